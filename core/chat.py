@@ -1,0 +1,24 @@
+"""What goes to a language model, and what comes back."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: list[dict[str, str]]
+    max_tokens: int
+    temperature: float = 0.0
+    seed: int = 0
+
+    @property
+    def most_tokens(self) -> int:
+        """What the call can cost at worst: no tokenizer needs more than a token a byte, plus each turn's frame."""
+        return self.max_tokens + sum(len(message["content"].encode()) + 16 for message in self.messages)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    prompt_tokens: int | None = None
+    reply_tokens: int | None = None
+    cut_off: bool = False

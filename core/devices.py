@@ -1,0 +1,39 @@
+"""Which device runs a model, and in what precision."""
+
+import torch
+
+from multimon_core.errors import InputError, ModelError
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    try:
+        device = torch.device(name)
+    except RuntimeError:
+        device = torch.device("meta")
+    counts = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
+    if device.type not in counts:
+        raise InputError(f"There is no device called {name}. Use auto, cpu, cuda, cuda:N or mps.")
+    if (device.index or 0) >= counts[device.type]:
+        raise ModelError(f"The device {name} is not available here. Use --device auto or --device cpu.")
+    return torch.device("cuda", device.index or 0) if device.type == "cuda" else device
+
+
+def measuring_dtype(device: torch.device) -> torch.dtype:
+    """For models whose outputs are reported. Never bfloat16, which steps by 0.004 near 0.9."""
+    return torch.float32 if device.type == "cpu" else torch.float16
+
+
+def fastest_dtype(device: torch.device) -> torch.dtype:
+    """For work that tolerates rounding, or corrects it afterwards."""
+    if device.type != "cpu":
+        return torch.float16
+    # Without instructions for it, bfloat16 is emulated and much slower than float32.
+    native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    return torch.bfloat16 if native else torch.float32
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    message = str(error).lower()
+    return isinstance(error, MemoryError) or "out of memory" in message or "can't allocate memory" in message

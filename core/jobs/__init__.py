@@ -1,0 +1,1 @@
+"""Queued work, and the detached process that does it."""

@@ -1,0 +1,51 @@
+"""Matrix products at the CPU's real speed.
+
+PyTorch sends float32 products to MKL, which leaves AVX-512 unused on AMD processors. oneDNN, which
+PyTorch also ships, gives the same numbers two to four times as fast there.
+"""
+
+import platform
+
+import torch
+from torch import nn
+
+
+def _suits_onednn(tensor: torch.Tensor) -> bool:
+    return (
+        tensor.device.type == "cpu"
+        and tensor.dtype in (torch.float32, torch.bfloat16)
+        and platform.machine().lower() in ("x86_64", "amd64")
+        and torch.backends.mkldnn.is_available()
+        and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+    )
+
+
+def dot_products(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
+    """`left @ right.T`."""
+    if _suits_onednn(left) and left.numel() and right.numel():
+        return torch.ops.mkldnn._linear_pointwise(left, right, None, "none", [], "")
+    return left @ right.T
+
+
+class _PackedLinear(nn.Module):
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.in_features, self.out_features = linear.in_features, linear.out_features
+        self._packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach().contiguous(), 64)
+        self.bias = None if linear.bias is None else linear.bias.detach()
+        # Some models ask a layer's weight for its type and device.
+        self.weight = linear.weight.new_empty(0)
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        return torch.ops.mkldnn._linear_pointwise(inputs.contiguous(), self._packed, self.bias, "none", [], "")
+
+
+def speed_up(model: nn.Module) -> None:
+    """Swap in faster linear layers, for inference only. Call it once the model is on its device."""
+    if isinstance(model, nn.MultiheadAttention):
+        return  # It reads its projection's weight and never calls it.
+    for name, child in model.named_children():
+        if type(child) is nn.Linear and _suits_onednn(child.weight):
+            setattr(model, name, _PackedLinear(child))
+        else:
+            speed_up(child)

@@ -1,0 +1,1 @@
+"""Encoders, the verifier and language models."""

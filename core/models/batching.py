@@ -1,0 +1,37 @@
+"""Batches that shrink when memory runs out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+import torch
+
+from multimon_core.devices import is_out_of_memory
+from multimon_core.errors import ModelError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Batcher:
+    """Remembers the size that last fitted."""
+
+    def __init__(self, device: torch.device, on_cpu: int, on_gpu: int) -> None:
+        self.size = on_cpu if device.type == "cpu" else on_gpu
+
+    def run(self, compute: Callable[[Sequence[Item]], Result], items: Sequence[Item]) -> Iterator[tuple[slice, Result]]:
+        """Each batch's place in `items`, with its result."""
+        start = 0
+        while start < len(items):
+            place = slice(start, min(start + self.size, len(items)))
+            try:
+                with torch.inference_mode():
+                    result = compute(items[place])
+            except (RuntimeError, MemoryError) as error:
+                if not is_out_of_memory(error):
+                    raise
+                if place.stop - start == 1:
+                    raise ModelError("Out of memory, even one item at a time. Free some, or use another --device.") from None
+                self.size = (place.stop - start) // 2
+                continue
+            yield place, result
+            start = place.stop

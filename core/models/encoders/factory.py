@@ -1,0 +1,29 @@
+"""From a name to an encoder. Each library is imported only when it is needed: they take seconds."""
+
+import torch
+import transformers
+
+from multimon_core.models.encoders.base import TextEncoder
+from multimon_core.models.encoders.hugging_face import ClipEncoder, SiglipEncoder
+from multimon_core.models.loading import loading, revision_of
+
+
+def open_encoder(name: str, device: torch.device) -> TextEncoder:
+    with loading("encoder", name):
+        if name.startswith("open_clip:"):
+            from multimon_core.models.encoders.open_clip_towers import OpenClipEncoder
+
+            return OpenClipEncoder(name, device)
+        revision = revision_of(name)
+        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        encoder: TextEncoder
+        if config.model_type.startswith("siglip"):
+            encoder = SiglipEncoder(name, device, config)
+        elif config.model_type in ("clip", "clip_text_model"):
+            encoder = ClipEncoder(name, device, config)
+        else:
+            from multimon_core.models.encoders.sentence import SentenceEncoder
+
+            encoder = SentenceEncoder(name, device)
+        encoder.revision = revision
+        return encoder

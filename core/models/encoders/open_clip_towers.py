@@ -1,0 +1,106 @@
+"""open_clip's text towers, from a tag or a checkpoint."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import open_clip
+import torch
+from open_clip.tokenizer import SimpleTokenizer
+from open_clip.transformer import ResidualAttentionBlock
+
+from multimon_core.errors import InputError, ModelError
+from multimon_core.models.encoders.base import TextEncoder, Tokens, cut_at_end
+from multimon_core.models.encoders.causal import CausalTower, Layer, shared_prefix_order
+from multimon_core.models.loading import loading, revision_of
+
+
+class OpenClipEncoder(TextEncoder):
+    def __init__(self, name: str, device: torch.device) -> None:
+        super().__init__(name, device, cpu_batch=96)
+        self._architecture, _, self._weights = name.removeprefix("open_clip:").partition("/")
+        if not self._weights:
+            raise InputError(f"{name} names no weights, and random ones are no test. Use open_clip:ARCH/TAG_OR_CHECKPOINT.")
+        # Checked here because open_clip gives an unknown name CLIP's tokenizer, with only a warning.
+        if self._architecture not in open_clip.list_models():
+            raise ModelError(f"open_clip has no architecture {self._architecture}. See open_clip.list_models().")
+        config = open_clip.get_model_config(self._architecture)
+        self.dimension = config["embed_dim"]
+        self._quick_gelu = False
+        if tag := open_clip.get_pretrained_cfg(self._architecture, self._weights):
+            # A tag fixes its activation; open_clip only warns when the architecture has the other one.
+            self._quick_gelu = tag.get("quick_gelu", False)
+            if config.get("quick_gelu") and not self._quick_gelu:
+                raise InputError(f"The tag {self._weights} was trained without QuickGELU. Leave out -quickgelu.")
+            self.revision = tag.get("hf_hub") or tag["url"]
+        elif Path(self._weights).is_file():
+            self.revision = revision_of(self._weights)
+        else:
+            tags = ", ".join(open_clip.list_pretrained_tags_by_model(self._architecture)) or "none"
+            raise ModelError(f"{self._weights} is neither a file nor a tag of {self._architecture}. Its tags: {tags}.")
+        self._tokenizer = open_clip.get_tokenizer(self._architecture)
+        self._model: Any = None
+        self._causal: CausalTower | None = None
+
+    def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
+        context = self._tokenizer.context_length
+        if isinstance(self._tokenizer, SimpleTokenizer) and self._tokenizer.reduction_fn is None:
+            start, end = self._tokenizer.sot_token_id, self._tokenizer.eot_token_id
+            bodies = [self._tokenizer.encode(text) for text in texts]
+            return [cut_at_end(Tokens((start, *body[: context - 2], end), len(body) > context - 2), end) for body in bodies]
+        # Other tokenizers only give padded rows. A text was cut if more room changes what fills the context.
+        rows = self._tokenizer(list(texts)).tolist()
+        roomier = self._tokenizer(list(texts), context_length=context + 1).tolist()
+        return [Tokens(tuple(row), row != wide[:context]) for row, wide in zip(rows, roomier, strict=True)]
+
+    def load(self) -> object:
+        if self._model is None:
+            with loading("encoder", self.name):
+                model = open_clip.create_model(
+                    self._architecture, self._weights, force_quick_gelu=self._quick_gelu, require_pretrained=True
+                )
+                model.visual = None
+                self._model = model.to(self.device, self.dtype).eval().requires_grad_(False)
+            self._causal = _causal_tower(self._model) if isinstance(self._tokenizer, SimpleTokenizer) else None
+        return self._model
+
+    def _batch_order(self, text: str) -> Any:
+        return shared_prefix_order(text)
+
+    def _forward(self, texts: Sequence[str]) -> torch.Tensor:
+        if self._causal:
+            return self._causal([tokens.ids for tokens in self.tokenize(texts)])
+        return self._model.encode_text(self._tokenizer(list(texts)).to(self.device))
+
+
+def _causal_tower(model: Any) -> CausalTower | None:
+    """The fast tower, only for the plain causal design that it reproduces exactly."""
+    text = getattr(model, "text", model)
+    if (
+        getattr(text, "attn_mask", None) is None
+        or getattr(text, "text_pool_type", getattr(text, "pool_type", None)) != "argmax"
+        or getattr(text, "cls_emb", None) is not None
+        or getattr(text, "use_pad_mask", False)
+        or any(type(block) is not ResidualAttentionBlock for block in text.transformer.resblocks)
+    ):
+        return None
+    layers = [
+        Layer(
+            block.ln_1,
+            block.attn.in_proj_weight,
+            block.attn.in_proj_bias,
+            block.attn.num_heads,
+            torch.nn.Sequential(block.attn.out_proj, block.ls_1),
+            block.ln_2,
+            torch.nn.Sequential(block.mlp, block.ls_2),
+        )
+        for block in text.transformer.resblocks
+    ]
+
+    def head(states: torch.Tensor) -> torch.Tensor:
+        states, projection = text.ln_final(states), text.text_projection
+        if projection is None:
+            return states
+        return projection(states) if isinstance(projection, torch.nn.Module) else states @ projection
+
+    return CausalTower(text.token_embedding, text.positional_embedding, layers, head)

@@ -1,0 +1,42 @@
+"""How natural a text reads, by a small causal language model."""
+
+from collections.abc import Sequence
+
+import torch
+import transformers
+
+from multimon_core.devices import fastest_dtype
+from multimon_core.kernels import speed_up
+from multimon_core.models.batching import Batcher
+from multimon_core.models.loading import load_weights, loading, revision_of
+from multimon_core.progress import SILENT, Progress
+
+_MAX_TOKENS = 128
+
+
+class FluencyModel:
+    def __init__(self, name: str, device: torch.device) -> None:
+        self.name, self._device = name, device
+        self._batcher = Batcher(device, on_cpu=32, on_gpu=128)
+        with loading("fluency model", name):
+            self.revision = revision_of(name)
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            self._model = load_weights(transformers.AutoModelForCausalLM, name, device, fastest_dtype(device))
+        speed_up(self._model)
+
+    def surprise(self, texts: Sequence[str], progress: Progress = SILENT) -> list[float]:
+        """Each text's negative log-likelihood in nats, read as a whole sentence on a line of its own."""
+        scores: list[float] = []
+        for _, batch in self._batcher.run(self._forward, texts):
+            scores += batch
+            progress.tick()
+        return scores
+
+    def _forward(self, texts: Sequence[str]) -> list[float]:
+        lines = [f"\n{text[:1].upper()}{text[1:].rstrip('. ')}." for text in texts]
+        rows = self._tokenizer(lines, truncation=True, max_length=_MAX_TOKENS)["input_ids"]
+        ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=-1)
+        ids = ids.to(self._device)
+        logits = self._model(input_ids=ids[:, :-1].clamp(min=0), use_cache=False).logits.float()
+        losses = torch.nn.functional.cross_entropy(logits.flatten(0, 1), ids[:, 1:].flatten(), ignore_index=-1, reduction="none")
+        return losses.view(len(rows), -1).sum(1).tolist()

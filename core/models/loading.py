@@ -1,0 +1,56 @@
+"""Loading weights, with clear errors and never at random."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from huggingface_hub import hf_hub_download
+
+from multimon_core.devices import is_out_of_memory
+from multimon_core.errors import ModelError, MultimonError, first_line
+from multimon_core.text import digest
+
+# Their warnings are about what this module turns into errors, and their bars would fight with ours.
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
+
+@contextmanager
+def loading(role: str, name: str) -> Iterator[None]:
+    try:
+        yield
+    except MultimonError:
+        raise
+    except Exception as error:
+        remedy = "Check the name, and that the model is on disk or the hub can be reached."
+        if is_out_of_memory(error):
+            remedy = "Free some memory, or choose a smaller model or another --device."
+        raise ModelError(f"Cannot load the {role} {name}: {first_line(error)}.\n{remedy}") from error
+
+
+def revision_of(name: str) -> str:
+    """The hub commit of a model or, for one on disk, a hash that changes when its files do."""
+    path = Path(name)
+    if path.exists():
+        files = [path] if path.is_file() else sorted(file for file in path.rglob("*") if file.is_file())
+        return "local-" + digest([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files])
+    if path.is_absolute() or name.startswith("."):
+        raise FileNotFoundError("there is no such folder")
+    return Path(hf_hub_download(name, "config.json")).parent.name
+
+
+def load_weights(model_class: Any, name: str, device: torch.device, dtype: torch.dtype, **options: Any) -> Any:
+    model, report = model_class.from_pretrained(name, dtype=dtype, output_loading_info=True, **options)
+    refuse_missing(name, report["missing_keys"])
+    return model.to(device).eval().requires_grad_(False)
+
+
+def refuse_missing(name: str, missing: Any) -> None:
+    if missing:
+        raise ModelError(
+            f"{name} lacks {len(missing)} of the weights that this role needs, such as {min(missing)}; they would be "
+            "random.\nChoose a complete checkpoint of the right kind."
+        )

@@ -1,0 +1,66 @@
+"""Models, opened on first use and kept. Nothing heavy is imported until then."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from multimon_core.settings import Settings
+
+if TYPE_CHECKING:
+    import torch
+
+    from multimon_core.models.encoders.base import TextEncoder
+    from multimon_core.models.fluency import FluencyModel
+    from multimon_core.models.language.base import LanguageModel
+    from multimon_core.models.verifier import Verifier
+
+Model = TypeVar("Model")
+
+
+class Shelf:
+    """Holds one model for each role, so that switching models frees the old one."""
+
+    def __init__(self) -> None:
+        self._held: dict[str, tuple[object, Any]] = {}
+
+    def device(self, settings: Settings) -> "torch.device":
+        from multimon_core.devices import choose_device
+
+        return choose_device(settings.device)
+
+    def encoder(self, role: str, name: str, settings: Settings) -> "TextEncoder":
+        from multimon_core.models.encoders.factory import open_encoder
+
+        return self._get(role, open_encoder, name, settings)
+
+    def verifier(self, settings: Settings) -> "Verifier":
+        from multimon_core.models.verifier import Verifier
+
+        return self._get("verifier", Verifier, settings.verifier, settings)
+
+    def fluency(self, settings: Settings) -> "FluencyModel":
+        from multimon_core.models.fluency import FluencyModel
+
+        return self._get("fluency", FluencyModel, settings.fluency, settings)
+
+    def language_model(self, settings: Settings) -> "LanguageModel":
+        kind, _, name = settings.llm.partition(":")
+        if kind == "openai":
+            from multimon_core.models.language.remote import RemoteModel
+
+            return RemoteModel(name, settings.llm_url, settings.llm_timeout)
+        from multimon_core.models.language.local import LocalModel, default_model
+
+        return self._get("language model", LocalModel, name or default_model(self.device(settings)), settings)
+
+    def _get(self, role: str, open_model: Callable[[str, "torch.device"], Model], name: str, settings: Settings) -> Model:
+        from multimon_core.models.loading import revision_of
+
+        device = self.device(settings)
+        # A checkpoint on disk may be overwritten by training while the worker holds the old one.
+        path = name.partition("/")[2] if name.startswith("open_clip:") else name
+        key = (name, device, revision_of(path) if path and Path(path).exists() else None)
+        if role not in self._held or self._held[role][0] != key:
+            self._held.pop(role, None)
+            self._held[role] = key, open_model(name, device)
+        return self._held[role][1]

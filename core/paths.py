@@ -1,0 +1,47 @@
+"""Where Multimon keeps its files, and how it replaces one safely."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from multimon_core.errors import InputError
+
+
+def private_folder(path: Path) -> Path:
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return path
+
+
+def default_database() -> Path:
+    return private_folder(platformdirs.user_data_path("multimon")) / "multimon.db"
+
+
+def cache_folder(name: str) -> Path:
+    return private_folder(private_folder(platformdirs.user_cache_path("multimon")) / name)
+
+
+def config_folder() -> Path:
+    return platformdirs.user_config_path("multimon")
+
+
+def check_target(path: Path) -> None:
+    """Refuse a place that cannot take a file, before any work is spent on filling it."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file to write.")
+    if not path.parent.is_dir():
+        raise InputError(f"The folder {path.parent} does not exist. Create it, or write elsewhere.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path that becomes `path` on success, so a failed write leaves the old file whole."""
+    check_target(path)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Engines that find every pair of vectors at or above a cosine."""

@@ -1,0 +1,132 @@
+"""The models and thresholds of a job: flag, then environment, then session, then the settings file."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from multimon_core.errors import InputError
+from multimon_core.paths import config_folder
+
+RULES = ("verified", "paper")
+PRESETS: dict[str, dict[str, Any]] = {
+    "paper": {
+        "encoder": "open_clip:ViT-L-14-quickgelu/openai",
+        "reference": "sentence-transformers/paraphrase-distilroberta-base-v1",
+        "llm": "openai:gpt-4",
+        "rule": "paper",
+        "min_different": 0.0,
+    }
+}
+REMEMBERED = ("encoder", "verifier", "reference", "llm", "llm_url", "min_similarity", "min_different")
+
+
+@dataclass(frozen=True)
+class Settings:
+    encoder: str = "google/siglip-base-patch16-224"
+    verifier: str = "cross-encoder/nli-deberta-v3-xsmall"
+    reference: str = "sentence-transformers/all-MiniLM-L6-v2"
+    fluency: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    llm: str = "local"
+    llm_url: str = ""
+    llm_timeout: float = 180.0
+    prompts: str = ""
+    rule: str = "verified"
+    min_similarity: float = 0.88
+    min_different: float = 0.5
+    device: str = "auto"
+    seed: int = 0
+    idle_minutes: float = 10.0
+    theme: str = "textual-dark"
+
+    def __post_init__(self) -> None:
+        kind, _, model = self.llm.partition(":")
+        if self.llm not in ("none", "local") and not (kind in ("local", "openai") and model):
+            raise InputError(f"--llm {self.llm} names no language model. Use local:ID, openai:MODEL or none.")
+        if self.llm_url:
+            _check_url(self.llm_url)
+        if self.rule not in RULES:
+            raise InputError(f"There is no rule {self.rule}. Use {' or '.join(RULES)}.")
+        if not (-1 <= self.min_similarity <= 1 and 0 <= self.min_different <= 1):
+            raise InputError("min_similarity must lie from -1 to 1, and min_different from 0 to 1.")
+        if not 0 <= self.seed < 2**32:
+            raise InputError(f"The seed must lie from 0 to {2**32 - 1}.")
+
+    def is_failure(self, similarity: float, different: float) -> bool:
+        return similarity >= self.min_similarity and different > self.min_different
+
+    def remembered(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name in REMEMBERED}
+
+
+_TYPES: dict[str, type] = {field.name: type(field.default) for field in fields(Settings)}
+NAMES = tuple(_TYPES)
+
+
+def settings_file() -> Path:
+    return config_folder() / "settings.toml"
+
+
+def resolve(flags: Mapping[str, Any] | None = None, session: Mapping[str, Any] | None = None) -> Settings:
+    """Merge every source. `flags` may hold a `preset`, and None for what was not given."""
+    given = {name: value for name, value in (flags or {}).items() if value is not None}
+    preset = given.pop("preset", None)
+    if preset is not None and preset not in PRESETS:
+        raise InputError(f"There is no preset {preset}. Use {' or '.join(PRESETS)}.")
+    environment = {name: value for name in NAMES if (value := os.environ.get(f"MULTIMON_{name.upper()}"))}
+    remembered = dict(session or {})
+    chosen = environment | PRESETS.get(preset, {}) | given
+    if chosen.get("llm", remembered.get("llm")) != remembered.get("llm"):
+        # A session's server goes with the session's model: naming another model must not reach it unasked.
+        remembered.pop("llm_url", None)
+    merged = {name: _typed(name, value, str(settings_file())) for name, value in _read_file().items()} | remembered
+    merged |= {name: _typed(name, value, "the options or environment") for name, value in chosen.items()}
+    for name in ("encoder", "verifier", "reference", "fluency", "llm", "prompts"):
+        if name in merged:
+            merged[name] = anchored(merged[name])
+    return Settings(**merged)
+
+
+def anchored(name: str) -> str:
+    """A model name with any local path in it made absolute, since the worker and later commands run elsewhere."""
+    prefix = ""
+    if name.startswith("local:"):
+        prefix = "local:"
+    elif name.startswith("open_clip:"):
+        prefix = name.partition("/")[0] + "/"
+    path = os.path.expanduser(name.removeprefix(prefix))
+    if name not in ("none", "local") and path and os.path.exists(path):
+        return prefix + os.path.abspath(path)
+    return name
+
+
+def _typed(name: str, value: Any, source: str) -> Any:
+    if name not in _TYPES:
+        raise InputError(f"There is no setting {name} (in {source}). The settings are {', '.join(NAMES)}.")
+    try:
+        return _TYPES[name](value)
+    except (TypeError, ValueError):
+        raise InputError(f"The setting {name} in {source} must be a number, not {value!r}.") from None
+
+
+def _read_file() -> dict[str, Any]:
+    try:
+        return tomllib.loads(settings_file().read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {settings_file()}: {error}. Mend or remove it.") from None
+
+
+def _check_url(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        parts = urlsplit("")
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise InputError("--llm-url must be an address such as http://localhost:8000/v1.")
+    if "@" in parts.netloc or parts.query:
+        raise InputError("--llm-url is stored, so it cannot hold a password or a query. Set MULTIMON_LLM_KEY instead.")

@@ -1,0 +1,1 @@
+"""Multimon's terminal app and command line."""
