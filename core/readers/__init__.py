@@ -1,0 +1,1 @@
+"""Corpora, tables and vectors, as people save them."""

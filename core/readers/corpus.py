@@ -1,0 +1,81 @@
+"""A corpus: the texts in one or more files."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from multimon_core.errors import InputError
+from multimon_core.progress import SILENT, Progress
+from multimon_core.readers.columns import Columns, Record, plain_name
+from multimon_core.readers.delimited import find_header, read_delimited
+from multimon_core.readers.downloads import fetch, is_named
+from multimon_core.readers.files import ending, read_lines
+from multimon_core.readers.tables import TABLE_ENDINGS, checked_text, read_json_lines, read_table, refuse_unsupported
+from multimon_core.text import sameness_key
+
+_OBVIOUS_COLUMNS = (
+    ("caption", "captions", "text", "prompt", "sentence", "sentence1", "premise"),
+    ("texts", "prompts", "sentences", "description", "alt_text", "alt", "comment"),
+)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """`records` has a text for every input record; `texts` are the distinct ones, first seen at `rows`."""
+
+    records: list[str]
+    texts: list[str]
+    rows: list[int]
+
+    def sha256(self) -> str:
+        checksum = hashlib.sha256()
+        for text in self.texts:
+            checksum.update(text.encode() + b"\n")
+        return checksum.hexdigest()
+
+
+def read_corpus(sources: Sequence[str], column: str | None = None, encoding: str = "utf-8", progress: Progress = SILENT) -> Corpus:
+    tiers = ((plain_name(column),),) if column else _OBVIOUS_COLUMNS
+    columns = Columns({"text": tiers}, "Name the column with --column, or save a list with no header as .txt.")
+    paths = [path for source in sources for path in (fetch(source, progress) if is_named(source) else [Path(source)])]
+    records: list[str] = []
+    first_rows: dict[str, int] = {}
+    blank = 0
+    for path in paths:
+        before = len(records) - blank
+        for record in _read_file(path, columns, encoding):
+            cell = record.fields["text"]
+            for value in cell if isinstance(cell, list) else [cell]:
+                text = checked_text(value, record.where).strip()
+                if text:
+                    first_rows.setdefault(sameness_key(text), len(records))
+                blank += not text
+                records.append(text)
+                if len(records) % 20_000 == 0:
+                    progress.update("reading", len(records))
+        if len(records) - blank == before and len(paths) > 1:
+            progress.note(f"{path} holds no texts.")
+    if not first_rows:
+        raise InputError(f"The corpus {', '.join(sources)} is empty: it holds no texts. Check the file and its column.")
+    if blank:
+        progress.note(f"{blank:,} of {len(records):,} records have no text.")
+    return Corpus(records, [records[row] for row in first_rows.values()], list(first_rows.values()))
+
+
+def _read_file(path: Path, columns: Columns, encoding: str) -> Iterator[Record]:
+    if ending(path) in TABLE_ENDINGS:
+        return read_table(path, columns, encoding)
+    refuse_unsupported(path)
+    # Tables also come as .txt: SNLI's own, a spreadsheet's "Unicode text", and anything from a pipe to a file.
+    if path.is_file():
+        header = find_header(path, encoding, columns)
+        if header and len(header.names) > 1 and (header.separator == "\t" or not any(" " in name for name in header.names)):
+            return read_delimited(path, encoding, columns)
+        with suppress(ValueError, RecursionError):
+            if isinstance(json.loads(next(read_lines(path, encoding), "")), dict):
+                return read_json_lines(path, columns, encoding)
+    lines = enumerate((line.lstrip("\ufeff") for line in read_lines(path, encoding)), 1)
+    return (Record(f"{path}, line {number}", {"text": line}) for number, line in lines if line.strip())

@@ -1,0 +1,1 @@
+"""Everything that Multimon keeps, in one SQLite file."""
