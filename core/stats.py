@@ -1,9 +1,12 @@
-"""Rates with their evidence."""
+"""Rates with their evidence, and cosines in context."""
 
+import bisect
 import math
+from collections.abc import Sequence
 from typing import TypedDict
 
 Z_95 = 1.959964
+_LIKE_LENGTH = 40
 
 
 class Rate(TypedDict):
@@ -22,3 +25,17 @@ def wilson(hits: int, n: int) -> Rate:
     centre = (rate + Z_95**2 / (2 * n)) / scale
     half = Z_95 * math.sqrt(rate * (1 - rate) / n + Z_95**2 / (4 * n * n)) / scale
     return Rate(rate=rate, low=0.0 if hits == 0 else centre - half, high=1.0 if hits == n else centre + half, n=n)
+
+
+def pair_length(texts: Sequence[str]) -> float:
+    """The mean number of words."""
+    return sum(len(text.split()) for text in texts) / len(texts)
+
+
+def paraphrase_percentile(paraphrases: Sequence[Sequence[float]], texts: Sequence[str], cosine: float) -> float:
+    """The share of true paraphrases of like length with a lower cosine. They come as (length, cosine), shortest first."""
+    middle = bisect.bisect_left(paraphrases, pair_length(texts), key=lambda paraphrase: paraphrase[0])
+    size = max(_LIKE_LENGTH, len(paraphrases) // 4)
+    start = max(0, min(middle - size // 2, len(paraphrases) - size))
+    peers = paraphrases[start : start + size]
+    return sum(peer < cosine for _, peer in peers) / len(peers)

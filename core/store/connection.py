@@ -1,0 +1,125 @@
+"""Opening the database, and writing to it."""
+
+import os
+import re
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock
+
+from multimon_core.errors import InputError, StorageError, first_line
+from multimon_core.paths import default_database, private_folder
+
+Parameters = Sequence[Any] | Mapping[str, Any]
+# Held to migrations.py by a test. Listed here so that an up-to-date database opens without importing sqlite-utils.
+MIGRATIONS = ("first_schema",)
+_NETWORK_FILE_SYSTEMS = re.compile(r"nfs|cifs|smb|lustre|gpfs|beegfs|ceph|afs|9p|wekafs|fuse\.")
+
+
+class Store:
+    """One connection, for one thread."""
+
+    def __init__(self, path: Path | str | None = None) -> None:
+        chosen = path or os.environ.get("MULTIMON_DB")
+        self.path = Path(chosen).expanduser().resolve() if chosen else default_database()
+        if self.path.is_dir():
+            raise InputError(f"{self.path} is a folder. Give --db the name of a file.")
+        try:
+            private_folder(self.path.parent)
+            # Closing any descriptor of a file drops the process's locks on it, so an existing one is left to SQLite.
+            if not self.path.exists():
+                self.path.touch(mode=0o600)
+            self._connection = sqlite3.connect(self.path, timeout=60, isolation_level=None)
+            self._connection.row_factory = sqlite3.Row
+            self._connection.execute("PRAGMA foreign_keys = ON")
+            self._connection.create_function("casefold", 1, lambda text: text and text.casefold(), deterministic=True)
+            if self._pending():
+                self._migrate()
+            wanted = "delete" if _on_network(self.path) else "wal"
+            if self.value("PRAGMA journal_mode") != wanted:
+                with FileLock(self.lock_path("migrate")):
+                    self._connection.execute(f"PRAGMA journal_mode = {wanted}")
+        except (OSError, sqlite3.Error) as error:
+            kind = InputError if "not a database" in str(error) else StorageError
+            raise kind(f"Cannot open the database {self.path}: {first_line(error)}. Name another with --db.") from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def lock_path(self, name: str) -> Path:
+        return private_folder(self.path.with_name(f"{self.path.name}-run")) / f"{name}.lock"
+
+    def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
+        return self._connection.execute(sql, parameters)
+
+    def execute_many(self, sql: str, rows: Any) -> None:
+        self._connection.executemany(sql, rows)
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[sqlite3.Row]:
+        return self.execute(sql, parameters).fetchall()
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        rows = self.rows(sql, parameters)
+        return rows[0][0] if rows else None
+
+    def insert(self, table: str, **values: Any) -> int:
+        cursor = self.execute(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks(values)})", tuple(values.values()))
+        return cursor.lastrowid or 0
+
+    @property
+    def writing(self) -> bool:
+        return self._connection.in_transaction
+
+    @contextmanager
+    def write(self) -> Iterator[None]:
+        """A transaction, joining one that is open. IMMEDIATE, since a late lock skips the busy timeout."""
+        if self.writing:
+            yield
+            return
+        self.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.execute("COMMIT")
+        finally:
+            self._connection.rollback()
+
+    def _pending(self) -> bool:
+        tables = {row[0] for row in self.rows("SELECT name FROM sqlite_master WHERE type = 'table'")}
+        applied = set()
+        if "_sqlite_migrations" in tables:
+            applied = {row[0] for row in self.rows("SELECT name FROM _sqlite_migrations WHERE migration_set = 'multimon'")}
+        if not applied and tables - {"_sqlite_migrations"}:
+            raise InputError(f"{self.path} is another program's database. Name a different file with --db.")
+        if applied - set(MIGRATIONS):
+            raise InputError(f"{self.path} was written by a newer Multimon. Upgrade this one to open it.")
+        return applied != set(MIGRATIONS)
+
+    def _migrate(self) -> None:
+        from sqlite_utils import Database
+
+        from multimon_core.store.migrations import migrations
+
+        with FileLock(self.lock_path("migrate")), closing(sqlite3.connect(self.path, timeout=60)) as connection:
+            migrations.apply(Database(connection))
+
+
+def marks(values: Any) -> str:
+    return ", ".join("?" * len(values))
+
+
+def _on_network(path: Path) -> bool:
+    """Write-ahead logging needs shared memory, and corrupts on the network mounts where home folders often are."""
+    table = Path("/proc/mounts")
+    mounts = [line.split()[1:3] for line in table.read_text(errors="replace").splitlines()] if table.exists() else []
+    above = [(point, kind) for point, kind in mounts if path.is_relative_to(point.replace("\\040", " "))]
+    # Of two mounts on one point, the later is the one in use.
+    return bool(above and _NETWORK_FILE_SYSTEMS.match(max(reversed(above), key=lambda mount: len(mount[0]))[1]))

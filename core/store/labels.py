@@ -1,0 +1,36 @@
+"""A person's labels and notes. A trigger appends every label to the `labels` table."""
+
+import json
+from collections.abc import Sequence
+
+from multimon_core.errors import InputError
+from multimon_core.store.history import action
+from multimon_core.store.sessions import Session
+
+KEEP, REJECT, OFF_TOPIC = LABELS = ("keep", "reject", "off-topic")
+ANALYST = "analyst"
+
+
+def check_cases(session: Session, ids: Sequence[int]) -> None:
+    unknown = session.store.rows(
+        "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM cases c WHERE c.id = value AND session_id = ?) LIMIT 5",
+        [json.dumps(list(ids)), session.id],
+    )
+    if unknown:
+        listed = ", ".join(str(row[0]) for row in unknown)
+        raise InputError(f"The session {session.name} has no case {listed}, so nothing was changed. Check the ids and --session.")
+
+
+def set_label(session: Session, ids: Sequence[int], label: str | None, by: str = ANALYST) -> int:
+    """Label all of these cases or, if one is unknown, none. A label of None clears."""
+    if label is not None and label not in LABELS:
+        raise InputError(f"There is no label {label}. Use {', '.join(LABELS)} or clear.")
+    with action(session, f"{label or 'clear'} {len(ids):,}") as change:
+        check_cases(session, ids)
+        return change.set("label", ids, label, by if label else None)
+
+
+def set_note(session: Session, ids: Sequence[int], note: str) -> int:
+    with action(session, "note") as change:
+        check_cases(session, ids)
+        return change.set("note", ids, note or None)

@@ -1,0 +1,216 @@
+"""The schema, as named steps. A released step is never edited: add another."""
+
+import sqlite3
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("multimon")
+
+
+def _run(db: Database, script: str) -> None:
+    """`executescript` would commit, and a migration must be all or nothing."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            db.execute(statement)
+            statement = ""
+
+
+_TALLY_KEY = "session_id, tool, finding_id, source, is_failure, hidden, label"
+
+
+def _tally(row: str, change: int) -> str:
+    return f"""
+        INSERT INTO tallies VALUES ({row}.session_id, {row}.tool, coalesce({row}.finding_id, 0), {row}.source,
+                                    {row}.is_failure, {row}.hidden, coalesce({row}.label, ''), {change})
+        ON CONFLICT ({_TALLY_KEY}) DO UPDATE SET n = n + {change};"""
+
+
+@migrations()
+def first_schema(db: Database) -> None:
+    _run(
+        db,
+        f"""
+        CREATE TABLE corpora (id INTEGER PRIMARY KEY, sha256 TEXT NOT NULL UNIQUE, size INTEGER NOT NULL);
+        CREATE TABLE corpus_texts (
+            corpus_id INTEGER NOT NULL REFERENCES corpora ON DELETE CASCADE,
+            position INTEGER NOT NULL,
+            text TEXT NOT NULL,
+            PRIMARY KEY (corpus_id, position)
+        ) WITHOUT ROWID;
+
+        CREATE TABLE sessions (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            name TEXT NOT NULL UNIQUE,
+            corpus_id INTEGER REFERENCES corpora,
+            revision INTEGER NOT NULL DEFAULT 0,  -- grows with every change that a screen should show
+            created_at REAL NOT NULL,
+            used_at REAL NOT NULL
+        );
+        CREATE TABLE session_values (
+            session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            name TEXT NOT NULL,
+            value TEXT NOT NULL,
+            PRIMARY KEY (session_id, name)
+        );
+        CREATE TABLE provenance (
+            session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            kind TEXT NOT NULL,
+            value TEXT NOT NULL,
+            UNIQUE (session_id, kind, value)
+        );
+
+        CREATE TABLE findings (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            tool TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            name TEXT NOT NULL,
+            description TEXT NOT NULL,
+            named_by TEXT NOT NULL,
+            pinned INTEGER NOT NULL DEFAULT 0,  -- the analyst shaped it, so grouping again leaves it
+            muted INTEGER NOT NULL DEFAULT 0,
+            retired INTEGER NOT NULL DEFAULT 0  -- kept only so that undo can bring it back
+        );
+        CREATE INDEX findings_by_session ON findings (session_id, tool);
+
+        CREATE TABLE cases (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            tool TEXT NOT NULL,
+            key TEXT NOT NULL,     -- equal for the same case
+            family TEXT NOT NULL,  -- equal for near-duplicates
+            source TEXT NOT NULL,
+            steer TEXT,
+            score REAL NOT NULL,   -- the tool's main measure: for pairs, the cosine
+            is_failure INTEGER NOT NULL,
+            hidden INTEGER NOT NULL,
+            priority REAL NOT NULL,
+            finding_id INTEGER,
+            pinned INTEGER NOT NULL DEFAULT 0,  -- the analyst chose its finding
+            label TEXT,
+            labelled_by TEXT,
+            guess TEXT,            -- a model's label, which never counts as a person's
+            note TEXT,
+            UNIQUE (session_id, tool, key)
+        );
+        CREATE INDEX cases_by_priority ON cases (session_id, tool, priority DESC, hidden, finding_id, label);
+        CREATE INDEX cases_by_finding ON cases (finding_id, label);
+        CREATE INDEX cases_by_family ON cases (session_id, family);
+        CREATE INDEX cases_labelled ON cases (session_id, tool, label) WHERE label IS NOT NULL;
+
+        CREATE TABLE pairs (
+            case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
+            text_a TEXT NOT NULL,
+            text_b TEXT NOT NULL,
+            different REAL NOT NULL,
+            on_domain REAL,
+            matters INTEGER,
+            flags TEXT NOT NULL,
+            edit TEXT
+        );
+        CREATE TABLE verdicts (key TEXT PRIMARY KEY, contradiction REAL NOT NULL) WITHOUT ROWID;
+
+        CREATE TABLE labels (
+            id INTEGER PRIMARY KEY,
+            case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+            label TEXT,
+            labelled_by TEXT,
+            created_at REAL NOT NULL DEFAULT ((julianday('now') - 2440587.5) * 86400)
+        );
+        CREATE INDEX labels_by_case ON labels (case_id);
+        CREATE TRIGGER label_history AFTER UPDATE OF label, labelled_by ON cases BEGIN
+            INSERT INTO labels (case_id, label, labelled_by) VALUES (new.id, new.label, new.labelled_by);
+        END;
+        CREATE TRIGGER labels_are_append_only BEFORE UPDATE ON labels BEGIN
+            SELECT RAISE(ABORT, 'labels are append-only');
+        END;
+
+        -- Counts kept up to date, so that no screen has to count a million rows.
+        CREATE TABLE tallies (
+            session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            tool TEXT, finding_id INTEGER, source TEXT, is_failure INTEGER, hidden INTEGER, label TEXT,
+            n INTEGER NOT NULL,
+            PRIMARY KEY ({_TALLY_KEY})
+        ) WITHOUT ROWID;
+        CREATE TRIGGER tally_insert AFTER INSERT ON cases BEGIN {_tally("new", 1)}
+        END;
+        CREATE TRIGGER tally_update AFTER UPDATE OF finding_id, source, is_failure, hidden, label ON cases BEGIN
+            {_tally("old", -1)} {_tally("new", 1)}
+        END;
+
+        CREATE TABLE actions (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            description TEXT NOT NULL,
+            undone INTEGER NOT NULL DEFAULT 0
+        );
+        CREATE INDEX actions_by_session ON actions (session_id, undone);
+        CREATE TABLE changes (
+            action_id INTEGER NOT NULL REFERENCES actions ON DELETE CASCADE,
+            aspect TEXT NOT NULL,
+            row_id INTEGER NOT NULL,
+            other TEXT NOT NULL,  -- the values to swap in: the old ones, or after an undo the new ones
+            PRIMARY KEY (action_id, aspect, row_id)
+        ) WITHOUT ROWID;
+
+        CREATE TABLE jobs (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            kind TEXT NOT NULL,
+            arguments TEXT NOT NULL,
+            settings TEXT NOT NULL,
+            quick INTEGER NOT NULL,
+            state TEXT NOT NULL,
+            runner TEXT,  -- the name of the lock that its process holds
+            attempts INTEGER NOT NULL DEFAULT 0,
+            cancel INTEGER NOT NULL DEFAULT 0,
+            controls TEXT NOT NULL DEFAULT '{{}}',
+            checkpoint TEXT NOT NULL DEFAULT '{{}}',
+            stage TEXT NOT NULL DEFAULT '',
+            done INTEGER NOT NULL DEFAULT 0,
+            total INTEGER NOT NULL DEFAULT 0,
+            seconds_left REAL,
+            result TEXT,
+            error TEXT,
+            created_at REAL NOT NULL,
+            finished_at REAL
+        );
+        CREATE INDEX jobs_by_state ON jobs (state);
+        CREATE INDEX jobs_by_session ON jobs (session_id, quick);
+        CREATE TABLE job_log (
+            job_id INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+            created_at REAL NOT NULL,
+            message TEXT NOT NULL
+        );
+        CREATE INDEX log_by_job ON job_log (job_id);
+
+        CREATE TABLE calls (
+            id INTEGER PRIMARY KEY,
+            session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            job_id INTEGER,
+            key TEXT NOT NULL,
+            model TEXT NOT NULL,
+            purpose TEXT NOT NULL,
+            messages TEXT NOT NULL,
+            reply TEXT NOT NULL,
+            prompt_tokens INTEGER,
+            reply_tokens INTEGER,
+            cost INTEGER NOT NULL,  -- tokens used or, where the server does not say, the most that it can have been
+            cut_off INTEGER NOT NULL,
+            created_at REAL NOT NULL,
+            UNIQUE (session_id, key)
+        );
+        CREATE INDEX calls_by_job ON calls (job_id);
+
+        CREATE TABLE batches (
+            id INTEGER PRIMARY KEY,
+            session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            steer TEXT,
+            tried INTEGER NOT NULL,
+            failures INTEGER NOT NULL,
+            on_domain INTEGER
+        );
+        """,
+    )
