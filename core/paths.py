@@ -1,5 +1,6 @@
 """Where Multimon keeps its files, and how it replaces one safely."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +26,11 @@ def cache_folder(name: str) -> Path:
 
 def config_folder() -> Path:
     return platformdirs.user_config_path("multimon")
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def check_target(path: Path) -> None:

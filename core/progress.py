@@ -31,3 +31,14 @@ class Background(Progress):
 
     def note(self, message: str) -> None:
         self._outer.note(message)
+
+
+class Renamed(Background):
+    """Shows another step's bar under this stage's name."""
+
+    def __init__(self, outer: Progress, stage: str) -> None:
+        super().__init__(outer)
+        self._stage = stage
+
+    def update(self, stage: str, done: int = 0, total: int = 0) -> None:
+        self._outer.update(self._stage, done, total)

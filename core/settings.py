@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -18,10 +18,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "reference": "sentence-transformers/paraphrase-distilroberta-base-v1",
         "llm": "openai:gpt-4",
         "rule": "paper",
-        "min_different": 0.0,
     }
 }
-REMEMBERED = ("encoder", "verifier", "reference", "llm", "llm_url", "min_similarity", "min_different")
 
 
 @dataclass(frozen=True)
@@ -57,9 +55,6 @@ class Settings:
 
     def is_failure(self, similarity: float, different: float) -> bool:
         return similarity >= self.min_similarity and different > self.min_different
-
-    def remembered(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name in REMEMBERED}
 
 
 _TYPES: dict[str, type] = {field.name: type(field.default) for field in fields(Settings)}

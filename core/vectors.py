@@ -1,23 +1,26 @@
 """Unit vectors."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from multimon_core.errors import InputError
 
 Vectors = NDArray[np.float32]
-_BLOCK_ROWS = 2048
+_BLOCK_ROWS = 256
 
 
-def unit_rows(matrix: np.ndarray, what: str = "the vectors") -> Vectors:
-    """A float32 copy with rows of length 1. NaN, infinite and zero rows have no direction and are refused."""
-    result = np.empty(matrix.shape, dtype=np.float32)
-    for start in range(0, len(matrix), _BLOCK_ROWS):
-        block = matrix[start : start + _BLOCK_ROWS].astype(np.float64)
+def unit_rows(matrix: np.ndarray, what: str = "the vectors", rows: Sequence[int] | None = None) -> Vectors:
+    """A float32 copy of all or some rows, each of length 1. NaN, infinite and zero rows have no direction."""
+    wanted = np.arange(len(matrix)) if rows is None else np.asarray(rows, dtype=np.int64)
+    result = np.empty((len(wanted), matrix.shape[1]), dtype=np.float32)
+    for start in range(0, len(wanted), _BLOCK_ROWS):
+        block = matrix[wanted[start : start + _BLOCK_ROWS]].astype(np.float64)
         lengths = np.sqrt(np.einsum("ij,ij->i", block, block))
         broken = np.flatnonzero(~np.isfinite(lengths) | (lengths == 0))
         if len(broken):
-            raise InputError(f"Row {start + broken[0]} of {what} is zero, infinite or NaN. Compute it again.")
+            raise InputError(f"Row {wanted[start + broken[0]]} of {what} is zero, infinite or NaN. Compute it again.")
         np.divide(block, lengths[:, None], out=result[start : start + _BLOCK_ROWS], casting="same_kind")
     return result
 

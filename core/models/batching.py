@@ -30,7 +30,9 @@ class Batcher:
                 if not is_out_of_memory(error):
                     raise
                 if place.stop - start == 1:
-                    raise ModelError("Out of memory, even one item at a time. Free some, or use another --device.") from None
+                    raise ModelError(
+                        "Out of memory, even one item at a time. Free some, or use another --device."
+                    ) from None
                 self.size = (place.stop - start) // 2
                 continue
             yield place, result

@@ -37,7 +37,9 @@ def embed(encoder: TextEncoder, texts: Sequence[str], progress: Progress = SILEN
     return vectors if len(distinct) == len(texts) else vectors[row_of_text]
 
 
-def _embed_through(connection: sqlite3.Connection, encoder: TextEncoder, texts: list[str], progress: Progress) -> Vectors:
+def _embed_through(
+    connection: sqlite3.Connection, encoder: TextEncoder, texts: list[str], progress: Progress
+) -> Vectors:
     connection.execute("PRAGMA synchronous = NORMAL")
     connection.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)")
     keys = [hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts]
@@ -65,7 +67,8 @@ def _embed_through(connection: sqlite3.Connection, encoder: TextEncoder, texts: 
         vectors[batch_rows] = batch
         with connection:
             connection.executemany(
-                "INSERT OR IGNORE INTO vectors VALUES (?, ?)", [(keys[row], vectors[row].tobytes()) for row in batch_rows]
+                "INSERT OR IGNORE INTO vectors VALUES (?, ?)",
+                [(keys[row], vectors[row].tobytes()) for row in batch_rows],
             )
         done += len(batch_rows)
         progress.update("embedding", done, len(texts))

@@ -38,5 +38,7 @@ class FluencyModel:
         ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=-1)
         ids = ids.to(self._device)
         logits = self._model(input_ids=ids[:, :-1].clamp(min=0), use_cache=False).logits.float()
-        losses = torch.nn.functional.cross_entropy(logits.flatten(0, 1), ids[:, 1:].flatten(), ignore_index=-1, reduction="none")
+        losses = torch.nn.functional.cross_entropy(
+            logits.flatten(0, 1), ids[:, 1:].flatten(), ignore_index=-1, reduction="none"
+        )
         return losses.view(len(rows), -1).sum(1).tolist()

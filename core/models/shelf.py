@@ -53,14 +53,20 @@ class Shelf:
 
         return self._get("language model", LocalModel, name or default_model(self.device(settings)), settings)
 
-    def _get(self, role: str, open_model: Callable[[str, "torch.device"], Model], name: str, settings: Settings) -> Model:
+    def kept(self, role: str, key: object, make: Callable[[], Model]) -> Model:
+        """What is held for the role, made afresh when the key changes."""
+        if role not in self._held or self._held[role][0] != key:
+            self._held.pop(role, None)
+            self._held[role] = key, make()
+        return self._held[role][1]
+
+    def _get(
+        self, role: str, open_model: Callable[[str, "torch.device"], Model], name: str, settings: Settings
+    ) -> Model:
         from multimon_core.models.loading import revision_of
 
         device = self.device(settings)
         # A checkpoint on disk may be overwritten by training while the worker holds the old one.
         path = name.partition("/")[2] if name.startswith("open_clip:") else name
         key = (name, device, revision_of(path) if path and Path(path).exists() else None)
-        if role not in self._held or self._held[role][0] != key:
-            self._held.pop(role, None)
-            self._held[role] = key, open_model(name, device)
-        return self._held[role][1]
+        return self.kept(role, key, lambda: open_model(name, device))

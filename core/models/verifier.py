@@ -48,7 +48,9 @@ class Verifier:
 
     def _forward(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         firsts, seconds = map(list, zip(*pairs, strict=True))
-        inputs = self._tokenizer(firsts, seconds, padding=True, truncation=True, max_length=_MAX_TOKENS, return_tensors="pt")
+        inputs = self._tokenizer(
+            firsts, seconds, padding=True, truncation=True, max_length=_MAX_TOKENS, return_tensors="pt"
+        )
         return self._model(**inputs.to(self._device)).logits.float().softmax(-1)[:, self._column].tolist()
 
 

@@ -37,7 +37,9 @@ class Corpus:
         return checksum.hexdigest()
 
 
-def read_corpus(sources: Sequence[str], column: str | None = None, encoding: str = "utf-8", progress: Progress = SILENT) -> Corpus:
+def read_corpus(
+    sources: Sequence[str], column: str | None = None, encoding: str = "utf-8", progress: Progress = SILENT
+) -> Corpus:
     tiers = ((plain_name(column),),) if column else _OBVIOUS_COLUMNS
     columns = Columns({"text": tiers}, "Name the column with --column, or save a list with no header as .txt.")
     paths = [path for source in sources for path in (fetch(source, progress) if is_named(source) else [Path(source)])]
@@ -72,7 +74,11 @@ def _read_file(path: Path, columns: Columns, encoding: str) -> Iterator[Record]:
     # Tables also come as .txt: SNLI's own, a spreadsheet's "Unicode text", and anything from a pipe to a file.
     if path.is_file():
         header = find_header(path, encoding, columns)
-        if header and len(header.names) > 1 and (header.separator == "\t" or not any(" " in name for name in header.names)):
+        if (
+            header
+            and len(header.names) > 1
+            and (header.separator == "\t" or not any(" " in name for name in header.names))
+        ):
             return read_delimited(path, encoding, columns)
         with suppress(ValueError, RecursionError):
             if isinstance(json.loads(next(read_lines(path, encoding), "")), dict):

@@ -55,7 +55,9 @@ def read_delimited(path: Path, encoding: str, columns: Columns) -> Iterator[Reco
     # A lone column has no separator, so a comma in it is text whether or not it was quoted.
     separator = header.separator if len(header.names) > 1 else _NO_SEPARATOR
     quoting = csv.QUOTE_MINIMAL
-    if (separator == "\t" or (separator == _NO_SEPARATOR and ending(path) != ".csv")) and not _quoted(path, encoding, header):
+    if (separator == "\t" or (separator == _NO_SEPARATOR and ending(path) != ".csv")) and not _quoted(
+        path, encoding, header
+    ):
         quoting = csv.QUOTE_NONE
     for line, row in _rows(path, encoding, header.line + 1, separator, quoting):
         if separator == _NO_SEPARATOR and re.fullmatch(r"[,;\s]*", "".join(row)):
@@ -68,7 +70,9 @@ def read_delimited(path: Path, encoding: str, columns: Columns) -> Iterator[Reco
                 f"Put double quotes around a text that holds {separator!r}."
             )
         cells = {field: row[position] if position < len(row) else "" for field, position in positions.items()}
-        yield Record(f"{path}, line {line}", {k: unguard_cell(v) for k, v in cells.items()} if exported else cells, exported)
+        yield Record(
+            f"{path}, line {line}", {k: unguard_cell(v) for k, v in cells.items()} if exported else cells, exported
+        )
 
 
 def _rows(path: Path, encoding: str, skip: int, separator: str, quoting: int) -> Iterator[tuple[int, list[str]]]:
@@ -81,7 +85,9 @@ def _rows(path: Path, encoding: str, skip: int, separator: str, quoting: int) ->
             yield line, row
             line = skip + reader.line_num + 1
     except csv.Error as error:
-        raise _BadQuoting(f"{path}, line {line}, has a stray or unclosed quote ({error}). Double a quote inside a text.") from None
+        raise _BadQuoting(
+            f"{path}, line {line}, has a stray or unclosed quote ({error}). Double a quote inside a text."
+        ) from None
 
 
 class _BadQuoting(InputError):

@@ -34,7 +34,9 @@ def opened(path: Path) -> Iterator[io.BufferedIOBase]:
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is not a whole gzip file ({error}). Copy or download it again.") from None
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the file and its permissions.") from None
+        raise InputError(
+            f"Cannot read {path}: {error.strerror or error}. Check the file and its permissions."
+        ) from None
 
 
 def _chunks(path: Path, encoding: str) -> Iterator[str]:
@@ -60,7 +62,9 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
     for chunk in _chunks(path, encoding):
         lines = io.StringIO(pending + chunk, newline="").readlines()
         if max(map(len, lines), default=0) > MAX_LINE_CHARACTERS:
-            raise InputError(f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters. Put one record on each line.")
+            raise InputError(
+                f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters. Put one record on each line."
+            )
         pending = lines.pop() if lines else ""
         yield from lines
     if pending:

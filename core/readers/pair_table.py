@@ -7,11 +7,15 @@ from multimon_core.errors import InputError
 from multimon_core.readers.columns import Columns
 from multimon_core.readers.tables import checked_text, read_table
 
-_ANNOTATIONS = ("category", "category_description", "source", "steer", "label", "labelled_by", "note")
+_ANNOTATIONS = ("category", "category_description", "steer", "label", "labelled_by", "note")
 _COLUMNS = Columns(
     {"text_a": (("text_a",), ("caption",)), "text_b": (("text_b",), ("negative_caption",))},
     "A table of pairs needs the columns text_a and text_b.",
     optional=(*_ANNOTATIONS, "kind"),
+)
+_PARAPHRASE_COLUMNS = Columns(
+    {"text_a": (("text_a",), ("caption",)), "text_b": (("text_b",), ("caption2", "paraphrase"))},
+    "A table of paraphrases needs the columns text_a and text_b.",
 )
 
 
@@ -21,16 +25,15 @@ class PairRow:
     text_b: str
     category: str = ""
     category_description: str = ""
-    source: str = ""
     steer: str = ""
     label: str = ""
     labelled_by: str = ""
     note: str = ""
 
 
-def read_pairs(path: Path, encoding: str = "utf-8") -> list[PairRow]:
+def read_pairs(path: Path, encoding: str = "utf-8", columns: Columns = _COLUMNS) -> list[PairRow]:
     rows = []
-    for record in read_table(path, _COLUMNS, encoding):
+    for record in read_table(path, columns, encoding):
         cells = {name: checked_text(value, record.where) for name, value in record.fields.items()}
         if not record.exact:
             cells = {name: cell.strip() for name, cell in cells.items()}
@@ -43,3 +46,7 @@ def read_pairs(path: Path, encoding: str = "utf-8") -> list[PairRow]:
     if not rows:
         raise InputError(f"{path} is empty: it holds no pairs.")
     return rows
+
+
+def read_paraphrases(path: Path, encoding: str = "utf-8") -> list[tuple[str, str]]:
+    return [(row.text_a, row.text_b) for row in read_pairs(path, encoding, _PARAPHRASE_COLUMNS)]

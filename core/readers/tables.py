@@ -15,13 +15,31 @@ from multimon_core.text import MAX_TEXT_CHARACTERS
 
 JSON_LINES = (".jsonl", ".ndjson")
 TABLE_ENDINGS = (".csv", ".tsv", ".json", *JSON_LINES, ".parquet")
-_UNSUPPORTED = (".xlsx", ".xls", ".ods", ".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".npy", ".pdf", ".docx", ".rtf", ".xml", ".html")
+_UNSUPPORTED = (
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".zip",
+    ".tar",
+    ".tgz",
+    ".bz2",
+    ".xz",
+    ".zst",
+    ".npy",
+    ".pdf",
+    ".docx",
+    ".rtf",
+    ".xml",
+    ".html",
+)
 _SPACE = re.compile(r"\s*")
 
 
 def refuse_unsupported(path: Path) -> None:
     if ending(path) in _UNSUPPORTED:
-        raise InputError(f"{path} is in a format that cannot be read. Unpack it, or save it as CSV, JSON Lines or Parquet.")
+        raise InputError(
+            f"{path} is in a format that cannot be read. Unpack it, or save it as CSV, JSON Lines or Parquet."
+        )
 
 
 def read_table(path: Path, columns: Columns, encoding: str = "utf-8") -> Iterator[Record]:
@@ -51,7 +69,9 @@ def checked_text(value: Any, where: str) -> str:
         raise InputError(f"{where}, holds {type(value).__name__} data where a text should be. Choose another column.")
     text = "" if value is None or value != value else str(value)
     if len(text) > MAX_TEXT_CHARACTERS:
-        raise InputError(f"{where}, has a text of {len(text):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}. Split it.")
+        raise InputError(
+            f"{where}, has a text of {len(text):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}. Split it."
+        )
     if not text.isascii() and re.search("[\ud800-\udfff]", text):
         raise InputError(f"{where}, holds half of a UTF-16 character (a lone surrogate). Mend that text.")
     return text
@@ -67,7 +87,9 @@ def _json_values(text: str, path: Path, first_line_number: int = 1) -> Iterator[
             line = first_line_number + text.count("\n", 0, min(error.pos, len(text.rstrip())))
             raise InputError(f"{path}, line {line}, is not valid JSON: {error.msg}. Mend that line.") from None
         except (RecursionError, ValueError):
-            raise InputError(f"{path} holds JSON that is nested too deeply or has an endless number. Flatten it.") from None
+            raise InputError(
+                f"{path} holds JSON that is nested too deeply or has an endless number. Flatten it."
+            ) from None
         yield value
 
 
@@ -80,7 +102,11 @@ def _json_document(path: Path, encoding: str) -> Iterator[tuple[str, Any]]:
     if len(values) == 1 and isinstance(values[0], dict):
         # COCO keeps its records under this name.
         wrapped = {name.casefold(): value for name, value in values[0].items()}.get("annotations")
-        values = [wrapped] if isinstance(wrapped, list) else values
+        if isinstance(wrapped, list):
+            values = [wrapped]
+        elif all(isinstance(value, dict) for value in values[0].values()):
+            # SugarCrepe keys its records by number.
+            values = list(values[0].values())
     items = (item for value in values for item in _items(value))
     return ((f"{path}, record {number}", item) for number, item in enumerate(items, 1))
 
@@ -109,7 +135,9 @@ def _read_parquet(path: Path, columns: Columns) -> Iterator[Record]:
             table = pyarrow.parquet.ParquetFile(io.BytesIO(stream.read()) if path.suffix.lower() == ".gz" else stream)
             names = table.schema_arrow.names
             wanted = {field: names[position] for field, position in columns.locate(names, path).items()}
-            rows = (row for batch in table.iter_batches(columns=list(set(wanted.values()))) for row in batch.to_pylist())
+            rows = (
+                row for batch in table.iter_batches(columns=list(set(wanted.values()))) for row in batch.to_pylist()
+            )
             for number, row in enumerate(rows, 1):
                 yield Record(f"{path}, row {number}", {field: row[name] for field, name in wanted.items()})
         except pyarrow.ArrowException as error:

@@ -18,7 +18,12 @@ _DENSE_SHARE = 0.004
 
 
 def search_exact(
-    vectors: Vectors, threshold: float, limit: int, device: torch.device, progress: Progress, dtype: torch.dtype | None = None
+    vectors: Vectors,
+    threshold: float,
+    limit: int,
+    device: torch.device,
+    progress: Progress,
+    dtype: torch.dtype | None = None,
 ) -> Matches:
     """Tiles run in the device's fastest precision, with a margin; what survives is scored again in float32."""
     dtype = dtype or fastest_dtype(device)

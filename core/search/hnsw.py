@@ -21,14 +21,10 @@ _RECALL_SAMPLE = 1000
 class Graph:
     """hnswlib checks nothing that it is given: a wrong dimension corrupts the heap. This wrapper does."""
 
-    def __init__(self, vectors: Vectors, rows: Rows, seed: int, progress: Progress) -> None:
-        self._index = hnswlib.Index(space="ip", dim=vectors.shape[1])
-        self._index.init_index(max(len(rows), 1), M=_LINKS, ef_construction=_BUILD_BREADTH, random_seed=seed)
+    def __init__(self, dimension: int, seed: int, capacity: int = 1) -> None:
+        self._index = hnswlib.Index(space="ip", dim=dimension)
+        self._index.init_index(max(capacity, 1), M=_LINKS, ef_construction=_BUILD_BREADTH, random_seed=seed)
         self._index.set_ef(_QUERY_BREADTH)
-        for start in range(0, len(rows), _STEP_ROWS):
-            part = rows[start : start + _STEP_ROWS]
-            self.add(vectors[part], part)
-            progress.update("indexing", start + len(part), len(rows))
 
     def __len__(self) -> int:
         return self._index.get_current_count()
@@ -53,7 +49,11 @@ class Graph:
 def search_hnsw(vectors: Vectors, threshold: float, limit: int, seed: int, progress: Progress) -> Matches:
     """Rows that the graph serves badly, duplicates and the centres of dense clusters, are scanned exactly."""
     scanned = _has_duplicate(vectors)
-    graph = Graph(vectors, np.flatnonzero(~scanned), seed, progress)
+    rows = np.flatnonzero(~scanned)
+    graph = Graph(vectors.shape[1], seed, len(rows))
+    for start in range(0, len(rows), _STEP_ROWS):
+        graph.add(vectors[rows[start : start + _STEP_ROWS]], rows[start : start + _STEP_ROWS])
+        progress.update("indexing", len(graph), len(rows))
     pairs, cosines = _walk(graph, vectors, threshold, scanned, progress)
 
     collector = Collector(vectors, threshold, limit)
@@ -67,7 +67,9 @@ def search_hnsw(vectors: Vectors, threshold: float, limit: int, seed: int, progr
     return collector.result("hnsw", _sampled_recall(vectors, threshold, codes, scanned, seed))
 
 
-def _walk(graph: Graph, vectors: Vectors, threshold: float, scanned: np.ndarray, progress: Progress) -> tuple[Rows, Vectors]:
+def _walk(
+    graph: Graph, vectors: Vectors, threshold: float, scanned: np.ndarray, progress: Progress
+) -> tuple[Rows, Vectors]:
     """Ask for more neighbours while the last one still matches. Rows that never run out are marked in `scanned`."""
     pairs: list[Rows] = [np.empty((0, 2), dtype=np.int64)]
     cosines: list[Vectors] = [np.empty(0, dtype=np.float32)]

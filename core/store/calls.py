@@ -13,7 +13,9 @@ def stored_reply(session: Session, key: str) -> Reply | None:
     return next((Reply(r["reply"], r["prompt_tokens"], r["reply_tokens"], bool(r["cut_off"])) for r in rows), None)
 
 
-def save_call(session: Session, job_id: int, key: str, model: str, purpose: str, request: Request, reply: Reply) -> None:
+def save_call(
+    session: Session, job_id: int, key: str, model: str, purpose: str, request: Request, reply: Reply
+) -> None:
     counted = isinstance(reply.prompt_tokens, int) and isinstance(reply.reply_tokens, int)
     with session.store.write():
         if stored_reply(session, key) is None:
@@ -31,7 +33,9 @@ def tokens_spent(session: Session, job_id: int) -> int:
 
 def call_ids(session: Session) -> list[int]:
     """Newest first."""
-    return [row[0] for row in session.store.rows("SELECT id FROM calls WHERE session_id = ? ORDER BY id DESC", [session.id])]
+    return [
+        row[0] for row in session.store.rows("SELECT id FROM calls WHERE session_id = ? ORDER BY id DESC", [session.id])
+    ]
 
 
 def get_call(session: Session, call_id: int) -> dict[str, Any]:

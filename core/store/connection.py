@@ -72,7 +72,9 @@ class Store:
         return rows[0][0] if rows else None
 
     def insert(self, table: str, **values: Any) -> int:
-        cursor = self.execute(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks(values)})", tuple(values.values()))
+        cursor = self.execute(
+            f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks(values)})", tuple(values.values())
+        )
         return cursor.lastrowid or 0
 
     @property
@@ -96,7 +98,9 @@ class Store:
         tables = {row[0] for row in self.rows("SELECT name FROM sqlite_master WHERE type = 'table'")}
         applied = set()
         if "_sqlite_migrations" in tables:
-            applied = {row[0] for row in self.rows("SELECT name FROM _sqlite_migrations WHERE migration_set = 'multimon'")}
+            applied = {
+                row[0] for row in self.rows("SELECT name FROM _sqlite_migrations WHERE migration_set = 'multimon'")
+            }
         if not applied and tables - {"_sqlite_migrations"}:
             raise InputError(f"{self.path} is another program's database. Name a different file with --db.")
         if applied - set(MIGRATIONS):

@@ -13,14 +13,18 @@ def set_corpus(session: Session, sha256: str, texts: Sequence[str]) -> None:
         corpus_id = store.value("SELECT id FROM corpora WHERE sha256 = ?", [sha256])
         if corpus_id is None:
             corpus_id = store.insert("corpora", sha256=sha256, size=len(texts))
-            store.execute_many("INSERT INTO corpus_texts VALUES (?, ?, ?)", ((corpus_id, *item) for item in enumerate(texts)))
+            store.execute_many(
+                "INSERT INTO corpus_texts VALUES (?, ?, ?)", ((corpus_id, *item) for item in enumerate(texts))
+            )
         store.execute("UPDATE sessions SET corpus_id = ? WHERE id = ?", [corpus_id, session.id])
         store.execute("DELETE FROM corpora WHERE id NOT IN (SELECT coalesce(corpus_id, 0) FROM sessions)")
 
 
 def corpus_sample(session: Session, most: int, seed: int) -> list[str]:
     """The whole corpus or, if it is larger than `most`, a seeded sample of it."""
-    rows = session.store.rows("SELECT c.id, size FROM corpora c JOIN sessions s ON corpus_id = c.id WHERE s.id = ?", [session.id])
+    rows = session.store.rows(
+        "SELECT c.id, size FROM corpora c JOIN sessions s ON corpus_id = c.id WHERE s.id = ?", [session.id]
+    )
     if not rows:
         return []
     corpus_id, size = rows[0]

@@ -14,7 +14,9 @@ MAX_NAME = 60
 def reword(session: Session, tool: str, finding: Finding, name: str, description: str) -> None:
     _check_editable(finding)
     with action(session, f"reword {finding.name}") as change:
-        change.set("wording", [finding.id], _checked_name(session, tool, name, finding.id), description.strip(), ANALYST)
+        change.set(
+            "wording", [finding.id], _checked_name(session, tool, name, finding.id), description.strip(), ANALYST
+        )
         change.set("pinned", [finding.id], True)
 
 
@@ -66,7 +68,9 @@ def _place(session: Session, change: Action, case_ids: Sequence[int], finding_id
 
 def _check_editable(finding: Finding) -> None:
     if finding.kind in (OTHER, CONTROL):
-        raise InputError(f"The category {finding.name} is built in and cannot be changed. Add one, and move cases to it.")
+        raise InputError(
+            f"The category {finding.name} is built in and cannot be changed. Add one, and move cases to it."
+        )
 
 
 def _check_destination(finding: Finding) -> None:

@@ -1,6 +1,8 @@
 """Findings: named groups of cases. In the Pairs tool they are called categories."""
 
+import json
 from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -60,7 +62,9 @@ class Finding:
 def tallies(session: Session, tool: str) -> defaultdict[int, Tally]:
     """By finding; cases without one count under 0."""
     result: defaultdict[int, Tally] = defaultdict(Tally)
-    for row in session.store.rows("SELECT * FROM tallies WHERE session_id = ? AND tool = ? AND n > 0", [session.id, tool]):
+    for row in session.store.rows(
+        "SELECT * FROM tallies WHERE session_id = ? AND tool = ? AND n > 0", [session.id, tool]
+    ):
         tally, n = result[row["finding_id"]], row["n"]
         tally.size += n
         tally.shown += n * (not row["hidden"] or bool(row["label"]))
@@ -75,9 +79,20 @@ def tallies(session: Session, tool: str) -> defaultdict[int, Tally]:
 def list_findings(session: Session, tool: str) -> list[Finding]:
     """In a steady order, with the control last. The two standing findings appear once they hold something."""
     counts = tallies(session, tool)
-    rows = session.store.rows("SELECT * FROM findings WHERE session_id = ? AND tool = ? AND NOT retired", [session.id, tool])
+    rows = session.store.rows(
+        "SELECT * FROM findings WHERE session_id = ? AND tool = ? AND NOT retired", [session.id, tool]
+    )
     findings = [
-        Finding(r["id"], r["kind"], r["name"], r["description"], r["named_by"], bool(r["pinned"]), bool(r["muted"]), counts[r["id"]])
+        Finding(
+            r["id"],
+            r["kind"],
+            r["name"],
+            r["description"],
+            r["named_by"],
+            bool(r["pinned"]),
+            bool(r["muted"]),
+            counts[r["id"]],
+        )
         for r in rows
         if r["kind"] not in _STANDING or counts[r["id"]].size
     ]
@@ -87,17 +102,28 @@ def list_findings(session: Session, tool: str) -> list[Finding]:
 def find_finding(session: Session, tool: str, wanted: str | int) -> Finding:
     """By id or by name."""
     findings = list_findings(session, tool)
-    matches = [f for f in findings if str(f.id) == str(wanted)] or [f for f in findings if f.name.casefold() == str(wanted).casefold()]
+    matches = [f for f in findings if str(f.id) == str(wanted)] or [
+        f for f in findings if f.name.casefold() == str(wanted).casefold()
+    ]
     if not matches:
         known = ", ".join(f"{finding.id} {finding.name}" for finding in findings) or "none yet"
         raise InputError(f"The session has no category {wanted}. It has: {known}.")
     return matches[0]
 
 
-def add_finding(session: Session, tool: str, name: str, description: str, named_by: str, kind: str = FOUND, **flags: bool) -> int:
+def add_finding(
+    session: Session, tool: str, name: str, description: str, named_by: str, kind: str = FOUND, **flags: bool
+) -> int:
     with session.change():
         return session.store.insert(
-            "findings", session_id=session.id, tool=tool, kind=kind, name=name, description=description, named_by=named_by, **flags
+            "findings",
+            session_id=session.id,
+            tool=tool,
+            kind=kind,
+            name=name,
+            description=description,
+            named_by=named_by,
+            **flags,
         )
 
 
@@ -105,7 +131,9 @@ def standing_finding(session: Session, tool: str, kind: str) -> int:
     """The id of `other` or of `control`."""
     with session.store.write():
         sql = "SELECT id FROM findings WHERE session_id = ? AND tool = ? AND kind = ?"
-        return session.store.value(sql, [session.id, tool, kind]) or add_finding(session, tool, kind, _STANDING[kind], "multimon", kind)
+        return session.store.value(sql, [session.id, tool, kind]) or add_finding(
+            session, tool, kind, _STANDING[kind], "multimon", kind
+        )
 
 
 def rehome_orphans(session: Session) -> None:
@@ -115,3 +143,40 @@ def rehome_orphans(session: Session) -> None:
     for finding_id, tool in session.store.rows(sql, [session.id]):
         other = standing_finding(session, tool, OTHER)
         session.store.execute("UPDATE cases SET finding_id = ?, pinned = 0 WHERE finding_id = ?", [other, finding_id])
+
+
+def regroup(
+    session: Session,
+    tool: str,
+    new: Sequence[tuple[str, str, str, Sequence[int]]],
+    additions: Mapping[int, Sequence[int]],
+    other: Sequence[int],
+) -> None:
+    """Replace the findings that the analyst has not shaped with `new` ones: name, description, namer and cases.
+
+    A name that comes back keeps its id. What the analyst pinned while the grouping ran is left alone.
+    """
+    store = session.store
+    with session.change():
+        found = [finding for finding in list_findings(session, tool) if finding.kind == FOUND]
+        pinned = {finding.id for finding in found if finding.pinned or finding.muted}
+        unclaimed = {finding.name.casefold(): finding.id for finding in found}
+        members = {standing_finding(session, tool, OTHER): other, **additions}
+        for name, description, named_by, case_ids in new:
+            finding_id = unclaimed.pop(name.casefold(), None) or add_finding(session, tool, name, description, named_by)
+            if finding_id not in pinned:
+                store.execute(
+                    "UPDATE findings SET description = ?, named_by = ? WHERE id = ?",
+                    [description, named_by, finding_id],
+                )
+            members[finding_id] = case_ids
+        for finding_id, case_ids in members.items():
+            store.execute(
+                """UPDATE cases SET finding_id = ? WHERE id IN (SELECT value FROM json_each(?)) AND NOT pinned
+                   AND coalesce(finding_id, 0) NOT IN (SELECT value FROM json_each(?))""",
+                [finding_id, json.dumps(list(case_ids)), json.dumps(list(pinned))],
+            )
+        store.execute_many(
+            "UPDATE findings SET retired = 1 WHERE id = ?", [[id_] for id_ in set(unclaimed.values()) - pinned]
+        )
+        rehome_orphans(session)

@@ -39,7 +39,9 @@ class Action:
             [self._id, aspect, *selection],
         )
         assignments = ", ".join(f"{column} = ?" for column in columns)
-        return self._session.store.execute(f"UPDATE {table} SET {assignments} WHERE {chosen}", [*values, *selection]).rowcount
+        return self._session.store.execute(
+            f"UPDATE {table} SET {assignments} WHERE {chosen}", [*values, *selection]
+        ).rowcount
 
 
 @contextmanager
@@ -73,7 +75,10 @@ def _reverse(session: Session, which: str) -> Reversal | None:
                 [action_id, aspect],
             )
             assignments = ", ".join(f"{column} = ?" for column in columns)
-            store.execute_many(f"UPDATE {table} SET {assignments} WHERE id = ?", ((*json.loads(s["other"]), s["row_id"]) for s in swaps))
+            store.execute_many(
+                f"UPDATE {table} SET {assignments} WHERE id = ?",
+                ((*json.loads(s["other"]), s["row_id"]) for s in swaps),
+            )
             store.execute_many(
                 "UPDATE changes SET other = ? WHERE action_id = ? AND aspect = ? AND row_id = ?",
                 ((swap["current"], action_id, aspect, swap["row_id"]) for swap in swaps),

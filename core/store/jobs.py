@@ -8,7 +8,14 @@ from typing import Any
 from multimon_core.store.connection import Store
 from multimon_core.store.sessions import Session
 
-QUEUED, RUNNING, DONE, FAILED, CANCELLED, INTERRUPTED = "queued", "running", "done", "failed", "cancelled", "interrupted"
+QUEUED, RUNNING, DONE, FAILED, CANCELLED, INTERRUPTED = (
+    "queued",
+    "running",
+    "done",
+    "failed",
+    "cancelled",
+    "interrupted",
+)
 ACTIVE = (QUEUED, RUNNING)
 _JSON_COLUMNS = ("arguments", "settings", "controls", "checkpoint", "result")
 
@@ -37,7 +44,19 @@ class Job:
     finished_at: float | None
 
     def as_json(self) -> dict[str, Any]:
-        names = ("id", "kind", "state", "stage", "done", "total", "seconds_left", "error", "arguments", "created_at", "finished_at")
+        names = (
+            "id",
+            "kind",
+            "state",
+            "stage",
+            "done",
+            "total",
+            "seconds_left",
+            "error",
+            "arguments",
+            "created_at",
+            "finished_at",
+        )
         return {name: getattr(self, name) for name in names}
 
 
@@ -53,7 +72,12 @@ def update_job(store: Store, job_id: int, **columns: Any) -> None:
 
 def select_jobs(store: Store, where: str, *parameters: Any) -> list[Job]:
     return [
-        Job(**{name: json.loads(value) if name in _JSON_COLUMNS and value else value for name, value in dict(row).items()})
+        Job(
+            **{
+                name: json.loads(value) if name in _JSON_COLUMNS and value else value
+                for name, value in dict(row).items()
+            }
+        )
         for row in store.rows(f"SELECT * FROM jobs WHERE {where}", parameters)
     ]
 
@@ -67,12 +91,24 @@ def session_jobs(session: Session, most: int = -1) -> list[Job]:
     return select_jobs(session.store, "session_id = ? AND quick = 0 ORDER BY id DESC LIMIT ?", session.id, most)
 
 
-def log(store: Store, job_id: int, message: str) -> None:
-    store.execute("INSERT INTO job_log SELECT id, ?, ? FROM jobs WHERE id = ?", [time.time(), message, job_id])
+def log(store: Store, job_id: int, message: str, notable: bool = False) -> None:
+    store.execute(
+        "INSERT INTO job_log SELECT id, ?, ?, ? FROM jobs WHERE id = ?", [time.time(), message, notable, job_id]
+    )
 
 
 def read_log(store: Store, job_id: int) -> list[tuple[float, str]]:
-    return [tuple(row) for row in store.rows("SELECT created_at, message FROM job_log WHERE job_id = ? ORDER BY rowid", [job_id])]
+    return [
+        tuple(row)
+        for row in store.rows("SELECT created_at, message FROM job_log WHERE job_id = ? ORDER BY rowid", [job_id])
+    ]
+
+
+def last_note(store: Store, job_id: int) -> str:
+    return (
+        store.value("SELECT message FROM job_log WHERE job_id = ? AND notable ORDER BY rowid DESC LIMIT 1", [job_id])
+        or ""
+    )
 
 
 def _encoded(columns: dict[str, Any]) -> dict[str, Any]:

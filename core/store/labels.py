@@ -18,7 +18,9 @@ def check_cases(session: Session, ids: Sequence[int]) -> None:
     )
     if unknown:
         listed = ", ".join(str(row[0]) for row in unknown)
-        raise InputError(f"The session {session.name} has no case {listed}, so nothing was changed. Check the ids and --session.")
+        raise InputError(
+            f"The session {session.name} has no case {listed}, so nothing was changed. Check the ids and --session."
+        )
 
 
 def set_label(session: Session, ids: Sequence[int], label: str | None, by: str = ANALYST) -> int:

@@ -83,6 +83,7 @@ def first_schema(db: Database) -> None:
             family TEXT NOT NULL,  -- equal for near-duplicates
             source TEXT NOT NULL,
             steer TEXT,
+            job_id INTEGER,
             score REAL NOT NULL,   -- the tool's main measure: for pairs, the cosine
             is_failure INTEGER NOT NULL,
             hidden INTEGER NOT NULL,
@@ -97,6 +98,7 @@ def first_schema(db: Database) -> None:
         );
         CREATE INDEX cases_by_priority ON cases (session_id, tool, priority DESC, hidden, finding_id, label);
         CREATE INDEX cases_by_finding ON cases (finding_id, label);
+        CREATE INDEX cases_by_job ON cases (job_id);
         CREATE INDEX cases_by_family ON cases (session_id, family);
         CREATE INDEX cases_labelled ON cases (session_id, tool, label) WHERE label IS NOT NULL;
 
@@ -182,7 +184,8 @@ def first_schema(db: Database) -> None:
         CREATE TABLE job_log (
             job_id INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
             created_at REAL NOT NULL,
-            message TEXT NOT NULL
+            message TEXT NOT NULL,
+            notable INTEGER NOT NULL  -- a note for the user, as opposed to a change of stage
         );
         CREATE INDEX log_by_job ON job_log (job_id);
 

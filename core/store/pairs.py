@@ -32,6 +32,7 @@ class Pair:
     edit: str | None = None
     priority: float = 0.0
     category_id: int | None = None
+    job_id: int | None = None
     # The rest is filled in by the store.
     id: int = 0
     category: str | None = None
@@ -43,6 +44,7 @@ class Pair:
     guess: str | None = None
     note: str | None = None
     percentile: float | None = None
+    folded: int = 0
 
     @property
     def texts(self) -> tuple[str, str]:
@@ -63,7 +65,9 @@ JSON_FIELDS = (
 _SELECT = """
     SELECT c.id, text_a, text_b, score AS similarity, different, is_failure, family, flags, source, steer, on_domain,
            matters, edit, priority, finding_id AS category_id, f.name AS category, f.kind AS category_kind, c.pinned,
-           hidden, label, labelled_by, guess, note
+           hidden, label, labelled_by, guess, note, job_id,
+           (SELECT count(*) FROM cases t INDEXED BY cases_by_family
+            WHERE t.session_id = c.session_id AND t.family = c.family AND t.hidden = 2 AND t.id != c.id) AS folded
     FROM cases c CROSS JOIN pairs p ON case_id = c.id LEFT JOIN findings f ON f.id = finding_id"""
 
 
@@ -73,7 +77,9 @@ def save_pairs(session: Session, pairs: Sequence[Pair]) -> list[int]:
     with session.change():
         for pair in pairs:
             key = digest(*pair.texts)
-            case_id = store.value("SELECT id FROM cases WHERE session_id = ? AND tool = ? AND key = ?", [session.id, TOOL, key])
+            case_id = store.value(
+                "SELECT id FROM cases WHERE session_id = ? AND tool = ? AND key = ?", [session.id, TOOL, key]
+            )
             if case_id is None:
                 case_id = _insert(session, key, pair)
             ids.append(case_id)
@@ -89,6 +95,7 @@ def _insert(session: Session, key: str, pair: Pair) -> int:
     case_id = session.store.insert(
         "cases", session_id=session.id, tool=TOOL, key=key, family=pair.family, source=pair.source, steer=pair.steer,
         score=pair.similarity, is_failure=pair.is_failure, hidden=hidden, priority=pair.priority, finding_id=pair.category_id,
+        job_id=pair.job_id,
     )  # fmt: skip
     session.store.insert(
         "pairs", case_id=case_id, text_a=pair.text_a, text_b=pair.text_b, different=pair.different,
@@ -97,7 +104,43 @@ def _insert(session: Session, key: str, pair: Pair) -> int:
     return case_id
 
 
-def select_pairs(session: Session, where: str = "1", parameters: Sequence[Any] = (), tail: str = "ORDER BY c.id") -> Iterator[Pair]:
+def rerank(session: Session, ids: Sequence[int], pairs: Sequence[Pair]) -> None:
+    """A scrape that finds its pairs again under other steering gives them that steering's order."""
+    with session.change():
+        for case_id, pair in zip(ids, pairs, strict=True):
+            sql = "UPDATE cases SET priority = ?, steer = ? WHERE id = ? AND source = 'scraped'"
+            if session.store.execute(sql, [pair.priority, pair.steer, case_id]).rowcount:
+                session.store.execute("UPDATE pairs SET on_domain = ? WHERE case_id = ?", [pair.on_domain, case_id])
+
+
+def save_edits(session: Session, pairs: Sequence[Pair]) -> None:
+    with session.store.write():
+        session.store.execute_many(
+            "UPDATE pairs SET edit = ? WHERE case_id = ?", [(pair.edit, pair.id) for pair in pairs]
+        )
+
+
+def save_guesses(session: Session, guesses: Sequence[tuple[int, float, str | None]]) -> None:
+    """Each is a case's id, its new priority, and the label that a model expects."""
+    with session.change():
+        session.store.execute_many("UPDATE cases SET priority = ?2, guess = ?3 WHERE id = ?1", guesses)
+
+
+def edit_outcomes(session: Session, most: int = 5000) -> dict[str, tuple[int, int]]:
+    """For each edit among the latest cases, how often it went well and badly. Labels outweigh the verifier."""
+    rows = session.store.rows(
+        """SELECT edit, sum(CASE label WHEN 'keep' THEN 3 WHEN 'reject' THEN 0 ELSE is_failure END),
+                  sum(CASE label WHEN 'keep' THEN 0 WHEN 'reject' THEN 5 ELSE NOT is_failure END)
+           FROM (SELECT * FROM cases WHERE +session_id = ? AND (+source = 'edits' OR +label IS NOT NULL) ORDER BY id DESC LIMIT ?)
+           JOIN pairs ON case_id = id WHERE edit != '' GROUP BY edit""",
+        [session.id, most],
+    )
+    return {edit: (hits, misses) for edit, hits, misses in rows}
+
+
+def select_pairs(
+    session: Session, where: str = "1", parameters: Sequence[Any] = (), tail: str = "ORDER BY c.id"
+) -> Iterator[Pair]:
     """`where` and `tail` are SQL over cases `c`, pairs `p` and findings `f`; values go in `parameters`."""
     return _read(session, f"c.session_id = ? AND c.tool = ? AND ({where}) {tail}", [session.id, TOOL, *parameters])
 
@@ -117,7 +160,9 @@ def family_of(session: Session, family: str) -> list[Pair]:
 
 
 def has_pairs(session: Session) -> bool:
-    return bool(session.store.value("SELECT 1 FROM cases WHERE session_id = ? AND tool = ? LIMIT 1", [session.id, TOOL]))
+    return bool(
+        session.store.value("SELECT 1 FROM cases WHERE session_id = ? AND tool = ? LIMIT 1", [session.id, TOOL])
+    )
 
 
 def reapply_thresholds(session: Session, min_similarity: float, min_different: float) -> None:
@@ -126,7 +171,7 @@ def reapply_thresholds(session: Session, min_similarity: float, min_different: f
     with session.change():
         session.store.execute(
             f"""UPDATE cases SET is_failure = {fails},
-                    hidden = CASE WHEN source IN {TRIAL_SOURCES} THEN iif({fails}, {SHOWN}, {MISS}) ELSE hidden END
+                    hidden = CASE WHEN source IN {TRIAL_SOURCES} THEN {MISS} * (NOT {fails}) ELSE hidden END
                 WHERE session_id = :session AND tool = :tool AND is_failure != {fails}""",
             {"similarity": min_similarity, "different": min_different, "session": session.id, "tool": TOOL},
         )

@@ -42,14 +42,18 @@ class Session:
 
     def set(self, name: str, value: Any) -> None:
         with self.change():
-            self.store.execute("INSERT OR REPLACE INTO session_values VALUES (?, ?, ?)", [self.id, name, json.dumps(value)])
+            self.store.execute(
+                "INSERT OR REPLACE INTO session_values VALUES (?, ?, ?)", [self.id, name, json.dumps(value)]
+            )
 
     def record(self, kind: str, **facts: Any) -> None:
         """Note something that the results depend on, for the manifest."""
         self.store.execute("INSERT OR IGNORE INTO provenance VALUES (?, ?, ?)", [self.id, kind, json.dumps(facts)])
 
     def recorded(self, kind: str) -> list[dict[str, Any]]:
-        rows = self.store.rows("SELECT value FROM provenance WHERE session_id = ? AND kind = ? ORDER BY rowid", [self.id, kind])
+        rows = self.store.rows(
+            "SELECT value FROM provenance WHERE session_id = ? AND kind = ? ORDER BY rowid", [self.id, kind]
+        )
         return [json.loads(row[0]) for row in rows]
 
 
@@ -129,12 +133,14 @@ def copy_session(source: Session, name: str) -> Session:
             values = ", ".join(changed.get(column, column) for column in columns)
             store.execute(f"INSERT INTO {table} SELECT {values} FROM {table} WHERE {where} ORDER BY rowid", names)
 
-        store.execute("UPDATE sessions SET corpus_id = (SELECT corpus_id FROM sessions WHERE id = :old) WHERE id = :new", names)
+        store.execute(
+            "UPDATE sessions SET corpus_id = (SELECT corpus_id FROM sessions WHERE id = :old) WHERE id = :new", names
+        )
         for table in ("session_values", "provenance", "batches"):
             copy_rows(table)
         copy_rows("calls", job_id="NULL")
         copy_rows("findings", id="id + :findings")
-        copy_rows("cases", id="id + :cases", finding_id="finding_id + :findings")
+        copy_rows("cases", id="id + :cases", finding_id="finding_id + :findings", job_id="NULL")
         for table in ("pairs", "labels"):
             copy_rows(table, "case_id IN (SELECT id FROM cases WHERE session_id = :old)", case_id="case_id + :cases")
     return copy

@@ -43,7 +43,12 @@ def earlier_texts(session: Session) -> list[str]:
 def save_batch(session: Session, steer: str, tried: int, failures: int, on_domain: int) -> None:
     with session.change():
         session.store.insert(
-            "batches", session_id=session.id, steer=steer or None, tried=tried, failures=failures, on_domain=on_domain if steer else None
+            "batches",
+            session_id=session.id,
+            steer=steer or None,
+            tried=tried,
+            failures=failures,
+            on_domain=on_domain if steer else None,
         )
 
 

@@ -18,7 +18,12 @@ SORTS = {
     "on-domain": "on_domain DESC, c.id",
     "newest": "c.id DESC",
 }
-_SHOWS = {"usual": "(hidden = 0 OR label IS NOT NULL)", "all": "1", "failures": "is_failure", "misses": "NOT is_failure"}
+_SHOWS = {
+    "usual": "(hidden = 0 OR label IS NOT NULL)",
+    "all": "1",
+    "failures": "is_failure",
+    "misses": "NOT is_failure",
+}
 _FLAGS = ("same-tokens", "truncated")
 _MEASURES = {"cosine": "score", "cos": "score", "different": "different", "on-domain": "on_domain"}
 _TERM = re.compile(r'(?:([\w-]+)(:|[<>]=?))?(?:"([^"]*)"|(\S+))')
@@ -38,6 +43,8 @@ class View:
     query: str = ""
     finding_id: int | None = None
     sort: str = "best"
+    # These cases in this order, such as the neighbours of one.
+    ids: tuple[int, ...] | None = None
 
     def with_next_sort(self) -> "View":
         names = list(SORTS)
@@ -75,6 +82,8 @@ def compile_view(session: Session, view: View) -> tuple[str, list[Any]]:
 
 
 def view_ids(session: Session, view: View) -> Iterator[int]:
+    if view.ids is not None:
+        return iter(view.ids)
     return (row[0] for row in session.store.execute(*compile_view(session, view)))
 
 
@@ -104,7 +113,9 @@ def _condition(name: str, operator: str | None, value: str, term: str) -> tuple[
             return _contains("steer", value) if value else ("steer IS NULL", [])
     if operator:
         names = ", ".join([*_CHOICES, "category", "steer", *_MEASURES])
-        raise InputError(f'There is no filter {name}{operator}. Use {names}, or put "{term}" in quotes to search for it.')
+        raise InputError(
+            f'There is no filter {name}{operator}. Use {names}, or put "{term}" in quotes to search for it.'
+        )
     return _contains("text_a || char(10) || text_b || char(10) || coalesce(note, '')", value)
 
 

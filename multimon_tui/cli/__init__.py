@@ -1,1 +1,52 @@
-"""x"""
+"""The command line. Each module here holds one group of commands."""
+
+import os
+import sys
+
+import click
+from click_default_group import DefaultGroup
+
+from multimon_core import __version__
+from multimon_core.errors import Cancelled, explain
+from multimon_tui.cli import corpus, curate, launch, manage, pairs, results
+from multimon_tui.cli.output import report_error
+
+INTERRUPTED_STATUS = 130
+
+
+@click.group(
+    cls=DefaultGroup, default="open", default_if_no_args=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(__version__, prog_name="multimon")
+def cli() -> None:
+    """Find the systematic failures of multimodal models.
+
+    With no command, or with only corpus files, the app opens. `multimon demo` is the place to start.
+    """
+
+
+for module in (launch, corpus, pairs, curate, results, manage):
+    for command in module.COMMANDS:
+        cli.add_command(command)
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    """Do a command and return its exit status. No failure leaves here as a traceback."""
+    try:
+        return cli.main(arguments, "multimon", standalone_mode=False) or 0
+    except click.ClickException as error:
+        path = error.ctx.command_path if isinstance(error, click.UsageError) and error.ctx else "multimon"
+        message, status = f"{' '.join(error.format_message().split())}\nSee `{path} --help`.", 2
+    except (Cancelled, click.Abort):
+        message, status = "Stopped. What was found is stored; `multimon jobs resume ID` carries on.", INTERRUPTED_STATUS
+    except Exception as error:
+        if os.environ.get("MULTIMON_DEBUG"):
+            raise
+        explained = explain(error)
+        message, status = str(explained), explained.exit_status
+    report_error(message, status, as_json="--json" in arguments)
+    return status

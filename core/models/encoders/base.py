@@ -54,14 +54,19 @@ class TextEncoder(ABC):
         for place, output in self.batcher.run(self._forward, [texts[position] for position in order]):
             vectors = torch.nn.functional.normalize(output.float(), dim=-1).cpu().numpy()
             if not np.isfinite(vectors).all():
-                raise ModelError(f"{self.name} gave vectors that are not finite. Check its weights, or try --device cpu.")
+                raise ModelError(
+                    f"{self.name} gave vectors that are not finite. Check its weights, or try --device cpu."
+                )
             yield order[place], vectors
 
 
 def cut_to(tokenizer: Any, texts: Sequence[str], limit: int) -> list[Tokens]:
     """Tokens from a transformers tokenizer. Allowing one more than the limit tells a full text from a cut one."""
     rows = tokenizer(list(texts), truncation=True, max_length=limit + 1)["input_ids"]
-    return [Tokens(tuple(row[: limit - 1] + row[-1:]), True) if len(row) > limit else Tokens(tuple(row), False) for row in rows]
+    return [
+        Tokens(tuple(row[: limit - 1] + row[-1:]), True) if len(row) > limit else Tokens(tuple(row), False)
+        for row in rows
+    ]
 
 
 def cut_at_end(tokens: Tokens, end_token: int) -> Tokens:

@@ -41,7 +41,9 @@ class SiglipEncoder(_TransformersEncoder):
     def load(self) -> object:
         if self._tower is None:
             second = self._config.model_type.startswith("siglip2")
-            self._tower = self._load_text_model(transformers.Siglip2TextModel if second else transformers.SiglipTextModel)
+            self._tower = self._load_text_model(
+                transformers.Siglip2TextModel if second else transformers.SiglipTextModel
+            )
             speed_up(self._tower)
         return self._tower
 

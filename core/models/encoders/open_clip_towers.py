@@ -20,7 +20,9 @@ class OpenClipEncoder(TextEncoder):
         super().__init__(name, device, cpu_batch=96)
         self._architecture, _, self._weights = name.removeprefix("open_clip:").partition("/")
         if not self._weights:
-            raise InputError(f"{name} names no weights, and random ones are no test. Use open_clip:ARCH/TAG_OR_CHECKPOINT.")
+            raise InputError(
+                f"{name} names no weights, and random ones are no test. Use open_clip:ARCH/TAG_OR_CHECKPOINT."
+            )
         # Checked here because open_clip gives an unknown name CLIP's tokenizer, with only a warning.
         if self._architecture not in open_clip.list_models():
             raise ModelError(f"open_clip has no architecture {self._architecture}. See open_clip.list_models().")
@@ -47,7 +49,9 @@ class OpenClipEncoder(TextEncoder):
         if isinstance(self._tokenizer, SimpleTokenizer) and self._tokenizer.reduction_fn is None:
             start, end = self._tokenizer.sot_token_id, self._tokenizer.eot_token_id
             bodies = [self._tokenizer.encode(text) for text in texts]
-            return [cut_at_end(Tokens((start, *body[: context - 2], end), len(body) > context - 2), end) for body in bodies]
+            return [
+                cut_at_end(Tokens((start, *body[: context - 2], end), len(body) > context - 2), end) for body in bodies
+            ]
         # Other tokenizers only give padded rows. A text was cut if more room changes what fills the context.
         rows = self._tokenizer(list(texts)).tolist()
         roomier = self._tokenizer(list(texts), context_length=context + 1).tolist()

@@ -63,7 +63,9 @@ class LocalModel:
 
     def _write(self, progress: Progress, requests: Sequence[Request]) -> list[Reply]:
         prompts = [
-            self._tokenizer.apply_chat_template(request.messages, add_generation_prompt=True, return_dict=True)["input_ids"]
+            self._tokenizer.apply_chat_template(request.messages, add_generation_prompt=True, return_dict=True)[
+                "input_ids"
+            ]
             for request in requests
         ]
         shared = min(len(os.path.commonprefix(prompts)), min(map(len, prompts)) - 1)
@@ -85,7 +87,10 @@ class LocalModel:
             output = self._model(ids, attention_mask=mask, position_ids=positions, cache=cache, logits_to_keep=1)
             for row, logits in zip(active, output.logits[:, -1].float().cpu(), strict=True):
                 written[row].append(_sample(logits, requests[row].temperature, streams[row]))
-            going = [written[row][-1] not in self._end_tokens and len(written[row]) < requests[row].max_tokens for row in active]
+            going = [
+                written[row][-1] not in self._end_tokens and len(written[row]) < requests[row].max_tokens
+                for row in active
+            ]
             if not all(going):
                 kept = tensor(going).nonzero()[:, 0]
                 cache.batch_select_indices(kept)
@@ -93,7 +98,12 @@ class LocalModel:
             ids = tensor([written[row][-1:] for row in active])
             mask = torch.cat([mask, mask.new_ones(len(active), 1)], dim=1)
         return [
-            Reply(self._tokenizer.decode(tokens, skip_special_tokens=True), len(prompt), len(tokens), tokens[-1] not in self._end_tokens)
+            Reply(
+                self._tokenizer.decode(tokens, skip_special_tokens=True),
+                len(prompt),
+                len(tokens),
+                tokens[-1] not in self._end_tokens,
+            )
             for prompt, tokens in zip(prompts, written, strict=True)
         ]
 

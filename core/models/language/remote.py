@@ -55,7 +55,9 @@ class RemoteModel:
                 outcomes.put((position, error))
 
         # The library would send OPENAI_API_KEY anywhere if given no key, and refuses an empty one.
-        with openai.OpenAI(base_url=self._url, api_key=self._key or "none", timeout=self._deadline, max_retries=_RETRIES) as client:
+        with openai.OpenAI(
+            base_url=self._url, api_key=self._key or "none", timeout=self._deadline, max_retries=_RETRIES
+        ) as client:
             while started or (waiting and not failure):
                 while waiting and not failure and len(started) < _CONCURRENT_CALLS:
                     position, request = waiting.pop()
@@ -96,7 +98,12 @@ class RemoteModel:
             body = json.loads(response.text)
             choice, usage = body["choices"][0], body.get("usage") or {}
             text = storable(self._redact(choice["message"].get("content") or ""))
-            return Reply(text, usage.get("prompt_tokens"), usage.get("completion_tokens"), choice.get("finish_reason") == "length")
+            return Reply(
+                text,
+                usage.get("prompt_tokens"),
+                usage.get("completion_tokens"),
+                choice.get("finish_reason") == "length",
+            )
         except (ValueError, LookupError, TypeError, AttributeError):
             raise ValueError(f"its answer is no chat completion: {self._redact(response.text)[:80]!r}") from None
 

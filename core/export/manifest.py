@@ -1,0 +1,65 @@
+"""How to get an export again."""
+
+import json
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from multimon_core import __version__
+from multimon_core.errors import InputError
+from multimon_core.settings import Settings
+from multimon_core.store.findings import CONTROL, list_findings
+from multimon_core.store.pairs import TOOL
+from multimon_core.store.sessions import Session
+
+CAVEAT = (
+    "A collision in an encoder is not yet a demonstrated downstream failure. These pairs show that the encoder places "
+    "two meanings close together; whether a model built on it confuses them has to be tested on that model."
+)
+_SETTINGS = ("encoder", "verifier", "reference", "min_similarity", "min_different")
+
+
+def manifest_path(export: Path) -> Path:
+    return export.with_name(f"{export.name}.manifest.json")
+
+
+def exported_settings(exported: Path) -> dict[str, Any]:
+    """The verifier, thresholds and encoder that an exported set was made with, if its manifest lies beside it."""
+    path = manifest_path(exported)
+    if not path.is_file():
+        return {}
+    try:
+        settings = json.loads(path.read_bytes())["settings"]
+        return {
+            name: settings[name]
+            for name in ("encoder", "verifier", "min_similarity", "min_different")
+            if name in settings
+        }
+    except (OSError, ValueError, LookupError, TypeError):
+        raise InputError(f"{path} is not a manifest. Restore it, or remove it and name --encoder.") from None
+
+
+def describe_session(session: Session) -> dict[str, Any]:
+    settings = asdict(Settings(**session.get("settings", {})))
+    findings = list_findings(session, TOOL)
+    steps = session.recorded("step")
+    calibration = session.get("calibration")
+    return {
+        "format": 1,
+        "program": "multimon",
+        "version": __version__,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "session": session.name,
+        "settings": {name: settings[name] for name in _SETTINGS},
+        "seeds": sorted({step["settings"]["seed"] for step in steps}),
+        "models": session.recorded("model"),
+        "prompts": session.recorded("prompt"),
+        "corpora": session.recorded("corpus"),
+        "steering": session.recorded("steering"),
+        "calibration": calibration and {"source": calibration["source"], "digest": calibration["digest"]},
+        "steps": steps,
+        "categories": [finding.as_json() for finding in findings if finding.kind != CONTROL],
+        "control": next((finding.tally.rate for finding in findings if finding.kind == CONTROL), None),
+        "caveat": CAVEAT,
+    }

@@ -1,0 +1,94 @@
+"""The detached worker: one for each database. It keeps its models loaded, and leaves when it has been idle."""
+
+import os
+import sys
+import time
+import traceback
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import Timeout
+
+from multimon_core.errors import Cancelled, MultimonError
+from multimon_core.jobs.liveness import WORKER, lock
+from multimon_core.jobs.queue import waiting_for_worker
+from multimon_core.jobs.runner import execute
+from multimon_core.models.shelf import Shelf
+from multimon_core.settings import Settings
+from multimon_core.store import jobs
+from multimon_core.store.connection import Store
+from multimon_core.store.jobs import Job
+
+_POLL_SECONDS = 0.05
+_CRASHES_TO_GIVE_UP = 3
+_QUICK_JOBS_KEPT = 200
+
+
+class Worker:
+    def __init__(self, store: Store) -> None:
+        self._store, self._shelf = store, Shelf()
+        self._idle_seconds = Settings().idle_minutes * 60
+        self._busy_at = time.monotonic()
+
+    def serve(self) -> None:
+        self._recover()
+        while self._store.path.exists() and time.monotonic() - self._busy_at < self._idle_seconds:
+            self._do_quick_jobs()
+            if job := self._claim(quick=False):
+                self._do(job)
+            else:
+                time.sleep(_POLL_SECONDS)
+
+    def _recover(self) -> None:
+        """This process holds the lock, so a job that is marked as the worker's belonged to a dead one."""
+        with self._store.write():
+            for job in jobs.select_jobs(self._store, "state = ? AND runner = ?", jobs.RUNNING, WORKER):
+                if job.attempts < _CRASHES_TO_GIVE_UP:
+                    jobs.update_job(self._store, job.id, state=jobs.QUEUED)
+                    jobs.log(self._store, job.id, "The worker died; resuming from the last step.", notable=True)
+                else:
+                    error = f"The worker died {job.attempts} times at one step, perhaps out of memory. Free some, then resume the job."
+                    jobs.update_job(self._store, job.id, state=jobs.FAILED, error=error, finished_at=time.time())
+
+    def _claim(self, quick: bool) -> Job | None:
+        where = "state = ? AND +quick = ? ORDER BY id LIMIT 1"
+        # Looking first keeps an idle worker from taking the write lock.
+        if not jobs.select_jobs(self._store, where, jobs.QUEUED, quick):
+            return None
+        with self._store.write():
+            for job in jobs.select_jobs(self._store, where, jobs.QUEUED, quick):
+                jobs.update_job(self._store, job.id, state=jobs.RUNNING, runner=WORKER, attempts=job.attempts + 1)
+                return job
+        return None
+
+    def _do_quick_jobs(self) -> None:
+        while job := self._claim(quick=True):
+            self._do(job)
+            self._store.execute("DELETE FROM jobs WHERE quick AND id < ? AND finished_at", [job.id - _QUICK_JOBS_KEPT])
+
+    def _do(self, job: Job) -> None:
+        try:
+            execute(self._store, job, self._shelf, give_way=None if job.quick else self._do_quick_jobs)
+        except (Cancelled, MultimonError) as error:
+            if type(error) is MultimonError:
+                traceback.print_exc()
+        self._idle_seconds, self._busy_at = job.settings["idle_minutes"] * 60, time.monotonic()
+
+
+def main(path: Path) -> None:
+    os.environ.pop("MULTIMON_DEBUG", None)
+    # Heavy work should never make the keys lag.
+    os.nice(5)
+    with Store(path) as store, suppress(Timeout):
+        while True:
+            # The wait covers an interface that has taken the lock for a moment, to see whether anyone holds it.
+            with lock(store, WORKER).acquire(timeout=2):
+                store.lock_path(WORKER).with_suffix(".pid").write_text(str(os.getpid()))
+                Worker(store).serve()
+            # A job queued just as the lock was being given up would find no worker.
+            if not path.exists() or not waiting_for_worker(store):
+                return
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,50 @@
+"""Placing a cosine among the same encoder's cosines for true paraphrases. A raw threshold belongs to one encoder."""
+
+import statistics
+from pathlib import Path
+from typing import Any
+
+from multimon_core.data import PARAPHRASES
+from multimon_core.errors import InputError
+from multimon_core.models.encoders.base import TextEncoder
+from multimon_core.pairs.scoring import Texts, similarities
+from multimon_core.progress import Progress, Renamed
+from multimon_core.readers.pair_table import read_paraphrases
+from multimon_core.stats import pair_length
+from multimon_core.text import digest
+from multimon_core.work import Work
+
+FEWEST_PARAPHRASES = 20
+MOST_PARAPHRASES = 5000
+
+
+def session_paraphrases(work: Work) -> list[Texts]:
+    """The user's own if the session has been given some, and otherwise the bundled ones."""
+    return [(first, second) for first, second in work.session.get("paraphrases", [])] or read_paraphrases(PARAPHRASES)
+
+
+def paraphrase_cosines(encoder: TextEncoder, paraphrases: list[Texts], progress: Progress) -> list[tuple[float, float]]:
+    """(length, cosine), shortest first."""
+    cosines = similarities(encoder, paraphrases, Renamed(progress, "calibrating"))
+    return sorted(zip(map(pair_length, paraphrases), cosines, strict=True), key=lambda item: item[0])
+
+
+def calibrate(work: Work, paraphrases: str | None = None, encoding: str = "utf-8") -> dict[str, Any]:
+    pairs = read_paraphrases(Path(paraphrases), encoding) if paraphrases else session_paraphrases(work)
+    if not FEWEST_PARAPHRASES <= len(pairs) <= MOST_PARAPHRASES:
+        raise InputError(
+            f"{paraphrases} has {len(pairs):,} pairs. Calibration takes {FEWEST_PARAPHRASES} to {MOST_PARAPHRASES:,}."
+        )
+    work.adopt_models()
+    cosines = paraphrase_cosines(work.encoder(), pairs, work.progress)
+    with work.session.change():
+        if paraphrases:
+            work.session.set("paraphrases", pairs)
+        source = "user" if work.session.get("paraphrases") else "bundled, model-written"
+        work.session.set("calibration", {"cosines": cosines, "source": source, "digest": digest(pairs)})
+    return {"paraphrases": len(pairs), "source": source, "median": statistics.median(cosine for _, cosine in cosines)}
+
+
+def ensure_calibrated(work: Work) -> None:
+    if not work.session.get("calibration"):
+        calibrate(work)

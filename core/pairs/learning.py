@@ -1,0 +1,68 @@
+"""An order learned from the analyst's labels. Only a person's labels are learned from, never a guess."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from sklearn.feature_extraction import FeatureHasher
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
+
+from multimon_core.pairs.domain import pair_vectors
+from multimon_core.store.labels import KEEP, OFF_TOPIC, REJECT
+from multimon_core.store.pairs import Pair, save_guesses, select_pairs
+from multimon_core.words import stems
+from multimon_core.work import Work
+
+MOST_RANKED = 5000
+_MOST_LEARNED_FROM = 5000
+_LABELS_BEFORE_GUESSING = 10
+_SURE = 0.8
+# Ordinary priorities lie from 0 to 4, so likely keeps rise above pairs not yet ranked, and likely off-topic ones sink.
+_MIDDLE, _SPREAD = 2, 10
+
+
+def learn_order(work: Work) -> dict[str, Any]:
+    session = work.session
+    labelled = list(select_pairs(session, "label IS NOT NULL", tail=f"ORDER BY c.id DESC LIMIT {_MOST_LEARNED_FROM}"))
+    waiting = list(
+        select_pairs(session, "label IS NULL AND hidden = 0", tail=f"ORDER BY priority DESC LIMIT {MOST_RANKED}")
+    )
+    if not labelled or not waiting:
+        save_guesses(session, [(pair.id, pair.priority, None) for pair in waiting if pair.guess])
+        return {"learned_from": len(labelled), "ranked": 0}
+    features = _features(work, labelled + waiting)
+    labels = [pair.label for pair in labelled]
+    rows, weights = list(range(len(labelled))), [1.0] * len(labelled)
+    counts = Counter(labels)
+    if KEEP not in counts or len(counts) == 1:
+        # With one side missing, the unlabelled pairs faintly stand in for it.
+        stand_ins = range(len(labelled), features.shape[0], max(1, len(waiting) // 200))
+        rows += stand_ins
+        labels += [REJECT if KEEP in counts else KEEP] * len(stand_ins)
+        weights += [1 / len(stand_ins)] * len(stand_ins)
+    model = LogisticRegression(C=4, max_iter=200).fit(features[rows], labels, sample_weight=weights)
+    chances = model.predict_proba(features[len(labelled) :])
+    chance = dict(zip(model.classes_, chances.T, strict=True))
+    priorities = _MIDDLE + _SPREAD * (chance[KEEP] - chance.get(OFF_TOPIC, 0))
+    guessing = len(labelled) >= _LABELS_BEFORE_GUESSING and len(rows) == len(labelled)
+    guesses = [str(model.classes_[row.argmax()]) if guessing and row.max() >= _SURE else None for row in chances]
+    save_guesses(session, list(zip((pair.id for pair in waiting), priorities.tolist(), guesses, strict=True)))
+    return {"learned_from": len(labelled), "ranked": len(waiting)}
+
+
+def _features(work: Work, pairs: Sequence[Pair]) -> Any:
+    """What a pair is about, what changes in it, where it is filed, and its scores."""
+    hasher = FeatureHasher(1 << 12, input_type="string", alternate_sign=False)
+    sides = [(set(stems(pair.text_a)), set(stems(pair.text_b))) for pair in pairs]
+    scores = np.array([[pair.similarity, pair.different] for pair in pairs])
+    blocks = [
+        pair_vectors(work, [pair.texts for pair in pairs]),
+        normalize(hasher.transform(first & second for first, second in sides)) / 2,
+        normalize(hasher.transform(first ^ second for first, second in sides)),
+        hasher.transform([f"{pair.category_id}", pair.source, *pair.flags] for pair in pairs) / 2,
+        (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 0.01) / 5,
+    ]
+    return scipy.sparse.hstack([scipy.sparse.csr_matrix(block) for block in blocks]).tocsr()

@@ -1,0 +1,46 @@
+"""More like this: pairs on a like topic with a like change, through an hnswlib index that grows with the session."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from multimon_core.pairs.domain import pair_vectors
+from multimon_core.search.hnsw import Graph
+from multimon_core.store.labels import REJECT, check_cases
+from multimon_core.store.pairs import Pair, get_pairs, select_pairs
+from multimon_core.vectors import Vectors, unit_rows
+from multimon_core.words import changed_spans
+from multimon_core.work import Work
+
+MOST_INDEXED = 20_000
+
+
+def similar_pairs(work: Work, case_id: int, count: int = 50) -> dict[str, Any]:
+    """Nearest first. Rejected pairs, misses and folded near-duplicates are left out."""
+    session = work.session
+    check_cases(session, [case_id])
+    query = _vectors(work, get_pairs(session, [case_id]))
+    owner = (session.store.path, session.id, work.settings.reference)
+    graph, indexed = work.shelf.kept(
+        "pair index", owner, lambda: (Graph(query.shape[1], work.settings.seed), set[int]())
+    )
+    best = select_pairs(session, "hidden = 0 OR label IS NOT NULL", tail=f"ORDER BY priority DESC LIMIT {MOST_INDEXED}")
+    if fresh := [pair for pair in best if pair.id not in indexed]:
+        graph.add(_vectors(work, fresh), np.array([pair.id for pair in fresh]))
+        indexed.update(pair.id for pair in fresh)
+    ids = graph.nearest(query, 2 * count + 1)[0][0].tolist() if indexed else []
+    pairs = [pair for pair in get_pairs(session, ids) if pair.id != case_id and pair.label != REJECT]
+    return {"pairs": [pair.as_json() for pair in pairs[:count]]}
+
+
+def _vectors(work: Work, pairs: Sequence[Pair]) -> Vectors:
+    def changed_words(pair: Pair) -> tuple[str, str]:
+        first, second = (
+            " ".join(text[a:b] for a, b in spans).lower()
+            for text, spans in zip(pair.texts, changed_spans(*pair.texts), strict=True)
+        )
+        return first, second
+
+    halves = pair_vectors(work, [pair.texts for pair in pairs]), pair_vectors(work, list(map(changed_words, pairs)))
+    return unit_rows(np.hstack([unit_rows(half) for half in halves]))

@@ -1,0 +1,105 @@
+"""The same pairs under other encoders: `compare` for a session, `check` for an exported set. Neither stores a score."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from multimon_core.errors import InputError
+from multimon_core.pairs.calibration import paraphrase_cosines, session_paraphrases
+from multimon_core.pairs.categorize import require_pairs
+from multimon_core.pairs.scoring import Checker, Texts, similarities
+from multimon_core.readers.pair_table import read_pairs
+from multimon_core.settings import anchored
+from multimon_core.stats import paraphrase_percentile, wilson
+from multimon_core.store.findings import CONTROL, OTHER, list_findings
+from multimon_core.store.labels import KEEP
+from multimon_core.store.pairs import TOOL, select_pairs
+from multimon_core.work import Work
+
+DEFAULT_PERCENTILE = 0.5
+
+
+def compare(work: Work, encoders: Sequence[str], percentile: float = DEFAULT_PERCENTILE) -> dict[str, Any]:
+    """A pair whose meanings differ fails under an encoder that puts it closer than `percentile` of true paraphrases."""
+    require_pairs(work)
+    names = list(dict.fromkeys(map(anchored, encoders)))
+    if len(names) < 2:
+        names = list(dict.fromkeys([work.settings.encoder, *names]))
+    if len(names) < 2:
+        raise InputError("Name at least one other encoder with --encoder.")
+    where = "label = ? OR label IS NULL AND different > ?"
+    pairs = list(select_pairs(work.session, where, [KEEP, work.settings.min_different]))
+    if not pairs:
+        raise InputError("No pair in the session has been verified or kept, so there is nothing to compare on.")
+    findings = {finding.name: finding for finding in list_findings(work.session, TOOL)}
+    results = []
+    for name in names:
+        failed = _fails(work, name, [pair.texts for pair in pairs], percentile)
+        rates = _rates([pair.category or OTHER for pair in pairs], failed)
+        tested = [fails for pair, fails in zip(pairs, failed, strict=True) if not pair.is_control]
+        categories = [
+            {"id": findings[category].id if category in findings else None, "name": category, **rates[category]}
+            for category in dict.fromkeys([*findings, OTHER])
+            if category in rates and category != CONTROL
+        ]
+        results.append(
+            {
+                "encoder": name,
+                **wilson(sum(tested), len(tested)),
+                "categories": categories,
+                "control": rates.get(CONTROL),
+            }
+        )
+    result = {"encoders": results, "percentile": percentile, "found_with": work.settings.encoder}
+    work.session.set("comparison", result)
+    return result
+
+
+def check(
+    work: Work, table: str, max_rate: float | None = None, percentile: float | None = None, encoding: str = "utf-8"
+) -> dict[str, Any]:
+    """The share of a set that the encoder still fails on."""
+    rows = read_pairs(Path(table), encoding)
+    texts = [(row.text_a, row.text_b) for row in rows]
+    alike = _fails(work, work.settings.encoder, texts, percentile)
+    work.progress.update("verifying")
+    # A person who kept a pair has settled that its meanings differ.
+    doubtful = [pair for pair, row, near in zip(texts, rows, alike, strict=True) if near and row.label.lower() != KEEP]
+    different = dict(zip(doubtful, Checker(work).different(doubtful), strict=True)) if doubtful else {}
+    failed = [
+        near and (pair not in different or different[pair] > work.settings.min_different)
+        for pair, near in zip(texts, alike, strict=True)
+    ]
+    overall = wilson(sum(failed), len(failed))
+    return {
+        **overall,
+        "encoder": work.settings.encoder,
+        "max_rate": max_rate,
+        "passed": max_rate is None or sum(failed) / len(failed) <= max_rate,
+        "categories": [
+            {"name": name, **rate} for name, rate in _rates([row.category or OTHER for row in rows], failed).items()
+        ],
+    }
+
+
+def _fails(work: Work, name: str, pairs: Sequence[Texts], percentile: float | None) -> list[bool]:
+    """Whether each pair embeds alike: by calibrated percentile or, with none, by the raw threshold."""
+    work.progress.update("loading the encoder")
+    remembered = work.session.get("settings", {}).get("encoder")
+    encoder = work.shelf.encoder("encoder" if name == remembered else "rival", name, work.settings)
+    cosines = similarities(encoder, pairs, work.progress)
+    if percentile is None:
+        return [cosine >= work.settings.min_similarity for cosine in cosines]
+    paraphrases = paraphrase_cosines(encoder, session_paraphrases(work), work.progress)
+    return [
+        paraphrase_percentile(paraphrases, pair, cosine) >= percentile
+        for pair, cosine in zip(pairs, cosines, strict=True)
+    ]
+
+
+def _rates(categories: Sequence[str], failed: Sequence[bool]) -> dict[str, Any]:
+    outcomes: defaultdict[str, list[bool]] = defaultdict(list)
+    for category, fails in zip(categories, failed, strict=True):
+        outcomes[category].append(fails)
+    return {category: wilson(sum(found), len(found)) for category, found in outcomes.items()}

@@ -1,0 +1,87 @@
+"""The scores of a pair: does it embed alike, and does it mean something different?"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from multimon_core.models.embedding_cache import embed
+from multimon_core.models.encoders.base import TextEncoder
+from multimon_core.progress import Progress
+from multimon_core.store.pairs import Pair
+from multimon_core.store.verdicts import known_verdicts, save_verdicts
+from multimon_core.text import digest
+from multimon_core.vectors import row_cosines
+from multimon_core.words import family
+from multimon_core.work import Work
+
+Texts = tuple[str, str]
+ON_DOMAIN = 0.5
+
+
+def similarities(encoder: TextEncoder, pairs: Sequence[Texts], progress: Progress) -> list[float]:
+    vectors = embed(encoder, [text for pair in pairs for text in pair], progress)
+    return row_cosines(vectors[0::2], vectors[1::2]).tolist()
+
+
+class Checker:
+    """The verifier behind the database's memory of its answers."""
+
+    def __init__(self, work: Work) -> None:
+        self._work = work
+        self._verifier = work.verifier()
+        self._asked: set[frozenset[str]] = set()
+
+    @property
+    def checked(self) -> int:
+        """How many pairs were really put to the model."""
+        return len(self._asked)
+
+    def contradiction(self, pairs: Sequence[Texts]) -> list[float]:
+        store = self._work.session.store
+        keys = [digest(self._verifier.name, self._verifier.revision, *pair) for pair in pairs]
+        verdicts = known_verdicts(store, keys)
+        missing = {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in verdicts}
+        if missing:
+            scores = self._verifier.contradiction(list(missing.values()), self._work.progress)
+            fresh = dict(zip(missing, scores, strict=True))
+            save_verdicts(store, fresh)
+            verdicts |= fresh
+            self._asked.update(map(frozenset, missing.values()))
+        return [verdicts[key] for key in keys]
+
+    def different(self, pairs: Sequence[Texts], only_above: float = -1) -> list[float]:
+        """The smaller of both directions' scores. At or below `only_above` the first direction has to do."""
+        scores = self.contradiction(pairs)
+        hopeful = [position for position, score in enumerate(scores) if score > only_above]
+        backwards = self.contradiction([(pairs[position][1], pairs[position][0]) for position in hopeful])
+        for position, score in zip(hopeful, backwards, strict=True):
+            scores[position] = min(scores[position], score)
+        return scores
+
+
+def describe(work: Work, texts: Texts, similarity: float, different: float) -> Pair:
+    """A pair from its scores, flagged where the tokenizer rather than the model loses something."""
+    first, second = work.encoder().tokenize(texts)
+    flags = ("same-tokens",) * (first.ids == second.ids) + ("truncated",) * (first.truncated or second.truncated)
+    failure = work.settings.is_failure(similarity, different)
+    return Pair(*texts, similarity, different, failure, family(*texts), flags, job_id=work.job_id)
+
+
+def score_texts(work: Work, pairs: Sequence[Texts]) -> list[Pair]:
+    scores = zip(
+        pairs, similarities(work.encoder(), pairs, work.background), Checker(work).different(pairs), strict=True
+    )
+    return [describe(work, *score) for score in scores]
+
+
+def priority(pair: Pair, preferred: bool = True) -> float:
+    """Higher comes first: on-domain pairs, among them the preferred ones, and then by the finest score at hand."""
+    if pair.on_domain is None:
+        return preferred + (pair.similarity + 1) / 2
+    return 2 * (pair.on_domain >= ON_DOMAIN) + preferred + pair.on_domain
+
+
+def warm_up(work: Work) -> dict[str, Any]:
+    """Load what scoring needs while the analyst is still typing."""
+    work.check_models()
+    work.encoder().load()
+    return {}

@@ -1,0 +1,82 @@
+"""The words of a text, and which of them differ between two texts."""
+
+import difflib
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from multimon_core.text import digest
+
+# A number keeps its sign and point, and each Chinese or Japanese character stands for a word.
+_WORD = re.compile(
+    r"[\u3040-\u30ff\u3400-\u9fff]|(?<![\w-])-?\d+(?:[.,]\d+)*(?!\w)|[^\W\u3040-\u30ff\u3400-\u9fff]+(?:['’]\w+)?|[^\w\s.,;:!?'\"()-]"
+)
+# Words that captions add and drop without changing the picture.
+FILLERS = frozenset({"a", "an", "the", "is", "are", "there", "its", "his", "her", "their"})
+
+Span = tuple[int, int]
+
+
+class Word(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+def words(text: str) -> list[Word]:
+    """In lower case, with their places in `text`."""
+    return [Word(match[0].lower(), *match.span()) for match in _WORD.finditer(text)]
+
+
+def content_words(text: str) -> list[Word]:
+    return [word for word in words(text) if word.text not in FILLERS]
+
+
+def stem(word: str) -> str:
+    """Rough, but equal for walk, walks and walking, and for ride and riding."""
+    if len(word) > 5 and word.endswith("ing"):
+        word = word[:-3]
+    elif len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us")):
+        word = word[:-1]
+    if len(word) > 3 and word.endswith("e"):
+        word = word[:-1]
+    return word[:-1] if len(word) > 3 and word[-1] == word[-2] and word.isalpha() else word
+
+
+def stems(text: str) -> list[str]:
+    return [stem(word.text) for word in content_words(text)]
+
+
+def differing_runs(first: Sequence[str], second: Sequence[str]) -> list[tuple[slice, slice]]:
+    """Where two sequences differ. The shared opening is set aside first, which keeps long texts cheap."""
+    skip = len(os.path.commonprefix([list(first), list(second)]))
+    matcher = difflib.SequenceMatcher(None, first[skip:], second[skip:])
+    return [
+        (slice(skip + a, skip + b), slice(skip + c, skip + d))
+        for tag, a, b, c, d in matcher.get_opcodes()
+        if tag != "equal"
+    ]
+
+
+def changed_spans(text_a: str, text_b: str) -> tuple[list[Span], list[Span]]:
+    """The character ranges to mark in each text. Fillers are marked only when nothing else differs."""
+    for split in (content_words, words):
+        first, second = split(text_a), split(text_b)
+        runs = differing_runs([word.text for word in first], [word.text for word in second])
+        if runs:
+            return _spans(first, [run for run, _ in runs]), _spans(second, [run for _, run in runs])
+    return [], []
+
+
+def _spans(found: list[Word], runs: list[slice]) -> list[Span]:
+    return [(found[run][0].start, found[run][-1].end) for run in runs if found[run]]
+
+
+def family(text_a: str, text_b: str) -> str:
+    """Equal for pairs that differ only in their order, case, punctuation, fillers and word endings."""
+    first, second = stems(text_a), stems(text_b)
+    if first == second:
+        # Here the endings or fillers are the very difference.
+        return digest(sorted([text_a, text_b]))
+    return digest(sorted([first, second]))

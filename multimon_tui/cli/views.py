@@ -1,0 +1,69 @@
+"""Results as plain text, for people."""
+
+from typing import Any
+
+from multimon_core.api import Result
+from multimon_tui.cli.output import say, say_table
+from multimon_tui.figures import rate_with_evidence, score
+
+_PAIRS_SHOWN = 20
+
+
+def show_fields(result: Result) -> None:
+    for name, value in result.items():
+        say(f"{name}: {f'{value:.4g}' if isinstance(value, float) else value}")
+
+
+def show_pairs(result: Result) -> None:
+    say_table(("id", "cos", "diff", "label", "pair"), map(_pair_row, result["pairs"]))
+
+
+def show_categories(result: Result) -> None:
+    rows = [
+        (c["id"], c["name"] + " (muted)" * c["muted"], c["size"], rate_with_evidence(c), c["description"])
+        for c in result["categories"]
+    ]
+    if result.get("control"):
+        rows.append(
+            (
+                "",
+                "control",
+                result["control"]["n"],
+                rate_with_evidence(result["control"]),
+                "An unrelated word swapped in.",
+            )
+        )
+    say_table(("id", "category", "pairs", "new pairs that fail", "description"), rows)
+
+
+def show_job(result: Result) -> None:
+    """Whichever of pairs, categories and counts a job gave."""
+    if "job" in result:
+        say(f"Job {result['job']} runs in the background. Watch it with `multimon` or `multimon jobs`.")
+        return
+    pairs = result.get("pairs", [])
+    failures = [pair for pair in pairs if pair["is_failure"]]
+    if pairs:
+        show_pairs({"pairs": (failures or pairs)[:_PAIRS_SHOWN]})
+        say()
+    if result.get("categories"):
+        show_categories(result)
+        say()
+    if "candidates" in result:
+        say(f"{result['texts']:,} texts, {result['candidates']:,} candidates, {result['checked']:,} checked.")
+    if "pairs" in result:
+        say(
+            f"{len(failures):,} failures among {len(pairs):,} pairs. `multimon pairs` lists them, and `multimon` opens them."
+        )
+
+
+def _pair_row(pair: dict[str, Any]) -> tuple[object, ...]:
+    flags = "".join(f" [{flag}]" for flag in pair["flags"])
+    label = pair["label"] or (f"{pair['guess']}?" if pair["guess"] else "")
+    return (
+        pair["id"],
+        score(pair["similarity"], 3),
+        score(pair["different"]),
+        label,
+        f"{pair['text_a']} ↔ {pair['text_b']}{flags}",
+    )

@@ -1,0 +1,54 @@
+"""Numbers as people read them, the same in the app and on the command line."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+
+def rate_with_evidence(rate: Mapping[str, Any] | None) -> str:
+    if not rate or not rate["n"]:
+        return "not measured"
+    return f"{rate['rate']:.0%} ({rate['low']:.0%}–{rate['high']:.0%}, n={rate['n']:,})"
+
+
+def score(value: float, digits: int = 2) -> str:
+    """Without the leading zero, and one width from 0 to 1: .977, 1.00."""
+    text = f"{value:.{digits}f}"
+    return text[:-1] if text.startswith("1") else text.replace("0.", ".", 1)
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+
+
+def moment(timestamp: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(timestamp))
+
+
+def short_name(model: str) -> str:
+    """A model's name without its owner or folder."""
+    return (
+        model.removeprefix("open_clip:")
+        if model.startswith("open_clip:") and model.count("/") == 1
+        else model.rstrip("/").rpartition("/")[2]
+    )
+
+
+def comparison_table(comparison: Mapping[str, Any]) -> tuple[list[str], list[list[str]]]:
+    """A header, and a row for each category, with a column for each encoder."""
+    results = comparison["encoders"]
+    rows = [
+        [category["name"], *(rate_with_evidence(result["categories"][position]) for result in results)]
+        for position, category in enumerate(results[0]["categories"])
+    ]
+    rows.append(["all", *map(rate_with_evidence, results)])
+    rows.append(["control", *(rate_with_evidence(result["control"]) for result in results)])
+    return ["category", *(short_name(result["encoder"]) for result in results)], rows
+
+
+def comparison_note(comparison: Mapping[str, Any]) -> str:
+    return (
+        f"The share of verified pairs placed closer than {comparison['percentile']:.0%} of true paraphrases of like length. "
+        f"They were found with {short_name(comparison['found_with'])}, which counts against it."
+    )
