@@ -21,6 +21,10 @@ class StorageError(MultimonError):
     """The disk or the database failed."""
 
 
+# Failures that are no fault in the program.
+EXPECTED = (MultimonError, sqlite3.Error, OSError)
+
+
 class Cancelled(BaseException):
     """A job was asked to stop. Not an Exception, so that no library's handler swallows it."""
 

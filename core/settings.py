@@ -37,6 +37,7 @@ class Settings:
     min_different: float = 0.5
     device: str = "auto"
     seed: int = 0
+    learn: bool = True
     idle_minutes: float = 10.0
     theme: str = "textual-dark"
 
@@ -58,6 +59,7 @@ class Settings:
 
 
 _TYPES: dict[str, type] = {field.name: type(field.default) for field in fields(Settings)}
+_TRUTH = {"true": True, "1": True, "false": False, "0": False}
 NAMES = tuple(_TYPES)
 
 
@@ -102,9 +104,10 @@ def _typed(name: str, value: Any, source: str) -> Any:
     if name not in _TYPES:
         raise InputError(f"There is no setting {name} (in {source}). The settings are {', '.join(NAMES)}.")
     try:
-        return _TYPES[name](value)
-    except (TypeError, ValueError):
-        raise InputError(f"The setting {name} in {source} must be a number, not {value!r}.") from None
+        return _TRUTH[str(value).lower()] if _TYPES[name] is bool else _TYPES[name](value)
+    except (TypeError, ValueError, KeyError):
+        wanted = "true or false" if _TYPES[name] is bool else "a number"
+        raise InputError(f"The setting {name} in {source} must be {wanted}, not {value!r}.") from None
 
 
 def _read_file() -> dict[str, Any]:

@@ -59,18 +59,31 @@ def differing_runs(first: Sequence[str], second: Sequence[str]) -> list[tuple[sl
     ]
 
 
-def changed_spans(text_a: str, text_b: str) -> tuple[list[Span], list[Span]]:
-    """The character ranges to mark in each text. Fillers are marked only when nothing else differs."""
+def lined_up(text_a: str, text_b: str) -> list[tuple[Span, Span]]:
+    """Each difference's character range in both texts; an empty one marks where the other text has more.
+
+    Fillers count only when nothing else differs.
+    """
     for split in (content_words, words):
         first, second = split(text_a), split(text_b)
-        runs = differing_runs([word.text for word in first], [word.text for word in second])
-        if runs:
-            return _spans(first, [run for run, _ in runs]), _spans(second, [run for _, run in runs])
-    return [], []
+        if runs := differing_runs([word.text for word in first], [word.text for word in second]):
+            return [(_span(first, run), _span(second, other)) for run, other in runs]
+    return []
 
 
-def _spans(found: list[Word], runs: list[slice]) -> list[Span]:
-    return [(found[run][0].start, found[run][-1].end) for run in runs if found[run]]
+def _span(found: list[Word], run: slice) -> Span:
+    if found[run]:
+        return found[run][0].start, found[run][-1].end
+    after_previous = found[run.start - 1].end if run.start else 0
+    return after_previous, after_previous
+
+
+def changed_spans(text_a: str, text_b: str) -> tuple[list[Span], list[Span]]:
+    """The character ranges to mark in each text."""
+    differences = lined_up(text_a, text_b)
+    return [span for span, _ in differences if span[0] < span[1]], [
+        span for _, span in differences if span[0] < span[1]
+    ]
 
 
 def family(text_a: str, text_b: str) -> str:

@@ -83,6 +83,8 @@ class Work:
         with self.session.store.write():
             self._record_model("encoder", encoder)
             self._record_model("verifier", verifier)
+            if self.session.get("device") != str(encoder.device):
+                self.session.set("device", str(encoder.device))
             if self.remember(*_SCORING):
                 reapply_thresholds(self.session, self.settings.min_similarity, self.settings.min_different)
 

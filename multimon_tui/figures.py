@@ -17,6 +17,11 @@ def score(value: float, digits: int = 2) -> str:
     return text[:-1] if text.startswith("1") else text.replace("0.", ".", 1)
 
 
+def compact(count: int) -> str:
+    """At most four characters."""
+    return str(count) if count < 10_000 else f"{count // 1000}k" if count < 1_000_000 else f"{count / 1e6:.1f}M"
+
+
 def duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"

@@ -9,7 +9,7 @@ from typing import Any
 from multimon_core.errors import InputError
 from multimon_core.export import formats
 from multimon_core.export.manifest import describe_session, manifest_path
-from multimon_core.paths import file_sha256, replacing
+from multimon_core.paths import check_target, file_sha256, replacing
 from multimon_core.store.findings import CONTROL, list_findings
 from multimon_core.store.labels import KEEP
 from multimon_core.store.pairs import TOOL, select_pairs
@@ -34,14 +34,19 @@ _WRITERS: dict[str, Callable[[Path, formats.Rows], None]] = {
 }
 
 
-def export(session: Session, path: Path, everything: bool = False) -> dict[str, Any]:
-    """The kept pairs or, with `everything`, all but the unlabelled controls. A failed export leaves old files whole."""
-    ending = path.suffix.lower()
-    if ending not in FORMATS:
+def check_export_target(session: Session, path: Path) -> None:
+    check_target(path)
+    if path.suffix.lower() not in FORMATS:
         raise InputError(f"The ending of {path.name} names no format. Use one of {', '.join(FORMATS)}.")
     sources = [source for corpus in session.recorded("corpus") for source in corpus["sources"]]
     if path.resolve() in (session.store.path, *(Path(source).resolve() for source in sources)):
         raise InputError(f"{path} is this session's corpus or database. Export under another name.")
+
+
+def export(session: Session, path: Path, everything: bool = False) -> dict[str, Any]:
+    """The kept pairs or, with `everything`, all but the unlabelled controls. A failed export leaves old files whole."""
+    check_export_target(session, path)
+    ending = path.suffix.lower()
     manifest = describe_session(session) | {"selection": "all" if everything else "kept", "written": 0}
     descriptions = {finding.id: finding.description for finding in list_findings(session, TOOL)}
 

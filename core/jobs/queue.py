@@ -1,5 +1,6 @@
 """Asking the worker for work, and changing one's mind. Light enough for the interface to import."""
 
+import json
 import os
 import subprocess
 import sys
@@ -23,13 +24,30 @@ _STARTS_TO_GIVE_UP = 3
 
 
 def create_job(session: Session, kind: str, arguments: dict[str, Any], settings: Settings, **columns: Any) -> int:
-    """Paths are made absolute, since the job may be run or resumed from another folder."""
+    with session.store.write():
+        if kind == "learn":
+            # One lesson covers every label before it.
+            session.store.execute(
+                "DELETE FROM jobs WHERE state = ? AND kind = ? AND +session_id = ?", [jobs.QUEUED, kind, session.id]
+            )
+        return jobs.add_job(session, kind, _portable(arguments), asdict(settings), quick=kind in QUICK, **columns)
+
+
+def is_under_way(session: Session, kind: str, arguments: dict[str, Any]) -> bool:
+    """After a dropped link, the same command line should rejoin its job rather than queue it again."""
+    mark_interrupted(session.store)
+    active = (job for job in jobs.session_jobs(session, 50) if job.state in jobs.ACTIVE)
+    return any((job.kind, job.arguments) == (kind, _portable(arguments)) for job in active)
+
+
+def _portable(arguments: dict[str, Any]) -> dict[str, Any]:
+    """As JSON holds them, and with absolute paths, since the job may be run or resumed from another folder."""
     arguments = {
         name: _absolute(value) if name in _PATH_ARGUMENTS and value else value for name, value in arguments.items()
     }
     if "corpus" in arguments:
         arguments["corpus"] = [source if is_named(str(source)) else _absolute(source) for source in arguments["corpus"]]
-    return jobs.add_job(session, kind, arguments, asdict(settings), quick=kind in QUICK, **columns)
+    return json.loads(json.dumps(arguments))
 
 
 def _absolute(path: Any) -> str:
@@ -71,6 +89,15 @@ def requeue(store: Store, job_id: int, **columns: Any) -> None:
             "finished_at": None,
         }
         jobs.update_job(store, job_id, **fresh | columns)
+
+
+def carry_on(store: Store, job_id: int) -> None:
+    """Take back a cancel that has not been seen yet, or resume."""
+    with store.write():
+        if find_job(store, job_id).state in jobs.ACTIVE:
+            jobs.update_job(store, job_id, cancel=False)
+        else:
+            requeue(store, job_id)
 
 
 def generation(session: Session) -> Job | None:

@@ -5,6 +5,7 @@ import sys
 import time
 import traceback
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from filelock import Timeout
@@ -50,25 +51,27 @@ class Worker:
                     error = f"The worker died {job.attempts} times at one step, perhaps out of memory. Free some, then resume the job."
                     jobs.update_job(self._store, job.id, state=jobs.FAILED, error=error, finished_at=time.time())
 
-    def _claim(self, quick: bool) -> Job | None:
-        where = "state = ? AND +quick = ? ORDER BY id LIMIT 1"
+    def _claim(self, quick: bool, besides: str = "") -> Job | None:
+        where = "state = ? AND +quick = ? AND kind != ? ORDER BY id LIMIT 1"
         # Looking first keeps an idle worker from taking the write lock.
-        if not jobs.select_jobs(self._store, where, jobs.QUEUED, quick):
+        if not jobs.select_jobs(self._store, where, jobs.QUEUED, quick, besides):
             return None
         with self._store.write():
-            for job in jobs.select_jobs(self._store, where, jobs.QUEUED, quick):
+            for job in jobs.select_jobs(self._store, where, jobs.QUEUED, quick, besides):
                 jobs.update_job(self._store, job.id, state=jobs.RUNNING, runner=WORKER, attempts=job.attempts + 1)
                 return job
         return None
 
-    def _do_quick_jobs(self) -> None:
-        while job := self._claim(quick=True):
+    def _do_quick_jobs(self, besides: str = "") -> None:
+        while job := self._claim(True, besides):
             self._do(job)
             self._store.execute("DELETE FROM jobs WHERE quick AND id < ? AND finished_at", [job.id - _QUICK_JOBS_KEPT])
 
     def _do(self, job: Job) -> None:
+        # Nobody waits for a lesson, so it gives way to the quick jobs that someone does wait for.
+        patient = not job.quick or job.kind == "learn"
         try:
-            execute(self._store, job, self._shelf, give_way=None if job.quick else self._do_quick_jobs)
+            execute(self._store, job, self._shelf, give_way=partial(self._do_quick_jobs, job.kind) if patient else None)
         except (Cancelled, MultimonError) as error:
             if type(error) is MultimonError:
                 traceback.print_exc()

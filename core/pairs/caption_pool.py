@@ -8,6 +8,7 @@ import numpy as np
 from multimon_core.models.embedding_cache import embed
 from multimon_core.pairs.domain import avoided, on_domain, pair_vectors, topic_vectors
 from multimon_core.pairs.scoring import ON_DOMAIN
+from multimon_core.progress import Renamed
 from multimon_core.store.corpora import corpus_sample
 from multimon_core.store.pairs import Pair, select_pairs
 from multimon_core.store.steering import Steering
@@ -83,5 +84,5 @@ class CaptionPool:
 
     def _topics(self) -> Vectors:
         if self._vectors is None:
-            self._vectors = embed(self._work.reference(), self.texts, self._work.progress)
+            self._vectors = embed(self._work.reference(), self.texts, Renamed(self._work.progress, "reading topics"))
         return self._vectors

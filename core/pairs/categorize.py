@@ -14,6 +14,9 @@ from multimon_core.store.pairs import TOOL, Pair, has_pairs, select_pairs
 from multimon_core.work import Work
 
 
+_LATE_GROUP_SIZE = 5
+
+
 def categories_json(work: Work) -> list[dict[str, Any]]:
     return [finding.as_json() for finding in list_findings(work.session, TOOL) if finding.kind != CONTROL]
 
@@ -32,16 +35,19 @@ def categorize(work: Work) -> dict[str, Any]:
     return {"categories": categories_json(work)}
 
 
-def sort_into_categories(work: Work, with_model: bool) -> None:
-    """What the analyst named, muted or moved stays as it is. Nothing changes until every reply is in."""
+def sort_into_categories(work: Work, with_model: bool, only_other: bool = False) -> None:
+    """What the analyst named, muted or moved stays as it is. Nothing changes until every reply is in.
+
+    With `only_other` every category stays, and new ones are sought among the pairs that are in none.
+    """
     if with_model:
         work.progress.update("loading the language model")
         work.language_model()
     findings = [finding for finding in list_findings(work.session, TOOL) if finding.kind == FOUND]
     pairs = list(select_pairs(work.session, "coalesce(f.kind, '') NOT IN (?, ?)", [CONTROL, PROBE]))
-    fill_key_edits(work, pairs)
+    fill_key_edits(work, pairs, work.progress)
 
-    settled = {finding.id: _settled(finding, pairs) for finding in findings if finding.pinned or finding.muted}
+    settled = {finding.id: _settled(finding, pairs) for finding in findings if finding.pinned or finding.muted or only_other}
     free = [pair for pair in pairs if not pair.pinned and pair.category_id not in settled]
     tokenizer = Group(
         name="same tokens", description="The tokenizer turns both texts into the same tokens.", named_by="multimon"
@@ -50,7 +56,7 @@ def sort_into_categories(work: Work, with_model: bool) -> None:
     free = _place(work, [pair for pair in free if "same-tokens" not in pair.flags], list(settled.values()))
     # Misses and rejects are sorted too, but they do not shape the categories.
     telling = [pair for pair in free if (pair.is_failure or pair.source == "scraped") and pair.label != REJECT]
-    groups = _new_groups(work, telling, list(settled.values()), with_model) if telling else []
+    groups = _new_groups(work, telling, list(settled.values()), with_model, _LATE_GROUP_SIZE if only_other else 1)
     taken = {pair.id for group in (*groups, *settled.values()) for pair in group.pairs}
     rest = _place(work, [pair for pair in free if pair.id not in taken], groups)
 
@@ -82,12 +88,14 @@ def _place(work: Work, pairs: list[Pair], groups: Sequence[Group]) -> list[Pair]
     return [pair for pair, place in zip(pairs, places, strict=True) if place is None]
 
 
-def _new_groups(work: Work, pairs: list[Pair], settled: list[Group], with_model: bool) -> list[Group]:
+def _new_groups(work: Work, pairs: list[Pair], settled: list[Group], with_model: bool, least: int) -> list[Group]:
+    if len(pairs) < least:
+        return []
     if with_model and work.language_model().strong:
         if (proposed := propose_groups(work, pairs, settled)) is not None:
-            return proposed
+            return [group for group in proposed if len(group.pairs) >= least]
         work.progress.note("The language model proposed no usable categories, so pairs are grouped by their edits.")
-    groups = group_by_edits(work, pairs)
+    groups = [group for group in group_by_edits(work, pairs) if len(group.pairs) >= least]
     name_by_edits(groups)
     if with_model:
         name_by_model(work, groups)

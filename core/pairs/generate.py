@@ -166,6 +166,7 @@ class _Generation:
         rng = random.Random(
             f"{work.settings.seed} {state.batch} {sum(category.finding.tally.size for category in everything)}"
         )
+        work.progress.update("generating", sum(state.tried.values()), self._budget.pairs)
         started = time.monotonic()
         if self._budget.seconds and state.batch:
             work = replace(work, progress=Deadline(work.progress, self._budget.seconds - state.seconds))
@@ -203,7 +204,8 @@ class _Generation:
         wanted = [c for c in everything if (c.finding.id in self._only if self._only else not c.finding.muted)]
         if not wanted:
             raise InputError("There is no category to write for. Unmute one, or name one with --category.")
-        fill_key_edits(self._work, [pair for category in wanted for pair in (*category.kept, *category.failures)])
+        examples = [pair for category in wanted for pair in (*category.kept, *category.failures)]
+        fill_key_edits(self._work, examples, self._work.background if self._state.batch else self._work.progress)
         return everything, wanted
 
     def _from_model(

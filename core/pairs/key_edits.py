@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from multimon_core.pairs.edits import Edit, candidate_edits
 from multimon_core.pairs.scoring import Checker, Texts, similarities
+from multimon_core.progress import Progress
 from multimon_core.store.pairs import Pair, save_edits
 from multimon_core.work import Work
 
@@ -37,11 +38,11 @@ def key_edits(work: Work, pairs: Sequence[Texts]) -> list[Edit | None]:
     return chosen
 
 
-def fill_key_edits(work: Work, pairs: Sequence[Pair]) -> None:
+def fill_key_edits(work: Work, pairs: Sequence[Pair], progress: Progress) -> None:
     """Find and store the edits of pairs that have not been looked at. "" means that no small change explains one."""
     waiting = [pair for pair in pairs if pair.edit is None]
     for start in range(0, len(waiting), _STEP):
-        work.progress.update("finding edits", start, len(waiting))
+        progress.update("finding edits", start, len(waiting))
         step = waiting[start : start + _STEP]
         for pair, edit in zip(step, key_edits(work, [pair.texts for pair in step]), strict=True):
             pair.edit = str(edit or "")

@@ -19,6 +19,7 @@ from multimon_core.store.findings import OTHER, standing_finding
 from multimon_core.store.pairs import TOOL, Pair
 from multimon_core.store.steering import Steering
 from multimon_core.templates import Template
+from multimon_core.words import stems
 from multimon_core.work import Work
 
 # A request, with the category that it is for.
@@ -87,12 +88,19 @@ def write_pairs(work: Work, orders: Sequence[Order], everything: Sequence[Catego
     ]
     if work.language_model().strong:
         return drafts
+    drafts = [draft for draft in drafts if _worded_alike(*draft.texts)]
     drafts = [
         draft
         for draft, sensible in zip(drafts, make_sense(work, [draft.texts for draft in drafts]), strict=True)
         if sensible
     ]
     return _refiled(work, drafts, everything)
+
+
+def _worded_alike(first: str, second: str) -> bool:
+    """A small model sometimes writes two unrelated captions, which is no attempt at a pair."""
+    words, others = set(stems(first)), set(stems(second))
+    return 2 * len(words & others) >= max(len(words), len(others))
 
 
 def _refiled(work: Work, drafts: list[Draft], categories: Sequence[Category]) -> list[Draft]:

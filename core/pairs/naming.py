@@ -1,11 +1,17 @@
-"""Names for groups of edits: from a language model, one narrow question a group, or from the edits themselves."""
+"""Names for groups of edits: from a language model, one narrow question at a time, or from the edits themselves."""
 
+import random
+from collections import Counter
 from collections.abc import Sequence
 
 from multimon_core.chat import Request
-from multimon_core.pairs.grouping import Group
+from multimon_core.pairs.grouping import Group, edit_of
 from multimon_core.pairs.replies import name_and_description
 from multimon_core.work import Work
+
+# A small model's answer swings with the edits that it is shown, so it is asked several times.
+_OPINIONS = 5
+_EDITS_SHOWN = 5
 
 
 def name_by_edits(groups: Sequence[Group]) -> None:
@@ -13,26 +19,33 @@ def name_by_edits(groups: Sequence[Group]) -> None:
         if group.edits[0].swap:
             group.name, group.description = "word order", f"Two words trade places, as in {group.summary(4)}."
         else:
-            group.name = group.summary(2) if len(group.summary(2)) <= 32 else group.summary(1)
+            group.name = group.summary(2) if len(group.summary(2)) <= 32 else group.summary(1)[:40]
             group.description = f"The texts differ by an edit such as {group.summary(6)}."
 
 
 def name_by_model(work: Work, groups: Sequence[Group]) -> None:
-    """A group whose reply is unusable keeps the name that it has."""
+    """The commonest answer wins. A group with no usable answer keeps the name that it has."""
     groups = [group for group in groups if not group.edits[0].swap]
-    template = work.template("name_group")
-    limit = 600 if work.language_model().strong else 28
-    requests = [
-        Request(template.fill(edits=group.summary(6, " / ")), limit, seed=work.settings.seed) for group in groups
-    ]
+    template, model, seed = work.template("name_group"), work.language_model(), work.settings.seed
+    questions = [(group, listing) for group in groups for listing in _listings(group, 1 if model.strong else _OPINIONS, seed)]
+    requests = [Request(template.fill(edits=listing), 600 if model.strong else 24, seed=seed) for _, listing in questions]
+    answers = list(map(name_and_description, work.ask(template, requests, "naming categories")))
     unnamed = 0
-    for group, reply in zip(groups, work.ask(template, requests, "naming categories"), strict=True):
-        if answer := name_and_description(reply):
-            group.name, group.named_by = answer[0], work.language_model().name
-            group.description = f"{answer[1]} For example: {group.summary(4)}.".strip()
-        else:
+    for group in groups:
+        own = [answer for (asked, _), answer in zip(questions, answers, strict=True) if answer and asked is group]
+        if not own:
             unnamed += 1
+            continue
+        ((winner, _),) = Counter(name for name, _ in own).most_common(1)
+        description = next(description for name, description in own if name == winner)
+        group.name, group.named_by = winner, model.name
+        group.description = f"{description} For example: {group.summary(4)}.".strip()
     if unnamed:
-        work.progress.note(
-            f"The language model gave no usable name for {unnamed} of {len(groups)} groups; their edits name them."
-        )
+        work.progress.note(f"The language model gave no usable name for {unnamed} of {len(groups)} groups.")
+
+
+def _listings(group: Group, count: int, seed: int) -> list[str]:
+    """The commonest edits, and then those of pairs drawn at random."""
+    rng, edits = random.Random(seed), [edit for pair in group.pairs if (edit := edit_of(pair))]
+    samples = [group.edits, *(list(dict.fromkeys(rng.sample(edits, len(edits)))) for _ in range(count - 1))]
+    return list(dict.fromkeys(Group(sample).summary(_EDITS_SHOWN, " / ") for sample in samples))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from multimon_core.pairs.calibration import ensure_calibrated
-from multimon_core.pairs.categorize import categories_json, categorize
+from multimon_core.pairs.categorize import categories_json, categorize, sort_into_categories
 from multimon_core.pairs.generate import DEFAULT_COUNT, check_options, generate
 from multimon_core.pairs.importing import probe_gaps, score_table
 from multimon_core.pairs.scrape import scrape
@@ -35,6 +35,9 @@ def run(work: Work, steer: str = "", **options: Any) -> dict[str, Any]:
         _once(work, "categorize", lambda: bool(categorize(work)))
         ensure_calibrated(work)
         generated = generate(work, steer=steer, **options)
+        # An edit that was rare in the corpus can turn out to be a whole kind of failure in the subdomain.
+        if not options.get("max_tokens") and not options.get("category"):
+            sort_into_categories(work, with_model=work.settings.llm != "none", only_other=True)
     ids = [*scraped["pairs"], *(pair["id"] for pair in generated["pairs"])]
     return _with_pairs(work, scraped | generated | {"categories": categories_json(work)}, ids)
 

@@ -3,7 +3,7 @@
 import os
 import re
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -76,6 +76,22 @@ class Store:
             f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks(values)})", tuple(values.values())
         )
         return cursor.lastrowid or 0
+
+    @property
+    def data_version(self) -> int:
+        """Changes whenever another connection has written."""
+        return self.value("PRAGMA data_version")
+
+    def abort_when(self, condition: Callable[[], bool]) -> None:
+        """Make a long query fail once the condition holds."""
+        self._connection.set_progress_handler(condition, 100_000)
+
+    def preference(self, name: str) -> str | None:
+        return self.value("SELECT value FROM preferences WHERE name = ?", [name])
+
+    def set_preference(self, name: str, value: str | None) -> None:
+        if value != self.preference(name):
+            self.execute("INSERT OR REPLACE INTO preferences VALUES (?, ?)", [name, value])
 
     @property
     def writing(self) -> bool:

@@ -160,7 +160,7 @@ def regroup(
     with session.change():
         found = [finding for finding in list_findings(session, tool) if finding.kind == FOUND]
         pinned = {finding.id for finding in found if finding.pinned or finding.muted}
-        unclaimed = {finding.name.casefold(): finding.id for finding in found}
+        unclaimed = {finding.name.casefold(): finding.id for finding in found if finding.id not in additions}
         members = {standing_finding(session, tool, OTHER): other, **additions}
         for name, description, named_by, case_ids in new:
             finding_id = unclaimed.pop(name.casefold(), None) or add_finding(session, tool, name, description, named_by)

@@ -19,6 +19,8 @@ _ASPECTS = {
     "retired": ("findings", ("retired",)),
 }
 
+_NEXT = {True: "undone = 0 ORDER BY id DESC", False: "undone = 1 ORDER BY id"}
+
 
 class Reversal(NamedTuple):
     description: str
@@ -52,11 +54,18 @@ def action(session: Session, description: str) -> Iterator[Action]:
 
 
 def undo(session: Session) -> Reversal | None:
-    return _reverse(session, "undone = 0 ORDER BY id DESC")
+    return _reverse(session, _NEXT[True])
 
 
 def redo(session: Session) -> Reversal | None:
-    return _reverse(session, "undone = 1 ORDER BY id")
+    return _reverse(session, _NEXT[False])
+
+
+def next_size(session: Session, undoing: bool, most: int) -> int:
+    """How many rows the next undo or redo would change, counted up to `most`."""
+    next_action = f"SELECT id FROM actions WHERE session_id = ? AND {_NEXT[undoing]} LIMIT 1"
+    sql = f"SELECT count(*) FROM (SELECT 1 FROM changes WHERE action_id = ({next_action}) LIMIT ?)"
+    return session.store.value(sql, [session.id, most])
 
 
 def _reverse(session: Session, which: str) -> Reversal | None:

@@ -32,6 +32,7 @@ def first_schema(db: Database) -> None:
     _run(
         db,
         f"""
+        CREATE TABLE preferences (name TEXT PRIMARY KEY, value TEXT);
         CREATE TABLE corpora (id INTEGER PRIMARY KEY, sha256 TEXT NOT NULL UNIQUE, size INTEGER NOT NULL);
         CREATE TABLE corpus_texts (
             corpus_id INTEGER NOT NULL REFERENCES corpora ON DELETE CASCADE,

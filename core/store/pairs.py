@@ -159,6 +159,11 @@ def family_of(session: Session, family: str) -> list[Pair]:
     return get_pairs(session, ids) if ids else []
 
 
+def folded_twins(session: Session, pair: Pair) -> list[Pair]:
+    twins = family_of(session, pair.family) if pair.folded else []
+    return [twin for twin in twins if twin.hidden == FOLDED and twin.id != pair.id]
+
+
 def has_pairs(session: Session) -> bool:
     return bool(
         session.store.value("SELECT 1 FROM cases WHERE session_id = ? AND tool = ? LIMIT 1", [session.id, TOOL])

@@ -104,7 +104,7 @@ def list_sessions(store: Store) -> list[dict[str, Any]]:
 def rename_session(session: Session, name: str) -> None:
     with session.change():
         if name != session.name:
-            _check_new_name(session.store, name)
+            check_new_name(session.store, name)
             session.store.execute("UPDATE sessions SET name = ? WHERE id = ?", [name, session.id])
 
 
@@ -147,11 +147,11 @@ def copy_session(source: Session, name: str) -> Session:
 
 
 def _create(store: Store, name: str) -> Session:
-    _check_new_name(store, name)
+    check_new_name(store, name)
     return Session(store, store.insert("sessions", name=name, created_at=time.time(), used_at=0))
 
 
-def _check_new_name(store: Store, name: str) -> None:
+def check_new_name(store: Store, name: str) -> None:
     if not name.strip() or len(name) > 100 or inert(name) != name:
         raise InputError("A session's name is one line of 1 to 100 characters.")
     if find_session(store, name):

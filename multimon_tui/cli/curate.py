@@ -20,13 +20,13 @@ CASE_ID = click.IntRange(0, 2**63 - 1)
 @click.argument("query", metavar="[FILTER]...", nargs=-1)
 @click.option("--limit", type=click.IntRange(0), help="List at most this many.")
 @click.option("--like", type=CASE_ID, help="List the pairs nearest to this one instead.")
-@click.option("--learn", is_flag=True, help="First learn the order from the labels so far.")
+@click.option("--learn", "relearn", is_flag=True, help="First learn the order from the labels so far.")
 @options.headless(show_pairs)
 def pairs(
-    multimon: Multimon, learn: bool, query: tuple[str, ...] = (), limit: int | None = None, like: int | None = None
+    multimon: Multimon, relearn: bool, query: tuple[str, ...] = (), limit: int | None = None, like: int | None = None
 ) -> Result:
     """List pairs. A filter reads like: stairs label:none 'cos>0.95'."""
-    if learn:
+    if relearn:
         multimon.learn()
     return multimon.similar(like, limit or 50) if like else {"pairs": multimon.pairs(" ".join(query), limit)}
 

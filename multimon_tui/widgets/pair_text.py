@@ -1,0 +1,90 @@
+"""A pair as text, with its changed words marked in a way that needs no colour."""
+
+from rich.text import Text
+
+from multimon_core.store.pairs import FOLDED, Pair
+from multimon_core.text import inert
+from multimon_core.words import Span, changed_spans, lined_up
+from multimon_tui.figures import score
+
+_OLD, _NEW = "bold yellow", "bold cyan"
+_MARKS = {"keep": ("✓", "green"), "reject": ("✗", "red"), "off-topic": ("○", "blue")}
+_SIDE_BY_SIDE_WIDTH = 110
+_ROOM_FOR_THE_CHANGE = 26
+
+
+def marked(text: str, spans: list[Span], style: str) -> Text:
+    text, result, position = inert(text), Text(), 0
+    for start, end in spans:
+        result.append(text[position:start]).append(f"[{text[start:end]}]", style)
+        position = end
+    return result.append(text[position:])
+
+
+def both_marked(pair: Pair) -> tuple[Text, Text]:
+    first, second = changed_spans(*pair.texts)
+    return marked(pair.text_a, first, _OLD), marked(pair.text_b, second, _NEW)
+
+
+def merged(pair: Pair) -> Text:
+    """One sentence with both readings in it, for a narrow list: A bus going [up ↔ down] the hill."""
+    first, second, result, position = inert(pair.text_a), inert(pair.text_b), Text(), 0
+    for (start, end), (other_start, other_end) in lined_up(*pair.texts):
+        old, new = first[start:end], second[other_start:other_end]
+        result.append(first[position:start] + " " * (start == end > 0))
+        result.append(f"[{old} ↔ " if old and new else f"[−{old}" if old else "[+", _OLD if old else _NEW)
+        result.append(f"{new}]", _NEW if new else _OLD).append(" " * (end == 0))
+        position = end
+    return result.append(first[position:])
+
+
+def _cropped(text: Text, width: int) -> Text:
+    """Dropping opening words where the first change would be out of sight."""
+    change = text.spans[0].start if text.spans else 0
+    cut = text.plain.find(" ", min(change + _ROOM_FOR_THE_CHANGE, text.cell_len) - width, change) + 1
+    if text.cell_len > width and change + _ROOM_FOR_THE_CHANGE > width and cut:
+        text = Text("…") + text[cut:]
+    text.truncate(width, overflow="ellipsis", pad=True)
+    return text
+
+
+def pair_row(pair: Pair, width: int) -> Text:
+    mark, colour = _MARKS.get(pair.label or pair.guess or "", (" ", ""))
+    line = Text.assemble(
+        (f"{mark} ", colour) if pair.label or not pair.guess else (f"{mark}?", "dim"),
+        (f"{score(pair.similarity, 3)} ", "" if pair.is_failure else "dim"),
+    )
+    tags = "·" * (not pair.is_failure) + "!" * bool(pair.flags) + "*" * bool(pair.note)
+    tags += f"+{pair.folded}" if pair.folded and pair.hidden != FOLDED else ""
+    line.append(f"{tags} " * bool(tags), "magenta")
+    room = width - line.cell_len
+    if width < _SIDE_BY_SIDE_WIDTH:
+        return line + _cropped(merged(pair), room)
+    half = (width - 10) // 2
+    first, second = both_marked(pair)
+    return Text.assemble(line, _cropped(first, room - half - 3), (" ↔ ", "dim"), _cropped(second, half))
+
+
+def pair_detail(pair: Pair, twins: list[Pair]) -> Text:
+    """The three scores stand apart: they answer different questions."""
+    first, second = both_marked(pair)
+    alike = f"embeds alike {score(pair.similarity, 3)}"
+    if pair.percentile is not None:
+        alike += f" · above {pair.percentile:.0%} of paraphrases"
+    different = f"means different {score(pair.different)}"
+    if pair.on_domain is not None:
+        different += f" · on-domain {score(pair.on_domain)}"
+    origin = [pair.category or "not sorted yet", pair.source, f"“{pair.steer}”" if pair.steer else ""]
+    remarks = [
+        "" if pair.is_failure else "not a failure",
+        "the tokenizer gives both the same tokens" * ("same-tokens" in pair.flags),
+        "truncated: the encoder reads only a part" * ("truncated" in pair.flags),
+        f"{pair.label}, by {pair.labelled_by}" if pair.label else f"a guess: {pair.guess}" if pair.guess else "",
+        "" if pair.matters is None else f"model's guess: {'matters' if pair.matters else 'may not matter'} here",
+        f"note: {pair.note}" if pair.note else "",
+    ]
+    lines = [Text.assemble(("A ", "dim"), first), Text.assemble(("B ", "dim"), second), Text(alike), Text(different)]
+    lines += [Text(inert(" · ".join(filter(None, remarks))), "magenta")] * any(remarks)
+    lines.append(Text(inert(" · ".join(filter(None, origin))), "dim"))
+    lines += [Text(inert(f"folded: {twin.text_a} ↔ {twin.text_b}"), "dim") for twin in twins]
+    return Text("\n").join(lines)

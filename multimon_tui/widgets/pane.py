@@ -1,0 +1,38 @@
+"""Drawing only what has changed, so that an idle app sends nothing."""
+
+from rich.text import Text
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Input, Static
+
+from multimon_core.text import inert
+
+
+class QuietText(Static):
+    _shown: Text | None = None
+
+    def show(self, text: Text, layout: bool = False) -> None:
+        if text != self._shown or text.style != self._shown.style:
+            self._shown = text
+            self.update(text, layout=layout)
+
+
+class QuietInput(Input):
+    def on_mount(self) -> None:
+        self.cursor_blink = False
+
+
+def set_title(widget: Widget, title: str, subtitle: str = "") -> None:
+    """As content, never as markup."""
+    if getattr(widget, "_titles", None) != (title, subtitle):
+        widget._titles = title, subtitle  # type: ignore[attr-defined]
+        widget.border_title = Content(inert(title))
+        widget.border_subtitle = Content(inert(subtitle))
+
+
+def key_hints(*hints: tuple[str, str]) -> Text:
+    return Text("  ").join(Text.assemble((key, "bold"), " ", (meaning, "dim")) for key, meaning in hints)
+
+
+def inert_lines(text: str) -> str:
+    return "\n".join(map(inert, text.split("\n")))

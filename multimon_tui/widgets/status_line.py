@@ -1,0 +1,73 @@
+"""One place for progress, messages and errors. An error stays until it is dismissed."""
+
+import time
+
+from rich.text import Text
+
+from multimon_core.store.jobs import DONE, FAILED, QUEUED, RUNNING, Job
+from multimon_core.text import inert
+from multimon_tui.figures import duration
+from multimon_tui.widgets.pane import QuietText
+
+_MESSAGE_SECONDS = 4
+_BAR = 10
+_ENDINGS = {
+    "pairs": "its budget of pairs is spent",
+    "tokens": "its budget of tokens is spent",
+    "time": "its time is up",
+    "exhausted": "nothing new was left to write",
+}
+
+
+def job_progress(job: Job) -> str:
+    if job.state == QUEUED:
+        return f"{job.kind}: waiting for the worker"
+    if job.cancel:
+        return f"{job.kind}: stopping"
+    if not job.total:
+        return f"{job.stage} {job.done:,}" if job.done else f"{job.stage}…"
+    filled = _BAR * min(job.done, job.total) // job.total
+    left = f" · {duration(job.seconds_left)} left" if job.seconds_left else ""
+    return f"{job.stage} {'▓' * filled}{'░' * (_BAR - filled)} {job.done:,}/{job.total:,}{left}"
+
+
+class StatusLine(QuietText):
+    def __init__(self, id: str) -> None:
+        super().__init__(id=id)
+        self.error = ""
+        self._message, self._message_until = "", 0.0
+        self._job_line = ""
+
+    def fail(self, error: str) -> None:
+        self.error = error
+        self.draw()
+
+    def say(self, message: str, seconds: float = _MESSAGE_SECONDS) -> None:
+        self._message, self._message_until = message, time.monotonic() + seconds
+        self.draw()
+
+    def follow(self, job: Job | None, note: str) -> None:
+        if job is None:
+            self._job_line = ""
+        elif job.state in (QUEUED, RUNNING):
+            self._job_line = job_progress(job)
+        elif job.state == DONE:
+            ending = _ENDINGS.get((job.result or {}).get("stopped", ""))
+            self._job_line = f"{job.kind} done" + (f": {ending}. Space writes more." if ending else f". {note}")
+        else:
+            self._job_line = (
+                f"{job.kind} {job.state}. J {'shows why' if job.state == FAILED else 'lists the jobs'}, and resumes."
+            )
+        self.draw()
+
+    def draw(self) -> None:
+        message = self._message if time.monotonic() < self._message_until else ""
+        if self.error:
+            text = Text.assemble((f"Error: {inert(self.error)}", "bold red"), (" Esc dismisses.", "dim"))
+        else:
+            text = Text.assemble(
+                (inert(message), "bold"), " · " * bool(message and self._job_line), inert(self._job_line)
+            )
+        resized = self.has_class("tall") != (tall := bool(self.error) or len(message) > self.size.width > 0)
+        self.set_class(tall, "tall")
+        self.show(text, layout=resized or tall)

@@ -1,0 +1,78 @@
+"""The steering text, and what it is doing to each batch."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical
+
+from multimon_core.store.jobs import ACTIVE, CANCELLED, Job
+from multimon_core.store.sessions import Session
+from multimon_core.store.steering import MAX_STEERING_CHARACTERS, Steering, earlier_texts, recent_batches
+from multimon_core.text import inert
+from multimon_tui.figures import score
+from multimon_tui.widgets.pane import QuietInput, QuietText, set_title
+
+_LEVELS = "▁▂▃▄▅▆▇█"
+
+
+class SteeringInput(QuietInput):
+    BINDINGS = [
+        Binding("up", "recall(-1)", "An earlier steering text"),
+        Binding("down", "recall(1)", "A later steering text"),
+    ]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(
+            placeholder="s, then a subdomain", compact=True, max_length=MAX_STEERING_CHARACTERS, id="steer"
+        )
+        self._session = session
+
+    def action_recall(self, step: int) -> None:
+        texts = [*map(inert, earlier_texts(self._session)), ""]
+        position = texts.index(self.value) if self.value in texts else len(texts) - 1
+        self.value = texts[max(0, min(position + step, len(texts) - 1))]
+        self.cursor_position = len(self.value)
+
+
+class SteeringPane(Vertical):
+    def __init__(self, session: Session, id: str) -> None:
+        super().__init__(id=id)
+        self._session = session
+        self.input, self._plots = SteeringInput(session), QuietText()
+
+    def compose(self) -> ComposeResult:
+        yield self.input
+        yield self._plots
+
+    def show(self, steering: Steering, job: Job | None) -> None:
+        state = "" if job is None else "running" if job.state in ACTIVE else "paused" if job.state == CANCELLED else ""
+        set_title(
+            self,
+            "Steering" + f" · {state}" * bool(state),
+            {"running": "space pauses", "paused": "space resumes"}.get(state, ""),
+        )
+        if not self.input.has_focus and self.input.value != inert(steering.text):
+            self.input.value = inert(steering.text)
+            self.input.cursor_position = 0
+        batches = recent_batches(self._session, max(1, self.content_size.width - 15))
+        controls = (
+            f"stray {score(steering.stray, 1) if steering.stray < 1 else 1}"
+            + f" · avoid {inert(steering.avoid)}" * bool(steering.avoid)
+        )
+        lines = [
+            _plot(
+                "on-domain", [None if b["on_domain"] is None else b["on_domain"] / b["tried"] for b in batches], "cyan"
+            ),
+            _plot("yield", [batch["failures"] / batch["tried"] for batch in batches], "yellow"),
+            Text(controls + " · b changes" * (not steering.avoid), "dim"),
+        ]
+        self._plots.show(Text("\n").join(lines))
+
+
+def _plot(name: str, shares: Sequence[float | None], colour: str) -> Text:
+    """The latest batch's share, and a bar for each batch on a fixed scale from 0 to 100%."""
+    latest = "   –" if not shares or shares[-1] is None else f"{shares[-1]:>4.0%}"
+    bars = "".join("·" if share is None else _LEVELS[round(share * (len(_LEVELS) - 1))] for share in shares)
+    return Text.assemble(f"{name:<9} {latest} ", (bars, colour))
