@@ -17,6 +17,10 @@ def score(value: float, digits: int = 2) -> str:
     return text[:-1] if text.startswith("1") else text.replace("0.", ".", 1)
 
 
+def pairs_count(count: int) -> str:
+    return "1 pair" if count == 1 else f"{count:,} pairs"
+
+
 def compact(count: int) -> str:
     """At most four characters."""
     return str(count) if count < 10_000 else f"{count // 1000}k" if count < 1_000_000 else f"{count / 1e6:.1f}M"

@@ -8,7 +8,7 @@ import transformers
 from multimon_core.devices import fastest_dtype
 from multimon_core.kernels import speed_up
 from multimon_core.models.batching import Batcher
-from multimon_core.models.loading import load_weights, loading, revision_of
+from multimon_core.models.loading import load_tokenizer, load_weights, loading, revision_of
 from multimon_core.progress import SILENT, Progress
 
 _MAX_TOKENS = 128
@@ -20,7 +20,7 @@ class FluencyModel:
         self._batcher = Batcher(device, on_cpu=32, on_gpu=128)
         with loading("fluency model", name):
             self.revision = revision_of(name)
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            self._tokenizer = load_tokenizer(name)
             self._model = load_weights(transformers.AutoModelForCausalLM, name, device, fastest_dtype(device))
         speed_up(self._model)
 

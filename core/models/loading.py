@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 import transformers
-from huggingface_hub import hf_hub_download
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
 from multimon_core.devices import is_out_of_memory
 from multimon_core.errors import ModelError, MultimonError, first_line
@@ -39,11 +39,29 @@ def revision_of(name: str) -> str:
         return "local-" + digest([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files])
     if path.is_absolute() or name.startswith("."):
         raise FileNotFoundError("there is no such folder")
-    return Path(hf_hub_download(name, "config.json")).parent.name
+    # A cached model is used as it is, so results do not shift under a session and no step waits for the hub.
+    cached = try_to_load_from_cache(name, "config.json")
+    return Path(cached if isinstance(cached, str) else hf_hub_download(name, "config.json")).parent.name
+
+
+def pinned(name: str) -> dict[str, Any]:
+    """Options that hold every file of a model to one revision, and run none of its code."""
+    return {"trust_remote_code": False} | ({} if Path(name).exists() else {"revision": revision_of(name)})
+
+
+def load_config(name: str) -> Any:
+    return transformers.AutoConfig.from_pretrained(name, **pinned(name))
+
+
+def load_tokenizer(name: str) -> Any:
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, **pinned(name))
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise FileNotFoundError("it has no tokenizer files")
+    return tokenizer
 
 
 def load_weights(model_class: Any, name: str, device: torch.device, dtype: torch.dtype, **options: Any) -> Any:
-    model, report = model_class.from_pretrained(name, dtype=dtype, output_loading_info=True, **options)
+    model, report = model_class.from_pretrained(name, dtype=dtype, output_loading_info=True, **pinned(name), **options)
     refuse_missing(name, report["missing_keys"])
     return model.to(device).eval().requires_grad_(False)
 

@@ -11,7 +11,7 @@ from multimon_core.devices import measuring_dtype
 from multimon_core.errors import ModelError
 from multimon_core.kernels import speed_up
 from multimon_core.models.batching import Batcher
-from multimon_core.models.loading import load_weights, loading, revision_of
+from multimon_core.models.loading import load_config, load_tokenizer, load_weights, loading, revision_of
 from multimon_core.progress import SILENT, Progress
 
 _MAX_TOKENS = 512
@@ -25,13 +25,13 @@ class Verifier:
         self._batcher = Batcher(device, on_cpu=32, on_gpu=512)
         with loading("verifier", name):
             self.revision = revision_of(name)
-            labels = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False).id2label
+            labels = load_config(name).id2label
             # Models order their labels differently.
             columns = [int(column) for column, label in labels.items() if label.lower().startswith("contradict")]
             if not columns:
                 raise ModelError(f"{name} has no label for contradiction. Choose an NLI cross-encoder as --verifier.")
             self._column = columns[0]
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+            self._tokenizer = load_tokenizer(name)
             model_class = transformers.AutoModelForSequenceClassification
             self._model: Any = load_weights(model_class, name, device, measuring_dtype(device))
         speed_up(self._model)

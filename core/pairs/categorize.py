@@ -13,7 +13,6 @@ from multimon_core.store.labels import REJECT
 from multimon_core.store.pairs import TOOL, Pair, has_pairs, select_pairs
 from multimon_core.work import Work
 
-
 _LATE_GROUP_SIZE = 5
 
 
@@ -47,7 +46,9 @@ def sort_into_categories(work: Work, with_model: bool, only_other: bool = False)
     pairs = list(select_pairs(work.session, "coalesce(f.kind, '') NOT IN (?, ?)", [CONTROL, PROBE]))
     fill_key_edits(work, pairs, work.progress)
 
-    settled = {finding.id: _settled(finding, pairs) for finding in findings if finding.pinned or finding.muted or only_other}
+    settled = {
+        finding.id: _settled(finding, pairs) for finding in findings if finding.pinned or finding.muted or only_other
+    }
     free = [pair for pair in pairs if not pair.pinned and pair.category_id not in settled]
     tokenizer = Group(
         name="same tokens", description="The tokenizer turns both texts into the same tokens.", named_by="multimon"

@@ -12,7 +12,7 @@ from sklearn.preprocessing import normalize
 
 from multimon_core.pairs.domain import pair_vectors
 from multimon_core.store.labels import KEEP, OFF_TOPIC, REJECT
-from multimon_core.store.pairs import Pair, save_guesses, select_pairs
+from multimon_core.store.pairs import USUALLY_SHOWN, Pair, save_guesses, select_pairs
 from multimon_core.words import stems
 from multimon_core.work import Work
 
@@ -28,7 +28,7 @@ def learn_order(work: Work) -> dict[str, Any]:
     session = work.session
     labelled = list(select_pairs(session, "label IS NOT NULL", tail=f"ORDER BY c.id DESC LIMIT {_MOST_LEARNED_FROM}"))
     waiting = list(
-        select_pairs(session, "label IS NULL AND hidden = 0", tail=f"ORDER BY priority DESC LIMIT {MOST_RANKED}")
+        select_pairs(session, f"label IS NULL AND {USUALLY_SHOWN}", tail=f"ORDER BY priority DESC LIMIT {MOST_RANKED}")
     )
     if not labelled or not waiting:
         save_guesses(session, [(pair.id, pair.priority, None) for pair in waiting if pair.guess])

@@ -8,7 +8,7 @@ import numpy as np
 from multimon_core.pairs.domain import pair_vectors
 from multimon_core.search.hnsw import Graph
 from multimon_core.store.labels import REJECT, check_cases
-from multimon_core.store.pairs import Pair, get_pairs, select_pairs
+from multimon_core.store.pairs import USUALLY_SHOWN, Pair, get_pairs, select_pairs
 from multimon_core.vectors import Vectors, unit_rows
 from multimon_core.words import changed_spans
 from multimon_core.work import Work
@@ -25,7 +25,7 @@ def similar_pairs(work: Work, case_id: int, count: int = 50) -> dict[str, Any]:
     graph, indexed = work.shelf.kept(
         "pair index", owner, lambda: (Graph(query.shape[1], work.settings.seed), set[int]())
     )
-    best = select_pairs(session, "hidden = 0 OR label IS NOT NULL", tail=f"ORDER BY priority DESC LIMIT {MOST_INDEXED}")
+    best = select_pairs(session, USUALLY_SHOWN, tail=f"ORDER BY priority DESC LIMIT {MOST_INDEXED}")
     if fresh := [pair for pair in best if pair.id not in indexed]:
         graph.add(_vectors(work, fresh), np.array([pair.id for pair in fresh]))
         indexed.update(pair.id for pair in fresh)

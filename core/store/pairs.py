@@ -58,6 +58,8 @@ class Pair:
         return {name: list(self.flags) if name == "flags" else getattr(self, name) for name in JSON_FIELDS}
 
 
+# For `select_pairs`: what the usual view lists.
+USUALLY_SHOWN = f"(label IS NOT NULL OR hidden = {SHOWN} AND f.kind IS NOT '{CONTROL}')"
 JSON_FIELDS = (
     *("id", "text_a", "text_b", "similarity", "different", "is_failure", "category", "source", "steer", "label"),
     *("labelled_by", "category_id", "flags", "percentile", "on_domain", "matters", "guess", "note"),

@@ -12,7 +12,7 @@ from multimon_core.errors import InputError
 from multimon_core.export.exporter import FORMATS, check_export_target
 from multimon_core.export.exporter import export as write_export
 from multimon_core.text import inert
-from multimon_tui.figures import comparison_note, comparison_table
+from multimon_tui.figures import comparison_note, comparison_table, pairs_count
 from multimon_tui.screens.dialogs import Field, Form, Outcome, Page, confirmation
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def export(screen: "PairsScreen") -> Outcome:
         result = await screen.app.in_thread(
             "Exporting", screen.session, lambda session: write_export(session, path, everything)
         )
-        screen.status.say(f"Wrote {result['written']:,} pairs to {path}, with a manifest.", 15)
+        screen.status.say(f"Wrote {pairs_count(result['written'])} to {path}, with a manifest.", 15)
 
     def submit(name: str, which: str) -> Outcome:
         path = Path(name).expanduser()

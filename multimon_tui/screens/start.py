@@ -10,6 +10,8 @@ from rich.text import Text
 from multimon_core.errors import InputError
 from multimon_core.jobs.demo import DEMO_ARGUMENTS, DEMO_SESSION
 from multimon_core.readers.downloads import NAMED_CORPORA, is_named
+from multimon_core.readers.files import ending
+from multimon_core.readers.tables import TABLE_ENDINGS
 from multimon_core.settings import resolve
 from multimon_core.store.sessions import list_sessions, unused_name
 from multimon_core.text import inert, storable
@@ -65,9 +67,16 @@ def corpus_picker(app: "MultimonApp", folder: Path) -> Picker:
     except OSError as error:
         raise InputError(f"Cannot list {folder}: {error.strerror}.") from None
     entries: list[Entry] = [("Type a path", "", choose("")), ("../", "", choose(folder.parent))]
+    found = [(is_file, name) for is_file, name in found if _may_hold_a_corpus(is_file, name)]
     entries += [(name + "/" * (not is_file), "", choose(folder / name)) for is_file, name in found]
     entries += [(name, "downloads the official files", choose(name)) for name in NAMED_CORPORA]
     return _menu(f"Corpus · {folder}", entries, closes=True)
+
+
+def _may_hold_a_corpus(is_file: bool, name: str) -> bool:
+    if not is_file:
+        return not name.endswith(".db-run")
+    return ending(Path(name)) in (".txt", *TABLE_ENDINGS) and not name.endswith(".manifest.json")
 
 
 def corpus_form(app: "MultimonApp", source: str) -> Form:

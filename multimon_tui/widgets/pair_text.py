@@ -83,7 +83,7 @@ def pair_detail(pair: Pair, twins: list[Pair]) -> Text:
         "" if pair.matters is None else f"model's guess: {'matters' if pair.matters else 'may not matter'} here",
         f"note: {pair.note}" if pair.note else "",
     ]
-    lines = [Text.assemble(("A ", "dim"), first), Text.assemble(("B ", "dim"), second), Text(alike), Text(different)]
+    lines = [Text.assemble(("A: ", "dim"), first), Text.assemble(("B: ", "dim"), second), Text(alike), Text(different)]
     lines += [Text(inert(" · ".join(filter(None, remarks))), "magenta")] * any(remarks)
     lines.append(Text(inert(" · ".join(filter(None, origin))), "dim"))
     lines += [Text(inert(f"folded: {twin.text_a} ↔ {twin.text_b}"), "dim") for twin in twins]

@@ -4,7 +4,7 @@ import time
 
 from rich.text import Text
 
-from multimon_core.store.jobs import DONE, FAILED, QUEUED, RUNNING, Job
+from multimon_core.store.jobs import ACTIVE, DONE, FAILED, QUEUED, Job
 from multimon_core.text import inert
 from multimon_tui.figures import duration
 from multimon_tui.widgets.pane import QuietText
@@ -36,7 +36,7 @@ class StatusLine(QuietText):
         super().__init__(id=id)
         self.error = ""
         self._message, self._message_until = "", 0.0
-        self._job_line = ""
+        self._job_line, self._working = "", False
 
     def fail(self, error: str) -> None:
         self.error = error
@@ -47,9 +47,10 @@ class StatusLine(QuietText):
         self.draw()
 
     def follow(self, job: Job | None, note: str) -> None:
+        self._working = job is not None and job.state in ACTIVE
         if job is None:
             self._job_line = ""
-        elif job.state in (QUEUED, RUNNING):
+        elif self._working:
             self._job_line = job_progress(job)
         elif job.state == DONE:
             ending = _ENDINGS.get((job.result or {}).get("stopped", ""))
@@ -65,9 +66,8 @@ class StatusLine(QuietText):
         if self.error:
             text = Text.assemble((f"Error: {inert(self.error)}", "bold red"), (" Esc dismisses.", "dim"))
         else:
-            text = Text.assemble(
-                (inert(message), "bold"), " · " * bool(message and self._job_line), inert(self._job_line)
-            )
+            job_line = self._job_line if self._working or not message else ""
+            text = Text.assemble((inert(message), "bold"), " · " * bool(message and job_line), inert(job_line))
         resized = self.has_class("tall") != (tall := bool(self.error) or len(message) > self.size.width > 0)
         self.set_class(tall, "tall")
         self.show(text, layout=resized or tall)

@@ -15,6 +15,7 @@ from multimon_tui.figures import score
 from multimon_tui.widgets.pane import QuietInput, QuietText, set_title
 
 _LEVELS = "▁▂▃▄▅▆▇█"
+_RECENT_PAIRS = 16
 
 
 class SteeringInput(QuietInput):
@@ -62,17 +63,19 @@ class SteeringPane(Vertical):
             + f" · avoid {inert(steering.avoid)}" * bool(steering.avoid)
         )
         lines = [
-            _plot(
-                "on-domain", [None if b["on_domain"] is None else b["on_domain"] / b["tried"] for b in batches], "cyan"
-            ),
-            _plot("yield", [batch["failures"] / batch["tried"] for batch in batches], "yellow"),
+            _plot("on-domain", [(batch["on_domain"], batch["tried"]) for batch in batches], "cyan"),
+            _plot("yield", [(batch["failures"], batch["tried"]) for batch in batches], "yellow"),
             Text(controls + " · b changes" * (not steering.avoid), "dim"),
         ]
         self._plots.show(Text("\n").join(lines))
 
 
-def _plot(name: str, shares: Sequence[float | None], colour: str) -> Text:
-    """The latest batch's share, and a bar for each batch on a fixed scale from 0 to 100%."""
-    latest = "   –" if not shares or shares[-1] is None else f"{shares[-1]:>4.0%}"
-    bars = "".join("·" if share is None else _LEVELS[round(share * (len(_LEVELS) - 1))] for share in shares)
-    return Text.assemble(f"{name:<9} {latest} ", (bars, colour))
+def _plot(name: str, batches: Sequence[tuple[int | None, int]], colour: str) -> Text:
+    """The share in the latest pairs, and a bar for each batch on a fixed scale from 0 to 100%."""
+    recent_hits = recent = 0
+    for hits, tried in reversed(batches):
+        if hits is None or recent >= _RECENT_PAIRS:
+            break
+        recent_hits, recent = recent_hits + hits, recent + tried
+    bars = "".join("·" if hits is None else _LEVELS[round(hits / tried * 7)] for hits, tried in batches)
+    return Text.assemble(f"{name:<9} {f'{recent_hits / recent:.0%}' if recent else '–':>4} ", (bars, colour))

@@ -1,11 +1,10 @@
 """From a name to an encoder. Each library is imported only when it is needed: they take seconds."""
 
 import torch
-import transformers
 
 from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.models.encoders.hugging_face import ClipEncoder, SiglipEncoder
-from multimon_core.models.loading import loading, revision_of
+from multimon_core.models.loading import load_config, loading, revision_of
 
 
 def open_encoder(name: str, device: torch.device) -> TextEncoder:
@@ -15,7 +14,7 @@ def open_encoder(name: str, device: torch.device) -> TextEncoder:
 
             return OpenClipEncoder(name, device)
         revision = revision_of(name)
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        config = load_config(name)
         encoder: TextEncoder
         if config.model_type.startswith("siglip"):
             encoder = SiglipEncoder(name, device, config)

@@ -9,7 +9,7 @@ import transformers
 from multimon_core.kernels import speed_up
 from multimon_core.models.encoders.base import TextEncoder, Tokens, cut_at_end, cut_to
 from multimon_core.models.encoders.causal import CausalTower, Layer, shared_prefix_order
-from multimon_core.models.loading import load_weights, loading
+from multimon_core.models.loading import load_tokenizer, load_weights, loading
 
 
 class _TransformersEncoder(TextEncoder):
@@ -17,9 +17,7 @@ class _TransformersEncoder(TextEncoder):
         super().__init__(name, device, cpu_batch)
         self._config = config.get_text_config()
         self._context = self._config.max_position_embeddings
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-        if len(self._tokenizer) <= len(self._tokenizer.all_special_ids):
-            raise FileNotFoundError("it has no tokenizer files")
+        self._tokenizer = load_tokenizer(name)
         self._tower: Any = None
 
     def _load_text_model(self, model_class: Any) -> Any:

@@ -15,7 +15,7 @@ from multimon_core.devices import fastest_dtype
 from multimon_core.errors import ModelError
 from multimon_core.kernels import speed_up
 from multimon_core.models.batching import Batcher
-from multimon_core.models.loading import load_weights, loading, revision_of
+from multimon_core.models.loading import load_tokenizer, load_weights, loading, revision_of
 from multimon_core.progress import Progress
 
 CPU_DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -37,7 +37,7 @@ class LocalModel:
         dtype = torch.bfloat16 if device.type == "cuda" and torch.cuda.is_bf16_supported() else fastest_dtype(device)
         with loading("language model", model_id):
             self.revision = revision_of(model_id)
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(model_id, trust_remote_code=False)
+            self._tokenizer = load_tokenizer(model_id)
             if not self._tokenizer.chat_template:
                 raise ModelError(f"{model_id} has no chat template. Choose an instruction-tuned model as --llm.")
             self._model = load_weights(transformers.AutoModelForCausalLM, model_id, device, dtype)
