@@ -3,6 +3,7 @@
 import bisect
 import math
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import TypedDict
 
 Z_95 = 1.959964
@@ -34,7 +35,10 @@ def pair_length(texts: Sequence[str]) -> float:
 
 def paraphrase_percentile(paraphrases: Sequence[Sequence[float]], texts: Sequence[str], cosine: float) -> float:
     """The share of true paraphrases of like length with a lower cosine. They come as (length, cosine), shortest first."""
-    middle = bisect.bisect_left(paraphrases, pair_length(texts), key=lambda paraphrase: paraphrase[0])
+    length = pair_length(texts)
+    middle = (
+        sum(find(paraphrases, length, key=itemgetter(0)) for find in (bisect.bisect_left, bisect.bisect_right)) // 2
+    )
     size = max(_LIKE_LENGTH, len(paraphrases) // 4)
     start = max(0, min(middle - size // 2, len(paraphrases) - size))
     peers = paraphrases[start : start + size]

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from textual.app import App, SystemCommand
 from textual.binding import Binding
+from textual.events import Event, Key
 from textual.screen import Screen
 from textual.theme import Theme
 
@@ -23,6 +24,7 @@ from multimon_tui.commands.keymap import COMMANDS, key_names
 from multimon_tui.screens.dialogs import Busy
 from multimon_tui.screens.pairs import PairsScreen
 from multimon_tui.screens.start import start_menu
+from multimon_tui.widgets.text_input import TextInput
 
 Result = TypeVar("Result")
 
@@ -31,6 +33,8 @@ class MultimonApp(App[None]):
     TITLE = "Multimon"
     CSS_PATH = "app.tcss"
     BINDINGS = [
+        Binding("tab", "focus_next", "Next pane or field", priority=True),
+        Binding("shift+tab", "focus_previous", "Previous pane or field", priority=True),
         Binding("ctrl+p", "command_palette", "Every action, and themes", priority=True),
         Binding("ctrl+q", "quit", "Quit; jobs go on in the background", priority=True),
     ]
@@ -57,6 +61,18 @@ class MultimonApp(App[None]):
         self.theme_changed_signal.subscribe(self, self._keep_theme)
         await (self.open_session(*self._first) if self._first else self.ask(start_menu(self)))
         self.launcher.ensure()
+
+    async def on_event(self, event: Event) -> None:
+        """Each key meets the state that the keys before it left, however fast they came."""
+        if isinstance(event, Key) and not event.is_forwarded:
+            if self.pairs and self.screen is self.pairs:
+                with self.reporting():
+                    self.pairs.follow_category()
+                await self.pairs.cases.settled()
+            if event.is_printable and event.character and isinstance(self.focused, TextInput):
+                self.focused.put(event.character)
+                return
+        await super().on_event(event)
 
     def _keep_theme(self, theme: Theme) -> None:
         """A theme picked in the palette is kept. The settings file's own is not, so that editing the file still works."""

@@ -1,5 +1,6 @@
 """Every kind of job, and the function that does it. Named, not imported: the interface must not load them."""
 
+import inspect
 import pkgutil
 from collections.abc import Callable
 from typing import Any
@@ -28,5 +29,16 @@ GENERATING = ("run", "generate")
 SHAPING = ("run", "scrape", "score", "generate", "gaps", "categorize", "calibrate")
 
 
+def defaults_of(kind: str) -> dict[str, Any]:
+    """What a job's arguments leave unsaid. A manifest spells these out, since a later release may change them."""
+    steps = ("scrape:scrape",) * (kind in ("run", "scrape")) + ("generate:generate",) * (kind in GENERATING)
+    parameters = (p for step in steps for p in inspect.signature(_resolve(step)).parameters.values())
+    return {parameter.name: parameter.default for parameter in parameters if parameter.default is not parameter.empty}
+
+
 def function_for(kind: str) -> Callable[..., dict[str, Any]]:
-    return pkgutil.resolve_name(f"multimon_core.pairs.{_FUNCTIONS[kind]}")
+    return _resolve(_FUNCTIONS[kind])
+
+
+def _resolve(name: str) -> Callable[..., dict[str, Any]]:
+    return pkgutil.resolve_name(f"multimon_core.pairs.{name}")

@@ -8,7 +8,7 @@ from typing import Any
 
 from multimon_core.errors import Cancelled, explain
 from multimon_core.jobs import queue
-from multimon_core.jobs.kinds import SHAPING, function_for
+from multimon_core.jobs.kinds import SHAPING, defaults_of, function_for
 from multimon_core.jobs.liveness import lock
 from multimon_core.models.shelf import Shelf
 from multimon_core.progress import SILENT, Progress
@@ -78,17 +78,16 @@ def execute(
     try:
         progress = _JobProgress(store, job.id, display, give_way)
         progress.update("starting")
-        step = (
-            {"command": job.kind, "arguments": job.arguments, "settings": job.settings} if job.kind in SHAPING else None
-        )
         revision = session.revision
         try:
             result = function_for(job.kind)(
                 Work(session, Settings(**job.settings), shelf, progress, job.id), **job.arguments
             )
         finally:
-            if step and session.revision not in (revision, None):
-                session.record("step", **step)
+            if job.kind in SHAPING and session.revision not in (revision, None):
+                session.record(
+                    "step", command=job.kind, arguments=defaults_of(job.kind) | job.arguments, settings=job.settings
+                )
     except (Cancelled, KeyboardInterrupt):
         finish(jobs.CANCELLED)
         raise

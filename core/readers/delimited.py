@@ -62,7 +62,8 @@ def read_delimited(path: Path, encoding: str, columns: Columns) -> Iterator[Reco
     for line, row in _rows(path, encoding, header.line + 1, separator, quoting):
         if separator == _NO_SEPARATOR and re.fullmatch(r"[,;\s]*", "".join(row)):
             continue
-        if not _filled(row) or row == header.names:
+        # Joining files repeats the header; in a lone column that cannot be told from a text.
+        if not _filled(row) or (row == header.names and len(row) > 1):
             continue
         if _filled(row[len(header.names) :]):
             raise InputError(

@@ -16,6 +16,7 @@ from multimon_core.paths import default_database, private_folder
 Parameters = Sequence[Any] | Mapping[str, Any]
 # Held to migrations.py by a test. Listed here so that an up-to-date database opens without importing sqlite-utils.
 MIGRATIONS = ("first_schema",)
+_MOUNTS = Path("/proc/mounts")
 _NETWORK_FILE_SYSTEMS = re.compile(r"nfs|cifs|smb|lustre|gpfs|beegfs|ceph|afs|9p|wekafs|fuse\.")
 
 
@@ -138,8 +139,9 @@ def marks(values: Any) -> str:
 
 def _on_network(path: Path) -> bool:
     """Write-ahead logging needs shared memory, and corrupts on the network mounts where home folders often are."""
-    table = Path("/proc/mounts")
-    mounts = [line.split()[1:3] for line in table.read_text(errors="replace").splitlines()] if table.exists() else []
+    mounts = (
+        [line.split()[1:3] for line in _MOUNTS.read_text(errors="replace").splitlines()] if _MOUNTS.exists() else []
+    )
     above = [(point, kind) for point, kind in mounts if path.is_relative_to(point.replace("\\040", " "))]
     # Of two mounts on one point, the later is the one in use.
     return bool(above and _NETWORK_FILE_SYSTEMS.match(max(reversed(above), key=lambda mount: len(mount[0]))[1]))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from rich.console import Group
 from rich.table import Table
 from rich.text import Text
+from textual.binding import Binding
 
 from multimon_core.store.views import SYNTAX
 from multimon_tui.commands import categories, generation, logs, navigation, results, triage
@@ -29,11 +30,10 @@ class Command(NamedTuple):
 
 def show_help(screen: "PairsScreen") -> Outcome:
     sections = {name: [(command.keys, command.title) for command in commands] for name, commands in SECTIONS.items()}
-    sections["Moving"] = [(binding.key, binding.description) for binding in RowList.BINDINGS]  # type: ignore[union-attr]
+    sections["Moving"] = [(binding.key, binding.description) for binding in Binding.make_bindings(RowList.BINDINGS)]
     sections["Anywhere"] = [
-        ("tab", "Next pane"),
-        *((binding.key, binding.description) for binding in screen.app.BINDINGS),
-    ]  # type: ignore[union-attr]
+        (binding.key, binding.description) for binding in Binding.make_bindings(screen.app.BINDINGS)
+    ]
     table = Table(box=None, show_header=False, pad_edge=False)
     for name, rows in sections.items():
         table.add_row("", Text(name, "bold underline"))

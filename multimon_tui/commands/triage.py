@@ -72,11 +72,9 @@ def select_range(screen: "PairsScreen") -> None:
     screen.cases.select(None if screen.cases.selecting else screen.cases.cursor)
 
 
-def select_all(screen: "PairsScreen") -> None:
-    if screen.cases.reading:
-        screen.status.say("The list is still being read. Try again in a moment.")
-    else:
-        screen.cases.select(everything=not screen.cases.all_selected)
+async def select_all(screen: "PairsScreen") -> None:
+    await screen.cases.settled(whole=True)
+    screen.cases.select(everything=not screen.cases.all_selected)
 
 
 def note(screen: "PairsScreen") -> Outcome:

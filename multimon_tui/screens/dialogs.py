@@ -11,12 +11,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.screen import ModalScreen
-from textual.widgets import Input, Label, Static
+from textual.widgets import Label, Static
 
 from multimon_core.errors import EXPECTED, explain
 from multimon_core.text import inert
-from multimon_tui.widgets.pane import QuietInput, QuietText, key_hints, set_title
+from multimon_tui.widgets.pane import QuietText, key_hints, set_title
 from multimon_tui.widgets.row_list import RowList
+from multimon_tui.widgets.text_input import TextInput
 
 Outcome = Awaitable[Any] | object
 
@@ -49,7 +50,7 @@ class Dialog(ModalScreen[None]):
     def on_mount(self) -> None:
         self._error.display = False
         # At once, so that keys typed ahead land here.
-        self.focus_next()
+        self.set_focus(self.focus_chain[0])
 
     def action_close(self) -> None:
         if self.is_active and self.closable:
@@ -78,14 +79,15 @@ class Field:
 
 
 class Form(Dialog):
-    BINDINGS = [Binding("down", "app.focus_next", "Next field"), Binding("up", "app.focus_previous", "Previous field")]
+    BINDINGS = [
+        Binding("down", "app.focus_next", "Next field", priority=True),
+        Binding("up", "app.focus_previous", "Previous field", priority=True),
+    ]
 
     def __init__(self, title: str, fields: Sequence[Field], submit: Callable[..., Outcome], note: str = "") -> None:
         super().__init__(title, [("Enter", "confirm"), *[("Tab", "next field")] * (len(fields) > 1)])
         self._fields, self._submit, self._note = fields, submit, note
-        self._inputs = [
-            QuietInput(inert(field.value), field.placeholder, compact=True, select_on_focus=False) for field in fields
-        ]
+        self._inputs = [TextInput(self._entered, inert(field.value), field.placeholder) for field in fields]
 
     def body(self) -> ComposeResult:
         if self._note:
@@ -96,14 +98,13 @@ class Form(Dialog):
                 yield Label(Text(field.name.ljust(width)))
                 yield widget
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        event.stop()
+    async def _entered(self) -> None:
         # An untouched field gives back its text as it was, control characters included.
         values = [
             field.value if widget.value == inert(field.value) else widget.value.strip()
             for field, widget in zip(self._fields, self._inputs, strict=True)
         ]
-        self.app.call_later(self.attempt, lambda: self._submit(*values))
+        await self.attempt(lambda: self._submit(*values))
 
 
 class _Choices(RowList):

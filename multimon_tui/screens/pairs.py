@@ -12,7 +12,6 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.events import DescendantFocus, Resize
 from textual.screen import Screen
-from textual.widgets import Input
 
 from multimon_core.jobs import queue
 from multimon_core.settings import Settings, resolve
@@ -28,10 +27,11 @@ from multimon_tui.job_watch import JobWatch
 from multimon_tui.widgets.case_list import CaseList
 from multimon_tui.widgets.category_list import CategoryList, category_detail
 from multimon_tui.widgets.pair_text import pair_detail
-from multimon_tui.widgets.pane import QuietInput, QuietText, key_hints, set_title
+from multimon_tui.widgets.pane import QuietText, key_hints, set_title
 from multimon_tui.widgets.row_list import RowList
 from multimon_tui.widgets.status_line import StatusLine
 from multimon_tui.widgets.steering_pane import SteeringPane
+from multimon_tui.widgets.text_input import TextInput
 
 if TYPE_CHECKING:
     from multimon_tui.app import MultimonApp
@@ -76,11 +76,9 @@ class PairsScreen(Screen[None]):
         self.session = session
         self.categories = CategoryList(session, "categories")
         self.cases = CaseList(session, "cases")
-        self.steering = SteeringPane(session, "steering")
+        self.steering = SteeringPane(session, self._steering_entered, "steering")
         self.status = StatusLine("status")
-        self.filter = QuietInput(
-            placeholder="words, label:none, cos>0.95 …", compact=True, select_on_focus=False, id="filter"
-        )
+        self.filter = TextInput(self._filter_entered, placeholder="words, label:none, cos>0.95 …", id="filter")
         self.jobs = JobWatch(session, self.status)
         self.labels_since_learning = 0
         self._top, self._detail, self._hints = QuietText(id="top"), QuietText(id="detail"), QuietText(id="hints")
@@ -114,7 +112,7 @@ class PairsScreen(Screen[None]):
 
     def check_action(self, action: str, parameters: tuple[Any, ...]) -> bool:
         """While a text is being typed, Enter and the editing keys belong to it."""
-        return action != "do" or not isinstance(self.focused, Input) or COMMANDS[parameters[0]].while_typing
+        return action != "do" or not isinstance(self.focused, TextInput) or COMMANDS[parameters[0]].while_typing
 
     async def action_do(self, position: int) -> None:
         with self.app.reporting():
@@ -251,12 +249,16 @@ class PairsScreen(Screen[None]):
     def _resized(self) -> None:
         self.call_after_refresh(self.redraw)
 
-    @on(Input.Submitted)
-    def _text_entered(self, event: Input.Submitted) -> None:
+    def _filter_entered(self) -> None:
         with self.app.reporting():
-            if event.input is self.filter:
-                self.cases.show(replace(self.cases.view, query=event.value.strip(), ids=None))
-            else:
-                steer_with(self, replace(current_steering(self.session), text=event.value))
-            self.status.fail("")
-            self.set_focus(self.cases)
+            self.cases.show(replace(self.cases.view, query=self.filter.value.strip(), ids=None))
+            self._leave_input()
+
+    def _steering_entered(self) -> None:
+        with self.app.reporting():
+            steer_with(self, replace(current_steering(self.session), text=self.steering.input.value))
+            self._leave_input()
+
+    def _leave_input(self) -> None:
+        self.status.fail("")
+        self.set_focus(self.cases)

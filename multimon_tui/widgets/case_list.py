@@ -1,5 +1,6 @@
 """The triage list: a view's ids in memory, and only the rows in sight read from the store."""
 
+import asyncio
 import itertools
 import sqlite3
 from array import array
@@ -46,6 +47,7 @@ class CaseList(RowList):
         self._ticket = 0
         self._stale = False
         self._wanted: int | None = None
+        self._switching = False
 
     @property
     def current(self) -> Pair | None:
@@ -94,9 +96,14 @@ class CaseList(RowList):
     def show(self, view: View, at: int | None = None) -> None:
         """Start on the case `at`, or else on the first without a label. A bad filter raises, and changes nothing."""
         compile_view(self.session, view)
-        self.view, self._wanted = view, at
+        self.view, self._wanted, self._switching = view, at, True
         self.select()
         self._read(fresh=True)
+
+    async def settled(self, whole: bool = False) -> None:
+        """Wait until the rows are those of the view last asked for: its first page, or all of it."""
+        while self.is_attached and (self._switching or (whole and self.reading)):
+            await asyncio.sleep(0.002)
 
     def forget(self, ids: Sequence[int] | None = None) -> None:
         """These cases, or all, have changed."""
@@ -163,7 +170,7 @@ class CaseList(RowList):
         if loaded.ticket != self._ticket:
             loaded.stop()
             return
-        self.reading = not loaded.whole
+        self.reading, self._switching = not loaded.whole, False
         held = max(self.cursor, self.anchor_row or 0)
         if not loaded.fresh and self.count and list(loaded.ids[held : held + 1]) != [self.ids[held]]:
             # The cursor moved on while the thread was merging.

@@ -3,7 +3,7 @@
 from rich.text import Text
 from textual.content import Content
 from textual.widget import Widget
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
 from multimon_core.text import inert
 
@@ -15,11 +15,6 @@ class QuietText(Static):
         if text != self._shown or text.style != self._shown.style:
             self._shown = text
             self.update(text, layout=layout)
-
-
-class QuietInput(Input):
-    def on_mount(self) -> None:
-        self.cursor_blink = False
 
 
 def set_title(widget: Widget, title: str, subtitle: str = "") -> None:

@@ -1,6 +1,6 @@
 """The steering text, and what it is doing to each batch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -9,25 +9,24 @@ from textual.containers import Vertical
 
 from multimon_core.store.jobs import ACTIVE, CANCELLED, Job
 from multimon_core.store.sessions import Session
-from multimon_core.store.steering import MAX_STEERING_CHARACTERS, Steering, earlier_texts, recent_batches
+from multimon_core.store.steering import Steering, earlier_texts, recent_batches
 from multimon_core.text import inert
 from multimon_tui.figures import score
-from multimon_tui.widgets.pane import QuietInput, QuietText, set_title
+from multimon_tui.widgets.pane import QuietText, set_title
+from multimon_tui.widgets.text_input import TextInput
 
 _LEVELS = "▁▂▃▄▅▆▇█"
 _RECENT_PAIRS = 16
 
 
-class SteeringInput(QuietInput):
+class SteeringInput(TextInput):
     BINDINGS = [
-        Binding("up", "recall(-1)", "An earlier steering text"),
-        Binding("down", "recall(1)", "A later steering text"),
+        Binding("up", "recall(-1)", "An earlier steering text", priority=True),
+        Binding("down", "recall(1)", "A later steering text", priority=True),
     ]
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(
-            placeholder="s, then a subdomain", compact=True, max_length=MAX_STEERING_CHARACTERS, id="steer"
-        )
+    def __init__(self, session: Session, entered: Callable[[], None]) -> None:
+        super().__init__(entered, placeholder="s, then a subdomain", id="steer")
         self._session = session
 
     def action_recall(self, step: int) -> None:
@@ -38,10 +37,10 @@ class SteeringInput(QuietInput):
 
 
 class SteeringPane(Vertical):
-    def __init__(self, session: Session, id: str) -> None:
+    def __init__(self, session: Session, entered: Callable[[], None], id: str) -> None:
         super().__init__(id=id)
         self._session = session
-        self.input, self._plots = SteeringInput(session), QuietText()
+        self.input, self._plots = SteeringInput(session, entered), QuietText()
 
     def compose(self) -> ComposeResult:
         yield self.input

@@ -1,0 +1,107 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from huggingface_hub import constants
+
+from multimon_core.api import Multimon
+from multimon_core.models.shelf import Shelf
+from multimon_core.store.connection import Store
+from multimon_core.store.sessions import open_session
+from multimon_tui.cli import run
+from support.captions import CAPTIONS
+from support.chat_server import ChatServer
+from support.processes import stop_worker
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_folders(tmp_path_factory):
+    """No test reads the user's settings or keys, or writes to their folders. Only the model cache is shared."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_HUB_CACHE", constants.HF_HUB_CACHE)
+        for name in ("CACHE", "CONFIG", "DATA"):
+            patch.setenv(f"XDG_{name}_HOME", str(home / name.lower()))
+        for name in list(os.environ):
+            if name.startswith(("MULTIMON_", "OPENAI_")):
+                patch.delenv(name)
+        patch.setenv("MULTIMON_IDLE_MINUTES", "1")
+        # Models stay loaded from test to test, as they do in the worker.
+        shelf = Shelf()
+        patch.setattr("multimon_core.api.Shelf", lambda: shelf)
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the public test data is not in ../shared/data")
+    return SHARED
+
+
+@pytest.fixture
+def db(tmp_path):
+    yield tmp_path / "test.db"
+    stop_worker(tmp_path / "test.db")
+
+
+@pytest.fixture
+def session(db):
+    with Store(db) as store:
+        yield open_session(store, "test")
+
+
+@pytest.fixture
+def multimon(db):
+    with Multimon(db=db, llm="none") as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    path = tmp_path_factory.mktemp("corpus") / "captions.txt"
+    path.write_text("\n".join(CAPTIONS))
+    return path
+
+
+@pytest.fixture(scope="session")
+def scraped_db(tmp_path_factory, corpus, own_folders):
+    """A real scrape with real models, sorted by edits."""
+    path = tmp_path_factory.mktemp("scraped") / "scraped.db"
+    with Multimon(db=path, llm="none") as opened:
+        opened.scrape(corpus)
+        opened.categorize()
+    return path
+
+
+@pytest.fixture
+def scraped(scraped_db, db):
+    shutil.copy(scraped_db, db)
+    with Multimon(db=db) as opened:
+        yield opened
+
+
+@pytest.fixture
+def cli(db, capsys):
+    """Runs a command with --json, checks its exit status, and gives back the one object that it printed."""
+
+    def command(*arguments, status=0):
+        capsys.readouterr()
+        actual = run([*map(str, arguments), "--db", str(db), "--json"])
+        output = capsys.readouterr()
+        assert actual == status, output.err
+        if status > 1:
+            assert 1 <= len(output.err.strip().splitlines()) <= 2, output.err
+        return json.loads(output.out)
+
+    return command
+
+
+@pytest.fixture
+def chat_server():
+    with ChatServer() as server:
+        yield server

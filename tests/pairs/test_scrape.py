@@ -1,0 +1,109 @@
+import json
+from collections import Counter
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from multimon_core.pairs.scoring import Checker
+from multimon_core.progress import SILENT
+from multimon_core.work import Work
+from support.captions import CAPTIONS, COLLIDING, PARAPHRASES
+
+
+def texts_of(result):
+    return [(pair["text_a"], pair["text_b"]) for pair in result["pairs"]]
+
+
+@pytest.mark.parametrize("engine", ["exact", "hnsw"])
+def test_collisions_are_kept_and_paraphrases_are_not(cli, corpus, engine):
+    result = cli("scrape", corpus, "--engine", engine)
+    assert len(set(texts_of(result)) & set(COLLIDING)) >= 9
+    assert not set(texts_of(result)) & set(PARAPHRASES)
+    assert result["texts"] == len(CAPTIONS)
+    assert result["candidates"] == result["checked"] > len(result["pairs"])
+    for pair in result["pairs"]:
+        assert pair["similarity"] >= 0.9
+        assert pair["different"] > 0.5
+        assert (pair["is_failure"], pair["source"], pair["steer"], pair["label"]) == (True, "scraped", None, None)
+
+
+def test_a_second_scrape_checks_nothing_again_and_keeps_labels(scraped, cli, corpus):
+    kept, rejected, *others = (pair["id"] for pair in scraped.pairs())
+    cli("label", "keep", kept)
+    cli("label", "reject", rejected)
+    again = cli("scrape", corpus)
+    assert again["checked"] == 0
+    assert {pair["id"]: pair["label"] for pair in again["pairs"]} == {kept: "keep", **dict.fromkeys(others)}
+
+
+def test_steering_orders_and_drops_nothing(cli, corpus):
+    plain, steered = cli("scrape", corpus), cli("scrape", corpus, "--steer", "cooking and food")
+    assert set(texts_of(steered)) == set(texts_of(plain))
+    assert all("kitchen" in first or "pasta" in first for first, _ in texts_of(steered)[:2])
+    assert texts_of(cli("scrape", corpus, "--steer", "")) == texts_of(plain)
+
+
+def test_one_edit_cannot_fill_the_top(cli, tmp_path):
+    movers = ["A bus", "A goat", "A cyclist", "A tractor", "A hiker", "A tram", "A camel", "A jeep", "A soldier"]
+    lines = [f"{mover} is going {way} the hill." for mover in movers for way in ("up", "down")]
+    (tmp_path / "hills.txt").write_text("\n".join([*lines, *COLLIDING[4], *COLLIDING[5], *COLLIDING[7]]))
+    on_a_hill = ["hill" in first for first, _ in texts_of(cli("scrape", tmp_path / "hills.txt"))]
+    assert sum(on_a_hill) >= 9
+    assert sum(on_a_hill[:8]) == 5
+
+
+def test_the_published_rule_asks_the_reference_encoder(cli, corpus, tmp_path):
+    vectors = np.eye(len(CAPTIONS), 768)
+    vectors[1], vectors[-1] = vectors[0] * 3, vectors[2]  # Only the second collision is between unrelated captions.
+    np.save(tmp_path / "vectors.npy", vectors.astype(np.float16))
+    result = cli("scrape", corpus, "--embeddings", tmp_path / "vectors.npy", "--rule", "paper")
+    assert (result["candidates"], texts_of(result)) == (2, [(CAPTIONS[2], CAPTIONS[-1])])
+
+
+def test_supplied_vectors_have_a_row_for_every_record(cli, tmp_path):
+    (tmp_path / "a.txt").write_text("\n".join([COLLIDING[0][0], COLLIDING[0][0].upper(), "A fish.", COLLIDING[0][1]]))
+    np.save(tmp_path / "a.npy", np.eye(768)[[0, 1, 2, 0]])
+    assert texts_of(cli("scrape", tmp_path / "a.txt", "--embeddings", tmp_path / "a.npy")) == [COLLIDING[0]]
+    np.save(tmp_path / "a.npy", np.eye(768)[:3])
+    assert "3 rows" in cli("scrape", tmp_path / "a.txt", "--embeddings", tmp_path / "a.npy", status=2)["error"]
+
+
+def test_tokenizer_collisions_are_flagged_and_grouped_apart(multimon):
+    opening = "A long street with many shops and trees. " * 20
+    pairs = [
+        ("It is -5°C outside.", "It is 5°C outside."),
+        (f"{opening}It is day.", f"{opening}It is night."),
+        COLLIDING[0],
+    ]
+    scored = multimon.score(pairs)["pairs"]
+    assert [pair["flags"] for pair in scored] == [["same-tokens"], ["same-tokens", "truncated"], []]
+    assert scored[1]["is_failure"]
+    assert {c["name"]: c["size"] for c in multimon.categorize()["categories"]} == {"down/up": 1, "same tokens": 2}
+
+
+def test_score_keeps_the_input_s_order_and_wording(cli, tmp_path):
+    pairs = [PARAPHRASES[0], COLLIDING[0], COLLIDING[0][::-1], PARAPHRASES[0], ("A bus.", "A giraffe.")]
+    (tmp_path / "p.csv").write_text("Text A;Text B\n" + "".join(f"{a};{b}\n" for a, b in pairs))
+    result = cli("score", tmp_path / "p.csv")
+    assert texts_of(result) == pairs
+    assert [pair["is_failure"] for pair in result["pairs"]] == [False, True, True, False, False]
+    assert result["pairs"][1]["different"] == result["pairs"][2]["different"]
+    assert all(0 <= pair["percentile"] <= 1 for pair in result["pairs"])
+    stricter = cli("score", tmp_path / "p.csv", "--min-similarity", 0.9999)
+    assert not any(pair["is_failure"] for pair in stricter["pairs"])
+
+
+def test_the_verifier_separates_paraphrases_from_changed_meanings(multimon, shared):
+    rows = [row for part in sorted((shared / "sugarcrepe-pp").iterdir()) for row in json.loads(part.read_text())[:20]]
+    pairs = [(row["caption"], row[other]) for row in rows for other in ("caption2", "negative_caption")]
+    checker = Checker(Work(multimon.session, multimon.settings, multimon._shelf, SILENT, 0))
+    assert roc_auc_score([0, 1] * len(rows), checker.different(pairs)) > 0.95
+
+
+def test_a_real_corpus_gives_150_varied_pairs(cli, shared):
+    stem = shared / "flickr30k/short-14k"
+    result = cli("scrape", f"{stem}.txt", "--embeddings", f"{stem}.siglip.npy")
+    assert (result["candidates"], len(result["pairs"])) == (10_554, 150)
+    assert result["checked"] < 2000
+    assert max(Counter(text for pair in texts_of(result) for text in pair).values()) <= 3

@@ -1,0 +1,208 @@
+import sqlite3
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from multimon_core.errors import InputError
+from multimon_core.store import connection, curation, history, labels, sessions
+from multimon_core.store.connection import MIGRATIONS, Store
+from multimon_core.store.findings import CONTROL, find_finding, list_findings, standing_finding
+from multimon_core.store.migrations import migrations
+from multimon_core.store.pairs import TOOL, get_pairs, reapply_thresholds, save_pairs
+from multimon_core.store.sessions import open_session
+from multimon_core.store.views import View, view_ids
+from support.made_up import fill, pair
+
+
+def labels_of(session, ids):
+    return [found.label for found in get_pairs(session, ids)]
+
+
+def sizes(session):
+    return {finding.name: finding.tally.size for finding in list_findings(session, TOOL)}
+
+
+def test_the_listed_migrations_are_the_real_ones(session):
+    assert tuple(migration.name for migration in migrations._migrations) == MIGRATIONS
+    assert stat.S_IMODE(session.store.path.stat().st_mode) == 0o600
+
+
+def test_many_may_create_one_database_at_once(db):
+    def open_one(number):
+        with Store(db) as store:
+            return open_session(store, f"s{number % 2}").name
+
+    with ThreadPoolExecutor(6) as pool:
+        assert set(pool.map(open_one, range(6))) == {"s0", "s1"}
+
+
+def test_newer_and_foreign_files_are_refused_untouched(session, tmp_path):
+    session.store.execute("INSERT INTO _sqlite_migrations (migration_set, name) VALUES ('multimon', 'future')")
+    sqlite3.connect(tmp_path / "foreign.db").execute("CREATE TABLE recipes (name)").connection.close()
+    (tmp_path / "text.db").write_text("a caption\n" * 100)
+    for name, cause in (("test.db", "newer"), ("foreign.db", "another program"), ("text.db", "not a database")):
+        before = (tmp_path / name).read_bytes()
+        with pytest.raises(InputError, match=cause):
+            Store(tmp_path / name)
+        assert (tmp_path / name).read_bytes() == before
+
+
+def test_no_write_ahead_log_on_a_network_mount(db, tmp_path, monkeypatch):
+    (tmp_path / "mounts").write_text(f"/dev/sda / ext4 rw 0 0\nserver:/home {tmp_path} nfs4 rw 0 0\n")
+    monkeypatch.setattr(connection, "_MOUNTS", tmp_path / "mounts")
+    with Store(db) as store:
+        assert store.value("PRAGMA journal_mode") == "delete"
+    assert not connection._on_network(Path("/elsewhere/a.db"))
+
+
+def test_undo_and_redo_survive_a_restart_and_only_append(db):
+    with Store(db) as store:
+        session = open_session(store)
+        ids = fill(session, 3)
+        labels.set_label(session, ids[:2], "keep", by="ana")
+        labels.set_label(session, ids[1:], "reject")
+    with Store(db) as store:
+        session = open_session(store)
+        assert history.undo(session).first_case == ids[1]
+        assert [(p.label, p.labelled_by) for p in get_pairs(session, ids)] == [
+            ("keep", "ana"),
+            ("keep", "ana"),
+            (None, None),
+        ]
+    with Store(db) as store:
+        session = open_session(store)
+        history.redo(session)
+        assert labels_of(session, ids) == ["keep", "reject", "reject"]
+        assert history.redo(session) is None
+        given = store.rows("SELECT label FROM labels WHERE case_id = ? ORDER BY id", [ids[1]])
+        assert [row[0] for row in given] == ["keep", "reject", "keep", "reject"]
+        with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+            store.execute("UPDATE labels SET label = 'keep'")
+
+
+def test_a_new_action_ends_redo(session):
+    ids = fill(session, 2)
+    labels.set_label(session, ids[:1], "keep")
+    history.undo(session)
+    labels.set_note(session, ids[1:], "hm")
+    assert history.redo(session) is None
+
+
+def test_one_unknown_id_labels_nothing(session):
+    ids, foreign = fill(session, 2), fill(open_session(session.store, "elsewhere"), 1)
+    with pytest.raises(InputError, match=f"no case {foreign[0]}"):
+        labels.set_label(session, [*ids, *foreign], "keep")
+    assert labels_of(session, ids) == [None, None]
+    assert history.undo(session) is None
+
+
+def test_every_change_to_categories_can_be_undone(session):
+    ids = fill(session, 6)
+
+    def named(name):
+        return find_finding(session, TOOL, name)
+
+    steps = [
+        (lambda: curation.reword(session, TOOL, named("colour"), "Hue", "New."), {"Direction": 3, "Hue": 3}),
+        (lambda: curation.add(session, TOOL, "Split", "", ids[:2]), {"Direction": 2, "Hue": 2, "Split": 2}),
+        (lambda: curation.move(session, ids[2:3], named("Hue")), {"Direction": 1, "Hue": 3, "Split": 2}),
+        (lambda: curation.merge(session, named("Hue"), named("Split")), {"Direction": 1, "Split": 5}),
+    ]
+    seen = [sizes(session)]
+    for step, expected in steps:
+        step()
+        assert sizes(session) == expected
+        seen.append(expected)
+    for expected in reversed(seen[:-1]):
+        history.undo(session)
+        assert sizes(session) == expected
+    while history.redo(session):
+        pass
+    assert sizes(session) == seen[-1]
+
+
+def test_pairs_written_into_an_undone_category_go_to_other(session):
+    added = curation.add(session, TOOL, "Night", "")
+    save_pairs(session, [pair("by day", "by night", category_id=added)])
+    history.undo(session)
+    assert sizes(session) == {"other": 1}
+
+
+def test_names_stay_distinct_and_the_control_stays_pure(session):
+    ids = fill(session, 2)
+    control = save_pairs(session, [pair("a bus", "a giraffe", category_id=standing_finding(session, TOOL, CONTROL))])
+    for refused in (
+        lambda: curation.add(session, TOOL, "COLOUR", ""),
+        lambda: curation.add(session, TOOL, "other", ""),
+        lambda: curation.move(session, ids, find_finding(session, TOOL, CONTROL)),
+        lambda: curation.move(session, control, find_finding(session, TOOL, "Colour")),
+    ):
+        with pytest.raises(InputError):
+            refused()
+    assert sizes(session) == {"Direction": 1, "Colour": 1, "control": 1}
+
+
+def test_near_duplicates_fold_and_misses_hide(session):
+    first, twin, miss = save_pairs(
+        session,
+        [
+            pair("A man walks up the stairs.", "A man walks down the stairs."),
+            pair("The man is walking down stairs", "The man is walking up stairs"),
+            pair("A red bus", "A blue bus", similarity=0.8, source="edits"),
+        ],
+    )
+    assert list(view_ids(session, View())) == [first]
+    assert get_pairs(session, [first])[0].folded == 1
+    assert set(view_ids(session, View("show:all"))) == {first, twin, miss}
+    reapply_thresholds(session, 0.75, 0.5)
+    assert list(view_ids(session, View())) == [first, miss]
+
+
+@pytest.mark.parametrize(
+    ("query", "rows"),
+    [
+        ("", [0, 1, 2, 3, 4]),
+        ("BUS down", [0, 2]),
+        ('"is red"', [1, 3]),
+        ("straße", [4]),
+        ("don't 100%_", [4]),
+        ("pothole", [2]),
+        ("label:keep", [1]),
+        ("label:none category:colour", [3]),
+        ("cos>0.9885", [0, 1]),
+        ("source:llm steer:NIGHT", [4]),
+        ('steer:""', [0, 1, 2, 3]),
+        ("flag:trunc", [4]),
+        ("sort:newest", [4, 3, 2, 1, 0]),
+        ("'; DROP TABLE cases", []),
+    ],
+)
+def test_filters(session, query, rows):
+    odd = pair("STRASSE don't", "100%_ Straße", source="llm", steer="at night", flags=("truncated",))
+    ids = fill(session, 4) + save_pairs(session, [odd])
+    labels.set_label(session, ids[1:2], "keep")
+    labels.set_note(session, ids[2:3], "A pothole")
+    assert list(view_ids(session, View(query))) == [ids[row] for row in rows]
+
+
+@pytest.mark.parametrize("query", ["lable:keep", "label:maybe", "cos>high", "category:none-such"])
+def test_a_mistyped_filter_is_an_error_not_an_empty_list(session, query):
+    with pytest.raises(InputError):
+        view_ids(session, View(query))
+
+
+def test_a_copy_is_whole_and_outlives_its_source(session):
+    ids = fill(session, 4)
+    labels.set_label(session, ids[:1], "keep")
+    session.set("settings", {"encoder": "mine"})
+    copy = sessions.copy_session(session, "copy")
+    sessions.rename_session(copy, "kept copy")
+    sessions.delete_session(session)
+    (listed,) = sessions.list_sessions(session.store)
+    assert (listed["name"], listed["cases"], listed["kept"], listed["encoder"]) == ("kept copy", 4, 1, "mine")
+    first = get_pairs(copy, list(view_ids(copy, View())))[0]
+    assert (first.text_a, first.category, first.label) == ("Bus 0 goes up", "Direction", "keep")
+    assert session.store.value("SELECT count(*) FROM labels") == 1
+    assert not session.store.rows("PRAGMA foreign_key_check")
