@@ -36,7 +36,7 @@ class Multimon:
     ) -> None:
         resolve(settings)
         self._flags, self._progress, self._shelf = settings, progress, Shelf()
-        self.store = Store(db and Path(db))
+        self.store = Store(Path(db) if db else None)
         self.session = open_session(self.store, session)
 
     def __enter__(self) -> Self:
@@ -57,7 +57,7 @@ class Multimon:
         return resume_here(self.store, job_id, self._shelf, self._progress)
 
     def scrape(self, *corpus: Source, **options: Any) -> Result:
-        return self.job("scrape", corpus=list(map(os.fspath, corpus)), **options)
+        return self.job("scrape", corpus=corpus, **options)
 
     def score(self, pairs: Source | Iterable[Sequence[str]], **options: Any) -> Result:
         """Import a table, or pairs of texts."""
@@ -73,7 +73,7 @@ class Multimon:
 
     def run(self, *corpus: Source, **options: Any) -> Result:
         """Scrape, categorize and generate."""
-        return self.job("run", corpus=list(map(os.fspath, corpus)), **options)
+        return self.job("run", corpus=corpus, **options)
 
     def gaps(self) -> Result:
         return self.job("gaps")

@@ -34,7 +34,10 @@ def pair_length(texts: Sequence[str]) -> float:
 
 
 def paraphrase_percentile(paraphrases: Sequence[Sequence[float]], texts: Sequence[str], cosine: float) -> float:
-    """The share of true paraphrases of like length with a lower cosine. They come as (length, cosine), shortest first."""
+    """The share of true paraphrases of like length with a lower cosine.
+
+    They come as (length, cosine), shortest first.
+    """
     length = pair_length(texts)
     middle = (
         sum(find(paraphrases, length, key=itemgetter(0)) for find in (bisect.bisect_left, bisect.bisect_right)) // 2

@@ -24,7 +24,10 @@ class Template:
         return hashlib.sha256(self.text.encode()).hexdigest()
 
     def fill(self, **values: object) -> list[dict[str, str]]:
-        """Turns are split before values go in, so no caption can start a turn. A line with a value of None is left out."""
+        """Turns are split before values go in, so no caption can start a turn.
+
+        A line with a value of None is left out.
+        """
         opening, *parts = _TURN.split(self.text)
         turns = [("user", opening)] * bool(opening.strip()) + list(zip(parts[::2], parts[1::2], strict=True))
         return [{"role": role, "content": self._fill_turn(content, values)} for role, content in turns]

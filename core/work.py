@@ -119,7 +119,8 @@ class Work:
                     self._record_model("language model", model)
                     self.session.record("prompt", name=template.path.stem, sha256=template.sha256)
                 replies[key] = reply
-            self.progress.tick()
+                if stage:
+                    self.progress.update(stage, len(replies), len(keys))
         return [replies[key] for key in keys]
 
     def controls(self) -> dict[str, Any]:

@@ -75,7 +75,10 @@ class MultimonApp(App[None]):
         await super().on_event(event)
 
     def _keep_theme(self, theme: Theme) -> None:
-        """A theme picked in the palette is kept. The settings file's own is not, so that editing the file still works."""
+        """A theme picked in the palette is kept.
+
+        The settings file's own is not, so that editing the file still works.
+        """
         with self.reporting():
             self.store.set_preference("theme", None if theme.name == resolve(self.flags).theme else theme.name)
 

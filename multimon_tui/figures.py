@@ -58,6 +58,7 @@ def comparison_table(comparison: Mapping[str, Any]) -> tuple[list[str], list[lis
 
 def comparison_note(comparison: Mapping[str, Any]) -> str:
     return (
-        f"The share of verified pairs placed closer than {comparison['percentile']:.0%} of true paraphrases of like length. "
+        f"The share of verified pairs placed closer than {comparison['percentile']:.0%} of true paraphrases "
+        "of like length. "
         f"They were found with {short_name(comparison['found_with'])}, which counts against it."
     )

@@ -47,7 +47,7 @@ def export(session: Session, path: Path, everything: bool = False) -> dict[str, 
     """The kept pairs or, with `everything`, all but the unlabelled controls. A failed export leaves old files whole."""
     check_export_target(session, path)
     ending = path.suffix.lower()
-    manifest = describe_session(session) | {"selection": "all" if everything else "kept", "written": 0}
+    manifest: dict[str, Any] = describe_session(session) | {"selection": "all" if everything else "kept", "written": 0}
     descriptions = {finding.id: finding.description for finding in list_findings(session, TOOL)}
 
     def rows() -> Iterator[dict[str, Any]]:

@@ -48,7 +48,10 @@ class Worker:
                     jobs.update_job(self._store, job.id, state=jobs.QUEUED)
                     jobs.log(self._store, job.id, "The worker died; resuming from the last step.", notable=True)
                 else:
-                    error = f"The worker died {job.attempts} times at one step, perhaps out of memory. Free some, then resume the job."
+                    error = (
+                        f"The worker died {job.attempts} times at one step, perhaps out of memory. Free some, "
+                        "then resume the job."
+                    )
                     jobs.update_job(self._store, job.id, state=jobs.FAILED, error=error, finished_at=time.time())
 
     def _claim(self, quick: bool, besides: str = "") -> Job | None:

@@ -67,7 +67,7 @@ class EditWriter:
         uses: Counter[Edit] = Counter()
         drafts: list[Draft] = []
         for _ in range(_ROUNDS):
-            written = []
+            written: list[Draft] = []
             while len(drafts) + len(written) < size and (
                 able := [c.finding for c in categories if offers[c.finding.id]]
             ):

@@ -90,14 +90,13 @@ def candidate_edits(text_a: str, text_b: str) -> list[tuple[Edit, str]]:
             readings = [(first[_widened(old_run, at_end)], second[_widened(new_run, at_end)])]
         for old, new in readings:
             if 0 < len(old) <= _MAX_WORDS and 0 < len(new) <= _MAX_WORDS:
-                edit = Edit(
-                    *(
-                        " ".join(text[run[0].start : run[-1].end].lower().split())
-                        for text, run in ((text_a, old), (text_b, new))
-                    )
-                )
+                edit = Edit(_phrase(text_a, old), _phrase(text_b, new))
                 candidates.setdefault(edit, replace_span(text_a, old[0].start, old[-1].end, edit.after))
     return list(candidates.items())[:_MAX_CANDIDATES]
+
+
+def _phrase(text: str, run: list[Word]) -> str:
+    return " ".join(text[run[0].start : run[-1].end].lower().split())
 
 
 def _widened(run: slice, backwards: bool) -> slice:

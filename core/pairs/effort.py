@@ -59,7 +59,10 @@ def promise(finding: Finding, wasted: int, rng: random.Random) -> float:
 
 
 def allot(findings: Sequence[Finding], slots: int, wasted: Mapping[int, int], rng: random.Random) -> list[int]:
-    """A category for each slot: mostly by promise, with a share for the least tried. `wasted` slots gave nothing new."""
+    """A category for each slot: mostly by promise, with a share for the least tried.
+
+    `wasted` slots gave nothing new.
+    """
     given: Counter[int] = Counter()
     chosen = []
     for _ in range(slots):

@@ -253,10 +253,8 @@ class _Generation:
         if not steering.avoided or not drafts:
             return drafts
         texts = [text for draft in drafts for text in draft.texts]
-        unwanted = (
-            avoided(self._work, texts, topic_vectors(self._work, texts), steering.avoided).reshape(-1, 2).any(axis=1)
-        )
-        return [draft for draft, skip in zip(drafts, unwanted, strict=True) if not skip]
+        unwanted = avoided(self._work, texts, topic_vectors(self._work, texts), steering.avoided)
+        return [draft for draft, skip in zip(drafts, unwanted[0::2] | unwanted[1::2], strict=True) if not skip]
 
     def _score(
         self, work: Work, drafts: list[Draft], source: str, steering: Steering, judged: bool = True
@@ -270,7 +268,7 @@ class _Generation:
         )
         for pair, draft, on_domain in zip(pairs, drafts, nearness, strict=True):
             pair.source, pair.steer, pair.on_domain = source, steering.text or None, on_domain
-            pair.category_id, pair.edit = draft.category_id, draft.edit and str(draft.edit)
+            pair.category_id, pair.edit = draft.category_id, str(draft.edit) if draft.edit else None
         if judged and self._judged and steering.text:
             judge(work, [pair for pair in pairs if pair.is_failure], steering.text, self._budget)
         for pair in pairs:

@@ -58,8 +58,9 @@ def plan_orders(
     for category in slots:
         example = next(iter(_examples(category, 1, steering, rng)), None)
         edit = edit_of(example) if example else None
+        hint = f"{edit.before} / {edit.after}" if edit else category.finding.description
         messages = template.fill(
-            change=f"{category.finding.name.partition(' (')[0]} ({f'{edit.before} / {edit.after}' if edit else category.finding.description})",
+            change=f"{category.finding.name.partition(' (')[0]} ({hint})",
             example=shown(example) if example else None,
             counter_example=shown(rng.choice(category.turned_down[:8])) if category.turned_down else None,
             scene=scenes.pop() if scenes else None,

@@ -23,7 +23,10 @@ def shown(pair: Pair) -> str:
 
 
 def propose_groups(work: Work, pairs: Sequence[Pair], settled: Sequence[Group]) -> list[Group] | None:
-    """New groups with their pairs; pairs that fit a `settled` group are added to it. None if the replies were unusable."""
+    """New groups with their pairs; pairs that fit a `settled` group are added to it.
+
+    None if the replies were unusable.
+    """
     # Pairs with one key edit differ in one way, so the model is shown one of them.
     by_edit: defaultdict[object, list[Pair]] = defaultdict(list)
     for pair in pairs:

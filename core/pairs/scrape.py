@@ -53,7 +53,10 @@ def scrape(
     steer: str = "",
     engine: str = "auto",
 ) -> dict[str, Any]:
-    """Pairs are stored as they are confirmed. Run again, it retraces its steps from the caches and adds nothing twice."""
+    """Pairs are stored as they are confirmed.
+
+    Run again, it retraces its steps from the caches and adds nothing twice.
+    """
     if top < 1:
         raise InputError("--top is at least 1.")
     steer = Steering(steer).text
@@ -65,7 +68,8 @@ def scrape(
         vectors = embed(work.encoder(), read.texts, work.progress)
     elif vectors.shape[1] != work.encoder().dimension:
         work.progress.note(
-            f"{embeddings} has {vectors.shape[1]} columns, but {work.settings.encoder} gives {work.encoder().dimension}. "
+            f"{embeddings} has {vectors.shape[1]} columns, "
+            f"but {work.settings.encoder} gives {work.encoder().dimension}. "
             "Name the encoder that made it with --encoder."
         )
     device = work.shelf.device(work.settings)

@@ -52,7 +52,8 @@ def fetch(name: str, progress: Progress) -> list[Path]:
                             shutil.copyfileobj(source, copy)
         except (OSError, ValueError, KeyError, http.client.HTTPException, zipfile.BadZipFile, zlib.error) as error:
             raise ModelError(
-                f"Cannot download {name}: {first_line(error)}.\nTry again, set {variable} to a mirror, or name the files."
+                f"Cannot download {name}: {first_line(error)}.\nTry again, set {variable} to a mirror, "
+                "or name the files."
             ) from None
     return targets
 

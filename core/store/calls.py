@@ -22,7 +22,8 @@ def save_call(
             session.store.insert(
                 "calls", session_id=session.id, job_id=job_id, key=key, model=model, purpose=purpose,
                 messages=json.dumps(request.messages), reply=reply.text, cut_off=reply.cut_off, created_at=time.time(),
-                prompt_tokens=reply.prompt_tokens if counted else None, reply_tokens=reply.reply_tokens if counted else None,
+                prompt_tokens=reply.prompt_tokens if counted else None,
+                reply_tokens=reply.reply_tokens if counted else None,
                 cost=(reply.prompt_tokens or 0) + (reply.reply_tokens or 0) if counted else request.most_tokens,
             )  # fmt: skip
 
@@ -40,7 +41,8 @@ def call_ids(session: Session) -> list[int]:
 
 def get_call(session: Session, call_id: int) -> dict[str, Any]:
     row = session.store.rows(
-        "SELECT id, job_id, model, purpose, messages, reply, prompt_tokens, reply_tokens, cut_off, created_at FROM calls WHERE id = ?",
+        "SELECT id, job_id, model, purpose, messages, reply, prompt_tokens, reply_tokens, cut_off, "
+        "created_at FROM calls WHERE id = ?",
         [call_id],
     )[0]
     return {**row, "messages": json.loads(row["messages"]), "cut_off": bool(row["cut_off"])}

@@ -30,7 +30,8 @@ def corpus_sample(session: Session, most: int, seed: int) -> list[str]:
     corpus_id, size = rows[0]
     positions = sorted(random.Random(seed).sample(range(size), min(most, size)))
     texts = session.store.rows(
-        "SELECT text FROM corpus_texts WHERE corpus_id = ? AND position IN (SELECT value FROM json_each(?)) ORDER BY position",
+        "SELECT text FROM corpus_texts WHERE corpus_id = ? AND position IN (SELECT value FROM json_each(?)) "
+        "ORDER BY position",
         [corpus_id, json.dumps(positions)],
     )
     return [row[0] for row in texts]

@@ -37,7 +37,8 @@ class Action:
         chosen = "id IN (SELECT value FROM json_each(?)) AND +session_id = ?"
         selection = [json.dumps(list(ids)), self._session.id]
         self._session.store.execute(
-            f"INSERT OR IGNORE INTO changes SELECT ?, ?, id, json_array({', '.join(columns)}) FROM {table} WHERE {chosen}",
+            "INSERT OR IGNORE INTO changes SELECT ?, ?, id, "
+            f"json_array({', '.join(columns)}) FROM {table} WHERE {chosen}",
             [self._id, aspect, *selection],
         )
         assignments = ", ".join(f"{column} = ?" for column in columns)

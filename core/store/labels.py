@@ -13,7 +13,8 @@ ANALYST = "analyst"
 
 def check_cases(session: Session, ids: Sequence[int]) -> None:
     unknown = session.store.rows(
-        "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM cases c WHERE c.id = value AND session_id = ?) LIMIT 5",
+        "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM cases c WHERE c.id = value AND "
+        "session_id = ?) LIMIT 5",
         [json.dumps(list(ids)), session.id],
     )
     if unknown:

@@ -96,8 +96,8 @@ def _insert(session: Session, key: str, pair: Pair) -> int:
         hidden = FOLDED
     case_id = session.store.insert(
         "cases", session_id=session.id, tool=TOOL, key=key, family=pair.family, source=pair.source, steer=pair.steer,
-        score=pair.similarity, is_failure=pair.is_failure, hidden=hidden, priority=pair.priority, finding_id=pair.category_id,
-        job_id=pair.job_id,
+        score=pair.similarity, is_failure=pair.is_failure, hidden=hidden, priority=pair.priority,
+        finding_id=pair.category_id, job_id=pair.job_id,
     )  # fmt: skip
     session.store.insert(
         "pairs", case_id=case_id, text_a=pair.text_a, text_b=pair.text_b, different=pair.different,
@@ -133,7 +133,8 @@ def edit_outcomes(session: Session, most: int = 5000) -> dict[str, tuple[int, in
     rows = session.store.rows(
         """SELECT edit, sum(CASE label WHEN 'keep' THEN 3 WHEN 'reject' THEN 0 ELSE is_failure END),
                   sum(CASE label WHEN 'keep' THEN 0 WHEN 'reject' THEN 5 ELSE NOT is_failure END)
-           FROM (SELECT * FROM cases WHERE +session_id = ? AND (+source = 'edits' OR +label IS NOT NULL) ORDER BY id DESC LIMIT ?)
+           FROM (SELECT * FROM cases WHERE +session_id = ? AND (+source = 'edits' OR +label IS NOT NULL)
+                 ORDER BY id DESC LIMIT ?)
            JOIN pairs ON case_id = id WHERE edit != '' GROUP BY edit""",
         [session.id, most],
     )

@@ -35,7 +35,10 @@ _CHOICES = {
     "show": tuple(_SHOWS),
     "sort": tuple(SORTS),
 }
-SYNTAX = 'words  label:none  source:llm  category:colour  steer:"night"  cos>0.95  guess:keep  flag:truncated  show:all  sort:newest'
+SYNTAX = (
+    'words  label:none  source:llm  category:colour  steer:"night"  cos>0.95  guess:keep  flag:truncated  '
+    "show:all  sort:newest"
+)
 
 
 @dataclass(frozen=True)

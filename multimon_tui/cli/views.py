@@ -53,7 +53,8 @@ def show_job(result: Result) -> None:
         say(f"{result['texts']:,} texts, {result['candidates']:,} candidates, {result['checked']:,} checked.")
     if "pairs" in result:
         say(
-            f"{len(failures):,} failures among {len(pairs):,} pairs. `multimon pairs` lists them, and `multimon` opens them."
+            f"{len(failures):,} failures among {len(pairs):,} pairs. `multimon pairs` lists them, "
+            "and `multimon` opens them."
         )
 
 

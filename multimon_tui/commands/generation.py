@@ -89,5 +89,8 @@ def controls(screen: "PairsScreen") -> Outcome:
         Field("Minutes", f"{budget['max_seconds'] / 60:g}" if budget["max_seconds"] else "", "no limit"),
         Field("Source", budget["source"], "both, llm or edits"),
     ]
-    note = "Avoid and Stray (0 stays close to what you kept, 1 ignores it) apply from the next batch; the rest from the next start."
+    note = (
+        "Avoid and Stray (0 stays close to what you kept, 1 ignores it) apply from the next batch; "
+        "the rest from the next start."
+    )
     return screen.app.ask(Form("Steering and budget", fields, submit, note))

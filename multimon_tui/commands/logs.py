@@ -62,7 +62,8 @@ def show_calls(screen: "PairsScreen") -> Outcome:
         call = calls.get_call(session, call_id)
         text = Text(
             inert(
-                f"{call['model']} · {tokens(call)} tokens{' · cut off' * call['cut_off']} · {moment(call['created_at'])}"
+                f"{call['model']} · {tokens(call)} tokens{' · cut off' * call['cut_off']} · "
+                f"{moment(call['created_at'])}"
             )
         )
         for role, content in [

@@ -35,6 +35,6 @@ def back(screen: "PairsScreen") -> None:
     elif view.ids is not None:
         cases.show(replace(view, ids=None), at=view.ids[0])
     elif view.query:
-        cases.show(replace(view, query=""), at=cases.current and cases.current.id)
+        cases.show(replace(view, query=""), at=cases.current.id if cases.current else None)
     else:
         screen.categories.move_to(0)

@@ -132,6 +132,7 @@ def copy(screen: "PairsScreen") -> None:
 
 def open_row(screen: "PairsScreen") -> Outcome:
     if screen.focused is screen.categories:
-        return screen.set_focus(screen.cases)
+        screen.set_focus(screen.cases)
+        return None
     pair = current_pair(screen)
     return screen.app.ask(Page(f"Pair {pair.id}", pair_detail(pair, folded_twins(screen.session, pair))))

@@ -34,14 +34,11 @@ def _menu(title: str, entries: list[Entry], closes: bool) -> Picker:
 
 def start_menu(app: "MultimonApp") -> Picker:
     sessions = list_sessions(app.store)
-    entries: list[Entry] = [
-        (
-            f"Continue {last['name']}",
-            f"{last['cases']:,} pairs, {last['kept']:,} kept",
-            lambda last=last: app.open_session(last["name"]),
-        )  # type: ignore[misc]
-        for last in sessions[:1]
-    ]
+    entries: list[Entry] = []
+    if sessions:
+        last = sessions[0]
+        figures = f"{last['cases']:,} pairs, {last['kept']:,} kept"
+        entries.append((f"Continue {last['name']}", figures, lambda: app.open_session(last["name"])))
     entries.append(
         ("Scrape a corpus", "text, CSV, JSON, Parquet, COCO or SNLI", lambda: app.ask(corpus_picker(app, Path.cwd())))
     )

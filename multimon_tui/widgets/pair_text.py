@@ -10,7 +10,7 @@ from multimon_tui.figures import score
 _OLD, _NEW = "bold yellow", "bold cyan"
 _MARKS = {"keep": ("✓", "green"), "reject": ("✗", "red"), "off-topic": ("○", "blue")}
 _SIDE_BY_SIDE_WIDTH = 110
-_ROOM_FOR_THE_CHANGE = 26
+_ROOM_AFTER_A_CHANGE = 8
 
 
 def marked(text: str, spans: list[Span], style: str) -> Text:
@@ -40,12 +40,20 @@ def merged(pair: Pair) -> Text:
 
 def _cropped(text: Text, width: int) -> Text:
     """Dropping opening words where the first change would be out of sight."""
-    change = text.spans[0].start if text.spans else 0
-    cut = text.plain.find(" ", min(change + _ROOM_FOR_THE_CHANGE, text.cell_len) - width, change) + 1
-    if text.cell_len > width and change + _ROOM_FOR_THE_CHANGE > width and cut:
-        text = Text("…") + text[cut:]
+    start = text.spans[0].start if text.spans else 0
+    needed = min(text.plain.find("]", start) + 1 + _ROOM_AFTER_A_CHANGE, len(text))
+    if start and needed > width:
+        cut = text.plain.find(" ", min(needed - width, start - 1), start) + 1
+        text = Text("…") + text[cut or start :]
     text.truncate(width, overflow="ellipsis", pad=True)
     return text
+
+
+def _reads_as_one(pair: Pair, room: int) -> bool:
+    """Merged, a pair with many or long differences is harder to read than its two halves."""
+    lengths = [(a[1] - a[0], b[1] - b[0]) for a, b in lined_up(*pair.texts)]
+    few = len(lengths) < 2 or (len(lengths) == 2 and all(map(all, lengths)))
+    return few and sum(map(sum, lengths)) + 6 <= room
 
 
 def pair_row(pair: Pair, width: int) -> Text:
@@ -58,7 +66,7 @@ def pair_row(pair: Pair, width: int) -> Text:
     tags += f"+{pair.folded}" if pair.folded and pair.hidden != FOLDED else ""
     line.append(f"{tags} " * bool(tags), "magenta")
     room = width - line.cell_len
-    if width < _SIDE_BY_SIDE_WIDTH:
+    if width < _SIDE_BY_SIDE_WIDTH and _reads_as_one(pair, room):
         return line + _cropped(merged(pair), room)
     half = (width - 10) // 2
     first, second = both_marked(pair)

@@ -1,5 +1,7 @@
 """A list with a cursor that renders only the rows in sight, however many it has."""
 
+import textwrap
+
 from rich.text import Text
 from textual import events
 from textual.binding import Binding
@@ -86,7 +88,7 @@ class RowList(ScrollView, can_focus=True):
                     "row-list--cursor" if index == self.cursor else "row-list--selected"
                 )
         else:
-            hint = Text(self.empty_hint, "dim").wrap(self.app.console, max(1, width - 2)) if not self.count else []
-            line = Text(" ") + hint[y] if y < len(hint) else Text()
+            hint = [] if self.count else textwrap.wrap(self.empty_hint, max(1, width - 2))
+            line = Text.assemble((f" {hint[y]}" if y < len(hint) else "", "dim"))
         line.truncate(width, overflow="ellipsis", pad=True)
         return Strip(line.render(self.app.console)).apply_style(style)

@@ -9,6 +9,7 @@ from multimon_tui.cli import cli as command_line
 from multimon_tui.cli import run
 from support.captions import CAPTIONS
 from support.made_up import HOSTILE, fill, pair
+from support.processes import MULTIMON
 
 
 @pytest.mark.parametrize("name", command_line.commands)
@@ -103,7 +104,9 @@ print(sorted({{"torch", "hnswlib", "openai", "transformers"}} & set(sys.modules)
 
 def test_completion_in_a_real_bash(cli):
     script = cli("completion", "bash")["script"]
-    probe = f'{script}\nCOMP_WORDS=(multimon cate); COMP_CWORD=1; _multimon_completion {sys.executable.rpartition("/")[0]}/multimon; echo "${{COMPREPLY[@]}}"'
+    probe = (
+        f"{script}\nCOMP_WORDS=(multimon cate); COMP_CWORD=1; _multimon_completion {MULTIMON}; echo ${{COMPREPLY[@]}}"
+    )
     assert subprocess.run(["bash", "-c", probe], capture_output=True, text=True).stdout.split() == [
         "categories",
         "categorize",
