@@ -1,1 +1,1 @@
-"""Prompt templates, one file each. docs/language-models.md gives their format."""
+"""Prompt templates, one file each. docs/models.md gives their format."""

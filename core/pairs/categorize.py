@@ -106,9 +106,8 @@ def _new_groups(work: Work, pairs: list[Pair], settled: list[Group], with_model:
 def _make_names_distinct(groups: Sequence[Group], reserved: Sequence[str]) -> None:
     """A small model may call two groups "Location". Their edits then tell them apart."""
     taken = {name.casefold() for name in (*reserved, OTHER, CONTROL)}
-    names = [group.name.casefold() for group in groups]
     for number, group in enumerate(groups, 1):
-        if group.name.casefold() in taken or names.count(group.name.casefold()) > 1:
+        if group.name.casefold() in taken:
             group.name = f"{group.name} ({group.summary(1)[:30] or number})"
         while group.name.casefold() in taken:
             group.name += f" {number}"

@@ -24,7 +24,7 @@ def name_by_edits(groups: Sequence[Group]) -> None:
 
 
 def name_by_model(work: Work, groups: Sequence[Group]) -> None:
-    """The commonest answer wins. A group with no usable answer keeps the name that it has."""
+    """The commonest answer that no larger group has taken wins. A group with no usable answer keeps the name that it has."""
     groups = [group for group in groups if not group.edits[0].swap]
     template, model, seed = work.template("name_group"), work.language_model(), work.settings.seed
     questions = [
@@ -34,13 +34,15 @@ def name_by_model(work: Work, groups: Sequence[Group]) -> None:
         Request(template.fill(edits=listing), 600 if model.strong else 24, seed=seed) for _, listing in questions
     ]
     answers = list(map(name_and_description, work.ask(template, requests, "naming categories")))
-    unnamed = 0
+    unnamed, taken = 0, set()
     for group in groups:
         own = [answer for (asked, _), answer in zip(questions, answers, strict=True) if answer and asked is group]
         if not own:
             unnamed += 1
             continue
-        ((winner, _),) = Counter(name for name, _ in own).most_common(1)
+        ranked = [name for name, _ in Counter(name for name, _ in own).most_common()]
+        winner = next((name for name in ranked if name.casefold() not in taken), ranked[0])
+        taken.add(winner.casefold())
         description = next(description for name, description in own if name == winner)
         group.name, group.named_by = winner, model.name
         group.description = f"{description} For example: {group.summary(4)}.".strip()
