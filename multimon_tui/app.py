@@ -27,6 +27,7 @@ from multimon_tui.screens.start import start_menu
 from multimon_tui.widgets.text_input import TextInput
 
 Result = TypeVar("Result")
+_SECONDS_TO_LEAVE = 3
 
 
 class MultimonApp(App[None]):
@@ -57,10 +58,15 @@ class MultimonApp(App[None]):
     async def on_mount(self) -> None:
         if threading.current_thread() is threading.main_thread():
             # Left alone, a hang-up kills the app without clean-up; ignored, it leaves a core spinning.
-            asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, self.exit)
+            asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, self._hang_up)
         self.theme_changed_signal.subscribe(self, self._keep_theme)
         await (self.open_session(*self._first) if self._first else self.ask(start_menu(self)))
         self.launcher.ensure()
+
+    def _hang_up(self) -> None:
+        # Textual's shutdown can wait for ever on a terminal that is gone. Every label is committed already.
+        signal.alarm(_SECONDS_TO_LEAVE)
+        self.exit()
 
     async def on_event(self, event: Event) -> None:
         """Each key meets the state that the keys before it left, however fast they came."""

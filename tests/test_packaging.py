@@ -19,6 +19,8 @@ def test_the_wheel_holds_the_whole_tree(tmp_path):
         for path in (tmp_path / folder).rglob("*")
         if path.is_file()
     }
-    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation"], cwd=tmp_path, check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--no-isolation"], cwd=tmp_path, check=True, capture_output=True
+    )
     (wheel,) = tmp_path.glob("dist/*.whl")
     assert {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info" not in name} == expected

@@ -15,7 +15,6 @@ from multimon_core.jobs.liveness import WORKER, lock
 from multimon_core.jobs.queue import waiting_for_worker
 from multimon_core.jobs.runner import execute
 from multimon_core.models.shelf import Shelf
-from multimon_core.settings import Settings
 from multimon_core.store import jobs
 from multimon_core.store.connection import Store
 from multimon_core.store.jobs import Job
@@ -28,7 +27,8 @@ _QUICK_JOBS_KEPT = 200
 class Worker:
     def __init__(self, store: Store) -> None:
         self._store, self._shelf = store, Shelf()
-        self._idle_seconds = Settings().idle_minutes * 60
+        # Until it has done a job it holds no model, and has no reason to stay.
+        self._idle_seconds = 1.0
         self._busy_at = time.monotonic()
 
     def serve(self) -> None:

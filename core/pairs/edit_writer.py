@@ -14,6 +14,7 @@ from multimon_core.pairs.effort import Category, Draft, allot
 from multimon_core.pairs.grouping import common_edits
 from multimon_core.pairs.nonsense import make_sense
 from multimon_core.pairs.scoring import Texts
+from multimon_core.store.findings import Finding
 from multimon_core.store.pairs import edit_outcomes
 from multimon_core.store.steering import Steering
 from multimon_core.work import Work
@@ -68,9 +69,7 @@ class EditWriter:
         drafts: list[Draft] = []
         for _ in range(_ROUNDS):
             written: list[Draft] = []
-            while len(drafts) + len(written) < size and (
-                able := [c.finding for c in categories if offers[c.finding.id]]
-            ):
+            while len(drafts) + len(written) < size and (able := _near_enough(categories, offers, steering.stray)):
                 (category_id,) = allot(able, 1, {}, rng)
                 if draft := self._take(category_id, offers[category_id], uses):
                     written.append(draft)
@@ -140,3 +139,10 @@ class EditWriter:
         uses[offer.edit.undirected()] += 1
         self._caption_uses[draft.texts[0]] += 1
         return draft
+
+
+def _near_enough(categories: Sequence[Category], offers: dict[int, list[_Offer]], stray: float) -> list[Finding]:
+    """The categories with a caption nearly as wanted as the best. The more it may stray, the more there are."""
+    best = {id_: max(offer.appeal for offer in found) for id_, found in offers.items() if found}
+    least = max(best.values(), default=0) - 0.05 - 0.5 * stray
+    return [category.finding for category in categories if best.get(category.finding.id, -math.inf) >= least]

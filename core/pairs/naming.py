@@ -24,7 +24,10 @@ def name_by_edits(groups: Sequence[Group]) -> None:
 
 
 def name_by_model(work: Work, groups: Sequence[Group]) -> None:
-    """The commonest answer that no larger group has taken wins. A group with no usable answer keeps the name that it has."""
+    """The commonest answer that no larger group has taken wins.
+
+    A group with no usable answer keeps the name that it has.
+    """
     groups = [group for group in groups if not group.edits[0].swap]
     template, model, seed = work.template("name_group"), work.language_model(), work.settings.seed
     questions = [

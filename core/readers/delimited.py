@@ -5,7 +5,7 @@ import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from multimon_core.errors import InputError
 from multimon_core.readers.columns import Columns, Record
@@ -59,7 +59,7 @@ def read_delimited(path: Path, encoding: str, columns: Columns) -> Iterator[Reco
         path, encoding, header
     ):
         quoting = csv.QUOTE_NONE
-    for line, row in _rows(path, encoding, header.line + 1, separator, quoting):
+    for line, row in _rows(path, encoding, header.line + 1, separator, quoting, padded=not exported):
         if separator == _NO_SEPARATOR and re.fullmatch(r"[,;\s]*", "".join(row)):
             continue
         # Joining files repeats the header; in a lone column that cannot be told from a text.
@@ -76,10 +76,14 @@ def read_delimited(path: Path, encoding: str, columns: Columns) -> Iterator[Reco
         )
 
 
-def _rows(path: Path, encoding: str, skip: int, separator: str, quoting: int) -> Iterator[tuple[int, list[str]]]:
+def _rows(
+    path: Path, encoding: str, skip: int, separator: str, quoting: Any, padded: bool = False
+) -> Iterator[tuple[int, list[str]]]:
     csv.field_size_limit(MAX_LINE_CHARACTERS)
     lines = itertools.islice(read_lines(path, encoding), skip, None)
-    reader = csv.reader(lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=separator in ",;")  # type: ignore[arg-type]
+    reader = csv.reader(
+        lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=padded and separator in ",;"
+    )
     line = skip + 1
     try:
         for row in reader:

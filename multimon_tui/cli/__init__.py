@@ -14,8 +14,15 @@ from multimon_tui.cli.output import report_error
 INTERRUPTED_STATUS = 130
 
 
+class _Commands(DefaultGroup):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # While a first word is being completed, it may yet be any command.
+        self.default_if_no_args = not ctx.resilient_parsing
+        return super().parse_args(ctx, args)
+
+
 @click.group(
-    cls=DefaultGroup, default="open", default_if_no_args=True, context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Commands, default="open", default_if_no_args=True, context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.version_option(__version__, prog_name="multimon")
 def cli() -> None:

@@ -49,8 +49,8 @@ def test_a_killed_worker_resumes_with_no_duplicate_and_no_repeated_call(scraped,
     worker.send_signal(signal.SIGKILL)
     wait_for(lambda: not workers(db))
     release.set()
-    assert cli("jobs")["jobs"][0]["state"] in jobs.ACTIVE
-    wait_for(lambda: state(scraped.session, job_id) not in jobs.ACTIVE)
+    assert state(scraped.session, job_id) == jobs.RUNNING
+    wait_for(lambda: cli("jobs")["jobs"][0]["state"] not in jobs.ACTIVE)
 
     assert state(scraped.session, job_id) == jobs.DONE
     written = scraped.pairs("source:llm show:all")

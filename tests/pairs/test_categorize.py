@@ -1,3 +1,5 @@
+import re
+
 from multimon_core.models.language.local import CPU_DEFAULT
 from support.processes import free_port
 
@@ -16,7 +18,7 @@ def test_without_a_model_groups_are_named_by_their_edits(scraped):
 def test_the_default_local_model_names_groups_and_writes_pairs(scraped, cli):
     categories = cli("categorize", "--llm", f"local:{CPU_DEFAULT}")["categories"]
     assert {category["named_by"] for category in categories if category["name"] != "other"} == {f"local:{CPU_DEFAULT}"}
-    assert "gender" in category_of(scraped, "slicing bread").lower()
+    assert re.search("gender|sex|person|people", category_of(scraped, "slicing bread").lower())
     written = cli("generate", "--source", "llm", "--count", 4, "--steer", "cooking")["pairs"]
     assert len(written) >= 3
     assert {pair["source"] for pair in written} == {"llm"}

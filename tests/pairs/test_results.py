@@ -38,7 +38,9 @@ def test_compare_is_calibrated_for_each_encoder(scraped, cli, tmp_path):
 def test_known_kinds_are_measured_and_marked_as_not_discovered(scraped, cli):
     categories = cli("gaps")["categories"]
     assert len(categories) == 14
-    assert all(category["n"] == 20 and not category["discovered"] for category in categories)
+    assert not any(category["discovered"] for category in categories)
+    # One of the 280 was scraped before, and stays where it was.
+    assert sum(category["n"] for category in categories) == 279
     assert next(c["rate"] for c in categories if c["name"] == "negation (probe)") > 0.3
     assert [c for c in cli("categorize", "--llm", "none")["categories"] if not c["discovered"]] == categories
 

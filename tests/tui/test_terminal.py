@@ -52,9 +52,9 @@ def test_the_main_job_survives_a_dropped_link(multimon, corpus, db, tmp_path, ch
 def test_hostile_text_stays_text(session, db, tmp_path, environment):
     save_pairs(session, [pair(text, f"{text} x") for text in HOSTILE])
     with Terminal(tmp_path, "--db", db, "--session", "test", size=(100, 30), environment=environment) as terminal:
-        screen = terminal.see("DROP TABLE")
-        assert "a [red] light [/b] :smile:" in screen
-        assert "␛]0;pwned␇␛[2Jescape" in screen
+        terminal.see("␛]0;pwned␇␛[2Jescape", 10)
+        terminal.press("jjj")
+        terminal.see("A: a [red] light [/b] :smile:", 10)
         assert "pwned" not in terminal.title()
 
 
