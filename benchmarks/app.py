@@ -102,7 +102,7 @@ def measure(name: str, command: list[str], size: tuple[int, int], large: int = 0
         steps = {
             "to the end": ("G", f"─ {large:,} of"),
             "to a category": ("]", "Pairs · Kind 0"),
-            "a search": ("[/penguins\r", "enguins"),
+            "a search": ('[/"penguins waddling"\r', "A: Penguins waddling"),
         }
         extra = "; " + ", ".join(f"{step} {terminal.press(*keys)[0]:.2f} s" for step, keys in steps.items())
     terminal.settle()

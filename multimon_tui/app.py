@@ -72,8 +72,6 @@ class MultimonApp(App[None]):
         """Each key meets the state that the keys before it left, however fast they came."""
         if isinstance(event, Key) and not event.is_forwarded:
             if self.pairs and self.screen is self.pairs:
-                with self.reporting():
-                    self.pairs.follow_category()
                 await self.pairs.cases.settled()
             if event.is_printable and event.character and isinstance(self.focused, TextInput):
                 self.focused.put(event.character)

@@ -28,7 +28,6 @@ from multimon_tui.widgets.case_list import CaseList
 from multimon_tui.widgets.category_list import CategoryList, category_detail
 from multimon_tui.widgets.pair_text import pair_detail
 from multimon_tui.widgets.pane import QuietText, key_hints, set_title
-from multimon_tui.widgets.row_list import RowList
 from multimon_tui.widgets.status_line import StatusLine
 from multimon_tui.widgets.steering_pane import SteeringPane
 from multimon_tui.widgets.text_input import TextInput
@@ -80,6 +79,7 @@ class PairsScreen(Screen[None]):
         self.status = StatusLine("status")
         self.filter = TextInput(self._filter_entered, placeholder="words, label:none, cos>0.95 …", id="filter")
         self.jobs = JobWatch(session, self.status)
+        self.cases.moved, self.categories.moved = self._draw_focus, self._category_moved
         self.labels_since_learning = 0
         self._top, self._detail, self._hints = QuietText(id="top"), QuietText(id="detail"), QuietText(id="hints")
         self._revision: int | None = None
@@ -136,12 +136,12 @@ class PairsScreen(Screen[None]):
 
     def redraw(self) -> None:
         self.categories.reload()
-        self.follow_category()
+        self._follow_category()
         self._draw_top()
         self._draw_jobs()
         self._draw_focus()
 
-    def follow_category(self) -> None:
+    def _follow_category(self) -> None:
         finding_id = self.categories.current.id if self.categories.current else None
         if finding_id != self.cases.view.finding_id:
             self.cases.show(replace(self.cases.view, finding_id=finding_id, ids=None))
@@ -227,11 +227,9 @@ class PairsScreen(Screen[None]):
         hints = _HINTS.get((self.focused and self.focused.id) or "", (("Enter", "apply"), ("Esc", "back")))
         self._hints.show(key_hints(*hints))
 
-    @on(RowList.Moved)
-    def _cursor_moved(self, event: RowList.Moved) -> None:
-        if event.row_list is self.categories:
-            with self.app.reporting():
-                self.follow_category()
+    def _category_moved(self) -> None:
+        with self.app.reporting():
+            self._follow_category()
         self._draw_focus()
 
     @on(CaseList.Loaded)

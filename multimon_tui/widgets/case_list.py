@@ -69,7 +69,7 @@ class CaseList(RowList):
         if (anchor_row, everything) != (self.anchor_row, self.all_selected):
             self.anchor_row, self.all_selected = anchor_row, everything
             self.refresh()
-            self.post_message(self.Moved(self))
+            self.moved()
 
     def is_selected(self, index: int) -> bool:
         anchor = self.anchor_row

@@ -1,12 +1,12 @@
 """A list with a cursor that renders only the rows in sight, however many it has."""
 
 import textwrap
+from collections.abc import Callable
 
 from rich.text import Text
 from textual import events
 from textual.binding import Binding
 from textual.geometry import Size
-from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
@@ -23,16 +23,13 @@ class RowList(ScrollView, can_focus=True):
     ]
     COMPONENT_CLASSES = {"row-list--cursor", "row-list--selected"}
 
-    class Moved(Message):
-        def __init__(self, row_list: "RowList") -> None:
-            super().__init__()
-            self.row_list = row_list
-
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self.cursor = 0
         self.count = 0
         self.empty_hint = ""
+        # Called, not posted, so that what follows the cursor is painted in the same frame.
+        self.moved: Callable[[], None] = lambda: None
 
     def row(self, index: int, width: int) -> Text:
         raise NotImplementedError
@@ -51,7 +48,7 @@ class RowList(ScrollView, can_focus=True):
         self._reveal()
         self.refresh_line(previous)
         self.refresh_line(self.cursor)
-        self.post_message(self.Moved(self))
+        self.moved()
 
     def _reveal(self) -> None:
         """Jumping half a screen, rather than a line, spares a slow link a full redraw on every key."""
