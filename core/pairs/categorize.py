@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from multimon_core.errors import InputError
-from multimon_core.pairs.grouping import Group, common_edits, edit_of, group_by_edits, nearest_kinds
+from multimon_core.pairs.grouping import Group, defining_edits, edit_of, group_by_edits, nearest_kinds
 from multimon_core.pairs.key_edits import fill_key_edits
 from multimon_core.pairs.naming import name_by_edits, name_by_model
 from multimon_core.pairs.proposing import propose_groups
@@ -76,7 +76,7 @@ def sort_into_categories(work: Work, with_model: bool, only_other: bool = False)
 
 
 def _settled(finding: Finding, pairs: Sequence[Pair]) -> Group:
-    edits = common_edits([pair for pair in pairs if pair.category_id == finding.id])
+    edits = defining_edits([pair for pair in pairs if pair.category_id == finding.id])
     return Group(edits, name=finding.name, description=finding.description, id=finding.id)
 
 

@@ -9,6 +9,7 @@ from sklearn.cluster import AgglomerativeClustering
 
 from multimon_core.pairs.domain import pair_vectors
 from multimon_core.pairs.edits import Edit
+from multimon_core.store.labels import KEEP
 from multimon_core.store.pairs import Pair
 from multimon_core.vectors import Vectors, unit_rows
 from multimon_core.work import Work
@@ -41,6 +42,13 @@ def edit_of(pair: Pair) -> Edit | None:
 
 def common_edits(pairs: Sequence[Pair], most: int | None = None) -> list[Edit]:
     return [edit for edit, _ in Counter(filter(None, map(edit_of, pairs))).most_common(most)]
+
+
+def defining_edits(pairs: Sequence[Pair]) -> list[Edit]:
+    """The edits that say what a category is. If generated ones counted, each near miss would let in the next."""
+    return common_edits(
+        [pair for pair in pairs if pair.source not in ("llm", "edits") or pair.label == KEEP or pair.pinned]
+    ) or common_edits(pairs)
 
 
 def edit_vectors(work: Work, edits: Sequence[Edit]) -> Vectors:

@@ -10,7 +10,7 @@ import numpy as np
 from multimon_core.chat import Request
 from multimon_core.pairs.caption_pool import CaptionPool
 from multimon_core.pairs.effort import Category, Draft
-from multimon_core.pairs.grouping import common_edits, edit_of, nearest_kinds
+from multimon_core.pairs.grouping import defining_edits, edit_of, nearest_kinds
 from multimon_core.pairs.key_edits import key_edits
 from multimon_core.pairs.nonsense import make_sense
 from multimon_core.pairs.proposing import shown
@@ -107,7 +107,7 @@ def _worded_alike(first: str, second: str) -> bool:
 def _refiled(work: Work, drafts: list[Draft], categories: Sequence[Category]) -> list[Draft]:
     """A small model often changes something else than it was asked to. Such a pair counts where its edit belongs."""
     named = [category for category in categories if category.finding.kind != OTHER]
-    kinds = [common_edits([*category.kept, *category.failures]) for category in named]
+    kinds = [defining_edits([*category.kept, *category.failures]) for category in named]
     unknown = {category.finding.id for category, kind in zip(named, kinds, strict=True) if not kind}
     edits = key_edits(work, [draft.texts for draft in drafts])
     places = nearest_kinds(work, kinds, [edit and edit.undirected() for edit in edits])

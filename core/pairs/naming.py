@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from multimon_core.chat import Request
 from multimon_core.pairs.grouping import Group, edit_of
 from multimon_core.pairs.replies import name_and_description
+from multimon_core.store.curation import MAX_NAME
 from multimon_core.work import Work
 
 # A small model's answer swings with the edits that it is shown, so it is asked several times.
@@ -37,20 +38,26 @@ def name_by_model(work: Work, groups: Sequence[Group]) -> None:
         Request(template.fill(edits=listing), 600 if model.strong else 24, seed=seed) for _, listing in questions
     ]
     answers = list(map(name_and_description, work.ask(template, requests, "naming categories")))
-    unnamed, taken = 0, set()
+    unnamed = 0
+    taken: set[str] = set()
     for group in groups:
         own = [answer for (asked, _), answer in zip(questions, answers, strict=True) if answer and asked is group]
         if not own:
             unnamed += 1
             continue
-        ranked = [name for name, _ in Counter(name for name, _ in own).most_common()]
-        winner = next((name for name in ranked if name.casefold() not in taken), ranked[0])
-        taken.add(winner.casefold())
-        description = next(description for name, description in own if name == winner)
-        group.name, group.named_by = winner, model.name
-        group.description = f"{description} For example: {group.summary(4)}.".strip()
+        names = _winners(Counter(name for name, _ in own), taken)
+        taken.update(name.casefold() for name in names)
+        descriptions = [next(description for name, description in own if name == winner) for winner in names]
+        group.name, group.named_by = " / ".join(names)[:MAX_NAME], model.name
+        group.description = f"{' '.join(dict.fromkeys(descriptions))} For example: {group.summary(4)}.".strip()
     if unnamed:
         work.progress.note(f"The language model gave no usable name for {unnamed} of {len(groups)} groups.")
+
+
+def _winners(votes: Counter[str], taken: set[str]) -> list[str]:
+    """The commonest name that no larger group has taken. A close vote means a mixed group, so the next joins it."""
+    free = [name for name, _ in votes.most_common() if name.casefold() not in taken] or [votes.most_common(1)[0][0]]
+    return free[: 2 if votes.total() > 2 and 3 * votes[free[0]] < 2 * votes.total() else 1]
 
 
 def _listings(group: Group, count: int, seed: int) -> list[str]:
