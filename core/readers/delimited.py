@@ -60,7 +60,8 @@ def read_delimited(path: Path, encoding: str, columns: Columns) -> Iterator[Reco
     ):
         quoting = csv.QUOTE_NONE
     for line, row in _rows(path, encoding, header.line + 1, separator, quoting, padded=not exported):
-        if separator == _NO_SEPARATOR and re.fullmatch(r"[,;\s]*", "".join(row)):
+        # An empty row that kept its separators, or the fence that closes a table pasted from a chat.
+        if len(row) == 1 and re.fullmatch(r"[,;\s]*|```\s*", row[0]):
             continue
         # Joining files repeats the header; in a lone column that cannot be told from a text.
         if not _filled(row) or (row == header.names and len(row) > 1):

@@ -46,7 +46,8 @@ def read_table(path: Path, columns: Columns, encoding: str = "utf-8") -> Iterato
     refuse_unsupported(path)
     if ending(path) == ".parquet":
         return _read_parquet(path, columns)
-    if ending(path) == ".json":
+    # An indented array is no line of JSON, whatever the file is called.
+    if ending(path) == ".json" or (ending(path) in JSON_LINES and next(read_lines(path, encoding), "").strip() == "["):
         return _records(_json_document(path, encoding), columns)
     if ending(path) in JSON_LINES:
         return read_json_lines(path, columns, encoding)

@@ -45,6 +45,8 @@ SAVED_AS = {
     "titled-like-a-column.csv": table(above="Captions,\n,\n"),
     "excel-hint.csv": table(";", above="sep=;\n"),
     "empty-rows.csv": table(end="\n,\n\n"),
+    "fenced.csv": "```csv\ncaption\n" + "\n".join(TEXTS) + "\n```\n",
+    "array-as.jsonl": json.dumps(TEXTS, indent=1),
     "joined.csv": table() + table(),
     "one-column.csv": "text\n" + "\n".join(TEXTS),
     "index-column.csv": table(header=("", "prompt")),
