@@ -8,6 +8,7 @@ from typing import Any
 import torch
 import transformers
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import LocalEntryNotFoundError
 
 from multimon_core.devices import is_out_of_memory
 from multimon_core.errors import ModelError, MultimonError, first_line
@@ -28,7 +29,8 @@ def loading(role: str, name: str) -> Iterator[None]:
         remedy = "Check the name, and that the model is on disk or the hub can be reached."
         if is_out_of_memory(error):
             remedy = "Free some memory, or choose a smaller model or another --device."
-        raise ModelError(f"Cannot load the {role} {name}: {first_line(error)}.\n{remedy}") from error
+        cause = "the hub did not give it" if isinstance(error, LocalEntryNotFoundError) else first_line(error)
+        raise ModelError(f"Cannot load the {role} {name}: {cause}.\n{remedy}") from error
 
 
 def revision_of(name: str) -> str:

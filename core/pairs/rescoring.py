@@ -17,7 +17,8 @@ from multimon_core.store.labels import KEEP
 from multimon_core.store.pairs import TOOL, select_pairs
 from multimon_core.work import Work
 
-DEFAULT_PERCENTILE = 0.5
+# The cosine that 9 in 10 true paraphrases reach, which is what a threshold for "the same" would be set to.
+DEFAULT_PERCENTILE = 0.1
 
 
 def compare(work: Work, encoders: Sequence[str], percentile: float = DEFAULT_PERCENTILE) -> dict[str, Any]:

@@ -69,7 +69,7 @@ def check(multimon: Multimon, exported: str, **arguments: Any) -> Result:
 @click.option(
     "--percentile",
     type=options.FRACTION,
-    help="A pair fails from this percentile of true paraphrases up. Default: 0.5.",
+    help="A pair fails from this percentile of true paraphrases up. Default: 0.1.",
 )
 @options.headless(_show_comparison)
 def compare(multimon: Multimon, encoders: tuple[str, ...], **arguments: Any) -> Result:

@@ -21,7 +21,7 @@ def test_check_is_a_regression_test(scraped, cli, tmp_path):
 def test_compare_is_calibrated_for_each_encoder(scraped, cli, tmp_path):
     before = scraped.pairs()
     names = "--encoder", Settings.encoder, "--encoder", Settings.reference
-    own, rival = cli("compare", *names)["encoders"]
+    own, rival = cli("compare", *names, "--percentile", 0.5)["encoders"]
     assert own["rate"] == sum(pair["percentile"] >= 0.5 for pair in before) / len(before)
     assert [c["name"] for c in own["categories"]] == [c["name"] for c in rival["categories"]]
     assert all(c["low"] <= c["rate"] <= c["high"] for c in own["categories"] + rival["categories"])
