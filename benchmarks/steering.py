@@ -13,6 +13,7 @@ from pathlib import Path
 from common import parser
 
 from multimon_core.api import Multimon
+from multimon_core.store.corpora import set_corpus
 from multimon_core.store.sessions import copy_session
 
 # COCO's object classes by supercategory, with everyday synonyms.
@@ -31,7 +32,8 @@ SUBDOMAINS = {
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--captions", type=int, default=3000)
+    options.add_argument("--captions", type=int, default=3000, help="how many are scraped for edits")
+    options.add_argument("--pool", type=int, help="how many the edits are applied to; by default all")
     options.add_argument("--count", type=int, default=100)
     arguments = options.parse_args()
     annotations = json.loads((arguments.data / "coco/captions_val2017.json").read_text())["annotations"]
@@ -52,6 +54,9 @@ def main() -> None:
             scraped = multimon.session
             multimon.scrape(Path(folder, "coco.json"))
             multimon.categorize()
+            # As if all had been scraped, without the quarter of an hour that embedding them takes on two cores.
+            pool = list(dict.fromkeys(row["caption"].strip() for row in annotations[: arguments.pool]))
+            set_corpus(scraped, "pool", pool)
             plain: list[dict] = []
             for steer in ("", *SUBDOMAINS):
                 multimon.session = copy_session(scraped, steer or "plain")

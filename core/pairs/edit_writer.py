@@ -21,7 +21,7 @@ from multimon_core.work import Work
 
 _EDITS_A_CATEGORY = 60
 _ROUNDS = 6
-_USES_OF_A_CAPTION = 3
+_USES_OF_A_CAPTION = 6
 # In cosine: what a caption's appeal must make up for, for each use of its edit in the batch and for a poor record.
 _REPEAT_COST = 0.05
 _RECORD_WEIGHT = 0.15
@@ -69,7 +69,9 @@ class EditWriter:
         drafts: list[Draft] = []
         for _ in range(_ROUNDS):
             written: list[Draft] = []
-            while len(drafts) + len(written) < size and (able := _near_enough(categories, offers, steering.stray)):
+            while len(drafts) + len(written) < size and (
+                able := _near_enough(categories, offers, steering.stray * on_domain)
+            ):
                 (category_id,) = allot(able, 1, {}, rng)
                 if draft := self._take(category_id, offers[category_id], uses):
                     written.append(draft)
