@@ -100,6 +100,8 @@ class _Generation:
         self._work, self._first_steering, self._budget, self._only, self._judged = work, steering, budget, only, judged
         self._sources = ("edits", "llm") if source == "both" else (source,)
         self._state = _State(**work.checkpoint("generate") or {})
+        self._steering: Steering | None = None
+        self._state.empty_batches = _State().empty_batches
         self._pool = CaptionPool(work)
         self._editor = EditWriter(work, self._pool, self._is_new)
         self._on_cpu = work.shelf.device(work.settings).type == "cpu"
@@ -159,6 +161,9 @@ class _Generation:
         steering = Steering(
             **(state.plan["steering"] if state.plan else asdict(self._first_steering) | work.controls())
         )
+        if steering != self._steering:
+            # A source that had run dry may have plenty for the new steering.
+            self._steering, state.empty_batches = steering, _State().empty_batches
         everything, wanted = self._categories()
         self._pool.steer(
             steering, sorted((pair for category in everything for pair in category.kept), key=lambda pair: -pair.id)

@@ -98,10 +98,12 @@ def test_budgets_of_tokens_and_time(scraped, cli, chat_server):
 
 def test_a_useless_model_is_an_error_alone_and_survivable_with_edits(scraped, cli, chat_server):
     chat_server.answer = lambda _: "No."
-    assert "no usable pair" in cli("generate", "--source", "llm", *chat_server.flags, status=3)["error"]
+    assert "no usable pair" in cli("generate", "--source", "llm", "--count", 4, *chat_server.flags, status=3)["error"]
     assert [pair["source"] for pair in cli("generate", "--count", 6, *chat_server.flags)["pairs"]] == ["edits"] * 6
     chat_server.answer = scripted_answer
     assert Counter(pair["source"] for pair in cli("generate", "--count", 6)["pairs"]) == {"edits": 3, "llm": 3}
+    (failed,) = (job for job in cli("jobs")["jobs"] if job["state"] == "failed")
+    assert len(cli("jobs", "resume", failed["id"])["pairs"]) == 4
 
 
 def test_nonsense_is_filtered_out(multimon):
