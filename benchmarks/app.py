@@ -97,16 +97,16 @@ def measure(name: str, command: list[str], size: tuple[int, int], large: int = 0
         statistics.quantiles([seconds for seconds, _ in part], n=20)[-1]
         for part in (presses, presses[:100], presses[100:])
     ]
+    terminal.settle()
+    idle = len(terminal.read(0.1, patience=5)[0])
     extra = ""
     if large:
         steps = {
             "to the end": ("G", f"─ {large:,} of"),
             "to a category": ("]", "Pairs · Kind 0"),
-            "a search": ('[/"penguins waddling"\r', "A: Penguins waddling"),
+            "a search's first page": ('[/"penguins waddling"\r', "A: Penguins waddling"),
         }
         extra = "; " + ", ".join(f"{step} {terminal.press(*keys)[0]:.2f} s" for step, keys in steps.items())
-    terminal.settle()
-    idle = len(terminal.read(0.1, patience=5)[0])
     status = Path(f"/proc/{terminal.process.pid}/status")
     peak = psutil.Process(terminal.process.pid).memory_info().rss / 1e6
     if status.exists():
