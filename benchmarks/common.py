@@ -1,14 +1,18 @@
 """What the benchmarks share: their data, a clock, and a line that names the hardware."""
 
 import argparse
+import gzip
 import os
 import platform
+import random
 import re
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
+
+from multimon_core.data import SAMPLE_CAPTIONS
 
 Result = TypeVar("Result")
 MULTIMON = str(Path(sys.executable).with_name("multimon"))
@@ -20,6 +24,21 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     result.add_argument("--data", type=Path, default=default, help="the folder of public data sets")
     result.add_argument("--device", default="auto")
     return result
+
+
+def with_synthetic(description: str | None) -> argparse.ArgumentParser:
+    result = parser(description)
+    result.add_argument("--synthetic", action="store_true", help="seeded input, for a machine without the data")
+    return result
+
+
+def captions(arguments: argparse.Namespace) -> list[str]:
+    """Flickr30k's distinct captions or, with --synthetic, halves of the bundled ones joined at random."""
+    if not arguments.synthetic:
+        lines = gzip.decompress((arguments.data / "flickr30k/train-145k.txt.gz").read_bytes()).decode().splitlines()
+        return list(dict.fromkeys(lines))
+    rng, bundled = random.Random(0), [text.split() for text in SAMPLE_CAPTIONS.read_text().splitlines()]
+    return list(dict.fromkeys(" ".join(rng.choice(bundled)[:6] + rng.choice(bundled)[3:]) for _ in range(145_000)))
 
 
 def describe_hardware(device: object = "cpu") -> None:

@@ -1,17 +1,23 @@
-"""Both search engines against the published approach, which computes two full similarity matrices."""
+"""Pair search at 0.9 on MiniLM's vectors of the last 87,000 distinct Flickr captions, against other ways to do it."""
 
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import faiss
+import hnswlib
 import numpy as np
 import torch
-from common import describe_hardware, fastest, parser
+from common import captions, describe_hardware, fastest, with_synthetic
+from sentence_transformers.util import paraphrase_mining_embeddings
+from synthetic import synthetic_blocks
 
-from multimon_core.devices import choose_device
+from multimon_core.devices import choose_device, fastest_dtype
+from multimon_core.kernels import dot_products
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.factory import open_encoder
-from multimon_core.progress import SILENT
 from multimon_core.search.engines import find_pairs
-from multimon_core.search.exact import search_exact
 from multimon_core.settings import Settings
-from multimon_core.vectors import unit_rows
+from multimon_core.vectors import UnitRows
 
 THRESHOLD = 0.9
 
@@ -29,56 +35,86 @@ def full_matrices(vectors: torch.Tensor, reference: torch.Tensor | None) -> int:
 
 
 def true_pairs(vectors: np.ndarray) -> set[tuple[int, int]]:
+    """In float64, with none of the product's code."""
     precise = vectors.astype(np.float64)
     precise /= np.linalg.norm(precise, axis=1, keepdims=True)
-    blocks = (
-        (start, np.argwhere(precise[start : start + 1024] @ precise.T >= THRESHOLD))
-        for start in range(0, len(precise), 1024)
-    )
-    return {(start + i, j) for start, found in blocks for i, j in found.tolist() if start + i < j}
+    starts = range(0, len(precise), 1024)
+    blocks = ((start, np.argwhere(precise[start : start + 1024] @ precise[start:].T >= THRESHOLD)) for start in starts)
+    return {(start + i, start + j) for start, found in blocks for i, j in found.tolist() if i < j}
+
+
+def plain_hnswlib(vectors: np.ndarray) -> np.ndarray:
+    index = hnswlib.Index("ip", vectors.shape[1])
+    index.init_index(len(vectors), M=16, ef_construction=100)
+    index.add_items(vectors)
+    index.set_ef(64)
+    labels, distances = index.knn_query(vectors, k=32)
+    rows, columns = np.nonzero(1 - distances >= THRESHOLD)
+    return np.stack([rows, labels[rows, columns].astype(np.int64)], axis=1)
+
+
+def faiss_range(vectors: np.ndarray) -> np.ndarray:
+    index = faiss.IndexFlatIP(vectors.shape[1])
+    index.add(vectors)
+    limits, _, labels = index.range_search(vectors, THRESHOLD)
+    return np.stack([np.repeat(np.arange(len(vectors)), np.diff(limits.astype(np.int64))), labels], axis=1)
+
+
+def paraphrase_mining(vectors: torch.Tensor) -> Iterable[Any]:
+    """With its defaults, and without the encoding."""
+    return [(i, j) for score, i, j in paraphrase_mining_embeddings(vectors) if score >= THRESHOLD]
+
+
+def product_rate(device: torch.device, dimension: int) -> float:
+    """Operations a second in a large matrix product, in the tiles' precision."""
+    rows = torch.randn(4096 if device.type == "cpu" else 16384, dimension).to(device, fastest_dtype(device))
+    return 2 * len(rows) ** 2 * dimension / fastest(lambda: dot_products(rows, rows)[0, 0].item(), 5)[0]
 
 
 def main() -> None:
-    options = parser(__doc__)
-    options.add_argument("--synthetic", action="store_true", help="seeded, clustered vectors instead of real ones")
+    options = with_synthetic(__doc__)
+    options.add_argument("--count", type=int, default=87_000)
+    options.add_argument("--ours-only", action="store_true", help="leave out the other libraries")
     arguments = options.parse_args()
     device = choose_device(arguments.device)
     describe_hardware(device)
     if arguments.synthetic:
-        rng = np.random.default_rng(0)
-        centres = rng.normal(size=(4000, 768))[rng.integers(4000, size=14_000)]
-        vectors, reference = (
-            unit_rows(centres + 0.33 * rng.normal(size=centres.shape)),
-            unit_rows(rng.normal(size=(14_000, 384))),
-        )
+        vectors = np.concatenate(list(synthetic_blocks(arguments.count, 384)))
     else:
-        vectors = unit_rows(np.load(arguments.data / "flickr30k/short-14k.siglip.npy"))
-        texts = (arguments.data / "flickr30k/short-14k.txt").read_text().splitlines()
-        reference = embed(open_encoder(Settings.reference, device), texts)
-    true = true_pairs(vectors)
-    print(
-        f"{len(vectors):,} {'synthetic' if arguments.synthetic else 'SigLIP'} vectors, "
-        f"{len(true):,} true pairs; best of 3"
-    )
+        vectors = embed(open_encoder(Settings.reference, device), captions(arguments)[-arguments.count :])
+    true, tensor = true_pairs(vectors), torch.from_numpy(vectors).to(device)
+    print(f"{len(vectors):,} {'synthetic' if arguments.synthetic else 'MiniLM'} vectors, {len(true):,} true pairs")
 
-    first, second = torch.from_numpy(vectors).to(device), torch.from_numpy(reference).to(device)
-    baseline, _ = fastest(lambda: full_matrices(first, second), 3)
-    alone, _ = fastest(lambda: full_matrices(first, None), 3)
-    print(
-        f"{'published, both matrices':30} {baseline:6.2f} s\n{'the encoder’s matrix alone':30} {alone:6.2f} s "
-        f"{baseline / alone:5.1f}×"
-    )
-    for name, search in {
-        "exact": lambda: find_pairs(vectors, THRESHOLD, device, "exact"),
-        "exact, float32 tiles": lambda: search_exact(vectors, THRESHOLD, 10**7, device, SILENT, torch.float32),
-        "hnsw": lambda: find_pairs(vectors, THRESHOLD, device, "hnsw"),
-    }.items():
-        seconds, matches = fastest(search, 3)
-        found = set(map(tuple, matches.pairs.tolist()))
+    # The time of the second matrix does not depend on its values.
+    baseline, _ = fastest(lambda: full_matrices(tensor, tensor.flip(0)))
+    alone, _ = fastest(lambda: full_matrices(tensor, None))
+    print(f"{'published, both matrices':28} {baseline:6.2f} s")
+    print(f"{'one full matrix':28} {alone:6.2f} s {baseline / alone:5.1f}×")
+
+    def ours(engine: str, dtype: torch.dtype | None = None) -> Callable[[], np.ndarray]:
+        return lambda: find_pairs(UnitRows(vectors), THRESHOLD, device, engine, dtype=dtype).pairs
+
+    ways: dict[str, Callable[[], Any]] = {
+        "multimon exact": ours("exact"),
+        "multimon exact, float32": ours("exact", torch.float32),
+        "multimon hnsw": ours("hnsw"),
+    }
+    if not arguments.ours_only:
+        ways["plain hnswlib"] = lambda: plain_hnswlib(vectors)
+        ways["FAISS range search"] = lambda: faiss_range(vectors)
+        ways["paraphrase_mining"] = lambda: paraphrase_mining(tensor)
+    for name, search in ways.items():
+        seconds, pairs = fastest(search)
+        found = {(min(i, j), max(i, j)) for i, j in np.array(pairs).tolist() if i != j}
         print(
-            f"{name:30} {seconds:6.2f} s {baseline / seconds:5.1f}×  recall "
-            f"{len(found & true) / len(true):.4f}, {len(found - true)} false"
+            f"{name:28} {seconds:6.2f} s {baseline / seconds:5.1f}×  "
+            f"{len(true - found):,} missed, {len(found - true):,} false"
         )
+    rate = product_rate(device, vectors.shape[1])
+    print(
+        f"The device multiplies at {rate / 1e12:.2f} TFLOP/s. At that rate the plain upper triangle "
+        f"takes {len(vectors) ** 2 * vectors.shape[1] / rate:.2f} s."
+    )
 
 
 if __name__ == "__main__":

@@ -20,6 +20,14 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device("cuda", device.index or 0) if device.type == "cuda" else device
 
 
+def choose_devices(name: str = "auto") -> list[torch.device]:
+    """Every GPU, unless one was named by its number."""
+    first = choose_device(name)
+    if first.type == "cuda" and ":" not in name:
+        return [torch.device("cuda", index) for index in range(torch.cuda.device_count())]
+    return [first]
+
+
 def measuring_dtype(device: torch.device) -> torch.dtype:
     """For models whose outputs are reported. Never bfloat16, which steps by 0.004 near 0.9."""
     return torch.float32 if device.type == "cpu" else torch.float16

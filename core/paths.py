@@ -2,9 +2,11 @@
 
 import hashlib
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import platformdirs
 
@@ -22,6 +24,11 @@ def default_database() -> Path:
 
 def cache_folder(name: str) -> Path:
     return private_folder(private_folder(platformdirs.user_cache_path("multimon")) / name)
+
+
+def scratch_file() -> IO[bytes]:
+    """A file with no name, which goes when it is closed. Not in /tmp, which is often memory."""
+    return tempfile.TemporaryFile(dir=cache_folder("scratch"))
 
 
 def config_folder() -> Path:

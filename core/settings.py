@@ -36,6 +36,7 @@ class Settings:
     min_similarity: float = 0.88
     min_different: float = 0.5
     device: str = "auto"
+    ray: str = ""
     seed: int = 0
     learn: bool = True
     idle_minutes: float = 10.0

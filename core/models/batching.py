@@ -17,6 +17,12 @@ class Batcher:
 
     def __init__(self, device: torch.device, on_cpu: int, on_gpu: int) -> None:
         self.size = on_cpu if device.type == "cpu" else on_gpu
+        self._on_cpu, self._on_gpu = on_cpu, on_gpu
+
+    def split(self, items: Sequence[Item], kind: str) -> list[Sequence[Item]]:
+        """Tasks for devices of a kind, which need not be this machine's."""
+        size = self._on_cpu if kind == "cpu" else self._on_gpu
+        return [items[start : start + size] for start in range(0, len(items), size)]
 
     def run(self, compute: Callable[[Sequence[Item]], Result], items: Sequence[Item]) -> Iterator[tuple[slice, Result]]:
         """Each batch's place in `items`, with its result."""

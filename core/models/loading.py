@@ -1,5 +1,6 @@
 """Loading weights, with clear errors and never at random."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,12 +18,15 @@ from multimon_core.text import digest
 # Their warnings are about what this module turns into errors, and their bars would fight with ours.
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
+# transformers changes torch's global defaults while it loads.
+_ONE_AT_A_TIME = threading.RLock()
 
 
 @contextmanager
 def loading(role: str, name: str) -> Iterator[None]:
     try:
-        yield
+        with _ONE_AT_A_TIME:
+            yield
     except MultimonError:
         raise
     except Exception as error:

@@ -9,6 +9,7 @@ from multimon_core.settings import Settings
 if TYPE_CHECKING:
     import torch
 
+    from multimon_core.crew import Crew
     from multimon_core.models.encoders.base import TextEncoder
     from multimon_core.models.fluency import FluencyModel
     from multimon_core.models.language.base import LanguageModel
@@ -28,15 +29,29 @@ class Shelf:
 
         return choose_device(settings.device)
 
+    def crew(self, settings: Settings) -> "Crew":
+        if settings.ray:
+            from multimon_core.cluster import Cluster
+
+            return self.kept("crew", settings.ray, lambda: Cluster(settings.ray))
+        from multimon_core.crew import Crew
+        from multimon_core.devices import choose_devices
+
+        return self.kept("crew", settings.device, lambda: Crew(choose_devices(settings.device)))
+
     def encoder(self, role: str, name: str, settings: Settings) -> "TextEncoder":
         from multimon_core.models.encoders.factory import open_encoder
 
-        return self._get(role, open_encoder, name, settings)
+        encoder = self._get(role, open_encoder, name, settings)
+        encoder.crew = self.crew(settings)
+        return encoder
 
     def verifier(self, settings: Settings) -> "Verifier":
         from multimon_core.models.verifier import Verifier
 
-        return self._get("verifier", Verifier, settings.verifier, settings)
+        verifier = self._get("verifier", Verifier, settings.verifier, settings)
+        verifier.crew = self.crew(settings)
+        return verifier
 
     def fluency(self, settings: Settings) -> "FluencyModel":
         from multimon_core.models.fluency import FluencyModel

@@ -106,6 +106,7 @@ class CheckOrder:
 
     def learn(self, candidates: Sequence[int], passed: Sequence[bool]) -> None:
         self._outcomes.update(zip(candidates, passed, strict=True))
+        self._waiting[list(candidates)] = self._put_off[list(candidates)] = False
         # Refitting once there is 5% more to learn from keeps a long scrape linear.
         if len(set(self._outcomes.values())) == 2 and len(self._outcomes) >= 1.05 * self._fitted_on:
             model = LogisticRegression(C=3, solver="liblinear", random_state=0)

@@ -7,25 +7,27 @@ from typing import Any
 import numpy as np
 
 from multimon_core.errors import InputError
-from multimon_core.models.embedding_cache import embed
+from multimon_core.models.embedding_cache import embed_rows
 from multimon_core.paths import check_target, replacing
 from multimon_core.readers.corpus import Corpus, read_corpus
 from multimon_core.readers.npy import read_matrix
 from multimon_core.search.engines import find_pairs
 from multimon_core.search.matches import DEFAULT_LIMIT
+from multimon_core.search.saved import Saved
 from multimon_core.store.pairs import has_pairs
-from multimon_core.vectors import Vectors, unit_rows
+from multimon_core.vectors import UnitRows
 from multimon_core.work import Work
 
 
-def supplied_vectors(corpus: Corpus, path: Path, rows: list[int] | None = None) -> Vectors:
+def supplied_vectors(corpus: Corpus, path: Path) -> UnitRows:
+    """Those of the corpus's distinct texts."""
     matrix = read_matrix(path)
     if len(matrix) != len(corpus.records):
         raise InputError(
             f"{path} has {len(matrix):,} rows, but the corpus has {len(corpus.records):,} records.\n"
             "Give one row per record, repeats included and empty lines left out, as `multimon embed` writes them."
         )
-    return unit_rows(matrix, str(path), rows)
+    return UnitRows(matrix, str(path), corpus.rows)
 
 
 def embed_corpus(
@@ -37,27 +39,38 @@ def embed_corpus(
     encoder = work.encoder()
     encoder.load()
     started = time.perf_counter()
-    vectors = embed(encoder, records, work.progress, cache)
+    vectors = embed_rows(encoder, records, work.progress, cache)
     seconds = time.perf_counter() - started
-    _save(Path(out), vectors)
+    with replacing(Path(out)) as scratch, scratch.open("wb") as stream:
+        header = {"descr": "<f4", "fortran_order": False, "shape": (len(vectors), vectors.dimension)}
+        np.lib.format.write_array_header_1_0(stream, header)
+        stream.writelines(block.tobytes() for _, block in vectors.blocks())
     if not has_pairs(work.session):
         work.remember("encoder")
     return {"texts": len(records), "dimension": encoder.dimension, "encoder": encoder.name, "seconds": seconds}
 
 
 def search_file(
-    work: Work, vectors: str, threshold: float, engine: str = "auto", out: str | None = None, limit: int = DEFAULT_LIMIT
+    work: Work,
+    vectors: str,
+    threshold: float,
+    engine: str = "auto",
+    out: str | None = None,
+    limit: int = DEFAULT_LIMIT,
+    cache: bool = True,
 ) -> dict[str, Any]:
     if out:
         check_target(Path(out))
     matrix, device = read_matrix(Path(vectors)), work.shelf.device(work.settings)
+    crew, index_in = work.shelf.crew(work.settings), Saved(str(Path(vectors).resolve())) if cache else None
     started = time.perf_counter()
     matches = find_pairs(
-        unit_rows(matrix, vectors), threshold, device, engine, limit, work.settings.seed, work.progress
+        UnitRows(matrix, vectors), threshold, device, engine, limit, work.settings.seed, work.progress, crew, index_in
     )
     seconds = time.perf_counter() - started
     if out:
-        _save(Path(out), matches.pairs)
+        with replacing(Path(out)) as scratch, scratch.open("wb") as stream:
+            np.save(stream, matches.pairs)
     return {
         "count": matches.count,
         "kept": len(matches.pairs),
@@ -65,8 +78,3 @@ def search_file(
         "recall": matches.recall,
         "seconds": seconds,
     }
-
-
-def _save(path: Path, array: np.ndarray) -> None:
-    with replacing(path) as scratch, scratch.open("wb") as stream:
-        np.save(stream, array)

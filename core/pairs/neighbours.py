@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from multimon_core.pairs.domain import pair_vectors
-from multimon_core.search.hnsw import Graph
+from multimon_core.search.graph import Graph
 from multimon_core.store.labels import REJECT, check_cases
 from multimon_core.store.pairs import USUALLY_SHOWN, Pair, get_pairs, select_pairs
 from multimon_core.vectors import Vectors, unit_rows

@@ -84,4 +84,5 @@ def warm_up(work: Work) -> dict[str, Any]:
     """Load what scoring needs while the analyst is still typing."""
     work.check_models()
     work.encoder().load()
+    work.verifier().load()
     return {}

@@ -7,28 +7,33 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from multimon_core.errors import InputError
 from multimon_core.progress import SILENT, Progress
 from multimon_core.readers.columns import Columns, Record, plain_name
 from multimon_core.readers.delimited import find_header, read_delimited
 from multimon_core.readers.downloads import fetch, is_named
 from multimon_core.readers.files import ending, read_lines
+from multimon_core.readers.spool import Spool
 from multimon_core.readers.tables import TABLE_ENDINGS, checked_text, read_json_lines, read_table, refuse_unsupported
 from multimon_core.text import sameness_key
+from multimon_core.vectors import Rows
 
 _OBVIOUS_COLUMNS = (
     ("caption", "captions", "text", "prompt", "sentence", "sentence1", "premise"),
     ("texts", "prompts", "sentences", "description", "alt_text", "alt", "comment"),
 )
+_BLANK = bytes(16)
 
 
 @dataclass(frozen=True)
 class Corpus:
     """`records` has a text for every input record; `texts` are the distinct ones, first seen at `rows`."""
 
-    records: list[str]
-    texts: list[str]
-    rows: list[int]
+    records: Sequence[str]
+    texts: Sequence[str]
+    rows: Rows
 
     def sha256(self) -> str:
         checksum = hashlib.sha256()
@@ -43,8 +48,7 @@ def read_corpus(
     tiers = ((plain_name(column),),) if column else _OBVIOUS_COLUMNS
     columns = Columns({"text": tiers}, "Name the column with --column, or save a list with no header as .txt.")
     paths = [path for source in sources for path in (fetch(source, progress) if is_named(source) else [Path(source)])]
-    records: list[str] = []
-    first_rows: dict[str, int] = {}
+    records, hashes = Spool(), bytearray()
     blank = 0
     for path in paths:
         before = len(records) - blank
@@ -52,19 +56,20 @@ def read_corpus(
             cell = record.fields["text"]
             for value in cell if isinstance(cell, list) else [cell]:
                 text = checked_text(value, record.where).strip()
-                if text:
-                    first_rows.setdefault(sameness_key(text), len(records))
+                hashes += hashlib.blake2b(sameness_key(text).encode(), digest_size=16).digest() if text else _BLANK
                 blank += not text
                 records.append(text)
                 if len(records) % 20_000 == 0:
                     progress.update("reading", len(records))
         if len(records) - blank == before and len(paths) > 1:
             progress.note(f"{path} holds no texts.")
-    if not first_rows:
+    if len(records) == blank:
         raise InputError(f"The corpus {', '.join(sources)} is empty: it holds no texts. Check the file and its column.")
     if blank:
         progress.note(f"{blank:,} of {len(records):,} records have no text.")
-    return Corpus(records, [records[row] for row in first_rows.values()], list(first_rows.values()))
+    distinct, first_rows = np.unique(np.frombuffer(hashes, dtype="V16"), return_index=True)
+    rows = np.sort(first_rows[distinct != np.void(_BLANK)])
+    return Corpus(records.texts(range(len(records))), records.texts(rows), rows)
 
 
 def _read_file(path: Path, columns: Columns, encoding: str) -> Iterator[Record]:

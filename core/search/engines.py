@@ -1,38 +1,96 @@
 """One interface over both engines."""
 
+import time
+
+import numpy as np
 import torch
 
+from multimon_core.crew import Crew
 from multimon_core.errors import InputError
 from multimon_core.progress import SILENT, Progress
+from multimon_core.search.costs import Costs
 from multimon_core.search.exact import search_exact
 from multimon_core.search.hnsw import search_hnsw
-from multimon_core.search.matches import DEFAULT_LIMIT, Matches
-from multimon_core.vectors import Vectors
+from multimon_core.search.index import Index
+from multimon_core.search.matches import DEFAULT_LIMIT, Collector, Matches
+from multimon_core.search.recollection import recollect, remember
+from multimon_core.search.request import Search
+from multimon_core.search.saved import Saved, fingerprints
+from multimon_core.search.tiles import Scanner
+from multimon_core.vectors import Rows, UnitRows
 
-# Exact search grows with the square of the rows, and the graph a little faster than the rows.
-_EXACT_UP_TO = {"cpu": 500_000, "mps": 1_000_000, "cuda": 10_000_000}
+# Exact search misses nothing, so it is given up only when it is both long and clearly the slower.
+_SECONDS_WORTH_SAVING = 30
+_ADVANTAGE_NEEDED = 1.5
+_SAVE_SECONDS = 60
 
 
 def find_pairs(
-    vectors: Vectors,
+    vectors: UnitRows,
     threshold: float,
     device: torch.device,
     engine: str = "auto",
     limit: int = DEFAULT_LIMIT,
     seed: int = 0,
     progress: Progress = SILENT,
+    crew: Crew | None = None,
+    index_in: Saved | None = None,
+    pairs_in: Saved | None = None,
+    dtype: torch.dtype | None = None,
 ) -> Matches:
-    """The pairs of unit rows whose cosine is at or above `threshold`."""
+    """The pairs of rows whose cosine is at or above `threshold`.
+
+    With `index_in` the graph is kept for next time. With `pairs_in` the pairs are, as the search goes.
+    """
     if not -1 <= threshold <= 1:
         raise InputError(f"A cosine threshold lies from -1 to 1, not at {threshold}.")
-    if engine == "auto":
-        engine = "exact" if len(vectors) <= _EXACT_UP_TO[device.type] else "hnsw"
-    if engine == "exact":
-        matches = search_exact(vectors, threshold, limit, device, progress)
-    elif engine == "hnsw":
-        matches = search_hnsw(vectors, threshold, limit, seed, progress)
-    else:
+    if engine not in ("auto", "exact", "hnsw"):
         raise InputError(f"There is no engine {engine}. Use auto, exact or hnsw.")
-    if matches.count > len(matches.pairs):
-        progress.note(f"{matches.count:,} pairs reach {threshold}; only the closest {len(matches.pairs):,} are kept.")
-    return matches
+    vectors, collector = vectors.held_if_small(), Collector(limit)
+    prints = fingerprints(vectors, progress) if pairs_in else np.empty(0, dtype=np.int64)
+    known = recollect(pairs_in, vectors, prints, threshold, limit, engine) if pairs_in else None
+    order, start, recall = np.arange(len(vectors)), 0, 1.0
+    used = known.engine if known else engine.replace("auto", "exact")
+    if known:
+        order = np.concatenate([known.rows, np.delete(order, known.rows)])
+        vectors, prints, start, recall = vectors[order], prints[order], len(known.rows), known.recall
+        collector.add(known.found)
+    saved_at = time.monotonic()
+
+    def save(rows: int, now: bool = False) -> None:
+        nonlocal saved_at
+        if pairs_in and (now or time.monotonic() - saved_at > _SAVE_SECONDS):
+            remember(pairs_in, prints[:rows], threshold, limit, collector.best(), used, recall, progress)
+            saved_at = time.monotonic()
+
+    search = Search(
+        vectors, threshold, start, collector, Scanner(dtype, device), crew or Crew([device]), seed, progress, save
+    )
+    if search.pair_count:
+        costs = Costs(search)
+        if index := _index_if_chosen(search, costs, engine, prints, index_in):
+            used = "hnsw"
+            index.build(vectors, costs.graph_shape()[0], seed, progress)
+            fresh_share = 1 - (start / len(vectors)) ** 2
+            recall += fresh_share * (search_hnsw(search, index) - recall)
+        else:
+            search_exact(search, costs.exact().basis)
+        save(len(vectors), now=True)
+
+    pairs, cosines, count = collector.best()
+    pairs = np.sort(order[pairs], axis=1) if known else pairs
+    ranking = np.lexsort((pairs[:, 1], pairs[:, 0], -cosines))
+    if count > len(pairs):
+        progress.note(f"{count:,} pairs reach {threshold}; only the closest {len(pairs):,} are kept.")
+    return Matches(pairs[ranking], cosines[ranking], count, used, recall, len(vectors) - start)
+
+
+def _index_if_chosen(search: Search, costs: Costs, engine: str, prints: Rows, saved: Saved | None) -> Index | None:
+    if engine == "exact" or (engine == "auto" and costs.exact().seconds < _SECONDS_WORTH_SAVING):
+        return None
+    vectors = search.vectors
+    index = Index(prints if len(prints) else fingerprints(vectors, search.progress), vectors.dimension, saved)
+    if engine == "hnsw":
+        return index
+    graph_seconds = costs.graph_seconds(index.rows_to_add(costs.graph_shape()[1]))
+    return index if _ADVANTAGE_NEEDED * graph_seconds < costs.exact().seconds else None

@@ -1,16 +1,13 @@
 """What a search returns, gathered in bounded memory."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from multimon_core.vectors import Vectors
+from multimon_core.vectors import Rows, Vectors
 
-Rows = NDArray[np.int64]
 DEFAULT_LIMIT = 20_000_000
-# More than float32 can be off by in a dot product of unit vectors.
-FLOAT32_MARGIN = 2e-5
 
 
 @dataclass(frozen=True)
@@ -22,46 +19,45 @@ class Matches:
     count: int
     engine: str
     recall: float
+    # How many rows were searched; the others' pairs were remembered.
+    searched: int = 0
+
+
+class Found(NamedTuple):
+    """Pairs that reach the threshold, in any order. `total` includes those that were too far down to keep."""
+
+    pairs: Rows
+    cosines: Vectors
+    total: int
 
 
 class Collector:
-    """Decides which proposed pairs reach the threshold, counts them all, and keeps the best `limit`."""
+    """Counts all pairs, and keeps the best `limit`. Of equal ones the first stay, however the work was spread."""
 
-    def __init__(self, vectors: Vectors, threshold: float, limit: int) -> None:
-        self._vectors, self._threshold, self._limit = vectors, threshold, limit
+    def __init__(self, limit: int, floor: float = -np.inf) -> None:
+        self.limit = limit
+        # A pair at or below this cosine can no longer be among the best.
+        self.floor = floor
         self._pairs: list[Rows] = [np.empty((0, 2), dtype=np.int64)]
         self._cosines: list[Vectors] = [np.empty(0, dtype=np.float32)]
-        self._held = self.count = 0
-        self._floor = -np.inf
+        self._held = self._total = 0
 
-    def add(self, pairs: Rows, cosines: Vectors) -> None:
-        """Take float32 cosines. Those too near the threshold to trust are settled in float64, as every engine's are."""
-        reached = cosines >= self._threshold
-        close = np.flatnonzero(np.abs(cosines - self._threshold) <= FLOAT32_MARGIN)
-        for start in range(0, len(close), 4096):
-            part = close[start : start + 4096]
-            left, right = (self._vectors[pairs[part, side]].astype(np.float64) for side in (0, 1))
-            exact = (left * right).sum(1) / np.sqrt((left * left).sum(1) * (right * right).sum(1))
-            reached[part] = exact >= self._threshold - 1e-12
-            cosines[part] = exact
-        self.count += int(reached.sum())
-        reached &= cosines >= self._floor
-        self._pairs.append(pairs[reached])
-        self._cosines.append(cosines[reached].clip(-1, 1))
+    def add(self, found: Found) -> None:
+        self._total += found.total
+        wanted = found.cosines > self.floor
+        self._pairs.append(found.pairs[wanted])
+        self._cosines.append(found.cosines[wanted])
         self._held += len(self._cosines[-1])
-        if self._held > 1.5 * self._limit:
-            self._keep_best()
+        if self._held > 1.5 * self.limit:
+            self.best()
 
-    def result(self, engine: str, recall: float = 1.0) -> Matches:
-        self._keep_best()
-        pairs, cosines = self._pairs[0], self._cosines[0]
-        order = np.lexsort((pairs[:, 1], pairs[:, 0], -cosines))
-        return Matches(pairs[order], cosines[order], self.count, engine, recall)
-
-    def _keep_best(self) -> None:
+    def best(self) -> Found:
         pairs, cosines = np.concatenate(self._pairs), np.concatenate(self._cosines)
-        if len(cosines) > self._limit:
-            best = np.argpartition(-cosines, self._limit)[: self._limit]
-            pairs, cosines = pairs[best], cosines[best]
-            self._floor = cosines.min(initial=np.inf)
+        self._pairs, self._cosines = [], []
+        if len(cosines) > self.limit:
+            self.floor = float(np.partition(cosines, -self.limit)[-self.limit])
+            kept = cosines > self.floor
+            kept[np.flatnonzero(cosines == self.floor)[: self.limit - np.count_nonzero(kept)]] = True
+            pairs, cosines = pairs[kept], cosines[kept]
         self._pairs, self._cosines, self._held = [pairs], [cosines], len(cosines)
+        return Found(pairs, cosines, self._total)

@@ -1,4 +1,4 @@
-"""The texts of a session's corpus, kept so that generation needs no file."""
+"""A session's corpus, or a sample of a large one, kept so that generation needs no file."""
 
 import json
 import random
@@ -6,15 +6,20 @@ from collections.abc import Sequence
 
 from multimon_core.store.sessions import Session
 
+# Generation draws on no more than this.
+MOST_KEPT = 600_000
+
 
 def set_corpus(session: Session, sha256: str, texts: Sequence[str]) -> None:
     store = session.store
     with session.change():
         corpus_id = store.value("SELECT id FROM corpora WHERE sha256 = ?", [sha256])
         if corpus_id is None:
-            corpus_id = store.insert("corpora", sha256=sha256, size=len(texts))
+            kept = sorted(random.Random(0).sample(range(len(texts)), min(MOST_KEPT, len(texts))))
+            corpus_id = store.insert("corpora", sha256=sha256, size=len(kept))
             store.execute_many(
-                "INSERT INTO corpus_texts VALUES (?, ?, ?)", ((corpus_id, *item) for item in enumerate(texts))
+                "INSERT INTO corpus_texts VALUES (?, ?, ?)",
+                ((corpus_id, position, texts[row]) for position, row in enumerate(kept)),
             )
         store.execute("UPDATE sessions SET corpus_id = ? WHERE id = ?", [corpus_id, session.id])
         store.execute("DELETE FROM corpora WHERE id NOT IN (SELECT coalesce(corpus_id, 0) FROM sessions)")

@@ -20,7 +20,7 @@ def corpus_command(corpus: tuple[str, ...], column: str | None, encoding: str | 
     with TerminalProgress() as progress:
         read = read_corpus(corpus, column, encoding or "utf-8", progress)
     if as_json:
-        print_json({"texts": read.texts, "records": len(read.records)})
+        print_json({"texts": list(read.texts), "records": len(read.records)})
     else:
         for text in read.texts:
             say(text)
@@ -43,6 +43,7 @@ def embed(multimon: Multimon, **arguments: Any) -> Result:
 @options.engine
 @click.option("--out", type=options.FILE, help="A .npy file for the rows (i, j), closest first.")
 @click.option("--limit", type=click.IntRange(1), help="How many of the closest pairs to keep. Default: 20,000,000.")
+@click.option("--cache/--no-cache", default=True, help="Whether to keep hnswlib's index for the next search.")
 @options.headless(show_fields)
 def search(multimon: Multimon, **arguments: Any) -> Result:
     """Count the pairs of rows in a .npy file at or above a cosine."""

@@ -25,7 +25,8 @@ def together(*decorators: Decorator) -> Decorator:
 common = together(
     click.option("--db", type=FILE, help="The database file (or MULTIMON_DB)."),
     click.option("--session", help="A session's name. A new name creates one; the default is the last one used."),
-    click.option("--device", help="auto, cpu, cuda, cuda:N or mps."),
+    click.option("--device", help="auto, cpu, cuda (every GPU), cuda:N or mps."),
+    click.option("--ray", metavar="ADDRESS", help="A Ray cluster to encode, search and verify on, as HOST:PORT."),
     click.option("--seed", type=int, help="The seed of every random choice."),
     click.option("--json", "as_json", is_flag=True, help="Print exactly one JSON object."),
 )

@@ -13,11 +13,13 @@ from multimon_core.errors import InputError, ModelError, StorageError
 from multimon_core.models.batching import Batcher
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.factory import open_encoder
+from multimon_core.models.encoders.towers import Tower
 from multimon_core.settings import PRESETS, Settings
 from support.captions import CAPTIONS
 
 CPU = torch.device("cpu")
 TEXTS = [*CAPTIONS[:12], "A", "", "Wow! A dog!", "A bus", "A bus", "word " * 200, "a dog <end_of_text> on a bed"]
+TEXTS += ["Tom &amp; Jerry's caf\u00e9", "DON'T  stop: 3.5% (yes)", "A bus stops", "A"]
 TOWERS = {
     "tiny-causal": {},
     "tiny-custom": {"custom_text": True, "quick_gelu": True, "text_cfg": {"ls_init_value": 0.5, "proj_bias": True}},
@@ -65,7 +67,7 @@ def test_open_clip_vectors_equal_the_library_s(tmp_path, architecture):
     encoder, texts = open_encoder(name, CPU), TEXTS
     expected = unit(model.encode_text(open_clip.get_tokenizer(architecture)(texts)))
     np.testing.assert_allclose(embed(encoder, texts, cache=False), expected, atol=1e-5)
-    assert (encoder._causal is None) == (architecture == "tiny-bidirectional")
+    assert isinstance(encoder._tower, Tower) == (architecture != "tiny-bidirectional")
     assert [tokens.truncated for tokens in encoder.tokenize(["a dog", "word " * 75, "word " * 76])] == [
         False,
         False,
@@ -151,7 +153,13 @@ def test_the_cache_spares_the_model_until_its_weights_change(hf_clip, tmp_path, 
     np.testing.assert_array_equal(embed(again, TEXTS[::-1]), first[::-1])
     assert again._tower is None
 
-    (cache,) = tmp_path.rglob("vectors/*.db")
+    (vectors,) = tmp_path.rglob("vectors/*.f32")
+    for size in (500, 0):
+        vectors.write_bytes(vectors.read_bytes()[:size])
+        embed(again, ["a new text takes the place of a lost one"])
+        np.testing.assert_allclose(embed(again, TEXTS), first, atol=1e-6)
+
+    (cache,) = tmp_path.rglob("vectors/*.keys")
     cache.write_bytes(cache.read_bytes()[:5000])
     with pytest.raises(StorageError, match="safe to delete"):
         embed(again, TEXTS)

@@ -65,7 +65,7 @@ SAVED_AS = {
 
 @pytest.mark.parametrize("name", SAVED_AS)
 def test_every_way_of_saving_gives_the_same_texts(tmp_path, name):
-    assert read(tmp_path, name, SAVED_AS[name]).texts == TEXTS
+    assert list(read(tmp_path, name, SAVED_AS[name]).texts) == TEXTS
 
 
 def test_parquet_plain_and_gzipped_with_another_file(tmp_path):
@@ -73,31 +73,31 @@ def test_parquet_plain_and_gzipped_with_another_file(tmp_path):
     (tmp_path / "b.parquet.gz").write_bytes(gzip.compress((tmp_path / "a.parquet").read_bytes()))
     (tmp_path / "c.txt").write_text("\n".join(TEXTS))
     corpus = read_corpus([str(tmp_path / name) for name in ("a.parquet", "b.parquet.gz", "c.txt")])
-    assert (corpus.texts, corpus.rows, len(corpus.records)) == (TEXTS, [0, 1, 8, 9], 10)
+    assert (list(corpus.texts), list(corpus.rows), len(corpus.records)) == (TEXTS, [0, 1, 8, 9], 10)
 
 
 def test_case_spacing_and_a_final_full_stop_count_once(tmp_path):
     corpus = read(
         tmp_path, "a.txt", "A dog, running.\na  DOG , running\nA dog, running .\nA dog, running?\n1.5 m\n15 m"
     )
-    assert corpus.texts == ["A dog, running.", "A dog, running?", "1.5 m", "15 m"]
+    assert list(corpus.texts) == ["A dog, running.", "A dog, running?", "1.5 m", "15 m"]
 
 
 def test_no_text_is_dropped_for_its_words(tmp_path):
     texts = ["caption", "text", "NA", "null", "None", "nan", "# a hash", "0", "no cars", "prompt, please", "."]
-    assert read(tmp_path, "a.txt", "\n".join(texts)).texts == texts
+    assert list(read(tmp_path, "a.txt", "\n".join(texts)).texts) == texts
     rows = "".join(f'{n},"{text}"\n' for n, text in enumerate(texts))
-    assert read(tmp_path, "a.csv", f"id,caption\n{rows}").texts == texts
-    assert read(tmp_path, "b.csv", "caption\n" + "\n".join(texts)).texts == texts
+    assert list(read(tmp_path, "a.csv", f"id,caption\n{rows}").texts) == texts
+    assert list(read(tmp_path, "b.csv", "caption\n" + "\n".join(texts)).texts) == texts
 
 
 def test_a_tsv_text_may_open_with_a_quote(tmp_path):
-    assert read(tmp_path, "a.tsv", 'text\tn\n"Stop" sign\t1\nnext\t2').texts == ['"Stop" sign', "next"]
+    assert list(read(tmp_path, "a.tsv", 'text\tn\n"Stop" sign\t1\nnext\t2').texts) == ['"Stop" sign', "next"]
 
 
 def test_column_and_encoding_can_be_named(tmp_path):
     content = "Bild;Beschreibung\n1;Straße".encode("cp1252")
-    assert read(tmp_path, "a.csv", content, column="beschreibung", encoding="windows-1252").texts == ["Straße"]
+    assert list(read(tmp_path, "a.csv", content, column="beschreibung", encoding="windows-1252").texts) == ["Straße"]
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_what_a_csv_writer_wrote_is_read_back(tmp_path_factory, texts, separator
     stream = io.StringIO()
     csv.writer(stream, delimiter=separator).writerows([("id", "caption"), *enumerate(texts)])
     corpus = read(tmp_path_factory.getbasetemp(), "any.csv", stream.getvalue())
-    assert corpus.records == [text.strip() for text in texts]
+    assert list(corpus.records) == [text.strip() for text in texts]
 
 
 def test_real_files(shared):

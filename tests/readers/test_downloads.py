@@ -34,7 +34,7 @@ def test_a_named_corpus_is_downloaded_once_with_progress(name, tmp_path, monkeyp
     with serving(lambda handler: (hits.append(1), send(handler, 200, archive(name)))) as url:
         monkeypatch.setenv(f"MULTIMON_{name.upper()}_URL", url)
         for _ in range(2):
-            assert read_corpus([name], progress=progress).texts == list(NAMED_CORPORA[name][1])
+            assert list(read_corpus([name], progress=progress).texts) == list(NAMED_CORPORA[name][1])
     assert len(hits) == 1
     assert stages[0].startswith(f"downloading {name}")
     assert not list(tmp_path.rglob("outside.txt"))

@@ -5,37 +5,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from multimon_core.errors import InputError
-from multimon_core.progress import SILENT
-from multimon_core.search.engines import find_pairs
-from multimon_core.search.exact import search_exact
-from multimon_core.search.hnsw import Graph
+from multimon_core.search.graph import Graph
 from multimon_core.vectors import unit_rows
-
-CPU = torch.device("cpu")
-
-
-def clustered(count, dimension=32, clusters=40, spread=0.35, seed=0):
-    rng = np.random.default_rng(seed)
-    centres = rng.normal(size=(clusters, dimension))
-    return unit_rows(centres[rng.integers(clusters, size=count)] + spread * rng.normal(size=(count, dimension)))
-
-
-def brute_force(vectors, threshold):
-    precise = vectors.astype(np.float64)
-    precise /= np.linalg.norm(precise, axis=1, keepdims=True)
-    return set(map(tuple, np.argwhere(np.triu(precise @ precise.T >= threshold - 1e-12, 1)).tolist()))
-
-
-def found(matches):
-    pairs = set(map(tuple, matches.pairs.tolist()))
-    assert len(pairs) == len(matches.pairs)
-    return pairs
+from support.vectors import brute_force, clustered, find, found
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
 def test_tiles_in_any_precision_find_exactly_the_true_pairs(dtype):
     vectors = clustered(2500)
-    matches = search_exact(vectors, 0.9, 10**6, CPU, SILENT, dtype)
+    matches = find(vectors, 0.9, "exact", dtype=dtype)
     assert found(matches) == brute_force(vectors, 0.9)
     assert matches.count > 10_000
     np.testing.assert_allclose(matches.cosines, np.prod(vectors[matches.pairs], axis=1).sum(1), atol=1e-6)
@@ -46,24 +24,25 @@ def test_tiles_in_any_precision_find_exactly_the_true_pairs(dtype):
 @given(st.integers(0, 60), st.integers(1, 9), st.floats(-1, 1), st.sampled_from(["exact", "hnsw"]))
 def test_small_inputs_match_brute_force(count, dimension, threshold, engine):
     vectors = clustered(count, dimension, clusters=3)
-    assert found(find_pairs(vectors, threshold, CPU, engine)) == brute_force(vectors, threshold)
+    assert found(find(vectors, threshold, engine)) == brute_force(vectors, threshold)
 
 
 def test_hnsw_is_not_cut_off_by_dense_clusters_or_duplicates():
     vectors = np.vstack(
         [clustered(1500), clustered(700, clusters=1, spread=0.1, seed=1), clustered(1, seed=2).repeat(60, 0)]
     )
-    true, matches = brute_force(vectors, 0.9), find_pairs(vectors, 0.9, CPU, "hnsw")
+    true, matches = brute_force(vectors, 0.9), find(vectors, 0.9, "hnsw")
     assert found(matches) <= true
     assert matches.count / len(true) > 0.999
     assert matches.recall == pytest.approx(matches.count / len(true), abs=0.002)
 
 
 def test_hnsw_reports_what_it_misses(monkeypatch):
-    for name, poor in {"_LINKS": 4, "_BUILD_BREADTH": 4, "_QUERY_BREADTH": 4, "_WIDTHS": (4, 8)}.items():
-        monkeypatch.setattr(f"multimon_core.search.hnsw.{name}", poor)
+    for name in ("_LINKS", "_BUILD_BREADTH", "_QUERY_BREADTH"):
+        monkeypatch.setattr(f"multimon_core.search.graph.{name}", 4)
+    monkeypatch.setattr("multimon_core.search.hnsw.WIDTHS", (4, 8))
     vectors = clustered(3000, clusters=1000, spread=0.2)
-    matches = find_pairs(vectors, 0.9, CPU, "hnsw")
+    matches = find(vectors, 0.9, "hnsw")
     recall = matches.count / len(brute_force(vectors, 0.9))
     assert recall < 0.95
     assert matches.recall == pytest.approx(recall, abs=0.05)
@@ -71,7 +50,7 @@ def test_hnsw_reports_what_it_misses(monkeypatch):
 
 def test_past_the_limit_all_are_counted_and_the_closest_kept():
     vectors = clustered(2500)
-    everything, limited = (find_pairs(vectors, 0.8, CPU, limit=limit) for limit in (10**7, 100))
+    everything, limited = (find(vectors, 0.8, limit=limit) for limit in (10**7, 100))
     assert limited.count == everything.count
     assert found(limited) == set(map(tuple, everything.pairs[:100].tolist()))
 

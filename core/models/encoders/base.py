@@ -1,5 +1,6 @@
 """What every text encoder offers."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -7,9 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from multimon_core.crew import Crew, Recipe
 from multimon_core.devices import measuring_dtype
 from multimon_core.errors import ModelError
 from multimon_core.models.batching import Batcher
+from multimon_core.models.loading import loading
+from multimon_core.progress import SILENT, Progress
 from multimon_core.vectors import Vectors
 
 
@@ -26,38 +30,70 @@ class TextEncoder(ABC):
     name: str
     revision: str
     dimension: int
+    recipe: Recipe
 
     def __init__(self, name: str, device: torch.device, cpu_batch: int) -> None:
         self.name = name
         self.device = device
         self.dtype = measuring_dtype(device)
         self.batcher = Batcher(device, on_cpu=cpu_batch, on_gpu=1024)
+        self.crew = Crew([device])
+        self._tower: Any = None
+        # Two locks, so that one thread can tokenize while another computes.
+        self._tokenizing, self._computing = threading.Lock(), threading.Lock()
 
     @abstractmethod
-    def tokenize(self, texts: Sequence[str]) -> list[Tokens]: ...
+    def _tokenize(self, texts: Sequence[str]) -> list[Tokens]: ...
 
     @abstractmethod
-    def load(self) -> object:
-        """Load the weights, once."""
+    def _load(self) -> Any:
+        """A function from what `_prepare` gives to the texts' vectors."""
 
     @abstractmethod
-    def _forward(self, texts: Sequence[str]) -> torch.Tensor: ...
+    def _prepare(self, texts: Sequence[str]) -> Any:
+        """The part of a batch's work that needs no device."""
 
     def _batch_order(self, text: str) -> Any:
         """Texts that are cheap to encode together sort together."""
         return len(text)
 
-    def encode(self, texts: Sequence[str]) -> Iterator[tuple[list[int], Vectors]]:
+    @property
+    def precision(self) -> torch.dtype:
+        return self.dtype if self.crew.local else measuring_dtype(torch.device(self.crew.kind))
+
+    def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
+        with self._tokenizing:
+            return self._tokenize(texts)
+
+    def load(self) -> None:
+        """Load the weights, once, unless a cluster does the encoding."""
+        if self._tower is None and self.crew.local:
+            with loading("encoder", self.name):
+                self._tower = self._tower or self._load()
+
+    def encode(self, texts: Sequence[str], progress: Progress = SILENT) -> Iterator[tuple[Sequence[int], Vectors]]:
         """Unit float32 vectors, a batch at a time, each with the positions of its texts."""
-        self.load()
         order = sorted(range(len(texts)), key=lambda position: self._batch_order(texts[position]))
-        for place, output in self.batcher.run(self._forward, [texts[position] for position in order]):
-            vectors = torch.nn.functional.normalize(output.float(), dim=-1).cpu().numpy()
-            if not np.isfinite(vectors).all():
-                raise ModelError(
-                    f"{self.name} gave vectors that are not finite. Check its weights, or try --device cpu."
-                )
-            yield order[place], vectors
+        batches = self.batcher.split(order, self.crew.kind)
+        tasks = (([texts[position] for position in batch],) for batch in batches)
+        return zip(batches, self.crew.map(TextEncoder.encode_batch, self, tasks, progress), strict=True)
+
+    def encode_batch(self, texts: Sequence[str]) -> Vectors:
+        self.load()
+        return np.concatenate([vectors for _, vectors in self.batcher.run(self._vectors, texts)])
+
+    def _vectors(self, texts: Sequence[str]) -> Vectors:
+        with self._tokenizing:
+            inputs = self._prepare(texts)
+        with self._computing:
+            return finite_units(self._tower(inputs), self.name)
+
+
+def finite_units(outputs: torch.Tensor, name: str) -> Vectors:
+    vectors = torch.nn.functional.normalize(outputs.float(), dim=-1).cpu().numpy()
+    if not np.isfinite(vectors).all():
+        raise ModelError(f"{name} gave vectors that are not finite. Check its weights, or try --device cpu.")
+    return vectors
 
 
 def cut_to(tokenizer: Any, texts: Sequence[str], limit: int) -> list[Tokens]:

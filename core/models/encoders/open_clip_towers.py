@@ -1,6 +1,7 @@
 """open_clip's text towers, from a tag or a checkpoint."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,8 @@ from open_clip.transformer import ResidualAttentionBlock
 
 from multimon_core.errors import InputError, ModelError
 from multimon_core.models.encoders.base import TextEncoder, Tokens, cut_at_end
-from multimon_core.models.encoders.causal import CausalTower, Layer, shared_prefix_order
-from multimon_core.models.loading import loading, revision_of
+from multimon_core.models.encoders.towers import Layer, Tower, prefix_tree, shared_prefix_order
+from multimon_core.models.loading import revision_of
 
 
 class OpenClipEncoder(TextEncoder):
@@ -41,14 +42,13 @@ class OpenClipEncoder(TextEncoder):
             tags = ", ".join(open_clip.list_pretrained_tags_by_model(self._architecture)) or "none"
             raise ModelError(f"{self._weights} is neither a file nor a tag of {self._architecture}. Its tags: {tags}.")
         self._tokenizer = open_clip.get_tokenizer(self._architecture)
-        self._model: Any = None
-        self._causal: CausalTower | None = None
+        self._word_tokens = lru_cache(maxsize=200_000)(lambda word: self._tokenizer.encode(word))
 
-    def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
+    def _tokenize(self, texts: Sequence[str]) -> list[Tokens]:
         context = self._tokenizer.context_length
         if isinstance(self._tokenizer, SimpleTokenizer) and self._tokenizer.reduction_fn is None:
             start, end = self._tokenizer.sot_token_id, self._tokenizer.eot_token_id
-            bodies = [self._tokenizer.encode(text) for text in texts]
+            bodies = [self._body(text) for text in texts]
             return [
                 cut_at_end(Tokens((start, *body[: context - 2], end), len(body) > context - 2), end) for body in bodies
             ]
@@ -57,27 +57,31 @@ class OpenClipEncoder(TextEncoder):
         roomier = self._tokenizer(list(texts), context_length=context + 1).tolist()
         return [Tokens(tuple(row), row != wide[:context]) for row, wide in zip(rows, roomier, strict=True)]
 
-    def load(self) -> object:
-        if self._model is None:
-            with loading("encoder", self.name):
-                model = open_clip.create_model(
-                    self._architecture, self._weights, force_quick_gelu=self._quick_gelu, require_pretrained=True
-                )
-                model.visual = None
-                self._model = model.to(self.device, self.dtype).eval().requires_grad_(False)
-            self._causal = _causal_tower(self._model) if isinstance(self._tokenizer, SimpleTokenizer) else None
-        return self._model
+    def _body(self, text: str) -> list[int]:
+        """Cleaning a text is too slow to feed a GPU. On plain ASCII it works word by word, and words repeat."""
+        if text.isascii() and text.isprintable() and "&" not in text:
+            return [token for word in text.split() for token in self._word_tokens(word)]
+        return self._tokenizer.encode(text)
+
+    def _load(self) -> Any:
+        model = open_clip.create_model(
+            self._architecture, self._weights, force_quick_gelu=self._quick_gelu, require_pretrained=True
+        )
+        model.visual = None
+        model = model.to(self.device, self.dtype).eval().requires_grad_(False)
+        fast = _causal_tower(model) if isinstance(self._tokenizer, SimpleTokenizer) else None
+        return fast or (lambda tokens: model.encode_text(tokens.to(self.device)))
 
     def _batch_order(self, text: str) -> Any:
         return shared_prefix_order(text)
 
-    def _forward(self, texts: Sequence[str]) -> torch.Tensor:
-        if self._causal:
-            return self._causal([tokens.ids for tokens in self.tokenize(texts)])
-        return self._model.encode_text(self._tokenizer(list(texts)).to(self.device))
+    def _prepare(self, texts: Sequence[str]) -> Any:
+        if isinstance(self._tower, Tower):
+            return prefix_tree([tokens.ids for tokens in self._tokenize(texts)])
+        return self._tokenizer(list(texts))
 
 
-def _causal_tower(model: Any) -> CausalTower | None:
+def _causal_tower(model: Any) -> Tower | None:
     """The fast tower, only for the plain causal design that it reproduces exactly."""
     text = getattr(model, "text", model)
     if (
@@ -107,4 +111,4 @@ def _causal_tower(model: Any) -> CausalTower | None:
             return states
         return projection(states) if isinstance(projection, torch.nn.Module) else states @ projection
 
-    return CausalTower(text.token_embedding, text.positional_embedding, layers, head)
+    return Tower(text.token_embedding, text.positional_embedding, layers, head, causal=True)

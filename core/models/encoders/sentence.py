@@ -1,9 +1,11 @@
 """sentence-transformers models."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from sentence_transformers import SentenceTransformer
+from sentence_transformers.util import batch_to_device
 
 from multimon_core.kernels import speed_up
 from multimon_core.models.encoders.base import TextEncoder, Tokens, cut_to
@@ -23,11 +25,14 @@ class SentenceEncoder(TextEncoder):
         self.dimension = self._model.get_embedding_dimension()
         speed_up(inner)
 
-    def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
+    def _tokenize(self, texts: Sequence[str]) -> list[Tokens]:
         return cut_to(self._model.tokenizer, texts, self._model.max_seq_length)
 
-    def load(self) -> object:
-        return self._model
+    def _load(self) -> Any:
+        def forward(features: dict[str, Any]) -> torch.Tensor:
+            return self._model(batch_to_device(features, self.device))["sentence_embedding"][:, : self.dimension]
 
-    def _forward(self, texts: Sequence[str]) -> torch.Tensor:
-        return self._model.encode(list(texts), batch_size=len(texts), convert_to_tensor=True, show_progress_bar=False)
+        return forward
+
+    def _prepare(self, texts: Sequence[str]) -> dict[str, Any]:
+        return self._model.preprocess(list(texts), prompt=self._model.prompts.get(self._model.default_prompt_name))

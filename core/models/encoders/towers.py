@@ -1,0 +1,105 @@
+"""CLIP's and SigLIP's text towers, without the work that cannot change their output.
+
+In both, the last layer runs only for the pooled token. In a causal tower a token's state depends only on the tokens
+before it, so padding is never computed, and a prefix that several texts share is computed once.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+
+from multimon_core.kernels import speed_up
+
+Step = Callable[[torch.Tensor], torch.Tensor]
+
+
+class Tree(NamedTuple):
+    """A batch as the nodes whose states are computed."""
+
+    tokens: torch.Tensor
+    # The nodes laid out as padded texts.
+    paths: torch.Tensor
+    # Places in that layout: one for each node, and each text's pooled token.
+    owners: torch.Tensor
+    ends: torch.Tensor
+
+
+def prefix_tree(texts: Sequence[tuple[int, ...]]) -> Tree:
+    """A text shares the nodes of the one before it for as long as they agree, so sorted texts share most."""
+    lengths = np.array([len(text) for text in texts])
+    longest = int(lengths.max())
+    tokens = np.array([text + (-1,) * (longest - len(text)) for text in texts])
+    fresh = tokens >= 0
+    fresh[1:] &= np.logical_or.accumulate(tokens[1:] != tokens[:-1], axis=1)
+    # Padding points at some other node. It stands after the text, where causal attention never looks.
+    paths = np.maximum.accumulate(np.where(fresh, fresh.cumsum().reshape(fresh.shape) - 1, 0), axis=0)
+    ends = np.arange(len(texts)) * longest + lengths - 1
+    return Tree(*map(torch.from_numpy, (tokens[fresh], paths, np.flatnonzero(fresh), ends)))
+
+
+def full_rows(texts: Sequence[tuple[int, ...]]) -> Tree:
+    """Texts of one length that share nothing."""
+    tokens = torch.tensor(texts)
+    paths = torch.arange(tokens.numel()).view(tokens.shape)
+    return Tree(tokens.flatten(), paths, paths.flatten(), paths[:, -1])
+
+
+class Layer(nn.Module):
+    """One pre-norm transformer block, from whichever library's parts."""
+
+    def __init__(
+        self,
+        attention_norm: nn.Module,
+        qkv_weight: torch.Tensor,
+        qkv_bias: torch.Tensor,
+        heads: int,
+        attention_output: nn.Module,
+        mlp_norm: nn.Module,
+        mlp: nn.Module,
+    ) -> None:
+        super().__init__()
+        self.attention_norm, self.attention_output, self.heads = attention_norm, attention_output, heads
+        self.mlp_norm, self.mlp = mlp_norm, mlp
+        self.qkv = nn.Linear(qkv_weight.shape[1], qkv_weight.shape[0], device="meta")
+        self.qkv.weight, self.qkv.bias = nn.Parameter(qkv_weight, False), nn.Parameter(qkv_bias, False)
+
+    def forward(self, states: torch.Tensor, tree: Tree, causal: bool, last: bool) -> torch.Tensor:
+        texts, length = tree.paths.shape
+        projected = self.qkv(self.attention_norm(states))
+        if causal:
+            projected = projected.index_select(0, tree.paths.flatten())
+        query, key, value = projected.view(texts, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
+        attended = nn.functional.scaled_dot_product_attention(query, key, value, is_causal=causal)
+        attended = attended.transpose(1, 2).reshape(texts * length, -1)
+        if last:
+            attended, states = attended[tree.ends], states[tree.paths.flatten()[tree.ends]]
+        elif causal:
+            attended = attended.index_select(0, tree.owners)
+        states = states + self.attention_output(attended)
+        return states + self.mlp(self.mlp_norm(states))
+
+
+class Tower:
+    def __init__(
+        self, embedding: nn.Module, positions: torch.Tensor, layers: Sequence[Layer], head: Step, causal: bool
+    ) -> None:
+        self._embedding, self._positions, self._layers, self._head = embedding, positions, layers, head
+        self._causal = causal
+        for layer in layers:
+            speed_up(layer)
+
+    def __call__(self, tree: Tree) -> torch.Tensor:
+        """The output at each text's last token."""
+        tree = Tree(*(part.to(self._positions.device) for part in tree))
+        states = self._embedding(tree.tokens) + self._positions[tree.owners % tree.paths.shape[1]]
+        for layer in self._layers:
+            states = layer(states, tree, self._causal, last=layer is self._layers[-1])
+        return self._head(states)
+
+
+def shared_prefix_order(text: str) -> tuple[int, str]:
+    """Long texts apart, since attention pads to a batch's longest; the rest by their opening words."""
+    return len(text) // 100, text.lower()

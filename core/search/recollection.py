@@ -1,0 +1,60 @@
+"""The pairs that an earlier search of a corpus found, so that only its new rows need searching."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from multimon_core.progress import Progress
+from multimon_core.search.cosines import FLOAT32_MARGIN, decide
+from multimon_core.search.matches import Found
+from multimon_core.search.saved import Saved, positions
+from multimon_core.vectors import Rows, UnitRows
+
+_PART = "pairs.npz"
+
+
+@dataclass(frozen=True)
+class Recollection:
+    # The rows whose pairs are all known. `found` numbers them by their places in this list.
+    rows: Rows
+    found: Found
+    engine: str
+    recall: float
+
+
+def remember(
+    saved: Saved,
+    prints: Rows,
+    threshold: float,
+    limit: int,
+    found: Found,
+    engine: str,
+    recall: float,
+    progress: Progress,
+) -> None:
+    with saved.saving(progress):
+        facts = {"threshold": threshold, "limit": limit, "engine": engine, "recall": recall}
+        saved.write(_PART, prints=prints, **found._asdict(), **facts)
+
+
+def recollect(
+    saved: Saved, vectors: UnitRows, prints: Rows, threshold: float, limit: int, engine: str
+) -> Recollection | None:
+    """None where the earlier search does not answer this one in full."""
+    earlier = saved.read(_PART)
+    if not earlier or engine not in ("auto", earlier["engine"]) or threshold < earlier["threshold"]:
+        return None
+    now = positions(earlier["prints"], prints)
+    present, pairs, cosines = now >= 0, earlier["pairs"], earlier["cosines"]
+    if not present.any():
+        return None
+    left_out = earlier["total"] - len(pairs)
+    if left_out and threshold > cosines.min() + FLOAT32_MARGIN:
+        left_out = 0
+    if left_out and not (present.all() and (threshold, limit) == (earlier["threshold"], earlier["limit"])):
+        return None
+    kept = present[pairs].all(axis=1)
+    if threshold > earlier["threshold"]:
+        kept[kept] = decide(vectors, vectors, now[pairs[kept]], threshold, cosines[kept])[0]
+    found = Found((np.cumsum(present) - 1)[pairs[kept]], cosines[kept], int(kept.sum()) + left_out)
+    return Recollection(now[present], found, earlier["engine"], earlier["recall"])

@@ -1,0 +1,35 @@
+"""What an engine is asked to do."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from multimon_core.crew import Crew
+from multimon_core.progress import Progress
+from multimon_core.search.matches import Collector
+from multimon_core.search.tiles import Scanner
+from multimon_core.vectors import UnitRows
+
+
+@dataclass(frozen=True)
+class Search:
+    """Row j answers for the pairs (i, j) with i < j, so a search can stop, resume and grow at any row."""
+
+    vectors: UnitRows
+    threshold: float
+    # The rows before this one have answered already.
+    start: int
+    collector: Collector
+    scanner: Scanner
+    crew: Crew
+    seed: int
+    progress: Progress
+    # Told whenever the collector holds the answers of exactly this many rows.
+    reached: Callable[[int], None]
+
+    @property
+    def pair_count(self) -> int:
+        return pairs_among(len(self.vectors)) - pairs_among(self.start)
+
+
+def pairs_among(rows: int) -> int:
+    return rows * (rows - 1) // 2

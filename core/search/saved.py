@@ -1,0 +1,82 @@
+"""What searches leave on disk. Rows are known by their content, so a stale or damaged file costs only time."""
+
+import hashlib
+import os
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from multimon_core.errors import first_line
+from multimon_core.paths import cache_folder, replacing
+from multimon_core.progress import Progress
+from multimon_core.text import digest
+from multimon_core.vectors import Rows, UnitRows
+
+CORPORA_KEPT = 8
+
+
+def fingerprints(vectors: UnitRows, progress: Progress) -> Rows:
+    """Equal for equal rows."""
+    hashes = bytearray()
+    for start, block in vectors.blocks():
+        hashes += b"".join([hashlib.sha256(row).digest()[:8] for row in block])
+        progress.update("reading vectors", start, len(vectors))
+    return np.frombuffer(hashes, dtype=np.int64)
+
+
+def positions(wanted: Rows, among: Rows) -> Rows:
+    """Where each fingerprint stands among others, or -1. The second of two equal ones finds only a second."""
+    order, own_order = np.argsort(among, kind="stable"), np.argsort(wanted, kind="stable")
+    known, own = among[order], wanted[own_order]
+    places = np.searchsorted(known, own) + np.arange(len(own)) - np.searchsorted(own, own)
+    present = places < np.searchsorted(known, own, side="right")
+    result = np.full(len(wanted), -1)
+    result[own_order[present]] = order[places[present]]
+    return result
+
+
+class Saved:
+    """The files of one corpus."""
+
+    def __init__(self, *owner: object) -> None:
+        self._name, self._folder = digest(*owner), cache_folder("search")
+
+    def path(self, part: str) -> Path:
+        return self._folder / f"{self._name}.{part}"
+
+    def read(self, part: str) -> dict[str, Any] | None:
+        try:
+            with self.path(part).open("rb") as stream, np.load(stream) as arrays:
+                values = {name: array if (array := arrays[name]).ndim else array.item() for name in arrays}
+            os.utime(self.path(part))
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+            return None
+        return values
+
+    def write(self, part: str, **values: Any) -> None:
+        with replacing(self.path(part)) as scratch, scratch.open("wb") as stream:
+            np.savez(stream, **values)
+
+    @contextmanager
+    def saving(self, progress: Progress) -> Iterator[None]:
+        """A search that cannot be saved still has its result."""
+        try:
+            self._make_room()
+            yield
+        except OSError as error:
+            progress.note(
+                f"The search could not be saved in {self._folder} ({first_line(error)}), so it cannot resume."
+            )
+
+    def _make_room(self) -> None:
+        with suppress(FileNotFoundError):
+            files = sorted(self._folder.iterdir(), key=lambda file: -file.stat().st_mtime)
+            owners = [file.name.lstrip(".").partition(".")[0] for file in files]
+            kept = list(dict.fromkeys([self._name, *owners]))[:CORPORA_KEPT]
+            for file, owner in zip(files, owners, strict=True):
+                if owner not in kept:
+                    file.unlink()

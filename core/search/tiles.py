@@ -1,0 +1,133 @@
+"""The pairs between two blocks of rows, found a tile at a time on one device."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from multimon_core.crew import Recipe
+from multimon_core.devices import fastest_dtype
+from multimon_core.kernels import dot_products
+from multimon_core.search.cosines import FLOAT32_MARGIN, decide
+from multimon_core.search.matches import Collector, Found
+from multimon_core.vectors import Rows, UnitRows
+
+# A CPU's tile stays in its cache; a GPU's is large enough to hide the wait for its result.
+_CPU_TILE, _GPU_TILE = 1024, 8192
+# Past this share of a tile, one float32 product is cheaper than scoring the survivors one by one.
+_CPU_DENSE_SHARE, _GPU_DENSE_SHARE = 0.004, 0.0002
+
+
+@dataclass(frozen=True)
+class Block:
+    """Rows of the corpus: their numbers in rising order, their vectors, and their bounds if there are any."""
+
+    ids: Rows
+    vectors: UnitRows
+    bounds: UnitRows | None
+
+    @classmethod
+    def of(cls, ids: Rows, vectors: UnitRows, bounds: UnitRows) -> "Block":
+        return cls(ids, vectors[ids], None if bounds is vectors else bounds[ids])
+
+
+class Scanner:
+    """Tiles run in the device's fastest precision, with a margin; what survives is scored again in float32."""
+
+    revision = ""
+
+    def __init__(self, dtype: torch.dtype | None, device: torch.device) -> None:
+        self.recipe: Recipe = (Scanner, dtype)
+        self.device, self._dtype = device, dtype or fastest_dtype(device)
+        on_cpu = device.type == "cpu"
+        self._size, self._dense_share = (_CPU_TILE, _CPU_DENSE_SHARE) if on_cpu else (_GPU_TILE, _GPU_DENSE_SHARE)
+        if device.type == "cuda":
+            # The margins assume float32 sums of float32 products.
+            torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
+            torch.set_float32_matmul_precision("highest")
+
+    @property
+    def margin(self) -> float:
+        """Rounding both inputs and the output each cost at most half an epsilon; rounding the cut costs another."""
+        return 2 * torch.finfo(self._dtype).eps + 3 * FLOAT32_MARGIN
+
+    def scan(self, earlier: Block, later: Block, threshold: float, limit: int, floor: float) -> Found:
+        """The pairs (i, j) with i in `earlier`, j in `later` and i < j."""
+        left = self._rough(earlier)
+        right = left if later is earlier else self._rough(later)
+        collector, size, cut = Collector(limit, floor), self._size, threshold - self.margin
+        proposed = [np.empty((0, 2), dtype=np.int64)]
+        for top in range(0, len(left), size):
+            for start in range(0, len(right), size):
+                rows, columns = slice(top, top + size), slice(start, start + size)
+                if earlier.ids[top] >= later.ids[columns][-1]:
+                    continue
+                tile = dot_products(left[rows], right[columns])
+                if np.array_equal(earlier.ids[rows], later.ids[columns]):
+                    tile.fill_diagonal_(-torch.inf)
+                places = _survivors(tile, cut, self._dense_share * tile.numel())
+                if places is None:
+                    collector.add(self._scan_densely(earlier, later, rows, columns, threshold, collector.floor))
+                elif len(places):
+                    proposed.append(places + np.array([top, start]))
+        pairs = np.concatenate(proposed)
+        pairs = pairs[earlier.ids[pairs[:, 0]] < later.ids[pairs[:, 1]]]
+        reached, cosines = decide(earlier.vectors, later.vectors, pairs, threshold)
+        collector.add(Found(_numbered(earlier, later, pairs[reached]), cosines[reached], int(reached.sum())))
+        return collector.best()
+
+    def time_tile(self, width: int) -> float:
+        """The seconds that a tile of this width takes here, for each of its pairs."""
+        rows = torch.zeros(self._size, width, device=self.device, dtype=self._dtype)
+        times = []
+        for _ in range(4):
+            started = time.perf_counter()
+            _survivors(dot_products(rows, rows), 1, 0)
+            times.append(time.perf_counter() - started)
+        return min(times) / self._size**2
+
+    def _rough(self, block: Block) -> torch.Tensor:
+        return torch.from_numpy((block.bounds or block.vectors).read()).to(self.device, self._dtype)
+
+    def _scan_densely(
+        self, earlier: Block, later: Block, rows: slice, columns: slice, threshold: float, floor: float
+    ) -> Found:
+        """Pairs that clearly reach the threshold and clearly miss the best are only counted, on the device."""
+        sides = earlier.vectors[rows], later.vectors[columns]
+        tile = dot_products(*(torch.from_numpy(side.read()).to(self.device) for side in sides)).clamp_(max=1)
+        if earlier.ids[rows][-1] >= later.ids[columns][0]:
+            first, second = (torch.tensor(ids, device=self.device) for ids in (earlier.ids[rows], later.ids[columns]))
+            tile.masked_fill_(first[:, None] >= second, -torch.inf)
+        clear = tile > threshold + FLOAT32_MARGIN
+        only_counted = clear & (tile <= floor)
+        places = _places((tile >= threshold - FLOAT32_MARGIN) ^ only_counted)
+        rough = tile[tuple(torch.from_numpy(places).to(self.device).T)].cpu().numpy()
+        reached, cosines = decide(*sides, places, threshold, rough)
+        pairs = _numbered(earlier, later, places[reached] + np.array([rows.start, columns.start]))
+        return Found(pairs, cosines[reached], len(pairs) + _count(only_counted))
+
+
+def _numbered(earlier: Block, later: Block, places: Rows) -> Rows:
+    return np.stack([earlier.ids[places[:, 0]], later.ids[places[:, 1]]], axis=1)
+
+
+def _survivors(tile: torch.Tensor, cut: float, most: float) -> Rows | None:
+    """None if there are more than `most`. Few rows hold any, and a row's maximum is far cheaper than a mask."""
+    rows = (tile.amax(1) >= cut).nonzero()[:, 0]
+    mask = tile.index_select(0, rows) >= cut
+    if _count(mask) > most:
+        return None
+    places = _places(mask)
+    places[:, 0] = rows.cpu().numpy()[places[:, 0]]
+    return places
+
+
+# On a CPU, numpy reads a mask many times as fast as torch does.
+def _count(mask: torch.Tensor) -> int:
+    return int(np.count_nonzero(mask.numpy()) if mask.is_cpu else mask.count_nonzero())
+
+
+def _places(mask: torch.Tensor) -> Rows:
+    flat = np.flatnonzero(mask.numpy()) if mask.is_cpu else mask.flatten().nonzero()[:, 0].cpu().numpy()
+    return np.stack(np.divmod(flat, mask.shape[1]), axis=1)
