@@ -79,7 +79,7 @@ class UnitRows:
         with np.errstate(all="ignore"):
             # float32 is faster, but only float64 can square every float32.
             for precision in (np.float32, np.float64):
-                rows = block.astype(precision, copy=False)
+                rows: np.ndarray = block.astype(precision, copy=False)
                 lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
                 broken = np.flatnonzero(~np.isfinite(lengths) | (lengths <= np.finfo(precision).tiny ** 0.4))
                 if not len(broken):

@@ -30,7 +30,8 @@ def embed_rows(encoder: TextEncoder, texts: Sequence[str], progress: Progress = 
             chunk = texts[start : start + _CHUNK]
             keys = [hashlib.blake2b(text.encode(), digest_size=16).digest() for text in chunk]
             found = stored.rows_of(keys)
-            if missing := {keys[position]: chunk[position] for position in np.flatnonzero(found < 0)}:
+            absent = np.flatnonzero(found < 0).tolist()
+            if missing := {keys[position]: chunk[position] for position in absent}:
                 wanted, done = list(missing), start + len(chunk) - len(missing)
                 if not start:
                     progress.update("loading the encoder")
@@ -40,7 +41,7 @@ def embed_rows(encoder: TextEncoder, texts: Sequence[str], progress: Progress = 
                     stored.add([wanted[position] for position in positions], vectors)
                     done += len(positions)
                     progress.update("embedding", done, len(texts))
-                found[found < 0] = stored.rows_of([keys[position] for position in np.flatnonzero(found < 0)])
+                found[absent] = stored.rows_of([keys[position] for position in absent])
             rows[start : start + len(chunk)] = found
             progress.tick()
         return stored.mapped(rows)

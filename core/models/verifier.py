@@ -75,7 +75,7 @@ class Verifier:
             return self._model(**inputs.to(self.device)).logits.float().softmax(-1)[:, self._column].tolist()
 
 
-def _skip_far_positions(model: torch.nn.Module) -> None:
+def _skip_far_positions(model: Any) -> None:
     """DeBERTa scores every token against 512 distances in each layer, though a short pair has only a few dozen."""
 
     def narrow(span: int, attention: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:

@@ -6,16 +6,18 @@ import pytest
 import torch
 import transformers
 from safetensors.torch import load_file, save_file
-from sentence_transformers import SentenceTransformer
+from sentence_transformers import CrossEncoder, SentenceTransformer
 
+from multimon_core.crew import Crew
 from multimon_core.devices import choose_device
 from multimon_core.errors import InputError, ModelError, StorageError
 from multimon_core.models.batching import Batcher
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.factory import open_encoder
 from multimon_core.models.encoders.towers import Tower
+from multimon_core.models.verifier import Verifier
 from multimon_core.settings import PRESETS, Settings
-from support.captions import CAPTIONS
+from support.captions import CAPTIONS, COLLIDING
 
 CPU = torch.device("cpu")
 TEXTS = [*CAPTIONS[:12], "A", "", "Wow! A dog!", "A bus", "A bus", "word " * 200, "a dog <end_of_text> on a bed"]
@@ -188,3 +190,20 @@ def test_devices():
         choose_device("abacus")
     with pytest.raises(ModelError, match="not available"):
         choose_device("cuda:99")
+
+
+def test_several_devices_give_the_same_vectors_in_order(hf_clip):
+    alone, spread = (open_encoder(str(hf_clip[2]), CPU) for _ in range(2))
+    spread.crew = Crew([torch.device("cpu", 0), torch.device("cpu", 1)])
+    texts = [f"{first} {second}" for first in CAPTIONS for second in CAPTIONS[:12]]
+    np.testing.assert_allclose(embed(spread, texts, cache=False), embed(alone, texts, cache=False), atol=1e-6)
+    assert len(spread.crew._replicas[spread]) == 2
+
+
+def test_the_verifier_s_scores_equal_the_library_s():
+    pairs = [*COLLIDING[:8], (" ".join(CAPTIONS[:15]), " ".join(CAPTIONS[20:35]))]
+    expected = CrossEncoder(Settings.verifier, device="cpu").predict(pairs, apply_softmax=True)[:, 0]
+    verifier = Verifier(Settings.verifier, CPU)
+    np.testing.assert_allclose(
+        verifier.contradiction(pairs[:8]) + verifier.contradiction(pairs[8:]), expected, atol=1e-4
+    )

@@ -101,9 +101,22 @@ def test_the_verifier_separates_paraphrases_from_changed_meanings(multimon, shar
     assert roc_auc_score([0, 1] * len(rows), checker.different(pairs)) > 0.95
 
 
-def test_a_real_corpus_gives_150_varied_pairs(cli, shared):
+def test_a_real_corpus_gives_150_varied_pairs_and_builds_on_them(cli, shared, tmp_path):
     stem = shared / "flickr30k/short-14k"
-    result = cli("scrape", f"{stem}.txt", "--embeddings", f"{stem}.siglip.npy")
-    assert (result["candidates"], len(result["pairs"])) == (10_554, 150)
+    (tmp_path / "most.txt").write_text("\n".join(stem.with_suffix(".txt").read_text().splitlines()[140:]))
+    np.save(tmp_path / "most.npy", np.load(f"{stem}.siglip.npy")[140:])
+    result = cli("scrape", tmp_path / "most.txt", "--embeddings", tmp_path / "most.npy")
+    assert len(result["pairs"]) == 150
     assert result["checked"] < 2000
+
+    whole = ("scrape", f"{stem}.txt", "--embeddings", f"{stem}.siglip.npy")
+    grown = cli(*whole)
+    assert (grown["candidates"], len(grown["pairs"])) == (10_554, 150)
+    assert 0 < grown["checked"] < result["checked"] / 5
+    assert 0 < len(set(texts_of(grown)) - set(texts_of(result))) < 10
+    for again in (cli(*whole), cli(*whole, "--threshold", 0.88)):
+        assert (again["checked"], texts_of(again)) == (0, texts_of(grown))
+    stricter = cli(*whole, "--threshold", 0.92)
+    assert len(stricter["pairs"]) == 150
+    assert min(pair["similarity"] for pair in stricter["pairs"]) >= 0.92
     assert max(Counter(text for pair in texts_of(result) for text in pair).values()) <= 3

@@ -1,0 +1,74 @@
+import socket
+
+import numpy as np
+import pytest
+
+from multimon_core.api import Multimon
+from multimon_core.progress import Progress
+from multimon_core.settings import Settings
+from support.ray_cluster import LOOPBACK_ONLY, busy_workers, ray_cluster
+from support.vectors import brute_force, tapering
+
+
+@pytest.fixture(scope="module")
+def cluster(own_folders):
+    with pytest.MonkeyPatch.context() as patch, ray_cluster() as started:
+        for name, value in LOOPBACK_ONLY.items():
+            patch.setenv(name, value)
+        import ray
+
+        yield started
+        ray.shutdown()
+
+
+class Killer(Progress):
+    """Kills one worker in the middle of a task, once a stage has begun."""
+
+    def __init__(self, head, stage):
+        self.head, self.stage, self.begun, self.killed = head, stage, False, None
+
+    def update(self, stage, done=0, total=0):
+        self.begun = stage.startswith(self.stage)
+
+    def tick(self):
+        if self.begun and not self.killed and (busy := busy_workers(self.head)):
+            self.killed = busy[0]
+            self.killed.kill()
+
+
+def test_search_gives_the_true_pairs_though_a_worker_is_killed(cluster, db, tmp_path, monkeypatch):
+    monkeypatch.setattr("multimon_core.search.exact.CPU_BLOCK", 400)
+    vectors, killer = tapering(6000), Killer(cluster[1], "searching")
+    np.save(tmp_path / "v.npy", vectors)
+    with Multimon(db=db, ray=cluster[0], progress=killer) as multimon:
+        multimon.job("search", vectors=tmp_path / "v.npy", threshold=0.9, engine="exact", out=tmp_path / "pairs.npy")
+    assert killer.killed
+    assert sorted(map(tuple, np.load(tmp_path / "pairs.npy").tolist())) == sorted(brute_force(vectors, 0.9))
+
+
+def test_a_scrape_gives_the_same_pairs_as_on_one_machine(cluster, corpus, tmp_path, monkeypatch):
+    def scrape(name, **options):
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / name))
+        (tmp_path / name).mkdir()
+        with Multimon(db=tmp_path / f"{name}.db", encoder=Settings.reference, **options) as multimon:
+            return multimon.scrape(corpus, threshold=0.7)
+
+    killer = Killer(cluster[1], "verifying")
+    here, there = scrape("here"), scrape("there", ray=cluster[0], progress=killer)
+    assert killer.killed
+    assert (here["candidates"], here["checked"]) == (there["candidates"], there["checked"])
+    assert len(here["pairs"]) > 5
+    for own, other in zip(here["pairs"], there["pairs"], strict=True):
+        assert (own["text_a"], own["text_b"]) == (other["text_a"], other["text_b"])
+        assert (own["similarity"], own["different"]) == pytest.approx(
+            (other["similarity"], other["different"]), abs=1e-4
+        )
+
+
+def test_a_wrong_address_is_refused_at_once(cli, tmp_path):
+    np.save(tmp_path / "v.npy", np.eye(3))
+    assert "HOST:PORT" in cli("search", tmp_path / "v.npy", "--ray", "nonsense", status=2)["error"]
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        assert "Cannot join" in cli("search", tmp_path / "v.npy", "--ray", address, status=3)["error"]
