@@ -17,9 +17,10 @@ from multimon_core.jobs.runner import resume_here, run_here
 from multimon_core.models.shelf import Shelf
 from multimon_core.progress import SILENT, Progress
 from multimon_core.settings import Settings, resolve
-from multimon_core.store import labels
+from multimon_core.store import labels, topics
 from multimon_core.store.connection import Store
 from multimon_core.store.findings import CONTROL, list_findings
+from multimon_core.store.image_tests import get_tests
 from multimon_core.store.pairs import TOOL, get_pairs
 from multimon_core.store.sessions import open_session
 from multimon_core.store.views import View, view_ids
@@ -104,8 +105,16 @@ class Multimon:
     def categories(self) -> list[Result]:
         return [finding.as_json() for finding in list_findings(self.session, TOOL) if finding.kind != CONTROL]
 
+    def images(self, query: str = "", limit: int | None = None) -> list[Result]:
+        """The tested images that the app would show for a filter, in its order."""
+        ids = list(itertools.islice(view_ids(self.session, View(query, tool=topics.TOOL)), limit))
+        return [test.as_json() for test in get_tests(self.session, ids)]
+
+    def topics(self) -> list[Result]:
+        return [topic.as_json() for topic in topics.list_topics(self.session)]
+
     def label(self, label: str, ids: Sequence[int], by: str = labels.ANALYST) -> Result:
-        """`keep`, `reject`, `off-topic` or `clear`."""
+        """`keep` or `reject` for pairs, `fail` or `pass` for images; `off-topic` or `clear` for either."""
         return {"labelled": labels.set_label(self.session, ids, None if label == "clear" else label, by)}
 
     def export(self, path: Source, everything: bool = False) -> Result:

@@ -1,6 +1,10 @@
 """What goes to a language model, and what comes back."""
 
+import re
 from dataclasses import dataclass
+
+_MAX_REPLY_CHARACTERS = 200_000
+_THINKING = re.compile(r"<think>.*?(?:</think>|\Z)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -22,3 +26,8 @@ class Reply:
     prompt_tokens: int | None = None
     reply_tokens: int | None = None
     cut_off: bool = False
+
+    @property
+    def answer(self) -> str:
+        """The text without any thinking aloud."""
+        return _THINKING.sub("", self.text[:_MAX_REPLY_CHARACTERS]).strip()

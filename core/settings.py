@@ -12,6 +12,7 @@ from multimon_core.errors import InputError
 from multimon_core.paths import config_folder
 
 RULES = ("verified", "paper")
+GRAPHICS = ("auto", "kitty", "sixel", "cells")
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
         "encoder": "open_clip:ViT-L-14-quickgelu/openai",
@@ -31,6 +32,12 @@ class Settings:
     llm: str = "local"
     llm_url: str = ""
     llm_timeout: float = 180.0
+    model: str = ""
+    model_url: str = ""
+    classes: str = ""
+    question: str = "Describe this image in one sentence."
+    vlm: str = "none"
+    image_reference: str = "facebook/dinov2-small"
     prompts: str = ""
     rule: str = "verified"
     min_similarity: float = 0.88
@@ -41,13 +48,17 @@ class Settings:
     learn: bool = True
     idle_minutes: float = 10.0
     theme: str = "textual-dark"
+    graphics: str = "auto"
 
     def __post_init__(self) -> None:
         kind, _, model = self.llm.partition(":")
         if self.llm not in ("none", "local") and not (kind in ("local", "openai") and model):
             raise InputError(f"--llm {self.llm} names no language model. Use local:ID, openai:MODEL or none.")
-        if self.llm_url:
-            _check_url(self.llm_url)
+        for flag, url, key in (("--llm-url", self.llm_url, "LLM"), ("--model-url", self.model_url, "MODEL")):
+            if url:
+                _check_url(flag, url, f"MULTIMON_{key}_KEY")
+        if self.graphics not in GRAPHICS:
+            raise InputError(f"The setting graphics is one of {', '.join(GRAPHICS)}, not {self.graphics}.")
         if self.rule not in RULES:
             raise InputError(f"There is no rule {self.rule}. Use {' or '.join(RULES)}.")
         if not (-1 <= self.min_similarity <= 1 and 0 <= self.min_different <= 1):
@@ -77,12 +88,13 @@ def resolve(flags: Mapping[str, Any] | None = None, session: Mapping[str, Any] |
     environment = {name: value for name in NAMES if (value := os.environ.get(f"MULTIMON_{name.upper()}"))}
     remembered = dict(session or {})
     chosen = environment | PRESETS.get(preset, {}) | given
-    if chosen.get("llm", remembered.get("llm")) != remembered.get("llm"):
-        # A session's server goes with the session's model: naming another model must not reach it unasked.
-        remembered.pop("llm_url", None)
+    for role in ("llm", "model"):
+        if chosen.get(role, remembered.get(role)) != remembered.get(role):
+            # A session's server goes with the session's model: naming another model must not reach it unasked.
+            remembered.pop(f"{role}_url", None)
     merged = {name: _typed(name, value, str(settings_file())) for name, value in _read_file().items()} | remembered
     merged |= {name: _typed(name, value, "the options or environment") for name, value in chosen.items()}
-    for name in ("encoder", "verifier", "reference", "fluency", "llm", "prompts"):
+    for name in ("encoder", "verifier", "reference", "fluency", "llm", "prompts", "model", "vlm", "image_reference"):
         if name in merged:
             merged[name] = anchored(merged[name])
     return Settings(**merged)
@@ -90,6 +102,9 @@ def resolve(flags: Mapping[str, Any] | None = None, session: Mapping[str, Any] |
 
 def anchored(name: str) -> str:
     """A model name with any local path in it made absolute, since the worker and later commands run elsewhere."""
+    if name.startswith("python:"):
+        source, _, function = name.removeprefix("python:").rpartition(":")
+        return f"python:{anchored(source)}:{function}" if source.endswith(".py") else name
     prefix = ""
     if name.startswith("local:"):
         prefix = "local:"
@@ -120,12 +135,12 @@ def _read_file() -> dict[str, Any]:
         raise InputError(f"Cannot read {settings_file()}: {error}. Mend or remove it.") from None
 
 
-def _check_url(url: str) -> None:
+def _check_url(flag: str, url: str, variable: str) -> None:
     try:
         parts = urlsplit(url)
     except ValueError:
         parts = urlsplit("")
     if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise InputError("--llm-url must be an address such as http://localhost:8000/v1.")
+        raise InputError(f"{flag} must be an address such as http://localhost:8000/v1.")
     if "@" in parts.netloc or parts.query:
-        raise InputError("--llm-url is stored, so it cannot hold a password or a query. Set MULTIMON_LLM_KEY instead.")
+        raise InputError(f"{flag} is stored, so it cannot hold a password or a query. Set {variable} instead.")

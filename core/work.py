@@ -42,7 +42,7 @@ class Work:
     def reference(self) -> "TextEncoder":
         """The sentence encoder that judges topic, groups edits, and is the published rule's second opinion."""
         model = self.shelf.encoder("reference", self.settings.reference, self.settings)
-        self._record_model("reference", model)
+        self.record_model("reference", model)
         return model
 
     def verifier(self) -> "Verifier":
@@ -50,7 +50,7 @@ class Work:
 
     def fluency(self) -> "FluencyModel":
         model = self.shelf.fluency(self.settings)
-        self._record_model("fluency", model)
+        self.record_model("fluency", model)
         return model
 
     def language_model(self) -> "LanguageModel":
@@ -81,8 +81,8 @@ class Work:
         if earlier and encoder.revision not in earlier:
             self.progress.note(f"{encoder.name} has changed since this session's earlier pairs were scored.")
         with self.session.store.write():
-            self._record_model("encoder", encoder)
-            self._record_model("verifier", verifier)
+            self.record_model("encoder", encoder)
+            self.record_model("verifier", verifier)
             if self.session.get("device") != str(encoder.device):
                 self.session.set("device", str(encoder.device))
             if self.remember(*_SCORING):
@@ -116,7 +116,7 @@ class Work:
                 key = order[position]
                 with self.session.store.write():
                     calls.save_call(self.session, self.job_id, key, model.name, template.path.stem, missing[key], reply)
-                    self._record_model("language model", model)
+                    self.record_model("language model", model)
                     self.session.record("prompt", name=template.path.stem, sha256=template.sha256)
                 replies[key] = reply
                 if stage:
@@ -139,5 +139,5 @@ class Work:
             if job:
                 jobs.update_job(self.session.store, self.job_id, checkpoint=job.checkpoint | {name: value}, attempts=1)
 
-    def _record_model(self, role: str, model: Any) -> None:
+    def record_model(self, role: str, model: Any) -> None:
         self.session.record("model", role=role, name=model.name, revision=model.revision)

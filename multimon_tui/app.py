@@ -1,6 +1,7 @@
 """The app. It reads the store and queues jobs; the worker does everything heavy."""
 
 import asyncio
+import os
 import signal
 import threading
 from collections.abc import Awaitable, Callable, Iterable, Iterator
@@ -8,22 +9,30 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
+from rich.console import RenderableType
 from textual.app import App, SystemCommand
 from textual.binding import Binding
 from textual.events import Event, Key
 from textual.screen import Screen
 from textual.theme import Theme
+from textual.widget import Widget
 
 from multimon_core.errors import EXPECTED, explain
 from multimon_core.jobs import queue
 from multimon_core.settings import resolve
 from multimon_core.store.connection import Store
+from multimon_core.store.pairs import has_pairs
 from multimon_core.store.sessions import Session, open_session
 from multimon_core.text import inert
-from multimon_tui.commands.keymap import COMMANDS, key_names
+from multimon_tui.commands.command import key_names
+from multimon_tui.graphics import choose_protocol
+from multimon_tui.painter import Painter
+from multimon_tui.replies import filter_replies
 from multimon_tui.screens.dialogs import Busy
+from multimon_tui.screens.images import ImagesScreen
 from multimon_tui.screens.pairs import PairsScreen
 from multimon_tui.screens.start import start_menu
+from multimon_tui.screens.triage import Place, TriageScreen
 from multimon_tui.widgets.text_input import TextInput
 
 Result = TypeVar("Result")
@@ -46,7 +55,10 @@ class MultimonApp(App[None]):
         super().__init__()
         self.store, self.flags, self.launcher = store, flags, queue.Launcher(store)
         self.failure: Exception | None = None
-        self.pairs: PairsScreen | None = None
+        self.tab: TriageScreen[Any] | None = None
+        self.painter = Painter(choose_protocol(resolve(flags).graphics, os.environ))
+        self._places: dict[tuple[int, str], Place] = {}
+        filter_replies()
         self._first = (session, run) if session or run else None
         self.animation_level = "none"
         self.use_theme(store.preference("theme") or resolve(flags).theme)
@@ -54,6 +66,22 @@ class MultimonApp(App[None]):
     def use_theme(self, name: str) -> None:
         if name in self.available_themes:
             self.theme = name
+
+    def use_graphics(self, protocol: str) -> None:
+        self._send(self.painter.clear())
+        self.painter = Painter(protocol)
+        for widget in (self.screen, *self.screen.walk_children(Widget)):
+            widget.refresh()
+
+    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
+        super()._display(screen, renderable)
+        if renderable is not None and not self._batch_count:
+            self._send(self.painter.after(self.screen, renderable))
+
+    def _send(self, sequence: str) -> None:
+        if sequence and self._driver and self._running and not self.is_headless:
+            self._driver.write(sequence)
+            self._driver.flush()
 
     async def on_mount(self) -> None:
         if threading.current_thread() is threading.main_thread():
@@ -71,8 +99,8 @@ class MultimonApp(App[None]):
     async def on_event(self, event: Event) -> None:
         """Each key meets the state that the keys before it left, however fast they came."""
         if isinstance(event, Key) and not event.is_forwarded:
-            if self.pairs and self.screen is self.pairs:
-                await self.pairs.cases.settled()
+            if self.tab and self.screen is self.tab:
+                await self.tab.cases.settled()
             if event.is_printable and event.character and isinstance(self.focused, TextInput):
                 self.focused.put(event.character)
                 return
@@ -94,12 +122,21 @@ class MultimonApp(App[None]):
         if run and not queue.is_under_way(session, "run", run):
             chosen = self.flags | {name: value for name, value in (flags or {}).items() if value}
             queue.create_job(session, "run", run, resolve(chosen, session.get("settings")))
-        self.pairs = PairsScreen(session)
-        await self._replace_screens(self.pairs)
+        usual = "images" if session.get("pool") and not has_pairs(session) else "pairs"
+        await self.show_tab(session, "pairs" if run else session.get("tab", usual))
 
-    async def leave_deleted_session(self, screen: PairsScreen) -> None:
-        if self.pairs is screen and not isinstance(self.screen, Busy):
-            self.pairs = None
+    async def show_tab(self, session: Session, tool: str) -> None:
+        """Each opens where it was left."""
+        if (left := self.tab) and left.session.revision is not None:
+            self._places[left.session.id, left.cases.view.tool] = left.place
+        if session.get("tab") != tool:
+            session.set("tab", tool)
+        self.tab = (ImagesScreen if tool == "images" else PairsScreen)(session, self._places.get((session.id, tool)))
+        await self._replace_screens(self.tab)
+
+    async def leave_deleted_session(self, screen: TriageScreen[Any]) -> None:
+        if self.tab is screen and not isinstance(self.screen, Busy):
+            self.tab = None
             await self._replace_screens(start_menu(self))
 
     async def _replace_screens(self, screen: Screen[None]) -> None:
@@ -129,8 +166,8 @@ class MultimonApp(App[None]):
         try:
             yield
         except EXPECTED as error:
-            if self.pairs:
-                self.pairs.status.fail(str(explain(error)))
+            if self.tab:
+                self.tab.status.fail(str(explain(error)))
             else:
                 self.notify(inert(str(explain(error))), severity="error", timeout=30, markup=False)
 
@@ -139,8 +176,8 @@ class MultimonApp(App[None]):
             await outcome
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        if isinstance(screen, PairsScreen):
-            for position, command in enumerate(COMMANDS):
+        if isinstance(screen, TriageScreen):
+            for position, command in enumerate(screen.commands):
                 yield SystemCommand(
                     command.title,
                     f"key: {key_names(command.keys)}".replace("[", r"\["),

@@ -62,3 +62,24 @@ def comparison_note(comparison: Mapping[str, Any]) -> str:
         "of like length. "
         f"They were found with {short_name(comparison['found_with'])}, which counts against it."
     )
+
+
+def finetuning_table(result: Mapping[str, Any]) -> tuple[list[str], list[list[str]]]:
+    groups = {
+        "treated": "treated topics",
+        "control": "control topics",
+        "treated_classes": "treated classes, rest of pool",
+        "untreated": "untreated classes",
+        "overall": "overall",
+    }
+    rows = [
+        [title, *(rate_with_evidence(result[when][name]) for when in ("before", "after"))]
+        for name, title in groups.items()
+    ]
+    return ["held-out accuracy", "before", "after"], rows
+
+
+def finetuning_note(result: Mapping[str, Any]) -> str:
+    return (
+        f"Trained on {result['trained_on']:,} images, with {result['replayed']:,} untreated. Saved in {result['out']}."
+    )

@@ -13,6 +13,7 @@ from multimon_core.store.sessions import open_session
 from multimon_tui.cli import run
 from support.captions import CAPTIONS
 from support.chat_server import ChatServer
+from support.pictures import draw_pool
 from support.processes import stop_worker
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
@@ -83,6 +84,20 @@ def scraped(scraped_db, db):
     shutil.copy(scraped_db, db)
     with Multimon(db=db) as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def drawn_pool(tmp_path_factory):
+    return draw_pool(tmp_path_factory.mktemp("pool"))
+
+
+@pytest.fixture(scope="session")
+def indexed_db(tmp_path_factory, drawn_pool, own_folders):
+    """24 drawn images, embedded by the real encoder."""
+    path = tmp_path_factory.mktemp("indexed") / "indexed.db"
+    with Multimon(db=path) as opened:
+        opened.job("images-index", pool=[drawn_pool])
+    return path
 
 
 @pytest.fixture

@@ -17,10 +17,10 @@ MOST_PAIRS_IN_REPORT = 5000
 _BINS = 20
 
 
-def _render(name: str, **values: Any) -> str:
+def render(name: str, **values: Any) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=name.startswith("report"),
+        autoescape=".html" in name,
         undefined=jinja2.StrictUndefined,
         finalize=lambda value: inert(value) if type(value) is str else value,
         trim_blocks=True,
@@ -44,7 +44,7 @@ def write_report(
         pieces = [_pieces(text, spans) for text, spans in zip(texts, changed_spans(*texts), strict=True)]
         by_category[row["category"] or "uncategorized"].append(row | {"pieces": pieces})
     low = min([0.8, *cosines, *paraphrase_cosines])
-    page = _render(
+    page = render(
         "report.html.jinja",
         manifest=manifest,
         manifest_lines=json.dumps(manifest, indent=2).splitlines(),
@@ -59,7 +59,7 @@ def write_report(
 
 
 def write_card(path: Path, data_file: str, manifest: dict[str, Any]) -> None:
-    path.write_text(_render("card.md.jinja", data_file=data_file, manifest=manifest) + "\n", encoding="utf-8")
+    path.write_text(render("card.md.jinja", data_file=data_file, manifest=manifest) + "\n", encoding="utf-8")
 
 
 def _pieces(text: str, spans: list[tuple[int, int]]) -> list[str]:

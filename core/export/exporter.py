@@ -24,6 +24,7 @@ FORMATS = {
     ".txt": "prompts for an image generator",
     ".html": "a report with plots",
 }
+_ONLY_TEXTS = (".json", ".txt")
 _WRITERS: dict[str, Callable[[Path, formats.Rows], None]] = {
     ".jsonl": formats.write_json_lines,
     ".csv": lambda path, rows: formats.write_delimited(path, rows, ","),
@@ -52,7 +53,7 @@ def export(session: Session, path: Path, everything: bool = False) -> dict[str, 
 
     def rows() -> Iterator[dict[str, Any]]:
         where, value = ("f.kind IS NOT ? OR label IS NOT NULL", CONTROL) if everything else ("label = ?", KEEP)
-        for pair in select_pairs(session, where, [value]):
+        for pair in select_pairs(session, where, [value], images=ending not in _ONLY_TEXTS):
             manifest["written"] += 1
             yield pair.as_json() | {"category_description": descriptions.get(pair.category_id or 0)}
 

@@ -1,6 +1,7 @@
 """How to get an export again."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,6 +13,7 @@ from multimon_core.settings import Settings
 from multimon_core.store.findings import CONTROL, list_findings
 from multimon_core.store.pairs import TOOL
 from multimon_core.store.sessions import Session
+from multimon_core.store.topics import Topic
 
 CAVEAT = (
     "A collision in an encoder is not yet a demonstrated downstream failure. These pairs show that the encoder places "
@@ -40,25 +42,39 @@ def exported_settings(exported: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not a manifest. Restore it, or remove it and name --encoder.") from None
 
 
-def describe_session(session: Session) -> dict[str, Any]:
-    settings = asdict(Settings(**session.get("settings", {})))
-    findings = list_findings(session, TOOL)
+def _provenance(session: Session) -> dict[str, Any]:
     steps = session.recorded("step")
-    calibration = session.get("calibration")
     return {
         "format": 1,
         "program": "multimon",
         "version": __version__,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "session": session.name,
-        "settings": {name: settings[name] for name in _SETTINGS},
         "seeds": sorted({step["settings"]["seed"] for step in steps}),
         "models": session.recorded("model"),
         "prompts": session.recorded("prompt"),
+        "pools": session.recorded("pool"),
+        "steps": steps,
+    }
+
+
+def describe_images(session: Session, topics: Sequence[Topic]) -> dict[str, Any]:
+    return _provenance(session) | {
+        "model": session.get("settings", {}).get("model"),
+        "topics": [topic.as_json() for topic in topics],
+        "caveat": "Rounds seek out failures, so only the rate in a random sample says how often the model fails.",
+    }
+
+
+def describe_session(session: Session) -> dict[str, Any]:
+    settings = asdict(Settings(**session.get("settings", {})))
+    findings = list_findings(session, TOOL)
+    calibration = session.get("calibration")
+    return _provenance(session) | {
+        "settings": {name: settings[name] for name in _SETTINGS},
         "corpora": session.recorded("corpus"),
         "steering": session.recorded("steering"),
         "calibration": calibration and {"source": calibration["source"], "digest": calibration["digest"]},
-        "steps": steps,
         "categories": [finding.as_json() for finding in findings if finding.kind != CONTROL],
         "control": next((finding.tally.rate for finding in findings if finding.kind == CONTROL), None),
         "caveat": CAVEAT,

@@ -6,32 +6,55 @@ from collections.abc import Callable
 from typing import Any
 
 _FUNCTIONS = {
-    "run": "pipeline:run",
-    "scrape": "pipeline:scrape_and_calibrate",
-    "score": "pipeline:score_and_calibrate",
-    "generate": "pipeline:generate_and_calibrate",
-    "gaps": "pipeline:gaps_and_calibrate",
-    "categorize": "categorize:categorize",
-    "calibrate": "calibration:calibrate",
-    "compare": "rescoring:compare",
-    "check": "rescoring:check",
-    "embed": "corpus_vectors:embed_corpus",
-    "search": "corpus_vectors:search_file",
-    "score-typed": "importing:score_typed",
-    "similar": "neighbours:similar_pairs",
-    "learn": "learning:learn_order",
-    "warm": "scoring:warm_up",
+    "run": "pairs.pipeline:run",
+    "scrape": "pairs.pipeline:scrape_and_calibrate",
+    "score": "pairs.pipeline:score_and_calibrate",
+    "generate": "pairs.pipeline:generate_and_calibrate",
+    "gaps": "pairs.pipeline:gaps_and_calibrate",
+    "categorize": "pairs.categorize:categorize",
+    "calibrate": "pairs.calibration:calibrate",
+    "compare": "pairs.rescoring:compare",
+    "check": "pairs.rescoring:check",
+    "embed": "pairs.corpus_vectors:embed_corpus",
+    "search": "pairs.corpus_vectors:search_file",
+    "score-typed": "pairs.importing:score_typed",
+    "similar": "pairs.neighbours:similar_pairs",
+    "learn": "pairs.learning:learn_order",
+    "warm": "pairs.scoring:warm_up",
+    "images-index": "images.indexing:index_pool",
+    "images-round": "images.rounds:next_round",
+    "images-sample": "images.rounds:draw_sample",
+    "images-suggest": "images.suggesting:suggest_topics",
+    "images-simulate": "images.simulation:simulate",
+    "images-finetune": "images.finetuning:finetune",
+    "images-import": "images.importing:import_tree",
+    "blind-pairs": "images.blind_pairs:find_blind_pairs",
 }
 # The worker does these between the steps of whatever else it is doing.
-QUICK = ("score-typed", "similar", "learn", "warm")
+QUICK = ("score-typed", "similar", "learn", "warm", "images-round", "images-sample")
 GENERATING = ("run", "generate")
 # What these store goes into the session, so the manifest lists them.
-SHAPING = ("run", "scrape", "score", "generate", "gaps", "categorize", "calibrate")
+SHAPING = (
+    "run",
+    "scrape",
+    "score",
+    "generate",
+    "gaps",
+    "categorize",
+    "calibrate",
+    "images-index",
+    "images-round",
+    "images-sample",
+    "images-import",
+    "blind-pairs",
+)
 
 
 def defaults_of(kind: str) -> dict[str, Any]:
     """What a job's arguments leave unsaid. A manifest spells these out, since a later release may change them."""
-    steps = ("scrape:scrape",) * (kind in ("run", "scrape")) + ("generate:generate",) * (kind in GENERATING)
+    steps = ("pairs.scrape:scrape",) * (kind in ("run", "scrape")) + ("pairs.generate:generate",) * (kind in GENERATING)
+    if _FUNCTIONS[kind].startswith("images."):
+        steps = (_FUNCTIONS[kind],)
     parameters = (p for step in steps for p in inspect.signature(_resolve(step)).parameters.values())
     return {parameter.name: parameter.default for parameter in parameters if parameter.default is not parameter.empty}
 
@@ -41,4 +64,4 @@ def function_for(kind: str) -> Callable[..., dict[str, Any]]:
 
 
 def _resolve(name: str) -> Callable[..., dict[str, Any]]:
-    return pkgutil.resolve_name(f"multimon_core.pairs.{name}")
+    return pkgutil.resolve_name(f"multimon_core.{name}")

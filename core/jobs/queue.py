@@ -47,6 +47,8 @@ def _portable(arguments: dict[str, Any]) -> dict[str, Any]:
     }
     if "corpus" in arguments:
         arguments["corpus"] = [source if is_named(str(source)) else _absolute(source) for source in arguments["corpus"]]
+    if "pool" in arguments:
+        arguments["pool"] = list(map(_absolute, arguments["pool"]))
     return json.loads(json.dumps(arguments))
 
 

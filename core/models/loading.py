@@ -66,6 +66,10 @@ def load_tokenizer(name: str) -> Any:
     return tokenizer
 
 
+def load_processor(name: str) -> Any:
+    return transformers.AutoImageProcessor.from_pretrained(name, **pinned(name))
+
+
 def load_weights(model_class: Any, name: str, device: torch.device, dtype: torch.dtype, **options: Any) -> Any:
     model, report = model_class.from_pretrained(name, dtype=dtype, output_loading_info=True, **pinned(name), **options)
     refuse_missing(name, report["missing_keys"])

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from multimon_core.models.fluency import FluencyModel
     from multimon_core.models.language.base import LanguageModel
     from multimon_core.models.verifier import Verifier
+    from multimon_core.models.vision.base import Subject
+    from multimon_core.models.vision.encoder import ImageEncoder
+    from multimon_core.models.vision.talkers import Talker
 
 Model = TypeVar("Model")
 
@@ -68,6 +71,33 @@ class Shelf:
 
         return self._get("language model", LocalModel, name or default_model(self.device(settings)), settings)
 
+    def image_encoder(self, role: str, name: str, settings: Settings) -> "ImageEncoder":
+        from multimon_core.models.vision.encoder import open_image_encoder
+
+        encoder = self._get(role, open_image_encoder, name, settings)
+        encoder.crew = self.crew(settings)
+        return encoder
+
+    def subject(self, settings: Settings) -> "Subject":
+        """The model under test."""
+        from multimon_core.models.vision.base import ImageModel
+        from multimon_core.models.vision.factory import open_subject
+
+        options = settings.model_url, settings.classes, settings.question
+        subject = self._get(
+            "subject", lambda name, device: open_subject(name, settings, device), settings.model, settings, options
+        )
+        if isinstance(subject, ImageModel):
+            subject.crew = self.crew(settings)
+        return subject
+
+    def talker(self, settings: Settings) -> "Talker":
+        from multimon_core.models.vision.factory import open_talker
+
+        return self._get(
+            "talker", lambda name, device: open_talker(name, settings, device), settings.vlm, settings, settings.llm_url
+        )
+
     def kept(self, role: str, key: object, make: Callable[[], Model]) -> Model:
         """What is held for the role, made afresh when the key changes."""
         if role not in self._held or self._held[role][0] != key:
@@ -76,12 +106,18 @@ class Shelf:
         return self._held[role][1]
 
     def _get(
-        self, role: str, open_model: Callable[[str, "torch.device"], Model], name: str, settings: Settings
+        self,
+        role: str,
+        open_model: Callable[[str, "torch.device"], Model],
+        name: str,
+        settings: Settings,
+        options: object = None,
     ) -> Model:
         from multimon_core.models.loading import revision_of
 
         device = self.device(settings)
         # A checkpoint on disk may be overwritten by training while the worker holds the old one.
         path = name.partition("/")[2] if name.startswith("open_clip:") else name
-        key = (name, device, revision_of(path) if path and Path(path).exists() else None)
+        path = name.removeprefix("python:").rpartition(":")[0] if name.startswith("python:") else path
+        key = (name, device, options, revision_of(path) if path and Path(path).exists() else None)
         return self.kept(role, key, lambda: open_model(name, device))

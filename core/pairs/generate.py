@@ -22,7 +22,15 @@ from multimon_core.pairs.key_edits import fill_key_edits
 from multimon_core.pairs.llm_writer import plan_orders, write_pairs
 from multimon_core.pairs.scoring import ON_DOMAIN, Texts, priority, score_texts
 from multimon_core.stats import wilson
-from multimon_core.store.findings import CONTROL, OTHER, find_finding, list_findings, rehome_orphans, standing_finding
+from multimon_core.store.findings import (
+    CONTROL,
+    OTHER,
+    VISUAL,
+    find_finding,
+    list_findings,
+    rehome_orphans,
+    standing_finding,
+)
 from multimon_core.store.pairs import TOOL, Pair, family_of, save_pairs, select_pairs
 from multimon_core.store.steering import Steering, remember_text, save_batch
 from multimon_core.words import family
@@ -77,7 +85,7 @@ def generate(
     work.adopt_models()
     if work.settings.llm == "none":
         source, judged = "edits", False
-    if not any(finding.kind != CONTROL for finding in list_findings(work.session, TOOL)):
+    if not any(finding.kind not in (CONTROL, VISUAL) for finding in list_findings(work.session, TOOL)):
         sort_into_categories(work, with_model=source != "edits")
     generation = _Generation(work, steering, budget, source, only, source != "edits" if judged is None else judged)
     stopped = generation.run()
@@ -204,7 +212,9 @@ class _Generation:
         """All of them, and those to write for. Read afresh for each batch, as the analyst labels and mutes."""
         session = self._work.session
         everything = [
-            Category.read(session, finding) for finding in list_findings(session, TOOL) if finding.kind != CONTROL
+            Category.read(session, finding)
+            for finding in list_findings(session, TOOL)
+            if finding.kind not in (CONTROL, VISUAL)
         ]
         wanted = [c for c in everything if (c.finding.id in self._only if self._only else not c.finding.muted)]
         if not wanted:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from multimon_core.errors import InputError
 from multimon_core.pairs.domain import pair_vectors
 from multimon_core.search.graph import Graph
 from multimon_core.store.labels import REJECT, check_cases
@@ -20,7 +21,9 @@ def similar_pairs(work: Work, case_id: int, count: int = 50) -> dict[str, Any]:
     """Nearest first. Rejected pairs, misses and folded near-duplicates are left out."""
     session = work.session
     check_cases(session, [case_id])
-    query = _vectors(work, get_pairs(session, [case_id]))
+    if not (chosen := list(select_pairs(session, "c.id = ?", [case_id]))):
+        raise InputError(f"Case {case_id} is not a pair of texts, so it has no neighbours. Choose one that is.")
+    query = _vectors(work, chosen)
     owner = (session.store.path, session.id, work.settings.reference)
     graph, indexed = work.shelf.kept(
         "pair index", owner, lambda: (Graph(query.shape[1], work.settings.seed), set[int]())

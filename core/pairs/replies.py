@@ -8,21 +8,15 @@ from typing import Any
 from multimon_core.chat import Reply
 from multimon_core.text import sameness_key, storable
 
-_MAX_REPLY_CHARACTERS = 200_000
 _MAX_CAPTION_CHARACTERS = 400
-_THINKING = re.compile(r"<think>.*?(?:</think>|\Z)", re.DOTALL)
 # An object with no object inside it. Items are found wherever they stand, so those before a cut still count.
 _FLAT_OBJECT = re.compile(r'\{(?:[^{}"]|"(?:[^"\\]|\\.)*+")*+\}', re.DOTALL)
 _LINE_PAIR = re.compile(r"^[^\w\n]*(?:\d+\W+)?A[*]*:[* ]*(.+)\n+[^\w\n]*B[*]*:[* ]*(.+)$", re.MULTILINE)
 _NAMING = re.compile(r"[\s*\"]*([^:\n*\"]{2,40})[*\"]*:[* ]*(.*)")
 
 
-def _answer(reply: Reply) -> str:
-    return _THINKING.sub("", reply.text[:_MAX_REPLY_CHARACTERS]).strip()
-
-
 def json_items(reply: Reply) -> Iterator[dict[str, Any]]:
-    for match in _FLAT_OBJECT.finditer(_answer(reply)):
+    for match in _FLAT_OBJECT.finditer(reply.answer):
         try:
             yield {name.lower(): value for name, value in json.loads(match[0], strict=False).items()}
         except (ValueError, RecursionError):
@@ -37,7 +31,7 @@ def text_pairs(reply: Reply) -> list[tuple[str, str]]:
     """Pairs written as JSON objects, or as lines that start with A: and B:."""
     found = [(item.get("a", item.get("text_a")), item.get("b", item.get("text_b"))) for item in json_items(reply)]
     if not found:
-        answer = _answer(reply)
+        answer = reply.answer
         whole_lines = answer.rpartition("\n")[0] if reply.cut_off else answer
         found = _LINE_PAIR.findall(whole_lines)
     pairs = [(one_line(first), one_line(second)) for first, second in found]
@@ -50,7 +44,7 @@ def text_pairs(reply: Reply) -> list[tuple[str, str]]:
 
 
 def name_and_description(reply: Reply) -> tuple[str, str] | None:
-    match = _NAMING.match(_answer(reply))
+    match = _NAMING.match(reply.answer)
     if not match or len(match[1].split()) > 4:
         return None
     description = one_line(match[2])
@@ -58,5 +52,5 @@ def name_and_description(reply: Reply) -> tuple[str, str] | None:
 
 
 def yes_or_no(reply: Reply) -> bool | None:
-    match = re.match(r"\W*(yes|no)\b", _answer(reply), re.IGNORECASE)
+    match = re.match(r"\W*(yes|no)\b", reply.answer, re.IGNORECASE)
     return match[1].lower() == "yes" if match else None

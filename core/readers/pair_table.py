@@ -11,7 +11,7 @@ _ANNOTATIONS = ("category", "category_description", "steer", "label", "labelled_
 _COLUMNS = Columns(
     {"text_a": (("text_a",), ("caption",)), "text_b": (("text_b",), ("negative_caption",))},
     "A table of pairs needs the columns text_a and text_b.",
-    optional=(*_ANNOTATIONS, "kind"),
+    optional=(*_ANNOTATIONS, "kind", "source"),
 )
 _PARAPHRASE_COLUMNS = Columns(
     {"text_a": (("text_a",), ("caption",)), "text_b": (("text_b",), ("caption2", "paraphrase"))},
@@ -40,6 +40,8 @@ def read_pairs(path: Path, encoding: str = "utf-8", columns: Columns = _COLUMNS)
         for name in ("text_a", "text_b"):
             if not cells[name].strip():
                 raise InputError(f"{record.where}, has no {name}. Fill it in, or remove the row.")
+        if cells.pop("source", "") == "images":
+            raise InputError(f"{record.where}, is a pair of images, which cannot be scored as texts. Remove such rows.")
         kind = cells.pop("kind", "")
         cells["category"] = cells.get("category") or kind
         rows.append(PairRow(**cells))

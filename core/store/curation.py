@@ -1,5 +1,6 @@
 """The analyst's changes to findings. Each can be undone, and each survives grouping again."""
 
+import json
 from collections.abc import Sequence
 
 from multimon_core.errors import InputError
@@ -60,6 +61,10 @@ def mute(session: Session, finding: Finding, muted: bool) -> None:
 
 def _place(session: Session, change: Action, case_ids: Sequence[int], finding_id: int) -> None:
     check_cases(session, case_ids)
+    sql = """SELECT 1 FROM cases WHERE id IN (SELECT value FROM json_each(?))
+             AND tool != (SELECT tool FROM findings WHERE id = ?)"""
+    if session.store.value(sql, [json.dumps(list(case_ids)), finding_id]):
+        raise InputError("A case cannot move into another tool's group. Check the ids.")
     sql = "SELECT c.id FROM findings f JOIN cases c ON finding_id = f.id WHERE f.session_id = ? AND kind = ?"
     if {row[0] for row in session.store.rows(sql, [session.id, CONTROL])}.intersection(case_ids):
         raise InputError("Control cases stay in the control, or its rate would mean nothing.")

@@ -11,13 +11,15 @@ from multimon_core.stats import Rate, wilson
 from multimon_core.store.sessions import Session
 
 FOUND, OTHER, CONTROL, PROBE = "found", "other", "control", "probe"
+# A category of image pairs, which sorting and writing texts leave alone.
+VISUAL = "visual"
 # Scraped and imported cases were picked for failing, so only these sources say how often a finding fails.
 TRIAL_SOURCES = ("llm", "edits", "probe")
 _STANDING = {
     OTHER: "Cases that fit no other group.",
     CONTROL: "A word swapped for an unrelated thing. A sound encoder tells these apart, so this rate should be low.",
 }
-_KIND_ORDER = (FOUND, OTHER, PROBE, CONTROL)
+_KIND_ORDER = (FOUND, OTHER, VISUAL, PROBE, CONTROL)
 
 
 @dataclass
@@ -54,7 +56,7 @@ class Finding:
             "failures": self.tally.failures,
             **self.tally.rate,
             "named_by": self.named_by,
-            "discovered": self.kind in (FOUND, OTHER),
+            "discovered": self.kind in (FOUND, OTHER, VISUAL),
             "muted": self.muted,
         }
 
@@ -137,8 +139,8 @@ def standing_finding(session: Session, tool: str, kind: str) -> int:
 
 
 def rehome_orphans(session: Session) -> None:
-    """Cases whose finding has been retired go to `other`."""
-    sql = """SELECT id, tool FROM findings f WHERE session_id = ? AND retired
+    """Cases whose finding has been retired go to `other`. Those of a topic stay with it, out of sight."""
+    sql = """SELECT id, tool FROM findings f WHERE session_id = ? AND retired AND tool != 'images'
              AND EXISTS (SELECT 1 FROM cases WHERE finding_id = f.id)"""
     for finding_id, tool in session.store.rows(sql, [session.id]):
         other = standing_finding(session, tool, OTHER)

@@ -14,6 +14,7 @@ _ASPECTS = {
     "note": ("cases", ("note",)),
     "place": ("cases", ("finding_id", "pinned")),
     "wording": ("findings", ("name", "description", "named_by")),
+    "expected": ("findings", ("expected",)),
     "pinned": ("findings", ("pinned",)),
     "muted": ("findings", ("muted",)),
     "retired": ("findings", ("retired",)),

@@ -8,6 +8,8 @@ from multimon_core.store.history import action
 from multimon_core.store.sessions import Session
 
 KEEP, REJECT, OFF_TOPIC = LABELS = ("keep", "reject", "off-topic")
+FAIL, PASS, _ = IMAGE_LABELS = ("fail", "pass", OFF_TOPIC)
+LABELS_OF = {"pairs": LABELS, "images": IMAGE_LABELS}
 ANALYST = "analyst"
 
 
@@ -26,10 +28,12 @@ def check_cases(session: Session, ids: Sequence[int]) -> None:
 
 def set_label(session: Session, ids: Sequence[int], label: str | None, by: str = ANALYST) -> int:
     """Label all of these cases or, if one is unknown, none. A label of None clears."""
-    if label is not None and label not in LABELS:
-        raise InputError(f"There is no label {label}. Use {', '.join(LABELS)} or clear.")
     with action(session, f"{label or 'clear'} {len(ids):,}") as change:
         check_cases(session, ids)
+        sql = "SELECT DISTINCT tool FROM cases WHERE id IN (SELECT value FROM json_each(?))"
+        for (tool,) in session.store.rows(sql, [json.dumps(list(ids))]):
+            if label not in (*LABELS_OF[tool], None):
+                raise InputError(f"There is no label {label} for {tool}. Use {', '.join(LABELS_OF[tool])} or clear.")
         return change.set("label", ids, label, by if label else None)
 
 

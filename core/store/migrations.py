@@ -218,3 +218,49 @@ def first_schema(db: Database) -> None:
         );
         """,
     )
+
+
+@migrations()
+def images(db: Database) -> None:
+    _run(
+        db,
+        """
+        -- Shared by the sessions. A file that changes gets a new row.
+        CREATE TABLE images (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            path TEXT NOT NULL,
+            member TEXT NOT NULL,
+            start INTEGER NOT NULL,
+            size INTEGER NOT NULL,
+            stamp TEXT NOT NULL,    -- the file's size and time, which spare reading it again
+            content TEXT NOT NULL,  -- a hash of its bytes
+            UNIQUE (path, member, stamp)
+        );
+        CREATE TABLE pool (
+            session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            position INTEGER NOT NULL,  -- among the input records, skipped ones included
+            image_id INTEGER NOT NULL,
+            label TEXT,
+            class_index INTEGER,
+            UNIQUE (session_id, position)
+        );
+        CREATE TABLE outputs (
+            model TEXT NOT NULL, content TEXT NOT NULL, output TEXT NOT NULL, PRIMARY KEY (model, content)
+        ) WITHOUT ROWID;
+        CREATE TABLE image_tests (
+            case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
+            image_id INTEGER NOT NULL,
+            output TEXT NOT NULL,
+            confidence REAL,
+            class_index INTEGER,
+            boxes TEXT NOT NULL,
+            sampled INTEGER NOT NULL  -- drawn at random, so it counts toward the topic's honest rate
+        );
+        CREATE TABLE image_pairs (
+            case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
+            image_a INTEGER NOT NULL,
+            image_b INTEGER NOT NULL
+        );
+        ALTER TABLE findings ADD COLUMN expected TEXT;  -- the class that a topic's images belong to
+        """,
+    )

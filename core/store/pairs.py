@@ -11,7 +11,9 @@ from multimon_core.store.sessions import Session
 from multimon_core.text import digest
 
 TOOL = "pairs"
-SOURCES = ("scraped", "llm", "edits", "imported", "probe")
+SOURCES = ("scraped", "llm", "edits", "imported", "probe", "images")
+# The source of a pair of images. Its texts are their names.
+IMAGES = "images"
 # Why a case is left out of the usual view. A labelled case is always shown.
 SHOWN, MISS, FOLDED = 0, 1, 2
 
@@ -142,9 +144,17 @@ def edit_outcomes(session: Session, most: int = 5000) -> dict[str, tuple[int, in
 
 
 def select_pairs(
-    session: Session, where: str = "1", parameters: Sequence[Any] = (), tail: str = "ORDER BY c.id"
+    session: Session,
+    where: str = "1",
+    parameters: Sequence[Any] = (),
+    tail: str = "ORDER BY c.id",
+    images: bool = False,
 ) -> Iterator[Pair]:
-    """`where` and `tail` are SQL over cases `c`, pairs `p` and findings `f`; values go in `parameters`."""
+    """`where` and `tail` are SQL over cases `c`, pairs `p` and findings `f`; values go in `parameters`.
+
+    Pairs of images are left out unless they are asked for.
+    """
+    where = where if images else f"+source != '{IMAGES}' AND ({where})"
     return _read(session, f"c.session_id = ? AND c.tool = ? AND ({where}) {tail}", [session.id, TOOL, *parameters])
 
 
@@ -168,9 +178,9 @@ def folded_twins(session: Session, pair: Pair) -> list[Pair]:
 
 
 def has_pairs(session: Session) -> bool:
-    return bool(
-        session.store.value("SELECT 1 FROM cases WHERE session_id = ? AND tool = ? LIMIT 1", [session.id, TOOL])
-    )
+    """Pairs of texts."""
+    sql = "SELECT 1 FROM tallies WHERE session_id = ? AND tool = ? AND source != ? AND n > 0 LIMIT 1"
+    return bool(session.store.value(sql, [session.id, TOOL, IMAGES]))
 
 
 def reapply_thresholds(session: Session, min_similarity: float, min_different: float) -> None:
@@ -180,7 +190,7 @@ def reapply_thresholds(session: Session, min_similarity: float, min_different: f
         session.store.execute(
             f"""UPDATE cases SET is_failure = {fails},
                     hidden = CASE WHEN source IN {TRIAL_SOURCES} THEN {MISS} * (NOT {fails}) ELSE hidden END
-                WHERE session_id = :session AND tool = :tool AND is_failure != {fails}""",
+                WHERE session_id = :session AND tool = :tool AND source != '{IMAGES}' AND is_failure != {fails}""",
             {"similarity": min_similarity, "different": min_different, "session": session.id, "tool": TOOL},
         )
 
@@ -192,6 +202,6 @@ def _read(session: Session, where: str, parameters: Sequence[Any]) -> Iterator[P
         pair.flags = tuple(row["flags"].split())
         pair.is_failure, pair.pinned = bool(pair.is_failure), bool(pair.pinned)
         pair.matters = None if pair.matters is None else bool(pair.matters)
-        if paraphrases:
+        if paraphrases and pair.source != IMAGES:
             pair.percentile = paraphrase_percentile(paraphrases, pair.texts, pair.similarity)
         yield pair

@@ -95,7 +95,8 @@ def list_sessions(store: Store) -> list[dict[str, Any]]:
     """The last one used first."""
     rows = store.rows(
         """SELECT s.id, s.name, s.created_at, s.used_at, coalesce(sum(n), 0) AS cases,
-                  coalesce(sum(n * is_failure), 0) AS failures, coalesce(sum(n * (label = 'keep')), 0) AS kept
+                  coalesce(sum(n * is_failure), 0) AS failures,
+                  coalesce(sum(n * (label IN ('keep', 'fail'))), 0) AS kept
            FROM sessions s LEFT JOIN tallies ON session_id = s.id GROUP BY s.id ORDER BY used_at DESC"""
     )
     return [{**row, "encoder": Session(store, row["id"]).get("settings", {}).get("encoder")} for row in rows]
@@ -113,6 +114,13 @@ def delete_session(session: Session) -> None:
     with session.store.write():
         session.store.execute("DELETE FROM sessions WHERE id = ?", [session.id])
         session.store.execute("DELETE FROM corpora WHERE id NOT IN (SELECT coalesce(corpus_id, 0) FROM sessions)")
+        # Another session's indexing holds rows that are in no pool yet.
+        if not session.store.value("SELECT 1 FROM jobs WHERE kind = 'images-index' AND state != 'done'"):
+            session.store.execute(
+                """DELETE FROM images WHERE id NOT IN (SELECT image_id FROM pool UNION SELECT image_id FROM image_tests
+                   UNION SELECT image_a FROM image_pairs UNION SELECT image_b FROM image_pairs)"""
+            )
+            session.store.execute("DELETE FROM outputs WHERE content NOT IN (SELECT content FROM images)")
 
 
 def copy_session(source: Session, name: str) -> Session:
@@ -136,12 +144,12 @@ def copy_session(source: Session, name: str) -> Session:
         store.execute(
             "UPDATE sessions SET corpus_id = (SELECT corpus_id FROM sessions WHERE id = :old) WHERE id = :new", names
         )
-        for table in ("session_values", "provenance", "batches"):
+        for table in ("session_values", "provenance", "batches", "pool"):
             copy_rows(table)
         copy_rows("calls", job_id="NULL")
         copy_rows("findings", id="id + :findings")
         copy_rows("cases", id="id + :cases", finding_id="finding_id + :findings", job_id="NULL")
-        for table in ("pairs", "labels"):
+        for table in ("pairs", "labels", "image_tests", "image_pairs"):
             copy_rows(table, "case_id IN (SELECT id FROM cases WHERE session_id = :old)", case_id="case_id + :cases")
     return copy
 

@@ -1,4 +1,4 @@
-"""A filtered, ordered view of a session's pairs, written as a line of text."""
+"""A filtered, ordered view of a session's cases, written as a line of text."""
 
 import re
 from collections.abc import Iterator
@@ -6,39 +6,70 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from multimon_core.errors import InputError
+from multimon_core.store import image_tests, pairs, topics
 from multimon_core.store.findings import CONTROL, find_finding, list_findings
-from multimon_core.store.labels import LABELS
-from multimon_core.store.pairs import SOURCES, TOOL
+from multimon_core.store.labels import LABELS_OF
 from multimon_core.store.sessions import Session
 
-SORTS = {
-    "best": "priority DESC",
-    "cosine": "score DESC, c.id",
-    "different": "different DESC, c.id",
-    "on-domain": "on_domain DESC, c.id",
-    "newest": "c.id DESC",
-}
-_SHOWS = {
-    "usual": "(hidden = 0 OR label IS NOT NULL)",
-    "all": "1",
-    "failures": "is_failure",
-    "misses": "NOT is_failure",
-}
-_FLAGS = ("same-tokens", "truncated")
-_MEASURES = {"cosine": "score", "cos": "score", "different": "different", "on-domain": "on_domain"}
 _TERM = re.compile(r'(?:([\w-]+)(:|[<>]=?))?(?:"([^"]*)"|(\S+))')
-_CHOICES = {
-    "label": (*LABELS, "none", "any"),
-    "guess": LABELS,
-    "source": SOURCES,
-    "flag": _FLAGS,
-    "show": tuple(_SHOWS),
-    "sort": tuple(SORTS),
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What a tool's filters can say. `table` is joined only where one of its `columns` is used."""
+
+    table: str
+    columns: str
+    searched: str
+    group: str
+    sorts: dict[str, str]
+    shows: dict[str, str]
+    measures: dict[str, str]
+    choices: dict[str, tuple[str, ...]]
+    syntax: str
+
+
+VOCABULARIES = {
+    pairs.TOOL: Vocabulary(
+        table="pairs",
+        columns="text_a|different|on_domain|flags",
+        searched="text_a || char(10) || text_b",
+        group="category",
+        sorts={
+            "best": "priority DESC",
+            "cosine": "score DESC, c.id",
+            "different": "different DESC, c.id",
+            "on-domain": "on_domain DESC, c.id",
+            "newest": "c.id DESC",
+        },
+        shows={
+            "usual": "(hidden = 0 OR label IS NOT NULL)",
+            "all": "1",
+            "failures": "is_failure",
+            "misses": "NOT is_failure",
+        },
+        measures={"cosine": "score", "cos": "score", "different": "different", "on-domain": "on_domain"},
+        choices={"source": pairs.SOURCES, "flag": ("same-tokens", "truncated")},
+        syntax='words  label:none  source:llm  category:colour  steer:"night"  cos>0.95  guess:keep  flag:truncated  '
+        "show:all  sort:newest",
+    ),
+    topics.TOOL: Vocabulary(
+        table="image_tests",
+        columns="output|confidence|sampled",
+        searched="output || char(10) || (SELECT path || member FROM images WHERE images.id = image_id)",
+        group="topic",
+        sorts={
+            "best": "priority DESC",
+            "confidence": "confidence DESC, c.id",
+            "cosine": "score DESC, c.id",
+            "newest": "c.id DESC",
+        },
+        shows={"usual": "1", "sample": "sampled"},
+        measures={"cosine": "score", "cos": "score", "confidence": "confidence"},
+        choices={"source": image_tests.SOURCES},
+        syntax='words  label:fail  guess:fail  topic:"stop signs"  confidence>0.9  show:sample  sort:confidence',
+    ),
 }
-SYNTAX = (
-    'words  label:none  source:llm  category:colour  steer:"night"  cos>0.95  guess:keep  flag:truncated  '
-    "show:all  sort:newest"
-)
 
 
 @dataclass(frozen=True)
@@ -48,40 +79,65 @@ class View:
     sort: str = "best"
     # These cases in this order, such as the neighbours of one.
     ids: tuple[int, ...] | None = None
+    tool: str = pairs.TOOL
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return VOCABULARIES[self.tool]
+
+    @property
+    def choices(self) -> dict[str, tuple[str, ...]]:
+        labels, words = LABELS_OF[self.tool], self.vocabulary
+        listed = {"show": tuple(words.shows), "sort": tuple(words.sorts)}
+        return {"label": (*labels, "none", "any"), "guess": labels, **words.choices, **listed}
 
     def with_next_sort(self) -> "View":
-        names = list(SORTS)
+        names = list(self.vocabulary.sorts)
         query = re.sub(r"\s*\bsort:\S+", "", self.query).strip()
         return replace(self, query=query, sort=names[(names.index(self.sort) + 1) % len(names)])
 
 
 def compile_view(session: Session, view: View) -> tuple[str, list[Any]]:
     """The SQL that lists the view's ids. Every value from the user is a parameter."""
+    words = view.vocabulary
     conditions: list[str] = ["c.session_id = ?", "c.tool = ?"]
-    values: list[Any] = [session.id, TOOL]
+    values: list[Any] = [session.id, view.tool]
     options = {"show": "usual", "sort": view.sort}
     findings = [] if view.finding_id is None else [view.finding_id]
     for term in _TERM.finditer(view.query):
         name, operator, value = (term[1] or "").lower(), term[2], term[4] if term[3] is None else term[3]
-        if operator == ":" and name in _CHOICES:
-            value = _choice(name, value)
+        if operator == ":" and name in view.choices:
+            value = _choice(name, value, view.choices[name])
         if operator == ":" and name in options:
             options[name] = value
-        elif operator == ":" and name == "category":
-            findings.append(find_finding(session, TOOL, value).id)
+        elif operator == ":" and name == words.group:
+            found = topics.find_topic(session, value) if name == "topic" else find_finding(session, view.tool, value)
+            findings.append(found.id)
         else:
-            condition, parameters = _condition(name, operator, value, term[0])
+            condition, parameters = _condition(view, name, operator, value, term[0])
             conditions.append(condition)
             values += parameters
-    controls = [finding.id for finding in list_findings(session, TOOL) if finding.kind == CONTROL]
-    # Sorted by priority, the covering index is the fast way in, so the planner is kept off the others.
-    conditions += ["+finding_id = ?"] * len(findings) or ["(finding_id IS NOT ? OR label IS NOT NULL)"] * len(controls)
-    values += findings or controls
+    controls = [finding.id for finding in list_findings(session, view.tool) if finding.kind == CONTROL]
+    if view.tool == topics.TOOL:
+        conditions.append(_within_topics(session, findings))
+    else:
+        # Sorted by priority, the covering index is the fast way in, so the planner is kept off the others.
+        conditions += ["+finding_id = ?"] * len(findings) or ["(finding_id IS NOT ? OR label IS NOT NULL)"] * len(
+            controls
+        )
+        values += findings or controls
     if not (options["show"] == "usual" and set(controls) & set(findings)):
-        conditions.append(_SHOWS[options["show"]])
-    clauses = f"WHERE {' AND '.join(conditions)} ORDER BY {SORTS[options['sort']]}"
-    join = "CROSS JOIN pairs ON case_id = c.id" if re.search("text_a|different|on_domain|flags", clauses) else ""
+        conditions.append(words.shows[options["show"]])
+    clauses = f"WHERE {' AND '.join(conditions)} ORDER BY {words.sorts[options['sort']]}"
+    join = f"CROSS JOIN {words.table} ON case_id = c.id" if re.search(words.columns, clauses) else ""
     return f"SELECT c.id FROM cases c {join} {clauses}", values
+
+
+def _within_topics(session: Session, wanted: list[int]) -> str:
+    """A topic's list takes in its subtopics."""
+    known = topics.list_topics(session)
+    roots = [topic for topic in known if topic.id in wanted]
+    return f"+finding_id IN ({', '.join(str(t.id) for t in known if all(root.holds(t.name) for root in roots))})"
 
 
 def view_ids(session: Session, view: View) -> Iterator[int]:
@@ -90,17 +146,18 @@ def view_ids(session: Session, view: View) -> Iterator[int]:
     return (row[0] for row in session.store.execute(*compile_view(session, view)))
 
 
-def _choice(name: str, value: str) -> str:
-    matches = [choice for choice in _CHOICES[name] if choice.startswith(value.lower())]
+def _choice(name: str, value: str, choices: tuple[str, ...]) -> str:
+    matches = [choice for choice in choices if choice.startswith(value.lower())]
     if len(matches) != 1:
-        raise InputError(f"{name}: takes one of {', '.join(_CHOICES[name])}.")
+        raise InputError(f"{name}: takes one of {', '.join(choices)}.")
     return matches[0]
 
 
-def _condition(name: str, operator: str | None, value: str, term: str) -> tuple[str, list[Any]]:
-    if name in _MEASURES:
+def _condition(view: View, name: str, operator: str | None, value: str, term: str) -> tuple[str, list[Any]]:
+    words, steered = view.vocabulary, view.tool == pairs.TOOL
+    if name in words.measures:
         try:
-            return f"{_MEASURES[name]} {'>=' if operator == ':' else operator} ?", [float(value)]
+            return f"{words.measures[name]} {'>=' if operator == ':' else operator} ?", [float(value)]
         except ValueError:
             raise InputError(f"{term} needs a number, as in {name}>0.9.") from None
     if operator == ":":
@@ -110,16 +167,16 @@ def _condition(name: str, operator: str | None, value: str, term: str) -> tuple[
             return f"{name} = ?", [value]
         if name == "guess":
             return "guess = ? AND label IS NULL", [value]
-        if name == "flag":
+        if name == "flag" and name in words.choices:
             return "instr(flags, ?)", [value]
-        if name == "steer":
+        if name == "steer" and steered:
             return _contains("steer", value) if value else ("steer IS NULL", [])
     if operator:
-        names = ", ".join([*_CHOICES, "category", "steer", *_MEASURES])
+        names = ", ".join([*view.choices, words.group, *["steer"] * steered, *words.measures])
         raise InputError(
             f'There is no filter {name}{operator}. Use {names}, or put "{term}" in quotes to search for it.'
         )
-    return _contains("text_a || char(10) || text_b || char(10) || coalesce(note, '')", value)
+    return _contains(f"{words.searched} || char(10) || coalesce(note, '')", value)
 
 
 def _contains(expression: str, value: str) -> tuple[str, list[Any]]:

@@ -32,16 +32,20 @@ def pairs(
 
 
 @click.command()
-@click.argument("label", type=click.Choice([*labels.LABELS, "clear"]))
+@click.argument("label", type=click.Choice([*dict.fromkeys(labels.LABELS + labels.IMAGE_LABELS), "clear"]))
 @click.argument("ids", metavar="ID...", nargs=-1, type=CASE_ID)
 @click.option("--where", metavar="FILTER", help="Label every pair that a filter lists.")
+@click.option("--images", is_flag=True, help="Apply --where to tested images, as pass and fail do anyway.")
 @click.option("--by", default=labels.ANALYST, help="Who gives the label.")
 @options.headless(show_fields)
-def label(multimon: Multimon, label: str, by: str, ids: tuple[int, ...] = (), where: str | None = None) -> Result:
-    """Label pairs."""
+def label(
+    multimon: Multimon, label: str, by: str, images: bool, ids: tuple[int, ...] = (), where: str | None = None
+) -> Result:
+    """Label pairs, or with pass and fail tested images."""
     if bool(ids) == (where is not None):
         raise InputError("Name the pairs either by id or with --where FILTER.")
-    return multimon.label(label, ids or list(view_ids(multimon.session, View(where or ""))), by)
+    tool = "images" if images or label in (labels.PASS, labels.FAIL) else TOOL
+    return multimon.label(label, ids or list(view_ids(multimon.session, View(where or "", tool=tool))), by)
 
 
 @click.command()

@@ -1,6 +1,6 @@
 """The jobs, and every call to a language model."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 
@@ -14,16 +14,16 @@ from multimon_tui.widgets.pane import inert_lines
 from multimon_tui.widgets.status_line import job_progress
 
 if TYPE_CHECKING:
-    from multimon_tui.screens.pairs import PairsScreen
+    from multimon_tui.screens.triage import TriageScreen
 
 
-def show_jobs(screen: "PairsScreen") -> Outcome:
+def show_jobs(screen: "TriageScreen[Any]") -> Outcome:
     store = screen.session.store
 
     def draw(job: Job) -> Text:
         detail = job_progress(job) if job.state in jobs.ACTIVE else job.error or moment(job.created_at)
         return Text.assemble(
-            f"{job.id:>4} {job.kind:<11}", (f"{job.state:<12}", "bold red" if job.error else ""), inert(detail)
+            f"{job.id:>4} {job.kind:<16}", (f"{job.state:<12}", "bold red" if job.error else ""), inert(detail)
         )
 
     def show_log(job: Job) -> Outcome:
@@ -48,7 +48,7 @@ def show_jobs(screen: "PairsScreen") -> Outcome:
     )
 
 
-def show_calls(screen: "PairsScreen") -> Outcome:
+def show_calls(screen: "TriageScreen[Any]") -> Outcome:
     session = screen.session
 
     def tokens(call: dict[str, object]) -> str:

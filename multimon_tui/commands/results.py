@@ -4,16 +4,11 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rich.console import Group
-from rich.table import Table
-from rich.text import Text
-
 from multimon_core.errors import InputError
 from multimon_core.export.exporter import FORMATS, check_export_target
 from multimon_core.export.exporter import export as write_export
-from multimon_core.text import inert
 from multimon_tui.figures import comparison_note, comparison_table, pairs_count
-from multimon_tui.screens.dialogs import Field, Form, Outcome, Page, confirmation
+from multimon_tui.screens.dialogs import Field, Form, Outcome, confirmation, table_page
 
 if TYPE_CHECKING:
     from multimon_tui.screens.pairs import PairsScreen
@@ -65,11 +60,5 @@ def show_comparison(screen: "PairsScreen") -> Outcome:
     comparison: Any = screen.session.get("comparison")
     if not comparison:
         return compare(screen)
-    header, rows = comparison_table(comparison)
-    table = Table(box=None, pad_edge=False)
-    for name in header:
-        table.add_column(Text(inert(name)), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(inert(cell)) for cell in row))
-    note = Text(f"\n{inert(comparison_note(comparison))} E compares again.", "dim")
-    return screen.app.ask(Page("Encoders compared", Group(table, note)))
+    note = f"{comparison_note(comparison)} E compares again."
+    return screen.app.ask(table_page("Encoders compared", *comparison_table(comparison), note))

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from inspect import isawaitable
 from typing import Any
 
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
+from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -188,6 +189,15 @@ class Page(Dialog):
 
     def body(self) -> ComposeResult:
         yield _Scroller(Static(self._content))
+
+
+def table_page(title: str, header: list[str], rows: list[list[str]], note: str) -> Page:
+    table = Table(box=None, pad_edge=False)
+    for name in header:
+        table.add_column(Text(inert(name)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(inert(cell)) for cell in row))
+    return Page(title, Group(table, Text(f"\n{inert(note)}", "dim")))
 
 
 def confirmation(question: str, answer: str, handler: Callable[[], Outcome]) -> Picker:

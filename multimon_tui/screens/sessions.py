@@ -20,7 +20,7 @@ def session_picker(app: "MultimonApp") -> Picker:
     store = app.store
 
     def draw(row: Row) -> Text:
-        figures = f"  {row['cases']:,} pairs · {row['kept']:,} kept · {short_name(row['encoder'] or 'no encoder yet')}"
+        figures = f"  {row['cases']:,} cases · {row['kept']:,} kept · {short_name(row['encoder'] or 'no encoder yet')}"
         return Text.assemble(inert(row["name"]), (inert(figures), "dim"))
 
     def rename(row: Row) -> Outcome:
@@ -42,7 +42,7 @@ def session_picker(app: "MultimonApp") -> Picker:
 
     def delete(row: Row) -> Outcome:
         session = named_session(store, row["name"])
-        answer = f"Yes, delete its {row['cases']:,} pairs and their labels for good"
+        answer = f"Yes, delete its {row['cases']:,} cases and their labels for good"
         return app.ask(
             confirmation(
                 f"Delete {row['name']}?", answer, lambda: app.in_thread("Deleting", session, sessions.delete_session)

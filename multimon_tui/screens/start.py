@@ -1,4 +1,4 @@
-"""The first screen: the last session, a corpus, or the demo."""
+"""The first screen: the last session, a corpus, the demo, or images."""
 
 import os
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from multimon_core.readers.downloads import NAMED_CORPORA, is_named
 from multimon_core.readers.files import ending
 from multimon_core.readers.tables import TABLE_ENDINGS
 from multimon_core.settings import resolve
-from multimon_core.store.sessions import list_sessions, unused_name
+from multimon_core.store.sessions import list_sessions, open_session, unused_name
 from multimon_core.text import inert, storable
 from multimon_tui.screens.dialogs import Choice, Field, Form, Outcome, Picker
 from multimon_tui.screens.sessions import session_picker
@@ -37,7 +37,7 @@ def start_menu(app: "MultimonApp") -> Picker:
     entries: list[Entry] = []
     if sessions:
         last = sessions[0]
-        figures = f"{last['cases']:,} pairs, {last['kept']:,} kept"
+        figures = f"{last['cases']:,} cases, {last['kept']:,} kept"
         entries.append((f"Continue {last['name']}", figures, lambda: app.open_session(last["name"])))
     entries.append(
         ("Scrape a corpus", "text, CSV, JSON, Parquet, COCO or SNLI", lambda: app.ask(corpus_picker(app, Path.cwd())))
@@ -45,9 +45,16 @@ def start_menu(app: "MultimonApp") -> Picker:
     entries.append(
         ("Run the demo", "800 bundled, model-written captions", lambda: app.open_session(DEMO_SESSION, DEMO_ARGUMENTS))
     )
+    entries.append(
+        (
+            "Test a vision model",
+            "on a folder of your images",
+            lambda: app.show_tab(open_session(app.store, unused_name(app.store, "images")), "images"),
+        )
+    )
     if len(sessions) > 1:
         entries.append(("Another session", f"{len(sessions)} in all", lambda: app.ask(session_picker(app))))
-    menu = _menu("Multimon: what does an encoder fail to tell apart?", entries, closes=False)
+    menu = _menu("Multimon: where does a model fail?", entries, closes=False)
     menu.closable = False
     return menu
 

@@ -4,8 +4,9 @@ import asyncio
 import itertools
 import sqlite3
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Generic, TypeVar
 
 from rich.text import Text
 from textual.message import Message
@@ -13,19 +14,20 @@ from textual.worker import get_current_worker
 
 from multimon_core.errors import MultimonError, explain
 from multimon_core.store.connection import Store
-from multimon_core.store.pairs import Pair, get_pairs
+from multimon_core.store.image_tests import ImageTest
+from multimon_core.store.pairs import Pair
 from multimon_core.store.sessions import Session
 from multimon_core.store.views import View, compile_view, view_ids
-from multimon_tui.widgets.pair_text import pair_row
 from multimon_tui.widgets.row_list import RowList
 
 _FIRST_PAGE = 500
 _PAGE = 32
-_CACHED_PAIRS = 2000
+_CACHED_CASES = 2000
+Case = TypeVar("Case", bound=Pair | ImageTest)
 
 
-class CaseList(RowList):
-    """When the store changes, rows down to the cursor stay put, so a key always labels the pair that was read."""
+class CaseList(RowList, Generic[Case]):
+    """When the store changes, rows down to the cursor stay put, so a key always labels the case that was read."""
 
     class Loaded(Message):
         """From the reading thread. `fresh` rows replace the list; others are merged below the cursor."""
@@ -34,15 +36,20 @@ class CaseList(RowList):
             super().__init__()
             self.ticket, self.ids, self.fresh, self.whole, self.error = ticket, ids, fresh, whole, error
 
-    def __init__(self, session: Session, id: str) -> None:
-        super().__init__(id)
-        self.session = session
-        self.view = View()
+    def __init__(
+        self,
+        session: Session,
+        view: View,
+        load: Callable[[Session, Sequence[int]], list[Case]],
+        draw: Callable[[Case, int], Text],
+    ) -> None:
+        super().__init__("cases")
+        self.session, self.view, self._load, self._draw = session, view, load, draw
         self.ids: Sequence[int] = ()
         self.anchor_row: int | None = None
         self.all_selected = False
         self.reading = False
-        self._pairs: dict[int, Pair] = {}
+        self._cases: dict[int, Case] = {}
         self._rows: dict[tuple[int, int], Text] = {}
         self._ticket = 0
         self._stale = False
@@ -50,8 +57,12 @@ class CaseList(RowList):
         self._switching = False
 
     @property
-    def current(self) -> Pair | None:
-        return self._pair(self.cursor) if self.count else None
+    def current(self) -> Case | None:
+        return self._case(self.cursor) if self.count else None
+
+    @property
+    def upcoming(self) -> Case | None:
+        return self._case(self.cursor + 1) if self.cursor + 1 < self.count else None
 
     @property
     def selection(self) -> Sequence[int]:
@@ -109,11 +120,11 @@ class CaseList(RowList):
         """These cases, or all, have changed."""
         self._rows.clear()
         if ids is None or len(ids) > 1:
-            self._pairs.clear()
+            self._cases.clear()
             self.refresh()
         else:
             for case_id in ids:
-                self._pairs.pop(case_id, None)
+                self._cases.pop(case_id, None)
             self.refresh_line(self.cursor)
 
     def reload(self) -> None:
@@ -125,18 +136,18 @@ class CaseList(RowList):
     def row(self, index: int, width: int) -> Text:
         key = self.ids[index], width
         if key not in self._rows:
-            pair = self._pair(index)
-            self._rows[key] = pair_row(pair, width) if pair else Text()
+            case = self._case(index)
+            self._rows[key] = self._draw(case, width) if case else Text()
         return self._rows[key]
 
-    def _pair(self, index: int) -> Pair | None:
-        if self.ids[index] not in self._pairs:
-            if len(self._pairs) > _CACHED_PAIRS:
-                self._pairs.clear()
+    def _case(self, index: int) -> Case | None:
+        if self.ids[index] not in self._cases:
+            if len(self._cases) > _CACHED_CASES:
+                self._cases.clear()
                 self._rows.clear()
-            page = [case_id for case_id in self.ids[index : index + _PAGE] if case_id not in self._pairs]
-            self._pairs |= {pair.id: pair for pair in get_pairs(self.session, page)}
-        return self._pairs.get(self.ids[index])
+            page = [case_id for case_id in self.ids[index : index + _PAGE] if case_id not in self._cases]
+            self._cases |= {case.id: case for case in self._load(self.session, page)}
+        return self._cases.get(self.ids[index])
 
     def _read(self, fresh: bool) -> None:
         self._ticket += 1
@@ -187,9 +198,9 @@ class CaseList(RowList):
     def _starting_row(self) -> int:
         if self._wanted in self.ids:
             return self.ids.index(self._wanted)
-        opening = get_pairs(self.session, self.ids[:1])
+        opening = self._load(self.session, self.ids[:1])
         if opening and opening[0].label:
             return next(
-                (row for row, pair in enumerate(get_pairs(self.session, self.ids[:_FIRST_PAGE])) if not pair.label), 0
+                (row for row, case in enumerate(self._load(self.session, self.ids[:_FIRST_PAGE])) if not case.label), 0
             )
         return 0

@@ -39,6 +39,9 @@ class CategoryList(RowList):
         if before != [(self.row(index, 80), self.cursor) for index in range(len(ids))]:
             self.set_count(len(ids))
 
+    def choose(self, finding_id: int | None) -> None:
+        self.move_to(next((row for row, finding in enumerate(self.findings, 1) if finding.id == finding_id), 0))
+
     def row(self, index: int, width: int) -> Text:
         finding = self.findings[index - 1] if index else None
         shown = self.total if not finding else finding.tally.size if finding.kind == CONTROL else finding.tally.shown

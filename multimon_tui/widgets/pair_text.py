@@ -1,11 +1,14 @@
 """A pair as text, with its changed words marked in a way that needs no colour."""
 
+from pathlib import PurePath
+
 from rich.text import Text
 
-from multimon_core.store.pairs import FOLDED, Pair
+from multimon_core.store.pairs import FOLDED, IMAGES, Pair
 from multimon_core.text import inert
 from multimon_core.words import Span, changed_spans, lined_up
 from multimon_tui.figures import score
+from multimon_tui.widgets.pane import label_mark
 
 _OLD, _NEW = "bold yellow", "bold cyan"
 _MARKS = {"keep": ("✓", "green"), "reject": ("✗", "red"), "off-topic": ("○", "blue")}
@@ -57,15 +60,16 @@ def _reads_as_one(pair: Pair, room: int) -> bool:
 
 
 def pair_row(pair: Pair, width: int) -> Text:
-    mark, colour = _MARKS.get(pair.label or pair.guess or "", (" ", ""))
     line = Text.assemble(
-        (f"{mark} ", colour) if pair.label or not pair.guess else (f"{mark}?", "dim"),
+        label_mark(_MARKS, pair.label, pair.guess),
         (f"{score(pair.similarity, 3)} ", "" if pair.is_failure else "dim"),
     )
     tags = "·" * (not pair.is_failure) + "!" * bool(pair.flags) + "*" * bool(pair.note)
     tags += f"+{pair.folded}" if pair.folded and pair.hidden != FOLDED else ""
     line.append(f"{tags} " * bool(tags), "magenta")
     room = width - line.cell_len
+    if pair.source == IMAGES:
+        return line + Text(inert(" ↔ ".join(PurePath(name.rpartition("::")[2]).name for name in pair.texts)))
     if width < _SIDE_BY_SIDE_WIDTH and _reads_as_one(pair, room):
         return line + _cropped(merged(pair), room)
     half = (width - 10) // 2
@@ -92,6 +96,8 @@ def pair_detail(pair: Pair, twins: list[Pair]) -> Text:
         f"note: {pair.note}" if pair.note else "",
     ]
     lines = [Text.assemble(("A: ", "dim"), first), Text.assemble(("B: ", "dim"), second), Text(alike), Text(different)]
+    if pair.source == IMAGES:
+        lines = [Text(f"{alike} · to the reference {score(1 - pair.different)}")]
     lines += [Text(inert(" · ".join(filter(None, remarks))), "magenta")] * any(remarks)
     lines.append(Text(inert(" · ".join(filter(None, origin))), "dim"))
     lines += [Text(inert(f"folded: {twin.text_a} ↔ {twin.text_b}"), "dim") for twin in twins]

@@ -25,6 +25,12 @@ def set_title(widget: Widget, title: str, subtitle: str = "") -> None:
         widget.border_subtitle = Content(inert(subtitle))
 
 
+def label_mark(marks: dict[str, tuple[str, str]], label: str | None, guess: str | None) -> tuple[str, str]:
+    """Two cells and their style. A guess is dim, and has a question mark."""
+    mark, colour = marks.get(label or guess or "", (" ", ""))
+    return (f"{mark} ", colour) if label or not guess else (f"{mark}?", "dim")
+
+
 def key_hints(*hints: tuple[str, str]) -> Text:
     return Text("  ").join(Text.assemble((key, "bold"), " ", (meaning, "dim")) for key, meaning in hints)
 

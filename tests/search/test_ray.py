@@ -6,14 +6,14 @@ import pytest
 from multimon_core.api import Multimon
 from multimon_core.progress import Progress
 from multimon_core.settings import Settings
-from support.ray_cluster import LOOPBACK_ONLY, busy_workers, ray_cluster
+from support.ray_cluster import RAY_ENVIRONMENT, busy_workers, ray_cluster
 from support.vectors import brute_force, tapering
 
 
 @pytest.fixture(scope="module")
 def cluster(own_folders):
     with pytest.MonkeyPatch.context() as patch, ray_cluster() as started:
-        for name, value in LOOPBACK_ONLY.items():
+        for name, value in RAY_ENVIRONMENT.items():
             patch.setenv(name, value)
         import ray
 

@@ -1,7 +1,7 @@
 """A real Ray cluster on loopback."""
 
 import os
-import socket
+import secrets
 import subprocess
 import sys
 import tempfile
@@ -11,12 +11,15 @@ from pathlib import Path
 
 import psutil
 
-LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+from support.processes import free_port
 
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+# For the cluster and for whoever joins it: loopback only, with a token of its own.
+RAY_ENVIRONMENT = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(32),
+}
 
 
 @contextmanager
@@ -33,7 +36,7 @@ def ray_cluster():
         ]
         log = Path(home, "start.log")
         with log.open("w") as output:
-            environment = os.environ | LOOPBACK_ONLY | {"HOME": home, "PYTHONUNBUFFERED": "1"}
+            environment = os.environ | RAY_ENVIRONMENT | {"HOME": home, "PYTHONUNBUFFERED": "1"}
             head = psutil.Popen(command, env=environment, stdout=output, stderr=subprocess.STDOUT)
         try:
             deadline = time.monotonic() + 90

@@ -1,10 +1,7 @@
-"""The app under Textual's pilot. No worker is started here; test_terminal.py has the real one."""
+"""The Pairs tab, and what the tabs share."""
 
-import asyncio
 import json
 import re
-import time
-from contextlib import asynccontextmanager
 
 import pytest
 
@@ -13,48 +10,10 @@ from multimon_core.store import jobs
 from multimon_core.store.findings import list_findings
 from multimon_core.store.pairs import TOOL, get_pairs, save_guesses, save_pairs
 from multimon_core.store.sessions import list_sessions
-from multimon_tui.app import MultimonApp
-from multimon_tui.commands.keymap import COMMANDS
+from multimon_tui.commands.command import flattened
+from multimon_tui.commands.keymap import PAIRS
 from multimon_tui.widgets.pair_text import merged, pair_row
 from support.made_up import fill, pair
-
-
-class Driver:
-    def __init__(self, pilot):
-        self.pilot, self.app = pilot, pilot.app
-
-    async def press(self, *keys):
-        """A key's name, or in a list a text to type."""
-        for key in keys:
-            await self.pilot.press(*(key[0] if isinstance(key, list) else [key]))
-            while self.app.pairs and self.app.pairs.cases.reading:
-                await self.pilot.pause()
-
-    def screen(self):
-        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
-
-    async def see(self, text):
-        deadline = time.monotonic() + 10
-        while text not in self.screen():
-            assert time.monotonic() < deadline, f"{text!r} never appeared on:\n{self.screen()}"
-            await asyncio.sleep(0.02)
-
-
-@pytest.fixture
-def opened(session, monkeypatch, tmp_path):
-    monkeypatch.setattr(queue.Launcher, "ensure", lambda _: None)
-    monkeypatch.chdir(tmp_path)
-
-    @asynccontextmanager
-    async def open_app(name="test", size=(80, 24)):
-        app = MultimonApp(session.store, {}, name)
-        async with app.run_test(size=size) as pilot:
-            driver = Driver(pilot)
-            await driver.press("f12")
-            yield driver
-        assert app.failure is None
-
-    return open_app
 
 
 def labels_of(session, ids):
@@ -106,7 +65,7 @@ async def test_arrivals_never_move_the_row_under_the_cursor(session, opened):
         (new,) = save_pairs(session, [pair("A fresh cat", "A fresh dog", priority=9)])
         save_guesses(session, [(ids[2], 5, "keep")])
         await app.see("2 of 4")
-        assert list(app.app.pairs.cases.ids) == [*ids[:2], new, ids[2]]
+        assert list(app.app.tab.cases.ids) == [*ids[:2], new, ids[2]]
         await app.see("✓?.988")
         await app.press("y")
         assert labels_of(session, [*ids, new]) == [None, "keep", None, None]
@@ -190,7 +149,7 @@ async def test_the_start_screen_offers_a_session_a_corpus_and_the_demo(session, 
         assert re.search("Continue test.*Scrape a corpus.*Run the demo", app.screen(), re.DOTALL)
         await app.press("j", "enter", "j", "j", "enter", "tab", ["traffic"], "enter")
         await app.see("multimon · streets")
-        (job,) = jobs.session_jobs(app.app.pairs.session)
+        (job,) = jobs.session_jobs(app.app.tab.session)
         assert (job.kind, job.arguments["corpus"], job.arguments["steer"]) == (
             "run",
             [str(tmp_path / "streets.csv")],
@@ -219,7 +178,7 @@ async def test_help_palette_clipboard_and_theme(session, opened):
         assert app.app.clipboard == "Bus 0 goes up\nBus 0 goes down"
         assert re.search(r"Bus 0 goes \[up\] +↔ Bus 0 goes \[down\]", app.screen())
         await app.press("question_mark")
-        assert all(command.title in app.screen() for command in COMMANDS)
+        assert all(command.title in app.screen() for command in flattened(PAIRS))
         await app.press("escape", "ctrl+p", ["off-topic"])
         await app.see("key: o")
         await app.press("enter")
@@ -234,9 +193,9 @@ async def test_help_palette_clipboard_and_theme(session, opened):
 async def test_no_key_breaks_the_app(session, opened, filled):
     fill(session, filled)
     async with opened() as app:
-        for command in COMMANDS:
+        for command in flattened(PAIRS):
             await app.press(command.keys.partition(",")[0], "escape")
-        assert app.app.screen is app.app.pairs
+        assert app.app.screen is app.app.tab
 
 
 def test_a_narrow_row_shows_the_change():

@@ -1,6 +1,7 @@
 """The installed command in a real terminal, with the real worker and models."""
 
 import json
+import shutil
 
 import pytest
 
@@ -8,6 +9,7 @@ from multimon_core.jobs import queue
 from multimon_core.store import jobs
 from multimon_core.store.pairs import get_pairs, save_pairs
 from support.made_up import HOSTILE, fill, pair
+from support.pictures import OWN_MODEL
 from support.processes import MULTIMON, Terminal, processes_with, wait_for, workers
 
 
@@ -68,3 +70,18 @@ def test_a_burst_of_keys_does_what_it_would_have_done_slowly(session, db, tmp_pa
         found = get_pairs(session, ids)
     assert [pair.label for pair in found] == ["keep", "off-topic", "reject", None, "keep", None]
     assert found[3].note == "you know"
+
+
+def test_a_labelling_round_brings_the_next(indexed_db, db, tmp_path):
+    shutil.copy(indexed_db, db)
+    (tmp_path / "mine.py").write_text(OWN_MODEL)
+    with Terminal(tmp_path, "--db", db, "--session", "default") as terminal:
+        terminal.see("N names a topic")
+        terminal.press("N", "circle", "Enter")
+        terminal.see("The model under test")
+        terminal.press("python:mine.py:look", "Enter")
+        terminal.see("circle-")
+        terminal.see("▀▀▀")
+        terminal.press("V", "f")
+        terminal.see("100%")
+        wait_for(lambda: "no more images" in terminal.screen())

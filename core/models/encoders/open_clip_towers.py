@@ -63,10 +63,15 @@ class OpenClipEncoder(TextEncoder):
             return [token for word in text.split() for token in self._word_tokens(word)]
         return self._tokenizer.encode(text)
 
-    def _load(self) -> Any:
-        model = open_clip.create_model(
+    def create(self) -> tuple[Any, Any]:
+        """Both towers, and the transform of images that goes with the weights."""
+        model, _, transform = open_clip.create_model_and_transforms(
             self._architecture, self._weights, force_quick_gelu=self._quick_gelu, require_pretrained=True
         )
+        return model, transform
+
+    def _load(self) -> Any:
+        model = self.create()[0]
         model.visual = None
         model = model.to(self.device, self.dtype).eval().requires_grad_(False)
         fast = _causal_tower(model) if isinstance(self._tokenizer, SimpleTokenizer) else None

@@ -11,7 +11,7 @@ import torch
 import transformers
 
 from multimon_core.chat import Reply, Request
-from multimon_core.devices import fastest_dtype
+from multimon_core.devices import writing_dtype
 from multimon_core.errors import ModelError
 from multimon_core.kernels import speed_up
 from multimon_core.models.batching import Batcher
@@ -33,14 +33,12 @@ class LocalModel:
     def __init__(self, model_id: str, device: torch.device) -> None:
         self.name, self._device = f"local:{model_id}", device
         self._batcher = Batcher(device, on_cpu=16, on_gpu=32)
-        # Many chat models overflow in float16.
-        dtype = torch.bfloat16 if device.type == "cuda" and torch.cuda.is_bf16_supported() else fastest_dtype(device)
         with loading("language model", model_id):
             self.revision = revision_of(model_id)
             self._tokenizer = load_tokenizer(model_id)
             if not self._tokenizer.chat_template:
                 raise ModelError(f"{model_id} has no chat template. Choose an instruction-tuned model as --llm.")
-            self._model = load_weights(transformers.AutoModelForCausalLM, model_id, device, dtype)
+            self._model = load_weights(transformers.AutoModelForCausalLM, model_id, device, writing_dtype(device))
         self.strong = self._model.num_parameters() >= _STRONG_PARAMETERS
         speed_up(self._model)
         ends = self._model.generation_config.eos_token_id

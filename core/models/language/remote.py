@@ -20,23 +20,25 @@ _CONCURRENT_CALLS = 4
 _RETRIES = 2
 
 
-def endpoint(url: str) -> tuple[str, str]:
+def endpoint(url: str, variable: str = "MULTIMON_LLM_KEY") -> tuple[str, str]:
     """The address to call, and the key that was set for it. OpenAI's key goes to no other server."""
     openai_url = (os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).rstrip("/")
     if url and url.rstrip("/") != openai_url:
-        return url, os.environ.get("MULTIMON_LLM_KEY", "").strip()
+        return url, os.environ.get(variable, "").strip()
     key = os.environ.get("OPENAI_API_KEY", "").strip()
     if not key and openai_url == OPENAI_URL:
-        raise InputError("OPENAI_API_KEY is not set. Set it, name another server with --llm-url, or use --llm local.")
+        raise InputError("OPENAI_API_KEY is not set. Set it, name another server's address, or use a local model.")
     return openai_url, key
 
 
 class RemoteModel:
     strong = True
 
-    def __init__(self, model: str, url: str, deadline: float) -> None:
+    def __init__(self, model: str, url: str, deadline: float, role: str = "llm") -> None:
+        """`role` names the flags and the key: llm, or model for the one under test."""
+        self._flag, self._variable = f"--{role}", f"MULTIMON_{role.upper()}_KEY"
         self.name, self._model, self._deadline = f"openai:{model}", model, deadline
-        self._url, self._key = endpoint(url)
+        self._url, self._key = endpoint(url, self._variable)
         self.revision = self._url
         # Newer OpenAI models refuse max_tokens, while several other servers ignore its successor.
         self._limit_field = "max_completion_tokens" if self._url == OPENAI_URL else "max_tokens"
@@ -112,13 +114,16 @@ class RemoteModel:
 
     def _explain(self, error: Exception) -> ModelError:
         cause = first_line(Exception(self._redact(str(error))))
-        remedy = "Check --llm and --llm-url, or use --llm none."
+        remedy = f"Check {self._flag} and {self._flag}-url."
         if isinstance(error, TimeoutError | openai.APITimeoutError):
             cause, remedy = f"no reply within {self._deadline:g} s", "Try again, or raise the setting llm_timeout."
         elif isinstance(error, openai.APIConnectionError):
-            cause, remedy = "it cannot be reached", "Start it, or check --llm-url."
+            cause, remedy = "it cannot be reached", f"Start it, or check {self._flag}-url."
         elif isinstance(error, openai.AuthenticationError | openai.PermissionDeniedError):
-            cause, remedy = "it refused the key", "Set OPENAI_API_KEY for OpenAI, or MULTIMON_LLM_KEY for an --llm-url."
+            cause, remedy = (
+                "it refused the key",
+                f"Set OPENAI_API_KEY for OpenAI, or {self._variable} for {self._flag}-url.",
+            )
         elif isinstance(error, openai.RateLimitError):
             remedy = "Wait, or raise the account's quota, and resume the job."
         return ModelError(f"The language-model server at {self._url} failed: {cause}.\n{remedy}")

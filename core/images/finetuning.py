@@ -1,0 +1,118 @@
+"""The fix: training a classifier on the labelled images, and seeing whether the bug is gone."""
+
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from multimon_core.devices import is_out_of_memory
+from multimon_core.errors import InputError, ModelError
+from multimon_core.images.examining import Examiner
+from multimon_core.images.pool import Pool
+from multimon_core.images.splitting import Split, split_images
+from multimon_core.models.loading import loading
+from multimon_core.models.vision.base import open_all
+from multimon_core.models.vision.classifiers import Classifier
+from multimon_core.paths import check_new_folder, filling
+from multimon_core.stats import Rate, wilson
+from multimon_core.work import Work
+
+_BATCH = 16
+_WEIGHT_DECAY = 0.01
+
+
+def finetune(
+    work: Work, out: str, topic: Sequence[str] = (), epochs: int = 5, rate: float = 1e-5, judged: int = 2000
+) -> dict[str, Any]:
+    target = Path(out)
+    check_new_folder(target)
+    pool = Pool.open(work)
+    examiner = Examiner(work, pool)
+    if not isinstance(original := examiner.subject, Classifier):
+        raise InputError(f"Only a timm or transformers classifier can be trained, and {original.name} is none.")
+    if target.resolve().is_relative_to(Path(original.name).resolve()):
+        raise InputError(f"{out} lies in the original model's folder. Name another with --out.")
+    split = split_images(work, pool, original.classes, topic, judged)
+    if not split.replay:
+        work.progress.note("The pool has no untreated images to mix in, so the model may forget other classes.")
+    rows = list(dict.fromkeys(example.row for examples in split.held_out.values() for example in examples))
+    before = {row: output.class_index for row, output in examiner.outputs(rows).items()}
+    with loading("model", original.name):
+        model, processor = original.parts(torch.float32)
+    _train(work, pool, model, processor, split, epochs, rate)
+
+    with filling(target) as scratch:
+        model.save_pretrained(scratch)
+        processor.save_pretrained(scratch)
+        # What is judged is the model as it was saved.
+        after: dict[int, int | None] = {}
+        for outputs in Classifier(str(scratch), original.device).look(
+            [i.picture for i in pool.images(work, rows)], work.progress
+        ):
+            after |= zip(rows[len(after) : len(after) + len(outputs)], (o.class_index for o in outputs), strict=True)
+            work.progress.update("judging the new model", len(after), len(rows))
+        result = {
+            "before": _accuracies(split, before),
+            "after": _accuracies(split, after),
+            "model": original.name,
+            "revision": original.revision,
+            "out": out,
+            "topics": [treated.name for treated in split.topics],
+            "trained_on": len(split.train),
+            "replayed": len(split.replay),
+            "epochs": epochs,
+            "rate": rate,
+            "seed": work.settings.seed,
+        }
+        (scratch / "finetuning.json").write_text(json.dumps(result, indent=2) + "\n", encoding="utf-8")
+    work.session.set("finetuning", result)
+    return result
+
+
+def _train(work: Work, pool: Pool, model: Any, processor: Any, split: Split, epochs: int, rate: float) -> None:
+    """The model stays in evaluation mode: batch statistics from a few topics would shift every other class."""
+
+    def logits(rows: Sequence[int]) -> torch.Tensor:
+        pixels = processor(open_all([image.picture for image in pool.images(work, rows)]), return_tensors="pt")
+        return model(pixel_values=pixels["pixel_values"].to(model.device)).logits
+
+    rng, old_answers = np.random.default_rng(work.settings.seed), {}
+    steps = epochs * math.ceil(len(split.train) / _BATCH)
+    try:
+        for start in range(0, len(split.replay), _BATCH):
+            work.progress.update("noting the old answers", start, len(split.replay))
+            rows = split.replay[start : start + _BATCH]
+            old_answers |= dict(zip(rows, logits(rows).softmax(-1), strict=True))
+        optimizer = torch.optim.AdamW(model.requires_grad_(True).parameters(), rate, weight_decay=_WEIGHT_DECAY)
+        schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.1, steps)
+        orders = (rng.permutation(len(split.train)) for _ in range(epochs))
+        batches = (order[start : start + _BATCH] for order in orders for start in range(0, len(order), _BATCH))
+        for step, batch in enumerate(batches):
+            work.progress.update("training", step, steps)
+            examples = [split.train[place] for place in batch]
+            targets = torch.tensor([example.target for example in examples], device=model.device)
+            torch.nn.functional.cross_entropy(logits([example.row for example in examples]), targets).backward()
+            if replayed := rng.choice(split.replay, min(_BATCH, len(split.replay)), False).tolist():
+                old = torch.stack([old_answers[row] for row in replayed])
+                torch.nn.functional.cross_entropy(logits(replayed), old).backward()
+            optimizer.step()
+            optimizer.zero_grad()
+            schedule.step()
+    except RuntimeError as error:
+        if is_out_of_memory(error):
+            raise ModelError("Out of memory while training. Free some, or use another --device.") from None
+        raise
+
+
+def _accuracies(split: Split, answers: dict[int, int | None]) -> dict[str, Rate]:
+    """Overall, the two groups from the pool are taken in the proportion that they have there."""
+    right = {name: [answers[row] == target for row, target in examples] for name, examples in split.held_out.items()}
+    sizes = {name: size for name, size in split.sizes.items() if size}
+    share = min((len(right[name]) / size for name, size in sizes.items()), default=0)
+    right["overall"] = [hit for name, size in sizes.items() for hit in right[name][: round(share * size)]]
+    right["overall"] = right["overall"] or right["treated"] + right["control"]
+    return {name: wilson(sum(hits), len(hits)) for name, hits in right.items()}

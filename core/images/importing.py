@@ -1,0 +1,60 @@
+"""Taking in an AdaVision tree."""
+
+from pathlib import Path
+from typing import Any
+
+from multimon_core.errors import InputError
+from multimon_core.images.indexing import content_hash
+from multimon_core.images.pool import file_stamp
+from multimon_core.outputs import Output
+from multimon_core.pictures import Picture
+from multimon_core.readers.pool import read_pool
+from multimon_core.readers.tree import GUESSER, read_tree
+from multimon_core.store.history import action
+from multimon_core.store.image_tests import IMPORTED, add_test, get_tests, save_guesses
+from multimon_core.store.labels import ANALYST
+from multimon_core.store.pool import StoredImage, find_image, save_image
+from multimon_core.store.topics import ensure_topic
+from multimon_core.work import Work
+
+
+def import_tree(work: Work, table: str, encoding: str = "utf-8") -> dict[str, Any]:
+    """All of it or none. A label or note that the session already has stands, and an imputed label stays a guess."""
+    session, rows = work.session, list(read_tree(Path(table), encoding))
+    if not rows:
+        raise InputError(f"{table} is empty: it holds no topics.")
+    tests = [row for row in rows if row.image]
+    images = {name: _image(work, name) for name in dict.fromkeys(row.image for row in tests)}
+    with session.change():
+        expected = {row.topic: row.expected for row in rows if row.expected}
+        topics = {
+            name: ensure_topic(session, name, expected.get(name)) for name in dict.fromkeys(r.topic for r in rows)
+        }
+        ids = [add_test(session, topics[row.topic], images[row.image], Output(row.output), IMPORTED) for row in tests]
+        with action(session, "import labels") as change:
+            for test, row in zip(get_tests(session, ids), tests, strict=True):
+                if row.label and row.labeler == GUESSER:
+                    save_guesses(session, [(test.id, row.label)])
+                elif row.label and not test.label:
+                    change.set("label", [test.id], row.label, row.labeler or ANALYST)
+                if row.description and not test.note:
+                    change.set("note", [test.id], row.description)
+    if missing := sum(not file_stamp(image.picture.path) for image in images.values()):
+        work.progress.note(f"{missing:,} images are not on this machine. Their labels count, but they cannot be shown.")
+    return {"topics": len(topics), "imported": len(set(ids)), "missing": missing}
+
+
+def _image(work: Work, name: str) -> StoredImage:
+    work.progress.tick()
+    store, (path, _, member) = work.session.store, name.partition(".tar::")
+    picture = Picture(f"{path}.tar", member) if member else Picture(name)
+    stamp = file_stamp(picture.path)
+    if known := find_image(store, picture, stamp):
+        return known
+    try:
+        if member:
+            picture = next((e.picture for e in read_pool([picture.path]) if e.picture.member == member), picture)
+        content = content_hash(picture.read())
+    except InputError:
+        content = content_hash(name.encode())
+    return save_image(store, picture, stamp, content)

@@ -1,0 +1,121 @@
+"""The pool at work: its vectors, its index, and the search for images by text."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from multimon_core.data import SAMPLE_CAPTIONS
+from multimon_core.errors import InputError
+from multimon_core.models.embedding_cache import embed
+from multimon_core.models.image_cache import embed_images
+from multimon_core.readers.npy import read_matrix
+from multimon_core.search.index import Index
+from multimon_core.search.saved import Saved, fingerprints
+from multimon_core.store.pool import StoredImage, get_images, pool_facts, pool_rows
+from multimon_core.store.topics import topic_text
+from multimon_core.vectors import Rows, UnitRows, Vectors
+from multimon_core.work import Work
+
+MOST_MATCHES = 5000
+_BACKGROUND_CAPTIONS = 64
+# An image matches a text whose cosine stands this many deviations above those of unrelated captions.
+_MATCHING_DEVIATIONS = 3.5
+
+
+def file_stamp(path: str) -> str:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
+class Pool:
+    """Images are known by their rows here. Of identical files only the first is kept."""
+
+    def __init__(self, work: Work, facts: dict[str, Any], rows: Iterable[Sequence[Any]]) -> None:
+        distinct: dict[str, Sequence[Any]] = {}
+        for row in rows:
+            distinct.setdefault(row[2], row)
+        positions, self._image_ids, self.contents, self.labels, self.class_indices = zip(
+            *distinct.values(), strict=True
+        )
+        self.row_of = {content: row for row, content in enumerate(self.contents)}
+        self._encoder: str = facts["encoder"]
+        self._index: Index | None = None
+        if not (supplied := facts["embeddings"]):
+            encoder = work.shelf.image_encoder("image encoder", self._encoder, work.settings)
+            vectors = embed_images(
+                encoder, self.contents, lambda rows: [image.picture for image in self.images(work, rows)], work.progress
+            )
+        elif file_stamp(supplied) == facts["embeddings_stamp"]:
+            vectors = UnitRows(read_matrix(Path(supplied)), supplied, np.array(positions))
+        else:
+            raise InputError(f"{supplied} has changed or gone since the pool was indexed. Index the pool again.")
+        self.vectors = vectors.held_if_small()
+
+    @classmethod
+    def open(
+        cls, work: Work, facts: dict[str, Any] | None = None, rows: Iterable[Sequence[Any]] | None = None
+    ) -> "Pool":
+        """The session's, unless another is given."""
+        given = facts or pool_facts(work.session)
+        key = work.session.store.path, given
+        return work.shelf.kept("pool", key, lambda: cls(work, given, rows or pool_rows(work.session).fetchall()))
+
+    def __len__(self) -> int:
+        return len(self.contents)
+
+    def images(self, work: Work, rows: Iterable[int]) -> list[StoredImage]:
+        return get_images(work.session.store, [self._image_ids[row] for row in rows])
+
+    def ensure_index(self, work: Work) -> Index:
+        if self._index is None:
+            saved = Saved(str(work.session.store.path), work.session.id, "pool")
+            index = Index(fingerprints(self.vectors, work.background), self.vectors.dimension, saved)
+            index.build(self.vectors, None, work.settings.seed, work.progress)
+            self._index = index
+        return self._index
+
+    def nearest(self, work: Work, query: Vectors, count: int) -> Rows:
+        """Nearest first."""
+        index = self.ensure_index(work)
+        if count < len(index.graph) // 2:
+            try:
+                return index.members(index.graph.nearest(query[None], count)[0][0])
+            except RuntimeError:
+                pass  # The graph cannot reach that many.
+        cosines = np.concatenate([block @ query for _, block in self.vectors.blocks()])
+        return np.argsort(-cosines, kind="stable")[:count]
+
+    def text_vectors(self, work: Work, topics: Sequence[str]) -> Vectors:
+        articles = ("a ", "an ", "the ")
+        prompts = [f"a photo of {'' if text.lower().startswith(articles) else 'a '}{text}" for text in topics]
+        return self._embed(work, prompts)
+
+    def matching(self, work: Work, text: Vectors, rather_than: Vectors | None = None) -> Rows:
+        """The images that show what a text says, as far as the encoder can tell.
+
+        A cosine's scale differs from encoder to encoder and from image to image, so each is read against the image's
+        cosines to captions of other things. Every tench is near "a tench in snow", so a subtopic's text must also fit
+        better than that of its parent, `rather_than`.
+        """
+        captions = SAMPLE_CAPTIONS.read_text(encoding="utf-8").splitlines()
+        background = self._embed(work, captions[:: len(captions) // _BACKGROUND_CAPTIONS])
+        rows = self.nearest(work, text, MOST_MATCHES)
+        vectors = self.vectors[rows].read()
+        usual = vectors @ background.T
+        least = usual.mean(1) + _MATCHING_DEVIATIONS * usual.std(1)
+        if rather_than is not None:
+            least = np.maximum(least, vectors @ rather_than)
+        return rows[vectors @ text > least]
+
+    def matching_topic(self, work: Work, path: str) -> Rows:
+        paths = [path, path.rpartition("/")[0]] if "/" in path else [path]
+        return self.matching(work, *self.text_vectors(work, list(map(topic_text, paths))))
+
+    def _embed(self, work: Work, texts: Sequence[str]) -> Vectors:
+        return embed(work.shelf.encoder("encoder", self._encoder, work.settings), texts, work.background)

@@ -1,0 +1,72 @@
+"""The topic loop: new topics to try, in the manner of those that fail most."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from multimon_core.chat import Reply, Request
+from multimon_core.images.pool import Pool
+from multimon_core.store.topics import Topic, find_topic, list_topics, topic_text
+from multimon_core.text import sameness_key, storable
+from multimon_core.work import Work
+
+_ASPECTS = {
+    "the place": ("indoors", "outdoors", "in a crowd"),
+    "the weather and the light": ("at night", "in snow", "in black and white"),
+    "the viewpoint and the distance": ("in close-up", "far away", "seen from above"),
+    "its kind and its state, and what is near it": ("old and worn", "with a person", "partly hidden"),
+}
+_LIST_ITEM = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+(.+)$", re.MULTILINE)
+_MOST_WORDS = 12
+_MOST_EXPLORED = 10
+
+
+def suggest_topics(work: Work, topic: str) -> dict[str, Any]:
+    """Subtopics, each with its count of matching images. Those of the second round come first, and empty ones last."""
+    pool, parent = Pool.open(work), find_topic(work.session, topic)
+    known = list_topics(work.session)
+    if work.settings.llm == "none":
+        names = [variation for variations in _ASPECTS.values() for variation in variations]
+    else:
+        work.progress.update("loading the language model")
+        first = _ask(
+            work, "suggest_topics", [{"topic": parent.text, "aspect": aspect} for aspect in _ASPECTS], len(known)
+        )
+        listings = [_listing(first[part::2], known) for part in range(2)]
+        names = (
+            _ask(work, "refine_topics", [{"topic": parent.text, "topics": text} for text in listings], len(known))
+            + first
+        )
+        work.adopt_language_model()
+    taken, paths = {sameness_key(other.text) for other in known}, []
+    for path in (f"{parent.name}/{name}" for name in names):
+        if (key := sameness_key(topic_text(path))) not in taken:
+            taken.add(key)
+            paths.append(path)
+    work.progress.update("counting matches")
+    whole, *texts = pool.text_vectors(work, [parent.text, *map(topic_text, paths)])
+    counts = [len(pool.matching(work, text, rather_than=whole)) for text in texts]
+    found = sorted(zip(paths, counts, strict=True), key=lambda item: not item[1])
+    result = {"topic": parent.name, "suggestions": [{"name": path, "matching": count} for path, count in found]}
+    work.session.set("topic suggestions", result)
+    return result
+
+
+def _ask(work: Work, name: str, values: Sequence[dict[str, str]], luck: int) -> list[str]:
+    template, limit = work.template(name), 600 if work.language_model().strong else 70
+    requests = [Request(template.fill(**given), limit, 0.7, work.settings.seed + luck) for given in values]
+    return [line for reply in work.ask(template, requests, "suggesting topics") for line in topic_lines(reply)]
+
+
+def _listing(ideas: Sequence[str], known: Sequence[Topic]) -> str:
+    """A model follows the end of a list most, so the highest rates stand last. Few labels count for little."""
+    explored = sorted((topic for topic in known if topic.rate["n"]), key=lambda topic: topic.rate["low"])
+    lines = [*ideas, *(f"{topic.text} (fails on {topic.rate['rate']:.0%})" for topic in explored[-_MOST_EXPLORED:])]
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def topic_lines(reply: Reply) -> list[str]:
+    answer = reply.answer.rpartition("\n")[0] if reply.cut_off else reply.answer
+    lines = _LIST_ITEM.findall(answer) or [line for line in answer.splitlines() if not line.rstrip().endswith(":")]
+    cleaned = (re.sub(r"\(.*?\)|[*\"`]", "", storable(line[:200])).replace("/", " or ").strip(" .") for line in lines)
+    return [" ".join(line.split()) for line in cleaned if 0 < len(line.split()) <= _MOST_WORDS]

@@ -1,0 +1,36 @@
+"""Images' vectors, kept on disk by model and content."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from multimon_core.models.vector_file import vector_file
+from multimon_core.models.vision.encoder import ImageEncoder
+from multimon_core.pictures import Picture
+from multimon_core.progress import Progress
+from multimon_core.text import digest
+from multimon_core.vectors import UnitRows
+
+# Raise this when a change to decoding or resizing alters any vector.
+PREPROCESSING_VERSION = 1
+_CHUNK = 16_384
+
+
+def embed_images(
+    encoder: ImageEncoder, contents: Sequence[str], pictures: Callable[[list[int]], list[Picture]], progress: Progress
+) -> UnitRows:
+    """One unit row for each content hash. `pictures` is asked for those at the positions that are not cached."""
+    name = digest("images", encoder.name, encoder.revision, encoder.crew.kind == "cpu", PREPROCESSING_VERSION)
+    rows = np.empty(len(contents), dtype=np.int64)
+    with vector_file(name, encoder.dimension) as stored:
+        for start in range(0, len(contents), _CHUNK):
+            keys = [content.encode() for content in contents[start : start + _CHUNK]]
+            absent = np.flatnonzero(stored.rows_of(keys) < 0).tolist()
+            missing = {keys[position]: start + position for position in absent}
+            wanted, done = list(missing), 0
+            for vectors in encoder.look(pictures(list(missing.values())), progress):
+                stored.add(wanted[done : done + len(vectors)], np.stack(vectors))
+                done += len(vectors)
+                progress.update("embedding images", start + len(keys) - len(wanted) + done, len(contents))
+            rows[start : start + len(keys)] = stored.rows_of(keys)
+        return stored.mapped(rows)

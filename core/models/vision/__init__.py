@@ -1,0 +1,1 @@
+"""Models that look at images: encoders, and the models under test."""

@@ -1,0 +1,51 @@
+"""From a name to a model under test. Its kind is read from its configuration."""
+
+import torch
+import transformers
+
+from multimon_core.errors import InputError
+from multimon_core.models.loading import load_config, loading, revision_of
+from multimon_core.models.vision.base import Subject
+from multimon_core.models.vision.classifiers import Classifier, ZeroShotClassifier
+from multimon_core.models.vision.detector import Detector
+from multimon_core.models.vision.own_function import OwnFunction
+from multimon_core.models.vision.talkers import Captioner, LocalTalker, RemoteTalker, Talker
+from multimon_core.settings import Settings
+
+
+def open_subject(name: str, settings: Settings, device: torch.device) -> Subject:
+    if not name:
+        raise InputError("No model under test is set. Name one, such as --model timm/resnet18.a1_in1k.")
+    if name.startswith("python:"):
+        return OwnFunction(name)
+    if name.startswith("openai:"):
+        talker = RemoteTalker(name.removeprefix("openai:"), settings.model_url, settings.llm_timeout, "model")
+        return Captioner(talker, settings.question)
+    classes = list(filter(None, map(str.strip, settings.classes.split(","))))
+    if name.startswith("open_clip:"):
+        return ZeroShotClassifier(name, classes, device)
+    with loading("model", name):
+        revision, config = revision_of(name), load_config(name)
+        heads = " ".join(config.architectures or ())
+        model: type[Classifier | Detector] | None = None
+        if config.model_type == "timm_wrapper" or "ForImageClassification" in heads:
+            model = Classifier
+        elif "ForObjectDetection" in heads:
+            model = Detector
+        if model:
+            subject = model(name, device)
+            subject.revision, subject.recipe = revision, (open_subject, name, settings)
+            return subject
+    if config.model_type.startswith(("clip", "siglip")):
+        return ZeroShotClassifier(name, classes, device)
+    if type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+        return Captioner(LocalTalker(name, device), settings.question)
+    raise InputError(
+        f"{name} is no classifier, detector or captioner. Choose one, or wrap it: python:FILE.py:FUNCTION."
+    )
+
+
+def open_talker(name: str, settings: Settings, device: torch.device) -> Talker:
+    if name.startswith("openai:"):
+        return RemoteTalker(name.removeprefix("openai:"), settings.llm_url, settings.llm_timeout, "llm")
+    return LocalTalker(name.removeprefix("local:"), device)

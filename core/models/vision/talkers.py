@@ -1,0 +1,136 @@
+"""Models that answer in words about images: local ones, and those on a compatible server."""
+
+import base64
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
+
+import torch
+import transformers
+
+from multimon_core.chat import Reply, Request
+from multimon_core.devices import writing_dtype
+from multimon_core.kernels import speed_up
+from multimon_core.models.batching import Batcher
+from multimon_core.models.loading import load_weights, loading, pinned, revision_of
+from multimon_core.models.vision.base import open_all
+from multimon_core.outputs import Output
+from multimon_core.pictures import Picture, encoded
+from multimon_core.progress import Progress
+from multimon_core.text import digest, storable
+
+_LONGEST_SIDE_SENT = 1536
+_CAPTION_TOKENS = 60
+_REQUESTS_HELD = 8
+# A reply, and the geometric mean of its tokens' probabilities where that is known.
+Answer = tuple[Reply, float | None]
+
+
+class Talker(Protocol):
+    name: str
+    revision: str
+    slow: bool
+
+    def answer(
+        self, question: str, groups: Sequence[Sequence[Picture]], max_tokens: int, progress: Progress
+    ) -> Iterator[Answer]:
+        """One answer for each group of images, in order."""
+        ...
+
+
+class LocalTalker:
+    def __init__(self, name: str, device: torch.device) -> None:
+        self.name, self._device, self.slow = name, device, device.type == "cpu"
+        self._batcher = Batcher(device, on_cpu=1, on_gpu=8)
+        self._model: Any = None
+        with loading("vision-language model", name):
+            self.revision = revision_of(name)
+
+    def answer(
+        self, question: str, groups: Sequence[Sequence[Picture]], max_tokens: int, progress: Progress
+    ) -> Iterator[Answer]:
+        if self._model is None:
+            with loading("vision-language model", self.name):
+                self._processor = transformers.AutoProcessor.from_pretrained(self.name, **pinned(self.name))
+                self._processor.tokenizer.padding_side = "left"
+                model_class, dtype = transformers.AutoModelForImageTextToText, writing_dtype(self._device)
+                self._model = load_weights(model_class, self.name, self._device, dtype)
+                speed_up(self._model)
+        for _, answers in self._batcher.run(lambda batch: self._write(question, batch, max_tokens), groups):
+            yield from answers
+            progress.tick()
+
+    def _write(self, question: str, groups: Sequence[Sequence[Picture]], max_tokens: int) -> list[Answer]:
+        images = [open_all(group) for group in groups]
+        # Some models cut every image into 17 enlarged tiles. On a CPU that takes a minute an image.
+        splits = self.slow and hasattr(self._processor.image_processor, "do_image_splitting")
+        options = {"return_tensors": "pt"} | ({"do_image_splitting": False} if splits else {})
+        if chat := bool(getattr(self._processor, "chat_template", None)):
+            turns = ([*[{"type": "image"}] * len(group), {"type": "text", "text": question}] for group in groups)
+            prompts = [
+                self._processor.apply_chat_template([{"role": "user", "content": turn}], add_generation_prompt=True)
+                for turn in turns
+            ]
+            inputs = self._processor(text=prompts, images=images, padding=True, **options)
+        else:
+            inputs = self._processor(images=[group[0] for group in images], **options)
+        written = self._model.generate(
+            **inputs.to(self._device, self._model.dtype),
+            max_new_tokens=max_tokens,
+            do_sample=False,
+            num_beams=1,
+            output_logits=True,
+            return_dict_in_generate=True,
+        )
+        tokens = written.sequences[:, -len(written.logits) :]
+        likelihoods = torch.stack(written.logits, 1).float().log_softmax(-1).gather(2, tokens[..., None])[..., 0]
+        special = torch.isin(tokens, torch.tensor(self._processor.tokenizer.all_special_ids, device=tokens.device))
+        answers: list[Answer] = []
+        for row, scores, skipped in zip(tokens, likelihoods, special, strict=True):
+            text = storable(self._processor.decode(row, skip_special_tokens=True)).strip()
+            prompt_tokens = inputs["input_ids"].shape[1] if chat else 0
+            reply = Reply(text, prompt_tokens, int((~skipped).sum()), not skipped[-1])
+            answers.append((reply, float(scores[~skipped].mean().exp()) if text else None))
+        return answers
+
+
+class RemoteTalker:
+    slow = False
+
+    def __init__(self, model: str, url: str, deadline: float, role: str) -> None:
+        from multimon_core.models.language.remote import RemoteModel
+
+        self._server = RemoteModel(model, url, deadline, role)
+        self.name, self.revision = self._server.name, self._server.revision
+
+    def answer(
+        self, question: str, groups: Sequence[Sequence[Picture]], max_tokens: int, progress: Progress
+    ) -> Iterator[Answer]:
+        for start in range(0, len(groups), _REQUESTS_HELD):
+            requests = [_request(question, group, max_tokens) for group in groups[start : start + _REQUESTS_HELD]]
+            arrived, given = {}, 0
+            for position, reply in self._server.complete(requests, progress):
+                arrived[position] = reply
+                while given in arrived:
+                    yield arrived[given], None
+                    given += 1
+
+
+def _request(question: str, pictures: Sequence[Picture], max_tokens: int) -> Request:
+    sent = (base64.b64encode(encoded(image, "JPEG", _LONGEST_SIDE_SENT)).decode() for image in open_all(pictures))
+    parts = [{"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{data}"}} for data in sent]
+    content: Any = [*parts, {"type": "text", "text": question}]
+    return Request([{"role": "user", "content": content}], max_tokens)
+
+
+class Captioner:
+    """A talker as a model under test."""
+
+    def __init__(self, talker: Talker, question: str) -> None:
+        self._talker, self._question = talker, question
+        self.name, self.revision = talker.name, digest(talker.revision, question)
+        self.per_round = 10 if talker.slow else 40
+
+    def look(self, pictures: Sequence[Picture], progress: Progress) -> Iterator[list[Output]]:
+        groups = [[picture] for picture in pictures]
+        for reply, confidence in self._talker.answer(self._question, groups, _CAPTION_TOKENS, progress):
+            yield [Output(reply.answer, confidence)]

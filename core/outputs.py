@@ -1,0 +1,42 @@
+"""What a vision model says about an image."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PIL import Image, ImageDraw
+
+_COLOURS = ("#ff3b30", "#34c759", "#0a84ff", "#ffd60a", "#ff2dc3", "#00e5ff")
+# A label, a score, and left, top, right and bottom as shares of the image.
+Box = tuple[str, float, float, float, float, float]
+
+
+class Output(NamedTuple):
+    text: str
+    confidence: float | None = None
+    class_index: int | None = None
+    boxes: Sequence[Box] = ()
+
+    def names(self, expected: str) -> bool:
+        """Whether a classifier gave this class: by its index, or by any of the names that ImageNet lists."""
+        wanted = expected.strip().casefold()
+        return wanted in (str(self.class_index), self.text.casefold(), *class_names(self.text))
+
+
+def class_names(label: str) -> list[str]:
+    return [name.strip().casefold() for name in label.split(",")]
+
+
+def box_colours(boxes: Sequence[Box]) -> dict[str, str]:
+    return {label: _COLOURS[n % len(_COLOURS)] for n, label in enumerate(dict.fromkeys(box[0] for box in boxes))}
+
+
+def with_boxes(image: Image.Image, boxes: Sequence[Box]) -> Image.Image:
+    """Drawn at the size that will be shown, so that lines stay sharp. Labels need room."""
+    image = image.copy()
+    pen, colours, (width, height) = ImageDraw.Draw(image), box_colours(boxes), image.size
+    for label, _, left, top, right, bottom in boxes:
+        corners = left * (width - 1), top * (height - 1), right * (width - 1), bottom * (height - 1)
+        pen.rectangle(corners, outline=colours[label], width=1 + width // 300)
+        if width >= 200:
+            pen.text((corners[0] + 3, corners[1] + 2), label, colours[label], stroke_width=1, stroke_fill="black")
+    return image

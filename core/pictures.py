@@ -1,0 +1,101 @@
+"""Where an image lies, and how it becomes upright 8-bit RGB. Light enough for the interface to import."""
+
+import io
+import warnings
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import Image, ImageOps
+
+from multimon_core.errors import InputError, first_line
+
+MAX_PIXELS = 64_000_000
+MAX_BYTES = 256_000_000
+ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif")
+# Pillow knows more, some of which start other programs.
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", module=r"PIL\.")
+
+
+class BrokenImage(InputError):
+    def __init__(self, name: str, reason: str = "") -> None:
+        super().__init__(
+            f"Cannot read the image {name}: {reason}. Restore it, or index the pool again." if reason else name
+        )
+        self.reason = reason
+
+
+class Picture(NamedTuple):
+    """A file, or a member of a shard."""
+
+    path: str
+    member: str = ""
+    start: int = 0
+    size: int = 0
+
+    @property
+    def name(self) -> str:
+        return f"{self.path}::{self.member}" if self.member else self.path
+
+    @property
+    def short_name(self) -> str:
+        return Path(self.member or self.path).name
+
+    def read(self) -> bytes:
+        if "://" in self.path:
+            raise BrokenImage(self.name, "it is an address, and images are never fetched")
+        try:
+            if not Path(self.path).is_file():
+                raise BrokenImage(self.name, "there is no such file")
+            size = self.size if self.member else Path(self.path).stat().st_size
+            if size > MAX_BYTES:
+                raise BrokenImage(self.name, f"it has {size:,} bytes, and the limit is {MAX_BYTES:,}")
+            with open(self.path, "rb") as stream:
+                stream.seek(self.start)
+                return stream.read(size)
+        except OSError as error:
+            raise BrokenImage(self.name, error.strerror or first_line(error)) from None
+
+    def open(self, at_least: int | None = None) -> Image.Image:
+        return decode(self.read(), self.name, at_least)
+
+
+def decode(data: bytes, name: str, at_least: int | None = None) -> Image.Image:
+    """With `at_least`, a JPEG may come at a fraction of its size, but with no side shorter than that."""
+    too_large = BrokenImage(name, f"it has more than the limit of {MAX_PIXELS:,} pixels")
+    try:
+        image: Image.Image = Image.open(io.BytesIO(data), formats=_FORMATS)
+        if image.width * image.height > MAX_PIXELS:
+            raise too_large
+        if at_least:
+            image.draft(None, (at_least, at_least))
+        return _as_rgb(ImageOps.exif_transpose(image))
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except Image.UnidentifiedImageError:
+        raise BrokenImage(name, "it is not an image in a known format") from None
+    except (BrokenImage, MemoryError):
+        raise
+    except Exception as error:
+        # Damaged files make Pillow raise errors of many kinds.
+        raise BrokenImage(name, first_line(error)) from None
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    # Left to Pillow, deep greys are clipped to white, and transparent pixels show whatever colour lies under them.
+    if image.mode.startswith("I"):
+        image = image.convert("I").point(lambda value: value / 257)
+    elif image.mode == "F":
+        image = image.point(lambda value: value * 255)
+    elif image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+def encoded(image: Image.Image, format: str, longest: int) -> bytes:
+    copy, stream = image.copy(), io.BytesIO()
+    copy.thumbnail((longest, longest))
+    copy.save(stream, format, quality=90)
+    return stream.getvalue()

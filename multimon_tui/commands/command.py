@@ -1,0 +1,34 @@
+"""What a key does. A tab's bindings, help and palette are all made from a table of these."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+_KEY_NAMES = {
+    "slash": "/",
+    "question_mark": "?",
+    "left_square_bracket": "[",
+    "right_square_bracket": "]",
+    "plus": "+",
+    "minus": "-",
+    "equals_sign": "=",
+    "escape": "Esc",
+}
+
+
+class Command(NamedTuple):
+    keys: str
+    title: str
+    # Given the tab's screen. What it returns is awaited, if it can be.
+    run: Callable[[Any], object]
+    while_typing: bool = False
+
+
+Sections = dict[str, tuple[Command, ...]]
+
+
+def flattened(sections: Sections) -> tuple[Command, ...]:
+    return tuple(command for commands in sections.values() for command in commands)
+
+
+def key_names(keys: str) -> str:
+    return " ".join(_KEY_NAMES.get(key, key.title() if len(key) > 1 else key) for key in keys.split(","))

@@ -1,0 +1,63 @@
+"""Working on single pairs."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from multimon_core.errors import InputError
+from multimon_core.store.pairs import IMAGES, Pair, folded_twins
+from multimon_tui.commands.navigation import zoom
+from multimon_tui.commands.triage import current_case
+from multimon_tui.screens.dialogs import Field, Form, Outcome, Page
+from multimon_tui.widgets.pair_text import pair_detail
+
+if TYPE_CHECKING:
+    from multimon_tui.screens.pairs import PairsScreen
+
+_NEIGHBOURS = 50
+
+
+def _pair_of_texts(screen: "PairsScreen") -> Pair:
+    if (pair := current_case(screen)).source == IMAGES:
+        raise InputError("That needs a pair of texts, and these are images.")
+    return pair
+
+
+def edit(screen: "PairsScreen", blank: bool = False) -> Outcome:
+    """The edited pair is a new one, so the original and its label stay."""
+    pair = None if blank else _pair_of_texts(screen)
+    category = (pair.category if pair else screen.categories.current and screen.categories.current.name) or ""
+
+    def scored(result: dict[str, Any]) -> None:
+        (new,) = result["pairs"]
+        screen.status.say(f"Scored: {'a failure' if new['is_failure'] else 'not a failure'}.")
+        screen.cases.insert(new["id"])
+
+    def submit(first: str, second: str) -> None:
+        if not (first.strip() and second.strip()):
+            raise InputError("A pair needs two texts. Tab moves to the other.")
+        screen.enqueue("score-typed", scored, pairs=[[first, second]], category=category)
+        screen.status.say("Scoring…", 120)
+
+    screen.enqueue("warm")
+    texts = pair.texts if pair else ("", "")
+    return screen.app.ask(
+        Form("Edit the pair" if pair else "A new pair", [Field("A", texts[0]), Field("B", texts[1])], submit)
+    )
+
+
+def more_like_this(screen: "PairsScreen") -> None:
+    pair = _pair_of_texts(screen)
+
+    def found(result: dict[str, Any]) -> None:
+        screen.status.say("Esc goes back to the whole list.")
+        ids = (pair.id, *(neighbour["id"] for neighbour in result["pairs"]))
+        screen.cases.show(replace(screen.cases.view, ids=ids), at=pair.id)
+
+    screen.enqueue("similar", found, case_id=pair.id, count=_NEIGHBOURS)
+    screen.status.say("Looking for pairs like this…", 120)
+
+
+def open_row(screen: "PairsScreen") -> Outcome:
+    if screen.focused is screen.categories or (pair := current_case(screen)).source == IMAGES:
+        return zoom(screen)
+    return screen.app.ask(Page(f"Pair {pair.id}", pair_detail(pair, folded_twins(screen.session, pair))))
