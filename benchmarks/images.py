@@ -44,10 +44,14 @@ def main() -> None:
                 seconds.append(taken)
                 for test in found["tests"]:
                     verdict = "pass" if test["output"] == classes[indices[name]] else "fail"
-                    multimon.label(verdict if truth[test["image"]].label == name else "off-topic", [test["id"]], "truth")
+                    multimon.label(
+                        verdict if truth[test["image"]].label == name else "off-topic", [test["id"]], "truth"
+                    )
         print(f"a round: median {statistics.median(seconds):.2f} s, worst {max(seconds):.2f} s, of {len(seconds)}")
 
-        taken, fixed = fastest(lambda: multimon.job("images-finetune", out=Path(folder, "fixed"), topic=names[:TREATED]))
+        taken, fixed = fastest(
+            lambda: multimon.job("images-finetune", out=Path(folder, "fixed"), topic=names[:TREATED])
+        )
         print(f"fine-tuning on {', '.join(fixed['topics'])}: {taken:.0f} s")
         show_finetuning(fixed)
 

@@ -80,7 +80,8 @@ def _train(work: Work, pool: Pool, model: Any, processor: Any, split: Split, epo
         pixels = processor(open_all([image.picture for image in pool.images(work, rows)]), return_tensors="pt")
         return model(pixel_values=pixels["pixel_values"].to(model.device)).logits
 
-    rng, old_answers = np.random.default_rng(work.settings.seed), {}
+    rng = np.random.default_rng(work.settings.seed)
+    old_answers: dict[int, torch.Tensor] = {}
     steps = epochs * math.ceil(len(split.train) / _BATCH)
     try:
         for start in range(0, len(split.replay), _BATCH):

@@ -50,7 +50,7 @@ def index_pool(
         )
     for item in broken[:_MOST_LISTED]:
         work.progress.note(f"Skipped {item['image']}: {item['reason']}.")
-    rows = [(position, image.id, image.content, *entries[position][1:]) for position, image in good]
+    rows = [(at, image.id, image.content, entries[at].label, entries[at].class_index) for at, image in good]
     facts = {
         "sources": pool,
         "images": len(good),
@@ -60,7 +60,7 @@ def index_pool(
         "embeddings_stamp": embeddings and file_stamp(embeddings),
     }
     Pool.open(work, facts, rows).ensure_index(work)
-    set_pool(work.session, facts, ((position, image_id, *truth) for position, image_id, _, *truth in rows))
+    set_pool(work.session, facts, ((at, image_id, label, index) for at, image_id, _, label, index in rows))
     work.record_model("image encoder", encoder)
     if not has_pairs(work.session):
         work.remember("encoder")

@@ -104,5 +104,5 @@ def get_tests(session: Session, ids: Sequence[int]) -> list[ImageTest]:
 def _read(session: Session, where: str, parameters: Sequence[Any]) -> Iterator[ImageTest]:
     for row in session.store.execute(f"{_SELECT} WHERE {where}", parameters):
         output = Output(row["output"], row["confidence"], row["class_index"], json.loads(row["boxes"]))
-        fields = [*row[:5], bool(row["sampled"]), *row[6:11], output, picture_of(row), row["content"]]
+        fields: list[Any] = [*row[:5], bool(row["sampled"]), *row[6:11], output, picture_of(row), row["content"]]
         yield ImageTest(*fields)

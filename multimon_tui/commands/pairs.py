@@ -59,5 +59,6 @@ def more_like_this(screen: "PairsScreen") -> None:
 
 def open_row(screen: "PairsScreen") -> Outcome:
     if screen.focused is screen.categories or (pair := current_case(screen)).source == IMAGES:
-        return zoom(screen)
+        zoom(screen)
+        return None
     return screen.app.ask(Page(f"Pair {pair.id}", pair_detail(pair, folded_twins(screen.session, pair))))

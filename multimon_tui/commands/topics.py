@@ -52,7 +52,8 @@ def next_round(screen: "ImagesScreen", kind: str = "images-round") -> Outcome:
         if fresh and screen.cases.view.finding_id in (None, topic.id) and (not test or test.label):
             screen.cases.show(screen.cases.view, at=fresh[0])
 
-    return screen.enqueue(kind, arrived, topic=str(topic.id))
+    screen.enqueue(kind, arrived, topic=str(topic.id))
+    return None
 
 
 def continue_when_labelled(screen: "ImagesScreen") -> None:
@@ -110,7 +111,8 @@ def suggest(screen: "ImagesScreen") -> Outcome:
     known = {other.name.casefold() for other in screen.topics.topics}
     unused = [item for item in stored.get("suggestions", ()) if item["name"].casefold() not in known]
     if not unused or stored["topic"] not in (topic.name, topic.name.rpartition("/")[0]):
-        return ask()
+        ask()
+        return None
 
     def draw(item: dict[str, Any]) -> Text:
         line = f"{item['matching']:>6,} images  {inert(item['name'].rpartition('/')[2])}"

@@ -96,5 +96,6 @@ class ImagesScreen(TriageScreen[ImageTest]):
             self.describe(f"{position} · id {test.id}", image_detail(test))
         else:
             self.describe()
-        self.picture.show(test and test.picture, test.output.boxes if test else (), upcoming and upcoming.picture)
+        following = upcoming.picture if upcoming else None
+        self.picture.show(test.picture if test else None, test.output.boxes if test else (), following)
         set_title(self.picture, test.picture.short_name if test else "Picture")
