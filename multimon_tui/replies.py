@@ -15,7 +15,7 @@ from textual.message import Message
 _STRING = r"(?:_G|P[>!\d]|\]\d)[^\x07\x1b]*"
 _WHOLE = re.compile(rf"\x1b(?:\[[?>=][\d;$]*[A-Za-z]|\[[\d;:]+[tn]|{_STRING}(?:\x07|\x1b\\))")
 _BEGUN = re.compile(rf"\x1b(?:\[[?>=<]?[\d;:$]*|[_P\]]|{_STRING}\x1b?)\Z")
-_AFTER_ITS_ESCAPE = re.compile(r"\[[?>=]|\[\d+;|_G|P[>!]|\]\d+;")
+_AFTER_ITS_ESCAPE = re.compile(r"\[[?>=]|\[\d+[;nt]|_G|P[>!]|\]\d+;")
 _READ_BY_TEXTUAL = re.compile(r"\x1b\[(?:\?\d+;\d\$y|48;[\d;:]+t)")
 # A reply that never ends must not swallow the keys for ever.
 _PATIENCE_SECONDS = 10

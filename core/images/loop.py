@@ -3,6 +3,7 @@
 It knows an image only by its vector, the model's output and any label that it was given.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -61,10 +62,10 @@ class Loop:
     ) -> list[Suggestion]:
         """`seen` are the topic's earlier tests, labelled or not."""
         earlier = self.vectors[np.array(seen, dtype=np.int64)].read()
-        rows = self._retrieve(judged, seen, rng)
+        rows, pull = self._retrieve(judged, seen, rng)
         if self.signals.deduplication and len(seen) and len(rows):
             rows = rows[(self.vectors[rows].read() @ earlier.T).max(1) <= DUPLICATE_COSINE]
-        ranked = self.rank(judged, self.outputs(rows.tolist()))
+        ranked = self.rank(judged, self.outputs(rows.tolist()), pull)
         vectors = self.vectors[np.array([item.row for item in ranked], dtype=np.int64)].read()
         chosen: list[int] = []
         for place, vector in enumerate(vectors):
@@ -74,7 +75,9 @@ class Loop:
                 chosen.append(place)
         return [ranked[place] for place in chosen]
 
-    def rank(self, judged: Sequence[Judged], outputs: Mapping[int, Output]) -> list[Suggestion]:
+    def rank(
+        self, judged: Sequence[Judged], outputs: Mapping[int, Output], pull: Mapping[int, float] | None = None
+    ) -> list[Suggestion]:
         """Likely failures first, and what is likely off-topic last."""
         if not outputs:
             return []
@@ -84,7 +87,7 @@ class Loop:
         # Until there are labels, the text decides: its best matches count as on-topic, and the tail fades out.
         top = np.quantile(cosines, 0.9)
         on_topic = 2 - 4 * (top - cosines) / max(top - np.quantile(cosines, 0.1), 0.03, 0.4 * abs(top))
-        failing = np.zeros(len(rows))
+        failing = np.array([(pull or {}).get(row, 0.0) for row in outputs])
         if self.signals.confidence:
             failing += [0 if output.confidence is None else 4 * (0.6 - output.confidence) for output in said]
         # Only a classifier's answer can be held against a class.
@@ -106,8 +109,13 @@ class Loop:
         order = np.argsort(-expit(on_topic) * expit(failing), kind="stable")
         return [Suggestion(int(rows[place]), said[place], guesses[place]) for place in order]
 
-    def _retrieve(self, judged: Sequence[Judged], seen: Sequence[int], rng: np.random.Generator) -> Rows:
-        """The text's neighbours and each mixture's, taken in turn, so that a slow model sees the best of each."""
+    def _retrieve(
+        self, judged: Sequence[Judged], seen: Sequence[int], rng: np.random.Generator
+    ) -> tuple[Rows, dict[int, float]]:
+        """The text's neighbours and each mixture's, taken in turn, so that a slow model sees the best of each.
+
+        With them comes each row's pull, from 0 to 1: how far in front it stands among the mixtures' neighbours.
+        """
         queries = [(self.text, _BY_TEXT)]
         inside = [item for item in judged if item.label != OFF_TOPIC]
         if inside and self.signals.interpolation:
@@ -115,7 +123,11 @@ class Loop:
         found = [self.nearest(query, count + len(seen)) for query, count in queries]
         found = [rows[~np.isin(rows, seen)][:count] for rows, (_, count) in zip(found, queries, strict=True)]
         order = np.argsort(np.concatenate([np.linspace(0, 1, len(rows)) for rows in found]), kind="stable")
-        return np.array(list(dict.fromkeys(np.concatenate(found)[order].tolist())), dtype=np.int64)
+        pull: defaultdict[int, float] = defaultdict(float)
+        for rows in found[1:]:
+            for place, row in enumerate(rows.tolist()):
+                pull[row] += (1 - place / len(rows)) / _MIXTURES
+        return np.array(list(dict.fromkeys(np.concatenate(found)[order].tolist())), dtype=np.int64), pull
 
     def _mixture(self, inside: Sequence[Judged], rng: np.random.Generator) -> Vectors:
         """A few labelled images, confident failures most often, moved a random share of the way toward the text."""

@@ -63,7 +63,7 @@ class Pool:
     ) -> "Pool":
         """The session's, unless another is given."""
         given = facts or pool_facts(work.session)
-        key = work.session.store.path, given
+        key = work.session.store.path, given, given["embeddings"] and file_stamp(given["embeddings"])
         return work.shelf.kept("pool", key, lambda: cls(work, given, rows or pool_rows(work.session).fetchall()))
 
     def __len__(self) -> int:

@@ -55,6 +55,7 @@ class _JobProgress(Progress):
         # A job whose row is gone has had its session deleted.
         if self._store.value("SELECT cancel FROM jobs WHERE id = ?", [self._job_id]) != 0:
             raise Cancelled
+        self._display.tick()
         if self._give_way:
             self._give_way()
         self._ticked = time.monotonic()

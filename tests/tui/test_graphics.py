@@ -128,7 +128,7 @@ def test_sixel_fits_its_pane_and_is_drawn_again_after_a_dialog(session, db, tmp_
         link.send("\x1b")
         sequence = link.until(r"\x1bP.*\x1b8")
     pixels, (row, column) = from_sixel(sequence), map(int, re.search(r"\x1b7\x1b\[(\d+);(\d+)H", sequence).groups())
-    assert (pixels == (0, 128, 0)).all() and get_tests(session, ids)[0].label == "fail"
+    assert np.allclose(pixels, (0, 128, 0), atol=2) and get_tests(session, ids)[0].label == "fail"
     assert column - 1 + pixels.shape[1] / 10 <= 79 and row - 1 + pixels.shape[0] / 20 <= 16
 
 

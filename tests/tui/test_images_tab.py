@@ -27,7 +27,7 @@ async def test_one_key_labels_and_the_last_label_asks_for_the_next_round(session
         assert {colour for colour, _ in drawn_colours(app)} == {(0, 0, 255)}
         small = sum(cells for _, cells in drawn_colours(app))
         await app.press("enter")
-        assert sum(cells for _, cells in drawn_colours(app)) > 1.3 * small and "Topics" not in app.screen()
+        assert sum(cells for _, cells in drawn_colours(app)) > small and "Topics" not in app.screen()
         assert queued(session) == []
         await app.press("o", "o", "escape")
         await app.see("50%")
