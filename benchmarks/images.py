@@ -54,6 +54,8 @@ def main() -> None:
         )
         print(f"fine-tuning on {', '.join(fixed['topics'])}: {taken:.0f} s")
         show_finetuning(fixed)
+        for group, before in fixed["before"].items():
+            print(f"{group}: {100 * (fixed['after'][group]['rate'] - before['rate']):+.1f} points")
 
 
 if __name__ == "__main__":

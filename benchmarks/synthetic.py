@@ -11,7 +11,7 @@ _BLOCK = 10_000
 
 def synthetic_blocks(count: int, dimension: int) -> Iterator[Vectors]:
     rng = np.random.default_rng(0)
-    # Of MiniLM's variance on captions, about half lies in 32 of the 384 directions. This gives the same.
+    # Of MiniLM's variance on captions, about half lies in 32 of the 384 directions. So it does here.
     scales = (np.arange(dimension, dtype=np.float32) + 8) ** -0.55
     rotation = np.linalg.qr(rng.normal(size=(dimension, dimension)))[0].astype(np.float32)
     topics = rng.standard_normal((max(1, count // 200), dimension), np.float32)

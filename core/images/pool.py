@@ -22,7 +22,8 @@ from multimon_core.work import Work
 MOST_MATCHES = 5000
 _BACKGROUND_CAPTIONS = 64
 # An image matches a text whose cosine stands this many deviations above those of unrelated captions.
-_MATCHING_DEVIATIONS = 3.5
+# A sample must take in the hard images too, while a count must come out near 0 for what the pool lacks.
+LOOSELY, CLEARLY = 3.5, 4.5
 
 
 def file_stamp(path: str) -> str:
@@ -96,7 +97,7 @@ class Pool:
         prompts = [f"a photo of {'' if text.lower().startswith(articles) else 'a '}{text}" for text in topics]
         return self._embed(work, prompts)
 
-    def matching(self, work: Work, text: Vectors, rather_than: Vectors | None = None) -> Rows:
+    def matching(self, work: Work, deviations: float, text: Vectors, rather_than: Vectors | None = None) -> Rows:
         """The images that show what a text says, as far as the encoder can tell.
 
         A cosine's scale differs from encoder to encoder and from image to image, so each is read against the image's
@@ -108,14 +109,14 @@ class Pool:
         rows = self.nearest(work, text, MOST_MATCHES)
         vectors = self.vectors[rows].read()
         usual = vectors @ background.T
-        least = usual.mean(1) + _MATCHING_DEVIATIONS * usual.std(1)
+        least = usual.mean(1) + deviations * usual.std(1)
         if rather_than is not None:
             least = np.maximum(least, vectors @ rather_than)
         return rows[vectors @ text > least]
 
     def matching_topic(self, work: Work, path: str) -> Rows:
         paths = [path, path.rpartition("/")[0]] if "/" in path else [path]
-        return self.matching(work, *self.text_vectors(work, list(map(topic_text, paths))))
+        return self.matching(work, LOOSELY, *self.text_vectors(work, list(map(topic_text, paths))))
 
     def _embed(self, work: Work, texts: Sequence[str]) -> Vectors:
         return embed(work.shelf.encoder("encoder", self._encoder, work.settings), texts, work.background)

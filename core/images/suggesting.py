@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from multimon_core.chat import Reply, Request
-from multimon_core.images.pool import Pool
+from multimon_core.images.pool import CLEARLY, Pool
 from multimon_core.store.topics import Topic, find_topic, list_topics, topic_text
 from multimon_core.text import sameness_key, storable
 from multimon_core.work import Work
@@ -45,7 +45,7 @@ def suggest_topics(work: Work, topic: str) -> dict[str, Any]:
             paths.append(path)
     work.progress.update("counting matches")
     whole, *texts = pool.text_vectors(work, [parent.text, *map(topic_text, paths)])
-    counts = [len(pool.matching(work, text, rather_than=whole)) for text in texts]
+    counts = [len(pool.matching(work, CLEARLY, text, rather_than=whole)) for text in texts]
     found = sorted(zip(paths, counts, strict=True), key=lambda item: not item[1])
     result = {"topic": parent.name, "suggestions": [{"name": path, "matching": count} for path, count in found]}
     work.session.set("topic suggestions", result)

@@ -66,7 +66,7 @@ class Variety:
 class CheckOrder:
     """A logistic regression on the changed words, refitted after every round, guesses which candidates will pass.
 
-    That favours edits already seen, so a share of each round goes by `worth` alone.
+    That favours edits already seen, so a share of each round goes to candidates whose changes have not been tried.
     """
 
     def __init__(self, changes: Changes, worth: np.ndarray) -> None:
@@ -84,7 +84,8 @@ class CheckOrder:
         """Candidates that have no room are put off until `resume_put_off`."""
         chosen: list[int] = []
         in_round: Counter[str] = Counter()
-        for appeal, fill_to in ((self._worth * self._chance, size - int(size * _EXPLORING_SHARE)), (self._worth, size)):
+        likely = self._worth * self._chance
+        for appeal, fill_to in ((likely, size - int(size * _EXPLORING_SHARE)), (likely * self._untried_share(), size)):
             for candidate in self._best_first(appeal, 50 * size):
                 if len(chosen) >= fill_to:
                     break
@@ -113,6 +114,11 @@ class CheckOrder:
             model.fit(self._features[list(self._outcomes)], list(self._outcomes.values()))
             self._chance = model.predict_proba(self._features)[:, 1]
             self._fitted_on = len(self._outcomes)
+
+    def _untried_share(self) -> np.ndarray:
+        untried = np.ones(self._features.shape[1])
+        untried[self._features[list(self._outcomes)].indices] = 0
+        return self._features @ untried / (self._features @ np.ones_like(untried))
 
     def _best_first(self, appeal: np.ndarray, most: int) -> Iterator[int]:
         waiting = np.flatnonzero(self._waiting)

@@ -28,8 +28,8 @@ def world(signals):
     return loop, lambda row: "off-topic" if row >= 600 else "fail" if row in failing else "pass"
 
 
-def play(signals):
-    (loop, truth), rng, guesses = world(signals), np.random.default_rng(0), []
+def play(signals, seed):
+    (loop, truth), rng, guesses = world(signals), np.random.default_rng(seed), []
     judged = [Judged(0, Output("a sign", 0.99), "fail")]
     for _ in range(4):
         suggestions = loop.suggest(judged, [item.row for item in judged], 15, rng)
@@ -40,8 +40,13 @@ def play(signals):
 
 
 def test_labels_lead_to_confident_failures_that_the_text_misses():
-    found, guesses = play(Signals())
-    assert found >= 25 > 3 * play(Signals(interpolation=False, classifiers=False))[0]
+    def usually_found(**signals):
+        return np.mean([play(Signals(**signals), seed)[0] for seed in range(8)])
+
+    by_text = usually_found(interpolation=False, classifiers=False)
+    assert usually_found() > usually_found(interpolation=False) > 3 * by_text
+    assert usually_found(classifiers=False) > 2 * by_text
+    guesses = play(Signals(), 0)[1]
     assert len(guesses) > 5 and np.mean(guesses) > 0.9
 
 
