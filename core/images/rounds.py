@@ -39,8 +39,8 @@ def make_loop(
     )
 
 
-def next_round(work: Work, topic: str, expected: str | None = None, count: int = ROUND) -> dict[str, Any]:
-    """A topic that does not exist yet is made."""
+def next_round(work: Work, topic: str | int, expected: str | None = None, count: int = ROUND) -> dict[str, Any]:
+    """`topic` is a path, which is made if need be, or an id, which outlasts a renaming."""
     pool, examiner, chosen = _open(work, topic, expected, count)
     started, text = time.perf_counter(), pool.text_vectors(work, [chosen.text])[0]
     tests = [test for test in select_tests(work.session, "finding_id = ?", [chosen.id]) if test.content in pool.row_of]
@@ -60,7 +60,7 @@ def next_round(work: Work, topic: str, expected: str | None = None, count: int =
     return _result(work, chosen, ids) | {"seconds": time.perf_counter() - started}
 
 
-def draw_sample(work: Work, topic: str, expected: str | None = None, count: int = 40) -> dict[str, Any]:
+def draw_sample(work: Work, topic: str | int, expected: str | None = None, count: int = 40) -> dict[str, Any]:
     """Uniformly from the images that match the topic, whatever the model says of them.
 
     Images that a round has shown are drawn like any other. Leaving them out would leave out the failures.
@@ -77,12 +77,14 @@ def draw_sample(work: Work, topic: str, expected: str | None = None, count: int 
     return _result(work, chosen, ids) | {"matching": len(matching)}
 
 
-def _open(work: Work, topic: str, expected: str | None, count: int) -> tuple[Pool, Examiner, Topic]:
+def _open(work: Work, topic: str | int, expected: str | None, count: int) -> tuple[Pool, Examiner, Topic]:
     if count < 1:
         raise InputError("--count is at least 1.")
     pool = Pool.open(work)
     examiner = Examiner(work, pool)
     examiner.adopt()
+    if isinstance(topic, int):
+        return pool, examiner, find_topic(work.session, topic)
     return pool, examiner, ensure_topic(work.session, topic, expected)
 
 

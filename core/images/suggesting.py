@@ -21,7 +21,7 @@ _MOST_WORDS = 12
 _MOST_EXPLORED = 10
 
 
-def suggest_topics(work: Work, topic: str) -> dict[str, Any]:
+def suggest_topics(work: Work, topic: str | int) -> dict[str, Any]:
     """Subtopics, each with its count of matching images. Those of the second round come first, and empty ones last."""
     pool, parent = Pool.open(work), find_topic(work.session, topic)
     known = list_topics(work.session)

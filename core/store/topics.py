@@ -90,10 +90,10 @@ def list_topics(session: Session) -> list[Topic]:
 
 
 def find_topic(session: Session, wanted: str | int) -> Topic:
-    """By id or by path."""
+    """By path or by id. Typed digits are first tried as a path, since a topic can be named 747."""
     topics = list_topics(session)
-    by_id = [topic for topic in topics if str(topic.id) == str(wanted)]
-    if found := by_id or [topic for topic in topics if topic.name.casefold() == _clean(str(wanted)).casefold()]:
+    by_path = [t for t in topics if isinstance(wanted, str) and t.name.casefold() == _clean(wanted).casefold()]
+    if found := by_path or [topic for topic in topics if str(topic.id) == str(wanted)]:
         return found[0]
     raise InputError(f"The session has no topic {wanted}. `multimon images topics` lists them.")
 

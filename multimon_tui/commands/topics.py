@@ -41,7 +41,7 @@ def next_round(screen: "ImagesScreen", kind: str = "images-round") -> Outcome:
     pool_facts(screen.session)
     if not screen.settings.model:
         return choose_model(screen, then=lambda: next_round(screen, kind))
-    if waiting and (waiting.kind, waiting.arguments) == (kind, {"topic": str(topic.id)}):
+    if waiting and (waiting.kind, waiting.arguments) == (kind, {"topic": topic.id}):
         return None
 
     def arrived(result: dict[str, Any]) -> None:
@@ -52,7 +52,7 @@ def next_round(screen: "ImagesScreen", kind: str = "images-round") -> Outcome:
         if fresh and screen.cases.view.finding_id in (None, topic.id) and (not test or test.label):
             screen.cases.show(screen.cases.view, at=fresh[0])
 
-    screen.enqueue(kind, arrived, topic=str(topic.id))
+    screen.enqueue(kind, arrived, topic=topic.id)
     return None
 
 
@@ -105,7 +105,7 @@ def suggest(screen: "ImagesScreen") -> Outcome:
 
     def ask(_: object = None) -> None:
         message = f"Suggestions for {topic.name} are ready: s shows them."
-        screen.enqueue("images-suggest", lambda _: screen.status.say(message, 60), topic=str(topic.id))
+        screen.enqueue("images-suggest", lambda _: screen.status.say(message, 60), topic=topic.id)
 
     stored = session.get("topic suggestions", {})
     known = {other.name.casefold() for other in screen.topics.topics}

@@ -32,7 +32,7 @@ async def test_one_key_labels_and_the_last_label_asks_for_the_next_round(session
         await app.press("o", "o", "escape")
         await app.see("50%")
     assert [test.label for test in get_tests(session, ids)] == ["fail", "pass", "off-topic"]
-    assert queued(session) == [("images-round", {"topic": str(list_topics(session)[0].id)})]
+    assert queued(session) == [("images-round", {"topic": list_topics(session)[0].id})]
 
 
 async def test_an_empty_tab_leads_to_the_first_round(session, opened, tmp_path):

@@ -5,9 +5,11 @@ import shutil
 
 import pytest
 
+from multimon_core.api import Multimon
 from multimon_core.jobs import queue
 from multimon_core.store import jobs
 from multimon_core.store.pairs import get_pairs, save_pairs
+from multimon_core.store.topics import list_topics
 from support.made_up import HOSTILE, fill, pair
 from support.pictures import OWN_MODEL
 from support.processes import MULTIMON, Terminal, processes_with, wait_for, workers
@@ -85,3 +87,5 @@ def test_a_labelling_round_brings_the_next(indexed_db, db, tmp_path):
         terminal.press("V", "f")
         terminal.see("100%")
         wait_for(lambda: "no more images" in terminal.screen())
+    with Multimon(db=db) as multimon:
+        assert [topic.name for topic in list_topics(multimon.session)] == ["circle"]
