@@ -43,6 +43,7 @@ class Classifier(ImageModel[Output]):
 
     def _load(self) -> None:
         self._model, self._processor = self.parts(self.dtype)
+        self._model.to(memory_format=torch.channels_last)
 
     def _prepare(self, images: list[Image.Image]) -> torch.Tensor:
         return self._processor(images, return_tensors="pt")["pixel_values"]
