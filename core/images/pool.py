@@ -17,13 +17,14 @@ from multimon_core.search.saved import Saved, fingerprints
 from multimon_core.store.pool import StoredImage, get_images, pool_facts, pool_rows
 from multimon_core.store.topics import topic_text
 from multimon_core.vectors import Rows, UnitRows, Vectors
+from multimon_core.words import stems
 from multimon_core.work import Work
 
 MOST_MATCHES = 5000
 _BACKGROUND_CAPTIONS = 64
 # An image matches a text whose cosine stands this many deviations above those of unrelated captions.
 # A sample must take in the hard images too, while a count must come out near 0 for what the pool lacks.
-LOOSELY, CLEARLY = 3.5, 4.5
+_MATCH, _CLEAR_MATCH, _ADDED_WORDS_MATCH = 3.5, 4.5, 3
 
 
 def file_stamp(path: str) -> str:
@@ -97,26 +98,30 @@ class Pool:
         prompts = [f"a photo of {'' if text.lower().startswith(articles) else 'a '}{text}" for text in topics]
         return self._embed(work, prompts)
 
-    def matching(self, work: Work, deviations: float, text: Vectors, rather_than: Vectors | None = None) -> Rows:
-        """The images that show what a text says, as far as the encoder can tell.
+    def matching(self, work: Work, path: str, clearly: bool = False) -> Rows:
+        """The images that show a topic, as far as the encoder can tell.
 
         A cosine's scale differs from encoder to encoder and from image to image, so each is read against the image's
         cosines to captions of other things. Every tench is near "a tench in snow", so a subtopic's text must also fit
-        better than that of its parent, `rather_than`.
+        better than its parent's, and in a clear match "in snow" must fit by itself.
         """
-        captions = SAMPLE_CAPTIONS.read_text(encoding="utf-8").splitlines()
-        background = self._embed(work, captions[:: len(captions) // _BACKGROUND_CAPTIONS])
-        rows = self.nearest(work, text, MOST_MATCHES)
+        text, parent = topic_text(path), topic_text(path.rpartition("/")[0])
+        query = self.text_vectors(work, [text])[0]
+        rows = self.nearest(work, query, MOST_MATCHES)
         vectors = self.vectors[rows].read()
-        usual = vectors @ background.T
-        least = usual.mean(1) + deviations * usual.std(1)
-        if rather_than is not None:
-            least = np.maximum(least, vectors @ rather_than)
-        return rows[vectors @ text > least]
+        captions = SAMPLE_CAPTIONS.read_text(encoding="utf-8").splitlines()
+        usual = vectors @ self._embed(work, captions[:: len(captions) // _BACKGROUND_CAPTIONS]).T
 
-    def matching_topic(self, work: Work, path: str) -> Rows:
-        paths = [path, path.rpartition("/")[0]] if "/" in path else [path]
-        return self.matching(work, LOOSELY, *self.text_vectors(work, list(map(topic_text, paths))))
+        def deviations(vector: Vectors) -> np.ndarray:
+            return (vectors @ vector - usual.mean(1)) / usual.std(1)
+
+        fits = deviations(query) > (_CLEAR_MATCH if clearly else _MATCH)
+        if parent:
+            fits &= vectors @ query > vectors @ self.text_vectors(work, [parent])[0]
+            added = " ".join(word for word in text.split() if not set(stems(word)) & set(stems(parent)))
+            if clearly and added:
+                fits &= deviations(self._embed(work, [added])[0]) > _ADDED_WORDS_MATCH
+        return rows[fits]
 
     def _embed(self, work: Work, texts: Sequence[str]) -> Vectors:
         return embed(work.shelf.encoder("encoder", self._encoder, work.settings), texts, work.background)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from multimon_core.chat import Reply, Request
-from multimon_core.images.pool import CLEARLY, Pool
+from multimon_core.images.pool import Pool
 from multimon_core.store.topics import Topic, find_topic, list_topics, topic_text
 from multimon_core.text import sameness_key, storable
 from multimon_core.work import Work
@@ -39,13 +39,12 @@ def suggest_topics(work: Work, topic: str | int) -> dict[str, Any]:
         )
         work.adopt_language_model()
     taken, paths = {sameness_key(other.text) for other in known}, []
-    for path in (f"{parent.name}/{name}" for name in names):
+    for path in (f"{parent.name}/{name.removeprefix(parent.text + ' ')}" for name in names):
         if (key := sameness_key(topic_text(path))) not in taken:
             taken.add(key)
             paths.append(path)
     work.progress.update("counting matches")
-    whole, *texts = pool.text_vectors(work, [parent.text, *map(topic_text, paths)])
-    counts = [len(pool.matching(work, CLEARLY, text, rather_than=whole)) for text in texts]
+    counts = [len(pool.matching(work, path, clearly=True)) for path in paths]
     found = sorted(zip(paths, counts, strict=True), key=lambda item: not item[1])
     result = {"topic": parent.name, "suggestions": [{"name": path, "matching": count} for path, count in found]}
     work.session.set("topic suggestions", result)

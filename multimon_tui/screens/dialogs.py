@@ -156,14 +156,18 @@ class Picker(Dialog):
 
     def on_mount(self) -> None:
         self._reload()
-        self.list.styles.height = max(2, self.list.count)
+        self.on_resize()
         self.set_interval(0.5, self._reload)
 
     def _reload(self) -> None:
         if (items := self._items()) != self.list.items:
             self.list.items = items
             self.list.set_count(len(items))
-            self.list.styles.height = max(2, len(items))
+            self.on_resize()
+
+    def on_resize(self) -> None:
+        # With a max-height in the style sheet, the dialog would still make room for the whole list.
+        self.list.styles.height = max(2, min(self.list.count, int(0.7 * self.app.size.height)))
 
     async def action_choose(self, position: int) -> None:
         if self.list.count:
