@@ -1,6 +1,8 @@
+import io
 import json
 import os
 import shutil
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ from multimon_core.models.shelf import Shelf
 from multimon_core.store.connection import Store
 from multimon_core.store.sessions import open_session
 from multimon_tui.cli import run
+from multimon_tui.cli.output import print_result
 from support.captions import CAPTIONS
 from support.chat_server import ChatServer
 from support.pictures import draw_pool
@@ -101,8 +104,19 @@ def indexed_db(tmp_path_factory, drawn_pool, own_folders):
 
 
 @pytest.fixture
-def cli(db, capsys):
-    """Runs a command with --json, checks its exit status, and gives back the one object that it printed."""
+def cli(db, capsys, monkeypatch):
+    """Runs a command with --json, checks its exit status, and gives back the one object that it printed.
+
+    The result also goes through the command's plain-text view, which must cope with it.
+    """
+
+    def print_both(result, as_json, show):
+        if as_json:
+            with redirect_stdout(io.StringIO()):
+                show(result)
+        print_result(result, as_json, show)
+
+    monkeypatch.setattr("multimon_tui.cli.options.print_result", print_both)
 
     def command(*arguments, status=0):
         capsys.readouterr()

@@ -10,7 +10,7 @@ import click
 
 from multimon_core.api import Multimon, Result
 from multimon_core.settings import NAMES, PRESETS, RULES
-from multimon_tui.cli.output import TerminalProgress, print_json
+from multimon_tui.cli.output import TerminalProgress, print_result
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FRACTION = click.FloatRange(0, 1)
@@ -109,7 +109,7 @@ def headless(show: Callable[[Result], None]) -> Decorator:
                 Multimon(session, db, progress, **settings) as multimon,
             ):
                 result = function(multimon, **arguments)
-            (print_json if as_json else show)(result)
+            print_result(result, as_json, show)
             return 1 if result.get("passed") is False else 0
 
         return command

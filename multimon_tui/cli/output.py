@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 
 import click
@@ -17,6 +17,10 @@ _LOG_SECONDS = 10
 
 def print_json(result: dict[str, Any]) -> None:
     click.echo(json.dumps(result))
+
+
+def print_result(result: dict[str, Any], as_json: bool, show: Callable[[dict[str, Any]], None]) -> None:
+    (print_json if as_json else show)(result)
 
 
 def say(line: str = "") -> None:

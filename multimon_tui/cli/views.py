@@ -11,7 +11,8 @@ _PAIRS_SHOWN = 20
 
 def show_fields(result: Result) -> None:
     for name, value in result.items():
-        say(f"{name}: {f'{value:.4g}' if isinstance(value, float) else value}")
+        shown = ", ".join(map(str, value)) if isinstance(value, list) else value
+        say(f"{name}: {f'{value:.4g}' if isinstance(value, float) else shown}")
 
 
 def show_pairs(result: Result) -> None:
@@ -49,7 +50,7 @@ def show_job(result: Result) -> None:
     if result.get("categories"):
         show_categories(result)
         say()
-    if "candidates" in result:
+    if {"texts", "candidates"} <= result.keys():
         say(f"{result['texts']:,} texts, {result['candidates']:,} candidates, {result['checked']:,} checked.")
     if "pairs" in result:
         say(
