@@ -34,7 +34,7 @@ def image_detail(test: ImageTest) -> Text:
     ]
     lines = [
         Text.assemble(said, "" if output.confidence is None else f" ({output.confidence:.0%})"),
-        Text(inert(" · ".join(filter(None, remarks))), "magenta"),
+        Text(inert(" · ".join(filter(None, remarks))), _MARKS[test.label][1] if test.label else "magenta"),
         Text(inert(test.topic + (f" · should be {test.expected}" if test.expected else "")), "dim"),
     ]
     return Text("\n").join(line for line in lines if line)

@@ -98,7 +98,8 @@ def pair_detail(pair: Pair, twins: list[Pair]) -> Text:
     lines = [Text.assemble(("A: ", "dim"), first), Text.assemble(("B: ", "dim"), second), Text(alike), Text(different)]
     if pair.source == IMAGES:
         lines = [Text(f"{alike} · to the reference {score(1 - pair.different)}")]
-    lines += [Text(inert(" · ".join(filter(None, remarks))), "magenta")] * any(remarks)
+    colour = _MARKS[pair.label][1] if pair.label else "magenta"
+    lines += [Text(inert(" · ".join(filter(None, remarks))), colour)] * any(remarks)
     lines.append(Text(inert(" · ".join(filter(None, origin))), "dim"))
     lines += [Text(inert(f"folded: {twin.text_a} ↔ {twin.text_b}"), "dim") for twin in twins]
     return Text("\n").join(lines)
