@@ -15,6 +15,7 @@ from multimon_core.store.image_tests import IMPORTED, add_test, get_tests, save_
 from multimon_core.store.labels import ANALYST
 from multimon_core.store.pool import StoredImage, find_image, save_image
 from multimon_core.store.topics import ensure_topic
+from multimon_core.text import sameness_key
 from multimon_core.work import Work
 
 
@@ -33,7 +34,7 @@ def import_tree(work: Work, table: str, encoding: str = "utf-8") -> dict[str, An
         ids = [add_test(session, topics[row.topic], images[row.image], Output(row.output), IMPORTED) for row in tests]
         with action(session, "import labels") as change:
             for test, row in zip(get_tests(session, ids), tests, strict=True):
-                if row.label and row.labeler == GUESSER:
+                if row.label and sameness_key(row.labeler) == GUESSER:
                     save_guesses(session, [(test.id, row.label)])
                 elif row.label and not test.label:
                     change.set("label", [test.id], row.label, row.labeler or ANALYST)

@@ -1,5 +1,6 @@
 """The findings of the Images tool: a tree of topics, each named by its path, such as `stop signs/in snow`."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -154,7 +155,7 @@ def _ancestry(path: str) -> list[str]:
 
 
 def _clean(path: str) -> str:
-    return "/".join(filter(None, (" ".join(part.split()) for part in path.split("/"))))
+    return "/".join(filter(None, (" ".join(part.split()) for part in unicodedata.normalize("NFC", path).split("/"))))
 
 
 def _checked(path: str) -> str:

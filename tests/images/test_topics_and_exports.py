@@ -75,3 +75,11 @@ def test_a_contact_sheet_holds_its_pictures_and_no_foreign_markup(multimon, cli,
     page = (tmp_path / "sheet.html").read_text()
     assert "<script>" not in page and "<i>" not in page and "cannot be read" in page
     assert re.findall(r'src="(.{5})', page) == ["data:"] * 2
+
+
+def test_a_retyped_tree_keeps_its_guesses_and_topics(cli, tmp_path):
+    rows = "topic,input,label,labeler\n/caf\u00e9,__IMAGE=a.jpg,fail,Imputed\n/cafe\u0301,__IMAGE=b.jpg,pass,me\n"
+    (tmp_path / "tree.csv").write_text(rows, encoding="utf-8")
+    cli("images", "import", tmp_path / "tree.csv")
+    found = {(test["topic"], test["label"], test["guess"]) for test in cli("images", "list")["tests"]}
+    assert found == {("café", None, "fail"), ("café", "pass", None)}
