@@ -33,7 +33,7 @@ def replies(model, *requests, progress=SILENT):
 @pytest.fixture(scope="module")
 def local():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("multimon_core.models.language.local.fastest_dtype", lambda _: torch.float32)
+        patch.setattr("multimon_core.models.language.local.writing_dtype", lambda _: torch.float32)
         return LocalModel(SMALL, torch.device("cpu"))
 
 

@@ -12,9 +12,14 @@ from support.made_up import HOSTILE, fill, pair
 from support.processes import MULTIMON
 
 
-@pytest.mark.parametrize("name", command_line.commands)
-def test_every_command_takes_the_common_options(name):
-    flags = {flag for parameter in command_line.commands[name].params for flag in parameter.opts}
+def leaves(command):
+    inner = getattr(command, "commands", {}).values()
+    return [leaf for child in inner for leaf in leaves(child)] or [command]
+
+
+@pytest.mark.parametrize("command", leaves(command_line), ids=lambda command: command.name)
+def test_every_command_takes_the_common_options(command):
+    flags = {flag for parameter in command.params for flag in parameter.opts}
     assert {"--db", "--session", "--device", "--seed", "--json"} <= flags
 
 
