@@ -98,30 +98,36 @@ class Pool:
         prompts = [f"a photo of {'' if text.lower().startswith(articles) else 'a '}{text}" for text in topics]
         return self._embed(work, prompts)
 
-    def matching(self, work: Work, path: str, clearly: bool = False) -> Rows:
-        """The images that show a topic, as far as the encoder can tell.
+    def matching(self, work: Work, paths: Sequence[str], clearly: bool = False) -> list[Rows]:
+        """The images that show each topic, as far as the encoder can tell.
 
         A cosine's scale differs from encoder to encoder and from image to image, so each is read against the image's
         cosines to captions of other things. Every tench is near "a tench in snow", so a subtopic's text must also fit
         better than its parent's, and in a clear match "in snow" must fit by itself.
         """
-        text, parent = topic_text(path), topic_text(path.rpartition("/")[0])
-        query = self.text_vectors(work, [text])[0]
-        rows = self.nearest(work, query, MOST_MATCHES)
-        vectors = self.vectors[rows].read()
+        topics = [(topic_text(path), topic_text(path.rpartition("/")[0])) for path in paths]
+        texts = list(dict.fromkeys(text for topic in topics for text in topic if text))
+        queries = dict(zip(texts, self.text_vectors(work, texts), strict=True))
         captions = SAMPLE_CAPTIONS.read_text(encoding="utf-8").splitlines()
-        usual = vectors @ self._embed(work, captions[:: len(captions) // _BACKGROUND_CAPTIONS]).T
-
-        def deviations(vector: Vectors) -> np.ndarray:
-            return (vectors @ vector - usual.mean(1)) / usual.std(1)
-
-        fits = deviations(query) > (_CLEAR_MATCH if clearly else _MATCH)
-        if parent:
-            fits &= vectors @ query > vectors @ self.text_vectors(work, [parent])[0]
-            added = " ".join(word for word in text.split() if not set(stems(word)) & set(stems(parent)))
-            if clearly and added:
-                fits &= deviations(self._embed(work, [added])[0]) > _ADDED_WORDS_MATCH
-        return rows[fits]
+        background = self._embed(work, captions[:: len(captions) // _BACKGROUND_CAPTIONS])
+        found = []
+        for text, parent in topics:
+            rows = self.nearest(work, queries[text], MOST_MATCHES)
+            vectors = self.vectors[rows].read()
+            cosines, usual = vectors @ queries[text], vectors @ background.T
+            mean, deviation = usual.mean(1), usual.std(1)
+            fits = (cosines - mean) / deviation > (_CLEAR_MATCH if clearly else _MATCH)
+            if parent:
+                fits &= cosines > vectors @ queries[parent]
+            if parent and clearly and (added := _added_words(text, parent)):
+                fits &= (vectors @ self._embed(work, [added])[0] - mean) / deviation > _ADDED_WORDS_MATCH
+            found.append(rows[fits])
+        return found
 
     def _embed(self, work: Work, texts: Sequence[str]) -> Vectors:
         return embed(work.shelf.encoder("encoder", self._encoder, work.settings), texts, work.background)
+
+
+def _added_words(text: str, parent: str) -> str:
+    known = set(stems(parent))
+    return " ".join(word for word in text.split() if known.isdisjoint(stems(word)))

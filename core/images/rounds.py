@@ -67,7 +67,7 @@ def draw_sample(work: Work, topic: str | int, expected: str | None = None, count
     """
     pool, examiner, chosen = _open(work, topic, expected, count)
     text = pool.text_vectors(work, [chosen.text])[0]
-    matching = np.sort(pool.matching(work, chosen.name))
+    matching = np.sort(pool.matching(work, [chosen.name])[0])
     drawn = {test.content for test in select_tests(work.session, "finding_id = ? AND sampled", [chosen.id])}
     order = np.random.default_rng([work.settings.seed, len(drawn)]).permutation(matching).tolist()
     outputs = examiner.outputs([row for row in order if pool.contents[row] not in drawn][:count])

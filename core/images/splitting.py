@@ -57,7 +57,7 @@ def split_images(work: Work, pool: Pool, classes: Sequence[str], wanted: Sequenc
 
     rng, truth = np.random.default_rng(work.settings.seed), true_classes(pool, classes, by_index=True)
     fixed = {example.target for example in train.values()}
-    near = {row for topic in treated.values() for row in pool.matching(work, topic.name).tolist()}
+    near = {row for rows in pool.matching(work, [topic.name for topic in treated.values()]) for row in rows.tolist()}
     used = {*train, *groups["treated"], *groups["control"]}
     others = [row for row in rng.permutation(len(pool)).tolist() if row not in used]
     untreated = [row for row in others if (row not in near if truth[row] is None else truth[row] not in fixed)]

@@ -44,7 +44,7 @@ def suggest_topics(work: Work, topic: str | int) -> dict[str, Any]:
             taken.add(key)
             paths.append(path)
     work.progress.update("counting matches")
-    counts = [len(pool.matching(work, path, clearly=True)) for path in paths]
+    counts = [len(rows) for rows in pool.matching(work, paths, clearly=True)]
     found = sorted(zip(paths, counts, strict=True), key=lambda item: not item[1])
     result = {"topic": parent.name, "suggestions": [{"name": path, "matching": count} for path, count in found]}
     work.session.set("topic suggestions", result)
