@@ -73,6 +73,7 @@ class CheckOrder:
         self._changes, self._worth = changes, worth
         hasher = FeatureHasher(1 << 16, input_type="string", alternate_sign=False)
         self._features = hasher.transform(map(changes.features, range(len(worth))))
+        self._feature_counts = self._features @ np.ones(self._features.shape[1])
         self._waiting = np.ones(len(worth), dtype=bool)
         self._put_off = np.zeros(len(worth), dtype=bool)
         # Until there is something to learn from: a word that was only added seldom contradicts.
@@ -118,7 +119,7 @@ class CheckOrder:
     def _untried_share(self) -> np.ndarray:
         untried = np.ones(self._features.shape[1])
         untried[self._features[list(self._outcomes)].indices] = 0
-        return self._features @ untried / (self._features @ np.ones_like(untried))
+        return self._features @ untried / self._feature_counts
 
     def _best_first(self, appeal: np.ndarray, most: int) -> Iterator[int]:
         waiting = np.flatnonzero(self._waiting)
