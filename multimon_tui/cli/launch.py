@@ -14,7 +14,7 @@ from multimon_core.readers.downloads import is_named
 from multimon_core.settings import resolve
 from multimon_core.store.connection import Store
 from multimon_tui.cli import options
-from multimon_tui.cli.output import TerminalProgress, print_json
+from multimon_tui.cli.output import TerminalProgress, print_result
 from multimon_tui.cli.views import show_job
 
 _running = options.together(
@@ -69,7 +69,7 @@ def demo(headless: bool, db: str | None, session: str | None, as_json: bool, **g
     with TerminalProgress() as progress, options.quiet_stdout(), Multimon(session, db, progress, **flags) as multimon:
         progress.note("The demo's captions are model-written.")
         result = multimon.job("run", **arguments)
-    (print_json if as_json else show_job)(result)
+    print_result(result, as_json, show_job)
     return 0
 
 
