@@ -17,6 +17,8 @@ def _suits_onednn(tensor: torch.Tensor) -> bool:
         and platform.machine().lower() in ("x86_64", "amd64")
         and torch.backends.mkldnn.is_available()
         and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+        # Without AVX-512, oneDNN has no bfloat16 kernels at all.
+        and (tensor.dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported())
     )
 
 
