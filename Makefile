@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test test-all lint install
 
 demo: install
 	$(BIN)/multimon demo $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/pytest $(ARGS)
+
+test-all: .venv/.dev
+	$(BIN)/pytest -m '' $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -21,10 +24,11 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Multimon needs Python 3.11 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 
+# Compiling every module of PyTorch and its kin takes minutes, and few of them are ever imported.
 .venv/.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -e .
+	$(BIN)/python -m pip install --no-compile -e .
 	touch $@
 
 .venv/.dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -e '.[dev]'
+	$(BIN)/python -m pip install --no-compile -e '.[dev]'
 	touch $@ .venv/.installed

@@ -17,9 +17,10 @@ from multimon_core.jobs.runner import resume_here, run_here
 from multimon_core.models.shelf import Shelf
 from multimon_core.progress import SILENT, Progress
 from multimon_core.settings import Settings, resolve
-from multimon_core.store import labels, topics
+from multimon_core.store import caption_errors, labels, probes, topics
 from multimon_core.store.connection import Store
 from multimon_core.store.findings import CONTROL, list_findings
+from multimon_core.store.groups import list_groups
 from multimon_core.store.image_tests import get_tests
 from multimon_core.store.pairs import TOOL, get_pairs
 from multimon_core.store.sessions import open_session
@@ -113,8 +114,22 @@ class Multimon:
     def topics(self) -> list[Result]:
         return [topic.as_json() for topic in topics.list_topics(self.session)]
 
+    def caption_errors(self, query: str = "", limit: int | None = None) -> list[Result]:
+        """The flagged sentences that the app would show for a filter, in its order."""
+        ids = list(itertools.islice(view_ids(self.session, View(query, tool=caption_errors.TOOL)), limit))
+        return [error.as_json() for error in caption_errors.get_errors(self.session, ids)]
+
+    def probes(self, query: str = "", limit: int | None = None) -> list[Result]:
+        """The wrongly answered questions that the app would show for a filter, in its order."""
+        ids = list(itertools.islice(view_ids(self.session, View(query, tool=probes.TOOL)), limit))
+        return [probe.as_json() for probe in probes.get_probes(self.session, ids)]
+
+    def findings(self, tool: str) -> list[Result]:
+        """Of `captions`, or the sets of `probes`."""
+        return [group.as_json() for group in list_groups(self.session, tool) if not group.parent]
+
     def label(self, label: str, ids: Sequence[int], by: str = labels.ANALYST) -> Result:
-        """`keep` or `reject` for pairs, `fail` or `pass` for images; `off-topic` or `clear` for either."""
+        """`keep` or `reject` for pairs and captions, `fail` or `pass` for images and probes; `off-topic`, `clear`."""
         return {"labelled": labels.set_label(self.session, ids, None if label == "clear" else label, by)}
 
     def export(self, path: Source, everything: bool = False) -> Result:

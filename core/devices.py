@@ -28,6 +28,11 @@ def choose_devices(name: str = "auto") -> list[torch.device]:
     return [first]
 
 
+def is_large_gpu(device: torch.device) -> bool:
+    """Whether it has room for a model of 7 billion parameters beside the others."""
+    return device.type == "cuda" and torch.cuda.get_device_properties(device).total_memory >= 22e9
+
+
 def measuring_dtype(device: torch.device) -> torch.dtype:
     """For models whose outputs are reported. Never bfloat16, which steps by 0.004 near 0.9."""
     return torch.float32 if device.type == "cpu" else torch.float16

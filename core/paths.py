@@ -41,6 +41,15 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def file_stamp(path: str) -> str:
+    """Changes when the file does. Empty if there is none."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
 def check_target(path: Path) -> None:
     """Refuse a place that cannot take a file, before any work is spent on filling it."""
     if path.is_dir():

@@ -1,5 +1,6 @@
 """Where an image lies, and how it becomes upright 8-bit RGB. Light enough for the interface to import."""
 
+import hashlib
 import io
 import warnings
 from pathlib import Path
@@ -60,6 +61,10 @@ class Picture(NamedTuple):
 
     def open(self, at_least: int | None = None) -> Image.Image:
         return decode(self.read(), self.name, at_least)
+
+
+def content_hash(data: bytes) -> str:
+    return hashlib.blake2b(data, digest_size=12).hexdigest()
 
 
 def decode(data: bytes, name: str, at_least: int | None = None) -> Image.Image:

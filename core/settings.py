@@ -36,7 +36,8 @@ class Settings:
     model_url: str = ""
     classes: str = ""
     question: str = "Describe this image in one sentence."
-    vlm: str = "none"
+    vlm: str = "auto"
+    detector: str = "facebook/detr-resnet-50"
     image_reference: str = "facebook/dinov2-small"
     prompts: str = ""
     rule: str = "verified"
@@ -71,6 +72,9 @@ class Settings:
 
 
 _TYPES: dict[str, type] = {field.name: type(field.default) for field in fields(Settings)}
+_MAY_BE_PATHS = (
+    "encoder", "verifier", "reference", "fluency", "llm", "prompts", "model", "vlm", "detector", "image_reference",
+)  # fmt: skip
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 NAMES = tuple(_TYPES)
 
@@ -94,7 +98,7 @@ def resolve(flags: Mapping[str, Any] | None = None, session: Mapping[str, Any] |
             remembered.pop(f"{role}_url", None)
     merged = {name: _typed(name, value, str(settings_file())) for name, value in _read_file().items()} | remembered
     merged |= {name: _typed(name, value, "the options or environment") for name, value in chosen.items()}
-    for name in ("encoder", "verifier", "reference", "fluency", "llm", "prompts", "model", "vlm", "image_reference"):
+    for name in _MAY_BE_PATHS:
         if name in merged:
             merged[name] = anchored(merged[name])
     return Settings(**merged)
@@ -111,7 +115,7 @@ def anchored(name: str) -> str:
     elif name.startswith("open_clip:"):
         prefix = name.partition("/")[0] + "/"
     path = os.path.expanduser(name.removeprefix(prefix))
-    if name not in ("none", "local") and path and os.path.exists(path):
+    if name not in ("none", "local", "auto") and path and os.path.exists(path):
         return prefix + os.path.abspath(path)
     return name
 

@@ -28,6 +28,20 @@ def wilson(hits: int, n: int) -> Rate:
     return Rate(rate=rate, low=0.0 if hits == 0 else centre - half, high=1.0 if hits == n else centre + half, n=n)
 
 
+def clustered_ratio(hits: Sequence[int], sizes: Sequence[int]) -> Rate:
+    """A rate whose trials come in clusters that resemble each other, such as the questions about one image.
+
+    Wilson's interval, for as many independent trials as would vary this much (Kish's effective sample size).
+    """
+    plain = wilson(sum(hits), sum(sizes))
+    if not (rate := plain["rate"]) or rate == 1:
+        return plain
+    spread = sum((hit - rate * size) ** 2 for hit, size in zip(hits, sizes, strict=True))
+    effect = max(1.0, spread / (plain["n"] * rate * (1 - rate)))
+    wider = wilson(sum(hits) / effect, plain["n"] / effect)  # type: ignore[arg-type]
+    return Rate(rate=rate, low=wider["low"], high=wider["high"], n=plain["n"])
+
+
 def pair_length(texts: Sequence[str]) -> float:
     """The mean number of words."""
     return sum(len(text.split()) for text in texts) / len(texts)

@@ -21,22 +21,36 @@ from multimon_core.errors import EXPECTED, explain
 from multimon_core.jobs import queue
 from multimon_core.settings import resolve
 from multimon_core.store.connection import Store
-from multimon_core.store.pairs import has_pairs
+from multimon_core.store.findings import tallies
 from multimon_core.store.sessions import Session, open_session
+from multimon_core.store.views import View
 from multimon_core.text import inert
 from multimon_tui.commands.command import key_names
 from multimon_tui.graphics import choose_protocol
 from multimon_tui.painter import Painter
 from multimon_tui.replies import filter_replies
+from multimon_tui.screens.captions import CaptionsScreen
 from multimon_tui.screens.dialogs import Busy
 from multimon_tui.screens.images import ImagesScreen
 from multimon_tui.screens.pairs import PairsScreen
+from multimon_tui.screens.probes import ProbesScreen
 from multimon_tui.screens.start import start_menu
 from multimon_tui.screens.triage import Place, TriageScreen
 from multimon_tui.widgets.text_input import TextInput
 
 Result = TypeVar("Result")
 _SECONDS_TO_LEAVE = 3
+_SCREENS: dict[str, Callable[[Session, Place | None], TriageScreen[Any]]] = {
+    "pairs": PairsScreen,
+    "images": ImagesScreen,
+    "captions": CaptionsScreen,
+    "probes": ProbesScreen,
+}
+
+
+def _tab_with_work(session: Session) -> str:
+    used = (tool for tool in _SCREENS if tallies(session, tool))
+    return next(used, "captions" if session.get("audit") else "images" if session.get("pool") else "pairs")
 
 
 class MultimonApp(App[None]):
@@ -122,17 +136,20 @@ class MultimonApp(App[None]):
         if run and not queue.is_under_way(session, "run", run):
             chosen = self.flags | {name: value for name, value in (flags or {}).items() if value}
             queue.create_job(session, "run", run, resolve(chosen, session.get("settings")))
-        usual = "images" if session.get("pool") and not has_pairs(session) else "pairs"
-        await self.show_tab(session, "pairs" if run else session.get("tab", usual))
+        await self.show_tab(session, "pairs" if run else session.get("tab") or _tab_with_work(session))
 
-    async def show_tab(self, session: Session, tool: str) -> None:
-        """Each opens where it was left."""
+    async def show_tab(self, session: Session, tool: str, finding_id: int | None = None) -> None:
+        """Each opens where it was left, unless a finding is named."""
         if (left := self.tab) and left.session.revision is not None:
             self._places[left.session.id, left.cases.view.tool] = left.place
         if session.get("tab") != tool:
             session.set("tab", tool)
-        self.tab = (ImagesScreen if tool == "images" else PairsScreen)(session, self._places.get((session.id, tool)))
+        place = (
+            Place(View(tool=tool, finding_id=finding_id), None) if finding_id else self._places.get((session.id, tool))
+        )
+        self.tab = _SCREENS[tool](session, place)
         await self._replace_screens(self.tab)
+        self.launcher.ensure()
 
     async def leave_deleted_session(self, screen: TriageScreen[Any]) -> None:
         if self.tab is screen and not isinstance(self.screen, Busy):

@@ -6,3 +6,4 @@ _FOLDER = Path(__file__).parent
 SAMPLE_CAPTIONS = _FOLDER / "model-written-captions.txt"
 PARAPHRASES = _FOLDER / "model-written-paraphrases.tsv"
 KNOWN_KINDS = _FOLDER / "model-written-known-kinds.tsv"
+COCO_WORDS = _FOLDER / "model-written-coco-words.txt"

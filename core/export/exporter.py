@@ -27,12 +27,16 @@ FORMATS = {
 _ONLY_TEXTS = (".json", ".txt")
 _WRITERS: dict[str, Callable[[Path, formats.Rows], None]] = {
     ".jsonl": formats.write_json_lines,
-    ".csv": lambda path, rows: formats.write_delimited(path, rows, ","),
-    ".tsv": lambda path, rows: formats.write_delimited(path, rows, "\t"),
+    ".csv": lambda path, rows: formats.write_delimited(path, map(_flattened, rows), ","),
+    ".tsv": lambda path, rows: formats.write_delimited(path, map(_flattened, rows), "\t"),
     ".parquet": formats.write_parquet,
     ".json": formats.write_hard_negatives,
     ".txt": formats.write_prompts,
 }
+
+
+def _flattened(row: dict[str, Any]) -> dict[str, Any]:
+    return row | {"flags": " ".join(row["flags"])}
 
 
 def check_export_target(session: Session, path: Path) -> None:

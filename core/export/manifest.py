@@ -9,6 +9,8 @@ from typing import Any
 
 from multimon_core import __version__
 from multimon_core.errors import InputError
+from multimon_core.export.formats import write_table
+from multimon_core.paths import file_sha256, replacing
 from multimon_core.settings import Settings
 from multimon_core.store.findings import CONTROL, list_findings
 from multimon_core.store.pairs import TOOL
@@ -56,6 +58,16 @@ def _provenance(session: Session) -> dict[str, Any]:
         "pools": session.recorded("pool"),
         "steps": steps,
     }
+
+
+def write_with_manifest(
+    session: Session, path: Path, rows: Sequence[dict[str, Any]], facts: dict[str, Any], fields: Sequence[str] = ()
+) -> dict[str, Any]:
+    with replacing(manifest_path(path)) as scratch:
+        write_table(path, rows, fields)
+        written = {"written": len(rows), "file": path.name, "sha256": file_sha256(path)}
+        scratch.write_text(json.dumps(_provenance(session) | facts | written, indent=2) + "\n", encoding="utf-8")
+    return {"written": len(rows), "files": [str(path), str(manifest_path(path))]}
 
 
 def describe_images(session: Session, topics: Sequence[Topic]) -> dict[str, Any]:

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from multimon_core.chat import Request
 from multimon_core.images.pool import Pool
+from multimon_core.looking.asking import Asker, Query
 from multimon_core.models.image_cache import embed_images
 from multimon_core.search.engines import find_pairs
-from multimon_core.store import calls
 from multimon_core.store.findings import OTHER, VISUAL, add_finding, list_findings, standing_finding
 from multimon_core.store.pairs import IMAGES, TOOL, Pair, get_pairs, save_pairs, select_pairs
-from multimon_core.store.pool import StoredImage, pictures_of_pair
+from multimon_core.store.pool import StoredImage, images_of_pair
 from multimon_core.text import digest
 from multimon_core.vectors import row_cosines
 from multimon_core.work import Work
@@ -64,7 +63,7 @@ def find_blind_pairs(
             break
     if not ids:
         work.progress.note(f"No blind pair among {matches.count:,} candidates. Lower --threshold, or raise --below.")
-    if settings.vlm != "none":
+    if settings.vlm not in ("none", "auto"):
         _categorize(work)
     return {"candidates": matches.count, "pairs": [pair.as_json() for pair in get_pairs(work.session, ids)]}
 
@@ -90,30 +89,20 @@ def _save(work: Work, first: StoredImage, second: StoredImage, cosine: float, ot
 
 def _categorize(work: Work) -> None:
     """The pairs of images that have no category yet."""
-    session, template, talker = work.session, work.template("compare_images"), work.shelf.talker(work.settings)
+    session, asker = work.session, Asker(work, "vlm")
     pairs = list(select_pairs(session, "source = ? AND finding_id IS NULL", [IMAGES], images=True))
-    messages = template.fill(kinds="\n".join(f"{name}: {meaning}" for name, meaning in _KINDS.items()))
-    question, limit = "\n".join(message["content"] for message in messages), 12 if talker.slow else 300
-    work.progress.update("sorting pairs", 0, len(pairs))
-    answers = talker.answer(
-        question, [pictures_of_pair(session.store, pair.id) for pair in pairs], limit, work.progress
-    )
-    for done, (pair, (reply, _)) in enumerate(zip(pairs, answers, strict=True), 1):
+    question = asker.prompt("compare_images", kinds="\n".join(f"{name}: {meaning}" for name, meaning in _KINDS.items()))
+    queries = [Query(question, images_of_pair(session.store, pair.id)) for pair in pairs]
+    for position, reply in asker.stream("compare_images", queries, 12 if asker.talker.slow else 300, "sorting pairs"):
         said = reply.answer.casefold().replace("color", "colour")
         kind = min(
             (name for name in _KINDS if name.casefold() in said),
             key=lambda name: said.index(name.casefold()),
             default=None,
         )
-        request = Request([{"role": "user", "content": "\n".join([*pair.texts, question])}], limit)
         with session.change():
-            key = digest(talker.name, request.messages)
-            calls.save_call(session, work.job_id, key, talker.name, template.path.stem, request, reply)
-            session.record("prompt", name=template.path.stem, sha256=template.sha256)
-            work.record_model("vision-language model", talker)
             sql = "UPDATE cases SET finding_id = ? WHERE id = ? AND finding_id IS NULL"
-            session.store.execute(sql, [_category(work, kind, talker.name), pair.id])
-        work.progress.update("sorting pairs", done, len(pairs))
+            session.store.execute(sql, [_category(work, kind, asker.talker.name), pairs[position].id])
 
 
 def _category(work: Work, kind: str | None, named_by: str) -> int:

@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from multimon_core.errors import InputError
-from multimon_core.images.indexing import content_hash
-from multimon_core.images.pool import file_stamp
 from multimon_core.outputs import Output
-from multimon_core.pictures import Picture
+from multimon_core.paths import file_stamp
+from multimon_core.pictures import Picture, content_hash
 from multimon_core.readers.pool import read_pool
 from multimon_core.readers.tree import GUESSER, read_tree
 from multimon_core.store.history import action

@@ -1,6 +1,5 @@
 """The pool at work: its vectors, its index, and the search for images by text."""
 
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.errors import InputError
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.image_cache import embed_images
+from multimon_core.paths import file_stamp
 from multimon_core.readers.npy import read_matrix
 from multimon_core.search.index import Index
 from multimon_core.search.saved import Saved, fingerprints
@@ -25,14 +25,6 @@ _BACKGROUND_CAPTIONS = 64
 # An image matches a text whose cosine stands this many deviations above those of unrelated captions.
 # A sample must take in the hard images too, while a count must come out near 0 for what the pool lacks.
 _MATCH, _CLEAR_MATCH, _ADDED_WORDS_MATCH = 3.5, 4.5, 3
-
-
-def file_stamp(path: str) -> str:
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return ""
-    return f"{status.st_size} {status.st_mtime_ns}"
 
 
 class Pool:

@@ -29,6 +29,16 @@ _FUNCTIONS = {
     "images-finetune": "images.finetuning:finetune",
     "images-import": "images.importing:import_tree",
     "blind-pairs": "images.blind_pairs:find_blind_pairs",
+    "captions-audit": "captions.audit:audit",
+    "captions-chair": "captions.chair:chair",
+    "captions-write": "captions.writing:write_captions",
+    "pope-build": "probes.pope_questions:build",
+    "pope-ask": "probes.pope:ask",
+    "pope-score": "probes.pope:score",
+    "probes-ask": "probes.pope:ask_stored",
+    "mmmu-ask": "probes.mmmu:ask",
+    "mmmu-score": "probes.mmmu:score",
+    "mmmu-explain": "probes.explaining:explain",
 }
 # The worker does these between the steps of whatever else it is doing.
 QUICK = ("score-typed", "similar", "learn", "warm", "images-round", "images-sample")
@@ -47,13 +57,20 @@ SHAPING = (
     "images-sample",
     "images-import",
     "blind-pairs",
+    "captions-audit",
+    "pope-ask",
+    "pope-score",
+    "probes-ask",
+    "mmmu-ask",
+    "mmmu-score",
+    "mmmu-explain",
 )
 
 
 def defaults_of(kind: str) -> dict[str, Any]:
     """What a job's arguments leave unsaid. A manifest spells these out, since a later release may change them."""
     steps = ("pairs.scrape:scrape",) * (kind in ("run", "scrape")) + ("pairs.generate:generate",) * (kind in GENERATING)
-    if _FUNCTIONS[kind].startswith("images."):
+    if _FUNCTIONS[kind].startswith(("images.", "captions.", "probes.")):
         steps = (_FUNCTIONS[kind],)
     parameters = (p for step in steps for p in inspect.signature(_resolve(step)).parameters.values())
     return {parameter.name: parameter.default for parameter in parameters if parameter.default is not parameter.empty}

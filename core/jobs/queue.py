@@ -19,7 +19,19 @@ from multimon_core.store.jobs import Job
 from multimon_core.store.sessions import Session
 from multimon_core.store.steering import Steering, remember_text
 
-_PATH_ARGUMENTS = ("embeddings", "table", "paraphrases", "vectors", "out")
+_PATH_ARGUMENTS = (
+    "embeddings",
+    "table",
+    "paraphrases",
+    "vectors",
+    "out",
+    "images",
+    "objects",
+    "references",
+    "synonyms",
+    "questions",
+    "answers",
+)
 _STARTS_TO_GIVE_UP = 3
 
 
@@ -47,8 +59,8 @@ def _portable(arguments: dict[str, Any]) -> dict[str, Any]:
     }
     if "corpus" in arguments:
         arguments["corpus"] = [source if is_named(str(source)) else _absolute(source) for source in arguments["corpus"]]
-    if "pool" in arguments:
-        arguments["pool"] = list(map(_absolute, arguments["pool"]))
+    for name in {"pool", "outputs"} & arguments.keys():
+        arguments[name] = list(map(_absolute, arguments[name]))
     return json.loads(json.dumps(arguments))
 
 

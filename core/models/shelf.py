@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from multimon_core.models.language.base import LanguageModel
     from multimon_core.models.verifier import Verifier
     from multimon_core.models.vision.base import Subject
+    from multimon_core.models.vision.detector import Spotter
     from multimon_core.models.vision.encoder import ImageEncoder
     from multimon_core.models.vision.talkers import Talker
 
@@ -91,12 +92,26 @@ class Shelf:
             subject.crew = self.crew(settings)
         return subject
 
-    def talker(self, settings: Settings) -> "Talker":
-        from multimon_core.models.vision.factory import open_talker
+    def talker(self, settings: Settings, setting: str = "vlm") -> "Talker":
+        """The helper, or with `model` the model under test. Where they are one local model, it is loaded once."""
+        from multimon_core.models.vision.factory import default_talker, open_talker
 
-        return self._get(
-            "talker", lambda name, device: open_talker(name, settings, device), settings.vlm, settings, settings.llm_url
-        )
+        name = getattr(settings, setting)
+        if name == "auto":
+            name = default_talker(self.device(settings))
+        url, role = (settings.model_url, "model") if setting == "model" else (settings.llm_url, "llm")
+        if name.startswith("openai:"):
+            return open_talker(name, url, settings.llm_timeout, role, self.device(settings))
+        other = "talker model" if setting == "vlm" else "talker vlm"
+        place = other if other in self._held and self._held[other][1].name == name else f"talker {setting}"
+        return self._get(place, lambda name, device: open_talker(name, "", 0, role, device), name, settings)
+
+    def spotter(self, settings: Settings) -> "Spotter":
+        from multimon_core.models.vision.detector import Spotter
+
+        spotter = self._get("detector", Spotter, settings.detector, settings)
+        spotter.crew = self.crew(settings)
+        return spotter
 
     def kept(self, role: str, key: object, make: Callable[[], Model]) -> Model:
         """What is held for the role, made afresh when the key changes."""

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from multimon_core.errors import InputError
 
+_CELL = "="
+
 
 class Record(NamedTuple):
     """One row's wanted fields. `where` places it for a message; `exact` says that no hand or spreadsheet padded it."""
@@ -15,6 +17,11 @@ class Record(NamedTuple):
     where: str
     fields: dict[str, Any]
     exact: bool = True
+
+    @property
+    def cells(self) -> dict[str, Any]:
+        """Every cell under its own name, if the columns were read `whole`."""
+        return {name[1:]: value for name, value in self.fields.items() if name.startswith(_CELL)}
 
 
 def plain_name(name: object) -> str:
@@ -28,6 +35,7 @@ class Columns:
     required: Mapping[str, Sequence[Sequence[str]]]
     remedy: str
     optional: Sequence[str] = ()
+    whole: bool = False
 
     def stand_in(self, names: Iterable[object]) -> bool:
         present = set(map(plain_name, names))
@@ -46,7 +54,7 @@ class Columns:
                 rivals = " and ".join(repr(names[position]) for position in found)
                 raise InputError(f"{path} has more than one column that could be meant: {rivals}.\n{self.remedy}")
             positions[field] = found[0]
-        return positions
+        return positions | ({f"{_CELL}{name}": at for at, name in enumerate(names)} if self.whole else {})
 
     def missing(self, names: Sequence[object], path: Path | str, field: str = "") -> InputError:
         wanted = " and ".join(tiers[0][0] for name, tiers in self.required.items() if field in ("", name))

@@ -12,7 +12,7 @@ from multimon_core.readers.columns import Columns, plain_name
 from multimon_core.readers.files import ending, opened
 from multimon_core.readers.tables import TABLE_ENDINGS, checked_text, read_table
 
-_IMAGE_COLUMNS = (("image",), ("image_path", "file_name", "filename", "filepath", "file_path", "path", "file"))
+IMAGE_COLUMNS = (("image",), ("image_path", "file_name", "filename", "filepath", "file_path", "path", "file"))
 
 
 class Entry(NamedTuple):
@@ -25,7 +25,7 @@ def read_pool(sources: Sequence[str], column: str | None = None, encoding: str =
     """In a steady order: a table's or shard's own, and a folder's by path."""
     for source in map(Path, sources):
         if source.is_dir():
-            for path in _walk(source):
+            for path in walk(source):
                 yield from _read_shard(path) if path.suffix.lower() == ".tar" else [Entry(Picture(str(path)))]
         elif not source.exists():
             raise InputError(f"{source} does not exist. Check the path.")
@@ -41,7 +41,7 @@ def read_pool(sources: Sequence[str], column: str | None = None, encoding: str =
             )
 
 
-def _walk(folder: Path) -> list[Path]:
+def walk(folder: Path) -> list[Path]:
     def refuse(error: OSError) -> None:
         raise InputError(f"Cannot list {error.filename}: {error.strerror}. Check its permissions.")
 
@@ -61,7 +61,7 @@ def _is_wanted(name: str, endings: tuple[str, ...]) -> bool:
 
 
 def _read_table(path: Path, column: str | None, encoding: str) -> Iterator[Entry]:
-    tiers = ((plain_name(column),),) if column else _IMAGE_COLUMNS
+    tiers = ((plain_name(column),),) if column else IMAGE_COLUMNS
     columns = Columns({"image": tiers}, "Name the column of image paths with --column.", ("label", "class_index"))
     for record in read_table(path, columns, encoding):
         image, label, index = (

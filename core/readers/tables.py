@@ -42,13 +42,16 @@ def refuse_unsupported(path: Path) -> None:
         )
 
 
-def read_table(path: Path, columns: Columns, encoding: str = "utf-8") -> Iterator[Record]:
+def read_table(
+    path: Path, columns: Columns, encoding: str = "utf-8", parsed: list[Any] | None = None
+) -> Iterator[Record]:
+    """`parsed` spares reading a JSON file again that the caller has looked into."""
     refuse_unsupported(path)
     if ending(path) == ".parquet":
         return _read_parquet(path, columns)
     # An indented array is no line of JSON, whatever the file is called.
     if ending(path) == ".json" or (ending(path) in JSON_LINES and next(read_lines(path, encoding), "").strip() == "["):
-        return _records(_json_document(path, encoding), columns)
+        return _records(_json_document(path, json_values(path, encoding) if parsed is None else parsed), columns)
     if ending(path) in JSON_LINES:
         return read_json_lines(path, columns, encoding)
     return read_delimited(path, encoding, columns)
@@ -98,8 +101,11 @@ def _items(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _json_document(path: Path, encoding: str) -> Iterator[tuple[str, Any]]:
-    values = list(_json_values(read_document(path, encoding), path))
+def json_values(path: Path, encoding: str) -> list[Any]:
+    return list(_json_values(read_document(path, encoding), path))
+
+
+def _json_document(path: Path, values: list[Any]) -> Iterator[tuple[str, Any]]:
     if len(values) == 1 and isinstance(values[0], dict):
         # COCO keeps its records under this name.
         wrapped = {name.casefold(): value for name, value in values[0].items()}.get("annotations")

@@ -31,6 +31,10 @@ class Tally:
     tried_failures: int = 0
     labels: Counter[str] = field(default_factory=Counter)
 
+    def add(self, other: "Tally") -> None:
+        for name in vars(self):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+
     @property
     def rate(self) -> Rate:
         return wilson(self.tried_failures, self.tried)
@@ -139,8 +143,8 @@ def standing_finding(session: Session, tool: str, kind: str) -> int:
 
 
 def rehome_orphans(session: Session) -> None:
-    """Cases whose finding has been retired go to `other`. Those of a topic stay with it, out of sight."""
-    sql = """SELECT id, tool FROM findings f WHERE session_id = ? AND retired AND tool != 'images'
+    """Cases whose finding has been retired go to `other`. In the other tools they stay with it, out of sight."""
+    sql = """SELECT id, tool FROM findings f WHERE session_id = ? AND retired AND tool = 'pairs'
              AND EXISTS (SELECT 1 FROM cases WHERE finding_id = f.id)"""
     for finding_id, tool in session.store.rows(sql, [session.id]):
         other = standing_finding(session, tool, OTHER)

@@ -15,6 +15,7 @@ _ASPECTS = {
     "place": ("cases", ("finding_id", "pinned")),
     "wording": ("findings", ("name", "description", "named_by")),
     "expected": ("findings", ("expected",)),
+    "verdict": ("findings", ("verdict",)),
     "pinned": ("findings", ("pinned",)),
     "muted": ("findings", ("muted",)),
     "retired": ("findings", ("retired",)),

@@ -9,7 +9,9 @@ from multimon_core.store.sessions import Session
 
 KEEP, REJECT, OFF_TOPIC = LABELS = ("keep", "reject", "off-topic")
 FAIL, PASS, _ = IMAGE_LABELS = ("fail", "pass", OFF_TOPIC)
-LABELS_OF = {"pairs": LABELS, "images": IMAGE_LABELS}
+# Each of these says that the model failed, and why.
+ERROR_KINDS = ("perception", "knowledge", "reasoning", "other")
+LABELS_OF = {"pairs": LABELS, "images": IMAGE_LABELS, "captions": LABELS, "probes": (*IMAGE_LABELS, *ERROR_KINDS)}
 ANALYST = "analyst"
 
 

@@ -264,3 +264,36 @@ def images(db: Database) -> None:
         ALTER TABLE findings ADD COLUMN expected TEXT;  -- the class that a topic's images belong to
         """,
     )
+
+
+@migrations()
+def captions_and_probes(db: Database) -> None:
+    _run(
+        db,
+        """
+        -- For findings that a job measured.
+        ALTER TABLE findings ADD COLUMN key TEXT;
+        ALTER TABLE findings ADD COLUMN parent INTEGER;
+        ALTER TABLE findings ADD COLUMN rank REAL NOT NULL DEFAULT 0;
+        ALTER TABLE findings ADD COLUMN evidence TEXT NOT NULL DEFAULT '{}';
+        ALTER TABLE findings ADD COLUMN verdict TEXT;  -- the analyst's
+        CREATE TABLE caption_errors (
+            case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
+            image_id INTEGER NOT NULL,
+            image_name TEXT NOT NULL,
+            caption TEXT NOT NULL,
+            places TEXT NOT NULL,  -- of the sentence and of the claim, in characters
+            checked_by TEXT NOT NULL
+        );
+        CREATE TABLE probes (
+            case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
+            name TEXT NOT NULL,  -- its id in its file
+            question TEXT NOT NULL,
+            image_ids TEXT NOT NULL,
+            truth TEXT NOT NULL,
+            response TEXT,       -- NULL until it is asked
+            parsed TEXT,
+            details TEXT NOT NULL
+        );
+        """,
+    )

@@ -79,7 +79,7 @@ def save_outputs(store: Store, model: str, outputs: Mapping[str, Output]) -> Non
         store.execute_many("INSERT OR IGNORE INTO outputs VALUES (?, ?, ?)", rows)
 
 
-def pictures_of_pair(store: Store, case_id: int) -> list[Picture]:
+def images_of_pair(store: Store, case_id: int) -> list[StoredImage]:
     """None for a pair of texts."""
     ids = store.rows("SELECT image_a, image_b FROM image_pairs WHERE case_id = ?", [case_id])
-    return [image.picture for image in get_images(store, ids[0])] if ids else []
+    return get_images(store, ids[0]) if ids else []

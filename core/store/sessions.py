@@ -114,11 +114,13 @@ def delete_session(session: Session) -> None:
     with session.store.write():
         session.store.execute("DELETE FROM sessions WHERE id = ?", [session.id])
         session.store.execute("DELETE FROM corpora WHERE id NOT IN (SELECT coalesce(corpus_id, 0) FROM sessions)")
-        # Another session's indexing holds rows that are in no pool yet.
-        if not session.store.value("SELECT 1 FROM jobs WHERE kind = 'images-index' AND state != 'done'"):
+        # Another session's unfinished job may hold rows that nothing refers to yet.
+        if not session.store.value("SELECT 1 FROM jobs WHERE state != 'done' AND NOT quick"):
             session.store.execute(
                 """DELETE FROM images WHERE id NOT IN (SELECT image_id FROM pool UNION SELECT image_id FROM image_tests
-                   UNION SELECT image_a FROM image_pairs UNION SELECT image_b FROM image_pairs)"""
+                   UNION SELECT image_a FROM image_pairs UNION SELECT image_b FROM image_pairs
+                   UNION SELECT image_id FROM caption_errors UNION SELECT value FROM probes, json_each(image_ids)
+                   UNION SELECT atom FROM findings, json_tree(evidence, '$._probes') WHERE atom IS NOT NULL)"""
             )
             session.store.execute("DELETE FROM outputs WHERE content NOT IN (SELECT content FROM images)")
 
@@ -147,9 +149,9 @@ def copy_session(source: Session, name: str) -> Session:
         for table in ("session_values", "provenance", "batches", "pool"):
             copy_rows(table)
         copy_rows("calls", job_id="NULL")
-        copy_rows("findings", id="id + :findings")
+        copy_rows("findings", id="id + :findings", parent="parent + :findings")
         copy_rows("cases", id="id + :cases", finding_id="finding_id + :findings", job_id="NULL")
-        for table in ("pairs", "labels", "image_tests", "image_pairs"):
+        for table in ("pairs", "labels", "image_tests", "image_pairs", "caption_errors", "probes"):
             copy_rows(table, "case_id IN (SELECT id FROM cases WHERE session_id = :old)", case_id="case_id + :cases")
     return copy
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from multimon_core.errors import InputError
-from multimon_core.store import image_tests, pairs, topics
+from multimon_core.store import caption_errors, image_tests, pairs, probes, topics
 from multimon_core.store.findings import CONTROL, find_finding, list_findings
+from multimon_core.store.groups import find_group, list_groups
 from multimon_core.store.labels import LABELS_OF
 from multimon_core.store.sessions import Session
 
@@ -69,6 +70,33 @@ VOCABULARIES = {
         choices={"source": image_tests.SOURCES},
         syntax='words  label:fail  guess:fail  topic:"stop signs"  confidence>0.9  show:sample  sort:confidence',
     ),
+    caption_errors.TOOL: Vocabulary(
+        table="caption_errors",
+        columns="caption",
+        searched="caption || char(10) || image_name",
+        group="finding",
+        sorts={"best": "priority DESC", "alignment": "score DESC, c.id", "newest": "c.id DESC"},
+        shows={"usual": "(hidden = 0 OR label IS NOT NULL)", "all": "1"},
+        measures={"alignment": "score"},
+        choices={"source": caption_errors.SOURCES},
+        syntax="words  label:none  finding:3  source:without  alignment>1  sort:alignment",
+    ),
+    probes.TOOL: Vocabulary(
+        table="probes",
+        columns="question|parsed",
+        searched="question || char(10) || coalesce(response, '') || char(10) || name || char(10) "
+        "|| coalesce(json_extract(details, '$.sampling'), json_extract(details, '$.image_types'), '')",
+        group="finding",
+        sorts={"best": "priority DESC", "kind": "coalesce(label, guess) NULLS LAST, priority DESC"},
+        shows={
+            "usual": "(hidden = 0 OR label IS NOT NULL)",
+            "all": "1",
+            "unparsed": "(parsed IS NULL AND response IS NOT NULL)",
+        },
+        measures={},
+        choices={},
+        syntax="words, also a sampling or image type  label:none  guess:perception  show:all  show:unparsed  sort:kind",
+    ),
 }
 
 
@@ -111,16 +139,19 @@ def compile_view(session: Session, view: View) -> tuple[str, list[Any]]:
         if operator == ":" and name in options:
             options[name] = value
         elif operator == ":" and name == words.group:
-            found = topics.find_topic(session, value) if name == "topic" else find_finding(session, view.tool, value)
-            findings.append(found.id)
+            findings.append(_named_finding(session, view.tool, value))
         else:
             condition, parameters = _condition(view, name, operator, value, term[0])
             conditions.append(condition)
             values += parameters
-    controls = [finding.id for finding in list_findings(session, view.tool) if finding.kind == CONTROL]
+    controls = []
     if view.tool == topics.TOOL:
         conditions.append(_within_topics(session, findings))
+    elif view.tool != pairs.TOOL:
+        within = (g.id for g in list_groups(session, view.tool) if set(findings) <= {g.id, g.parent})
+        conditions.append(f"+finding_id IN ({', '.join(map(str, within))})")
     else:
+        controls = [finding.id for finding in list_findings(session, view.tool) if finding.kind == CONTROL]
         # Sorted by priority, the covering index is the fast way in, so the planner is kept off the others.
         conditions += ["+finding_id = ?"] * len(findings) or ["(finding_id IS NOT ? OR label IS NOT NULL)"] * len(
             controls
@@ -131,6 +162,12 @@ def compile_view(session: Session, view: View) -> tuple[str, list[Any]]:
     clauses = f"WHERE {' AND '.join(conditions)} ORDER BY {words.sorts[options['sort']]}"
     join = f"CROSS JOIN {words.table} ON case_id = c.id" if re.search(words.columns, clauses) else ""
     return f"SELECT c.id FROM cases c {join} {clauses}", values
+
+
+def _named_finding(session: Session, tool: str, name: str) -> int:
+    if tool == topics.TOOL:
+        return topics.find_topic(session, name).id
+    return (find_finding if tool == pairs.TOOL else find_group)(session, tool, name).id
 
 
 def _within_topics(session: Session, wanted: list[int]) -> str:
@@ -163,7 +200,7 @@ def _condition(view: View, name: str, operator: str | None, value: str, term: st
     if operator == ":":
         if name == "label" and value in ("none", "any"):
             return "label IS NULL" if value == "none" else "label IS NOT NULL", []
-        if name in ("label", "source"):
+        if name in ("label", "source") and name in view.choices:
             return f"{name} = ?", [value]
         if name == "guess":
             return "guess = ? AND label IS NULL", [value]

@@ -17,8 +17,7 @@ CASE_ID = click.IntRange(0, 2**63 - 1)
 
 
 @click.command()
-@click.argument("query", metavar="[FILTER]...", nargs=-1)
-@click.option("--limit", type=click.IntRange(0), help="List at most this many.")
+@options.filtered
 @click.option("--like", type=CASE_ID, help="List the pairs nearest to this one instead.")
 @click.option("--learn", "relearn", is_flag=True, help="First learn the order from the labels so far.")
 @options.headless(show_pairs)
@@ -32,19 +31,26 @@ def pairs(
 
 
 @click.command()
-@click.argument("label", type=click.Choice([*dict.fromkeys(labels.LABELS + labels.IMAGE_LABELS), "clear"]))
+@click.argument("label", type=click.Choice([*dict.fromkeys(labels.LABELS + labels.LABELS_OF["probes"]), "clear"]))
 @click.argument("ids", metavar="ID...", nargs=-1, type=CASE_ID)
 @click.option("--where", metavar="FILTER", help="Label every pair that a filter lists.")
 @click.option("--images", is_flag=True, help="Apply --where to tested images, as pass and fail do anyway.")
+@click.option("--tab", type=click.Choice(list(labels.LABELS_OF)), help="The tab whose cases --where lists.")
 @click.option("--by", default=labels.ANALYST, help="Who gives the label.")
 @options.headless(show_fields)
 def label(
-    multimon: Multimon, label: str, by: str, images: bool, ids: tuple[int, ...] = (), where: str | None = None
+    multimon: Multimon,
+    label: str,
+    by: str,
+    images: bool,
+    ids: tuple[int, ...] = (),
+    where: str | None = None,
+    tab: str | None = None,
 ) -> Result:
-    """Label pairs, or with pass and fail tested images."""
+    """Label cases: keep or reject for pairs and captions, pass or fail for images and probes."""
     if bool(ids) == (where is not None):
-        raise InputError("Name the pairs either by id or with --where FILTER.")
-    tool = "images" if images or label in (labels.PASS, labels.FAIL) else TOOL
+        raise InputError("Name the cases either by id or with --where FILTER.")
+    tool = tab or ("images" if images else next((t for t, own in labels.LABELS_OF.items() if label in own), TOOL))
     return multimon.label(label, ids or list(view_ids(multimon.session, View(where or "", tool=tool))), by)
 
 

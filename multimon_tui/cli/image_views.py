@@ -2,16 +2,13 @@
 
 from multimon_core.api import Result
 from multimon_tui.cli.output import say, say_table
-from multimon_tui.cli.views import show_job
+from multimon_tui.cli.views import unless_detached
 from multimon_tui.figures import finetuning_note, finetuning_table, rate_with_evidence, score
 
 
+@unless_detached
 def show_index(result: Result) -> None:
-    if "job" in result:
-        return show_job(result)
-    return say(
-        f"{result['images']:,} images, {result['skipped']:,} skipped. Next: `multimon images round TOPIC --model ID`."
-    )
+    say(f"{result['images']:,} images, {result['skipped']:,} skipped. Next: `multimon images round TOPIC --model ID`.")
 
 
 def show_tests(result: Result) -> None:
@@ -46,8 +43,7 @@ def show_simulation(result: Result) -> None:
     say_table(("way", "failures", "confident ones", "labels spent"), (list(way.values()) for way in result["ways"]))
 
 
+@unless_detached
 def show_finetuning(result: Result) -> None:
-    if "job" in result:
-        return show_job(result)
     say_table(*finetuning_table(result))
-    return say(finetuning_note(result))
+    say(finetuning_note(result))

@@ -20,8 +20,7 @@ from multimon_tui.cli.pairs import do
 from multimon_tui.cli.views import show_fields, show_job
 
 _model = options.together(
-    click.option("--model", help="The model under test: an id or folder, openai:MODEL, or python:FILE.py:FUNCTION."),
-    click.option("--model-url", help="The server of an openai: model. Its key goes in MULTIMON_MODEL_KEY."),
+    options.model,
     click.option("--classes", help="The classes of a zero-shot classifier, separated by commas."),
     click.option("--question", help="What a captioner is asked."),
 )
@@ -32,7 +31,10 @@ _topics = click.option("--topic", multiple=True, help="Only this topic and its s
 
 @click.group()
 def images() -> None:
-    """Find the kinds of image on which a vision model fails, and fix them."""
+    """Find the kinds of image on which a vision model fails, and fix them.
+
+    Here --model may also be python:FILE.py:FUNCTION.
+    """
 
 
 @images.command()
@@ -64,8 +66,7 @@ def sample(multimon: Multimon, **arguments: Any) -> Result:
 
 
 @images.command("list")
-@click.argument("query", metavar="[FILTER]...", nargs=-1)
-@click.option("--limit", type=click.IntRange(0), help="List at most this many.")
+@options.filtered
 @options.headless(show_tests)
 def list_command(multimon: Multimon, query: tuple[str, ...] = (), limit: int | None = None) -> Result:
     """List tested images. A filter reads like: label:fail 'confidence>0.9'."""
@@ -132,9 +133,7 @@ def finetune(multimon: Multimon, **arguments: Any) -> Result:
 @click.option("--below", type=options.COSINE, help="The reference's cosine lies below this. Default: 0.6.")
 @click.option("--top", type=click.IntRange(1), help="How many pairs to find. Default: 150.")
 @click.option("--image-reference", help="The model that tells them apart. Default: facebook/dinov2-small.")
-@click.option("--vlm", help="A vision-language model that sorts the pairs: an id or folder, or openai:MODEL.")
-@click.option("--llm-url", help="The server of an openai: model. Its key goes in MULTIMON_LLM_KEY.")
-@options.together(options.engine, options.detach)
+@options.together(options.helper, options.engine, options.detach)
 @options.headless(show_job)
 def blind_pairs(multimon: Multimon, **arguments: Any) -> Result:
     """Find images that the encoder confuses. They are triaged in the Pairs tab."""

@@ -46,10 +46,24 @@ judging = together(
     click.option("--min-different", type=FRACTION, help="A failure's `different` lies above this. Default: 0.5."),
 )
 scoring = together(encoder, judging)
+prompts = click.option("--prompts", type=FILE, help="A folder of prompt templates that override the bundled ones.")
+llm_url = click.option("--llm-url", help="A server that speaks OpenAI's protocol. Its key goes in MULTIMON_LLM_KEY.")
+model = together(
+    click.option("--model", help="The model under test: an id or folder, or openai:MODEL."),
+    click.option("--model-url", help="The server of an openai: model. Its key goes in MULTIMON_MODEL_KEY."),
+)
+vlm = click.option("--vlm", help="A vision-language model that helps: an id or folder, openai:MODEL, auto or none.")
+helper = together(vlm, llm_url)
+detector = click.option("--detector", help="An object detector, or none. Default: facebook/detr-resnet-50.")
+images = click.option("--images", type=FILE, help="The images' folder. Default: paths start from the table's.")
+filtered = together(
+    click.argument("query", metavar="[FILTER]...", nargs=-1),
+    click.option("--limit", type=click.IntRange(0), help="List at most this many."),
+)
 language_model = together(
     click.option("--llm", help="local:ID, openai:MODEL or none. Default: a local model that suits the device."),
-    click.option("--llm-url", help="A server that speaks OpenAI's protocol. Its key goes in MULTIMON_LLM_KEY."),
-    click.option("--prompts", type=FILE, help="A folder of prompt templates that override the bundled ones."),
+    llm_url,
+    prompts,
 )
 engine = click.option(
     "--engine", type=click.Choice(["auto", "exact", "hnsw"]), help="The search engine. Default: auto."

@@ -1,11 +1,14 @@
 """Results as plain text, for people."""
 
+from collections.abc import Callable
 from typing import Any
 
 from multimon_core.api import Result
 from multimon_tui.cli.output import say, say_table
 from multimon_tui.figures import rate_with_evidence, score
+from multimon_tui.scores import Table
 
+View = Callable[[Result], None]
 _PAIRS_SHOWN = 20
 
 
@@ -57,6 +60,21 @@ def show_job(result: Result) -> None:
             f"{len(failures):,} failures among {len(pairs):,} pairs. `multimon pairs` lists them, "
             "and `multimon` opens them."
         )
+
+
+def unless_detached(show: View) -> View:
+    """A job that went to the worker has no result yet."""
+    return lambda result: (show_job if "job" in result else show)(result)
+
+
+def tables_view(tables: Callable[[Result], list[Table]]) -> View:
+    def show(result: Result) -> None:
+        for position, table in enumerate(tables(result)):
+            if position:
+                say()
+            say_table(*table)
+
+    return unless_detached(show)
 
 
 def _pair_row(pair: dict[str, Any]) -> tuple[object, ...]:

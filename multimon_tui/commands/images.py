@@ -1,6 +1,5 @@
 """The Images tab's pool, model, fix and files."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,30 +9,12 @@ from multimon_core.paths import check_new_folder
 from multimon_core.settings import resolve
 from multimon_core.store.image_tests import SUBJECT_SETTINGS, check_model
 from multimon_core.store.pool import pool_facts
+from multimon_tui.commands.forms import existing, export_to, file_stem, number, one_of
 from multimon_tui.figures import finetuning_note, finetuning_table
-from multimon_tui.screens.dialogs import Field, Form, Outcome, confirmation, table_page
+from multimon_tui.screens.dialogs import Field, Form, Outcome, table_page
 
 if TYPE_CHECKING:
     from multimon_tui.screens.images import ImagesScreen
-
-
-def _existing(name: str) -> str:
-    if not name or not Path(name).expanduser().exists():
-        raise InputError(f"{name} does not exist. Check the path." if name else "Give a path.")
-    return name
-
-
-def _number(text: str, name: str, least: float, most: float) -> float:
-    try:
-        if least <= float(text) <= most:
-            return float(text)
-    except ValueError:
-        pass
-    raise InputError(f"{name} is a number from {least:g} to {most:g}.")
-
-
-def _file_stem(screen: "ImagesScreen") -> str:
-    return re.sub(r"[^\w-]+", "-", screen.session.name)
 
 
 def index(screen: "ImagesScreen") -> Outcome:
@@ -43,8 +24,8 @@ def index(screen: "ImagesScreen") -> Outcome:
 
     def submit(pool: str, vectors: str, encoder: str, column: str) -> None:
         settings = resolve(screen.app.flags | {"encoder": encoder or None}, screen.session.get("settings"))
-        given = {"embeddings": _existing(vectors) if vectors else None, "column": column or None}
-        screen.enqueue("images-index", done, settings, pool=[_existing(pool)], **given)
+        given = {"embeddings": existing(vectors) if vectors else None, "column": column or None}
+        screen.enqueue("images-index", done, settings, pool=[existing(pool)], **given)
 
     facts = screen.session.get("pool", {})
     fields = [
@@ -91,7 +72,7 @@ def finetune(screen: "ImagesScreen") -> Outcome:
 
     chosen = screen.topics.current
     fields = [
-        Field("Save in", f"{_file_stem(screen)}-fixed"),
+        Field("Save in", f"{file_stem(screen)}-fixed"),
         Field("Topic", chosen.name if chosen else "", "every topic that has a class"),
     ]
     note = "Trains a copy on the passed and failed images, and holds some out. Other topics serve as controls."
@@ -112,11 +93,15 @@ def blind_pairs(screen: "ImagesScreen") -> Outcome:
             screen.status.say(f"{len(result['pairs']):,} blind pairs are in the Pairs tab: press 1.", 60)
 
     def submit(alike: str, apart: str, vlm: str) -> None:
-        limits = {"threshold": _number(alike, "Alike", -1, 1), "below": _number(apart, "Apart", -1, 1)}
+        limits = {"threshold": number(alike, "Alike", -1, 1), "below": number(apart, "Apart", -1, 1)}
         settings = resolve(screen.app.flags | {"vlm": vlm or "none"}, screen.session.get("settings"))
         screen.enqueue("blind-pairs", done, settings, **limits)
 
-    fields = [Field("Alike", "0.95"), Field("Apart", "0.6"), Field("Sorted by", screen.settings.vlm)]
+    fields = [
+        Field("Alike", "0.95"),
+        Field("Apart", "0.6"),
+        Field("Sorted by", "none" if screen.settings.vlm == "auto" else screen.settings.vlm),
+    ]
     note = (
         "Images whose cosine is at least Alike for the encoder, and below Apart for DINOv2. "
         "A vision-language model, by id or as openai:MODEL, can sort them."
@@ -127,25 +112,13 @@ def blind_pairs(screen: "ImagesScreen") -> Outcome:
 def export(screen: "ImagesScreen") -> Outcome:
     from multimon_core.export.images import FORMATS, check_export_target, export_images
 
-    async def write(path: Path, everything: bool, topic: list[str]) -> None:
-        result = await screen.app.in_thread(
-            "Exporting", screen.session, lambda session: export_images(session, path, everything, topic)
-        )
-        missing = f" {result['missing']:,} could not be read." * bool(result["missing"])
-        screen.status.say(f"Wrote {result['written']:,} images to {path}, with a manifest.{missing}", 15)
-
     def submit(name: str, which: str, topic: str) -> Outcome:
-        path = Path(name).expanduser()
+        path, everything = Path(name).expanduser(), one_of(which, "Images", "labelled", "all") == "all"
         check_export_target(screen.session, path)
-        if which not in ("labelled", "all"):
-            raise InputError("Images is either labelled or all.")
-        arguments = path, which == "all", [topic] * bool(topic)
-        if path.is_file():
-            return screen.app.ask(confirmation(f"{path} exists", "Yes, replace it", lambda: write(*arguments)))
-        return write(*arguments)
+        return export_to(screen, path, "images", lambda s: export_images(s, path, everything, [topic] * bool(topic)))
 
     fields = [
-        Field("To", f"{_file_stem(screen)}-images"),
+        Field("To", f"{file_stem(screen)}-images"),
         Field("Images", "labelled", "labelled or all"),
         Field("Topic", "", "every topic"),
     ]
@@ -159,6 +132,6 @@ def import_tree(screen: "ImagesScreen") -> Outcome:
         screen.status.say(f"Imported {result['imported']:,} images in {result['topics']:,} topics.{missing}", 15)
 
     def submit(table: str) -> None:
-        screen.enqueue("images-import", done, table=_existing(table))
+        screen.enqueue("images-import", done, table=existing(table))
 
     return screen.app.ask(Form("Import an AdaVision tree", [Field("File", "", "TREE.csv")], submit))

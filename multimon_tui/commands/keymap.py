@@ -3,7 +3,20 @@
 from functools import partial
 from pathlib import Path
 
-from multimon_tui.commands import categories, generation, images, logs, navigation, pairs, results, topics, triage
+from multimon_core.store.labels import ERROR_KINDS
+from multimon_tui.commands import (
+    captions,
+    categories,
+    generation,
+    images,
+    logs,
+    navigation,
+    pairs,
+    probes,
+    results,
+    topics,
+    triage,
+)
 from multimon_tui.commands.command import Command, Sections
 from multimon_tui.commands.help import show_help
 from multimon_tui.screens.sessions import session_picker
@@ -18,16 +31,23 @@ _LABELLING = (
     Command("V", "Select all that the filter lists", triage.select_all),
     Command("t", "Write a note", triage.note),
 )
+_PASS_OR_FAIL = (
+    Command("f", "The model fails; move on", partial(triage.label, name="fail")),
+    Command("p", "The model passes; move on", partial(triage.label, name="pass")),
+)
+_ZOOM = Command("enter", "Fill the screen with the picture, or go back", navigation.zoom)
 _LISTING = (
     Command("slash", "Search and filter", navigation.start_filter),
     Command("S", "Sort by the next measure", navigation.next_sort),
-    Command("right_square_bracket", "Next category or topic", partial(navigation.step_group, step=1)),
-    Command("left_square_bracket", "Previous category or topic", partial(navigation.step_group, step=-1)),
+    Command("right_square_bracket", "Next category, topic or finding", partial(navigation.step_group, step=1)),
+    Command("left_square_bracket", "Previous category, topic or finding", partial(navigation.step_group, step=-1)),
     Command("escape", "Back", navigation.back, while_typing=True),
 )
 _SESSION = (
     Command("1", "The Pairs tab", lambda screen: screen.app.show_tab(screen.session, "pairs")),
     Command("2", "The Images tab", lambda screen: screen.app.show_tab(screen.session, "images")),
+    Command("3", "The Captions tab", lambda screen: screen.app.show_tab(screen.session, "captions")),
+    Command("4", "The Probes tab", lambda screen: screen.app.show_tab(screen.session, "probes")),
     Command("I", "Draw pictures another way", navigation.next_graphics),
     Command("J", "Jobs: progress, cancel, resume and log", logs.show_jobs),
     Command("L", "Language-model calls", logs.show_calls),
@@ -77,12 +97,11 @@ PAIRS: Sections = {
 
 IMAGES: Sections = {
     "Labels": (
-        Command("f", "The model fails; move on", partial(triage.label, name="fail")),
-        Command("p", "The model passes; move on", partial(triage.label, name="pass")),
+        *_PASS_OR_FAIL,
         *_LABELLING,
     ),
     "Images": (
-        Command("enter", "Fill the screen with the picture, or go back", navigation.zoom),
+        _ZOOM,
         Command("space", "Bring the next round", topics.next_round),
         Command("r", "Draw a random sample, for an honest rate", partial(topics.next_round, kind="images-sample")),
         Command("c", "Copy the image's path", lambda s: triage.copy(s, triage.current_case(s).picture.name)),
@@ -102,6 +121,57 @@ IMAGES: Sections = {
         Command("B", "Find blind pairs, for the Pairs tab", images.blind_pairs),
         Command("ctrl+e", "Export topics and images", images.export),
         Command("i", "Import an AdaVision tree", images.import_tree),
+    ),
+    "Session": _SESSION,
+}
+
+CAPTIONS: Sections = {
+    "Labels": (
+        Command("y", "Confirm the sentence or finding, and move on", partial(captions.judge, name="keep")),
+        Command("n", "Reject it, and move on", partial(captions.judge, name="reject")),
+        *(c._replace(run=partial(captions.judge, name=None)) if c.keys == "x" else c for c in _LABELLING),
+    ),
+    "Sentences": (
+        _ZOOM,
+        Command("w", "Show the whole caption", captions.show_whole),
+        Command("c", "Copy the caption", lambda screen: triage.copy(screen, triage.current_case(screen).caption)),
+        *_LISTING,
+    ),
+    "Findings": (
+        Command("s", "Change the focus and the limits", captions.refocus),
+        Command("P", "Probe the finding with questions of yes or no", captions.to_probes),
+        Command("T", "Make the finding a topic in the Images tab", captions.to_topic),
+    ),
+    "Captions": (
+        Command("ctrl+n", "Audit a table of captions", captions.audit),
+        Command("W", "Have a model write captions", captions.write),
+        Command("C", "Measure CHAIR", captions.chair),
+        Command("equals_sign", "Show CHAIR", captions.show_chair),
+        Command("ctrl+e", "Export the cases, or the cleaned data set", captions.export),
+    ),
+    "Session": _SESSION,
+}
+
+PROBES: Sections = {
+    "Labels": (
+        *_PASS_OR_FAIL,
+        *(Command(kind[0].upper(), f"It fails in: {kind}", partial(triage.label, name=kind)) for kind in ERROR_KINDS),
+        Command("y", "Confirm the guessed kind of error", probes.accept_guess),
+        *_LABELLING,
+    ),
+    "Answers": (
+        _ZOOM,
+        Command("w", "Show the whole question and response", probes.show_whole),
+        Command("i", "The question's next image", probes.next_image),
+        Command("c", "Copy the question", lambda screen: triage.copy(screen, triage.current_case(screen).question)),
+        *_LISTING,
+    ),
+    "Sets": (
+        Command("ctrl+n", "Build, ask or score questions", probes.new_set),
+        Command("equals_sign", "Show the set's scores", probes.show_scores),
+        Command("E", "Explain the set's errors", probes.explain),
+        Command("D", "Remove the set", probes.remove),
+        Command("ctrl+e", "Export probes", probes.export),
     ),
     "Session": _SESSION,
 }

@@ -25,7 +25,7 @@ _CLASS_HINT = "optional: what a classifier should answer"
 def _current(screen: "ImagesScreen") -> Topic:
     """The chosen topic or, under All, that of the image under the cursor."""
     test = screen.cases.current if screen.focused is not screen.topics else None
-    own = (topic for topic in screen.topics.topics if test and topic.id == test.topic_id)
+    own = (topic for topic in screen.topics.items if test and topic.id == test.topic_id)
     if topic := screen.topics.current or next(own, None):
         return topic
     raise InputError("Choose a topic first with [ and ], or add one with N.")
@@ -108,7 +108,7 @@ def suggest(screen: "ImagesScreen") -> Outcome:
         screen.enqueue("images-suggest", lambda _: screen.status.say(message, 60), topic=topic.id)
 
     stored = session.get("topic suggestions", {})
-    known = {other.name.casefold() for other in screen.topics.topics}
+    known = {other.name.casefold() for other in screen.topics.items}
     unused = [item for item in stored.get("suggestions", ()) if item["name"].casefold() not in known]
     if not unused or stored["topic"] not in (topic.name, topic.name.rpartition("/")[0]):
         ask()

@@ -196,12 +196,19 @@ class Page(Dialog):
 
 
 def table_page(title: str, header: list[str], rows: list[list[str]], note: str) -> Page:
-    table = Table(box=None, pad_edge=False)
-    for name in header:
-        table.add_column(Text(inert(name)), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(inert(cell)) for cell in row))
-    return Page(title, Group(table, Text(f"\n{inert(note)}", "dim")))
+    return tables_page(title, [(header, rows)], note)
+
+
+def tables_page(title: str, tables: Sequence[tuple[list[str], list[list[str]]]], note: str) -> Page:
+    parts: list[RenderableType] = []
+    for header, rows in tables:
+        table = Table(box=None, pad_edge=False)
+        for name in header:
+            table.add_column(Text(inert(name)), overflow="fold")
+        for row in rows:
+            table.add_row(*(Text(inert(cell)) for cell in row))
+        parts += [table, Text()]
+    return Page(title, Group(*parts, Text(inert(note), "dim")))
 
 
 def confirmation(question: str, answer: str, handler: Callable[[], Outcome]) -> Picker:

@@ -1,8 +1,5 @@
 """The Images tab."""
 
-from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical
-
 from multimon_core.store import jobs
 from multimon_core.store.image_tests import ImageTest, get_tests
 from multimon_core.store.jobs import Job
@@ -12,15 +9,15 @@ from multimon_core.store.views import View
 from multimon_tui.commands.keymap import IMAGES
 from multimon_tui.commands.topics import continue_when_labelled, round_under_way
 from multimon_tui.figures import short_name
-from multimon_tui.screens.triage import Place, TriageScreen, bindings_of
+from multimon_tui.screens.pictured import PicturedScreen
+from multimon_tui.screens.triage import Place, bindings_of
 from multimon_tui.widgets.case_list import CaseList
 from multimon_tui.widgets.image_text import image_detail, image_row
 from multimon_tui.widgets.pane import set_title
-from multimon_tui.widgets.picture_view import PictureView
 from multimon_tui.widgets.topic_list import TopicList, topic_detail
 
 
-class ImagesScreen(TriageScreen[ImageTest]):
+class ImagesScreen(PicturedScreen[ImageTest]):
     SECTIONS = IMAGES
     BINDINGS = bindings_of(IMAGES)
     NOUN = "image"
@@ -48,22 +45,8 @@ class ImagesScreen(TriageScreen[ImageTest]):
     }
 
     def __init__(self, session: Session, place: Place | None = None) -> None:
-        self.topics = TopicList(session, "categories")
+        self.topics = TopicList(session)
         super().__init__(self.topics, CaseList(session, View(tool=TOOL), get_tests, image_row), place)
-        self.picture = PictureView("picture")
-
-    def compose(self) -> ComposeResult:
-        yield self._top
-        with Horizontal(id="panes"):
-            with Vertical(id="left"):
-                yield self.topics
-                yield self.filter
-                yield self.cases
-            with Vertical(id="right"):
-                yield self.picture
-                yield self._detail
-        yield self.status
-        yield self._hints
 
     def labelled(self, count: int) -> None:
         continue_when_labelled(self)
@@ -72,14 +55,14 @@ class ImagesScreen(TriageScreen[ImageTest]):
         job = super()._job_in_view()
         if waited_for := round_under_way(self.session):
             return waited_for
-        return None if job and job.state == jobs.DONE and self.topics.topics else job
+        return None if job and job.state == jobs.DONE and self.topics.items else job
 
     def _empty_hint(self, working: bool) -> str:
         if working:
             return "Working. You can quit meanwhile: the work goes on in the background."
-        if not self.session.get("pool") and not self.topics.topics:
+        if not self.session.get("pool") and not self.topics.items:
             return "Bring images: Ctrl+N indexes a folder, a table or WebDataset shards. i imports an AdaVision tree."
-        if not self.topics.topics:
+        if not self.topics.items:
             return "N names a topic to test, such as stop signs in snow."
         return "No image here. Space brings a topic some, and Esc clears the filter."
 
@@ -88,7 +71,7 @@ class ImagesScreen(TriageScreen[ImageTest]):
         return f"{self.topics.failures:,} failing", short_name(model)
 
     def _draw_detail(self, position: str) -> None:
-        set_title(self.topics, "Topics", "fail, of those labelled" * any(t.rate["n"] for t in self.topics.topics))
+        set_title(self.topics, "Topics", "fail, of those labelled" * any(t.rate["n"] for t in self.topics.items))
         test, upcoming, topic = self.cases.current, self.cases.upcoming, self.topics.current
         if topic and (self.focused is self.topics or not test):
             self.describe("Topic", topic_detail(topic))

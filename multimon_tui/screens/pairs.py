@@ -8,7 +8,7 @@ from textual.containers import Horizontal, Vertical
 from multimon_core.jobs import queue
 from multimon_core.settings import Settings
 from multimon_core.store.pairs import IMAGES, Pair, folded_twins, get_pairs
-from multimon_core.store.pool import pictures_of_pair
+from multimon_core.store.pool import images_of_pair
 from multimon_core.store.sessions import Session
 from multimon_core.store.views import View
 from multimon_tui.commands.generation import current_steering, steer_with
@@ -110,7 +110,8 @@ class PairsScreen(TriageScreen[Pair]):
             self.describe(f"{position} · id {pair.id}", pair_detail(pair, folded_twins(self.session, pair)))
         else:
             self.describe()
-        pictures = pictures_of_pair(self.session.store, pair.id) if pair and pair.source == IMAGES else []
+        images = images_of_pair(self.session.store, pair.id) if pair and pair.source == IMAGES else []
+        pictures = [image.picture for image in images]
         self.set_class(bool(pictures), "pictured")
         self.set_class(self.zoomed and bool(pictures), "zoomed")
         for side, view in enumerate(self._pictures):

@@ -1,7 +1,8 @@
-"""The first screen: the last session, a corpus, the demo, or images."""
+"""The first screen: the last session, a corpus, the demo, or another tool."""
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,15 @@ if TYPE_CHECKING:
     from multimon_tui.app import MultimonApp
 
 Entry = tuple[str, str, Callable[[], Outcome]]
+_OTHER_TOOLS = {
+    "images": ("Test a vision model", "on a folder of your images"),
+    "captions": ("Audit captions", "for things that their images do not show"),
+    "probes": ("Probe a vision-language model", "with POPE or MMMU"),
+}
+
+
+def _start_in(app: "MultimonApp", tool: str) -> Outcome:
+    return app.show_tab(open_session(app.store, unused_name(app.store, tool)), tool)
 
 
 def _draw(entry: Entry) -> Text:
@@ -45,13 +55,7 @@ def start_menu(app: "MultimonApp") -> Picker:
     entries.append(
         ("Run the demo", "800 bundled, model-written captions", lambda: app.open_session(DEMO_SESSION, DEMO_ARGUMENTS))
     )
-    entries.append(
-        (
-            "Test a vision model",
-            "on a folder of your images",
-            lambda: app.show_tab(open_session(app.store, unused_name(app.store, "images")), "images"),
-        )
-    )
+    entries += [(title, hint, partial(_start_in, app, tool)) for tool, (title, hint) in _OTHER_TOOLS.items()]
     if len(sessions) > 1:
         entries.append(("Another session", f"{len(sessions)} in all", lambda: app.ask(session_picker(app))))
     menu = _menu("Multimon: where does a model fail?", entries, closes=False)

@@ -22,16 +22,17 @@ from multimon_tui.commands.command import Command, Sections, flattened
 from multimon_tui.job_watch import JobWatch, Then
 from multimon_tui.widgets.case_list import Case, CaseList
 from multimon_tui.widgets.category_list import CategoryList
+from multimon_tui.widgets.finding_list import FindingList
 from multimon_tui.widgets.pane import QuietText, key_hints, set_title
 from multimon_tui.widgets.status_line import StatusLine
 from multimon_tui.widgets.text_input import TextInput
-from multimon_tui.widgets.topic_list import TopicList
 
 if TYPE_CHECKING:
     from multimon_tui.app import MultimonApp
 
-TABS = ("pairs", "images")
+TABS = ("pairs", "images", "captions", "probes")
 _POLL_SECONDS = 0.1
+_ROOM_FOR_ALL, _SHORT_NAME = 120, 14
 
 
 class Place(NamedTuple):
@@ -58,7 +59,7 @@ class TriageScreen(Screen[None], Generic[Case]):
     NOUN: ClassVar[str]
     LEGEND: ClassVar[str]
 
-    def __init__(self, groups: CategoryList | TopicList, cases: CaseList[Case], place: Place | None) -> None:
+    def __init__(self, groups: CategoryList | FindingList[Any], cases: CaseList[Case], place: Place | None) -> None:
         super().__init__()
         self.session: Session = cases.session
         self.groups, self.cases = groups, cases
@@ -185,13 +186,19 @@ class TriageScreen(Screen[None], Generic[Case]):
 
     def _draw_top(self) -> None:
         tally, model = self._summary()
-        left = Text.assemble((" multimon", "bold"), inert(f" · {self.session.name}   "))
+        name = Text(inert(self.session.name))
+        if narrow := self.size.width < _ROOM_FOR_ALL:
+            name.truncate(_SHORT_NAME, overflow="ellipsis")
+        left = Text.assemble((" multimon" * (not narrow), "bold"), " " if narrow else " · ", name, "  ")
         for number, tool in enumerate(TABS, 1):
             left.append(f"{number} ", "dim").append(tool.title(), "bold underline" * (tool == self.cases.view.tool))
-            left.append("  ")
+            left.append(" " if narrow else "  ")
         left.append(f" {tally}")
-        right = inert(" · ".join(filter(None, [model, self.session.get("device")])))
-        self._top.show(left + Text(f" {right} ".rjust(self.size.width - left.cell_len), "dim"))
+        room = self.size.width - left.cell_len
+        right = Text(inert(" · ".join(filter(None, [model, self.session.get("device")]))), "dim")
+        right.truncate(max(0, room - 3), overflow="ellipsis")
+        right.align("right", max(0, room - 1))
+        self._top.show(left + right)
 
     def _draw_focus(self) -> None:
         """Whatever depends on where the cursor and the focus are."""

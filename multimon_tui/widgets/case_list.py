@@ -13,9 +13,11 @@ from textual.message import Message
 from textual.worker import get_current_worker
 
 from multimon_core.errors import MultimonError, explain
+from multimon_core.store.caption_errors import CaptionError
 from multimon_core.store.connection import Store
 from multimon_core.store.image_tests import ImageTest
 from multimon_core.store.pairs import Pair
+from multimon_core.store.probes import Probe
 from multimon_core.store.sessions import Session
 from multimon_core.store.views import View, compile_view, view_ids
 from multimon_tui.widgets.row_list import RowList
@@ -23,7 +25,7 @@ from multimon_tui.widgets.row_list import RowList
 _FIRST_PAGE = 500
 _PAGE = 32
 _CACHED_CASES = 2000
-Case = TypeVar("Case", bound=Pair | ImageTest)
+Case = TypeVar("Case", bound=Pair | ImageTest | CaptionError | Probe)
 
 
 class CaseList(RowList, Generic[Case]):

@@ -6,51 +6,20 @@ from multimon_core.store.labels import FAIL
 from multimon_core.store.sessions import Session
 from multimon_core.store.topics import Topic, list_topics
 from multimon_core.text import inert
-from multimon_tui.figures import compact, rate_with_evidence
-from multimon_tui.widgets.row_list import RowList
-
-_ROOM_FOR_INTERVALS = 36
+from multimon_tui.figures import rate_with_evidence
+from multimon_tui.widgets.finding_list import FindingList, with_figures
 
 
-class TopicList(RowList):
-    """The first row stands for all of them."""
-
-    def __init__(self, session: Session, id: str) -> None:
-        super().__init__(id)
-        self._session = session
-        self.topics: list[Topic] = []
-
-    @property
-    def current(self) -> Topic | None:
-        return self.topics[self.cursor - 1] if self.cursor else None
+class TopicList(FindingList[Topic]):
+    def __init__(self, session: Session) -> None:
+        super().__init__(lambda: list_topics(session))
 
     @property
     def failures(self) -> int:
-        return sum(topic.labels[FAIL] for topic in self.topics if not topic.depth)
+        return sum(topic.labels[FAIL] for topic in self.items if not topic.depth)
 
-    def reload(self) -> None:
-        if (topics := list_topics(self._session)) != self.topics or not self.count:
-            current, self.topics = self.current, topics
-            self.cursor = self._row_of(current.id if current else None)
-            self.set_count(len(topics) + 1)
-
-    def choose(self, finding_id: int | None) -> None:
-        self.move_to(self._row_of(finding_id))
-
-    def _row_of(self, finding_id: int | None) -> int:
-        return next((row for row, topic in enumerate(self.topics, 1) if topic.id == finding_id), 0)
-
-    def row(self, index: int, width: int) -> Text:
-        if not index:
-            return Text("All")
-        topic = self.topics[index - 1]
-        rate, figures = topic.rate, Text(f" {compact(topic.labels.total()):>4}", "dim")
-        figures = Text.assemble(figures, f" {rate['rate']:>4.0%}" if rate["n"] else " " * 5)
-        if width >= _ROOM_FOR_INTERVALS:
-            figures.append(f" {rate['low'] * 100:>3.0f}–{rate['high']:<4.0%}" if rate["n"] else " " * 9, "dim")
-        name = Text(" " * topic.depth + inert(topic.leaf))
-        name.truncate(width - figures.cell_len, overflow="ellipsis", pad=True)
-        return name + figures
+    def draw(self, item: Topic, width: int) -> Text:
+        return with_figures(Text(" " * item.depth + inert(item.leaf)), item.labels.total(), item.rate, width)
 
 
 def topic_detail(topic: Topic) -> Text:

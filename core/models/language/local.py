@@ -11,7 +11,7 @@ import torch
 import transformers
 
 from multimon_core.chat import Reply, Request
-from multimon_core.devices import writing_dtype
+from multimon_core.devices import is_large_gpu, writing_dtype
 from multimon_core.errors import ModelError
 from multimon_core.kernels import speed_up
 from multimon_core.models.batching import Batcher
@@ -20,13 +20,11 @@ from multimon_core.progress import Progress
 
 CPU_DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 GPU_DEFAULT = "Qwen/Qwen2.5-7B-Instruct"
-_GPU_DEFAULT_BYTES = 22e9
 _STRONG_PARAMETERS = 3e9
 
 
 def default_model(device: torch.device) -> str:
-    roomy = device.type == "cuda" and torch.cuda.get_device_properties(device).total_memory >= _GPU_DEFAULT_BYTES
-    return GPU_DEFAULT if roomy else CPU_DEFAULT
+    return GPU_DEFAULT if is_large_gpu(device) else CPU_DEFAULT
 
 
 class LocalModel:

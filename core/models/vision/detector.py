@@ -1,4 +1,4 @@
-"""Object detectors under test."""
+"""Object detectors: under test, or as the judge of what an image holds."""
 
 from collections import Counter
 from typing import Any
@@ -7,12 +7,17 @@ import torch
 import transformers
 from PIL import Image
 
-from multimon_core.models.loading import load_processor, load_weights
+from multimon_core.errors import InputError
+from multimon_core.models.loading import load_config, load_processor, load_weights, loading, revision_of
 from multimon_core.models.vision.base import ImageModel
-from multimon_core.outputs import Output
+from multimon_core.outputs import Box, Output
 
 _SHOWN_SCORE = 0.7
 _CONSIDERED_SCORE = 0.3
+# COCO planned these classes and dropped them. Its detectors still list them, and never find one.
+_NEVER_ANNOTATED = {
+    "street sign", "hat", "shoe", "eye glasses", "plate", "mirror", "window", "desk", "door", "blender", "hair brush",
+}  # fmt: skip
 
 
 class Detector(ImageModel[Output]):
@@ -33,12 +38,34 @@ class Detector(ImageModel[Output]):
         outputs = self._model(**inputs.to(self.device, self.dtype))
         return list(map(self._describe, self._processor.post_process_object_detection(outputs, _CONSIDERED_SCORE)))
 
+    def _boxes(self, found: dict[str, torch.Tensor]) -> list[Box]:
+        names = [self._model.config.id2label[number] for number in found["labels"].tolist()]
+        corners = found["boxes"].float().clamp(0, 1).tolist()
+        return [(name, score, *box) for name, score, box in zip(names, found["scores"].tolist(), corners, strict=True)]
+
     def _describe(self, found: dict[str, torch.Tensor]) -> Output:
         """Its confidence is that of its most doubtful decision, to show a box or to leave one out."""
-        scores, names = found["scores"].tolist(), [self._model.config.id2label[n] for n in found["labels"].tolist()]
-        corners = found["boxes"].float().clamp(0, 1).tolist()
-        boxes = [(name, score, *box) for name, score, box in zip(names, scores, corners, strict=True)]
-        boxes = sorted((box for box in boxes if box[1] >= _SHOWN_SCORE), key=lambda box: -box[1])
+        scores = found["scores"].tolist()
+        boxes = sorted((box for box in self._boxes(found) if box[1] >= _SHOWN_SCORE), key=lambda box: -box[1])
         counts = Counter(box[0] for box in boxes)
         text = ", ".join(name if count == 1 else f"{count} {name}" for name, count in counts.items()) or "(nothing)"
         return Output(text, min((max(score, 1 - score) for score in scores), default=None), boxes=boxes)
+
+
+class Spotter(Detector):
+    """Gives the best box of each class, doubtful ones too."""
+
+    def __init__(self, name: str, device: torch.device) -> None:
+        super().__init__(name, device)
+        with loading("detector", name):
+            self.revision, config = revision_of(name), load_config(name)
+        if "ForObjectDetection" not in " ".join(config.architectures or ()):
+            raise InputError(f"{name} is no object detector. Choose one such as facebook/detr-resnet-50.")
+        self.recipe = (Spotter, name)
+        self.classes = sorted(set(config.id2label.values()) - {"N/A"})
+        if len(config.id2label) == 91 and "hair drier" in self.classes:
+            self.classes = [name for name in self.classes if name not in _NEVER_ANNOTATED]
+
+    def _describe(self, found: dict[str, torch.Tensor]) -> Output:
+        best = {box[0]: box for box in sorted(self._boxes(found), key=lambda box: box[1]) if box[0] in self.classes}
+        return Output(", ".join(best), boxes=list(best.values()))

@@ -3,6 +3,7 @@
 import torch
 import transformers
 
+from multimon_core.devices import is_large_gpu
 from multimon_core.errors import InputError
 from multimon_core.models.loading import load_config, loading, revision_of
 from multimon_core.models.vision.base import Subject
@@ -11,6 +12,8 @@ from multimon_core.models.vision.detector import Detector
 from multimon_core.models.vision.own_function import OwnFunction
 from multimon_core.models.vision.talkers import Captioner, LocalTalker, RemoteTalker, Talker
 from multimon_core.settings import Settings
+
+_ON_A_LARGE_GPU, _ELSEWHERE = "Qwen/Qwen2.5-VL-7B-Instruct", "HuggingFaceTB/SmolVLM-256M-Instruct"
 
 
 def open_subject(name: str, settings: Settings, device: torch.device) -> Subject:
@@ -45,7 +48,19 @@ def open_subject(name: str, settings: Settings, device: torch.device) -> Subject
     )
 
 
-def open_talker(name: str, settings: Settings, device: torch.device) -> Talker:
+def default_talker(device: torch.device) -> str:
+    return _ON_A_LARGE_GPU if is_large_gpu(device) else _ELSEWHERE
+
+
+def open_talker(name: str, url: str, deadline: float, role: str, device: torch.device) -> Talker:
     if name.startswith("openai:"):
-        return RemoteTalker(name.removeprefix("openai:"), settings.llm_url, settings.llm_timeout, "llm")
-    return LocalTalker(name.removeprefix("local:"), device)
+        return RemoteTalker(name.removeprefix("openai:"), url, deadline, role)
+    if not name or name == "none" or name.startswith(("python:", "open_clip:")):
+        flag = "--model" if role == "model" else "--vlm"
+        raise InputError(f"This needs a vision-language model. Name one, such as {flag} {_ELSEWHERE}.")
+    name = name.removeprefix("local:")
+    with loading("vision-language model", name):
+        revision_of(name)
+        if type(load_config(name)) not in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+            raise InputError(f"{name} does not answer in words. Choose a vision-language model, such as {_ELSEWHERE}.")
+    return LocalTalker(name, device)

@@ -9,10 +9,12 @@ import transformers
 
 from multimon_core.chat import Reply, Request
 from multimon_core.devices import writing_dtype
+from multimon_core.errors import InputError
 from multimon_core.kernels import speed_up
 from multimon_core.models.batching import Batcher
 from multimon_core.models.loading import load_weights, loading, pinned, revision_of
 from multimon_core.models.vision.base import open_all
+from multimon_core.models.vision.image_memory import remember_images
 from multimon_core.outputs import Output
 from multimon_core.pictures import Picture, encoded
 from multimon_core.progress import Progress
@@ -23,6 +25,8 @@ _CAPTION_TOKENS = 60
 _REQUESTS_HELD = 8
 # A reply, and the geometric mean of its tokens' probabilities where that is known.
 Answer = tuple[Reply, float | None]
+# A text, and the images that it is about, if any.
+Question = tuple[str, Sequence[Picture]]
 
 
 class Talker(Protocol):
@@ -30,10 +34,8 @@ class Talker(Protocol):
     revision: str
     slow: bool
 
-    def answer(
-        self, question: str, groups: Sequence[Sequence[Picture]], max_tokens: int, progress: Progress
-    ) -> Iterator[Answer]:
-        """One answer for each group of images, in order."""
+    def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> Iterator[Answer]:
+        """In order."""
         ...
 
 
@@ -45,9 +47,7 @@ class LocalTalker:
         with loading("vision-language model", name):
             self.revision = revision_of(name)
 
-    def answer(
-        self, question: str, groups: Sequence[Sequence[Picture]], max_tokens: int, progress: Progress
-    ) -> Iterator[Answer]:
+    def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> Iterator[Answer]:
         if self._model is None:
             with loading("vision-language model", self.name):
                 self._processor = transformers.AutoProcessor.from_pretrained(self.name, **pinned(self.name))
@@ -55,22 +55,30 @@ class LocalTalker:
                 model_class, dtype = transformers.AutoModelForImageTextToText, writing_dtype(self._device)
                 self._model = load_weights(model_class, self.name, self._device, dtype)
                 speed_up(self._model)
-        for _, answers in self._batcher.run(lambda batch: self._write(question, batch, max_tokens), groups):
+                remember_images(self._model)
+        for _, answers in self._batcher.run(lambda batch: self._write(batch, max_tokens), questions):
             yield from answers
             progress.tick()
 
-    def _write(self, question: str, groups: Sequence[Sequence[Picture]], max_tokens: int) -> list[Answer]:
-        images = [open_all(group) for group in groups]
+    def _write(self, questions: Sequence[Question], max_tokens: int) -> list[Answer]:
+        images = [open_all(group) for _, group in questions]
+        if any(images) and not all(images):
+            return [answer for question in questions for answer in self._write([question], max_tokens)]
         # Some models cut every image into 17 enlarged tiles. On a CPU that takes a minute an image.
         splits = self.slow and hasattr(self._processor.image_processor, "do_image_splitting")
         options = {"return_tensors": "pt"} | ({"do_image_splitting": False} if splits else {})
         if chat := bool(getattr(self._processor, "chat_template", None)):
-            turns = ([*[{"type": "image"}] * len(group), {"type": "text", "text": question}] for group in groups)
+            turns = (
+                [*[{"type": "image"}] * len(group), {"type": "text", "text": self._plain(text)}]
+                for text, group in questions
+            )
             prompts = [
                 self._processor.apply_chat_template([{"role": "user", "content": turn}], add_generation_prompt=True)
                 for turn in turns
             ]
-            inputs = self._processor(text=prompts, images=images, padding=True, **options)
+            inputs = self._processor(text=prompts, images=images if any(images) else None, padding=True, **options)
+        elif not all(images):
+            raise InputError(f"{self.name} only captions images. Choose a model that answers questions.")
         else:
             inputs = self._processor(images=[group[0] for group in images], **options)
         written = self._model.generate(
@@ -92,6 +100,12 @@ class LocalTalker:
             answers.append((reply, float(scores[~skipped].mean().exp()) if text else None))
         return answers
 
+    def _plain(self, text: str) -> str:
+        """A question that spelled out a special token, such as <image>, would be taken for it."""
+        for token in self._processor.tokenizer.all_special_tokens:
+            text = text.replace(token, f"{token[:1]} {token[1:]}")
+        return text
+
 
 class RemoteTalker:
     slow = False
@@ -102,11 +116,9 @@ class RemoteTalker:
         self._server = RemoteModel(model, url, deadline, role)
         self.name, self.revision = self._server.name, self._server.revision
 
-    def answer(
-        self, question: str, groups: Sequence[Sequence[Picture]], max_tokens: int, progress: Progress
-    ) -> Iterator[Answer]:
-        for start in range(0, len(groups), _REQUESTS_HELD):
-            requests = [_request(question, group, max_tokens) for group in groups[start : start + _REQUESTS_HELD]]
+    def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> Iterator[Answer]:
+        for start in range(0, len(questions), _REQUESTS_HELD):
+            requests = [_request(*question, max_tokens) for question in questions[start : start + _REQUESTS_HELD]]
             arrived, given = {}, 0
             for position, reply in self._server.complete(requests, progress):
                 arrived[position] = reply
@@ -131,6 +143,6 @@ class Captioner:
         self.per_round = 10 if talker.slow else 40
 
     def look(self, pictures: Sequence[Picture], progress: Progress) -> Iterator[list[Output]]:
-        groups = [[picture] for picture in pictures]
-        for reply, confidence in self._talker.answer(self._question, groups, _CAPTION_TOKENS, progress):
+        questions = [(self._question, [picture]) for picture in pictures]
+        for reply, confidence in self._talker.answer(questions, _CAPTION_TOKENS, progress):
             yield [Output(reply.answer, confidence)]

@@ -1,0 +1,1 @@
+"""Checking captions against their images: Symbal and CHAIR."""

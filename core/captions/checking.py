@@ -1,0 +1,75 @@
+"""Whether an image really lacks what its caption claims. Alignment only raises the doubt."""
+
+from collections.abc import Iterable, Sequence
+
+from multimon_core.captions.claims import OBJECT, Claim
+from multimon_core.captions.collection import Collection
+from multimon_core.captions.contents import LISTS, REFERENCES, Inventory
+from multimon_core.captions.features import ALIGNMENT
+from multimon_core.captions.themes import Theme
+from multimon_core.looking.asking import Asker, Query
+from multimon_core.words import stems, with_article
+from multimon_core.work import Work
+from multimon_core.yes_no import NO, read_strictly
+
+# An image that matches a claim this well is believed, whatever a model says. With no model, a lower bar decides.
+BELIEVED, BELIEVED_UNCHECKED = 2.5, 1.0
+_ANSWER_TOKENS = 4, 300
+
+
+class Checker:
+    def __init__(
+        self,
+        work: Work,
+        collection: Collection,
+        inventories: Sequence[Inventory],
+        references: Sequence[list[Claim] | None],
+    ) -> None:
+        self._work, self._collection, self._inventories = work, collection, inventories
+        self._asker = None if work.settings.vlm == "none" else Asker(work, "vlm")
+        self._described = [
+            None if claims is None else {word for claim in claims for word in stems(claim.phrase)}
+            for claims in references
+        ]
+        self.unchecked = not (self._asker or any(references) or any(inventory.known for inventory in inventories))
+
+    def judge_of(self, theme: Theme, row: int) -> str | None:
+        """Who has the last word on this claim about this image."""
+        inventory = self._inventories[row]
+        if theme.kind == OBJECT and theme.key in inventory.known:
+            return inventory.source
+        if self._asker:
+            return self._asker.talker.name
+        return ALIGNMENT if self.unchecked else None if self._described[row] is None else REFERENCES
+
+    def is_slow(self, theme: Theme, row: int) -> bool:
+        return self._asker is not None and self.judge_of(theme, row) == self._asker.talker.name
+
+    def doubted(self, theme: Theme) -> list[int]:
+        """The rows that nothing quick has cleared."""
+        return [row for row in theme.mentions if self._is_doubted(theme, row)]
+
+    def _is_doubted(self, theme: Theme, row: int) -> bool:
+        judge, described = self.judge_of(theme, row), self._described[row] or set()
+        if judge is None or (theme.kind == OBJECT and theme.key in self._inventories[row].possible):
+            return False
+        if any(described >= set(stems(claim.phrase)) for _, claim in theme.mentions[row]):
+            return False
+        return judge == LISTS or theme.alignment[row] < (BELIEVED_UNCHECKED if self.unchecked else BELIEVED)
+
+    def false(self, theme: Theme, doubted: Iterable[int]) -> list[int]:
+        """Those of the doubted rows on which the claim is false."""
+        rows = list(doubted)
+        slow = [row for row in rows if self.is_slow(theme, row)]
+        if not (self._asker and slow):
+            return rows
+        phrases = [theme.mentions[row][0][1].phrase for row in slow]
+        prompts = {phrase: self._asker.prompt("check_claim", thing=with_article(phrase)) for phrase in set(phrases)}
+        queries = [Query(prompts[p], [self._collection.images[row]]) for p, row in zip(phrases, slow, strict=True)]
+        replies = self._asker.ask("check_claim", queries, _ANSWER_TOKENS[not self._asker.talker.slow])
+        cleared = {
+            row
+            for row, phrase, reply in zip(slow, phrases, replies, strict=True)
+            if read_strictly(reply.answer, phrase) != NO
+        }
+        return [row for row in rows if row not in cleared]

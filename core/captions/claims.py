@@ -1,0 +1,150 @@
+"""What a caption says is in its image: the objects of a vocabulary, and any other phrase or quoted text."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from multimon_core.captions.vocabulary import Vocabulary
+from multimon_core.words import Span, stem
+
+OBJECT, ATTRIBUTE, PHRASE, WRITING = "object", "attribute", "phrase", "writing"
+_SENTENCE_END = re.compile(r"(?<!\b[A-Za-z])(?<!\b[DM]r)(?<!\bMrs)(?<!\b(?:St|vs))[.!?]+[\"”')]*(?=\s|$)|[。！？]|\n")
+_TOKEN = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*|[^\w\s]")
+_QUOTED = re.compile(r"[\"“]([^\"“”\n]{1,40})[\"”]|(?<!\w)['‘]([^'‘’\n]{1,40})['’](?!\w)")
+# From a denial to the end of its clause. A list goes on being denied: no effusion, edema or mass.
+_DENIED = re.compile(
+    r"(?:\b(?:no|not|without|neither|nor|never|none|cannot|free of|negative for|absence of|devoid of|lacks?|lacking)\b"
+    r"|n['’]t\b)(?:(?!\b(?:but|while|although|though|except|however)\b"
+    r"|, (?:and )?(?:a|an|the|there|it)\b|\band (?:a|an|the)\b)[^;:])*",
+    re.IGNORECASE,
+)
+_DENIED_AFTER = re.compile(r"[^,;:]{0,80}\b(?:is|are|was|were)(?: not|n['’]t| absent| missing)\b", re.IGNORECASE)
+_COPULAS = ("is", "are", "looks", "appears")
+# Words that name nothing one could point at.
+_EMPTY = frozenset(
+    """a an the this that these those some any each every both all several many few various multiple numerous other
+    others another such same its his her their our your my it he she they them him we you i one who which what whose
+    where when there here is are was were be been being am has have had having do does did can could may might will
+    would should must and or but nor so as if than then while because also too very just only even still quite rather
+    well of in on at by for with within from to into onto over under above below beneath underneath behind beside
+    besides between among near nearby next around across along alongside through throughout against about up down out
+    off inside outside toward towards atop past upon close closer away further far together overhead front back top
+    bottom side sides middle center centre corner edge left right image picture photo photograph scene view frame shot
+    background foreground distance area part portion piece pair couple group lot lots bunch number kind type sort
+    visible seen see shown show shows showing appear appears appearing seem seems look looks looking feature features
+    featuring depict depicts depicted depicting capture captures captured contains containing include includes
+    including present noted observed spotted found notice located placed positioned situated sit sits sitting stand
+    stands standing rest rests resting lie lies lying additionally addition overall likely possibly perhaps probably
+    clearly partially partly slightly main something someone thing things item items object objects element elements
+    atmosphere setting moment sense time way evidence finding findings suggest suggests suggesting indicating creating
+    adding adds making makes giving providing read reads reading say says saying written word words""".split()  # noqa: SIM905
+)
+# These say something only together with the word that they describe.
+_ATTRIBUTES = frozenset(
+    """red orange yellow green blue purple violet pink brown black white grey gray golden gold silver beige tan dark
+    bright striped spotted wooden metal plastic leather large small big little tall short long tiny huge old young new
+    open closed empty full broken wet dry rusty dirty clean two three four five six seven eight nine ten mild moderate
+    severe""".split()  # noqa: SIM905
+)
+# After an object's name these make it another thing: a bus stop is no bus.
+_OTHER_THINGS = frozenset(
+    """station stop track tracks platform paper box rack lane shop store slope slopes lift resort pole poles juice pad
+    case holder park yard crossing tower room shelf frame area""".split()  # noqa: SIM905
+)
+
+
+class Claim(NamedTuple):
+    kind: str
+    # Equal for the same claim in other words.
+    key: str
+    # The words to look for in the image, their place in the caption, and that of their sentence.
+    phrase: str
+    span: Span
+    sentence: Span
+
+
+def sentences(caption: str) -> Iterator[Span]:
+    """A full stop inside quotation marks, after an initial or in a number ends none."""
+    quoted, start = [match.span() for match in _QUOTED.finditer(caption)], 0
+    ends = (m.end() for m in _SENTENCE_END.finditer(caption) if not any(a < m.end() < b for a, b in quoted))
+    for end in (*ends, len(caption)):
+        if text := caption[start:end].strip():
+            first = caption.index(text, start)
+            yield first, first + len(text)
+        start = end
+
+
+def claims_in(caption: str, vocabulary: Vocabulary) -> Iterator[Claim]:
+    """What is denied is not claimed."""
+    for sentence in sentences(caption):
+        for kind, key, phrase, (start, end) in _claims(caption[slice(*sentence)], vocabulary):
+            yield Claim(kind, key, phrase, (sentence[0] + start, sentence[0] + end), sentence)
+
+
+def _claims(text: str, vocabulary: Vocabulary) -> Iterator[tuple[str, str, str, Span]]:
+    def blank(match: re.Match[str]) -> str:
+        return ";" * len(match[0])
+
+    writings = list(_QUOTED.finditer(text))
+    # Blanking keeps every position.
+    plain = _QUOTED.sub(blank, text)
+    denied = [match.span() for match in _DENIED.finditer(plain)]
+    plain = _DENIED.sub(blank, _DENIED_AFTER.sub(blank, plain))
+    for match in writings:
+        words = (match[1] or match[2]).strip(" .,")
+        if words and not any(start <= match.start() < end for start, end in denied):
+            yield WRITING, f'"{words.casefold()}"', f'the text "{words}"', match.span()
+    named: set[int] = set()
+    for found in vocabulary.mentions(plain):
+        if not found.loose and _names_itself(plain, found.start, found.end):
+            named.update(range(found.start, found.end))
+            yield OBJECT, found.object, found.object, (found.start, found.end)
+    for words, span in _phrases(plain, named):
+        phrase = " ".join(words)
+        yield ATTRIBUTE if words[0] in _ATTRIBUTES else PHRASE, " ".join(map(stem, words)), phrase, span
+        if words[0] in _ATTRIBUTES:
+            # A captioner may call anything red.
+            yield ATTRIBUTE, f"{words[0]} *", phrase, span
+
+
+def _names_itself(text: str, start: int, end: int) -> bool:
+    following = re.match(r" (\w+)", text[end:])
+    after = following[1].casefold() if following else ""
+    if text[start:end].casefold() in _ATTRIBUTES:
+        # An orange, but not an orange cat.
+        return text[:start].casefold().endswith("an ") and (not after or after in _EMPTY - {"and"})
+    return after not in _OTHER_THINGS
+
+
+def _phrases(text: str, named: set[int]) -> Iterator[tuple[list[str], Span]]:
+    """Each word that could name a thing, and each two in a row. `The bus is red` gives `red bus`."""
+    tokens = list(_TOKEN.finditer(text))
+    words = [re.sub(r"['’]s$", "", token[0].casefold()) for token in tokens]
+    full = [word[:1].isalnum() and word not in _EMPTY and not word.endswith("ly") for word in words]
+    for at, (word, token) in enumerate(zip(words, tokens, strict=True)):
+        if not full[at]:
+            continue
+        after_article = at > 0 and words[at - 1] in ("a", "an", "the")
+        thing = word not in _ATTRIBUTES and not word.isdigit() and (after_article or not _is_participle(word))
+        if thing and token.start() not in named and len(word) > 2:
+            yield [word], token.span()
+        before = tokens[at - 1] if at and full[at - 1] else None
+        if (
+            thing
+            and before
+            and before.start() not in named
+            and (token.start() not in named or words[at - 1] in _ATTRIBUTES)
+        ):
+            yield words[at - 1 : at + 1], (before.start(), token.end())
+        if (
+            word in _ATTRIBUTES
+            and at > 1
+            and words[at - 1] in _COPULAS
+            and full[at - 2]
+            and not any(full[at + 1 : at + 2])
+        ):
+            yield [word, words[at - 2]], (tokens[at - 2].start(), token.end())
+
+
+def _is_participle(word: str) -> bool:
+    return len(word) > 5 and word.endswith(("ing", "ed"))

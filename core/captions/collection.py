@@ -1,0 +1,76 @@
+"""A data set of captioned images, ready to be examined."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from multimon_core.errors import InputError
+from multimon_core.looking.intake import readable
+from multimon_core.models.image_cache import embed_images
+from multimon_core.readers.captions import Caption, read_captions
+from multimon_core.readers.image_names import ImageFinder, ImageNames
+from multimon_core.readers.npy import read_matrix
+from multimon_core.store.pool import StoredImage
+from multimon_core.vectors import UnitRows, Vectors
+from multimon_core.work import Work
+
+MAX_IMAGES = 200_000
+
+
+@dataclass
+class Collection:
+    """Images are known by their rows here. Identical files share one."""
+
+    images: list[StoredImage]
+    captions: list[list[Caption]]
+    records: int
+    broken: list[dict[str, str]]
+
+    @classmethod
+    def read(cls, work: Work, table: str, folder: str | None, column: str | None, encoding: str) -> "Collection":
+        work.progress.update("reading captions")
+        captions, find = read_captions(Path(table), column, encoding), ImageFinder(Path(table), folder)
+        names = dict.fromkeys(caption.image for caption in captions)
+        if len(names) > MAX_IMAGES:
+            raise InputError(f"{table} has {len(names):,} images, and the limit is {MAX_IMAGES:,}. Take a sample.")
+        pictures = {name: find(name) for name in names}
+        try:
+            images, broken = readable(work, list(pictures.values()))
+        except InputError as error:
+            raise InputError(f"{error}\nName the folder that holds them with --images.") from None
+        by_content: dict[str, tuple[StoredImage, list[Caption]]] = {}
+        for caption in captions:
+            if image := images.get(pictures[caption.image]):
+                by_content.setdefault(image.content, (image, []))[1].append(caption)
+        # By content, so that the order of a table's rows changes nothing.
+        rows = [by_content[content] for content in sorted(by_content)]
+        return cls([image for image, _ in rows], [own for _, own in rows], captions[-1].record + 1, broken)
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def matched(self, names: ImageNames) -> list[str | None]:
+        """What another file calls each image."""
+        return [
+            next(filter(None, map(names.find, (own[0].image, image.picture.path))), None)
+            for image, own in zip(self.images, self.captions, strict=True)
+        ]
+
+    def vectors(self, work: Work, embeddings: str | None) -> Vectors:
+        encoder = work.shelf.image_encoder("image encoder", work.settings.encoder, work.settings)
+        if not encoder.has_text_tower:
+            raise InputError(f"{encoder.name} has no text tower. Choose a CLIP or SigLIP model as --encoder.")
+        work.record_model("image encoder", encoder)
+        if not embeddings:
+            contents = [image.content for image in self.images]
+            return embed_images(
+                encoder, contents, lambda at: [self.images[n].picture for n in at], work.progress
+            ).read()
+        matrix = read_matrix(Path(embeddings))
+        if matrix.shape != (self.records, encoder.dimension):
+            raise InputError(
+                f"{embeddings} has {len(matrix):,} rows of {matrix.shape[1]}, but the table has {self.records:,} "
+                f"records, and {encoder.name} gives {encoder.dimension} numbers.\nGive an image vector for each record."
+            )
+        return UnitRows(matrix, embeddings, np.array([own[0].record for own in self.captions])).read()

@@ -1,0 +1,71 @@
+"""What is known to be in each image, apart from its caption: from object lists, a detector and reference captions."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from multimon_core.captions.claims import Claim, claims_in
+from multimon_core.captions.collection import Collection
+from multimon_core.captions.vocabulary import Vocabulary
+from multimon_core.errors import InputError
+from multimon_core.looking.spotting import ABSENT, SEEN, spot_objects
+from multimon_core.readers.captions import read_captions
+from multimon_core.readers.image_names import ImageNames
+from multimon_core.readers.objects import read_objects
+from multimon_core.work import Work
+
+LISTS, REFERENCES = "object lists", "reference captions"
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """One image's objects. Only those in `known` were looked for."""
+
+    known: frozenset[str]
+    seen: set[str]
+    possible: set[str]
+    source: str
+
+
+def inventories(
+    work: Work, collection: Collection, vocabulary: Vocabulary, objects: str | None, encoding: str
+) -> list[Inventory]:
+    """From the lists, and for the images that they lack from the detector. Both add their names to the vocabulary."""
+    found: dict[int, Inventory] = {}
+    if objects:
+        lists = read_objects(Path(objects), encoding)
+        names = vocabulary.adopt(set().union(*lists.values()))
+        known = frozenset(names.values())
+        for row, image in enumerate(collection.matched(ImageNames(lists, objects))):
+            if image is not None:
+                held = {names[name] for name in lists[image]}
+                found[row] = Inventory(known, held, held, LISTS)
+        if not found:
+            raise InputError(f"{objects} lists none of these images, such as {collection.captions[0][0].image}.")
+    rest = [row for row in range(len(collection)) if row not in found]
+    if rest and (objects or work.settings.detector != "none"):
+        if objects:
+            work.progress.note(f"{objects} lacks {len(rest):,} of the images, so those go to the detector.")
+        sightings = spot_objects(work, [collection.images[row] for row in rest])
+        names = vocabulary.adopt(sightings.classes)
+        known = frozenset(names.values())
+        for row, scores in zip(rest, sightings.scores, strict=True):
+            seen, possible = ({names[n] for n, score in scores.items() if score >= least} for least in (SEEN, ABSENT))
+            found[row] = Inventory(known, seen, possible, work.settings.detector)
+    return [found.get(row, Inventory(frozenset(), set(), set(), "")) for row in range(len(collection))]
+
+
+def reference_claims(
+    collection: Collection, vocabulary: Vocabulary, references: str, encoding: str
+) -> list[list[Claim] | None]:
+    """What the reference captions say of each image. None for an image that has none."""
+    texts: defaultdict[str, list[str]] = defaultdict(list)
+    for caption in read_captions(Path(references), encoding=encoding):
+        texts[caption.image].append(caption.text)
+    names = collection.matched(ImageNames(texts, references))
+    if not any(names):
+        raise InputError(f"{references} describes none of these images, such as {collection.captions[0][0].image}.")
+    return [
+        None if name is None else [claim for text in texts[name] for claim in claims_in(text, vocabulary)]
+        for name in names
+    ]

@@ -1,0 +1,58 @@
+"""What Symbal's second stage chooses from: things that images have in common."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from multimon_core.captions.claims import OBJECT, PHRASE, Claim
+from multimon_core.captions.contents import REFERENCES, Inventory
+from multimon_core.captions.themes import Theme, directions, standardised
+from multimon_core.vectors import Vectors
+from multimon_core.work import Work
+
+ALIGNMENT = "alignment"
+_LOOKS_LIKE = 2.5
+_MOST_OF_A_SOURCE = 300
+# Captions seldom name these, though they change what a model sees.
+_CONDITIONS = ("night", "snow", "rain", "fog", "sunset", "black and white", "blur", "crowd", "close-up", "drawing")
+
+
+@dataclass(frozen=True)
+class Features:
+    names: list[str]
+    sources: list[str]
+    # Features by images.
+    present: np.ndarray
+
+
+def find_features(
+    work: Work,
+    themes: Sequence[Theme],
+    images: Vectors,
+    inventories: Sequence[Inventory],
+    references: Sequence[list[Claim] | None],
+    wanted: Sequence[str],
+) -> Features:
+    """The objects that were seen, what references name, and by alignment what else the captions or the user name."""
+    found: dict[str, tuple[str, list[int]]] = {}
+    for row, inventory in enumerate(inventories):
+        for name in sorted(inventory.seen):
+            found.setdefault(name, (inventory.source, []))[1].append(row)
+    looked_for = frozenset().union(*{inventory.known for inventory in inventories})
+    described: defaultdict[str, list[int]] = defaultdict(list)
+    for row, claims in enumerate(references):
+        for name in {claim.phrase for claim in claims or ()} - looked_for:
+            described[name].append(row)
+    for name in sorted(described, key=lambda name: (-len(described[name]), name))[:_MOST_OF_A_SOURCE]:
+        found[name] = REFERENCES, described[name]
+    named = [theme.name for theme in themes if theme.kind == OBJECT or (theme.kind == PHRASE and " " not in theme.key)]
+    others = dict.fromkeys([*wanted, *_CONDITIONS, *named[:_MOST_OF_A_SOURCE]])
+    names = [name for name in others if name not in found and name not in looked_for]
+    for name, text in zip(names, directions(work, names), strict=True):
+        found[name] = ALIGNMENT, np.flatnonzero(standardised(images @ text) >= _LOOKS_LIKE).tolist()
+    present = np.zeros((len(found), len(images)), dtype=bool)
+    for position, (_, rows) in enumerate(found.values()):
+        present[position, rows] = True
+    return Features(list(found), [source for source, _ in found.values()], present)

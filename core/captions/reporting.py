@@ -1,0 +1,109 @@
+"""From what an audit confirmed to findings and cases in the store."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from multimon_core.captions.association import Confirmed, Link
+from multimon_core.captions.checking import Checker
+from multimon_core.captions.claims import OBJECT
+from multimon_core.captions.collection import Collection
+from multimon_core.captions.contents import Inventory
+from multimon_core.captions.features import ALIGNMENT, Features
+from multimon_core.stats import Rate, wilson
+from multimon_core.store.caption_errors import TOOL, WITH, WITHOUT, CaptionError, save_errors
+from multimon_core.store.groups import CONFIRMED, list_groups, retire_groups, save_group
+from multimon_core.store.sessions import Session
+from multimon_core.text import digest
+from multimon_core.words import is_plural, with_article
+
+_EVIDENCE_IMAGES = 5
+_PROBED_IMAGES = 20
+
+
+@dataclass(frozen=True)
+class Report:
+    session: Session
+    collection: Collection
+    features: Features
+    checker: Checker
+    inventories: Sequence[Inventory]
+
+    def save(self, confirmed: Sequence[Confirmed]) -> list[int]:
+        """Earlier findings go out of sight, but for those of the same captions that the analyst confirmed."""
+        images, captions = self.collection.images, self.collection.captions
+        data = digest([(image.content, [c.text for c in own]) for image, own in zip(images, captions, strict=True)])
+        ids = []
+        for rank, found in enumerate(confirmed):
+            errors = sorted(self._errors(found.link), key=lambda error: (error.source != WITH, error.alignment))
+            evidence = self._evidence(found, errors) | {"_data": data}
+            key = digest(data, found.link.theme.key, evidence["visual_feature"])
+            name = f"{evidence['text_error']} ← {evidence['visual_feature']}"
+            ids.append(save_group(self.session, TOOL, key, name, _sentence(evidence), evidence, rank))
+            save_errors(self.session, ids[-1], errors)
+        earlier = (group for group in list_groups(self.session, TOOL) if group.id not in ids)
+        retire_groups(self.session, [g.id for g in earlier if (g.verdict, g.evidence["_data"]) != (CONFIRMED, data)])
+        return ids
+
+    def _errors(self, link: Link) -> Iterator[CaptionError]:
+        theme = link.theme
+        for row in link.errors:
+            source = WITH if self.features.present[link.feature, row] else WITHOUT
+            for caption, claim in theme.mentions[row]:
+                yield CaptionError(
+                    self.collection.images[row], caption.image, caption.text, claim.sentence, claim.span,
+                    self.checker.judge_of(theme, row) or "", theme.alignment[row], source,
+                )  # fmt: skip
+
+    def _evidence(self, found: Confirmed, errors: Sequence[CaptionError]) -> dict[str, Any]:
+        link, present = found.link, self.features.present[found.link.feature]
+
+        def rate(among: np.ndarray) -> Rate:
+            return wilson(int(among[link.errors].sum()), int(among.sum()))
+
+        inside, outside = rate(present), rate(~present)
+        return {
+            "text_error": link.theme.name,
+            "visual_feature": self.features.names[link.feature],
+            "rate_with": inside["rate"],
+            "rate_without": outside["rate"],
+            "n": inside["n"],
+            "with": inside,
+            "without": outside,
+            "held_out": {"with": rate(present & found.held_out), "without": rate(~present & found.held_out)},
+            "p_value": found.p_value,
+            "kind": link.theme.kind,
+            "checked_by": Counter(error.checked_by for error in errors).most_common(1)[0][0],
+            "feature_by": self.features.sources[link.feature],
+            "evidence": list(dict.fromkeys(error.image.picture.name for error in errors))[:_EVIDENCE_IMAGES],
+            "_probes": self._images_to_probe(link),
+        }
+
+    def _images_to_probe(self, link: Link) -> dict[str, list[int]]:
+        """Images that lack the claimed thing, with the feature and without, and images that hold it.
+
+        Where an object was looked for in every image, captions play no part in the choice.
+        """
+        theme, present, errors = link.theme, self.features.present[link.feature], set(link.errors)
+        chosen: dict[str, list[int]] = {WITH: [], WITHOUT: [], "there": []}
+        for row, (image, inventory) in enumerate(zip(self.collection.images, self.inventories, strict=True)):
+            if theme.kind == OBJECT and theme.key in inventory.known:
+                absent, there = theme.key not in inventory.possible, theme.key in inventory.seen
+            else:
+                absent = row in errors or not (row in theme.mentions or present[row])
+                there = row in theme.mentions and not absent
+            if absent or there:
+                chosen["there" if there else WITH if present[row] else WITHOUT].append(image.id)
+        return {name: ids[:_PROBED_IMAGES] for name, ids in chosen.items()}
+
+
+def _sentence(evidence: dict[str, Any]) -> str:
+    error, feature = evidence["text_error"], with_article(evidence["visual_feature"])
+    which = f"that look like {feature}" if evidence["feature_by"] == ALIGNMENT else f"with {feature}"
+    return (
+        f"mentions {with_article(error)} that {'are' if is_plural(error) else 'is'} not there in "
+        f"{evidence['rate_with']:.0%} of images {which}, against {evidence['rate_without']:.0%} of the rest"
+    )

@@ -1,0 +1,39 @@
+"""Which objects a detector sees in images. No image is shown to one detector twice."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from multimon_core.errors import InputError
+from multimon_core.store.pool import StoredImage, known_outputs, save_outputs
+from multimon_core.text import digest
+from multimon_core.work import Work
+
+# Between the two, an object counts as neither seen nor absent.
+SEEN, ABSENT = 0.8, 0.3
+
+
+class Sightings(NamedTuple):
+    classes: list[str]
+    # For each image, the best score of each class that has one worth keeping.
+    scores: list[dict[str, float]]
+
+
+def spot_objects(work: Work, images: Sequence[StoredImage]) -> Sightings:
+    if work.settings.detector == "none":
+        raise InputError("This needs a detector or lists of objects. Name one with --detector, or give the lists.")
+    detector, store = work.shelf.spotter(work.settings), work.session.store
+    key = digest("spotting", detector.name, detector.revision)
+    known = known_outputs(store, key, [image.content for image in images])
+    missing = list({image.content: image for image in images if image.content not in known}.values())
+    work.record_model("detector", detector)
+    work.progress.update("detecting objects", 0, len(missing))
+    done = 0
+    for outputs in detector.look([image.picture for image in missing], work.progress):
+        fresh = {
+            image.content: output for image, output in zip(missing[done : done + len(outputs)], outputs, strict=True)
+        }
+        save_outputs(store, key, fresh)
+        known |= fresh
+        done += len(fresh)
+        work.progress.update("detecting objects", done, len(missing))
+    return Sightings(detector.classes, [{box[0]: box[1] for box in known[image.content].boxes} for image in images])

@@ -1,0 +1,1 @@
+"""Asking a vision-language model, and scoring it: POPE and MMMU."""

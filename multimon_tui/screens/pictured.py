@@ -1,0 +1,30 @@
+"""The shape of the tabs whose cases have a picture: lists on the left, the picture and its detail on the right."""
+
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+
+from multimon_tui.screens.triage import Place, TriageScreen
+from multimon_tui.widgets.case_list import Case, CaseList
+from multimon_tui.widgets.finding_list import FindingList
+from multimon_tui.widgets.picture_view import PictureView
+
+
+class PicturedScreen(TriageScreen[Case]):
+    def __init__(self, groups: FindingList[Any], cases: CaseList[Case], place: Place | None) -> None:
+        super().__init__(groups, cases, place)
+        self.picture = PictureView("picture")
+
+    def compose(self) -> ComposeResult:
+        yield self._top
+        with Horizontal(id="panes"):
+            with Vertical(id="left"):
+                yield self.groups
+                yield self.filter
+                yield self.cases
+            with Vertical(id="right"):
+                yield self.picture
+                yield self._detail
+        yield self.status
+        yield self._hints

@@ -1,0 +1,52 @@
+"""A list of findings that follows the store. The first row stands for all of them."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from rich.text import Text
+
+from multimon_core.stats import Rate
+from multimon_core.store.groups import Group
+from multimon_core.store.topics import Topic
+from multimon_tui.figures import compact
+from multimon_tui.widgets.row_list import RowList
+
+Item = TypeVar("Item", Topic, Group)
+_ROOM_FOR_INTERVALS = 36
+
+
+class FindingList(RowList, Generic[Item]):
+    def __init__(self, read: Callable[[], list[Item]]) -> None:
+        super().__init__("categories")
+        self._read: Callable[[], list[Item]] = read
+        self.items: list[Item] = []
+
+    def draw(self, item: Item, width: int) -> Text:
+        raise NotImplementedError
+
+    @property
+    def current(self) -> Item | None:
+        return self.items[self.cursor - 1] if self.cursor else None
+
+    def reload(self) -> None:
+        if (items := self._read()) != self.items or not self.count:
+            current, self.items = self.current, items
+            self.cursor = self._row_of(current.id if current else None)
+            self.set_count(len(items) + 1)
+
+    def choose(self, finding_id: int | None) -> None:
+        self.move_to(self._row_of(finding_id))
+
+    def _row_of(self, finding_id: int | None) -> int:
+        return next((row for row, item in enumerate(self.items, 1) if item.id == finding_id), 0)
+
+    def row(self, index: int, width: int) -> Text:
+        return self.draw(self.items[index - 1], width) if index else Text("All")
+
+
+def with_figures(name: Text, size: int, rate: Rate, width: int) -> Text:
+    figures = Text.assemble((f" {compact(size):>4}", "dim"), f" {rate['rate']:>4.0%}" if rate["n"] else " " * 5)
+    if width >= _ROOM_FOR_INTERVALS:
+        figures.append(f" {rate['low'] * 100:>3.0f}–{rate['high']:<4.0%}" if rate["n"] else " " * 9, "dim")
+    name.truncate(width - figures.cell_len, overflow="ellipsis", pad=True)
+    return name + figures

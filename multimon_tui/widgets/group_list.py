@@ -1,0 +1,27 @@
+"""Findings that a job measured, each with its size and rate."""
+
+from collections.abc import Callable
+
+from rich.text import Text
+
+from multimon_core.stats import Rate
+from multimon_core.store.groups import CONFIRMED, REJECTED, Group, list_groups
+from multimon_core.store.sessions import Session
+from multimon_core.text import inert
+from multimon_tui.widgets.finding_list import FindingList, with_figures
+
+_MARKS = {CONFIRMED: ("✓ ", "green"), REJECTED: ("✗ ", "red"), None: ("", "")}
+
+
+class GroupList(FindingList[Group]):
+    def __init__(self, session: Session, tool: str, rate: Callable[[Group], Rate]) -> None:
+        super().__init__(lambda: list_groups(session, tool))
+        self._rate = rate
+
+    @property
+    def failures(self) -> int:
+        return sum(group.tally.failures for group in self.items if not group.parent)
+
+    def draw(self, item: Group, width: int) -> Text:
+        name = Text.assemble(" " * bool(item.parent), _MARKS[item.verdict], inert(item.name))
+        return with_figures(name, item.tally.shown, self._rate(item), width)
