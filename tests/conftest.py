@@ -14,6 +14,7 @@ from multimon_core.store.connection import Store
 from multimon_core.store.sessions import open_session
 from multimon_tui.cli import run
 from multimon_tui.cli.output import print_result
+from support.captioned import audit_flags, captions, draw_captioned, write_lines
 from support.captions import CAPTIONS
 from support.chat_server import ChatServer
 from support.pictures import draw_pool
@@ -134,3 +135,16 @@ def cli(db, capsys, monkeypatch):
 def chat_server():
     with ChatServer() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def captioned(tmp_path_factory):
+    return draw_captioned(tmp_path_factory.mktemp("captioned"))
+
+
+@pytest.fixture
+def audited(cli, captioned, tmp_path):
+    """A captioner that sees handbags beside buses, and clocks beside kites. Gives the table's rows and the findings."""
+    rows = captions(captioned, [("bus", "handbag", 0.9), ("kite", "clock", 0.6)])
+    table = write_lines(tmp_path / "captions.jsonl", rows)
+    return rows, cli("captions", "audit", table, *audit_flags(captioned), "--vlm", "none")["findings"]

@@ -11,10 +11,11 @@ from multimon_core.store.pairs import JSON_FIELDS
 from multimon_core.templates import BUNDLED
 from multimon_tui.cli import cli
 from multimon_tui.commands.command import flattened, key_names
-from multimon_tui.commands.keymap import IMAGES, PAIRS
+from multimon_tui.commands.keymap import CAPTIONS, IMAGES, PAIRS, PROBES
 
 DOCS = Path(__file__).parents[1] / "docs"
-COMMANDS = (*flattened(PAIRS), *flattened(IMAGES))
+COMMANDS = [command for tab in (PAIRS, IMAGES, CAPTIONS, PROBES) for command in flattened(tab)]
+GROUPS = {name: group.commands for name, group in cli.commands.items() if hasattr(group, "commands")}
 KEYS = [f"{' '.join(f'`{key}`' for key in key_names(command.keys).split())} | {command.title}" for command in COMMANDS]
 
 
@@ -22,13 +23,13 @@ KEYS = [f"{' '.join(f'`{key}`' for key in key_names(command.keys).split())} | {c
     ("page", "expected"),
     [
         ("commands.md", [f"`multimon {name}" for name in cli.commands]),
-        ("commands.md", [f"`multimon images {name}" for name in cli.commands["images"].commands]),
+        ("commands.md", [f"`multimon {group} {name}" for group, own in GROUPS.items() for name in own]),
         ("commands.md", [f"`{name}`" for name in NAMES]),
         ("formats.md", [f"`{name}" for name in JSON_FIELDS]),
         ("models.md", [f"`{path.stem}`" for path in BUNDLED.glob("*.txt")]),
         ("app.md", KEYS),
     ],
-    ids=["commands", "image commands", "settings", "fields", "prompts", "keys"],
+    ids=["commands", "subcommands", "settings", "fields", "prompts", "keys"],
 )
 def test_everything_is_documented(page, expected):
     text = (DOCS / page).read_text(encoding="utf-8")

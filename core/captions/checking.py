@@ -8,7 +8,7 @@ from multimon_core.captions.contents import LISTS, REFERENCES, Inventory
 from multimon_core.captions.features import ALIGNMENT
 from multimon_core.captions.themes import Theme
 from multimon_core.looking.asking import Asker, Query
-from multimon_core.words import stems, with_article
+from multimon_core.words import existence_question, stems
 from multimon_core.work import Work
 from multimon_core.yes_no import NO, read_strictly
 
@@ -64,7 +64,9 @@ class Checker:
         if not (self._asker and slow):
             return rows
         phrases = [theme.mentions[row][0][1].phrase for row in slow]
-        prompts = {phrase: self._asker.prompt("check_claim", thing=with_article(phrase)) for phrase in set(phrases)}
+        prompts = {
+            phrase: self._asker.prompt("ask_yes_no", question=existence_question(phrase)) for phrase in set(phrases)
+        }
         queries = [Query(prompts[p], [self._collection.images[row]]) for p, row in zip(phrases, slow, strict=True)]
         replies = self._asker.ask("check_claim", queries, _ANSWER_TOKENS[not self._asker.talker.slow])
         cleared = {

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
 
 _DECORATION = re.compile(r"\\(?:boxed|text|textbf|mathrm|mathbf)\b|\\[()\[\]]|[*`{}]")
-_STATED = r"(?i:answer|correct (?:choice|option))\W{0,3}(?i:is|would be)?[\s:'\"$]*(?i:option |choice )?[\[($]?"
-_LETTER = r"([A-Z])(?![\w'’])"
+_STATED = r"(?i:answer|correct (?:choice|option))\W{0,5}(?i:is|would be)?[\s:'\"$]*(?i:option |choice )?[\[($]?\s*"
+_LETTER = r"([A-Z])(?!\w|['’]\w)"
 # A and I are also words.
 _NO_WORD = r"(?![AI] (?!is\b|because\b|since\b)[a-z])"
 # The first of these that matches decides, and of its matches the last.
@@ -30,7 +30,10 @@ _NUMBER = re.compile(
 
 
 def read_choice(response: str, options: Mapping[str, str]) -> str | None:
-    text, letters = _DECORATION.sub("", response), set(options or ascii_uppercase)
+    text, letters = _DECORATION.sub(" ", response), set(options or ascii_uppercase)
+    # What follows a final `Answer:` is all that counts, though the reasoning before it is full of letters.
+    if ending := re.match(r"(?is).*(answer\s*:\s*\S.*)", text):
+        text = ending[1]
     spelled = [letter for letter, option in options.items() if _plain(option) == _plain(text) != ""]
     if len(spelled) == 1 and text.strip(" .()").upper() not in letters:
         return spelled[0]

@@ -120,6 +120,9 @@ def _item(record: Record, finder: ImageFinder) -> Item:
 
 
 def _options(value: Any, where: str) -> dict[str, str]:
+    # A few of MMMU-Pro's lists are wrapped in another.
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], list):
+        value = value[0]
     if not isinstance(value, list | dict) or len(value) > len(ascii_uppercase):
         raise InputError(f'{where}, has options that are no list of up to 26. Write them as ["first", "second"].')
     pairs = value.items() if isinstance(value, dict) else zip(ascii_uppercase, value, strict=False)

@@ -15,6 +15,7 @@ def test_without_a_model_groups_are_named_by_their_edits(scraped):
     assert sum(category["size"] for category in scraped.categories()) == len(scraped.pairs("show:all"))
 
 
+@pytest.mark.long
 def test_the_default_local_model_names_groups_and_writes_pairs(scraped, cli):
     categories = cli("categorize", "--llm", f"local:{CPU_DEFAULT}")["categories"]
     assert {category["named_by"] for category in categories if category["name"] != "other"} == {f"local:{CPU_DEFAULT}"}

@@ -35,6 +35,7 @@ def test_compare_is_calibrated_for_each_encoder(scraped, cli, tmp_path):
     assert [result["rate"] for result in cli("compare", *names)["encoders"]] == [1, 1]
 
 
+@pytest.mark.long
 def test_known_kinds_are_measured_and_marked_as_not_discovered(scraped, cli):
     categories = cli("gaps")["categories"]
     assert len(categories) == 14

@@ -101,6 +101,7 @@ def test_the_verifier_separates_paraphrases_from_changed_meanings(multimon, shar
     assert roc_auc_score([0, 1] * len(rows), checker.different(pairs)) > 0.95
 
 
+@pytest.mark.long
 def test_a_real_corpus_gives_150_varied_pairs_and_builds_on_them(cli, shared, tmp_path):
     stem = shared / "flickr30k/short-14k"
     (tmp_path / "most.txt").write_text("\n".join(stem.with_suffix(".txt").read_text().splitlines()[140:]))

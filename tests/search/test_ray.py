@@ -46,6 +46,7 @@ def test_search_gives_the_true_pairs_though_a_worker_is_killed(cluster, db, tmp_
     assert sorted(map(tuple, np.load(tmp_path / "pairs.npy").tolist())) == sorted(brute_force(vectors, 0.9))
 
 
+@pytest.mark.long
 def test_a_scrape_gives_the_same_pairs_as_on_one_machine(cluster, corpus, tmp_path, monkeypatch):
     def scrape(name, **options):
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / name))

@@ -1,0 +1,73 @@
+import pytest
+
+from multimon_core.captions.claims import OBJECT, claims_in, sentences
+from multimon_core.captions.vocabulary import Vocabulary
+from multimon_core.export.captions import without
+
+COCO = Vocabulary.load()
+
+
+@pytest.mark.parametrize(
+    ("text", "objects"),
+    [
+        ("Two hot dogs and a dog.", ["hot dog", "dog"]),
+        ("It is hot. Dogs pant.", ["dog"]),
+        ("A baby elephant, a baby, and a teddy bear", ["elephant", "person", "teddy bear"]),
+        ("The toilet seat is up", ["toilet"]),
+        ("A passenger train with passengers", ["train", "person"]),
+        (
+            "KNIVES, buses, mice, women, puppies and wine glasses",
+            ["knife", "bus", "mouse", "person", "dog", "wine glass"],
+        ),
+        ("A carpet, a catalogue and a business", []),
+    ],
+)
+def test_objects_are_found_in_any_number_and_by_their_longest_name(text, objects):
+    assert [mention.object for mention in COCO.mentions(text)] == objects
+
+
+@pytest.mark.parametrize(
+    ("text", "objects"),
+    [
+        ("A purse lies on a sofa.", ["handbag", "couch"]),
+        ("There are no people or cars, but a dog is there.", ["dog"]),
+        ("A street without cars, buses or trucks.", []),
+        ("The cat is not visible. A dog is.", ["dog"]),
+        ("An orange cat at a bus stop.", ["cat"]),
+        ("An orange on a desk.", ["orange"]),
+        ('A sign reads "bus".', []),
+    ],
+)
+def test_only_what_is_asserted_is_a_claim(text, objects):
+    assert [claim.key for claim in claims_in(text, COCO) if claim.kind == OBJECT] == objects
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase", "words"),
+    [
+        ("The lungs are clear. A pleural effusion is noted.", "pleural effusion", "pleural effusion"),
+        ("The bus is red.", "red bus", "bus is red"),
+        ("Two red buses wait.", "red buses", "red buses"),
+        ("A sign says “No. 5”.", 'the text "No. 5"', "“No. 5”"),
+    ],
+)
+def test_open_claims_know_their_place(text, phrase, words):
+    assert words in {text[slice(*claim.span)] for claim in claims_in(text, COCO) if claim.phrase == phrase}
+
+
+def test_a_denied_finding_is_no_claim():
+    assert not list(claims_in("No pleural effusion, edema or mass. Negative for pneumothorax.", COCO))
+
+
+def test_sentences_are_split_and_removed_whole():
+    text = 'Dr. Lee is 1.8 m tall. He says "Stop. Go." to a dog!\n\nIt runs'
+    spans = list(sentences(text))
+    assert (text[slice(*spans[0])], text[slice(*spans[-1])]) == ("Dr. Lee is 1.8 m tall.", "It runs")
+    assert without(text, spans[1:-1]) == "Dr. Lee is 1.8 m tall.\n\nIt runs"
+    assert without(text, spans) == ""
+
+
+def test_a_list_s_own_names_beat_loose_synonyms():
+    vocabulary = Vocabulary.load()
+    assert vocabulary.adopt(["desk", "Sofa", "scalpel"]) == {"desk": "desk", "Sofa": "couch", "scalpel": "scalpel"}
+    assert [m.object for m in vocabulary.mentions("desks, scalpels and a table")] == ["desk", "scalpel", "dining table"]
