@@ -1,4 +1,4 @@
-"""Which errors go with which features: proposed on one half of the images, and tested on the other, both ways round."""
+"""Which errors go with which features: each third of the images proposes links, and the other two test them."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -15,12 +15,13 @@ from multimon_core.captions.themes import Theme
 from multimon_core.progress import Progress
 from multimon_core.words import stems
 
-_WORTH_TESTING = math.log(0.005)
+PARTS = 3
+_WORTH_TESTING = math.log(0.02)
 _FEATURES_TESTED = 3
 _CLAIMS_SCREENED = 30
 _SCREENED_IMAGES = 4
-# A checker misses some true things wherever they are common, so most of the mentions must be false.
-_MOSTLY = 0.6
+# A checker misses some true things wherever they are common, so at least half of the mentions must be false.
+_MOSTLY = 0.5
 # A feature that was only judged by alignment must explain an error this much better to be preferred.
 _ALIGNMENT_DISCOUNT = 0.75
 
@@ -69,18 +70,19 @@ class Search:
         self._words = [set(stems(name)) for name in features.names]
         self.tested = 0
 
-    def run(self, themes: Sequence[Theme], half: np.ndarray, progress: Progress) -> list[Confirmed]:
-        """Strongest first. Each direction gets half of alpha, shared among its tests."""
+    def run(self, themes: Sequence[Theme], parts: np.ndarray, progress: Progress) -> list[Confirmed]:
+        """Strongest first. Each part gets an equal share of alpha, divided among its tests."""
         doubted = {theme: self._checker.doubted(theme) for theme in themes}
         passed: dict[tuple[Theme, int], Confirmed] = {}
-        for number, seen in enumerate((half, ~half), 1):
-            proposals = list(self._propose(doubted, seen, progress, f"checking claims, half {number} of 2"))
+        for part in range(PARTS):
+            seen, turn = parts == part, f"{part + 1} of {PARTS}"
+            proposals = list(self._propose(doubted, seen, progress, f"checking claims, {turn}"))
             self.tested += len(proposals)
             for done, (theme, feature, *_) in enumerate(proposals):
-                progress.update(f"testing on the other half, {number} of 2", done, len(proposals))
+                progress.update(f"testing on other images, {turn}", done, len(proposals))
                 errors = self._checker.false(theme, doubted[theme])
-                p_value = 2 * len(proposals) * math.exp(_log_p(self._features.present[[feature]], errors, ~seen)[0])
-                links = self._links(theme, errors, np.ones_like(half), self._limits.min_cases)
+                p_value = PARTS * len(proposals) * math.exp(_log_p(self._features.present[[feature]], errors, ~seen)[0])
+                links = self._links(theme, errors, np.ones_like(seen), self._limits.min_cases)
                 link = next((link for link in links if link.feature == feature), None)
                 earlier = passed.get((theme, feature))
                 if link and p_value <= (earlier.p_value if earlier else self._limits.alpha):
@@ -107,7 +109,7 @@ class Search:
     def _propose(
         self, doubted: dict[Theme, list[int]], seen: np.ndarray, progress: Progress, stage: str
     ) -> Iterator[Link]:
-        least = max(2, self._limits.min_cases // 2)
+        least = max(2, self._limits.min_cases // PARTS)
         leads = []
         for theme, rows in doubted.items():
             leads += self._links(theme, rows, seen, least)[:1]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from multimon_core.captions.association import Confirmed, Limits, Search
+from multimon_core.captions.association import PARTS, Confirmed, Limits, Search
 from multimon_core.captions.checking import Checker
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import inventories, reference_claims
@@ -55,7 +55,7 @@ def audit(
     wanted = list(filter(None, map(str.strip, focus.split(","))))
     features = find_features(work, themes, vectors, seen, described, wanted)
     search = Search(features, checker, Limits(min_rate, min_cases, alpha, top), _focus(work, wanted, themes, features))
-    confirmed: list[Confirmed] = search.run(themes, _half(collection, work.settings.seed), work.progress)
+    confirmed: list[Confirmed] = search.run(themes, _parts(collection, work.settings.seed), work.progress)
     counts = {
         "images": len(collection),
         "captions": sum(map(len, collection.captions)),
@@ -76,9 +76,9 @@ def audit(
     return {"findings": findings, **counts, "broken": collection.broken}
 
 
-def _half(collection: Collection, seed: int) -> np.ndarray:
-    """By content, so that an image keeps its side when the set grows."""
-    return np.array([int(digest(seed, image.content), 16) % 2 == 0 for image in collection.images])
+def _parts(collection: Collection, seed: int) -> np.ndarray:
+    """By content, so that an image keeps its part when the set grows."""
+    return np.array([int(digest(seed, image.content), 16) % PARTS for image in collection.images])
 
 
 def _focus(

@@ -37,6 +37,7 @@ _EMPTY = frozenset(
     stands standing rest rests resting lie lies lying additionally addition overall likely possibly perhaps probably
     clearly partially partly slightly main something someone thing things item items object objects element elements
     atmosphere setting moment sense time way evidence finding findings suggest suggests suggesting indicating creating
+    doing does taking getting using going holding wearing different camera pile
     adding adds making makes giving providing read reads reading say says saying written word words""".split()  # noqa: SIM905
 )
 # These say something only together with the word that they describe.

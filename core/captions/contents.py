@@ -8,7 +8,7 @@ from multimon_core.captions.claims import Claim, claims_in
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.errors import InputError
-from multimon_core.looking.spotting import ABSENT, SEEN, spot_objects
+from multimon_core.looking.spotting import ABSENT, LIKELY, spot_objects
 from multimon_core.readers.captions import read_captions
 from multimon_core.readers.image_names import ImageNames
 from multimon_core.readers.objects import read_objects
@@ -50,7 +50,7 @@ def inventories(
         names = vocabulary.adopt(sightings.classes)
         known = frozenset(names.values())
         for row, scores in zip(rest, sightings.scores, strict=True):
-            seen, possible = ({names[n] for n, score in scores.items() if score >= least} for least in (SEEN, ABSENT))
+            seen, possible = ({names[n] for n, score in scores.items() if score >= least} for least in (LIKELY, ABSENT))
             found[row] = Inventory(known, seen, possible, work.settings.detector)
     return [found.get(row, Inventory(frozenset(), set(), set(), "")) for row in range(len(collection))]
 

@@ -8,8 +8,8 @@ from multimon_core.store.pool import StoredImage, known_outputs, save_outputs
 from multimon_core.text import digest
 from multimon_core.work import Work
 
-# Between the two, an object counts as neither seen nor absent.
-SEEN, ABSENT = 0.8, 0.3
+# An object is absent below the last of these. A question's right answer needs more certainty than a statistic does.
+CERTAIN, LIKELY, ABSENT = 0.8, 0.5, 0.3
 
 
 class Sightings(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Any
 from multimon_core.errors import InputError
 from multimon_core.export.formats import check_table_target, write_json_lines, write_table
 from multimon_core.looking.intake import readable
-from multimon_core.looking.spotting import ABSENT, SEEN, spot_objects
+from multimon_core.looking.spotting import ABSENT, CERTAIN, spot_objects
 from multimon_core.paths import replacing
 from multimon_core.readers.objects import read_objects
 from multimon_core.readers.pool import read_pool
@@ -66,7 +66,7 @@ def _detected(work: Work, folder: str) -> tuple[Lists, Lists]:
     scores = dict(zip(names, spot_objects(work, list(images.values())).scores, strict=True))
     seen, possible = (
         {image: {name for name, score in found.items() if score >= least} for image, found in scores.items()}
-        for least in (SEEN, ABSENT)
+        for least in (CERTAIN, ABSENT)
     )
     return seen, possible
 

@@ -8,12 +8,14 @@ import transformers
 from PIL import Image
 
 from multimon_core.errors import InputError
+from multimon_core.kernels import speed_up
 from multimon_core.models.loading import load_config, load_processor, load_weights, loading, revision_of
 from multimon_core.models.vision.base import ImageModel
 from multimon_core.outputs import Box, Output
 
 _SHOWN_SCORE = 0.7
 _CONSIDERED_SCORE = 0.3
+_SMALLEST_TRAINED_ON = 480
 # COCO planned these classes and dropped them. Its detectors still list them, and never find one.
 _NEVER_ANNOTATED = {
     "street sign", "hat", "shoe", "eye glasses", "plate", "mirror", "window", "desk", "door", "blender", "hair brush",
@@ -30,6 +32,7 @@ class Detector(ImageModel[Output]):
     def _load(self) -> None:
         self._processor = load_processor(self.name)
         self._model = load_weights(transformers.AutoModelForObjectDetection, self.name, self.device, self.dtype)
+        speed_up(self._model)
 
     def _prepare(self, images: list[Image.Image]) -> Any:
         return self._processor(images=images, return_tensors="pt")
@@ -65,6 +68,15 @@ class Spotter(Detector):
         self.classes = sorted(set(config.id2label.values()) - {"N/A"})
         if len(config.id2label) == 91 and "hair drier" in self.classes:
             self.classes = [name for name in self.classes if name not in _NEVER_ANNOTATED]
+
+    def _prepare(self, images: list[Image.Image]) -> Any:
+        """Enlarging a small image to the usual 800 pixels takes three times as long, and adds no detail."""
+        usual = self._processor.size.get("shortest_edge")
+        if not (usual and self._processor.size.get("longest_edge")):
+            return super()._prepare(images)
+        side = min(usual, max(_SMALLEST_TRAINED_ON, min(images[0].size)))
+        size = {"shortest_edge": side, "longest_edge": self._processor.size["longest_edge"] * side // usual}
+        return self._processor(images=images, size=size, return_tensors="pt")
 
     def _describe(self, found: dict[str, torch.Tensor]) -> Output:
         best = {box[0]: box for box in sorted(self._boxes(found), key=lambda box: box[1]) if box[0] in self.classes}
