@@ -18,7 +18,8 @@ from multimon_core.words import stems
 PARTS = 3
 _WORTH_TESTING = math.log(0.02)
 _FEATURES_TESTED = 3
-_CLAIMS_SCREENED = 30
+# Claims that wait for a vision-language model are many and mostly true, so they get this little of alpha.
+_SHARE_OF_DOUBTS = 0.2
 _SCREENED_IMAGES = 4
 # A checker misses some true things wherever they are common, so at least half of the mentions must be false.
 _MOSTLY = 0.5
@@ -40,6 +41,13 @@ class Link(NamedTuple):
     # The rows on which the claim is false.
     errors: list[int]
     strength: float
+
+
+class _Test(NamedTuple):
+    theme: Theme
+    feature: int
+    held_out: np.ndarray
+    correction: float
 
 
 class Confirmed(NamedTuple):
@@ -71,23 +79,59 @@ class Search:
         self.tested = 0
 
     def run(self, themes: Sequence[Theme], parts: np.ndarray, progress: Progress) -> list[Confirmed]:
-        """Strongest first. Each part gets an equal share of alpha, divided among its tests."""
+        """Strongest first. Leaving a test out can only lose a finding, so the hopeless ones cost no model's time."""
         doubted = {theme: self._checker.doubted(theme) for theme in themes}
-        passed: dict[tuple[Theme, int], Confirmed] = {}
-        for part in range(PARTS):
-            seen, turn = parts == part, f"{part + 1} of {PARTS}"
-            proposals = list(self._propose(doubted, seen, progress, f"checking claims, {turn}"))
-            self.tested += len(proposals)
-            for done, (theme, feature, *_) in enumerate(proposals):
-                progress.update(f"testing on other images, {turn}", done, len(proposals))
-                errors = self._checker.false(theme, doubted[theme])
-                p_value = PARTS * len(proposals) * math.exp(_log_p(self._features.present[[feature]], errors, ~seen)[0])
-                links = self._links(theme, errors, np.ones_like(seen), self._limits.min_cases)
-                link = next((link for link in links if link.feature == feature), None)
-                earlier = passed.get((theme, feature))
-                if link and p_value <= (earlier.p_value if earlier else self._limits.alpha):
-                    passed[theme, feature] = Confirmed(link, p_value, ~seen)
-        return self._distinct(sorted(passed.values(), key=lambda found: _order(found.link)))[: self._limits.top]
+        tests = [test for part in range(PARTS) for test in self._propose(doubted, parts == part, progress)]
+        self.tested = len(tests)
+        hopeful: dict[tuple[Theme, int], tuple[Link, list[_Test]]] = {}
+        for test in tests:
+            if outcome := self._outcome(test, doubted[test.theme]):
+                hopeful.setdefault((test.theme, test.feature), (outcome.link, []))[1].append(test)
+            progress.tick()
+        leads = sorted(hopeful.values(), key=lambda lead: _order(lead[0]))
+        passed: list[Confirmed] = []
+        unfounded: set[Theme] = set()
+        for done, (lead, own) in enumerate(leads):
+            progress.update("checking claims", done, len(leads))
+            others = [found.link for found in passed if found.link.theme is not lead.theme]
+            if lead.theme in unfounded or len({link.theme for link in others}) >= self._limits.top:
+                continue
+            if self._is_slow(lead.theme, lead.errors):
+                if any(self._repeats(lead, other) for other in others):
+                    continue
+                if not self._survives_a_look(lead):
+                    unfounded.add(lead.theme)
+                    continue
+            errors = self._checker.false(lead.theme, lead.errors)
+            outcomes = filter(None, (self._outcome(test, errors) for test in own))
+            passed += sorted(outcomes, key=lambda found: found.p_value)[:1]
+        return self._distinct(sorted(passed, key=lambda found: _order(found.link)))[: self._limits.top]
+
+    def _is_slow(self, theme: Theme, rows: Sequence[int]) -> bool:
+        return any(self._checker.is_slow(theme, row) for row in rows)
+
+    def _propose(self, doubted: dict[Theme, list[int]], seen: np.ndarray, progress: Progress) -> Iterator[_Test]:
+        """Nothing outside `seen` is looked at. Each part has an equal share of alpha, divided among its tests."""
+        families: dict[bool, list[Link]] = {False: [], True: []}
+        for theme, rows in doubted.items():
+            if links := self._links(theme, rows, seen, max(2, self._limits.min_cases // PARTS)):
+                families[self._is_slow(theme, links[0].errors)] += links[:_FEATURES_TESTED]
+            progress.tick()
+        for slow, links in families.items():
+            share = 1 if not families[not slow] else _SHARE_OF_DOUBTS if slow else 1 - _SHARE_OF_DOUBTS
+            yield from (_Test(link.theme, link.feature, ~seen, PARTS * len(links) / share) for link in links)
+
+    def _outcome(self, test: _Test, errors: list[int]) -> Confirmed | None:
+        log_p = _log_p(self._features.present[[test.feature]], errors, test.held_out)[0]
+        p_value = test.correction * math.exp(log_p)
+        link = self._whole(test.theme, test.feature, errors) if p_value <= self._limits.alpha else None
+        return Confirmed(link, p_value, test.held_out) if link else None
+
+    def _whole(self, theme: Theme, feature: int, errors: list[int]) -> Link | None:
+        """The link on all the images, if it is within the limits there."""
+        everywhere = np.ones(self._features.present.shape[1], dtype=bool)
+        links = self._links(theme, errors, everywhere, self._limits.min_cases)
+        return next((link for link in links if link.feature == feature), None)
 
     def _links(self, theme: Theme, errors: list[int], among: np.ndarray, least: int) -> list[Link]:
         """Strongest first."""
@@ -106,36 +150,12 @@ class Search:
         ]
         return sorted(links, key=_order)
 
-    def _propose(
-        self, doubted: dict[Theme, list[int]], seen: np.ndarray, progress: Progress, stage: str
-    ) -> Iterator[Link]:
-        least = max(2, self._limits.min_cases // PARTS)
-        leads = []
-        for theme, rows in doubted.items():
-            leads += self._links(theme, rows, seen, least)[:1]
-            progress.tick()
-        kept: list[Link] = []
-        screened = 0
-        for done, lead in enumerate(sorted(leads, key=_order)):
-            progress.update(stage, done, len(leads))
-            if len(kept) == self._limits.top:
-                break
-            if self._checker.is_slow(lead.theme, lead.errors[0]):
-                if screened == _CLAIMS_SCREENED or any(self._repeats(lead, other) for other in kept):
-                    continue
-                screened += 1
-                if not self._survives_a_look(lead):
-                    continue
-            links = self._links(lead.theme, self._checker.false(lead.theme, lead.errors), seen, least)
-            kept += links[:1]
-            yield from links[:_FEATURES_TESTED]
-
     def _survives_a_look(self, lead: Link) -> bool:
         """Most doubts are unfounded, and an image or two shows that."""
         rows, cleared = self._with_feature(lead)[:_SCREENED_IMAGES], 0
         for row in rows:
             cleared += not self._checker.false(lead.theme, [row])
-            if cleared > (1 - _MOSTLY) * len(rows):
+            if cleared >= (1 - _MOSTLY) * len(rows):
                 return False
         return True
 

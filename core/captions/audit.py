@@ -61,6 +61,7 @@ def audit(
         "captions": sum(map(len, collection.captions)),
         "skipped": len(collection.broken),
         "claims": len(themes),
+        "unchecked": sum(not any(checker.judge_of(theme, row) for row in theme.mentions) for theme in themes),
         "tested": search.tested,
     }
     with work.session.change():
@@ -72,6 +73,10 @@ def audit(
     elif not confirmed:
         few = f" {len(collection):,} images can show only a very common one." * (len(collection) < _FEW_IMAGES)
         work.progress.note(f"No recurring error held on the images that were set aside.{few}")
+    if counts["unchecked"]:
+        work.progress.note(
+            f"{counts['unchecked']:,} of {len(themes):,} claims are outside the known objects, and need --vlm."
+        )
     findings = [group.as_json() for group in list_groups(work.session, TOOL) if group.id in ids]
     return {"findings": findings, **counts, "broken": collection.broken}
 

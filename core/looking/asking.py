@@ -51,8 +51,9 @@ class Asker:
         progress = work.progress if stage else work.background
         progress.update(stage, done, len(queries))
         asked = [(queries[at].text, [image.picture for image in queries[at].images]) for at, *_ in missing.values()]
-        answers = talker.answer(asked, max_tokens, work.progress)
-        for (key, positions), (text, pictures), (reply, _) in zip(missing.items(), asked, answers, strict=True):
+        waiting = list(missing.items())
+        for number, (reply, _) in talker.answer(asked, max_tokens, work.progress):
+            (key, positions), (text, pictures) = waiting[number], asked[number]
             shown = Request([{"role": "user", "content": "\n".join([*(p.name for p in pictures), text])}], max_tokens)
             calls.save_call(work.session, work.job_id, key, talker.name, purpose, shown, reply)
             yield from ((position, reply) for position in positions)

@@ -49,13 +49,13 @@ def test_the_test_is_fisher_s():
 
 
 def test_errors_that_go_with_nothing_give_no_finding(audit):
-    everywhere = [(None, name, 0.2) for name in ("handbag", "clock", "dog", "cat", "horse")]
+    everywhere = [(None, name, 0.2) for name in ("handbag", "clock", "dog", "kite", "bench")]
     assert sum(bool(audit(everywhere, seed=seed)) for seed in range(10)) == 0
 
 
 def test_an_error_with_two_features_gives_two_findings(audit):
-    found = links(audit([("bus", "horse", 0.8), ("pizza", "horse", 0.8)]))
-    assert sorted(found) == [("horse", "bus"), ("horse", "pizza")]
+    found = links(audit([("bus", "clock", 0.8), ("pizza", "clock", 0.8)]))
+    assert sorted(found) == [("clock", "bus"), ("clock", "pizza")]
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_a_vision_language_model_confirms_what_no_list_knows(audit, chat_server,
     (finding,) = audit(faults, *flags)
     assert (links([finding]), finding["checked_by"]) == ([(named, "dog")], "openai:eye")
     assert {image_count(request) for request in chat_server.requests} == {1}
-    assert 0 < sum("lamp" in question_of(request) for request in chat_server.requests) <= 8
+    assert 0 < sum("lamp" in question_of(request) for request in chat_server.requests) <= 4
     asked = len(chat_server.requests)
     assert audit(faults, *flags) == [finding] and len(chat_server.requests) == asked
 
@@ -138,12 +138,12 @@ def test_a_finding_becomes_probes_and_a_topic(audited, cli, chat_server, db):
 
 
 def test_images_are_found_by_number_and_broken_ones_are_listed(cli, captioned, tmp_path):
-    rows = [{"Image_ID": n, "text": row["caption"]} for n, row in enumerate(captions(captioned, [("bus", "cat", 1)]))]
+    rows = [{"Image_ID": n, "text": row["caption"]} for n, row in enumerate(captions(captioned, [("bus", "dog", 1)]))]
     rows[5]["Image_ID"] = 9999
     arguments = "captions", "audit", write_lines(tmp_path / "c.jsonl", rows), *audit_flags(captioned), "--vlm", "none"
     assert "--images" in cli(*arguments, status=2)["error"]
     result = cli(*arguments, "--images", captioned)
-    assert (links(result["findings"]), result["images"], result["skipped"]) == ([("cat", "bus")], 239, 1)
+    assert (links(result["findings"]), result["images"], result["skipped"]) == ([("dog", "bus")], 239, 1)
 
 
 def test_a_model_writes_the_captions(cli, captioned, chat_server, tmp_path):

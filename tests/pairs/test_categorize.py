@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from multimon_core.models.language.local import CPU_DEFAULT
 from support.processes import free_port
 

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from multimon_core.settings import Settings
 from multimon_core.store.pairs import save_pairs
 from support.captions import CAPTIONS, KITCHEN, TRAFFIC

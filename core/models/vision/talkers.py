@@ -34,8 +34,10 @@ class Talker(Protocol):
     revision: str
     slow: bool
 
-    def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> Iterator[Answer]:
-        """In order."""
+    def answer(
+        self, questions: Sequence[Question], max_tokens: int, progress: Progress
+    ) -> Iterator[tuple[int, Answer]]:
+        """Each as it arrives, with its question's position."""
         ...
 
 
@@ -47,7 +49,9 @@ class LocalTalker:
         with loading("vision-language model", name):
             self.revision = revision_of(name)
 
-    def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> Iterator[Answer]:
+    def answer(
+        self, questions: Sequence[Question], max_tokens: int, progress: Progress
+    ) -> Iterator[tuple[int, Answer]]:
         if self._model is None:
             with loading("vision-language model", self.name):
                 self._processor = transformers.AutoProcessor.from_pretrained(self.name, **pinned(self.name))
@@ -56,8 +60,8 @@ class LocalTalker:
                 self._model = load_weights(model_class, self.name, self._device, dtype)
                 speed_up(self._model)
                 remember_images(self._model)
-        for _, answers in self._batcher.run(lambda batch: self._write(batch, max_tokens), questions):
-            yield from answers
+        for place, answers in self._batcher.run(lambda batch: self._write(batch, max_tokens), questions):
+            yield from enumerate(answers, place.start)
             progress.tick()
 
     def _write(self, questions: Sequence[Question], max_tokens: int) -> list[Answer]:
@@ -116,15 +120,13 @@ class RemoteTalker:
         self._server = RemoteModel(model, url, deadline, role)
         self.name, self.revision = self._server.name, self._server.revision
 
-    def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> Iterator[Answer]:
+    def answer(
+        self, questions: Sequence[Question], max_tokens: int, progress: Progress
+    ) -> Iterator[tuple[int, Answer]]:
         for start in range(0, len(questions), _REQUESTS_HELD):
             requests = [_request(*question, max_tokens) for question in questions[start : start + _REQUESTS_HELD]]
-            arrived, given = {}, 0
             for position, reply in self._server.complete(requests, progress):
-                arrived[position] = reply
-                while given in arrived:
-                    yield arrived[given], None
-                    given += 1
+                yield start + position, (reply, None)
 
 
 def _request(question: str, pictures: Sequence[Picture], max_tokens: int) -> Request:
@@ -144,5 +146,9 @@ class Captioner:
 
     def look(self, pictures: Sequence[Picture], progress: Progress) -> Iterator[list[Output]]:
         questions = [(self._question, [picture]) for picture in pictures]
-        for reply, confidence in self._talker.answer(questions, _CAPTION_TOKENS, progress):
-            yield [Output(reply.answer, confidence)]
+        arrived, given = {}, 0
+        for position, (reply, confidence) in self._talker.answer(questions, _CAPTION_TOKENS, progress):
+            arrived[position] = Output(reply.answer, confidence)
+            while given in arrived:
+                yield [arrived.pop(given)]
+                given += 1

@@ -1,0 +1,81 @@
+"""Audits of caption sets with planted errors: how often the top finding names both the error and its trigger.
+
+The audit is given the images, their vectors and the captions, and never the object lists. All sets share one database, so
+each photo goes to the detector once.
+"""
+
+import json
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from common import describe_hardware, fastest, parser
+from planting import Planted, captioned_photos, plant
+
+from multimon_core.api import Multimon
+from multimon_core.stats import wilson
+from multimon_core.words import stems
+from multimon_tui.figures import rate_with_evidence
+
+ALIGNMENT_ONLY = {"detector": "none", "vlm": "none"}
+PARTS = {
+    "objects": ({}, {"object": 60, "clean": 20}),
+    "alignment": (ALIGNMENT_ONLY, {"object": 60, "clean": 20}),
+    "open": ({}, {"thing": 9, "writing": 6, "attribute": 6}),
+}
+
+
+def names_error(finding: dict, planted: Planted) -> bool:
+    return any(set(stems(name)) <= set(stems(finding["text_error"])) for name in planted.error)
+
+
+def main() -> None:
+    options = parser(__doc__)
+    options.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}")
+    options.add_argument("--db", help="keep what the models have said, for another run")
+    options.add_argument("--first-seed", type=int, default=0)
+    arguments = options.parse_args()
+    describe_hardware(arguments.device)
+    photos = captioned_photos(arguments.data)
+    with tempfile.TemporaryDirectory() as folder:
+        table, vectors = Path(folder, "captions.jsonl"), Path(folder, "vectors.npy")
+        np.save(vectors, np.load(arguments.data / "coco/images.siglip.npy")[[photo["row"] for photo in photos]])
+        for part in arguments.parts or PARTS:
+            settings, kinds = PARTS[part]
+            with Multimon("planted", arguments.db or Path(folder, "b.db"), device=arguments.device, **settings) as tool:
+                for kind, count in kinds.items():
+                    tally: Counter[object] = Counter()
+                    for seed in range(arguments.first_seed, arguments.first_seed + count):
+                        planted = plant(photos, kind, seed)
+                        table.write_text("\n".join(map(json.dumps, planted.rows)))
+                        seconds, result = fastest(lambda: tool.job("captions-audit", table=table, embeddings=vectors))
+                        tally.update(score(planted, result["findings"], seed, seconds))
+                    report(part, kind, count, tally)
+
+
+def score(planted: Planted, findings: list[dict], seed: int, seconds: float) -> list[object]:
+    error = bool(findings) and names_error(findings[0], planted)
+    both = error and findings[0]["visual_feature"] == planted.trigger
+    wanted = f"{planted.error[0]} ← {planted.trigger} at {planted.strength}" if planted.error else "nothing"
+    print(f"  {seed}: planted {wanted}; found {[finding['name'] for finding in findings]}; {seconds:.0f} s", flush=True)
+    return [
+        *["any"] * bool(findings),
+        *["error"] * error,
+        *["both", ("both", planted.strength)] * both,
+        planted.strength,
+    ]
+
+
+def report(part: str, kind: str, count: int, tally: Counter[object]) -> None:
+    if kind == "clean":
+        print(f"{part}, clean: {tally['any']} of {count} sets give a finding")
+        return
+    strengths = sorted((key for key in tally if isinstance(key, float)), reverse=True)
+    by_strength = ", ".join(f"{tally['both', s]} of {tally[s]} at {s}" for s in strengths)
+    print(f"{part}, {kind}: both named in {rate_with_evidence(wilson(tally['both'], count))}: {by_strength}")
+    print(f"  the error alone is named in {tally['error']} of {count}")
+
+
+if __name__ == "__main__":
+    main()
