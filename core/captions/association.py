@@ -172,18 +172,29 @@ class Search:
         return len(own & flagged(other.theme, other.errors)) >= _MOSTLY * len(own)
 
     def _distinct(self, confirmed: list[Confirmed]) -> list[Confirmed]:
-        """An error gets a second feature only if that explains it where the first is absent."""
         kept: list[Confirmed] = []
         for found in confirmed:
-            link, present = found.link, self._features.present
-            if earlier := [other.link.feature for other in kept if other.link.theme is link.theme]:
-                rest = self._links(link.theme, link.errors, present[earlier].sum(0) == 0, self._limits.min_cases)
-                bar = -math.log(self._limits.alpha / len(present))
-                if any(other.feature == link.feature and other.strength >= bar for other in rest):
+            link, others = found.link, [other.link for other in kept]
+            if earlier := [other for other in others if other.theme is link.theme]:
+                if self._explains_more(link, earlier):
                     kept.append(found)
-            elif not any(self._repeats(link, other.link) for other in kept):
+            elif not any(self._repeats(link, other) for other in others):
                 kept.append(found)
         return kept
+
+    def _explains_more(self, link: Link, earlier: list[Link]) -> bool:
+        """A second feature must hold where the first is absent, and at half its rate.
+
+        Otherwise it is only a companion of the first, standing in where a detector missed that.
+        """
+        present = self._features.present
+        rest = present[[other.feature for other in earlier]].sum(0) == 0
+        first, own = present[earlier[0].feature], present[link.feature] & rest
+        if 2 * own[link.errors].sum() * first.sum() < first[link.errors].sum() * own.sum():
+            return False
+        bar = -math.log(self._limits.alpha / len(present))
+        links = self._links(link.theme, link.errors, rest, self._limits.min_cases)
+        return any(other.feature == link.feature and other.strength >= bar for other in links)
 
 
 def _order(link: Link) -> tuple[float, bool]:

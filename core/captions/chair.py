@@ -34,12 +34,12 @@ def chair(
     vocabulary = Vocabulary.load(synonyms, encoding)
     if objects:
         held = _listed(work, table, objects, vocabulary, column, encoding)
+    elif work.settings.detector == "none":
+        raise InputError("CHAIR needs to know what the images hold. Give --objects, or name a --detector.")
     else:
         collection = Collection.read(work, table, images, column, encoding)
         found = zip(collection.captions, inventories(work, collection, vocabulary, None, encoding), strict=True)
         held = [(c.image, (c.text, known.seen, known.possible)) for own, known in found for c in own]
-        if work.settings.detector == "none":
-            raise InputError("CHAIR needs to know what the images hold. Give --objects, or name a --detector.")
     if references:
         said: defaultdict[str | None, set[str]] = defaultdict(set)
         for caption in read_captions(Path(references), encoding=encoding):

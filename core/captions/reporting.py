@@ -38,7 +38,9 @@ class Report:
         data = digest([(image.content, [c.text for c in own]) for image, own in zip(images, captions, strict=True)])
         ids = []
         for rank, found in enumerate(confirmed):
-            errors = sorted(self._errors(found.link), key=lambda error: (error.source != WITH, error.alignment))
+            errors = sorted(
+                self._errors(found.link, confirmed), key=lambda error: (error.source != WITH, error.alignment)
+            )
             evidence = self._evidence(found, errors) | {"_data": data}
             key = digest(data, found.link.theme.key, evidence["visual_feature"])
             name = f"{evidence['text_error']} ← {evidence['visual_feature']}"
@@ -48,10 +50,14 @@ class Report:
         retire_groups(self.session, [g.id for g in earlier if (g.verdict, g.evidence["_data"]) != (CONFIRMED, data)])
         return ids
 
-    def _errors(self, link: Link) -> Iterator[CaptionError]:
-        theme = link.theme
+    def _errors(self, link: Link, confirmed: Sequence[Confirmed]) -> Iterator[CaptionError]:
+        """Where an error has several features, the cases with none of them are listed once, under the first."""
+        theme, present = link.theme, self.features.present
+        features = [found.link.feature for found in confirmed if found.link.theme is theme]
         for row in link.errors:
-            source = WITH if self.features.present[link.feature, row] else WITHOUT
+            source = WITH if present[link.feature, row] else WITHOUT
+            if source == WITHOUT and (link.feature != features[0] or present[features, row].any()):
+                continue
             for caption, claim in theme.mentions[row]:
                 yield CaptionError(
                     self.collection.images[row], caption.image, caption.text, claim.sentence, claim.span,

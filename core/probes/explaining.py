@@ -22,16 +22,27 @@ _KIND = re.compile(r"\b(?:(percept)|(knowledge)|(reasoning)|(other)\b)", re.IGNO
 
 
 def explain(
-    work: Work, outputs: Sequence[str] = (), set_id: str | int | None = None, limit: int = 0, **reading: Any
+    work: Work,
+    outputs: Sequence[str] = (),
+    set_id: str | int | None = None,
+    limit: int = 0,
+    retest: bool = True,
+    **reading: Any,
 ) -> dict[str, Any]:
-    """Of the outputs given, or else of a set in the session. A limit takes a random sample of the errors."""
+    """Of the outputs given, or else of a set in the session. A limit takes a random sample of the errors.
+
+    A set that was asked here is tested on the model that answered it.
+    """
     found = find_set(work.session, mmmu.score(work, outputs, **reading)["set"] if outputs else set_id, MMMU)
     errors = [probe for probe in probes_of(work.session, found.id) if probe.response is not None and not probe.correct]
     chosen = random.Random(work.settings.seed).sample(errors, len(errors))[: limit or None]
-    tester = _Tester(work, found) if work.settings.model and any(probe.images for probe in chosen) else None
+    if "model" in found.evidence:
+        asked = {name: found.evidence[name] for name in ("model", "model_url")}
+        work = replace(work, settings=replace(work.settings, **asked))
+    tester = _Tester(work, found) if retest and work.settings.model and any(probe.images for probe in chosen) else None
     if chosen and not tester and work.settings.llm == "none":
         raise InputError("Explaining needs a language model (--llm), or the images and the model under test (--model).")
-    if not tester and any(probe.images for probe in chosen):
+    if retest and not tester and any(probe.images for probe in chosen):
         work.progress.note("Name the model under test with --model to test these guesses on the images.")
     for start in range(0, len(chosen), _STEP):
         work.progress.update("explaining", start, len(chosen))
@@ -45,8 +56,6 @@ class _Tester:
     """Asks again without the image: once with a description in its place, and once with nothing."""
 
     def __init__(self, work: Work, found: Group) -> None:
-        if (asked := found.evidence.get("model")) not in (None, work.settings.model):
-            raise InputError(f"These answers are those of {asked}. Name it with --model, or name none.")
         self._model = Asker(work, "model")
         self._describer = self._model if work.settings.vlm in ("auto", "none") else Asker(work, "vlm")
         self._tokens = found.evidence.get("max_tokens") or (32 if self._model.talker.slow else 1024)

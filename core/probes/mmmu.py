@@ -73,7 +73,12 @@ def ask(
     max_tokens = max_tokens or (32 if asker.talker.slow else 1024)
     facts = {"kind": MMMU, "questions": questions, "model": work.settings.model, "revision": asker.talker.revision}
     name = f"{Path(questions).stem} · {Path(asker.talker.name).name}"
-    set_id = save_set(work.session, name, facts | {"max_tokens": max_tokens}, _probes(work, items))
+    set_id = save_set(
+        work.session,
+        name,
+        facts | {"model_url": work.settings.model_url, "max_tokens": max_tokens},
+        _probes(work, items),
+    )
     probes = probes_of(work.session, set_id)
     queries = [query(asker, probe, probe.images) for probe in probes]
     for position, reply in asker.stream("ask_exam", queries, max_tokens, "asking"):

@@ -31,7 +31,8 @@ def score(
     probes = _probes(work, asked, ImageFinder(Path(questions), images) if images else None)
     probes = [_judged(probe, response, parser) for probe, response in zip(probes, responses, strict=True)]
     facts = {"kind": POPE, "questions": questions, "answers": answers, "parser": parser}
-    return save_scores(work.session, save_set(work.session, Path(answers).stem, facts, probes), pope_scores(probes))
+    name = Path(answers).stem + f" ({parser})" * (parser != "strict")
+    return save_scores(work.session, save_set(work.session, name, facts, probes), pope_scores(probes))
 
 
 def ask(

@@ -94,6 +94,7 @@ def score_mmmu(multimon: Multimon, **arguments: Any) -> Result:
 @click.argument("outputs", nargs=-1, type=options.FILE)
 @click.option("--set", "set_id", help="A set in the session, in place of outputs. Default: the newest.")
 @click.option("--limit", type=click.IntRange(0), help="Explain a random sample of this many errors.")
+@click.option("--retest/--no-retest", default=None, help="Ask the model again without the image. Default: if possible.")
 @options.together(_beside_outputs, options.model, options.vlm, options.language_model, options.detach)
 @options.headless(tables_view(scores.explanation_tables))
 def explain(multimon: Multimon, **arguments: Any) -> Result:

@@ -1,6 +1,5 @@
 """Auditing captions, judging the findings, and handing them on."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +7,7 @@ from multimon_core.errors import InputError
 from multimon_core.export import captions as exporting
 from multimon_core.export.formats import check_table_target
 from multimon_core.jobs import queue
+from multimon_core.settings import Settings
 from multimon_core.store import handovers
 from multimon_core.store.caption_errors import last_audit
 from multimon_core.store.groups import CONFIRMED, REJECTED, Group, judge_group
@@ -43,6 +43,10 @@ def show_whole(screen: "CaptionsScreen") -> Outcome:
     return screen.app.ask(Page("The caption", whole_caption(triage.current_case(screen))))
 
 
+def _last_models(screen: "CaptionsScreen") -> Settings:
+    return forms.settings_with(screen, **screen.session.get("audit", {}).get("settings", {}))
+
+
 def _source_fields(screen: "CaptionsScreen") -> list[Field]:
     earlier = screen.session.get("audit", {}).get("arguments", {})
     table = screen.session.get("written captions") or earlier.get("table") or ""
@@ -53,7 +57,7 @@ def _source_fields(screen: "CaptionsScreen") -> list[Field]:
         Field("References", earlier.get("references") or "", "optional: trusted captions"),
         Field("Vocabulary", earlier.get("synonyms") or "", "optional: your objects and their synonyms"),
         Field("Column", earlier.get("column") or "", "only if it is not obvious"),
-        Field("Detector", screen.settings.detector),
+        Field("Detector", _last_models(screen).detector),
     ]
 
 
@@ -75,9 +79,13 @@ def _start_audit(screen: "CaptionsScreen", arguments: dict[str, Any], **settings
 
 def audit(screen: "CaptionsScreen") -> Outcome:
     def submit(*values: str) -> None:
-        _start_audit(screen, _sources(*values[:6]), detector=values[6] or "none", vlm=values[7] or "none")
+        _start_audit(
+            screen, _sources(*values[:6]), detector=values[6] or "none", vlm=values[7] or "none", llm_url=values[8]
+        )
 
-    fields = [*_source_fields(screen), Field("Checker", screen.settings.vlm, "none")]
+    models = _last_models(screen)
+    checker = Field("Checker", models.vlm, "none"), Field("Its server", models.llm_url, "only for openai:MODEL")
+    fields = [*_source_fields(screen), *checker]
     note = "The detector checks objects. The checker, a vision-language model, checks the rest. Either can be none."
     return screen.app.ask(Form("Audit captions", fields, submit, note))
 
@@ -189,6 +197,5 @@ def to_topic(screen: "CaptionsScreen") -> Outcome:
     session = screen.session
     topic = handovers.to_topic(session, _finding(screen))
     if (indexing := handovers.pool_to_index(session)) and not queue.is_under_way(session, "images-index", indexing):
-        encoder = last_audit(session)["settings"]["encoder"]
-        queue.create_job(session, "images-index", indexing, replace(screen.settings, encoder=encoder))
+        queue.create_job(session, "images-index", indexing, _last_models(screen))
     return screen.app.show_tab(session, "images", topic.id)

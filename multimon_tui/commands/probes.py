@@ -137,7 +137,12 @@ def explain(screen: "ProbesScreen") -> Outcome:
     def submit(limit: str, llm: str, llm_url: str, model: str, url: str) -> None:
         settings = forms.settings_with(screen, llm=llm or "none", llm_url=llm_url, model=model, model_url=url)
         screen.enqueue(
-            "mmmu-explain", done, settings, set_id=chosen.id, limit=int(forms.number(limit, "Errors", 0, 1e6))
+            "mmmu-explain",
+            done,
+            settings,
+            set_id=chosen.id,
+            retest=bool(model),
+            limit=int(forms.number(limit, "Errors", 0, 1e6)),
         )
 
     fields = [
@@ -169,7 +174,7 @@ def show_scores(screen: "ProbesScreen") -> Outcome:
     facts = (chosen := _set(screen)).evidence
     if "scores" not in facts:
         raise InputError("Not every question has been asked yet. J shows the job, and resumes it.")
-    tables = (pope_tables if facts["kind"] == POPE else mmmu_tables)(facts["scores"])
+    tables = pope_tables(facts["scores"]) if facts["kind"] == POPE else mmmu_tables(facts["scores"])[::-1]
     return screen.app.ask(tables_page(chosen.name, tables, "With 95% intervals. Your labels change no score."))
 
 

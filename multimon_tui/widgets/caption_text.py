@@ -60,7 +60,7 @@ def whole_caption(error: CaptionError) -> Text:
 
 def finding_detail(finding: Group) -> Text:
     labels = finding.tally.labels
-    state = f"{finding.verdict or 'no verdict yet'} · cases: {labels['keep']} confirmed, {labels['reject']} rejected"
+    state = f"{finding.verdict or 'no verdict yet'} · its cases: {labels['keep']} ✓ {labels['reject']} ✗"
     return Text.assemble(
         (inert(finding.description), "bold"),
         *(f"\n{inert(line)}" for line in finding_notes(finding.evidence)),

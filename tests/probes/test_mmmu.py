@@ -102,7 +102,7 @@ def test_errors_are_tested_and_stay_guesses_until_confirmed(cli, exam, chat_serv
     assert [(part["name"], part["total"]) for part in asked["image_types"]] == [("Diagrams", 4), ("Icons", 4)]
 
     chat_server.requests.clear()
-    explained = cli("mmmu", "explain", *model, *chat_server.flags)
+    explained = cli("mmmu", "explain", *chat_server.flags)
     assert explained["errors"] == {"perception": 1, "knowledge": 1, "reasoning": 0, "other": 1}
     assert (explained["right_described"]["rate"], explained["right_blind"]["rate"]) == (1 / 3, 0)
     again = [r for r in chat_server.requests if r["model"] == "eye" and "colour" in question_of(r)]
