@@ -1,7 +1,7 @@
 """Audits of caption sets with planted errors: how often the top finding names both the error and its trigger.
 
-The audit is given the images, their vectors and the captions, and never the object lists. All sets share one database, so
-each photo goes to the detector once.
+The audit is given the images, their vectors and the captions, and never the object lists. All sets share one database,
+so each photo goes to the detector once.
 """
 
 import json

@@ -49,7 +49,9 @@ def read_questions(path: Path, encoding: str = "utf-8") -> list[Question]:
         text, label = filled(record, "text"), filled(record, "label")
         if label.lower() not in _TRUTHS:
             raise InputError(f"{record.where}, has the label {label[:30]!r}. It must be yes or no.")
-        subject = text_of(record, "object") or (match[1] if (match := _ASKED.match(text)) else "other")
+        subject = text_of(record, "object") or (
+            match[1] if (match := _ASKED.match(" ".join(text.split()))) else "other"
+        )
         sampling = text_of(record, "sampling") or text_of(record, "category") or named
         fields = _id(record) or str(number), filled(record, "image"), text, _TRUTHS[label.lower()]
         questions.append(Question(*fields, subject.casefold(), sampling.casefold()))

@@ -108,6 +108,14 @@ def test_answers_that_do_not_line_up_are_an_error(cli, questions, tmp_path, spoi
     assert cli("probes", "findings")["sets"] == []
 
 
+def test_a_question_with_unbreakable_spaces_still_names_its_object(cli, tmp_path):
+    asked = write_lines(
+        tmp_path / "q.jsonl", [{"image": "a", "text": "Is there\xa0a dog in the image?", "label": "No"}]
+    )
+    result = cli("pope", "score", asked, write_lines(tmp_path / "a.jsonl", [{"answer": "no"}]))
+    assert (result["accuracy"], result["objects"][0]["name"]) == (1, "dog")
+
+
 def test_asking_resumes_and_repeats_no_question(cli, captioned, questions, chat_server, tmp_path):
     out = tmp_path / "answers.jsonl"
     command = "pope", "ask", questions, "--out", out, "--model", "openai:eye", "--model-url", chat_server.url
