@@ -9,6 +9,7 @@ import pytest
 from huggingface_hub import constants
 
 from multimon_core.api import Multimon
+from multimon_core.data import PARAPHRASES
 from multimon_core.models.shelf import Shelf
 from multimon_core.store.connection import Store
 from multimon_core.store.sessions import open_session
@@ -38,6 +39,9 @@ def own_folders(tmp_path_factory):
         # Models stay loaded from test to test, as they do in the worker.
         shelf = Shelf()
         patch.setattr("multimon_core.api.Shelf", lambda: shelf)
+        # Embedding all the bundled paraphrases takes a minute.
+        (home / "paraphrases.tsv").write_text("\n".join(PARAPHRASES.read_text().splitlines()[::5]))
+        patch.setattr("multimon_core.pairs.calibration.PARAPHRASES", home / "paraphrases.tsv")
         yield
 
 

@@ -14,34 +14,38 @@ NAME_COLUMNS = (*IMAGE_COLUMNS, ("image_id",))
 _NUMBERED = re.compile(r"(?:coco_[a-z]+\d{4}_)?0*(\d+)(?:\.0)?")
 
 
-def _parts(name: str) -> list[str]:
+def _parts(name: str) -> tuple[str, ...]:
+    """From the file outwards."""
     *folders, file = os.path.normpath(name.replace("\\", "/")).casefold().split("/")
     stem = file.rpartition(".")[0] if file.endswith(ENDINGS) else file
-    return [*folders, match[1] if (match := _NUMBERED.fullmatch(stem)) else stem]
+    return match[1] if (match := _NUMBERED.fullmatch(stem)) else stem, *reversed(folders)
 
 
 class ImageNames:
-    """Finds which of some names is meant. Folders count where both sides give them."""
+    """Finds which of some names is meant: the one whose path ends most alike."""
 
     def __init__(self, names: Iterable[str], source: object) -> None:
         self._source, self._names = source, set(names)
-        self._by_file: defaultdict[str, list[str]] = defaultdict(list)
+        self._by_ending: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
+        self._found_for: dict[str, str] = {}
         for name in sorted(self._names):
-            self._by_file[_parts(name)[-1]].append(name)
+            parts = _parts(name)
+            for length in range(len(parts)):
+                self._by_ending[parts[: length + 1]].append(name)
 
     def find(self, wanted: str) -> str | None:
-        if wanted in self._names:
-            return wanted
-        parts = _parts(wanted)[::-1]
-        fits = {
-            name: (len(os.path.commonprefix([parts, _parts(name)[::-1]])), Path(name).name == Path(wanted).name)
-            for name in self._by_file.get(parts[0], ())
-        }
-        most = max(fits.values(), default=None)
-        best = [name for name, fit in fits.items() if fit == most]
-        if len(best) > 1:
-            raise InputError(f"The image {wanted} could be {best[0]} or {best[1]} of {self._source}. Give its path.")
-        return best[0] if best else None
+        parts = _parts(wanted)
+        endings = (self._by_ending.get(parts[:length]) for length in range(len(parts), 0, -1))
+        fits = [wanted] if wanted in self._names else next(filter(None, endings), [])
+        if len(fits) > 1:
+            fits = [name for name in fits if Path(name).name == Path(wanted).name] or fits
+        if len(fits) > 1:
+            raise InputError(f"The image {wanted} could be {fits[0]} or {fits[1]} of {self._source}. Give its path.")
+        for name in fits:
+            rival = self._found_for.setdefault(name, wanted)
+            if any(own != other for own, other in zip(parts, _parts(rival), strict=False)):
+                raise InputError(f"{name} of {self._source} could be {rival} or {wanted}. Give both by their paths.")
+        return fits[0] if fits else None
 
 
 class ImageFinder:

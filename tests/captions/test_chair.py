@@ -79,3 +79,14 @@ def test_the_real_detector_stands_in_for_lists(cli, shared, tmp_path):
     rows = [{"image": str(shared / "coco/images/000000000034.jpg"), "caption": "A zebra beside a bus."}]
     result = cli("captions", "chair", write_lines(tmp_path / "c.jsonl", rows))
     assert (result["chair_i"], [item["name"] for item in result["objects"]]) == (0.5, ["bus"])
+
+
+def test_two_images_of_one_name_never_share_a_list(cli, tmp_path):
+    table = write_lines(tmp_path / "c.jsonl", [{"image": f"{side}/1.jpg", "caption": "A dog."} for side in ("a", "b")])
+    (tmp_path / "o.csv").write_text("image,objects\nall/a/1.jpg,dog")
+    assert (
+        "could be a/1.jpg or b/1.jpg"
+        in cli("captions", "chair", table, "--objects", tmp_path / "o.csv", status=2)["error"]
+    )
+    (tmp_path / "o.csv").write_text("image,objects\nall/a/1.jpg,dog\nall/b/1.jpg,cat")
+    assert cli("captions", "chair", table, "--objects", tmp_path / "o.csv")["chair_s"] == 0.5

@@ -16,6 +16,7 @@ from support.processes import MULTIMON, Terminal, processes_with, wait_for, work
 
 
 def test_the_main_job_survives_a_dropped_link(multimon, corpus, db, tmp_path, chat_server):
+    multimon.calibrate()
     command = corpus, "--db", db, "--count", 0, "--no-judge", *chat_server.flags
     with Terminal(tmp_path, *command) as terminal:
         terminal.see("Direction")
