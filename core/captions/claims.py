@@ -95,10 +95,10 @@ def _claims(text: str, vocabulary: Vocabulary) -> Iterator[tuple[str, str, str, 
         words = (match[1] or match[2]).strip(" .,")
         if words and not any(start <= match.start() < end for start, end in denied):
             yield WRITING, f'"{words.casefold()}"', f'the text "{words}"', match.span()
-    named: set[int] = set()
+    named: dict[int, int] = {}
     for found in vocabulary.mentions(plain):
         if not found.loose and _names_itself(plain, found.start, found.end):
-            named.update(range(found.start, found.end))
+            named |= dict.fromkeys(range(found.start, found.end), found.end)
             yield OBJECT, found.object, found.object, (found.start, found.end)
     for words, span in _phrases(plain, named):
         phrase = " ".join(words)
@@ -117,34 +117,27 @@ def _names_itself(text: str, start: int, end: int) -> bool:
     return after not in _OTHER_THINGS
 
 
-def _phrases(text: str, named: set[int]) -> Iterator[tuple[list[str], Span]]:
-    """Each word that could name a thing, and each two in a row. `The bus is red` gives `red bus`."""
-    tokens = list(_TOKEN.finditer(text))
-    words = [re.sub(r"['’]s$", "", token[0].casefold()) for token in tokens]
+def _phrases(text: str, named: dict[int, int]) -> Iterator[tuple[list[str], Span]]:
+    """Each word that could name a thing, and each two in a row. `The bus is red` gives `red bus`.
+
+    `named` gives, for each position in an object's name, where that name ends. A name counts as one word.
+    """
+    spans: list[Span] = []
+    for token in _TOKEN.finditer(text):
+        if not spans or token.start() >= spans[-1][1]:
+            spans.append((token.start(), max(token.end(), named.get(token.start(), 0))))
+    words = [re.sub(r"['’]s$", "", text[start:end].casefold()) for start, end in spans]
     full = [word[:1].isalnum() and word not in _EMPTY and not word.endswith("ly") for word in words]
-    for at, (word, token) in enumerate(zip(words, tokens, strict=True)):
-        if not full[at]:
-            continue
-        after_article = at > 0 and words[at - 1] in ("a", "an", "the")
-        thing = word not in _ATTRIBUTES and not word.isdigit() and (after_article or not _is_participle(word))
-        if thing and token.start() not in named and len(word) > 2:
-            yield [word], token.span()
-        before = tokens[at - 1] if at and full[at - 1] else None
-        if (
-            thing
-            and before
-            and before.start() not in named
-            and (token.start() not in named or words[at - 1] in _ATTRIBUTES)
-        ):
-            yield words[at - 1 : at + 1], (before.start(), token.end())
-        if (
-            word in _ATTRIBUTES
-            and at > 1
-            and words[at - 1] in _COPULAS
-            and full[at - 2]
-            and not any(full[at + 1 : at + 2])
-        ):
-            yield [word, words[at - 2]], (tokens[at - 2].start(), token.end())
+    for at, (word, (start, end)) in enumerate(zip(words, spans, strict=True)):
+        before = words[at - 1] if at else ""
+        if word in _ATTRIBUTES:
+            if at > 1 and before in _COPULAS and full[at - 2] and not any(full[at + 1 : at + 2]):
+                yield [word, *words[at - 2].split()], (spans[at - 2][0], end)
+        elif full[at] and not word.isdigit() and (before in ("a", "an", "the") or not _is_participle(word)):
+            if start not in named and len(word) > 2:
+                yield [word], (start, end)
+            if at and full[at - 1] and spans[at - 1][0] not in named and (start not in named or before in _ATTRIBUTES):
+                yield [before, *word.split()], (spans[at - 1][0], end)
 
 
 def _is_participle(word: str) -> bool:

@@ -77,7 +77,7 @@ def _fullest(themes: list[Theme]) -> list[Theme]:
     """`pleural` goes where it nearly always stands in `pleural effusion`."""
     within: Counter[str] = Counter()
     for theme in themes:
-        if theme.kind != OBJECT and len(words := theme.key.split()) == 2 and words[1] != "*":
+        if theme.kind != OBJECT and len(words := theme.key.split()) > 1 and words[1] != "*":
             for part in [f"{words[0]} *"] if theme.kind == ATTRIBUTE else words:
                 within[part] = max(within[part], len(theme.mentions))
     return [t for t in themes if t.kind == OBJECT or within[t.key] < _NEARLY_ALL * len(t.mentions)]
@@ -96,7 +96,7 @@ def standardised(cosines: np.ndarray) -> np.ndarray:
 def align(work: Work, themes: Sequence[Theme], images: Vectors) -> None:
     """Any bus matches `a red bus`, so an attribute is measured by what it adds to its noun."""
     names = [theme.name for theme in themes]
-    nouns = [name.split()[-1] for theme, name in zip(themes, names, strict=True) if theme.kind == ATTRIBUTE]
+    nouns = [name.partition(" ")[2] for theme, name in zip(themes, names, strict=True) if theme.kind == ATTRIBUTE]
     plain = iter(directions(work, nouns))
     for theme, text in zip(themes, directions(work, names), strict=True):
         scores = standardised(images @ (text - next(plain) if theme.kind == ATTRIBUTE else text))

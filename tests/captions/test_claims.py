@@ -47,6 +47,7 @@ def test_only_what_is_asserted_is_a_claim(text, objects):
     [
         ("The lungs are clear. A pleural effusion is noted.", "pleural effusion", "pleural effusion"),
         ("The bus is red.", "red bus", "bus is red"),
+        ("A broken cell phone.", "broken cell phone", "broken cell phone"),
         ("Two red buses wait.", "red buses", "red buses"),
         ("A sign says “No. 5”.", 'the text "No. 5"', "“No. 5”"),
     ],
