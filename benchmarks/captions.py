@@ -22,7 +22,7 @@ ALIGNMENT_ONLY = {"detector": "none", "vlm": "none"}
 PARTS = {
     "objects": ({}, {"object": 60, "clean": 20}),
     "alignment": (ALIGNMENT_ONLY, {"object": 60, "clean": 20}),
-    "open": ({}, {"thing": 9, "writing": 6, "attribute": 6}),
+    "open": ({}, {"thing": 9, "attribute": 6, "writing": 6}),
 }
 
 

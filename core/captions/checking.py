@@ -14,7 +14,7 @@ from multimon_core.yes_no import NO, read_strictly
 
 # An image that matches a claim this well is believed, whatever a model says. With no model, a lower bar decides.
 BELIEVED, BELIEVED_UNCHECKED = 2.5, 1.0
-_ANSWER_TOKENS = 4, 300
+_ANSWER_TOKENS = 14, 300
 
 
 class Checker:

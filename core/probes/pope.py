@@ -18,7 +18,7 @@ from multimon_core.work import Work
 from multimon_core.yes_no import PARSERS
 
 # A local model on a CPU writes slowly, and a server's model may think aloud first.
-_ANSWER_TOKENS = 24, 300
+_ANSWER_TOKENS = 16, 300
 
 
 def score(
