@@ -12,6 +12,8 @@ _UNSURE = re.compile(
     r"|(?:can't|cannot|don't|do not) (?:tell|say|know|determine|answer|help|confirm|be sure))\b"
 )
 _PLAIN = re.compile(r"(?:(yes|yeah|yep|true|correct)|no|nope|false|none)\b")
+# It leaves the subject out, or denies it by another name.
+_SHORT_FORM = re.compile(r"(?:there|it)(?: is| are|'s)(?: no\b|(?: not|n't| none)?(?: one| any)?\W*$)")
 _DENIAL = re.compile(r"\b(?:no|not|cannot|none|without|absent)\b|n't\b")
 _AFFIRMATION = re.compile(r"\b(?:is|are|there's|see|shows?|contains?|features?|has|depicts?|includes?)\b")
 
@@ -32,7 +34,7 @@ def read_strictly(answer: str, subject: str = "") -> str | None:
         return ending[1]
     wanted = set(stems(subject))
     about = [clause for clause in clauses if wanted <= set(stems(clause))]
-    if not about and re.fullmatch(r"(?:there|it)(?: is| are|'s)(?: not|n't| none)?(?: one| any)?\W*", clauses[0]):
+    if not about and _SHORT_FORM.match(clauses[0]):
         about = clauses[:1]
     if about and _DENIAL.search(about[0]):
         return NO

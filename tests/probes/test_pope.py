@@ -21,6 +21,7 @@ VLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
         ("**No**", "no", "yes"),
         ("Answer: no", "no", "no"),
         ("There isn’t a dog in the image.", "no", "yes"),
+        ("There is no puppy present.", "no", "no"),
         ("There is not.", "no", "no"),
         ("I don't see any dogs.", "no", "yes"),
         ("Yes, but it is not large.", "yes", "no"),
