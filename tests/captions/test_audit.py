@@ -128,9 +128,7 @@ def test_a_finding_becomes_probes_and_a_topic(audited, cli, chat_server, db):
         "without a bus": 0,
         "really there": 1,
     }
-    assert {question_of(request) for request in chat_server.requests} == {
-        "Is there a handbag in the image?"
-    }
+    assert {question_of(request) for request in chat_server.requests} == {"Is there a handbag in the image?"}
     assert cli("captions", "topic", finding["name"])["topic"] == "bus"
     tests = cli("images", "list")["tests"]
     assert len(tests) == round(finding["n"] * finding["rate_with"])
