@@ -148,7 +148,7 @@ async def test_the_start_screen_offers_a_session_a_corpus_and_the_demo(session, 
     async with opened(None) as app:
         assert re.search("Continue test.*Scrape a corpus.*Run the demo", app.screen(), re.DOTALL)
         await app.press("j", "enter", "j", "j", "enter", "tab", ["traffic"], "enter")
-        await app.see("multimon · streets")
+        await app.see("streets  1 Pairs")
         (job,) = jobs.session_jobs(app.app.tab.session)
         assert (job.kind, job.arguments["corpus"], job.arguments["steer"]) == (
             "run",
@@ -165,7 +165,7 @@ async def test_sessions_are_copied_renamed_switched_and_deleted(session, opened)
         await app.press("j", "r", ["b"], "enter")
         await app.see("test-2b")
         await app.press("enter")
-        await app.see("multimon · test-2b")
+        await app.see("test-2b  1 Pairs")
         await app.press("ctrl+o", "d", "j", "enter")
         await app.see("Continue test ")
     assert [row["name"] for row in list_sessions(session.store)] == ["test"]

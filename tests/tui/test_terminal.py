@@ -34,7 +34,7 @@ def test_the_main_job_survives_a_dropped_link(multimon, corpus, db, tmp_path, ch
         terminal.see("Steering · running")
         assert "2 kept" in terminal.see("trams")
         assert workers(db) == [worker]
-        assert [job.state for job in jobs.session_jobs(multimon.session)] == [jobs.RUNNING]
+        assert [job.state for job in jobs.session_jobs(multimon.session) if job.kind == "run"] == [jobs.RUNNING]
 
         terminal.press("a", "A van turns left.", "Tab", "A van turns right.", "Enter")
         terminal.see("B: A van turns [right].")
