@@ -108,7 +108,7 @@ def test_kitty_gets_each_picture_once_and_loses_it_under_a_dialog(session, db, t
         first = link.until(r"m=0;.*\x1b8")
         link.send("f")
         # While the layout settles, the first picture may be painted once more.
-        second = link.until(r"green\.png.*m=0;.*\x1b8").partition("green.png")[2]
+        second = link.until(r"(?s)green\.png.*m=0;.*\x1b8").partition("green.png")[2]
         link.send("c")
         assert "a=T" not in link.until("Copied")
         link.send("?")
