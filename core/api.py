@@ -7,7 +7,7 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,7 +23,7 @@ from multimon_core.store.findings import CONTROL, list_findings
 from multimon_core.store.groups import list_groups
 from multimon_core.store.image_tests import get_tests
 from multimon_core.store.pairs import TOOL, get_pairs
-from multimon_core.store.sessions import open_session
+from multimon_core.store.sessions import Session, open_session
 from multimon_core.store.views import View, view_ids
 
 Result = dict[str, Any]
@@ -100,29 +100,25 @@ class Multimon:
 
     def pairs(self, query: str = "", limit: int | None = None) -> list[Result]:
         """The pairs that the app would show for a filter, in its order."""
-        ids = list(itertools.islice(view_ids(self.session, View(query)), limit))
-        return [pair.as_json() for pair in get_pairs(self.session, ids)]
+        return self._listed(View(query), get_pairs, limit)
 
     def categories(self) -> list[Result]:
         return [finding.as_json() for finding in list_findings(self.session, TOOL) if finding.kind != CONTROL]
 
     def images(self, query: str = "", limit: int | None = None) -> list[Result]:
         """The tested images that the app would show for a filter, in its order."""
-        ids = list(itertools.islice(view_ids(self.session, View(query, tool=topics.TOOL)), limit))
-        return [test.as_json() for test in get_tests(self.session, ids)]
+        return self._listed(View(query, tool=topics.TOOL), get_tests, limit)
 
     def topics(self) -> list[Result]:
         return [topic.as_json() for topic in topics.list_topics(self.session)]
 
     def caption_errors(self, query: str = "", limit: int | None = None) -> list[Result]:
         """The flagged sentences that the app would show for a filter, in its order."""
-        ids = list(itertools.islice(view_ids(self.session, View(query, tool=caption_errors.TOOL)), limit))
-        return [error.as_json() for error in caption_errors.get_errors(self.session, ids)]
+        return self._listed(View(query, tool=caption_errors.TOOL), caption_errors.get_errors, limit)
 
     def probes(self, query: str = "", limit: int | None = None) -> list[Result]:
         """The wrongly answered questions that the app would show for a filter, in its order."""
-        ids = list(itertools.islice(view_ids(self.session, View(query, tool=probes.TOOL)), limit))
-        return [probe.as_json() for probe in probes.get_probes(self.session, ids)]
+        return self._listed(View(query, tool=probes.TOOL), probes.get_probes, limit)
 
     def findings(self, tool: str) -> list[Result]:
         """Of `captions`, or the sets of `probes`."""
@@ -134,3 +130,9 @@ class Multimon:
 
     def export(self, path: Source, everything: bool = False) -> Result:
         return export(self.session, Path(path), everything)
+
+    def _listed(
+        self, view: View, load: Callable[[Session, Sequence[int]], Sequence[Any]], limit: int | None
+    ) -> list[Result]:
+        ids = list(itertools.islice(view_ids(self.session, view), limit))
+        return [case.as_json() for case in load(self.session, ids)]

@@ -25,7 +25,7 @@ class Checker:
         inventories: Sequence[Inventory],
         references: Sequence[list[Claim] | None],
     ) -> None:
-        self._work, self._collection, self._inventories = work, collection, inventories
+        self._collection, self._inventories = collection, inventories
         self._asker = None if work.settings.vlm == "none" else Asker(work, "vlm")
         self._described = [
             None if claims is None else {word for claim in claims for word in stems(claim.phrase)}

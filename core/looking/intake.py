@@ -15,9 +15,9 @@ _STEP = 256
 _MOST_LISTED = 1000
 
 
-def take_in(work: Work, pictures: Sequence[Picture]) -> list[StoredImage | str]:
+def _take_in(work: Work, given: Sequence[Picture]) -> dict[Picture, StoredImage | str]:
     """Each image's row or, if it cannot be read, the reason."""
-    store = work.session.store
+    store, pictures = work.session.store, list(dict.fromkeys(given))
     found: list[StoredImage | str] = []
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as threads:
         for start in range(0, len(pictures), _STEP):
@@ -33,13 +33,12 @@ def take_in(work: Work, pictures: Sequence[Picture]) -> list[StoredImage | str]:
                         found.append(content.reason)
                     else:
                         found.append(image or save_image(store, *item, str(content)))
-    return found
+    return dict(zip(pictures, found, strict=True))
 
 
 def readable(work: Work, pictures: Sequence[Picture]) -> tuple[dict[Picture, StoredImage], list[dict[str, str]]]:
     """The images that can be read, and the others with their reasons, which also go to the job's log."""
-    distinct = list(dict.fromkeys(pictures))
-    found = dict(zip(distinct, take_in(work, distinct), strict=True))
+    found = _take_in(work, pictures)
     broken = [{"image": storable(p.name), "reason": reason} for p, reason in found.items() if isinstance(reason, str)]
     if broken and len(broken) == len(found):
         raise InputError(
@@ -52,8 +51,7 @@ def readable(work: Work, pictures: Sequence[Picture]) -> tuple[dict[Picture, Sto
 
 def required(work: Work, pictures: Sequence[Picture]) -> dict[Picture, StoredImage]:
     """For work that would be wrong with an image left out."""
-    distinct = list(dict.fromkeys(pictures))
-    found = dict(zip(distinct, take_in(work, distinct), strict=True))
+    found = _take_in(work, pictures)
     if broken := [(picture, reason) for picture, reason in found.items() if isinstance(reason, str)]:
         raise InputError(
             f"{len(broken):,} of the {len(found):,} images cannot be read, as {storable(broken[0][0].name)}: "

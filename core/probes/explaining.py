@@ -34,7 +34,7 @@ def explain(
     A set that was asked here is tested on the model that answered it.
     """
     found = find_set(work.session, mmmu.score(work, outputs, **reading)["set"] if outputs else set_id, MMMU)
-    errors = [probe for probe in probes_of(work.session, found.id) if probe.response is not None and not probe.correct]
+    errors = _wrong(work, found)
     chosen = random.Random(work.settings.seed).sample(errors, len(errors))[: limit or None]
     if "model" in found.evidence:
         asked = {name: found.evidence[name] for name in ("model", "model_url")}
@@ -52,13 +52,17 @@ def explain(
     return _summary(work, found)
 
 
+def _wrong(work: Work, found: Group) -> list[Probe]:
+    return [probe for probe in probes_of(work.session, found.id) if probe.response is not None and not probe.correct]
+
+
 class _Tester:
     """Asks again without the image: once with a description in its place, and once with nothing."""
 
     def __init__(self, work: Work, found: Group) -> None:
         self._model = Asker(work, "model")
         self._describer = self._model if work.settings.vlm in ("auto", "none") else Asker(work, "vlm")
-        self._tokens = found.evidence.get("max_tokens") or (32 if self._model.talker.slow else 1024)
+        self._tokens = found.evidence.get("max_tokens") or mmmu.usual_tokens(self._model)
 
     def test(self, probes: Sequence[Probe]) -> list[Probe]:
         seen = [probe for probe in probes if probe.images]
@@ -124,7 +128,7 @@ def _facts(probe: Probe) -> dict[str, object]:
 
 def _summary(work: Work, found: Group) -> dict[str, Any]:
     given, guessed = error_kinds(work.session, found.id)
-    errors = [probe for probe in probes_of(work.session, found.id) if probe.response is not None and not probe.correct]
+    errors = _wrong(work, found)
     tested, explained = [probe.details for probe in errors if "right_blind" in probe.details], (given + guessed).total()
     return {
         "set": found.id,

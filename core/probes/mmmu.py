@@ -70,7 +70,7 @@ def ask(
     items, asker = read_items([questions], images, encoding), Asker(work, "model")
     if blank := [item.id for item in items if not item.question and not item.pictures]:
         raise InputError(f"{blank[0]} has neither a question nor an image. Give the file of questions.")
-    max_tokens = max_tokens or (32 if asker.talker.slow else 1024)
+    max_tokens = max_tokens or usual_tokens(asker)
     facts = {"kind": MMMU, "questions": questions, "model": work.settings.model, "revision": asker.talker.revision}
     name = f"{Path(questions).stem} · {Path(asker.talker.name).name}"
     set_id = save_set(
@@ -87,6 +87,10 @@ def ask(
     if out:
         write_table(Path(out), list(map(_as_published, probes)))
     return save_scores(work.session, set_id, mmmu_scores(probes))
+
+
+def usual_tokens(asker: Asker) -> int:
+    return 32 if asker.talker.slow else 1024
 
 
 def query(asker: Asker, probe: Probe, images: Sequence[StoredImage], description: str | None = None) -> Query:

@@ -10,7 +10,7 @@ from multimon_core.store.findings import FOUND, Tally, add_finding, tallies
 from multimon_core.store.history import action
 from multimon_core.store.sessions import Session
 
-CONFIRMED, REJECTED = VERDICTS = ("confirmed", "rejected")
+CONFIRMED, REJECTED = "confirmed", "rejected"
 
 
 @dataclass(frozen=True)
