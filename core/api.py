@@ -17,7 +17,7 @@ from multimon_core.jobs.runner import resume_here, run_here
 from multimon_core.models.shelf import Shelf
 from multimon_core.progress import SILENT, Progress
 from multimon_core.settings import Settings, resolve
-from multimon_core.store import caption_errors, labels, probes, topics
+from multimon_core.store import caption_errors, labels, probes, set_cases, topics
 from multimon_core.store.connection import Store
 from multimon_core.store.findings import CONTROL, list_findings
 from multimon_core.store.groups import list_groups
@@ -120,12 +120,20 @@ class Multimon:
         """The wrongly answered questions that the app would show for a filter, in its order."""
         return self._listed(View(query, tool=probes.TOOL), probes.get_probes, limit)
 
+    def imageset(self, *generated: Source, **options: Any) -> Result:
+        """The scorecard of each set of generated images."""
+        return self.job("imageset", generated=generated, **options)
+
+    def set_cases(self, query: str = "", limit: int | None = None) -> list[Result]:
+        """What the Sets tab would show for a filter, in its order."""
+        return self._listed(View(query, tool=set_cases.TOOL), set_cases.get_cases, limit)
+
     def findings(self, tool: str) -> list[Result]:
-        """Of `captions`, or the sets of `probes`."""
+        """Of `captions`, or the sets of `probes` or of `sets`."""
         return [group.as_json() for group in list_groups(self.session, tool) if not group.parent]
 
     def label(self, label: str, ids: Sequence[int], by: str = labels.ANALYST) -> Result:
-        """`keep` or `reject` for pairs and captions, `fail` or `pass` for images and probes; `off-topic`, `clear`."""
+        """One of the tool's own, such as `keep`, `fail` or `a`; or `off-topic`, or `clear`."""
         return {"labelled": labels.set_label(self.session, ids, None if label == "clear" else label, by)}
 
     def export(self, path: Source, everything: bool = False) -> Result:

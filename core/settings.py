@@ -13,6 +13,8 @@ from multimon_core.paths import config_folder
 
 RULES = ("verified", "paper")
 GRAPHICS = ("auto", "kitty", "sixel", "cells")
+# The models that can be on a server. Each has a setting for its address, and a variable for its key.
+SERVED = ("llm", "model", "generator")
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
         "encoder": "open_clip:ViT-L-14-quickgelu/openai",
@@ -39,6 +41,10 @@ class Settings:
     vlm: str = "auto"
     detector: str = "facebook/detr-resnet-50"
     image_reference: str = "facebook/dinov2-small"
+    generator: str = ""
+    generator_url: str = ""
+    inception: str = "auto"
+    clip: str = "openai/clip-vit-base-patch32"
     prompts: str = ""
     rule: str = "verified"
     min_similarity: float = 0.88
@@ -55,9 +61,9 @@ class Settings:
         kind, _, model = self.llm.partition(":")
         if self.llm not in ("none", "local") and not (kind in ("local", "openai") and model):
             raise InputError(f"--llm {self.llm} names no language model. Use local:ID, openai:MODEL or none.")
-        for flag, url, key in (("--llm-url", self.llm_url, "LLM"), ("--model-url", self.model_url, "MODEL")):
-            if url:
-                _check_url(flag, url, f"MULTIMON_{key}_KEY")
+        for role in SERVED:
+            if url := getattr(self, f"{role}_url"):
+                _check_url(f"--{role}-url", url, f"MULTIMON_{role.upper()}_KEY")
         if self.graphics not in GRAPHICS:
             raise InputError(f"The setting graphics is one of {', '.join(GRAPHICS)}, not {self.graphics}.")
         if self.rule not in RULES:
@@ -74,6 +80,7 @@ class Settings:
 _TYPES: dict[str, type] = {field.name: type(field.default) for field in fields(Settings)}
 _MAY_BE_PATHS = (
     "encoder", "verifier", "reference", "fluency", "llm", "prompts", "model", "vlm", "detector", "image_reference",
+    "generator", "inception", "clip",
 )  # fmt: skip
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 NAMES = tuple(_TYPES)
@@ -92,7 +99,7 @@ def resolve(flags: Mapping[str, Any] | None = None, session: Mapping[str, Any] |
     environment = {name: value for name in NAMES if (value := os.environ.get(f"MULTIMON_{name.upper()}"))}
     remembered = dict(session or {})
     chosen = environment | PRESETS.get(preset, {}) | given
-    for role in ("llm", "model"):
+    for role in SERVED:
         if chosen.get(role, remembered.get(role)) != remembered.get(role):
             # A session's server goes with the session's model: naming another model must not reach it unasked.
             remembered.pop(f"{role}_url", None)
@@ -115,7 +122,7 @@ def anchored(name: str) -> str:
     elif name.startswith("open_clip:"):
         prefix = name.partition("/")[0] + "/"
     path = os.path.expanduser(name.removeprefix(prefix))
-    if name not in ("none", "local", "auto") and path and os.path.exists(path):
+    if name not in ("none", "local", "auto", "download") and path and os.path.exists(path):
         return prefix + os.path.abspath(path)
     return name
 

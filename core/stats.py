@@ -4,7 +4,7 @@ import bisect
 import math
 from collections.abc import Sequence
 from operator import itemgetter
-from typing import TypedDict
+from typing import Any, TypedDict
 
 Z_95 = 1.959964
 _LIKE_LENGTH = 40
@@ -15,6 +15,30 @@ class Rate(TypedDict):
     low: float
     high: float
     n: int
+
+
+class Estimate(TypedDict):
+    """A figure with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+    n: int
+
+
+def around(value: float, error: float, n: int) -> Estimate:
+    return Estimate(value=float(value), low=float(value - Z_95 * error), high=float(value + Z_95 * error), n=n)
+
+
+def mean_of(values: Any) -> Estimate:
+    """Of an array."""
+    return around(values.mean(), values.std(ddof=len(values) > 1) / math.sqrt(len(values)), len(values))
+
+
+def share_of(flags: Any) -> Estimate:
+    """Of an array of truth values."""
+    rate = wilson(int(flags.sum()), len(flags))
+    return Estimate(value=rate["rate"] or 0.0, low=rate["low"], high=rate["high"], n=rate["n"])
 
 
 def wilson(hits: int, n: int) -> Rate:

@@ -23,7 +23,7 @@ class UnitRows:
     def __init__(
         self, matrix: np.ndarray, what: str = "the vectors", rows: Rows | None = None, unit: bool = False
     ) -> None:
-        """`unit` promises that the rows have length 1 already."""
+        """With `unit` the rows are given out as they are: they have length 1 already, or must keep their own."""
         self._matrix, self._what, self._unit = np.asarray(matrix), what, unit
         self._rows = None if rows is None else np.asarray(rows, dtype=np.int64)
         self.dimension: int = matrix.shape[1]
@@ -62,6 +62,10 @@ class UnitRows:
         """Each with the position of its first row."""
         for start, block in self._stored_blocks():
             yield start, block.astype(np.float32, copy=False) if self._unit else self._scaled(block, start)
+
+    def as_directions(self) -> "UnitRows":
+        """Scaled to length 1, whatever lengths they were to keep."""
+        return UnitRows(self._matrix, self._what, self._rows)
 
     def held_if_small(self) -> "UnitRows":
         return UnitRows(self.read(), unit=True) if 4 * len(self) * self.dimension <= SMALL_BYTES else self

@@ -22,6 +22,7 @@ from multimon_core.jobs import queue
 from multimon_core.settings import resolve
 from multimon_core.store.connection import Store
 from multimon_core.store.findings import tallies
+from multimon_core.store.groups import list_groups
 from multimon_core.store.sessions import Session, open_session
 from multimon_core.store.views import View
 from multimon_core.text import inert
@@ -34,6 +35,7 @@ from multimon_tui.screens.dialogs import Busy
 from multimon_tui.screens.images import ImagesScreen
 from multimon_tui.screens.pairs import PairsScreen
 from multimon_tui.screens.probes import ProbesScreen
+from multimon_tui.screens.sets import SetsScreen
 from multimon_tui.screens.start import start_menu
 from multimon_tui.screens.triage import Place, TriageScreen
 from multimon_tui.widgets.text_input import TextInput
@@ -45,11 +47,12 @@ _SCREENS: dict[str, Callable[[Session, Place | None], TriageScreen[Any]]] = {
     "images": ImagesScreen,
     "captions": CaptionsScreen,
     "probes": ProbesScreen,
+    "sets": SetsScreen,
 }
 
 
 def _tab_with_work(session: Session) -> str:
-    used = (tool for tool in _SCREENS if tallies(session, tool))
+    used = (tool for tool in _SCREENS if tallies(session, tool) or (tool == "sets" and list_groups(session, tool)))
     return next(used, "captions" if session.get("audit") else "images" if session.get("pool") else "pairs")
 
 

@@ -36,6 +36,7 @@ def own_folders(tmp_path_factory):
             if name.startswith(("MULTIMON_", "OPENAI_")):
                 patch.delenv(name)
         patch.setenv("MULTIMON_IDLE_MINUTES", "1")
+        patch.setenv("MULTIMON_CLIP", "none")
         # Models stay loaded from test to test, as they do in the worker.
         shelf = Shelf()
         patch.setattr("multimon_core.api.Shelf", lambda: shelf)

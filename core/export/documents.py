@@ -1,20 +1,25 @@
 """Exports for people to read: the HTML report, and a data set's card."""
 
+import base64
 import itertools
 import json
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from multimon_core.export.formats import Rows
+from multimon_core.outputs import Box, with_boxes
+from multimon_core.pictures import BrokenImage, Picture, encoded
 from multimon_core.text import inert
 from multimon_core.words import changed_spans
 
 MOST_PAIRS_IN_REPORT = 5000
 _BINS = 20
+_THUMBNAIL = 256
 
 
 def render(name: str, **values: Any) -> str:
@@ -28,6 +33,8 @@ def render(name: str, **values: Any) -> str:
     )
     environment.filters["percent"] = lambda rate: "–" if rate is None else f"{rate:.0%}"
     environment.filters["markdown"] = lambda text: re.sub(r"([\\`*_{}\[\]<>|#!&])", r"\\\1", text)
+    environment.filters["json_lines"] = lambda value: json.dumps(value, indent=2).splitlines()
+    environment.filters["thumbnail"] = _thumbnail
     return environment.get_template(name).render(**values)
 
 
@@ -47,7 +54,6 @@ def write_report(
     page = render(
         "report.html.jinja",
         manifest=manifest,
-        manifest_lines=json.dumps(manifest, indent=2).splitlines(),
         by_category=by_category,
         total=len(cosines),
         listed=len(listed),
@@ -60,6 +66,16 @@ def write_report(
 
 def write_card(path: Path, data_file: str, manifest: dict[str, Any]) -> None:
     path.write_text(render("card.md.jinja", data_file=data_file, manifest=manifest) + "\n", encoding="utf-8")
+
+
+def _thumbnail(picture: Picture, boxes: Sequence[Box] = ()) -> str:
+    """As an address that holds the image. Empty if it cannot be read."""
+    try:
+        image = picture.open(_THUMBNAIL)
+    except BrokenImage:
+        return ""
+    image.thumbnail((_THUMBNAIL, _THUMBNAIL))
+    return "data:image/jpeg;base64," + base64.b64encode(encoded(with_boxes(image, boxes), "JPEG", _THUMBNAIL)).decode()
 
 
 def _pieces(text: str, spans: list[tuple[int, int]]) -> list[str]:

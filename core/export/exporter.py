@@ -1,15 +1,13 @@
 """Exporting a session's pairs."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from multimon_core.errors import InputError
 from multimon_core.export import formats
-from multimon_core.export.manifest import describe_session, manifest_path
-from multimon_core.paths import check_target, file_sha256, replacing
+from multimon_core.export.manifest import describe_session, manifest_path, write_manifest
+from multimon_core.paths import file_sha256, replacing
 from multimon_core.store.findings import CONTROL, list_findings
 from multimon_core.store.labels import KEEP
 from multimon_core.store.pairs import TOOL, select_pairs
@@ -40,12 +38,8 @@ def _flattened(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def check_export_target(session: Session, path: Path) -> None:
-    check_target(path)
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f"The ending of {path.name} names no format. Use one of {', '.join(FORMATS)}.")
     sources = [source for corpus in session.recorded("corpus") for source in corpus["sources"]]
-    if path.resolve() in (session.store.path, *(Path(source).resolve() for source in sources)):
-        raise InputError(f"{path} is this session's corpus or database. Export under another name.")
+    formats.check_table_target(path, [*sources, session.store.path], FORMATS)
 
 
 def export(session: Session, path: Path, everything: bool = False) -> dict[str, Any]:
@@ -83,5 +77,5 @@ def export(session: Session, path: Path, everything: bool = False) -> dict[str, 
             files.append(path.with_name(f"{path.name}.README.md"))
             write_card(stack.enter_context(replacing(files[-1])), path.name, manifest)
         manifest |= {"file": path.name, "sha256": file_sha256(scratch)}
-        manifest_scratch.write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+        write_manifest(manifest_scratch, manifest)
     return {"written": manifest["written"], "files": list(map(str, files))}

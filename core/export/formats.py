@@ -3,7 +3,7 @@
 import csv
 import itertools
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -72,10 +72,10 @@ def write_prompts(path: Path, rows: Rows) -> None:
         stream.writelines(f"{inert(row['text_a'])}\n{inert(row['text_b'])}\n" for row in rows)
 
 
-def check_table_target(path: Path, sources: Iterable[object] = ()) -> None:
+def check_table_target(path: Path, sources: Iterable[object] = (), endings: Collection[str] = TABLES) -> None:
     check_target(path)
-    if path.suffix.lower() not in TABLES:
-        raise InputError(f"The ending of {path.name} names no format. Use one of {', '.join(TABLES)}.")
+    if path.suffix.lower() not in endings:
+        raise InputError(f"The ending of {path.name} names no format. Use one of {', '.join(endings)}.")
     if path.resolve() in (Path(str(source)).resolve() for source in sources if source):
         raise InputError(f"{path} is one of the files that are read. Write under another name.")
 

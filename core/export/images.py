@@ -1,8 +1,6 @@
 """Exporting topics with their images: a Hugging Face image folder, a contact sheet, or AdaVision's tree."""
 
-import base64
 import csv
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,10 +8,9 @@ from urllib.parse import quote
 
 from multimon_core.errors import InputError
 from multimon_core.export.formats import write_json_lines
-from multimon_core.export.manifest import describe_images, manifest_path
-from multimon_core.outputs import with_boxes
+from multimon_core.export.manifest import describe_images, manifest_path, write_manifest
 from multimon_core.paths import check_new_folder, check_target, file_sha256, filling, replacing
-from multimon_core.pictures import BrokenImage, encoded
+from multimon_core.pictures import BrokenImage
 from multimon_core.readers.tree import GUESSER, IMAGE_MARK, TOPIC_MARK
 from multimon_core.store.image_tests import ImageTest, select_tests
 from multimon_core.store.labels import FAIL, PASS
@@ -23,7 +20,6 @@ from multimon_core.text import guard_cell
 
 FORMATS = {"FOLDER": "a Hugging Face image folder", ".html": "a contact sheet", ".csv": "AdaVision's tree"}
 MOST_ON_A_SHEET = 2000
-_THUMBNAIL = 256
 
 
 def check_export_target(session: Session, path: Path) -> None:
@@ -49,20 +45,16 @@ def export_images(session: Session, path: Path, everything: bool = False, topic:
     if not ending:
         with filling(path) as scratch:
             missing = _write_folder(scratch / "train", everyone)
-            _write_manifest(scratch / "manifest.json", manifest)
+            write_manifest(scratch / "manifest.json", manifest)
         return {"written": len(everyone) - missing, "missing": missing, "files": [str(path)]}
     with replacing(path) as scratch, replacing(manifest_path(path)) as manifest_scratch:
         if ending == ".csv":
             _write_tree(scratch, topics, tests)
         else:
             _write_sheet(scratch, topics, tests, manifest)
-        _write_manifest(manifest_scratch, manifest | {"file": path.name, "sha256": file_sha256(scratch)})
+        write_manifest(manifest_scratch, manifest | {"file": path.name, "sha256": file_sha256(scratch)})
     written = len(everyone) if ending == ".csv" else min(len(everyone), MOST_ON_A_SHEET)
     return {"written": written, "missing": 0, "files": [str(path), str(manifest_path(path))]}
-
-
-def _write_manifest(path: Path, manifest: dict[str, Any]) -> None:
-    path.write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
 
 
 def _write_folder(folder: Path, tests: Sequence[ImageTest]) -> int:
@@ -111,16 +103,6 @@ def _write_sheet(
         "sheet.html.jinja",
         sections=sections,
         left_out=len(ranked) - len(shown),
-        thumbnail=_thumbnail,
         manifest=manifest,
     )
     path.write_text(page, encoding="utf-8")
-
-
-def _thumbnail(test: ImageTest) -> str:
-    try:
-        image = test.picture.open(_THUMBNAIL)
-    except BrokenImage:
-        return ""
-    image.thumbnail((_THUMBNAIL, _THUMBNAIL))
-    return base64.b64encode(encoded(with_boxes(image, test.output.boxes), "JPEG", _THUMBNAIL)).decode()

@@ -44,7 +44,7 @@ def exported_settings(exported: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not a manifest. Restore it, or remove it and name --encoder.") from None
 
 
-def _provenance(session: Session) -> dict[str, Any]:
+def provenance(session: Session) -> dict[str, Any]:
     steps = session.recorded("step")
     return {
         "format": 1,
@@ -60,18 +60,22 @@ def _provenance(session: Session) -> dict[str, Any]:
     }
 
 
+def write_manifest(path: Path, manifest: dict[str, Any]) -> None:
+    path.write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+
+
 def write_with_manifest(
     session: Session, path: Path, rows: Sequence[dict[str, Any]], facts: dict[str, Any], fields: Sequence[str] = ()
 ) -> dict[str, Any]:
     with replacing(manifest_path(path)) as scratch:
         write_table(path, rows, fields)
         written = {"written": len(rows), "file": path.name, "sha256": file_sha256(path)}
-        scratch.write_text(json.dumps(_provenance(session) | facts | written, indent=2) + "\n", encoding="utf-8")
+        write_manifest(scratch, provenance(session) | facts | written)
     return {"written": len(rows), "files": [str(path), str(manifest_path(path))]}
 
 
 def describe_images(session: Session, topics: Sequence[Topic]) -> dict[str, Any]:
-    return _provenance(session) | {
+    return provenance(session) | {
         "model": session.get("settings", {}).get("model"),
         "topics": [topic.as_json() for topic in topics],
         "caveat": "Rounds seek out failures, so only the rate in a random sample says how often the model fails.",
@@ -82,7 +86,7 @@ def describe_session(session: Session) -> dict[str, Any]:
     settings = asdict(Settings(**session.get("settings", {})))
     findings = list_findings(session, TOOL)
     calibration = session.get("calibration")
-    return _provenance(session) | {
+    return provenance(session) | {
         "settings": {name: settings[name] for name in _SETTINGS},
         "corpora": session.recorded("corpus"),
         "steering": session.recorded("steering"),

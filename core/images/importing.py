@@ -9,8 +9,9 @@ from multimon_core.paths import file_stamp
 from multimon_core.pictures import Picture, content_hash
 from multimon_core.readers.pool import read_pool
 from multimon_core.readers.tree import GUESSER, read_tree
+from multimon_core.store.cases import save_guesses
 from multimon_core.store.history import action
-from multimon_core.store.image_tests import IMPORTED, add_test, get_tests, save_guesses
+from multimon_core.store.image_tests import IMPORTED, add_test, get_tests
 from multimon_core.store.labels import ANALYST
 from multimon_core.store.pool import StoredImage, find_image, save_image
 from multimon_core.store.topics import ensure_topic

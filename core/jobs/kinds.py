@@ -39,6 +39,12 @@ _FUNCTIONS = {
     "mmmu-ask": "probes.mmmu:ask",
     "mmmu-score": "probes.mmmu:score",
     "mmmu-explain": "probes.explaining:explain",
+    "imageset": "imagesets.scorecard:score_sets",
+    "contamination": "imagesets.contamination:check_contamination",
+    "pictures-prompts": "imagesets.orders:write_prompts",
+    "pictures-draw": "imagesets.drawing:draw_pairs",
+    "pictures-import": "imagesets.drawing:import_pictures",
+    "pictures-guess": "imagesets.guessing:guess_pictures",
 }
 # The worker does these between the steps of whatever else it is doing.
 QUICK = ("score-typed", "similar", "learn", "warm", "images-round", "images-sample")
@@ -64,13 +70,18 @@ SHAPING = (
     "mmmu-ask",
     "mmmu-score",
     "mmmu-explain",
+    "imageset",
+    "contamination",
+    "pictures-draw",
+    "pictures-import",
+    "pictures-guess",
 )
 
 
 def defaults_of(kind: str) -> dict[str, Any]:
     """What a job's arguments leave unsaid. A manifest spells these out, since a later release may change them."""
     steps = ("pairs.scrape:scrape",) * (kind in ("run", "scrape")) + ("pairs.generate:generate",) * (kind in GENERATING)
-    if _FUNCTIONS[kind].startswith(("images.", "captions.", "probes.")):
+    if not _FUNCTIONS[kind].startswith("pairs."):
         steps = (_FUNCTIONS[kind],)
     parameters = (p for step in steps for p in inspect.signature(_resolve(step)).parameters.values())
     return {parameter.name: parameter.default for parameter in parameters if parameter.default is not parameter.empty}

@@ -19,19 +19,14 @@ from multimon_core.store.jobs import Job
 from multimon_core.store.sessions import Session
 from multimon_core.store.steering import Steering, remember_text
 
+# Each holds a path, or a list of them.
 _PATH_ARGUMENTS = (
-    "embeddings",
-    "table",
-    "paraphrases",
+    "answers", "embeddings", "generated", "images", "objects", "out", "outputs", "paraphrases", "pool", "questions",
+    "reference", "reference_embeddings", "references", "set_embeddings", "synonyms", "table", "train_embeddings",
     "vectors",
-    "out",
-    "images",
-    "objects",
-    "references",
-    "synonyms",
-    "questions",
-    "answers",
-)
+)  # fmt: skip
+# These may also name a corpus to download.
+_CORPUS_ARGUMENTS = ("corpus", "benchmark", "train")
 _STARTS_TO_GIVE_UP = 3
 
 
@@ -54,18 +49,16 @@ def is_under_way(session: Session, kind: str, arguments: dict[str, Any]) -> bool
 
 def _portable(arguments: dict[str, Any]) -> dict[str, Any]:
     """As JSON holds them, and with absolute paths, since the job may be run or resumed from another folder."""
-    arguments = {
-        name: _absolute(value) if name in _PATH_ARGUMENTS and value else value for name, value in arguments.items()
-    }
-    if "corpus" in arguments:
-        arguments["corpus"] = [source if is_named(str(source)) else _absolute(source) for source in arguments["corpus"]]
-    for name in {"pool", "outputs"} & arguments.keys():
-        arguments[name] = list(map(_absolute, arguments[name]))
-    return json.loads(json.dumps(arguments))
+    paths = arguments.keys() & {*_PATH_ARGUMENTS, *_CORPUS_ARGUMENTS}
+    return json.loads(json.dumps(arguments | {n: _absolute(arguments[n], n in _CORPUS_ARGUMENTS) for n in paths}))
 
 
-def _absolute(path: Any) -> str:
-    return os.path.abspath(os.path.expanduser(path))
+def _absolute(given: Any, may_be_named: bool) -> Any:
+    if isinstance(given, list | tuple):
+        return [_absolute(path, may_be_named) for path in given]
+    if not given or (may_be_named and is_named(str(given))):
+        return given
+    return os.path.abspath(os.path.expanduser(given))
 
 
 def find_job(store: Store, job_id: int) -> Job:

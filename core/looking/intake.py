@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from multimon_core.errors import InputError
 from multimon_core.paths import file_stamp
 from multimon_core.pictures import BrokenImage, Picture, content_hash, decode
+from multimon_core.progress import Progress
 from multimon_core.store.pool import StoredImage, find_image, save_image
 from multimon_core.text import storable
 from multimon_core.work import Work
@@ -15,13 +16,13 @@ _STEP = 256
 _MOST_LISTED = 1000
 
 
-def _take_in(work: Work, given: Sequence[Picture]) -> dict[Picture, StoredImage | str]:
+def take_in(work: Work, given: Sequence[Picture], progress: Progress) -> dict[Picture, StoredImage | str]:
     """Each image's row or, if it cannot be read, the reason."""
     store, pictures = work.session.store, list(dict.fromkeys(given))
     found: list[StoredImage | str] = []
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as threads:
         for start in range(0, len(pictures), _STEP):
-            work.progress.update("reading images", start, len(pictures))
+            progress.update("reading images", start, len(pictures))
             stamped = [(picture, file_stamp(picture.path)) for picture in pictures[start : start + _STEP]]
             known = [_known(work, *item) for item in stamped]
             unread = (picture for (picture, _), image in zip(stamped, known, strict=True) if not image)
@@ -38,7 +39,7 @@ def _take_in(work: Work, given: Sequence[Picture]) -> dict[Picture, StoredImage 
 
 def readable(work: Work, pictures: Sequence[Picture]) -> tuple[dict[Picture, StoredImage], list[dict[str, str]]]:
     """The images that can be read, and the others with their reasons, which also go to the job's log."""
-    found = _take_in(work, pictures)
+    found = take_in(work, pictures, work.progress)
     broken = [{"image": storable(p.name), "reason": reason} for p, reason in found.items() if isinstance(reason, str)]
     if broken and len(broken) == len(found):
         raise InputError(
@@ -51,7 +52,7 @@ def readable(work: Work, pictures: Sequence[Picture]) -> tuple[dict[Picture, Sto
 
 def required(work: Work, pictures: Sequence[Picture]) -> dict[Picture, StoredImage]:
     """For work that would be wrong with an image left out."""
-    found = _take_in(work, pictures)
+    found = take_in(work, pictures, work.progress)
     if broken := [(picture, reason) for picture, reason in found.items() if isinstance(reason, str)]:
         raise InputError(
             f"{len(broken):,} of the {len(found):,} images cannot be read, as {storable(broken[0][0].name)}: "

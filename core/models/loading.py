@@ -37,7 +37,7 @@ def loading(role: str, name: str) -> Iterator[None]:
         raise ModelError(f"Cannot load the {role} {name}: {cause}.\n{remedy}") from error
 
 
-def revision_of(name: str) -> str:
+def revision_of(name: str, index: str = "config.json") -> str:
     """The hub commit of a model or, for one on disk, a hash that changes when its files do."""
     path = Path(name)
     if path.exists():
@@ -46,13 +46,13 @@ def revision_of(name: str) -> str:
     if path.is_absolute() or name.startswith("."):
         raise FileNotFoundError("there is no such folder")
     # A cached model is used as it is, so results do not shift under a session and no step waits for the hub.
-    cached = try_to_load_from_cache(name, "config.json")
-    return Path(cached if isinstance(cached, str) else hf_hub_download(name, "config.json")).parent.name
+    cached = try_to_load_from_cache(name, index)
+    return Path(cached if isinstance(cached, str) else hf_hub_download(name, index)).parent.name
 
 
-def pinned(name: str) -> dict[str, Any]:
+def pinned(name: str, index: str = "config.json") -> dict[str, Any]:
     """Options that hold every file of a model to one revision, and run none of its code."""
-    return {"trust_remote_code": False} | ({} if Path(name).exists() else {"revision": revision_of(name)})
+    return {"trust_remote_code": False} | ({} if Path(name).exists() else {"revision": revision_of(name, index)})
 
 
 def load_config(name: str) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from multimon_core.errors import InputError
 from multimon_core.settings import Settings
 
 if TYPE_CHECKING:
@@ -12,11 +13,13 @@ if TYPE_CHECKING:
     from multimon_core.crew import Crew
     from multimon_core.models.encoders.base import TextEncoder
     from multimon_core.models.fluency import FluencyModel
+    from multimon_core.models.generators import Generator
     from multimon_core.models.language.base import LanguageModel
     from multimon_core.models.verifier import Verifier
     from multimon_core.models.vision.base import Subject
     from multimon_core.models.vision.detector import Spotter
     from multimon_core.models.vision.encoder import ImageEncoder
+    from multimon_core.models.vision.inception import Inception
     from multimon_core.models.vision.talkers import Talker
 
 Model = TypeVar("Model")
@@ -112,6 +115,23 @@ class Shelf:
         spotter = self._get("detector", Spotter, settings.detector, settings)
         spotter.crew = self.crew(settings)
         return spotter
+
+    def inception(self, weights: str, settings: Settings) -> "Inception":
+        from multimon_core.models.vision.inception import Inception
+
+        inception = self._get("inception", Inception, weights, settings)
+        inception.crew = self.crew(settings)
+        return inception
+
+    def generator(self, settings: Settings) -> "Generator":
+        from multimon_core.models.generators import DiffusersGenerator, RemoteGenerator
+
+        name = settings.generator
+        if not name:
+            raise InputError("No generator is set. Name a diffusers pipeline, or openai:MODEL, with --generator.")
+        if name.startswith("openai:"):
+            return RemoteGenerator(name.removeprefix("openai:"), settings.generator_url, settings.llm_timeout)
+        return self._get("generator", DiffusersGenerator, name, settings)
 
     def kept(self, role: str, key: object, make: Callable[[], Model]) -> Model:
         """What is held for the role, made afresh when the key changes."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from multimon_core.edits import Edit
 from multimon_core.pairs.caption_pool import CaptionPool
-from multimon_core.pairs.edits import Edit
 from multimon_core.pairs.effort import Category, Draft, allot
 from multimon_core.pairs.grouping import common_edits
 from multimon_core.pairs.nonsense import make_sense

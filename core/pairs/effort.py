@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from multimon_core.pairs.edits import Edit
+from multimon_core.edits import Edit
 from multimon_core.pairs.scoring import Texts
 from multimon_core.store.findings import Finding
 from multimon_core.store.labels import KEEP, OFF_TOPIC, REJECT

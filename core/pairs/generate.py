@@ -9,11 +9,11 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from multimon_core.chat import Request
+from multimon_core.controls import control_for
 from multimon_core.errors import InputError, ModelError
 from multimon_core.pairs.budget import Budget, Deadline, TimeUp
 from multimon_core.pairs.caption_pool import CaptionPool
 from multimon_core.pairs.categorize import categories_json, require_pairs, sort_into_categories
-from multimon_core.pairs.controls import control_for
 from multimon_core.pairs.domain import avoided, pairs_on_domain, topic_vectors
 from multimon_core.pairs.edit_writer import EditWriter
 from multimon_core.pairs.effort import Category, Draft, allot

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from sklearn.cluster import AgglomerativeClustering
 
+from multimon_core.edits import Edit
 from multimon_core.pairs.domain import pair_vectors
-from multimon_core.pairs.edits import Edit
 from multimon_core.store.labels import KEEP
 from multimon_core.store.pairs import Pair
 from multimon_core.vectors import Vectors, unit_rows

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from multimon_core.pairs.edits import Edit, candidate_edits
+from multimon_core.edits import Edit, candidate_edits
 from multimon_core.pairs.scoring import Checker, Texts, similarities
 from multimon_core.progress import Progress
 from multimon_core.store.pairs import Pair, save_edits

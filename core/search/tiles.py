@@ -101,7 +101,7 @@ class Scanner:
             tile.masked_fill_(first[:, None] >= second, -torch.inf)
         clear = tile > threshold + FLOAT32_MARGIN
         only_counted = clear & (tile <= floor)
-        places = _places((tile >= threshold - FLOAT32_MARGIN) ^ only_counted)
+        places = places_of((tile >= threshold - FLOAT32_MARGIN) ^ only_counted)
         rough = tile[tuple(torch.from_numpy(places).to(self.device).T)].cpu().numpy()
         reached, cosines = decide(*sides, places, threshold, rough)
         pairs = _numbered(earlier, later, places[reached] + np.array([rows.start, columns.start]))
@@ -118,7 +118,7 @@ def _survivors(tile: torch.Tensor, cut: float, most: float) -> Rows | None:
     mask = tile.index_select(0, rows) >= cut
     if _count(mask) > most:
         return None
-    places = _places(mask)
+    places = places_of(mask)
     places[:, 0] = rows.cpu().numpy()[places[:, 0]]
     return places
 
@@ -128,6 +128,6 @@ def _count(mask: torch.Tensor) -> int:
     return int(np.count_nonzero(mask.numpy()) if mask.is_cpu else mask.count_nonzero())
 
 
-def _places(mask: torch.Tensor) -> Rows:
+def places_of(mask: torch.Tensor) -> Rows:
     flat = np.flatnonzero(mask.numpy()) if mask.is_cpu else mask.flatten().nonzero()[:, 0].cpu().numpy()
     return np.stack(np.divmod(flat, mask.shape[1]), axis=1)

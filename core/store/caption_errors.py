@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from multimon_core.errors import InputError
+from multimon_core.store.cases import in_order
 from multimon_core.store.pool import StoredImage, picture_of
 from multimon_core.store.sessions import Session
 from multimon_core.text import digest
@@ -39,6 +40,7 @@ class CaptionError:
     label: str | None = None
     labelled_by: str | None = None
     note: str | None = None
+    guess: None = None
 
     def as_json(self) -> dict[str, Any]:
         names = ("finding_id", "finding", "verdict", "alignment", "checked_by", "label", "labelled_by", "note")
@@ -92,10 +94,7 @@ def select_errors(session: Session, where: str = "1", parameters: Sequence[Any] 
 
 
 def get_errors(session: Session, ids: Sequence[int]) -> list[CaptionError]:
-    """In the order asked for."""
-    where = "c.id IN (SELECT value FROM json_each(?)) AND +c.session_id = ?"
-    found = {error.id: error for error in _read(session, where, [json.dumps(list(ids)), session.id])}
-    return [found[case_id] for case_id in ids if case_id in found]
+    return in_order(_read, session, ids)
 
 
 def _read(session: Session, where: str, parameters: Sequence[Any]) -> Iterator[CaptionError]:

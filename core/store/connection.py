@@ -15,7 +15,7 @@ from multimon_core.paths import default_database, private_folder
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 # Held to migrations.py by a test. Listed here so that an up-to-date database opens without importing sqlite-utils.
-MIGRATIONS = ("first_schema", "images", "captions_and_probes")
+MIGRATIONS = ("first_schema", "images", "captions_and_probes", "sets")
 _MOUNTS = Path("/proc/mounts")
 _NETWORK_FILE_SYSTEMS = re.compile(r"nfs|cifs|smb|lustre|gpfs|beegfs|ceph|afs|9p|wekafs|fuse\.")
 

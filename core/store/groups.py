@@ -1,4 +1,4 @@
-"""Findings that a job measured, and that carry its evidence: those of the Captions and Probes tools."""
+"""Findings that a job measured, and that carry its evidence: those of the Captions, Probes and Sets tools."""
 
 import json
 from collections.abc import Collection

@@ -5,6 +5,7 @@ from typing import Any
 from multimon_core.outputs import Output
 from multimon_core.store import image_tests, probes
 from multimon_core.store.caption_errors import WITH, WITHOUT, last_audit, select_errors
+from multimon_core.store.cases import save_guesses
 from multimon_core.store.groups import Group
 from multimon_core.store.labels import FAIL, KEEP, REJECT
 from multimon_core.store.pool import get_images
@@ -52,5 +53,5 @@ def to_topic(session: Session, finding: Group) -> Topic:
         topic = ensure_topic(session, finding.evidence["visual_feature"].replace("/", " "))
         outputs = ((case.image, Output(case.caption[slice(*case.sentence)])) for case in cases)
         ids = [image_tests.add_test(session, topic, *output, image_tests.IMPORTED) for output in outputs]
-        image_tests.save_guesses(session, [(case_id, FAIL) for case_id in ids])
+        save_guesses(session, [(case_id, FAIL) for case_id in ids])
     return topic

@@ -8,6 +8,7 @@ from typing import Any
 from multimon_core.errors import InputError
 from multimon_core.outputs import Output
 from multimon_core.pictures import Picture
+from multimon_core.store.cases import in_order, save_guesses
 from multimon_core.store.pool import StoredImage, picture_of
 from multimon_core.store.sessions import Session
 from multimon_core.store.topics import TOOL, Topic
@@ -82,11 +83,6 @@ def check_model(session: Session, model: str) -> None:
         raise InputError(f"The session {session.name} holds outputs of {earlier}. Use another --session for {model}.")
 
 
-def save_guesses(session: Session, guesses: Sequence[tuple[int, str | None]]) -> None:
-    with session.change():
-        session.store.execute_many("UPDATE cases SET guess = ?2 WHERE id = ?1", guesses)
-
-
 def select_tests(session: Session, where: str = "1", parameters: Sequence[Any] = ()) -> Iterator[ImageTest]:
     """`where` is SQL over cases `c` and findings `f`; values go in `parameters`."""
     return _read(
@@ -95,10 +91,7 @@ def select_tests(session: Session, where: str = "1", parameters: Sequence[Any] =
 
 
 def get_tests(session: Session, ids: Sequence[int]) -> list[ImageTest]:
-    """In the order asked for."""
-    where = "c.id IN (SELECT value FROM json_each(?)) AND +c.session_id = ?"
-    found = {test.id: test for test in _read(session, where, [json.dumps(list(ids)), session.id])}
-    return [found[case_id] for case_id in ids if case_id in found]
+    return in_order(_read, session, ids)
 
 
 def _read(session: Session, where: str, parameters: Sequence[Any]) -> Iterator[ImageTest]:

@@ -11,7 +11,15 @@ KEEP, REJECT, OFF_TOPIC = LABELS = ("keep", "reject", "off-topic")
 FAIL, PASS, _ = IMAGE_LABELS = ("fail", "pass", OFF_TOPIC)
 # Each of these says that the model failed, and why.
 ERROR_KINDS = ("perception", "knowledge", "reasoning", "other")
-LABELS_OF = {"pairs": LABELS, "images": IMAGE_LABELS, "captions": LABELS, "probes": (*IMAGE_LABELS, *ERROR_KINDS)}
+# Which of a pair's texts a picture shows. `same` says that no picture could tell the two apart.
+_, _, NEITHER, SAME = SIGHTINGS = ("a", "b", "neither", "same")
+LABELS_OF = {
+    "pairs": LABELS,
+    "images": IMAGE_LABELS,
+    "captions": LABELS,
+    "probes": (*IMAGE_LABELS, *ERROR_KINDS),
+    "sets": (*LABELS, *SIGHTINGS),
+}
 ANALYST = "analyst"
 
 
@@ -32,10 +40,12 @@ def set_label(session: Session, ids: Sequence[int], label: str | None, by: str =
     """Label all of these cases or, if one is unknown, none. A label of None clears."""
     with action(session, f"{label or 'clear'} {len(ids):,}") as change:
         check_cases(session, ids)
-        sql = "SELECT DISTINCT tool FROM cases WHERE id IN (SELECT value FROM json_each(?))"
-        for (tool,) in session.store.rows(sql, [json.dumps(list(ids))]):
-            if label not in (*LABELS_OF[tool], None):
-                raise InputError(f"There is no label {label} for {tool}. Use {', '.join(LABELS_OF[tool])} or clear.")
+        sql = "SELECT DISTINCT tool, source = 'drawn' FROM cases WHERE id IN (SELECT value FROM json_each(?))"
+        for tool, drawn in session.store.rows(sql, [json.dumps(list(ids))]):
+            fitting = (*SIGHTINGS, OFF_TOPIC) if drawn else LABELS if tool == "sets" else LABELS_OF[tool]
+            if label not in (*fitting, None):
+                kind = "pictures of pairs" if drawn else tool
+                raise InputError(f"There is no label {label} for {kind}. Use {', '.join(fitting)} or clear.")
         return change.set("label", ids, label, by if label else None)
 
 

@@ -297,3 +297,19 @@ def captions_and_probes(db: Database) -> None:
         );
         """,
     )
+
+
+@migrations()
+def sets(db: Database) -> None:
+    _run(
+        db,
+        """
+        CREATE TABLE set_cases (
+            case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
+            image_id INTEGER,      -- NULL for a text
+            neighbour_id INTEGER,  -- the nearest image of the other set
+            texts TEXT NOT NULL,
+            details TEXT NOT NULL
+        );
+        """,
+    )

@@ -1,11 +1,11 @@
 """The cases of the Pairs tool."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from multimon_core.stats import paraphrase_percentile
+from multimon_core.store.cases import in_order
 from multimon_core.store.findings import CONTROL, TRIAL_SOURCES
 from multimon_core.store.sessions import Session
 from multimon_core.text import digest
@@ -159,10 +159,7 @@ def select_pairs(
 
 
 def get_pairs(session: Session, ids: Sequence[int]) -> list[Pair]:
-    """In the order asked for."""
-    where = "c.id IN (SELECT value FROM json_each(?)) AND +c.session_id = ?"
-    found = {pair.id: pair for pair in _read(session, where, [json.dumps(list(ids)), session.id])}
-    return [found[case_id] for case_id in ids if case_id in found]
+    return in_order(_read, session, ids)
 
 
 def family_of(session: Session, family: str) -> list[Pair]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from multimon_core.errors import InputError
+from multimon_core.store.cases import in_order
 from multimon_core.store.groups import Group, find_group, list_groups, save_group
 from multimon_core.store.labels import ERROR_KINDS
 from multimon_core.store.pool import StoredImage, get_images
@@ -154,10 +155,7 @@ def probes_of(session: Session, set_id: int) -> list[Probe]:
 
 
 def get_probes(session: Session, ids: Sequence[int]) -> list[Probe]:
-    """In the order asked for."""
-    where = "c.id IN (SELECT value FROM json_each(?)) AND +c.session_id = ?"
-    found = {probe.id: probe for probe in _read(session, where, [json.dumps(list(ids)), session.id])}
-    return [found[case_id] for case_id in ids if case_id in found]
+    return in_order(_read, session, ids)
 
 
 def _read(session: Session, where: str, parameters: Sequence[Any]) -> Iterator[Probe]:

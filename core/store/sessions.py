@@ -120,6 +120,8 @@ def delete_session(session: Session) -> None:
                 """DELETE FROM images WHERE id NOT IN (SELECT image_id FROM pool UNION SELECT image_id FROM image_tests
                    UNION SELECT image_a FROM image_pairs UNION SELECT image_b FROM image_pairs
                    UNION SELECT image_id FROM caption_errors UNION SELECT value FROM probes, json_each(image_ids)
+                   UNION SELECT coalesce(image_id, 0) FROM set_cases
+                   UNION SELECT coalesce(neighbour_id, 0) FROM set_cases
                    UNION SELECT atom FROM findings, json_tree(evidence, '$._probes') WHERE atom IS NOT NULL)"""
             )
             session.store.execute("DELETE FROM outputs WHERE content NOT IN (SELECT content FROM images)")
@@ -151,7 +153,7 @@ def copy_session(source: Session, name: str) -> Session:
         copy_rows("calls", job_id="NULL")
         copy_rows("findings", id="id + :findings", parent="parent + :findings")
         copy_rows("cases", id="id + :cases", finding_id="finding_id + :findings", job_id="NULL")
-        for table in ("pairs", "labels", "image_tests", "image_pairs", "caption_errors", "probes"):
+        for table in ("pairs", "labels", "image_tests", "image_pairs", "caption_errors", "probes", "set_cases"):
             copy_rows(table, "case_id IN (SELECT id FROM cases WHERE session_id = :old)", case_id="case_id + :cases")
     return copy
 

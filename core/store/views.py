@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from multimon_core.errors import InputError
-from multimon_core.store import caption_errors, image_tests, pairs, probes, topics
+from multimon_core.store import caption_errors, image_tests, pairs, probes, set_cases, topics
 from multimon_core.store.findings import CONTROL, find_finding, list_findings
 from multimon_core.store.groups import find_group, list_groups
 from multimon_core.store.labels import LABELS_OF
@@ -97,6 +97,23 @@ VOCABULARIES = {
         choices={},
         syntax="words, also a sampling or image type  label:none  guess:perception  show:all  show:unparsed  sort:kind",
     ),
+    set_cases.TOOL: Vocabulary(
+        table="set_cases",
+        columns="texts|details",
+        # A picture's file name could say which text drew it.
+        searched="texts || char(10) || coalesce((SELECT path || member FROM images "
+        f"WHERE images.id = image_id AND source != '{set_cases.DRAWN}'), '')",
+        group="finding",
+        sorts={"best": "priority DESC", "newest": "c.id DESC"},
+        shows={
+            "usual": "(hidden = 0 OR label IS NOT NULL)",
+            "flagged": "is_failure",
+            "untrusted": "json_extract(details, '$.blind_to') IS NOT NULL",
+        },
+        measures={"score": "score"},
+        choices={"source": set_cases.SOURCES},
+        syntax="words  label:none  guess:a  source:copy  score<0.05  show:flagged  show:untrusted",
+    ),
 }
 
 
@@ -185,9 +202,9 @@ def view_ids(session: Session, view: View) -> Iterator[int]:
 
 def _choice(name: str, value: str, choices: tuple[str, ...]) -> str:
     matches = [choice for choice in choices if choice.startswith(value.lower())]
-    if len(matches) != 1:
+    if len(matches) != 1 and value.lower() not in matches:
         raise InputError(f"{name}: takes one of {', '.join(choices)}.")
-    return matches[0]
+    return min(matches, key=len)
 
 
 def _condition(view: View, name: str, operator: str | None, value: str, term: str) -> tuple[str, list[Any]]:

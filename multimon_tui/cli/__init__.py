@@ -8,7 +8,7 @@ from click_default_group import DefaultGroup
 
 from multimon_core import __version__
 from multimon_core.errors import Cancelled, explain
-from multimon_tui.cli import captions, corpus, curate, images, launch, manage, pairs, probes, results
+from multimon_tui.cli import captions, corpus, curate, images, launch, manage, pairs, probes, results, sets
 from multimon_tui.cli.output import report_error
 
 INTERRUPTED_STATUS = 130
@@ -32,7 +32,7 @@ def cli() -> None:
     """
 
 
-for module in (launch, corpus, pairs, curate, results, images, captions, probes, manage):
+for module in (launch, corpus, pairs, curate, results, images, captions, probes, sets, manage):
     for command in module.COMMANDS:
         cli.add_command(command)
 

@@ -1,5 +1,6 @@
 """Commands for triage: what the app's keys do."""
 
+import itertools
 from typing import Any
 
 import click
@@ -31,7 +32,7 @@ def pairs(
 
 
 @click.command()
-@click.argument("label", type=click.Choice([*dict.fromkeys(labels.LABELS + labels.LABELS_OF["probes"]), "clear"]))
+@click.argument("label", type=click.Choice([*dict.fromkeys(itertools.chain(*labels.LABELS_OF.values())), "clear"]))
 @click.argument("ids", metavar="ID...", nargs=-1, type=CASE_ID)
 @click.option("--where", metavar="FILTER", help="Label every pair that a filter lists.")
 @click.option("--images", is_flag=True, help="Apply --where to tested images, as pass and fail do anyway.")
@@ -47,7 +48,7 @@ def label(
     where: str | None = None,
     tab: str | None = None,
 ) -> Result:
-    """Label cases: keep or reject for pairs and captions, pass or fail for images and probes."""
+    """Label cases: keep or reject, pass or fail, or which text a picture shows."""
     if bool(ids) == (where is not None):
         raise InputError("Name the cases either by id or with --where FILTER.")
     tool = tab or ("images" if images else next((t for t, own in labels.LABELS_OF.items() if label in own), TOOL))

@@ -14,6 +14,7 @@ from multimon_tui.commands import (
     pairs,
     probes,
     results,
+    sets,
     topics,
     triage,
 )
@@ -48,6 +49,7 @@ _SESSION = (
     Command("2", "The Images tab", lambda screen: screen.app.show_tab(screen.session, "images")),
     Command("3", "The Captions tab", lambda screen: screen.app.show_tab(screen.session, "captions")),
     Command("4", "The Probes tab", lambda screen: screen.app.show_tab(screen.session, "probes")),
+    Command("5", "The Sets tab", lambda screen: screen.app.show_tab(screen.session, "sets")),
     Command("I", "Draw pictures another way", navigation.next_graphics),
     Command("J", "Jobs: progress, cancel, resume and log", logs.show_jobs),
     Command("L", "Language-model calls", logs.show_calls),
@@ -170,8 +172,35 @@ PROBES: Sections = {
         Command("ctrl+n", "Build, ask or score questions", probes.new_set),
         Command("equals_sign", "Show the set's scores", probes.show_scores),
         Command("E", "Explain the set's errors", probes.explain),
-        Command("D", "Remove the set", probes.remove),
+        Command("D", "Remove the set", lambda screen: triage.remove_set(screen, probes.chosen_set(screen))),
         Command("ctrl+e", "Export probes", probes.export),
+    ),
+    "Session": _SESSION,
+}
+
+SETS: Sections = {
+    "Labels": (
+        Command("y", "Confirm the case, or a picture's guess", sets.agree),
+        Command("n", "Reject the case; a picture shows neither text", sets.disagree),
+        Command("a", "The picture shows text A", partial(triage.label, name="a")),
+        Command("b", "The picture shows text B", partial(triage.label, name="b")),
+        Command("s", "The two texts would look the same", partial(triage.label, name="same")),
+        *_LABELLING,
+    ),
+    "Cases": (
+        _ZOOM,
+        Command("w", "Show the whole case", sets.show_whole),
+        Command("c", "Copy the image's path, or the texts", sets.copy),
+        *_LISTING,
+    ),
+    "Sets": (
+        Command("ctrl+n", "Score a set, or check for contamination", sets.new_set),
+        Command("equals_sign", "Show the sets side by side", sets.show_figures),
+        Command("d", "Draw the kept pairs", sets.draw),
+        Command("i", "Import pictures of pairs", sets.import_pictures),
+        Command("E", "Have a model guess which text each picture shows", sets.guess),
+        Command("D", "Remove the set", lambda screen: triage.remove_set(screen, sets.chosen_set(screen))),
+        Command("ctrl+e", "Export a report, or the cases", sets.export),
     ),
     "Session": _SESSION,
 }

@@ -4,18 +4,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rich.text import Text
-
 from multimon_core.errors import InputError
 from multimon_core.export import probes as exporting
 from multimon_core.export.formats import check_table_target
 from multimon_core.readers.pope import SAMPLINGS
-from multimon_core.store.groups import Group, remove_group
+from multimon_core.store.groups import Group
 from multimon_core.store.probes import MMMU, POPE
 from multimon_core.yes_no import PARSERS
 from multimon_tui.commands import forms, triage
 from multimon_tui.scores import mmmu_tables, pope_tables
-from multimon_tui.screens.dialogs import Choice, Field, Form, Outcome, Page, Picker, tables_page
+from multimon_tui.screens.dialogs import Field, Form, Outcome, Page, menu, tables_page
 from multimon_tui.widgets.probe_text import whole_probe
 
 if TYPE_CHECKING:
@@ -24,7 +22,7 @@ if TYPE_CHECKING:
 _IMAGES_HINT = "their folder, if paths are not from the file's"
 
 
-def _set(screen: "ProbesScreen") -> Group:
+def chosen_set(screen: "ProbesScreen") -> Group:
     if screen.chosen_set is None:
         raise InputError("There is no set of questions yet. Ctrl+N makes one.")
     return screen.chosen_set
@@ -122,12 +120,11 @@ def new_set(screen: "ProbesScreen") -> Outcome:
         "MMMU: ask a model": lambda: _ask(screen, MMMU),
         "MMMU: score outputs": lambda: _score_mmmu(screen),
     }
-    names, choice = list(makers), Choice("enter", "choose", lambda name: screen.app.ask(makers[name]()))
-    return screen.app.ask(Picker("Probes", lambda: names, Text, [choice]))
+    return screen.app.ask(menu("Probes", list(makers), lambda name: screen.app.ask(makers[name]())))
 
 
 def explain(screen: "ProbesScreen") -> Outcome:
-    if (chosen := _set(screen)).evidence["kind"] != MMMU:
+    if (chosen := chosen_set(screen)).evidence["kind"] != MMMU:
         raise InputError("Only the errors of an MMMU set are sorted by kind. Choose one with [ and ].")
 
     def done(result: dict[str, Any]) -> None:
@@ -171,17 +168,11 @@ def next_image(screen: "ProbesScreen") -> None:
 
 
 def show_scores(screen: "ProbesScreen") -> Outcome:
-    facts = (chosen := _set(screen)).evidence
+    facts = (chosen := chosen_set(screen)).evidence
     if "scores" not in facts:
         raise InputError("Not every question has been asked yet. J shows the job, and resumes it.")
     tables = pope_tables(facts["scores"]) if facts["kind"] == POPE else mmmu_tables(facts["scores"])[::-1]
     return screen.app.ask(tables_page(chosen.name, tables, "With 95% intervals. Your labels change no score."))
-
-
-def remove(screen: "ProbesScreen") -> None:
-    remove_group(screen.session, chosen := _set(screen))
-    screen.status.say(f"Removed {chosen.name}. u brings it back, with its labels.", 10)
-    screen.changed()
 
 
 def export(screen: "ProbesScreen") -> Outcome:

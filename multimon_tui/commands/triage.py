@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from multimon_core.errors import InputError
 from multimon_core.store import history, labels
+from multimon_core.store.groups import Group, remove_group
 from multimon_core.store.sessions import Session
 from multimon_core.text import inert
 from multimon_tui.screens.dialogs import Field, Form, Outcome
@@ -79,6 +80,12 @@ def note(screen: "TriageScreen[Any]") -> Outcome:
     return screen.app.ask(
         Form(f"Note on {len(ids):,} {screen.NOUN}s" if len(ids) > 1 else "Note", [Field("Note", existing)], save)
     )
+
+
+def remove_set(screen: "TriageScreen[Any]", chosen: Group) -> None:
+    remove_group(screen.session, chosen)
+    screen.status.say(f"Removed {chosen.name}. u brings it back, with its labels.", 10)
+    screen.changed()
 
 
 def copy(screen: "TriageScreen[Any]", *lines: str) -> None:

@@ -211,11 +211,13 @@ def tables_page(title: str, tables: Sequence[tuple[list[str], list[list[str]]]],
     return Page(title, Group(*parts, Text(inert(note), "dim")))
 
 
+def menu(title: str, entries: Sequence[str], chosen: Callable[[str], Outcome]) -> Picker:
+    return Picker(title, lambda: entries, Text, [Choice("enter", "choose", chosen)])
+
+
 def confirmation(question: str, answer: str, handler: Callable[[], Outcome]) -> Picker:
     """The cursor starts on the harmless answer."""
-    return Picker(
-        question, lambda: ["No", answer], Text, [Choice("enter", "choose", lambda item: item == answer and handler())]
-    )
+    return menu(question, ["No", answer], lambda item: item == answer and handler())
 
 
 class Busy(ModalScreen[None]):

@@ -4,6 +4,7 @@ from typing import Any
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
+from textual.widget import Widget
 
 from multimon_tui.screens.triage import Place, TriageScreen
 from multimon_tui.widgets.case_list import Case, CaseList
@@ -24,7 +25,10 @@ class PicturedScreen(TriageScreen[Case]):
                 yield self.filter
                 yield self.cases
             with Vertical(id="right"):
-                yield self.picture
+                yield self._picture_pane()
                 yield self._detail
         yield self.status
         yield self._hints
+
+    def _picture_pane(self) -> Widget:
+        return self.picture

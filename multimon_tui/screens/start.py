@@ -27,6 +27,7 @@ _OTHER_TOOLS = {
     "images": ("Test a vision model", "on a folder of your images"),
     "captions": ("Audit captions", "for things that their images do not show"),
     "probes": ("Probe a vision-language model", "with POPE or MMMU"),
+    "sets": ("Score generated images", "quality, variety, prompt and originality"),
 }
 
 

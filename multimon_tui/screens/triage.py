@@ -30,7 +30,8 @@ from multimon_tui.widgets.text_input import TextInput
 if TYPE_CHECKING:
     from multimon_tui.app import MultimonApp
 
-TABS = ("pairs", "images", "captions", "probes")
+TABS = ("pairs", "images", "captions", "probes", "sets")
+Hints = tuple[tuple[str, str], ...]
 _POLL_SECONDS = 0.1
 _ROOM_FOR_ALL, _SHORT_NAME = 120, 14
 
@@ -55,7 +56,7 @@ class TriageScreen(Screen[None], Generic[Case]):
     VERTICAL_BREAKPOINTS = [(0, "short"), (34, "high")]
     SECTIONS: ClassVar[Sections]
     # By the id of the focused pane.
-    HINTS: ClassVar[dict[str, tuple[tuple[str, str], ...]]]
+    HINTS: ClassVar[dict[str, Hints]]
     NOUN: ClassVar[str]
     LEGEND: ClassVar[str]
 
@@ -211,8 +212,10 @@ class TriageScreen(Screen[None], Generic[Case]):
             self.describe("Filter", Text(view.vocabulary.syntax))
         else:
             self._draw_detail(f"{len(cases.selection):,} selected" if cases.selecting else position)
-        hints = self.HINTS.get((self.focused and self.focused.id) or "", (("Enter", "apply"), ("Esc", "back")))
-        self._hints.show(key_hints(*hints))
+        self._hints.show(key_hints(*self._current_hints()))
+
+    def _current_hints(self) -> Hints:
+        return self.HINTS.get((self.focused and self.focused.id) or "", (("Enter", "apply"), ("Esc", "back")))
 
     def describe(self, title: str = "Detail", text: Text | None = None) -> None:
         set_title(self._detail, title)

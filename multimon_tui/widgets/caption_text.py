@@ -7,10 +7,9 @@ from multimon_core.store.groups import Group
 from multimon_core.text import inert
 from multimon_tui.figures import short_name
 from multimon_tui.scores import finding_notes
-from multimon_tui.widgets.pane import label_mark
+from multimon_tui.widgets.pane import KEEP_MARKS, label_mark, remarks
 
-_MARKS = {"keep": ("✓", "green"), "reject": ("✗", "red"), "off-topic": ("○", "blue")}
-_LABELS = {"keep": "confirmed", "reject": "rejected", "off-topic": "off-topic"}
+_LABELS = {"keep": "confirmed", "reject": "rejected"}
 _CLAIM = "bold underline yellow"
 
 
@@ -27,19 +26,13 @@ def caption_row(error: CaptionError, width: int) -> Text:
     if late:
         start = error.caption.rfind(" ", start, max(start, error.claim[0] - 4)) + 1 or start
     tags = "-" * (error.source != WITH) + "*" * bool(error.note)
-    lead = Text.assemble(label_mark(_MARKS, error.label, None), (f"{tags} " * bool(tags), "magenta"), "…" * late)
+    lead = Text.assemble(label_mark(KEEP_MARKS, error.label, None), (f"{tags} " * bool(tags), "magenta"), "…" * late)
     return lead + _marked(error, start, end)
 
 
 def _remarks(error: CaptionError) -> Text:
-    remarks = [
-        f"{_LABELS[error.label]}, by {error.labelled_by}"
-        if error.label
-        else f"flagged by {short_name(error.checked_by)}",
-        "without the feature" * (error.source != WITH),
-        f"note: {error.note}" if error.note else "",
-    ]
-    return Text(inert(" · ".join(filter(None, remarks))), _MARKS[error.label][1] if error.label else "magenta")
+    flagged = f"flagged by {short_name(error.checked_by)}" * (not error.label)
+    return remarks(error, KEEP_MARKS, _LABELS, flagged, "without the feature" * (error.source != WITH))
 
 
 def caption_detail(error: CaptionError, finding: Group | None) -> Text:

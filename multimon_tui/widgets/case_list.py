@@ -19,13 +19,14 @@ from multimon_core.store.image_tests import ImageTest
 from multimon_core.store.pairs import Pair
 from multimon_core.store.probes import Probe
 from multimon_core.store.sessions import Session
+from multimon_core.store.set_cases import SetCase
 from multimon_core.store.views import View, compile_view, view_ids
 from multimon_tui.widgets.row_list import RowList
 
 _FIRST_PAGE = 500
 _PAGE = 32
 _CACHED_CASES = 2000
-Case = TypeVar("Case", bound=Pair | ImageTest | CaptionError | Probe)
+Case = TypeVar("Case", bound=Pair | ImageTest | CaptionError | Probe | SetCase)
 
 
 class CaseList(RowList, Generic[Case]):

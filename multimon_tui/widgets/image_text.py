@@ -6,15 +6,13 @@ from multimon_core.outputs import box_colours
 from multimon_core.store.image_tests import ImageTest
 from multimon_core.text import inert
 from multimon_tui.figures import score
-from multimon_tui.widgets.pane import label_mark
-
-_MARKS = {"fail": ("✗", "red"), "pass": ("✓", "green"), "off-topic": ("○", "blue")}
+from multimon_tui.widgets.pane import FAIL_MARKS, label_mark, remarks
 
 
 def image_row(test: ImageTest, width: int) -> Text:
     confidence, tags = test.output.confidence, "~" * test.sampled + "*" * bool(test.note)
     return Text.assemble(
-        label_mark(_MARKS, test.label, test.guess),
+        label_mark(FAIL_MARKS, test.label, test.guess),
         ("" if confidence is None else f"{score(confidence)} ", "dim"),
         (f"{tags} " * bool(tags), "magenta"),
         inert(test.output.text[:width]),
@@ -27,14 +25,9 @@ def image_detail(test: ImageTest) -> Text:
     said = Text(inert(output.text), "bold")
     for name, colour in box_colours(output.boxes).items():
         said.highlight_words([inert(name)], colour)
-    remarks = [
-        f"{test.label}, by {test.labelled_by}" if test.label else f"a guess: {test.guess}" if test.guess else "",
-        "drawn at random" * test.sampled,
-        f"note: {test.note}" if test.note else "",
-    ]
     lines = [
         Text.assemble(said, "" if output.confidence is None else f" ({output.confidence:.0%})"),
-        Text(inert(" · ".join(filter(None, remarks))), _MARKS[test.label][1] if test.label else "magenta"),
+        remarks(test, FAIL_MARKS, None, "drawn at random" * test.sampled),
         Text(inert(test.topic + (f" · should be {test.expected}" if test.expected else "")), "dim"),
     ]
     return Text("\n").join(line for line in lines if line)

@@ -8,10 +8,9 @@ from multimon_core.store.pairs import FOLDED, IMAGES, Pair
 from multimon_core.text import inert
 from multimon_core.words import Span, changed_spans, lined_up
 from multimon_tui.figures import score
-from multimon_tui.widgets.pane import label_mark
+from multimon_tui.widgets.pane import KEEP_MARKS, label_mark, remarks
 
 _OLD, _NEW = "bold yellow", "bold cyan"
-_MARKS = {"keep": ("✓", "green"), "reject": ("✗", "red"), "off-topic": ("○", "blue")}
 _SIDE_BY_SIDE_WIDTH = 110
 _ROOM_AFTER_A_CHANGE = 8
 
@@ -61,7 +60,7 @@ def _reads_as_one(pair: Pair, room: int) -> bool:
 
 def pair_row(pair: Pair, width: int) -> Text:
     line = Text.assemble(
-        label_mark(_MARKS, pair.label, pair.guess),
+        label_mark(KEEP_MARKS, pair.label, pair.guess),
         (f"{score(pair.similarity, 3)} ", "" if pair.is_failure else "dim"),
     )
     tags = "·" * (not pair.is_failure) + "!" * bool(pair.flags) + "*" * bool(pair.note)
@@ -87,19 +86,16 @@ def pair_detail(pair: Pair, twins: list[Pair]) -> Text:
     if pair.on_domain is not None:
         different += f" · on-domain {score(pair.on_domain)}"
     origin = [pair.category or "not sorted yet", pair.source, f"“{pair.steer}”" if pair.steer else ""]
-    remarks = [
+    facts = [
         "" if pair.is_failure else "not a failure",
         "the tokenizer gives both the same tokens" * ("same-tokens" in pair.flags),
         "truncated: the encoder reads only a part" * ("truncated" in pair.flags),
-        f"{pair.label}, by {pair.labelled_by}" if pair.label else f"a guess: {pair.guess}" if pair.guess else "",
         "" if pair.matters is None else f"model's guess: {'matters' if pair.matters else 'may not matter'} here",
-        f"note: {pair.note}" if pair.note else "",
     ]
     lines = [Text.assemble(("A: ", "dim"), first), Text.assemble(("B: ", "dim"), second), Text(alike), Text(different)]
     if pair.source == IMAGES:
         lines = [Text(f"{alike} · to the reference {score(1 - pair.different)}")]
-    colour = _MARKS[pair.label][1] if pair.label else "magenta"
-    lines += [Text(inert(" · ".join(filter(None, remarks))), colour)] * any(remarks)
+    lines += filter(None, [remarks(pair, KEEP_MARKS, None, *facts)])
     lines.append(Text(inert(" · ".join(filter(None, origin))), "dim"))
     lines += [Text(inert(f"folded: {twin.text_a} ↔ {twin.text_b}"), "dim") for twin in twins]
     return Text("\n").join(lines)

@@ -1,11 +1,19 @@
 """Drawing only what has changed, so that an idle app sends nothing."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from rich.text import Text
 from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
 from multimon_core.text import inert
+
+# For each label, its sign and colour.
+Marks = dict[str, tuple[str, str]]
+KEEP_MARKS: Marks = {"keep": ("✓", "green"), "reject": ("✗", "red"), "off-topic": ("○", "blue")}
+FAIL_MARKS: Marks = {"fail": ("✗", "red"), "pass": ("✓", "green"), "off-topic": ("○", "blue")}
 
 
 class QuietText(Static):
@@ -25,10 +33,18 @@ def set_title(widget: Widget, title: str, subtitle: str = "") -> None:
         widget.border_subtitle = Content(inert(subtitle))
 
 
-def label_mark(marks: dict[str, tuple[str, str]], label: str | None, guess: str | None) -> tuple[str, str]:
+def label_mark(marks: Marks, label: str | None, guess: str | None) -> tuple[str, str]:
     """Two cells and their style. A guess is dim, and has a question mark."""
     mark, colour = marks.get(label or guess or "", (" ", ""))
     return (f"{mark} ", colour) if label or not guess else (f"{mark}?", "dim")
+
+
+def remarks(case: Any, marks: Marks, names: Mapping[str, str] | None = None, *more: str) -> Text:
+    """A line with the case's label or guess, whatever else there is to say, and its note."""
+    name = (names or {}).get(given := case.label or case.guess, given)
+    said = f"{name}, by {case.labelled_by}" if case.label else f"a guess: {name}" if given else ""
+    parts = filter(None, [said, *more, f"note: {case.note}" if case.note else ""])
+    return Text(inert(" · ".join(parts)), marks[case.label][1] if case.label else "magenta")
 
 
 def key_hints(*hints: tuple[str, str]) -> Text:

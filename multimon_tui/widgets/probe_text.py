@@ -8,10 +8,9 @@ from multimon_core.store.probes import MMMU, Probe, error_kinds
 from multimon_core.store.sessions import Session
 from multimon_core.text import inert
 from multimon_tui.figures import rate_with_evidence, short_name
-from multimon_tui.widgets.pane import inert_lines, label_mark
+from multimon_tui.widgets.pane import FAIL_MARKS, inert_lines, label_mark, remarks
 
-_MARKS = {"fail": ("✗", "red"), "pass": ("✓", "green"), "off-topic": ("○", "blue")}
-_MARKS |= {kind: (kind[0].upper(), "red") for kind in ERROR_KINDS}
+_MARKS = FAIL_MARKS | {kind: (kind[0].upper(), "red") for kind in ERROR_KINDS}
 _ENDING_SHOWN = 400
 
 
@@ -37,16 +36,11 @@ def _verdict(probe: Probe) -> list[Text]:
         return inert(f"{answer}: {options[answer][:80]}" if answer in options else answer[:120])
 
     said, style = _said(probe)
-    remarks = [
-        f"{probe.label}, by {probe.labelled_by}" if probe.label else f"a guess: {probe.guess}" if probe.guess else "",
-        probe.details.get("explanation", ""),
-        f"note: {probe.note}" if probe.note else "",
-    ]
     return [
         Text.assemble(
             "said ", (spelled(said), style), " · right is ", (" or ".join(map(spelled, probe.truth)), "bold")
         ),
-        Text(inert(" · ".join(filter(None, remarks))), "magenta"),
+        remarks(probe, _MARKS, None, probe.details.get("explanation", "")),
     ]
 
 

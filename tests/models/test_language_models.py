@@ -13,7 +13,8 @@ import transformers
 from multimon_core.chat import Request
 from multimon_core.errors import Cancelled, InputError, ModelError
 from multimon_core.models.language.local import LocalModel
-from multimon_core.models.language.remote import RemoteModel, endpoint
+from multimon_core.models.language.remote import RemoteModel
+from multimon_core.models.server import endpoint
 from multimon_core.progress import SILENT, Progress
 from support.chat_server import send
 from support.processes import free_port, wait_for
@@ -126,7 +127,7 @@ def test_a_key_goes_only_to_its_own_server(chat_server, monkeypatch):
     [
         (401, json.dumps({"error": {"message": f"bad key {KEY}"}}), "refused the key", 1),
         (404, json.dumps({"error": {"message": f"no model for {KEY}"}}), "no model", 1),
-        (429, '{"error": {"code": "insufficient_quota"}}', "quota", 3),
+        (429, '{"error": {"code": "insufficient_quota"}}', "quota", 1),
         (500, "{}", "500", 3),
         (200, "<html>Log in</html>", "no chat completion", 1),
         (200, '{"error": "overloaded"}', "overloaded", 1),

@@ -2,7 +2,7 @@
 
 import random
 
-from multimon_core.pairs.edits import replace_span
+from multimon_core.edits import replace_span
 from multimon_core.words import content_words, stem
 
 _THINGS = (

@@ -1,0 +1,1 @@
+"""The Sets tool: scorecards of generated images, contamination, and pictures of pairs."""

@@ -1,0 +1,154 @@
+"""Calls to OpenAI, or to any server that speaks its protocol: with the right key, a real deadline and clear errors."""
+
+import json
+import os
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
+
+import openai
+
+from multimon_core.errors import InputError, ModelError, first_line
+from multimon_core.progress import Progress
+
+OPENAI_URL = "https://api.openai.com/v1"
+MAX_RESPONSE_BYTES = 64_000_000
+_CONCURRENT_CALLS = 4
+_RETRIES = 2
+_PLAIN_HEADERS = ("host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def _openai_url() -> str:
+    return (os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).rstrip("/")
+
+
+def endpoint(url: str, variable: str = "MULTIMON_LLM_KEY") -> tuple[str, str]:
+    """The address to call, and the key that was set for it. OpenAI's key goes to no other server."""
+    if not url or url.rstrip("/") == _openai_url():
+        url, variable = _openai_url(), "OPENAI_API_KEY"
+    key = os.environ.get(variable, "").strip()
+    if not key and url == OPENAI_URL and variable == "OPENAI_API_KEY":
+        raise InputError("OPENAI_API_KEY is not set. Set it, name another server's address, or use a local model.")
+    if not (key.isascii() and key.isprintable()):
+        # The HTTP library's own complaint would quote the key.
+        raise InputError(f"{variable} holds a line break or another character that no key has. Set it again.")
+    return url, key
+
+
+class Server:
+    def __init__(self, url: str, deadline: float, role: str) -> None:
+        """`role` names the flags and the key: llm, model or generator."""
+        self._flag, self._variable, self._deadline = f"--{role}", f"MULTIMON_{role.upper()}_KEY", deadline
+        self.url, self._key = endpoint(url, self._variable)
+
+    def each(
+        self, call: Callable[[openai.OpenAI, Item], Result], items: Sequence[Item], progress: Progress
+    ) -> Iterator[tuple[int, Result]]:
+        """A few at a time. Each result comes as it arrives, with its item's position."""
+        outcomes: queue.SimpleQueue[tuple[int, Result | Exception]] = queue.SimpleQueue()
+        waiting = list(enumerate(items))[::-1]
+        started: dict[int, float] = {}
+        failure: Exception | None = None
+
+        def attempt(position: int, item: Item) -> None:
+            try:
+                outcomes.put((position, call(client, item)))
+            except Exception as error:
+                outcomes.put((position, error))
+
+        with self._client() as client:
+            while started or (waiting and not failure):
+                while waiting and not failure and len(started) < _CONCURRENT_CALLS:
+                    position, item = waiting.pop()
+                    started[position] = time.monotonic()
+                    threading.Thread(target=attempt, args=(position, item), daemon=True).start()
+                try:
+                    position, outcome = outcomes.get(timeout=0.05)
+                except queue.Empty:
+                    # The library's timeout is per read, so a trickling server would never meet it.
+                    if time.monotonic() - min(started.values()) > self._deadline:
+                        raise self._explain(failure or TimeoutError()) from None
+                    progress.tick()
+                    continue
+                del started[position]
+                if isinstance(outcome, Exception):
+                    # Calls in flight are paid for, so their results are still collected.
+                    failure = failure or outcome
+                else:
+                    yield position, outcome
+        if failure:
+            raise self._explain(failure) from None
+
+    def read(self, call: AbstractContextManager[Any], take: Callable[[Any], Result], expected: str) -> Result:
+        """`take` gets the JSON of a streamed response. The library's own parsing lets HTML and error bodies through."""
+        body = bytearray()
+        with call as response:
+            for chunk in response.iter_bytes():
+                body += chunk
+                if len(body) > MAX_RESPONSE_BYTES:
+                    raise ValueError(f"its answer is longer than {MAX_RESPONSE_BYTES:,} bytes")
+        text = body.decode(errors="replace")
+        try:
+            return take(json.loads(text))
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            raise ValueError(f"its answer is no {expected}: {self.redact(text)[:80]!r}") from None
+
+    def models(self, progress: Progress) -> list[str]:
+        def listed(client: openai.OpenAI, _: None) -> list[str]:
+            call = client.models.with_streaming_response.list()
+            return self.read(call, lambda body: [str(model["id"]) for model in body["data"]], "list of models")
+
+        return dict(self.each(listed, [None], progress))[0]
+
+    def redact(self, text: str) -> str:
+        return text.replace(self._key, "[key]") if len(self._key) > 7 else text
+
+    def _client(self) -> openai.OpenAI:
+        hooks: Any = {"request": [self._only_its_own_headers], "response": [self._no_hopeless_retry]}
+        # The library would send OPENAI_API_KEY anywhere if given no key, and refuses an empty one.
+        return openai.OpenAI(
+            base_url=self.url,
+            api_key=self._key or "none",
+            timeout=self._deadline,
+            max_retries=_RETRIES,
+            http_client=openai.DefaultHttpxClient(follow_redirects=False, event_hooks=hooks),
+        )
+
+    def _only_its_own_headers(self, request: Any) -> None:
+        """The library adds the account's organisation, project and OPENAI_CUSTOM_HEADERS, whatever the address."""
+        if self.url != _openai_url():
+            for name in [name for name in request.headers if name.lower() not in _PLAIN_HEADERS]:
+                del request.headers[name]
+            request.headers["Authorization"] = f"Bearer {self._key or 'none'}"
+
+    def _no_hopeless_retry(self, response: Any) -> None:
+        if response.status_code == 429:
+            wait = response.headers.get("retry-after", "")
+            if b"insufficient_quota" in response.read() or (wait.isdecimal() and float(wait) >= self._deadline):
+                response.headers["x-should-retry"] = "false"
+
+    def _explain(self, error: Exception) -> ModelError:
+        cause = first_line(Exception(self.redact(str(error))))
+        remedy = f"Check {self._flag} and {self._flag}-url."
+        status = error.status_code if isinstance(error, openai.APIStatusError) else 0
+        if isinstance(error, TimeoutError | openai.APITimeoutError):
+            cause, remedy = f"no reply within {self._deadline:g} s", "Try again, or raise the setting llm_timeout."
+        elif isinstance(error, openai.APIConnectionError):
+            cause, remedy = "it cannot be reached", f"Start it, or check {self._flag}-url."
+        elif status in (401, 403):
+            cause = "it refused the key"
+            remedy = f"Set OPENAI_API_KEY for OpenAI, or {self._variable} for {self._flag}-url."
+        elif status == 429 and "insufficient_quota" in str(error):
+            cause, remedy = "the account's quota is used up", "Raise it, and resume the job."
+        elif status == 429:
+            cause, remedy = "too many requests (429)", "Wait, and resume the job."
+        elif 300 <= status < 400:
+            cause, remedy = "it points to another address", f"Give the final one as {self._flag}-url."
+        elif status >= 500:
+            cause, remedy = f"status {status}, {cause[:120]}", "Read the server's log, and resume the job."
+        return ModelError(f"The model server at {self.url} failed: {cause}.\n{remedy}")
