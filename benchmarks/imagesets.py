@@ -83,9 +83,8 @@ def speed(arguments: argparse.Namespace, folder: Path) -> None:
     if process.returncode:
         raise SystemExit("multimon imageset failed")
     seconds = time.perf_counter() - started
-    print(
-        f"50,000 × 50,000, the whole command: {seconds:.0f} s, {peak / 1e6:.2f} GB: {peak * 1e3 / 4 / 50_000**2:.2f} of one matrix"
-    )
+    share = peak * 1e3 / (4 * 50_000**2)
+    print(f"50,000 × 50,000, the whole command: {seconds:.0f} s, {peak / 1e6:.2f} GB, {share:.2f} of one full matrix")
 
 
 class Sets:

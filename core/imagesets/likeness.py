@@ -49,7 +49,7 @@ class Yardstick:
             for axis in (quality, variety):
                 axis.reason = f"under {_FEWEST_JUDGED} images are too few to judge: {axis.reason}"
             return
-        quality.fails = _falls_short(card, "precision")
+        quality.fails = _falls_short(card, "precision") or _falls_short(card, "density")
         variety.fails = _falls_short(card, "coverage") or _falls_short(card, "recall")
         if quality.fails and variety.fails and (starved := self._starved_share(vectors)) <= _MOST_STARVED:
             variety.fails = None
