@@ -11,10 +11,10 @@ from multimon_core.store.pairs import JSON_FIELDS
 from multimon_core.templates import BUNDLED
 from multimon_tui.cli import cli
 from multimon_tui.commands.command import flattened, key_names
-from multimon_tui.commands.keymap import CAPTIONS, IMAGES, PAIRS, PROBES
+from multimon_tui.commands.keymap import CAPTIONS, IMAGES, PAIRS, PROBES, SETS
 
 DOCS = Path(__file__).parents[1] / "docs"
-COMMANDS = [command for tab in (PAIRS, IMAGES, CAPTIONS, PROBES) for command in flattened(tab)]
+COMMANDS = [command for tab in (PAIRS, IMAGES, CAPTIONS, PROBES, SETS) for command in flattened(tab)]
 GROUPS = {name: group.commands for name, group in cli.commands.items() if hasattr(group, "commands")}
 KEYS = [f"{' '.join(f'`{key}`' for key in key_names(command.keys).split())} | {command.title}" for command in COMMANDS]
 

@@ -18,6 +18,7 @@ from multimon_core.models.encoders.towers import Tower
 from multimon_core.models.verifier import Verifier
 from multimon_core.settings import PRESETS, Settings
 from support.captions import CAPTIONS, COLLIDING
+from support.seeded import seeded_clip
 
 CPU = torch.device("cpu")
 TEXTS = [*CAPTIONS[:12], "A", "", "Wow! A dog!", "A bus", "A bus", "word " * 200, "a dog <end_of_text> on a bed"]
@@ -49,18 +50,7 @@ def seeded_open_clip(folder, architecture):
 
 @pytest.fixture
 def hf_clip(tmp_path):
-    letters = "abcdefghijklmnopqrstuvwxyz.!<>_"
-    tokens = [*letters, *(f"{letter}</w>" for letter in letters), "<|startoftext|>", "<|endoftext|>"]
-    tokenizer = transformers.CLIPTokenizer(vocab={token: n for n, token in enumerate(tokens)}, merges=[])
-    shape = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4}
-    ends = {"bos_token_id": len(tokens) - 2, "eos_token_id": len(tokens) - 1, "vocab_size": len(tokens)}
-    torch.manual_seed(0)
-    model = transformers.CLIPModel(
-        transformers.CLIPConfig(text_config=shape | ends, vision_config=shape, projection_dim=24)
-    )
-    model.save_pretrained(tmp_path / "clip")
-    tokenizer.save_pretrained(tmp_path / "clip")
-    return model.eval(), tokenizer, tmp_path / "clip"
+    return seeded_clip(tmp_path / "clip")
 
 
 @pytest.mark.parametrize("architecture", TOWERS)

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import random
 import tarfile
 
 from PIL import Image, ImageDraw
@@ -63,3 +64,20 @@ def fill_topic(session, folder, path="signs", colours=COLOURS, output=None):
         image = save_image(session.store, Picture(str(file)), "stamp", colour)
         ids.append(add_test(session, topic, image, output or Output(f"a {colour} thing", 0.5), ADAPTIVE))
     return ids
+
+
+def scene(seed, size=(128, 96)):
+    """Random shapes, with the fine detail that tells a copy from a look-alike."""
+    rng, image = random.Random(seed), Image.new("RGB", size, "grey")
+    pen = ImageDraw.Draw(image)
+    for _ in range(60):
+        x, y, colour = rng.uniform(-10, size[0]), rng.uniform(-10, size[1]), tuple(rng.randbytes(3))
+        rng.choice([pen.ellipse, pen.rectangle])((x, y, x + rng.uniform(6, 35), y + rng.uniform(6, 35)), colour)
+    return image
+
+
+def save_all(folder, images):
+    folder.mkdir()
+    for name, image in images.items():
+        image.save(folder / name)
+    return folder

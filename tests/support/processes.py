@@ -12,6 +12,10 @@ from pathlib import Path
 import psutil
 import pytest
 
+from multimon_core.jobs import queue
+from multimon_core.jobs.runner import execute
+from multimon_core.models.shelf import Shelf
+
 MULTIMON = str(Path(sys.executable).with_name("multimon"))
 
 
@@ -44,6 +48,12 @@ def stop_worker(db):
         with suppress(psutil.NoSuchProcess):
             worker.kill()
     wait_for(lambda: not workers(db))
+
+
+def work_off(session):
+    """What the worker would do."""
+    for job in queue.waiting_for_worker(session.store):
+        execute(session.store, job, Shelf())
 
 
 class Terminal:

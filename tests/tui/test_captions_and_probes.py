@@ -3,8 +3,6 @@ import asyncio
 import pytest
 
 from multimon_core.jobs import queue
-from multimon_core.jobs.runner import execute
-from multimon_core.models.shelf import Shelf
 from multimon_core.store import jobs
 from multimon_core.store.groups import list_groups
 from multimon_core.store.probes import Probe, get_probes, probes_of, save_explanation, save_set
@@ -12,13 +10,7 @@ from multimon_tui.commands.command import flattened
 from multimon_tui.commands.keymap import CAPTIONS, PROBES
 from support.captioned import read_lines
 from support.made_up import HOSTILE
-from support.processes import Terminal, wait_for
-
-
-def work_off(session):
-    """What the worker would do."""
-    for job in queue.waiting_for_worker(session.store):
-        execute(session.store, job, Shelf())
+from support.processes import Terminal, wait_for, work_off
 
 
 def exam_set(session):

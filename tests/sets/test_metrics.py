@@ -1,0 +1,88 @@
+"""Each metric against its reference implementation, on the same features."""
+
+import numpy as np
+import pytest
+import torch
+from prdc import compute_prdc
+from scipy.spatial.distance import cdist
+from torch_fidelity.metric_fid import fid_features_to_statistics, fid_statistics_to_metric
+from torchmetrics.image.kid import poly_mmd
+
+from multimon_core.search import nearest
+from multimon_core.vectors import UnitRows
+from support.vectors import CPU, clustered
+
+
+@pytest.fixture(autouse=True)
+def small_tiles(monkeypatch):
+    monkeypatch.setattr(nearest, "_CPU_TILE", (64, 100))
+
+
+@pytest.fixture
+def score(cli, tmp_path):
+    def run(generated, real, **options):
+        np.save(tmp_path / "generated.npy", generated)
+        np.save(tmp_path / "real.npy", real)
+        return cli("imageset", tmp_path / "generated.npy", "--reference", tmp_path / "real.npy", **options)
+
+    return run
+
+
+def published(generated, real):
+    first, second = (torch.from_numpy(side).double() for side in (generated, real))
+    frechet = fid_statistics_to_metric(*map(fid_features_to_statistics, (first, second)), verbose=False)
+
+    def radial(left, right):
+        return np.exp(-cdist(left, right, "sqeuclidean") / 200).mean()
+
+    return compute_prdc(second.numpy(), first.numpy(), 5) | {
+        "frechet": frechet["frechet_inception_distance"],
+        "kid": float(poly_mmd(second, first)),
+        "cmmd": 1000 * (radial(first, first) + radial(second, second) - 2 * radial(first, second)),
+    }
+
+
+@pytest.mark.parametrize(("count", "scale", "offset"), [(300, 1, 0), (300, 8, 3), (40, 1, 0)])
+def test_they_agree_with_the_references(score, count, scale, offset):
+    rows = clustered(2 * count, 48) * scale + offset
+    generated, real = rows[:count] * 1.05 + 0.01, rows[count:]
+    card, expected = score(generated, real), published(generated, real)
+    assert {name: card[name] for name in expected} == pytest.approx(expected, rel=1e-4)
+    assert (card["fid"], card["clipscore"], card["alignment"], card["copies"]) == (None, None, None, [])
+    assert {"fid", "alignment", "copied"} <= {item["metric"] for item in card["not_measured"]}
+    assert card["intervals"]["kid"]["low"] < card["kid"] < card["intervals"]["kid"]["high"]
+    assert "Too few images" in card["warnings"][0]
+
+
+def test_they_agree_on_real_vectors(score, shared):
+    rows = np.load(shared / "imagenette/images.siglip.npy")
+    generated, real = rows[0:1800:2], rows[1::4][:900]
+    card, expected = score(generated, real), published(generated, real)
+    assert {name: card[name] for name in expected} == pytest.approx(expected, rel=1e-4)
+
+
+def test_neighbours_are_exact_among_duplicates_and_far_from_the_origin():
+    rows = np.concatenate([clustered(250), clustered(250)[:20]]) + 100
+    _, squares = nearest.Tiling(CPU).nearest(UnitRows(rows, unit=True), None, 5, "")
+    np.testing.assert_allclose(squares, np.sort(cdist(rows, rows, "sqeuclidean"))[:, 1:6], atol=1e-9)
+
+
+def test_each_failure_gets_its_own_name(score):
+    rng = np.random.default_rng(0)
+    centres = 4 * rng.normal(size=(10, 16))
+
+    def sample(kinds=10, noise=1.0):
+        return centres[rng.integers(kinds, size=400)] + noise * rng.normal(size=(400, 16))
+
+    real = sample()
+    sets = sample(), sample(noise=2), sample(kinds=2), sample(kinds=2, noise=2), sample(kinds=1)[:20]
+    failures = [score(generated, real)["failures"] for generated in sets]
+    assert failures == [[], ["quality"], ["variety"], ["quality", "variety"], []]
+
+
+@pytest.mark.parametrize(
+    ("generated", "cause"),
+    [(np.ones((9, 5)), "one model for both"), (np.full((9, 32), np.nan), "Row 0"), (np.ones((0, 32)), "shape")],
+)
+def test_unusable_features_are_refused(score, generated, cause):
+    assert cause in score(generated, clustered(20), status=2)["error"]

@@ -1,0 +1,47 @@
+"""Tiny models with seeded weights, in their libraries' real formats."""
+
+import torch
+import transformers
+
+_LETTERS = "abcdefghijklmnopqrstuvwxyz.!<>_"
+_TOKENS = [*_LETTERS, *(f"{letter}</w>" for letter in _LETTERS), "<|startoftext|>", "<|endoftext|>"]
+_SHAPE = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4}
+_TEXT = _SHAPE | {"bos_token_id": len(_TOKENS) - 2, "eos_token_id": len(_TOKENS) - 1, "vocab_size": len(_TOKENS)}
+
+
+def _tokenizer():
+    return transformers.CLIPTokenizer(vocab={t: n for n, t in enumerate(_TOKENS)}, merges=[], model_max_length=77)
+
+
+def seeded_clip(folder):
+    torch.manual_seed(0)
+    model = transformers.CLIPModel(transformers.CLIPConfig(text_config=_TEXT, vision_config=_SHAPE, projection_dim=24))
+    for part in (model, tokenizer := _tokenizer(), transformers.CLIPImageProcessor()):
+        part.save_pretrained(folder)
+    return model.eval(), tokenizer, folder
+
+
+def seeded_pipeline(folder):
+    """Stable Diffusion's parts, drawing 16 pixels a side."""
+    import diffusers
+
+    torch.manual_seed(0)
+    small = {"block_out_channels": (8, 8), "norm_num_groups": 4, "layers_per_block": 1}
+    unet = diffusers.UNet2DConditionModel(
+        sample_size=8,
+        down_block_types=("DownBlock2D", "CrossAttnDownBlock2D"),
+        up_block_types=("CrossAttnUpBlock2D", "UpBlock2D"),
+        cross_attention_dim=32,
+        attention_head_dim=2,
+        **small,
+    )
+    vae = diffusers.AutoencoderKL(
+        down_block_types=("DownEncoderBlock2D",) * 2, up_block_types=("UpDecoderBlock2D",) * 2, **small
+    )
+    text = transformers.CLIPTextModel(transformers.CLIPTextConfig(**_TEXT)).eval()
+    scheduler = diffusers.DDIMScheduler(steps_offset=1, clip_sample=False)
+    pipeline = diffusers.StableDiffusionPipeline(
+        vae, text, _tokenizer(), unet, scheduler, None, None, requires_safety_checker=False
+    )
+    pipeline.save_pretrained(folder)
+    return pipeline
