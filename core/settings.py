@@ -44,7 +44,7 @@ class Settings:
     generator: str = ""
     generator_url: str = ""
     inception: str = "auto"
-    clip: str = "openai/clip-vit-base-patch32"
+    clip: str = "open_clip:ViT-B-32-quickgelu/openai"
     prompts: str = ""
     rule: str = "verified"
     min_similarity: float = 0.88

@@ -61,7 +61,7 @@ class DiffusersGenerator:
         dtype = torch.float32 if self._device.type == "cpu" else writing_dtype(self._device)
         with loading("generator", self.name):
             pipeline = diffusers.AutoPipelineForText2Image.from_pretrained(
-                self.name, torch_dtype=dtype, use_safetensors=True, **pinned(self.name, _INDEX)
+                self.name, dtype=dtype, use_safetensors=True, **pinned(self.name, _INDEX)
             )
             pipeline.set_progress_bar_config(disable=True)
             return pipeline.to(self._device)

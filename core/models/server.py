@@ -18,7 +18,11 @@ OPENAI_URL = "https://api.openai.com/v1"
 MAX_RESPONSE_BYTES = 64_000_000
 _CONCURRENT_CALLS = 4
 _RETRIES = 2
-_PLAIN_HEADERS = ("host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent")
+# The library reads the last of these back from its own request.
+_PLAIN_HEADERS = (
+    "host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent",
+    "x-stainless-raw-response",
+)  # fmt: skip
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
