@@ -28,11 +28,13 @@ def verdict_lines(card: Mapping[str, Any]) -> list[Text]:
 
 def scorecard_lines(cards: Cards) -> list[Text]:
     """The verdicts, then a plot for each metric with a row for each set, then what to be wary of."""
-    lines = []
-    for card in cards:
-        title = Text(inert(f"{card['name']}, {card['images']:,} images"), "bold")
-        lines += [title, *(Text("  ") + line for line in verdict_lines(card)), Text()]
     width = min(_LONGEST_NAME, max(cell_len(card["name"]) for card in cards))
+    lines = [Text(" " * width + "".join(f"  {axis:<11}" for axis in AXES).rstrip(), "bold")]
+    for card in cards:
+        verdicts = [verdict["fails"] for verdict in card["verdicts"].values()]
+        cells = ((f"  {VERDICTS[fails]:<11}", VERDICT_STYLES[fails]) for fails in verdicts)
+        lines.append(Text.assemble(set_cell_size(inert(card["name"]), width), *cells))
+    lines.append(Text())
     for axis in AXES:
         for name in (n for n, m in METRICS.items() if m.axis == axis and any(card[n] is not None for card in cards)):
             lines.append(Text(inert(metrics.heading(cards, name)), "bold"))
@@ -41,7 +43,10 @@ def scorecard_lines(cards: Cards) -> list[Text]:
                 label = set_cell_size(inert(card["name"]), width)
                 lines.append(Text.assemble(f"  {label} ", (plot, "yellow"), f" {metrics.with_interval(card, name)}"))
             lines.append(Text(f"  Detects {METRICS[name].detects}. Misses {METRICS[name].misses}.", "dim"))
-    lines += [Text(), Text("● value  ━ 95% interval  ┃ control: real images, or a wrong prompt", "dim")]
+    lines += [Text("● value  ━ 95% interval  ┃ control: real images, or a wrong prompt", "dim"), Text()]
+    for card in cards:
+        reasons = zip(card["verdicts"].values(), verdict_lines(card), strict=True)
+        lines += [Text(inert(f"{card['name']}: ")) + line for verdict, line in reasons if verdict["fails"]]
     lines += [Text(inert(f"Not measured: {line}")) for line in metrics.not_measured(cards)]
     return lines + [Text(inert(f"Warning: {warning}"), "magenta") for warning in metrics.all_warnings(cards)]
 

@@ -9,6 +9,8 @@ from multimon_core.store.groups import save_group
 from multimon_core.store.sessions import Session
 from multimon_core.store.set_cases import TOOL, SetCase, replace_cases
 
+_AFTER_THE_FAILING = 10**6
+
 
 @dataclass
 class Axis:
@@ -64,5 +66,5 @@ def save_set(
         for rank, (title, axis) in enumerate(axes.items()):
             facts = {"fails": axis.fails, "n": axis.n, "flagged": axis.flagged}
             child = save_group(session, TOOL, f"{key} {title}", title, axis.reason, facts, rank, set_id)
-            replace_cases(session, child, axis.cases)
+            replace_cases(session, child, axis.cases, child + _AFTER_THE_FAILING * (not axis.fails))
     return set_id

@@ -25,8 +25,10 @@ def guess_pictures(work: Work) -> dict[str, Any]:
     """Each is asked in both orders, since small models favour a letter. Answers that disagree make no guess."""
     session, sets = work.session, picture_sets(work.session)
     cases, asker = list(select_cases(session, "source = ?", [DRAWN])), Asker(work, "vlm")
+    # Offered a way out, the small models that run on a CPU take it for every picture.
+    is_open = None if asker.talker.slow else ""
     queries = [
-        Query(asker.prompt("which_text", first=first, second=second), [case.image])
+        Query(asker.prompt("which_text", first=first, second=second, open=is_open), [case.image])
         for case in cases
         if case.image
         for first, second in (case.texts, case.texts[::-1])

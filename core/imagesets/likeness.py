@@ -1,5 +1,6 @@
 """Quality and variety: a generated set against real images."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -41,6 +42,9 @@ class Yardstick:
         card.axes[QUALITY] = _listed(UNREAL, generated, self._reference, drawn, drawn.held_by == 0)
         card.axes[VARIETY] = _listed(UNCOVERED, self._reference, generated, real, ~real.holds)
         self._judge(card, vectors)
+        # Even a second sample of real images has some outside the balls, so only a failing axis flags them.
+        for axis in (card.axes[QUALITY], card.axes[VARIETY]):
+            axis.cases = [replace(case, is_failure=bool(axis.fails)) for case in axis.cases]
 
     def _judge(self, card: Card, vectors: UnitRows) -> None:
         quality, variety = card.axes[QUALITY], card.axes[VARIETY]

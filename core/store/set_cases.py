@@ -67,7 +67,7 @@ class SetCase:
             return [self.texts[0], f"in training: {self.texts[1]}", f"{facts['shared']:.0%} of the words run alike"]
         if self.source == COPY:
             ways = "".join(f", {way}" for way in ("mirrored", "cropped") if facts[way])
-            return [f"a copy of {nearest}{ways}", f"its pixels differ {self.score:.0%} as much as its neighbours' do"]
+            return [f"a copy of {nearest}{ways}", f"pixel distance: {self.score:.0%} of the usual"]
         claim = "unlike any real image" if self.source == UNREAL else "a real image that nothing covers"
         return [claim, f"the nearest{f', {nearest},' * bool(nearest)} is {self.score:.2f} away"]
 
@@ -108,15 +108,15 @@ def add_case(session: Session, finding_id: int, case: SetCase, priority: float) 
     return case_id
 
 
-def replace_cases(session: Session, finding_id: int, cases: Sequence[SetCase]) -> None:
-    """These become the finding's cases, in this order. An earlier one stays in sight only if it is labelled."""
+def replace_cases(session: Session, finding_id: int, cases: Sequence[SetCase], place: int) -> None:
+    """These become the finding's cases, in this order. An earlier one stays in sight only if it is labelled.
+
+    Among all cases, a finding with a lower `place` comes first.
+    """
     with session.change():
         session.store.execute("UPDATE cases SET is_failure = 0, hidden = 1 WHERE finding_id = ?", [finding_id])
-        rank = session.store.value("SELECT rank FROM findings WHERE id = ?", [finding_id])
-        clean = not any(case.is_failure for case in cases)
         for position, case in enumerate(cases):
-            # Among all cases, an axis with nothing flagged comes after those that have.
-            add_case(session, finding_id, case, -rank - position / len(cases) - 100 * clean)
+            add_case(session, finding_id, case, -place - position / len(cases))
 
 
 def select_cases(session: Session, where: str = "1", parameters: Sequence[Any] = ()) -> Iterator[SetCase]:

@@ -28,6 +28,7 @@ class SetsScreen(PicturedScreen[SetCase]):
     SECTIONS = SETS
     BINDINGS = bindings_of(SETS)
     NOUN = "case"
+    LIST_TITLE = "Cases"
     LEGEND = (
         "Among the sets: ✗ fails, ✓ holds, – not judged. Among the cases: ✓ confirmed, ✗ rejected, ○ off-topic, "
         "· not flagged, ! the encoder is blind here, * has a note. A picture of a pair shows A, B or ∅ neither, "
@@ -82,7 +83,7 @@ class SetsScreen(PicturedScreen[SetCase]):
         return f"{flagged:,} flagged", short_name(facts.get("generator") or facts.get("features") or "")
 
     def _draw_detail(self, position: str) -> None:
-        set_title(self.sets, "Sets", "flagged or failing" * bool(self.sets.items))
+        set_title(self.sets, "Sets", "images at fault" * bool(self.sets.items))
         case, whole = self.cases.current, self.chosen_set
         if whole and (self.focused is self.sets or not case):
             group, case = self.sets.current or whole, None

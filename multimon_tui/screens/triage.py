@@ -59,6 +59,7 @@ class TriageScreen(Screen[None], Generic[Case]):
     HINTS: ClassVar[dict[str, Hints]]
     NOUN: ClassVar[str]
     LEGEND: ClassVar[str]
+    LIST_TITLE = ""
 
     def __init__(self, groups: CategoryList | FindingList[Any], cases: CaseList[Case], place: Place | None) -> None:
         super().__init__()
@@ -205,7 +206,7 @@ class TriageScreen(Screen[None], Generic[Case]):
         """Whatever depends on where the cursor and the focus are."""
         view, cases, group = self.cases.view, self.cases, self.groups.current
         narrowing = [group and group.name, view.query, view.sort != "best" and f"by {view.sort}"]
-        parts = [view.tool.title(), *(narrowing if view.ids is None else ["more like this"])]
+        parts = [self.LIST_TITLE or view.tool.title(), *(narrowing if view.ids is None else ["more like this"])]
         set_title(cases, " · ".join(part for part in parts if part))
         position = f"{cases.cursor + 1:,} of {cases.count:,}{'+' * cases.reading}"
         if self.focused is self.filter:

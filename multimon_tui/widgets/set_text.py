@@ -6,7 +6,7 @@ from rich.text import Text
 
 from multimon_core.metrics import METRICS, with_interval
 from multimon_core.store.groups import Group
-from multimon_core.store.set_cases import COPY, DRAWN, PICTURES, PROMPT, SCORECARD, SetCase
+from multimon_core.store.set_cases import COPY, DRAWN, PICTURES, SCORECARD, SetCase
 from multimon_core.text import inert
 from multimon_core.words import changed_spans
 from multimon_tui.figures import rate_with_evidence, score
@@ -19,7 +19,7 @@ _LABELS = {"keep": "confirmed", "reject": "rejected", "a": "shows A", "b": "show
 
 
 def case_row(case: SetCase, width: int) -> Text:
-    tags = "·" * (case.source == PROMPT and not case.is_failure) + "!" * bool(case.details.get("blind_to"))
+    tags = "·" * (case.source != DRAWN and not case.is_failure) + "!" * bool(case.details.get("blind_to"))
     tags += "*" * bool(case.note)
     name = case.texts[0] if case.texts or not case.image else case.image.picture.short_name
     figure = "" if case.source == DRAWN else "copy " if case.source == COPY else f"{score(case.score)} "

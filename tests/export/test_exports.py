@@ -142,7 +142,7 @@ def test_a_failed_export_leaves_the_old_file(multimon, tmp_path, monkeypatch):
 
 def test_bad_targets_are_refused(scraped, corpus, tmp_path):
     for target, cause in (
-        (corpus, "corpus"),
+        (corpus, "files that are read"),
         (tmp_path / "a.xlsx", "no format"),
         (tmp_path / "no/a.csv", "does not exist"),
     ):

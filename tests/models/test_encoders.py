@@ -95,6 +95,15 @@ def test_real_clip_weights():
     assert (embed(encoder, CAPTIONS, cache=False) * expected).sum(1).min() > 0.99999
 
 
+@pytest.mark.long
+@pytest.mark.parametrize("name", [Settings.clip, PRESETS["paper"]["encoder"]])
+def test_real_open_clip_weights(name):
+    architecture, tag = name.removeprefix("open_clip:").split("/")
+    model = open_clip.create_model(architecture, tag).eval()
+    expected = unit(model.encode_text(open_clip.get_tokenizer(architecture)(TEXTS)))
+    np.testing.assert_allclose(embed(open_encoder(name, CPU), TEXTS, cache=False), expected, atol=1e-5)
+
+
 def test_real_siglip_is_padded_to_its_full_context(multimon, tmp_path):
     name, texts = Settings.encoder, ["A dog", "A BUS is going up the hill.", "word " * 200]
     (tmp_path / "texts.txt").write_text("\n".join([*texts, texts[0]]))

@@ -4,6 +4,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
+import open_clip
 import pytest
 import torch
 import transformers
@@ -13,6 +14,7 @@ from torchmetrics.image.fid import _compute_fid
 
 from multimon_core.imagesets import clipscore
 from multimon_core.models.vision import inception
+from multimon_core.settings import Settings
 from multimon_core.store.sessions import copy_session, delete_session
 from support.captioned import read_lines, write_lines
 from support.chat_server import send, serving
@@ -123,6 +125,18 @@ def test_clipscore_follows_its_definition_and_no_other_model_gets_its_name(cli, 
     assert card["refclipscore"] == pytest.approx(float((2 * scores * nearest / (scores + nearest)).mean()), rel=1e-4)
     missing = cli(*command[:-1], tmp_path / "nowhere")
     assert missing["clipscore"] is None and any("could not be loaded" in m["reason"] for m in missing["not_measured"])
+
+
+@pytest.mark.long
+def test_clipscore_on_the_real_weights(cli, shapes, tiny, tmp_path):
+    rows, architecture = shapes[:6], "ViT-B-32-quickgelu"
+    model, _, transform = open_clip.create_model_and_transforms(architecture, "openai")
+    pixels = torch.stack([transform(Image.open(row["image"])) for row in rows])
+    tokens = open_clip.get_tokenizer(architecture)([f"A photo depicts {row['prompt']}" for row in rows])
+    with torch.no_grad():
+        cosines = torch.cosine_similarity(model.eval().encode_image(pixels), model.encode_text(tokens))
+    card = cli("imageset", write_lines(tmp_path / "set.jsonl", rows), "--encoder", tiny[2], "--clip", Settings.clip)
+    assert card["clipscore"] == pytest.approx(2.5 * float(cosines.mean()), rel=1e-4) and card["clipscore"] > 0.5
 
 
 def test_fid_needs_the_standard_weights_and_agrees_with_the_library(cli, tiny, tmp_path, monkeypatch):

@@ -36,7 +36,7 @@ async def test_an_empty_tab_leads_to_sets_side_by_side(session, opened, tmp_path
         work_off(session)
         await app.see("Fails in quality")
         await app.see("quality holds")
-        await app.press("=", "pagedown")
+        await app.press("=")
         await app.see("━●")
         await app.press("escape", "ctrl+e", "enter")
         await app.see("Wrote")
