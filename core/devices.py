@@ -50,8 +50,3 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
 def writing_dtype(device: torch.device) -> torch.dtype:
     """For models that write. Many of them overflow in float16."""
     return torch.bfloat16 if device.type == "cuda" and torch.cuda.is_bf16_supported() else fastest_dtype(device)
-
-
-def is_out_of_memory(error: BaseException) -> bool:
-    message = str(error).lower()
-    return isinstance(error, MemoryError) or "out of memory" in message or "can't allocate memory" in message

@@ -5,18 +5,26 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 import platformdirs
 
-from multimon_core.errors import InputError
+from multimon_core.errors import InputError, StorageError
 
 
 def private_folder(path: Path) -> Path:
+    """Only for a folder that is Multimon's own: one that exists is closed to others too."""
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if is_open_to_others(path):
+        with suppress(OSError):
+            path.chmod(0o700)
     return path
+
+
+def is_open_to_others(path: Path) -> bool:
+    return bool(path.stat().st_mode & 0o077)
 
 
 def default_database() -> Path:
@@ -54,8 +62,14 @@ def check_target(path: Path) -> None:
     """Refuse a place that cannot take a file, before any work is spent on filling it."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file to write.")
+    _check_parent(path)
+
+
+def _check_parent(path: Path) -> None:
     if not path.parent.is_dir():
         raise InputError(f"The folder {path.parent} does not exist. Create it, or write elsewhere.")
+    if not os.access(path.parent, os.W_OK):
+        raise StorageError(f"The folder {path.parent} is read-only. Write elsewhere, or mend its permissions.")
 
 
 @contextmanager
@@ -65,6 +79,11 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         yield scratch
+        with scratch.open("rb") as stream:
+            # A network mount may report a full disk only now, and a power cut would leave an empty file.
+            os.fsync(stream.fileno())
+        if path.exists():
+            shutil.copymode(path, scratch)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
@@ -73,8 +92,7 @@ def replacing(path: Path) -> Iterator[Path]:
 def check_new_folder(path: Path) -> None:
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise InputError(f"{path} exists, and is never overwritten. Name a new or empty folder.")
-    if not path.parent.is_dir():
-        raise InputError(f"The folder {path.parent} does not exist. Create it, or write elsewhere.")
+    _check_parent(path)
 
 
 @contextmanager

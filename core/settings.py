@@ -63,7 +63,7 @@ class Settings:
             raise InputError(f"--llm {self.llm} names no language model. Use local:ID, openai:MODEL or none.")
         for role in SERVED:
             if url := getattr(self, f"{role}_url"):
-                _check_url(f"--{role}-url", url, f"MULTIMON_{role.upper()}_KEY")
+                _check_url(f"--{role}-url", url, key_variable(role))
         if self.graphics not in GRAPHICS:
             raise InputError(f"The setting graphics is one of {', '.join(GRAPHICS)}, not {self.graphics}.")
         if self.rule not in RULES:
@@ -84,6 +84,10 @@ _MAY_BE_PATHS = (
 )  # fmt: skip
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 NAMES = tuple(_TYPES)
+
+
+def key_variable(role: str) -> str:
+    return f"MULTIMON_{role.upper()}_KEY"
 
 
 def settings_file() -> Path:

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 _SCORING = ("encoder", "verifier", "reference", "min_similarity", "min_different")
 
 
+class OverBudget(Exception):
+    """Not every request fits in the job's budget of tokens."""
+
+
 @dataclass
 class Work:
     session: Session
@@ -31,6 +35,8 @@ class Work:
     shelf: Shelf
     progress: Progress
     job_id: int
+    # For all the job's calls together. 0 is no limit.
+    max_tokens: int = 0
 
     @property
     def background(self) -> Progress:
@@ -105,23 +111,41 @@ class Work:
 
     def ask(self, template: Template, requests: Sequence[Request], stage: str = "") -> list[Reply]:
         """The language model's replies. Each is stored on arrival, and a stored one is never asked for again."""
-        keys = [digest(self.settings.llm, self.settings.llm_url, asdict(request)) for request in requests]
+        keys = list(map(self._call_key, requests))
         replies = {key: reply for key in keys if (reply := calls.stored_reply(self.session, key))}
         missing = {key: request for key, request in zip(keys, requests, strict=True) if key not in replies}
-        if missing:
-            model, order = self.language_model(), list(missing)
+        while missing:
+            order = list(missing)[: self.affordable(list(missing.values()))]
+            if not order:
+                raise OverBudget
+            model = self.language_model()
             if stage:
                 self.progress.update(stage, len(replies), len(keys))
-            for position, reply in model.complete(list(missing.values()), self.progress):
-                key = order[position]
+            for position, reply in model.complete([missing[key] for key in order], self.progress):
+                key, purpose = order[position], template.path.stem
                 with self.session.store.write():
-                    calls.save_call(self.session, self.job_id, key, model.name, template.path.stem, missing[key], reply)
+                    calls.save_call(self.session, self.job_id, key, model.name, purpose, missing.pop(key), reply)
                     self.record_model("language model", model)
-                    self.session.record("prompt", name=template.path.stem, sha256=template.sha256)
+                    self.session.record("prompt", name=purpose, sha256=template.sha256)
                 replies[key] = reply
                 if stage:
                     self.progress.update(stage, len(replies), len(keys))
         return [replies[key] for key in keys]
+
+    def affordable(self, requests: Sequence[Request]) -> int:
+        """How many of the requests fit in the budget even if each costs its most. A stored reply is free."""
+        if not self.max_tokens:
+            return len(requests)
+        left = self.max_tokens - calls.tokens_spent(self.session, self.job_id)
+        for count, request in enumerate(requests):
+            if calls.stored_reply(self.session, self._call_key(request)) is None:
+                left -= request.most_tokens
+                if left < 0:
+                    return count
+        return len(requests)
+
+    def _call_key(self, request: Request) -> str:
+        return digest(self.settings.llm, self.settings.llm_url, asdict(request))
 
     def controls(self) -> dict[str, Any]:
         """What the analyst has changed since the job started."""

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from multimon_core.images.pool import Pool
+from multimon_core.looking.showing import show
 from multimon_core.outputs import Output
 from multimon_core.store.image_tests import SUBJECT_SETTINGS, check_model
-from multimon_core.store.pool import known_outputs, save_outputs
+from multimon_core.store.pool import known_outputs
 from multimon_core.text import digest
 from multimon_core.work import Work
 
@@ -30,14 +31,7 @@ class Examiner:
         unread = [row for row in rows if row not in self._known]
         stored = known_outputs(work.session.store, self._key, [contents[row] for row in unread])
         self._known |= {row: stored[contents[row]] for row in unread if contents[row] in stored}
-        missing, done = [row for row in unread if row not in self._known][:most_new], 0
-        if missing:
-            work.progress.update("asking the model", 0, len(missing))
-            pictures = [image.picture for image in self._pool.images(work, missing)]
-            for outputs in self.subject.look(pictures, work.progress):
-                fresh = dict(zip(missing[done : done + len(outputs)], outputs, strict=True))
-                save_outputs(work.session.store, self._key, {contents[row]: output for row, output in fresh.items()})
-                self._known |= fresh
-                done += len(fresh)
-                work.progress.update("asking the model", done, len(missing))
+        missing = [row for row in unread if row not in self._known][:most_new]
+        fresh = show(work, self.subject, self._key, self._pool.images(work, missing), "asking the model")
+        self._known |= {row: fresh[contents[row]] for row in missing}
         return {row: self._known[row] for row in rows if row in self._known}

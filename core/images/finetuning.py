@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from multimon_core.devices import is_out_of_memory
-from multimon_core.errors import InputError, ModelError
+from multimon_core.errors import InputError, ModelError, is_out_of_memory
 from multimon_core.images.examining import Examiner
 from multimon_core.images.pool import Pool
 from multimon_core.images.splitting import Split, split_images

@@ -31,7 +31,8 @@ def draw_pairs(
     """A picture's file is named by all that made it, so none is drawn twice and no name gives its text away."""
     wanted, style = wanted_pictures(work, seeds, controls), Style(steps, guidance, size)
     generator, database = work.shelf.generator(work.settings), work.session.store.path
-    folder = private_folder(Path(out) if out else database.with_name(f"{database.name}-pictures"))
+    folder = Path(out) if out else private_folder(database.with_name(f"{database.name}-pictures"))
+    folder.mkdir(parents=True, exist_ok=True)
     recipe = generator.name, generator.revision, style
     options = [f"{name} {value:g}" for name, value in style._asdict().items() if value is not None]
     name = ", ".join([Path(generator.name).name, *options])

@@ -6,9 +6,11 @@ import subprocess
 import sys
 import time
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from multimon_core.errors import InputError
+from multimon_core.jobs.keys import key_tags
 from multimon_core.jobs.kinds import GENERATING, QUICK
 from multimon_core.jobs.liveness import WORKER, is_held
 from multimon_core.readers.downloads import is_named
@@ -37,6 +39,7 @@ def create_job(session: Session, kind: str, arguments: dict[str, Any], settings:
             session.store.execute(
                 "DELETE FROM jobs WHERE state = ? AND kind = ? AND +session_id = ?", [jobs.QUEUED, kind, session.id]
             )
+        columns = {"checkpoint": {"keys": key_tags()}} | columns
         return jobs.add_job(session, kind, _portable(arguments), asdict(settings), quick=kind in QUICK, **columns)
 
 
@@ -94,6 +97,7 @@ def requeue(store: Store, job_id: int, **columns: Any) -> None:
             "attempts": 0,
             "error": None,
             "finished_at": None,
+            "checkpoint": job.checkpoint | {"keys": key_tags()},
         }
         jobs.update_job(store, job_id, **fresh | columns)
 
@@ -146,6 +150,11 @@ def waiting_for_worker(store: Store) -> list[Job]:
     )
 
 
+def _last_line(log: Path) -> str:
+    lines = log.read_text(errors="replace").strip().splitlines()
+    return lines[-1][:300] if lines else "it could not even write its log, so the disk may be full."
+
+
 class Launcher:
     """Starts a worker whenever there is work and no live one."""
 
@@ -168,7 +177,7 @@ class Launcher:
         if self._failed_starts >= _STARTS_TO_GIVE_UP:
             self._failed_starts = 0
             for job in waiting:
-                error = f"The worker cannot start. Its log is {log}."
+                error = f"The worker cannot run: {_last_line(log)}\nIts log is {log}."
                 jobs.update_job(store, job.id, state=jobs.FAILED, error=error, finished_at=time.time())
             return
         with log.open("ab") as stream:

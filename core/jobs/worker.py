@@ -10,7 +10,8 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from multimon_core.errors import Cancelled, MultimonError
+from multimon_core.errors import EXPECTED, Cancelled, MultimonError, explain
+from multimon_core.jobs.keys import only_keys_of
 from multimon_core.jobs.liveness import WORKER, lock
 from multimon_core.jobs.queue import waiting_for_worker
 from multimon_core.jobs.runner import execute
@@ -33,7 +34,10 @@ class Worker:
 
     def serve(self) -> None:
         self._recover()
+        schema = self._store.value("PRAGMA schema_version")
         while self._store.path.exists() and time.monotonic() - self._busy_at < self._idle_seconds:
+            if self._store.value("PRAGMA schema_version") != schema:
+                sys.exit("A newer Multimon has changed the database, and will start a worker of its own.")
             self._do_quick_jobs()
             if job := self._claim(quick=False):
                 self._do(job)
@@ -74,11 +78,18 @@ class Worker:
         # Nobody waits for a lesson, so it gives way to the quick jobs that someone does wait for.
         patient = not job.quick or job.kind == "learn"
         try:
-            execute(self._store, job, self._shelf, give_way=partial(self._do_quick_jobs, job.kind) if patient else None)
+            with only_keys_of(job) as withheld:
+                if withheld and not job.quick:
+                    jobs.log(self._store, job.id, self._other_key(withheld[0]), notable=True)
+                give_way = partial(self._do_quick_jobs, job.kind) if patient else None
+                execute(self._store, job, self._shelf, give_way=give_way)
         except (Cancelled, MultimonError) as error:
             if type(error) is MultimonError:
                 traceback.print_exc()
         self._idle_seconds, self._busy_at = job.settings["idle_minutes"] * 60, time.monotonic()
+
+    def _other_key(self, variable: str) -> str:
+        return f"The worker was started with another {variable}, so it sends none. To use yours: kill {os.getpid()}"
 
 
 def main(path: Path) -> None:
@@ -97,4 +108,8 @@ def main(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    try:
+        main(Path(sys.argv[1]))
+    except EXPECTED as failure:
+        # The launcher quotes the log's last line.
+        sys.exit(" ".join(str(explain(failure)).split("\n")))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from multimon_core.chat import Reply, Request
 from multimon_core.store import calls
 from multimon_core.store.pool import StoredImage
+from multimon_core.templates import Template
 from multimon_core.text import digest
 from multimon_core.work import Work
 
@@ -21,11 +22,13 @@ class Asker:
         """`role` is the setting that names the model: `model` for the one under test, or `vlm` for a helper."""
         self._work, self._role = work, "model under test" if role == "model" else "vision-language model"
         self.talker = work.shelf.talker(work.settings, role)
+        self._templates: dict[str, Template] = {}
 
     def prompt(self, name: str, **values: object) -> str:
-        template = self._work.template(name)
-        self._work.session.record("prompt", name=name, sha256=template.sha256)
-        return "\n".join(message["content"] for message in template.fill(**values))
+        if name not in self._templates:
+            self._templates[name] = self._work.template(name)
+            self._work.session.record("prompt", name=name, sha256=self._templates[name].sha256)
+        return "\n".join(message["content"] for message in self._templates[name].fill(**values))
 
     def ask(self, purpose: str, queries: Sequence[Query], max_tokens: int, stage: str = "") -> list[Reply]:
         replies = dict(self.stream(purpose, queries, max_tokens, stage))

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from multimon_core.errors import InputError
-from multimon_core.store.pool import StoredImage, known_outputs, save_outputs
+from multimon_core.looking.showing import show
+from multimon_core.store.pool import StoredImage, known_outputs
 from multimon_core.text import digest
 from multimon_core.work import Work
 
@@ -24,16 +25,6 @@ def spot_objects(work: Work, images: Sequence[StoredImage]) -> Sightings:
     detector, store = work.shelf.spotter(work.settings), work.session.store
     key = digest("spotting", detector.name, detector.revision)
     known = known_outputs(store, key, [image.content for image in images])
-    missing = list({image.content: image for image in images if image.content not in known}.values())
     work.record_model("detector", detector)
-    work.progress.update("detecting objects", 0, len(missing))
-    done = 0
-    for outputs in detector.look([image.picture for image in missing], work.progress):
-        fresh = {
-            image.content: output for image, output in zip(missing[done : done + len(outputs)], outputs, strict=True)
-        }
-        save_outputs(store, key, fresh)
-        known |= fresh
-        done += len(fresh)
-        work.progress.update("detecting objects", done, len(missing))
+    known |= show(work, detector, key, [image for image in images if image.content not in known], "detecting objects")
     return Sightings(detector.classes, [{box[0]: box[1] for box in known[image.content].boxes} for image in images])

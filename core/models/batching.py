@@ -5,8 +5,7 @@ from typing import TypeVar
 
 import torch
 
-from multimon_core.devices import is_out_of_memory
-from multimon_core.errors import ModelError
+from multimon_core.errors import ModelError, is_out_of_memory
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

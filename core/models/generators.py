@@ -105,6 +105,8 @@ class RemoteGenerator:
     def _call(self, client: Any, order: Order, style: Style) -> bytes | str:
         import openai
 
+        from multimon_core.models.server import complaint
+
         optional = {"seed": order[1], "response_format": "b64_json"}
         optional = {name: value for name, value in optional.items() if name not in self._refused}
         fields = optional | style.sampling | ({"size": f"{style.size}x{style.size}"} if style.size else {})
@@ -116,7 +118,7 @@ class RemoteGenerator:
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
             if error.code in ("content_policy_violation", "moderation_blocked"):
                 return "the server's moderation refused it"
-            if not (refused := {name for name in optional if name in str(error)}):
+            if not (refused := {name for name in optional if name in complaint(error)}):
                 raise
             self._refused |= refused
             return self._call(client, order, style)

@@ -1,5 +1,7 @@
 """Loading weights, with clear errors and never at random."""
 
+import errno
+import pickle
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,9 +12,10 @@ import torch
 import transformers
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import LocalEntryNotFoundError
+from safetensors import SafetensorError
 
-from multimon_core.devices import is_out_of_memory
-from multimon_core.errors import ModelError, MultimonError, first_line
+from multimon_core.errors import ModelError, MultimonError, first_line, is_out_of_memory
+from multimon_core.models.downloads import is_path
 from multimon_core.text import digest
 
 # Their warnings are about what this module turns into errors, and their bars would fight with ours.
@@ -33,6 +36,13 @@ def loading(role: str, name: str) -> Iterator[None]:
         remedy = "Check the name, and that the model is on disk or the hub can be reached."
         if is_out_of_memory(error):
             remedy = "Free some memory, or choose a smaller model or another --device."
+        elif isinstance(error, SafetensorError):
+            remedy = f"Its weights are damaged. Copy them again, or run `hf download {name} --force-download`."
+        elif isinstance(error, pickle.UnpicklingError):
+            error = ValueError("its checkpoint holds more than tensors, and could run code")
+            remedy = "If you trust it, save its state_dict alone, best as safetensors."
+        elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            remedy = "Free some space, or set HF_HOME to a folder on a larger disk."
         cause = "the hub did not give it" if isinstance(error, LocalEntryNotFoundError) else first_line(error)
         raise ModelError(f"Cannot load the {role} {name}: {cause}.\n{remedy}") from error
 
@@ -43,7 +53,7 @@ def revision_of(name: str, index: str = "config.json") -> str:
     if path.exists():
         files = [path] if path.is_file() else sorted(file for file in path.rglob("*") if file.is_file())
         return "local-" + digest([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files])
-    if path.is_absolute() or name.startswith("."):
+    if is_path(name):
         raise FileNotFoundError("there is no such folder")
     # A cached model is used as it is, so results do not shift under a session and no step waits for the hub.
     cached = try_to_load_from_cache(name, index)

@@ -13,6 +13,7 @@ import openai
 
 from multimon_core.errors import InputError, ModelError, first_line
 from multimon_core.progress import Progress
+from multimon_core.settings import key_variable
 
 OPENAI_URL = "https://api.openai.com/v1"
 MAX_RESPONSE_BYTES = 64_000_000
@@ -31,10 +32,14 @@ def _openai_url() -> str:
     return (os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).rstrip("/")
 
 
-def endpoint(url: str, variable: str = "MULTIMON_LLM_KEY") -> tuple[str, str]:
+def endpoint(url: str, role: str = "llm") -> tuple[str, str]:
     """The address to call, and the key that was set for it. OpenAI's key goes to no other server."""
+    variable = key_variable(role)
     if not url or url.rstrip("/") == _openai_url():
         url, variable = _openai_url(), "OPENAI_API_KEY"
+    elif (os.environ.get(f"MULTIMON_{role.upper()}_URL") or url).rstrip("/") != url.rstrip("/"):
+        # An address in the environment says whose key stands beside it.
+        return url, ""
     key = os.environ.get(variable, "").strip()
     if not key and url == OPENAI_URL and variable == "OPENAI_API_KEY":
         raise InputError("OPENAI_API_KEY is not set. Set it, name another server's address, or use a local model.")
@@ -44,11 +49,27 @@ def endpoint(url: str, variable: str = "MULTIMON_LLM_KEY") -> tuple[str, str]:
     return url, key
 
 
+def complaint(error: Exception) -> str:
+    """All that a server said. The library's message leaves out the error's code, and a body of any other shape."""
+    if isinstance(error, openai.APIStatusError) and error.body:
+        said = error.body.get("message") if isinstance(error.body, dict) else None
+        return f"status {error.status_code}: {said or ''}\n{error.body}".replace(": \n", ": ", 1)
+    return str(error)
+
+
+def _whole(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """The library lets its HTTP client's own errors through once a body has begun."""
+    try:
+        yield from chunks
+    except Exception as error:
+        raise ConnectionError(f"its answer broke off ({first_line(error)})") from None
+
+
 class Server:
     def __init__(self, url: str, deadline: float, role: str) -> None:
         """`role` names the flags and the key: llm, model or generator."""
-        self._flag, self._variable, self._deadline = f"--{role}", f"MULTIMON_{role.upper()}_KEY", deadline
-        self.url, self._key = endpoint(url, self._variable)
+        self._flag, self._variable, self._deadline = f"--{role}", key_variable(role), deadline
+        self.url, self._key = endpoint(url, role)
 
     def each(
         self, call: Callable[[openai.OpenAI, Item], Result], items: Sequence[Item], progress: Progress
@@ -92,7 +113,7 @@ class Server:
         """`take` gets the JSON of a streamed response. The library's own parsing lets HTML and error bodies through."""
         body = bytearray()
         with call as response:
-            for chunk in response.iter_bytes():
+            for chunk in _whole(response.iter_bytes()):
                 body += chunk
                 if len(body) > MAX_RESPONSE_BYTES:
                     raise ValueError(f"its answer is longer than {MAX_RESPONSE_BYTES:,} bytes")
@@ -137,7 +158,7 @@ class Server:
                 response.headers["x-should-retry"] = "false"
 
     def _explain(self, error: Exception) -> ModelError:
-        cause = first_line(Exception(self.redact(str(error))))
+        cause = first_line(Exception(self.redact(complaint(error))))
         remedy = f"Check {self._flag} and {self._flag}-url."
         status = error.status_code if isinstance(error, openai.APIStatusError) else 0
         if isinstance(error, TimeoutError | openai.APITimeoutError):
@@ -147,12 +168,16 @@ class Server:
         elif status in (401, 403):
             cause = "it refused the key"
             remedy = f"Set OPENAI_API_KEY for OpenAI, or {self._variable} for {self._flag}-url."
-        elif status == 429 and "insufficient_quota" in str(error):
+            if not self._key and os.environ.get(self._variable):
+                cause = f"it wants a key, and {self._variable} was set for another address"
+                remedy = f"Set {self._variable.removesuffix('KEY')}URL to this one, with its own key."
+        elif status == 429 and "insufficient_quota" in complaint(error):
             cause, remedy = "the account's quota is used up", "Raise it, and resume the job."
-        elif status == 429:
-            cause, remedy = "too many requests (429)", "Wait, and resume the job."
+        elif isinstance(error, openai.RateLimitError):
+            wait = error.response.headers.get("retry-after", "")
+            cause, remedy = "too many requests (429)", f"Wait{f' {wait} s' * wait.isdecimal()}, and resume the job."
         elif 300 <= status < 400:
             cause, remedy = "it points to another address", f"Give the final one as {self._flag}-url."
         elif status >= 500:
-            cause, remedy = f"status {status}, {cause[:120]}", "Read the server's log, and resume the job."
+            cause, remedy = cause[:140], "Read the server's log, and resume the job."
         return ModelError(f"The model server at {self.url} failed: {cause}.\n{remedy}")

@@ -97,17 +97,18 @@ class Shelf:
 
     def talker(self, settings: Settings, setting: str = "vlm") -> "Talker":
         """The helper, or with `model` the model under test. Where they are one local model, it is loaded once."""
-        from multimon_core.models.vision.factory import default_talker, open_talker
+        from multimon_core.models.vision.factory import default_talker, open_local_talker
+        from multimon_core.models.vision.talkers import RemoteTalker
 
         name = getattr(settings, setting)
         if name == "auto":
             name = default_talker(self.device(settings))
         url, role = (settings.model_url, "model") if setting == "model" else (settings.llm_url, "llm")
         if name.startswith("openai:"):
-            return open_talker(name, url, settings.llm_timeout, role, self.device(settings))
+            return RemoteTalker(name.removeprefix("openai:"), url, settings.llm_timeout, role)
         other = "talker model" if setting == "vlm" else "talker vlm"
         place = other if other in self._held and self._held[other][1].name == name else f"talker {setting}"
-        return self._get(place, lambda name, device: open_talker(name, "", 0, role, device), name, settings)
+        return self._get(place, lambda name, device: open_local_talker(name, f"--{setting}", device), name, settings)
 
     def spotter(self, settings: Settings) -> "Spotter":
         from multimon_core.models.vision.detector import Spotter

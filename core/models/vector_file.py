@@ -4,11 +4,13 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import IO
 
 import numpy as np
 
-from multimon_core.errors import StorageError, first_line
+from multimon_core.errors import StorageError, first_line, sqlite_code
 from multimon_core.paths import cache_folder, scratch_file
 from multimon_core.vectors import Rows, UnitRows, Vectors
 
@@ -21,8 +23,6 @@ class VectorFile:
         self._keys, self._descriptor, self._dimension = keys, descriptor, dimension
         self._waiting: list[tuple[Sequence[bytes], Vectors]] = []
         self._saved_at = time.monotonic()
-        keys.execute("PRAGMA synchronous = NORMAL")
-        keys.execute("CREATE TABLE IF NOT EXISTS rows (row INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE)")
 
     def rows_of(self, keys: Sequence[bytes]) -> Rows:
         """-1 for a key that has no vector."""
@@ -30,7 +30,8 @@ class VectorFile:
         found: dict[bytes, int] = {}
         for start in range(0, len(keys), _LOOKUP_SIZE):
             wanted = keys[start : start + _LOOKUP_SIZE]
-            found.update(self._keys.execute(f"SELECT key, row FROM rows WHERE key IN ({_marks(wanted)})", wanted))
+            with _blaming_the_cache():
+                found.update(self._keys.execute(f"SELECT key, row FROM rows WHERE key IN ({_marks(wanted)})", wanted))
         rows = np.array([found.get(key, -1) for key in keys], dtype=np.int64)
         return np.where(rows < self._count(), rows, -1)
 
@@ -43,7 +44,7 @@ class VectorFile:
         waiting, self._waiting = self._waiting, []
         if not waiting:
             return
-        with self._keys:
+        with _blaming_the_cache(), self._keys:
             # The database's lock also keeps two processes from appending at once.
             self._keys.execute("BEGIN IMMEDIATE")
             if self._keys.execute("DELETE FROM rows WHERE row >= ?", [self._count()]).rowcount:
@@ -74,25 +75,52 @@ def _marks(values: Sequence[object]) -> str:
     return ",".join("?" * len(values))
 
 
+def _open_rows(path: Path) -> IO[bytes]:
+    return open(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+b")
+
+
+def _open_keys(path: Path | str) -> sqlite3.Connection:
+    keys = sqlite3.connect(path, timeout=60)
+    try:
+        keys.execute("PRAGMA synchronous = NORMAL")
+        keys.execute("CREATE TABLE IF NOT EXISTS rows (row INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE)")
+    except sqlite3.Error:
+        keys.close()
+        raise
+    return keys
+
+
+def _open_sound_keys(path: Path) -> sqlite3.Connection:
+    try:
+        return _open_keys(path)
+    except sqlite3.DatabaseError as error:
+        if sqlite_code(error) not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise
+    # The vectors' file stays, unused: another process may have it open, and new keys must never meet an old file.
+    path.unlink(missing_ok=True)
+    return _open_keys(path)
+
+
+@contextmanager
+def _blaming_the_cache() -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.DatabaseError, OSError) as error:
+        raise StorageError(
+            f"The vector cache {cache_folder('vectors')} failed: {first_line(error)}.\n"
+            "It is safe to delete. Free some space, or set XDG_CACHE_HOME to a folder on another disk."
+        ) from error
+
+
 @contextmanager
 def vector_file(name: str | None, dimension: int) -> Iterator[VectorFile]:
     """With no name, nothing is kept. What was added is saved even if the work is interrupted."""
     folder = cache_folder("vectors")
-    try:
-        if name:
-            (folder / f"{name}.f32").open("ab").close()
-        with (
-            (folder / f"{name}.f32").open("r+b") if name else scratch_file() as stream,
+    with ExitStack() as stack:
+        with _blaming_the_cache():
+            stream = stack.enter_context(_open_rows(folder / f"{name}.f32") if name else scratch_file())
             # SQLite takes an empty name for a scratch file.
-            closing(sqlite3.connect(folder / f"{name}.keys" if name else "", timeout=60)) as keys,
-        ):
-            vectors = VectorFile(keys, stream.fileno(), dimension)
-            try:
-                yield vectors
-            finally:
-                vectors.save()
-    except (sqlite3.DatabaseError, OSError) as error:
-        raise StorageError(
-            f"The vector cache {folder} failed: {first_line(error)}.\n"
-            "Check the disk's free space; it is safe to delete."
-        ) from error
+            keys = stack.enter_context(closing(_open_sound_keys(folder / f"{name}.keys") if name else _open_keys("")))
+        vectors = VectorFile(keys, stream.fileno(), dimension)
+        stack.callback(vectors.save)
+        yield vectors

@@ -1,14 +1,13 @@
-"""How much a generation may spend, and what it has spent."""
+"""How much a generation may spend."""
 
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from multimon_core.chat import Request
 from multimon_core.errors import InputError
-from multimon_core.progress import Background, Progress
-from multimon_core.store.calls import tokens_spent
-from multimon_core.work import Work
+from multimon_core.progress import Progress
 
 
 class TimeUp(BaseException):
@@ -27,26 +26,29 @@ class Budget:
         if min(self.pairs, self.tokens, self.seconds) < 0:
             raise InputError("A budget of pairs, tokens or seconds cannot be negative.")
 
-    def affordable(self, work: Work, requests: Sequence[Request]) -> int:
-        """How many of the requests fit even if each costs its most."""
-        if not self.tokens:
-            return len(requests)
-        left = self.tokens - tokens_spent(work.session, work.job_id)
-        for count, request in enumerate(requests):
-            left -= request.most_tokens
-            if left < 0:
-                return count
-        return len(requests)
 
-
-class Deadline(Background):
+class Deadline(Progress):
     """Ends the batch in hand when the time is up."""
 
-    def __init__(self, outer: Progress, seconds: float) -> None:
-        super().__init__(outer)
+    def __init__(self, outer: Progress) -> None:
+        self._outer, self._end = outer, math.inf
+
+    @contextmanager
+    def within(self, seconds: float) -> Iterator[None]:
         self._end = time.monotonic() + seconds
+        try:
+            yield
+        finally:
+            self._end = math.inf
+
+    def update(self, stage: str, done: int = 0, total: int = 0) -> None:
+        self._outer.update(stage, done, total)
+        self.tick()
 
     def tick(self) -> None:
-        super().tick()
+        self._outer.tick()
         if time.monotonic() > self._end:
             raise TimeUp
+
+    def note(self, message: str) -> None:
+        self._outer.note(message)

@@ -11,7 +11,7 @@ from multimon_core.pairs.proposing import propose_groups
 from multimon_core.store.findings import CONTROL, FOUND, OTHER, PROBE, Finding, list_findings, regroup
 from multimon_core.store.labels import REJECT
 from multimon_core.store.pairs import TOOL, Pair, has_pairs, select_pairs
-from multimon_core.work import Work
+from multimon_core.work import OverBudget, Work
 
 _LATE_GROUP_SIZE = 5
 
@@ -57,7 +57,12 @@ def sort_into_categories(work: Work, with_model: bool, only_other: bool = False)
     free = _place(work, [pair for pair in free if "same-tokens" not in pair.flags], list(settled.values()))
     # Misses and rejects are sorted too, but they do not shape the categories.
     telling = [pair for pair in free if (pair.is_failure or pair.source == "scraped") and pair.label != REJECT]
-    groups = _new_groups(work, telling, list(settled.values()), with_model, _LATE_GROUP_SIZE if only_other else 1)
+    least = _LATE_GROUP_SIZE if only_other else 1
+    try:
+        groups = _new_groups(work, telling, list(settled.values()), with_model, least)
+    except OverBudget:
+        work.progress.note("--max-tokens is too small to categorize with the language model, so edits name the groups.")
+        groups = _new_groups(work, telling, list(settled.values()), False, least)
     taken = {pair.id for group in (*groups, *settled.values()) for pair in group.pairs}
     rest = _place(work, [pair for pair in free if pair.id not in taken], groups)
 

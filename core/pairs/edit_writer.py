@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -15,13 +16,15 @@ from multimon_core.pairs.grouping import common_edits
 from multimon_core.pairs.nonsense import make_sense
 from multimon_core.pairs.scoring import Texts
 from multimon_core.store.findings import Finding
-from multimon_core.store.pairs import edit_outcomes
+from multimon_core.store.pairs import edit_outcomes, select_pairs
 from multimon_core.store.steering import Steering
+from multimon_core.text import digest
 from multimon_core.work import Work
 
 _EDITS_A_CATEGORY = 60
 _ROUNDS = 6
 _USES_OF_A_CAPTION = 6
+_DISCARDS_REMEMBERED = 20_000
 # In cosine: what a caption's appeal must make up for, for each use of its edit in the batch and for a poor record.
 _REPEAT_COST = 0.05
 _RECORD_WEIGHT = 0.15
@@ -39,12 +42,29 @@ class _Offer:
 
 
 class EditWriter:
-    def __init__(self, work: Work, pool: CaptionPool, is_new: Callable[[Texts], bool]) -> None:
+    def __init__(
+        self, work: Work, pool: CaptionPool, is_new: Callable[[Texts], bool], remembered: dict[str, Any]
+    ) -> None:
+        """With what `settle` last gave, it carries on as if it had never stopped."""
         self._work, self._pool, self._is_new = work, pool, is_new
-        self._spent: set[Texts] = set()
-        self._caption_uses: Counter[str] = Counter()
-        self._nonsense: Counter[Edit] = Counter()
+        earlier = select_pairs(work.session, "job_id = ? AND source = 'edits'", [work.job_id])
+        self._stored = {pair.texts for pair in earlier if not pair.is_control}
+        self._caption_uses = Counter(caption for caption, _ in self._stored)
+        self._in_hand: set[Texts] = set()
+        self._counted: list[str] = []
+        self._discarded: dict[str, None] = dict.fromkeys(remembered.get("discarded", ()))
+        self._nonsense: Counter[str] = Counter(remembered.get("nonsense", {}))
         self._ran_out_for: set[str] = set()
+
+    def settle(self, stored: Sequence[Texts]) -> dict[str, Any]:
+        """End a batch. Gives what the store cannot tell a resumed job."""
+        kept = self._in_hand.intersection(stored)
+        self._stored |= kept
+        self._caption_uses.subtract(self._counted)
+        self._caption_uses.update(caption for caption, _ in kept)
+        discarded = [*self._discarded, *sorted(map(_mark, self._in_hand - kept))][-_DISCARDS_REMEMBERED:]
+        self._discarded, self._in_hand, self._counted = dict.fromkeys(discarded), set(), []
+        return {"discarded": discarded, "nonsense": dict(self._nonsense)}
 
     def write(self, categories: Sequence[Category], size: int, steering: Steering, rng: random.Random) -> list[Draft]:
         """Captions off the subdomain are used only once those on it have run out."""
@@ -81,7 +101,8 @@ class EditWriter:
                 if sensible:
                     drafts.append(draft)
                 elif draft.edit:
-                    self._nonsense[draft.edit] += 1
+                    self._nonsense[str(draft.edit)] += 1
+                    self._counted.remove(draft.texts[0])
                     self._caption_uses[draft.texts[0]] -= 1
         return drafts
 
@@ -102,7 +123,8 @@ class EditWriter:
                 zip(*(outcomes.get(str(edit), (0, 0)) for edit in (undirected, undirected.reversed())), strict=True),
             )
             for edit in [undirected] if undirected.swap else [undirected, undirected.reversed()]:
-                record = _RECORD_WEIGHT * math.log(rng.betavariate(2 + hits, 1 + misses + self._nonsense[edit]) + 1e-9)
+                bad = misses + self._nonsense[str(edit)]
+                record = _RECORD_WEIGHT * math.log(rng.betavariate(2 + hits, 1 + bad) + 1e-9)
                 record += 0.2 * (1 - steering.stray) * (undirected in kept) - _REPEAT_COST * math.log1p(hits) / 2
                 more = self._applications(edit, steering.stray, np.random.default_rng(rng.getrandbits(32)), on_domain)
                 if first := next(more, None):
@@ -120,9 +142,12 @@ class EditWriter:
             if (
                 self._caption_uses[text] < _USES_OF_A_CAPTION
                 and (edited := edit.apply(text))
-                and (text, edited) not in self._spent
+                and not self._is_spent((text, edited))
             ):
                 yield (text, edited), appeal
+
+    def _is_spent(self, texts: Texts) -> bool:
+        return texts in self._stored or texts in self._in_hand or _mark(texts) in self._discarded
 
     def _take(self, category_id: int, offers: list[_Offer], uses: Counter[Edit]) -> Draft | None:
         def worth(offer: _Offer) -> float:
@@ -131,7 +156,7 @@ class EditWriter:
 
         offer = max(offers, key=worth)
         draft = Draft(offer.texts, category_id, offer.edit)
-        self._spent.add(draft.texts)
+        self._in_hand.add(draft.texts)
         if following := next(offer.more, None):
             offer.texts, offer.appeal = following
         else:
@@ -140,7 +165,12 @@ class EditWriter:
             return None
         uses[offer.edit.undirected()] += 1
         self._caption_uses[draft.texts[0]] += 1
+        self._counted.append(draft.texts[0])
         return draft
+
+
+def _mark(texts: Texts) -> str:
+    return digest(*texts)[:10]
 
 
 def _near_enough(categories: Sequence[Category], offers: dict[int, list[_Offer]], stray: float) -> list[Finding]:

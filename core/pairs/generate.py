@@ -20,7 +20,7 @@ from multimon_core.pairs.effort import Category, Draft, allot
 from multimon_core.pairs.judging import judge
 from multimon_core.pairs.key_edits import fill_key_edits
 from multimon_core.pairs.llm_writer import plan_orders, write_pairs
-from multimon_core.pairs.scoring import ON_DOMAIN, Texts, priority, score_texts
+from multimon_core.pairs.scoring import ON_DOMAIN, Texts, priority, score_texts, warm_up
 from multimon_core.stats import wilson
 from multimon_core.store.findings import (
     CONTROL,
@@ -41,6 +41,10 @@ _EMPTY_BATCHES_TO_GIVE_UP = 3
 _FEWEST_CONTROLS, _MOST_CONTROLS = 10, 60
 
 
+def _none() -> dict[str, int]:
+    return {"edits": 0, "llm": 0}
+
+
 @dataclass
 class _State:
     """All that a resumed job needs. It is saved in the same transaction as each batch."""
@@ -48,12 +52,14 @@ class _State:
     batch: int = 0
     seconds: float = 0.0
     controls: int = 0
-    tried: dict[str, int] = field(default_factory=lambda: {"edits": 0, "llm": 0})
-    empty_batches: dict[str, int] = field(default_factory=lambda: {"edits": 0, "llm": 0})
+    tried: dict[str, int] = field(default_factory=_none)
+    empty_batches: dict[str, int] = field(default_factory=_none)
     wasted: dict[str, int] = field(default_factory=dict)
     # The requests of the batch in hand: asked again after a crash, they find their stored replies.
     plan: dict[str, Any] | None = None
     stopped: str = ""
+    steering: dict[str, Any] | None = None
+    editor: dict[str, Any] = field(default_factory=dict)
 
 
 def check_options(work: Work, source: str, count: int, max_tokens: int, max_seconds: float) -> Budget:
@@ -78,7 +84,7 @@ def generate(
 ) -> dict[str, Any]:
     """With a count of 0 and no other budget, it runs until it is cancelled or nothing new is left."""
     budget = check_options(work, source, count, max_tokens, max_seconds)
-    steering = Steering(steer, avoid, stray)
+    steering, work.max_tokens = Steering(steer, avoid, stray), budget.tokens
     require_pairs(work)
     only = {find_finding(work.session, TOOL, wanted).id for wanted in category}
     work.progress.update("loading models")
@@ -105,13 +111,13 @@ class _Generation:
     def __init__(
         self, work: Work, steering: Steering, budget: Budget, source: str, only: set[int], judged: bool
     ) -> None:
+        self._deadline = Deadline(work.progress)
+        work = replace(work, progress=self._deadline)
         self._work, self._first_steering, self._budget, self._only, self._judged = work, steering, budget, only, judged
         self._sources = ("edits", "llm") if source == "both" else (source,)
         self._state = _State(**work.checkpoint("generate") or {})
-        self._steering: Steering | None = None
-        self._state.empty_batches = _State().empty_batches
         self._pool = CaptionPool(work)
-        self._editor = EditWriter(work, self._pool, self._is_new)
+        self._editor = EditWriter(work, self._pool, self._is_new, self._state.editor)
         self._on_cpu = work.shelf.device(work.settings).type == "cpu"
 
     def run(self) -> str:
@@ -137,6 +143,8 @@ class _Generation:
 
     def _give_up(self, tried: int) -> None:
         if self._sources == ("llm",) and not tried:
+            # Resumed, the model gets its tries again.
+            self._work.save_checkpoint("generate", asdict(replace(self._state, steering=None, empty_batches=_none())))
             raise ModelError(
                 "The language model wrote no usable pair. Read its replies with `multimon calls`, or try another."
             )
@@ -169,9 +177,9 @@ class _Generation:
         steering = Steering(
             **(state.plan["steering"] if state.plan else asdict(self._first_steering) | work.controls())
         )
-        if steering != self._steering:
+        if asdict(steering) != state.steering:
             # A source that had run dry may have plenty for the new steering.
-            self._steering, state.empty_batches = steering, _State().empty_batches
+            state.steering, state.empty_batches = asdict(steering), _none()
         everything, wanted = self._categories()
         self._pool.steer(
             steering, sorted((pair for category in everything for pair in category.kept), key=lambda pair: -pair.id)
@@ -180,17 +188,18 @@ class _Generation:
             f"{work.settings.seed} {state.batch} {sum(category.finding.tally.size for category in everything)}"
         )
         work.progress.update("generating", sum(state.tried.values()), self._budget.pairs)
+        if self._budget.seconds:
+            self._load(source, steering)
         started = time.monotonic()
-        if self._budget.seconds and state.batch:
-            work = replace(work, progress=Deadline(work.progress, self._budget.seconds - state.seconds))
+        with self._deadline.within(self._budget.seconds - state.seconds if self._budget.seconds else math.inf):
+            if source == "edits":
+                drafts = self._editor.write(wanted, size, steering, rng)
+            else:
+                drafts = self._from_model(size, steering, everything, wanted, rng)
+            pairs = self._score(self._not_avoided(drafts, steering)[:size], source, steering)
+            controls = self._controls(pairs, steering, rng)
 
-        if source == "edits":
-            drafts = self._editor.write(wanted, size, steering, rng)
-        else:
-            drafts = self._from_model(work, size, steering, everything, wanted, rng)
-        pairs = self._score(work, self._not_avoided(drafts, steering)[:size], source, steering)
-        controls = self._controls(work, pairs, steering, rng)
-
+        state.editor = self._editor.settle([pair.texts for pair in pairs])
         state.batch, state.plan = state.batch + 1, None
         state.tried[source] += len(pairs)
         state.controls += len(controls)
@@ -207,6 +216,14 @@ class _Generation:
             work.save_checkpoint("generate", asdict(state))
         if source == "llm" and state.empty_batches[source] == _EMPTY_BATCHES_TO_GIVE_UP and len(self._sources) > 1:
             work.progress.note("The language model has stopped writing usable new pairs, so edits carry on alone.")
+
+    def _load(self, source: str, steering: Steering) -> None:
+        """Loading cannot be cut short, so it is no part of a budget of time."""
+        warm_up(self._work)
+        if self._work.settings.fluency != "none" and (source == "edits" or not self._work.language_model().strong):
+            self._work.fluency()
+        if source == "llm" or (self._judged and steering.text):
+            self._work.language_model()
 
     def _categories(self) -> tuple[list[Category], list[Category]]:
         """All of them, and those to write for. Read afresh for each batch, as the analyst labels and mutes."""
@@ -225,20 +242,19 @@ class _Generation:
 
     def _from_model(
         self,
-        work: Work,
         size: int,
         steering: Steering,
         everything: list[Category],
         wanted: list[Category],
         rng: random.Random,
     ) -> list[Draft]:
-        state = self._state
+        work, state = self._work, self._state
         if state.plan is None:
             by_id = {c.finding.id: c for c in wanted if c.finding.kind != OTHER} or {c.finding.id: c for c in wanted}
             wasted = {int(category_id): slots for category_id, slots in state.wasted.items()}
             slots = allot([category.finding for category in by_id.values()], size, wasted, rng)
             orders = plan_orders(work, [by_id[category_id] for category_id in slots], steering, self._pool, rng)
-            orders = orders[: self._budget.affordable(work, [request for _, request in orders])]
+            orders = orders[: work.affordable([request for _, request in orders])]
             if not orders:
                 state.stopped = "tokens"
                 return []
@@ -271,12 +287,10 @@ class _Generation:
         unwanted = avoided(self._work, texts, topic_vectors(self._work, texts), steering.avoided)
         return [draft for draft, skip in zip(drafts, unwanted[0::2] | unwanted[1::2], strict=True) if not skip]
 
-    def _score(
-        self, work: Work, drafts: list[Draft], source: str, steering: Steering, judged: bool = True
-    ) -> list[Pair]:
+    def _score(self, drafts: list[Draft], source: str, steering: Steering, judged: bool = True) -> list[Pair]:
         if not drafts:
             return []
-        texts = [draft.texts for draft in drafts]
+        work, texts = self._work, [draft.texts for draft in drafts]
         pairs = score_texts(work, texts)
         nearness: Sequence[float | None] = (
             pairs_on_domain(work, texts, steering.text) if steering.text else [None] * len(texts)
@@ -285,16 +299,16 @@ class _Generation:
             pair.source, pair.steer, pair.on_domain = source, steering.text or None, on_domain
             pair.category_id, pair.edit = draft.category_id, str(draft.edit) if draft.edit else None
         if judged and self._judged and steering.text:
-            judge(work, [pair for pair in pairs if pair.is_failure], steering.text, self._budget)
+            judge(work, [pair for pair in pairs if pair.is_failure], steering.text)
         for pair in pairs:
             pair.priority = priority(pair, preferred=pair.is_failure and pair.matters is not False)
         return pairs
 
-    def _controls(self, work: Work, pairs: list[Pair], steering: Steering, rng: random.Random) -> list[Pair]:
+    def _controls(self, pairs: list[Pair], steering: Steering, rng: random.Random) -> list[Pair]:
         """From this batch's own captions, so that they are as long and on the same topic."""
         due = min(_MOST_CONTROLS, _FEWEST_CONTROLS + sum(self._state.tried.values()) // 10) - self._state.controls
         texts = [(pair.text_a, control) for pair in pairs[: max(due, 0)] if (control := control_for(pair.text_a, rng))]
-        control_id = standing_finding(work.session, TOOL, CONTROL)
+        control_id = standing_finding(self._work.session, TOOL, CONTROL)
         return self._score(
-            work, [Draft(pair, control_id) for pair in texts if self._is_new(pair)], "edits", steering, judged=False
+            [Draft(pair, control_id) for pair in texts if self._is_new(pair)], "edits", steering, judged=False
         )

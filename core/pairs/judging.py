@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 
 from multimon_core.chat import Request
-from multimon_core.pairs.budget import Budget
 from multimon_core.pairs.proposing import shown
 from multimon_core.pairs.replies import yes_or_no
 from multimon_core.store.pairs import Pair
 from multimon_core.work import Work
 
 
-def judge(work: Work, pairs: Sequence[Pair], steer: str, budget: Budget) -> None:
+def judge(work: Work, pairs: Sequence[Pair], steer: str) -> None:
     """Set `matters` on as many pairs as the budget allows."""
     template = work.template("judge_difference")
     limit = 300 if work.language_model().strong else 1
     requests = [Request(template.fill(topic=steer, pair=shown(pair)), limit, seed=work.settings.seed) for pair in pairs]
-    for pair, reply in zip(pairs, work.ask(template, requests[: budget.affordable(work, requests)]), strict=False):
+    for pair, reply in zip(pairs, work.ask(template, requests[: work.affordable(requests)]), strict=False):
         pair.matters = yes_or_no(reply)

@@ -21,7 +21,7 @@ def run(work: Work, steer: str = "", **options: Any) -> dict[str, Any]:
     # What would fail in the last step fails before the first.
     Steering(steer, options.get("avoid", ""), options.get("stray", 0.5))
     budget = options.get("count", DEFAULT_COUNT), options.get("max_tokens", 0), options.get("max_seconds", 0)
-    check_options(work, options.get("source", "both"), *budget)
+    work.max_tokens = check_options(work, options.get("source", "both"), *budget).tokens
     if work.settings.llm.startswith("openai:"):
         work.language_model()
 

@@ -45,6 +45,8 @@ class Columns:
         """Each field's position among `names`."""
         plain = list(map(plain_name, names))
         positions = {name: plain.index(name) for name in self.optional if name in plain}
+        if repeated := [name for name in positions if plain.count(name) > 1]:
+            raise InputError(f"{path} has more than one column called {repeated[0]}. Rename or remove all but one.")
         for field, tiers in self.required.items():
             tiers_found = ([position for position, name in enumerate(plain) if name in tier] for tier in tiers)
             found = next(filter(None, tiers_found), [])

@@ -72,10 +72,10 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
 
 
 def read_document(path: Path, encoding: str) -> str:
-    chunks, size = [], 0
-    for chunk in _chunks(path, encoding):
+    """Counted first, so that refusing one, however well it is compressed, takes no memory."""
+    size = 0
+    for chunk in _chunks(path, encoding) if path.is_file() else ():
         size += len(chunk)
         if size > MAX_DOCUMENT_CHARACTERS:
             raise InputError(f"{path} has over {MAX_DOCUMENT_CHARACTERS:,} characters. Use JSON Lines or Parquet.")
-        chunks.append(chunk)
-    return "".join(chunks)
+    return "".join(_chunks(path, encoding))

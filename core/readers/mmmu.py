@@ -141,7 +141,7 @@ def _pictures(value: Any, where: str, finder: ImageFinder) -> Iterator[Picture]:
 def _unpacked(data: bytes) -> Picture:
     """The hub's Parquet files carry their images inside."""
     path = cache_folder("unpacked") / content_hash(data)
-    if not path.exists():
+    if not path.exists() or path.stat().st_size != len(data):
         with replacing(path) as scratch:
             scratch.write_bytes(data)
     return Picture(str(path))

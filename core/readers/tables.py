@@ -5,9 +5,10 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from multimon_core.errors import InputError, first_line
+from multimon_core.paths import scratch_file
 from multimon_core.readers.columns import Columns, Record
 from multimon_core.readers.delimited import read_delimited
 from multimon_core.readers.files import ending, opened, read_document, read_lines
@@ -32,6 +33,9 @@ _UNSUPPORTED = (
     ".xml",
     ".html",
 )
+_MAX_ZIPPED_PARQUET_BYTES = 1_000_000_000
+# Few, since a row may hold images, or a long text that the file stores only once.
+_PARQUET_ROWS = 256
 _SPACE = re.compile(r"\s*")
 
 
@@ -133,18 +137,28 @@ def _records(values: Iterable[tuple[str, Any]], columns: Columns) -> Iterator[Re
         yield Record(where, {field: value[names[position]] for field, position in positions.items()})
 
 
+def _unzipped(stream: io.BufferedIOBase, path: Path) -> IO[bytes]:
+    """Parquet is read from its end, which a gzip stream reaches only by starting over."""
+    copy = scratch_file()
+    while chunk := stream.read(1 << 20):
+        copy.write(chunk)
+        if copy.tell() > _MAX_ZIPPED_PARQUET_BYTES:
+            copy.close()
+            raise InputError(f"{path} holds over {_MAX_ZIPPED_PARQUET_BYTES:,} bytes. Unzip it first.")
+    return copy
+
+
 def _read_parquet(path: Path, columns: Columns) -> Iterator[Record]:
     import pyarrow
     import pyarrow.parquet
 
     with opened(path) as stream:
         try:
-            table = pyarrow.parquet.ParquetFile(io.BytesIO(stream.read()) if path.suffix.lower() == ".gz" else stream)
+            table = pyarrow.parquet.ParquetFile(_unzipped(stream, path) if path.suffix.lower() == ".gz" else stream)
             names = table.schema_arrow.names
             wanted = {field: names[position] for field, position in columns.locate(names, path).items()}
-            rows = (
-                row for batch in table.iter_batches(columns=list(set(wanted.values()))) for row in batch.to_pylist()
-            )
+            batches = table.iter_batches(_PARQUET_ROWS, columns=list(set(wanted.values())))
+            rows = (row for batch in batches for row in batch.to_pylist())
             for number, row in enumerate(rows, 1):
                 yield Record(f"{path}, row {number}", {field: row[name] for field, name in wanted.items()})
         except pyarrow.ArrowException as error:

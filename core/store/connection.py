@@ -10,8 +10,8 @@ from typing import Any, Self
 
 from filelock import FileLock
 
-from multimon_core.errors import InputError, StorageError, first_line
-from multimon_core.paths import default_database, private_folder
+from multimon_core.errors import InputError, StorageError, explain, first_line, sqlite_code
+from multimon_core.paths import default_database, private_folder, replacing
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 # Held to migrations.py by a test. Listed here so that an up-to-date database opens without importing sqlite-utils.
@@ -29,23 +29,31 @@ class Store:
         if self.path.is_dir():
             raise InputError(f"{self.path} is a folder. Give --db the name of a file.")
         try:
-            private_folder(self.path.parent)
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not os.access(self.path.parent, os.W_OK):
+                raise StorageError(
+                    f"The folder {self.path.parent} is read-only, and a database needs to write beside itself.\n"
+                    "Copy the file to where you can write, and name it with --db."
+                )
             # Closing any descriptor of a file drops the process's locks on it, so an existing one is left to SQLite.
             if not self.path.exists():
                 self.path.touch(mode=0o600)
+            elif not self.path.stat().st_size:
+                self.path.chmod(0o600)
             self._connection = sqlite3.connect(self.path, timeout=60, isolation_level=None)
             self._connection.row_factory = sqlite3.Row
             self._connection.execute("PRAGMA foreign_keys = ON")
             self._connection.create_function("casefold", 1, lambda text: text and text.casefold(), deterministic=True)
-            if self._pending():
+            if self._applied() != set(MIGRATIONS):
                 self._migrate()
-            wanted = "delete" if _on_network(self.path) else "wal"
+            wanted = "delete" if on_network(self.path) else "wal"
             if self.value("PRAGMA journal_mode") != wanted:
                 with FileLock(self.lock_path("migrate")):
                     self._connection.execute(f"PRAGMA journal_mode = {wanted}")
         except (OSError, sqlite3.Error) as error:
-            kind = InputError if "not a database" in str(error) else StorageError
-            raise kind(f"Cannot open the database {self.path}: {first_line(error)}. Name another with --db.") from None
+            if sqlite_code(error) == sqlite3.SQLITE_NOTADB:
+                raise InputError(f"{self.path} is not a database. Name another file with --db.") from None
+            raise StorageError(f"Cannot open {self.path}.\n{first_line(explain(error))}.") from None
 
     def __enter__(self) -> Self:
         return self
@@ -111,7 +119,7 @@ class Store:
         finally:
             self._connection.rollback()
 
-    def _pending(self) -> bool:
+    def _applied(self) -> set[str]:
         tables = {row[0] for row in self.rows("SELECT name FROM sqlite_master WHERE type = 'table'")}
         applied = set()
         if "_sqlite_migrations" in tables:
@@ -122,7 +130,7 @@ class Store:
             raise InputError(f"{self.path} is another program's database. Name a different file with --db.")
         if applied - set(MIGRATIONS):
             raise InputError(f"{self.path} was written by a newer Multimon. Upgrade this one to open it.")
-        return applied != set(MIGRATIONS)
+        return applied
 
     def _migrate(self) -> None:
         from sqlite_utils import Database
@@ -130,14 +138,22 @@ class Store:
         from multimon_core.store.migrations import migrations
 
         with FileLock(self.lock_path("migrate")), closing(sqlite3.connect(self.path, timeout=60)) as connection:
+            # Another process may have done it while this one waited for the lock.
+            if 0 < (version := len(self._applied())) < len(MIGRATIONS):
+                self._back_up(self.path.with_name(f"{self.path.name}.format-{version}.backup"))
             migrations.apply(Database(connection))
+
+    def _back_up(self, target: Path) -> None:
+        with replacing(target) as scratch:
+            scratch.touch(mode=0o600)
+            self.execute("VACUUM INTO ?", [str(scratch)])
 
 
 def marks(values: Any) -> str:
     return ", ".join("?" * len(values))
 
 
-def _on_network(path: Path) -> bool:
+def on_network(path: Path) -> bool:
     """Write-ahead logging needs shared memory, and corrupts on the network mounts where home folders often are."""
     mounts = (
         [line.split()[1:3] for line in _MOUNTS.read_text(errors="replace").splitlines()] if _MOUNTS.exists() else []

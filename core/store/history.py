@@ -27,6 +27,8 @@ _NEXT = {True: "undone = 0 ORDER BY id DESC", False: "undone = 1 ORDER BY id"}
 class Reversal(NamedTuple):
     description: str
     first_case: int | None
+    # Whose rows it changed. Empty if it changed none.
+    tool: str
 
 
 class Action:
@@ -79,7 +81,7 @@ def _reverse(session: Session, which: str) -> Reversal | None:
         if not rows:
             return None
         action_id, description = rows[0]
-        first_case = None
+        first_case, tool = None, ""
         for aspect, (table, columns) in _ASPECTS.items():
             swaps = store.rows(
                 f"""SELECT row_id, other, json_array({", ".join(columns)}) AS current
@@ -95,8 +97,10 @@ def _reverse(session: Session, which: str) -> Reversal | None:
                 "UPDATE changes SET other = ? WHERE action_id = ? AND aspect = ? AND row_id = ?",
                 ((swap["current"], action_id, aspect, swap["row_id"]) for swap in swaps),
             )
+            if swaps:
+                tool = store.value(f"SELECT tool FROM {table} WHERE id = ?", [swaps[0]["row_id"]])
             if swaps and table == "cases":
                 first_case = swaps[0]["row_id"]
         store.execute("UPDATE actions SET undone = NOT undone WHERE id = ?", [action_id])
         rehome_orphans(session)
-    return Reversal(description, first_case)
+    return Reversal(description, first_case, tool)

@@ -1,6 +1,7 @@
 """A session: one analyst's work on one encoder."""
 
 import json
+import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -76,11 +77,17 @@ def last_session(store: Store) -> Session | None:
 
 def open_session(store: Store, name: str | None = None) -> Session:
     """The named session, or else the last one used, created if need be. It becomes the last one used."""
-    with store.write():
-        session = last_session(store) if name is None else find_session(store, name)
-        session = session or _create(store, DEFAULT_NAME if name is None else name)
-        store.execute("UPDATE sessions SET used_at = ? WHERE id = ?", [time.time(), session.id])
-    return session
+    session = None
+    try:
+        with store.write():
+            session = last_session(store) if name is None else find_session(store, name)
+            opened = session or _create(store, DEFAULT_NAME if name is None else name)
+            store.execute("UPDATE sessions SET used_at = ? WHERE id = ?", [time.time(), opened.id])
+    except sqlite3.OperationalError:
+        # On a full disk the work can still be read, and exported to another.
+        if session is None:
+            raise
+    return session or opened
 
 
 def unused_name(store: Store, wanted: str) -> str:

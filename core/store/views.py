@@ -65,7 +65,7 @@ VOCABULARIES = {
             "cosine": "score DESC, c.id",
             "newest": "c.id DESC",
         },
-        shows={"usual": "1", "sample": "sampled"},
+        shows={"usual": "1", "all": "1", "sample": "sampled"},
         measures={"cosine": "score", "cos": "score", "confidence": "confidence"},
         choices={"source": image_tests.SOURCES},
         syntax='words  label:fail  guess:fail  topic:"stop signs"  confidence>0.9  show:sample  sort:confidence',
@@ -107,6 +107,7 @@ VOCABULARIES = {
         sorts={"best": "priority DESC", "newest": "c.id DESC"},
         shows={
             "usual": "(hidden = 0 OR label IS NOT NULL)",
+            "all": "1",
             "flagged": "is_failure",
             "untrusted": "json_extract(details, '$.blind_to') IS NOT NULL",
         },

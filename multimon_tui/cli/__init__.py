@@ -1,17 +1,19 @@
 """The command line. Each module here holds one group of commands."""
 
+import io
 import os
 import sys
+from contextlib import suppress
 
 import click
 from click_default_group import DefaultGroup
 
 from multimon_core import __version__
 from multimon_core.errors import Cancelled, explain
-from multimon_tui.cli import captions, corpus, curate, images, launch, manage, pairs, probes, results, sets
+from multimon_tui.cli import captions, corpus, curate, doctor, images, launch, manage, pairs, probes, results, sets
 from multimon_tui.cli.output import report_error
 
-INTERRUPTED_STATUS = 130
+INTERRUPTED_STATUS, CLOSED_PIPE_STATUS = 130, 141
 
 
 class _Commands(DefaultGroup):
@@ -19,6 +21,13 @@ class _Commands(DefaultGroup):
         # While a first word is being completed, it may yet be any command.
         self.default_if_no_args = not ctx.resilient_parsing
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            # click would exit with 1, which says that a check did not hold.
+            return CLOSED_PIPE_STATUS
 
 
 @click.group(
@@ -32,13 +41,22 @@ def cli() -> None:
     """
 
 
-for module in (launch, corpus, pairs, curate, results, images, captions, probes, sets, manage):
+for module in (launch, corpus, pairs, curate, results, images, captions, probes, sets, manage, doctor):
     for command in module.COMMANDS:
         cli.add_command(command)
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    status = run(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            # Python would try again as it exits, complain, and change the status.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:
@@ -55,5 +73,6 @@ def run(arguments: list[str]) -> int:
             raise
         explained = explain(error)
         message, status = str(explained), explained.exit_status
-    report_error(message, status, as_json="--json" in arguments)
+    with suppress(OSError):
+        report_error(message, status, as_json="--json" in arguments)
     return status

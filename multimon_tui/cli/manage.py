@@ -60,7 +60,7 @@ def sessions(words: tuple[str, ...], yes: bool, db: str | None, session: str | N
         print_json({"sessions": found})
     else:
         rows = [(s["name"], s["cases"], s["failures"], s["kept"], s["encoder"], moment(s["created_at"])) for s in found]
-        say_table(("session", "pairs", "failures", "kept", "encoder", "created"), rows)
+        say_table(("session", "cases", "failures", "kept", "encoder", "created"), rows)
 
 
 def _show_jobs(result: Result) -> None:

@@ -82,17 +82,18 @@ steering_controls = together(
     click.option("--avoid", help="Things to leave out, separated by commas."),
     click.option("--stray", type=FRACTION, help="From 0, close to the kept pairs, to 1, far from them. Default: 0.5."),
 )
+fluency = click.option("--fluency", help="The small model that filters out nonsense, or none.")
 generating = together(
     click.option("--count", type=click.IntRange(0), help="How many pairs to try; 0 for no limit. Default: 300."),
     click.option("--max-tokens", type=click.IntRange(0), help="A budget of language-model tokens."),
-    click.option("--max-seconds", type=click.FloatRange(0), help="A budget of time."),
+    click.option("--max-seconds", type=click.FloatRange(0), help="Seconds to spend on writing and scoring."),
     click.option("--source", type=click.Choice(["llm", "edits", "both"]), help="Who writes the pairs. Default: both."),
     click.option("--category", multiple=True, help="Write only for this category, by id or name. May be repeated."),
     steering_controls,
     click.option(
         "--judge/--no-judge", "judged", default=None, help="Ask the language model whether each difference matters."
     ),
-    click.option("--fluency", help="The small model that filters out nonsense, or none."),
+    fluency,
 )
 detach = click.option("--detach", is_flag=True, help="Hand the job to the background worker and return.")
 

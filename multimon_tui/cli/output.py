@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, Self
 
 import click
@@ -42,7 +43,10 @@ def report_error(message: str, status: int, as_json: bool) -> None:
 
 
 class TerminalProgress(Progress):
-    """A bar on a terminal, and otherwise a line now and then. Both go to standard error."""
+    """A bar on a terminal, and otherwise a line now and then. Both go to standard error.
+
+    The job goes on if nobody listens any more.
+    """
 
     def __init__(self) -> None:
         self._bar: Any = None
@@ -54,20 +58,23 @@ class TerminalProgress(Progress):
 
     def __exit__(self, *_: object) -> None:
         if self._bar:
-            self._bar.stop()
+            with suppress(OSError):
+                self._bar.stop()
 
     def update(self, stage: str, done: int = 0, total: int = 0) -> None:
         if sys.stderr.isatty():
-            self._draw(stage, done, total)
+            with suppress(OSError):
+                self._draw(stage, done, total)
         elif total and time.monotonic() - self._logged.setdefault(stage, time.monotonic()) > _LOG_SECONDS:
             self._logged[stage] = time.monotonic()
-            click.echo(f"{stage} {done:,}/{total:,}", err=True)
+            self.note(f"{stage} {done:,}/{total:,}")
 
     def note(self, message: str) -> None:
-        if self._bar:
-            self._bar.console.print(inert(message), markup=False, highlight=False, emoji=False)
-        else:
-            click.echo(inert(message), err=True)
+        with suppress(OSError):
+            if self._bar:
+                self._bar.console.print(inert(message), markup=False, highlight=False, emoji=False)
+            else:
+                click.echo(inert(message), err=True)
 
     def _draw(self, stage: str, done: int, total: int) -> None:
         from rich import progress

@@ -14,8 +14,7 @@ from multimon_core.store.groups import CONFIRMED, REJECTED, Group, judge_group
 from multimon_core.store.labels import KEEP, REJECT
 from multimon_tui.commands import forms, triage
 from multimon_tui.scores import chair_tables
-from multimon_tui.screens.dialogs import Field, Form, Outcome, Page, tables_page
-from multimon_tui.widgets.caption_text import whole_caption
+from multimon_tui.screens.dialogs import Field, Form, Outcome, tables_page
 
 if TYPE_CHECKING:
     from multimon_tui.screens.captions import CaptionsScreen
@@ -37,10 +36,6 @@ def judge(screen: "CaptionsScreen", name: str | None) -> Outcome:
     screen.changed()
     screen.findings.action_step(bool(name))
     return None
-
-
-def show_whole(screen: "CaptionsScreen") -> Outcome:
-    return screen.app.ask(Page("The caption", whole_caption(triage.current_case(screen))))
 
 
 def _last_models(screen: "CaptionsScreen") -> Settings:

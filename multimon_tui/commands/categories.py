@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def _current(screen: "PairsScreen") -> Finding:
     """The chosen category or, under All, that of the pair under the cursor."""
     pair = screen.cases.current if screen.focused is not screen.categories else None
-    own = (finding for finding in screen.categories.findings if pair and finding.id == pair.category_id)
+    own = (finding for finding in screen.categories.items if pair and finding.id == pair.category_id)
     if finding := screen.categories.current or next(own, None):
         return finding
     raise InputError("Choose a category first, with [ and ].")
@@ -65,7 +65,7 @@ def move(screen: "PairsScreen") -> Outcome:
     return _pick(
         screen,
         f"Move {len(ids):,} to",
-        [*screen.categories.findings, None],
+        [*screen.categories.items, None],
         lambda target: move_to(target) if target else add(screen, True),
     )
 
@@ -83,7 +83,7 @@ def merge(screen: "PairsScreen") -> Outcome:
         screen.status.say(f"Merged {source.name} into {target.name}.")
 
     return _pick(
-        screen, f"Merge {source.name} into", [f for f in screen.categories.findings if f.id != source.id], merge_into
+        screen, f"Merge {source.name} into", [f for f in screen.categories.items if f.id != source.id], merge_into
     )
 
 

@@ -76,6 +76,7 @@ def export_to(
     async def write() -> None:
         result = await screen.app.in_thread("Exporting", screen.session, export)
         missing = f" {result.get('missing', 0):,} could not be read." * bool(result.get("missing"))
-        screen.status.say(f"Wrote {result['written']:,} {noun} to {path}, with a manifest.{missing}", 15)
+        counted = noun.removesuffix("s") if result["written"] == 1 else noun
+        screen.status.say(f"Wrote {result['written']:,} {counted} to {path}, with a manifest.{missing}", 15)
 
     return replacing_file(screen, path, write)

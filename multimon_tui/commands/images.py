@@ -9,7 +9,7 @@ from multimon_core.paths import check_new_folder
 from multimon_core.settings import resolve
 from multimon_core.store.image_tests import SUBJECT_SETTINGS, check_model
 from multimon_core.store.pool import pool_facts
-from multimon_tui.commands.forms import existing, export_to, file_stem, number, one_of
+from multimon_tui.commands.forms import existing, export_to, file_stem, number, one_of, optional, settings_with
 from multimon_tui.figures import finetuning_note, finetuning_table
 from multimon_tui.screens.dialogs import Field, Form, Outcome, table_page
 
@@ -23,8 +23,8 @@ def index(screen: "ImagesScreen") -> Outcome:
         screen.status.say(f"{result['images']:,} images.{skipped} N names a topic.", 30)
 
     def submit(pool: str, vectors: str, encoder: str, column: str) -> None:
-        settings = resolve(screen.app.flags | {"encoder": encoder or None}, screen.session.get("settings"))
-        given = {"embeddings": existing(vectors) if vectors else None, "column": column or None}
+        settings = settings_with(screen, encoder=encoder or None)
+        given = {"embeddings": optional(vectors), "column": column or None}
         screen.enqueue("images-index", done, settings, pool=[existing(pool)], **given)
 
     facts = screen.session.get("pool", {})
@@ -94,7 +94,7 @@ def blind_pairs(screen: "ImagesScreen") -> Outcome:
 
     def submit(alike: str, apart: str, vlm: str) -> None:
         limits = {"threshold": number(alike, "Alike", -1, 1), "below": number(apart, "Apart", -1, 1)}
-        settings = resolve(screen.app.flags | {"vlm": vlm or "none"}, screen.session.get("settings"))
+        settings = settings_with(screen, vlm=vlm or "none")
         screen.enqueue("blind-pairs", done, settings, **limits)
 
     fields = [

@@ -38,6 +38,8 @@ _PASS_OR_FAIL = (
 )
 _ZOOM = Command("enter", "Fill the screen with the picture, or go back", navigation.zoom)
 _LISTING = (
+    Command("w", "Show the case in full", triage.show_whole),
+    Command("c", "Copy the case's text or path", triage.copy),
     Command("slash", "Search and filter", navigation.start_filter),
     Command("S", "Sort by the next measure", navigation.next_sort),
     Command("right_square_bracket", "Next category, topic or finding", partial(navigation.step_group, step=1)),
@@ -64,11 +66,10 @@ PAIRS: Sections = {
         *_LABELLING,
     ),
     "Pairs": (
-        Command("enter", "Show the pair in full", pairs.open_row),
+        Command("enter", "Fill the screen with the pair", pairs.open_row),
         Command("e", "Edit the pair, and score it again", pairs.edit),
         Command("a", "Add a pair of your own", partial(pairs.edit, blank=True)),
         Command("l", "More like this", pairs.more_like_this),
-        Command("c", "Copy the pair to the clipboard", lambda s: triage.copy(s, *triage.current_case(s).texts)),
         *_LISTING,
     ),
     "Categories": (
@@ -106,7 +107,6 @@ IMAGES: Sections = {
         _ZOOM,
         Command("space", "Bring the next round", topics.next_round),
         Command("r", "Draw a random sample, for an honest rate", partial(topics.next_round, kind="images-sample")),
-        Command("c", "Copy the image's path", lambda s: triage.copy(s, triage.current_case(s).picture.name)),
         *_LISTING,
     ),
     "Topics": (
@@ -135,8 +135,6 @@ CAPTIONS: Sections = {
     ),
     "Sentences": (
         _ZOOM,
-        Command("w", "Show the whole caption", captions.show_whole),
-        Command("c", "Copy the caption", lambda screen: triage.copy(screen, triage.current_case(screen).caption)),
         *_LISTING,
     ),
     "Findings": (
@@ -158,21 +156,19 @@ PROBES: Sections = {
     "Labels": (
         *_PASS_OR_FAIL,
         *(Command(kind[0].upper(), f"It fails in: {kind}", partial(triage.label, name=kind)) for kind in ERROR_KINDS),
-        Command("y", "Confirm the guessed kind of error", probes.accept_guess),
+        Command("y", "Confirm the guessed kind of error", partial(triage.accept_guess, keys="P, K, R and O")),
         *_LABELLING,
     ),
     "Answers": (
         _ZOOM,
-        Command("w", "Show the whole question and response", probes.show_whole),
         Command("i", "The question's next image", probes.next_image),
-        Command("c", "Copy the question", lambda screen: triage.copy(screen, triage.current_case(screen).question)),
         *_LISTING,
     ),
     "Sets": (
         Command("ctrl+n", "Build, ask or score questions", probes.new_set),
         Command("equals_sign", "Show the set's scores", probes.show_scores),
         Command("E", "Explain the set's errors", probes.explain),
-        Command("D", "Remove the set", lambda screen: triage.remove_set(screen, probes.chosen_set(screen))),
+        Command("D", "Remove the set", triage.remove_set),
         Command("ctrl+e", "Export probes", probes.export),
     ),
     "Session": _SESSION,
@@ -189,8 +185,6 @@ SETS: Sections = {
     ),
     "Cases": (
         _ZOOM,
-        Command("w", "Show the whole case", sets.show_whole),
-        Command("c", "Copy the image's path, or the texts", sets.copy),
         *_LISTING,
     ),
     "Sets": (
@@ -199,7 +193,7 @@ SETS: Sections = {
         Command("d", "Draw the kept pairs", sets.draw),
         Command("i", "Import pictures of pairs", sets.import_pictures),
         Command("E", "Have a model guess which text each picture shows", sets.guess),
-        Command("D", "Remove the set", lambda screen: triage.remove_set(screen, sets.chosen_set(screen))),
+        Command("D", "Remove the set", triage.remove_set),
         Command("ctrl+e", "Export a report, or the cases", sets.export),
     ),
     "Session": _SESSION,

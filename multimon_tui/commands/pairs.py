@@ -4,11 +4,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from multimon_core.errors import InputError
-from multimon_core.store.pairs import IMAGES, Pair, folded_twins
+from multimon_core.store.pairs import IMAGES, Pair
 from multimon_tui.commands.navigation import zoom
-from multimon_tui.commands.triage import current_case
-from multimon_tui.screens.dialogs import Field, Form, Outcome, Page
-from multimon_tui.widgets.pair_text import pair_detail
+from multimon_tui.commands.triage import current_case, show_whole
+from multimon_tui.screens.dialogs import Field, Form, Outcome
 
 if TYPE_CHECKING:
     from multimon_tui.screens.pairs import PairsScreen
@@ -58,7 +57,7 @@ def more_like_this(screen: "PairsScreen") -> None:
 
 
 def open_row(screen: "PairsScreen") -> Outcome:
-    if screen.focused is screen.categories or (pair := current_case(screen)).source == IMAGES:
+    if screen.focused is screen.categories or current_case(screen).source == IMAGES:
         zoom(screen)
         return None
-    return screen.app.ask(Page(f"Pair {pair.id}", pair_detail(pair, folded_twins(screen.session, pair))))
+    return show_whole(screen)

@@ -8,24 +8,16 @@ from multimon_core.errors import InputError
 from multimon_core.export import probes as exporting
 from multimon_core.export.formats import check_table_target
 from multimon_core.readers.pope import SAMPLINGS
-from multimon_core.store.groups import Group
 from multimon_core.store.probes import MMMU, POPE
 from multimon_core.yes_no import PARSERS
 from multimon_tui.commands import forms, triage
 from multimon_tui.scores import mmmu_tables, pope_tables
-from multimon_tui.screens.dialogs import Field, Form, Outcome, Page, menu, tables_page
-from multimon_tui.widgets.probe_text import whole_probe
+from multimon_tui.screens.dialogs import Field, Form, Outcome, menu, tables_page
 
 if TYPE_CHECKING:
     from multimon_tui.screens.probes import ProbesScreen
 
 _IMAGES_HINT = "their folder, if paths are not from the file's"
-
-
-def chosen_set(screen: "ProbesScreen") -> Group:
-    if screen.chosen_set is None:
-        raise InputError("There is no set of questions yet. Ctrl+N makes one.")
-    return screen.chosen_set
 
 
 def _scored(screen: "ProbesScreen") -> Callable[[dict[str, Any]], None]:
@@ -124,7 +116,7 @@ def new_set(screen: "ProbesScreen") -> Outcome:
 
 
 def explain(screen: "ProbesScreen") -> Outcome:
-    if (chosen := chosen_set(screen)).evidence["kind"] != MMMU:
+    if (chosen := triage.chosen_set(screen)).evidence["kind"] != MMMU:
         raise InputError("Only the errors of an MMMU set are sorted by kind. Choose one with [ and ].")
 
     def done(result: dict[str, Any]) -> None:
@@ -152,23 +144,13 @@ def explain(screen: "ProbesScreen") -> Outcome:
     return screen.app.ask(Form("Explain errors", fields, submit, "Every kind is a model's guess until you confirm it."))
 
 
-def accept_guess(screen: "ProbesScreen") -> Outcome:
-    if screen.cases.selecting or not (guess := triage.current_case(screen).guess):
-        raise InputError("y confirms one guessed kind at a time. E makes guesses, and P, K, R and O give your own.")
-    return triage.label(screen, guess)
-
-
-def show_whole(screen: "ProbesScreen") -> Outcome:
-    return screen.app.ask(Page("The question", whole_probe(triage.current_case(screen))))
-
-
 def next_image(screen: "ProbesScreen") -> None:
     screen.image_number += 1
     screen.redraw()
 
 
 def show_scores(screen: "ProbesScreen") -> Outcome:
-    facts = (chosen := chosen_set(screen)).evidence
+    facts = (chosen := triage.chosen_set(screen)).evidence
     if "scores" not in facts:
         raise InputError("Not every question has been asked yet. J shows the job, and resumes it.")
     tables = pope_tables(facts["scores"]) if facts["kind"] == POPE else mmmu_tables(facts["scores"])[::-1]

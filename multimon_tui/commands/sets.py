@@ -10,7 +10,6 @@ from multimon_core.errors import InputError
 from multimon_core.export import sets as exporting
 from multimon_core.export.formats import check_table_target
 from multimon_core.store.downstream import describe_sets, picture_sets
-from multimon_core.store.groups import Group
 from multimon_core.store.labels import KEEP, NEITHER, REJECT
 from multimon_core.store.set_cases import PICTURES, SCORECARD
 from multimon_tui import scorecards
@@ -22,33 +21,12 @@ if TYPE_CHECKING:
     from multimon_tui.screens.sets import SetsScreen
 
 
-def chosen_set(screen: "SetsScreen") -> Group:
-    if screen.chosen_set is None:
-        raise InputError("There is no set yet. Ctrl+N scores one.")
-    return screen.chosen_set
-
-
 def agree(screen: "SetsScreen") -> Outcome:
-    if not screen.blind:
-        return triage.label(screen, KEEP)
-    if screen.cases.selecting or not (guess := triage.current_case(screen).guess):
-        raise InputError("y confirms one guess at a time. E makes guesses, and a, b, n and s give your own label.")
-    return triage.label(screen, guess)
+    return triage.accept_guess(screen, "a, b, n and s") if screen.blind else triage.label(screen, KEEP)
 
 
 def disagree(screen: "SetsScreen") -> Outcome:
     return triage.label(screen, NEITHER if screen.blind else REJECT)
-
-
-def copy(screen: "SetsScreen") -> None:
-    case = triage.current_case(screen)
-    triage.copy(screen, *([case.image.picture.name] if case.image and not screen.blind else case.texts))
-
-
-def show_whole(screen: "SetsScreen") -> Outcome:
-    case = triage.current_case(screen)
-    files = [image.picture.name for image in (case.image, case.neighbour) if image and not screen.blind]
-    return screen.app.ask(tables_page(f"Case {case.id}", [([""], [[line] for line in case.account() + files])], ""))
 
 
 def _score(screen: "SetsScreen") -> Form:
@@ -192,7 +170,7 @@ def guess(screen: "SetsScreen") -> Outcome:
 
 def show_figures(screen: "SetsScreen") -> Outcome:
     """Every set of the chosen one's kind, side by side."""
-    kind = chosen_set(screen).evidence["kind"]
+    kind = triage.chosen_set(screen).evidence["kind"]
     alike = [one for one in describe_sets(screen.session) if one["kind"] == kind]
     if kind == SCORECARD:
         return screen.app.ask(Page("Scorecard", Text("\n").join(scorecards.scorecard_lines(alike))))

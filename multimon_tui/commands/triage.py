@@ -8,10 +8,11 @@ from multimon_core.store import history, labels
 from multimon_core.store.groups import Group, remove_group
 from multimon_core.store.sessions import Session
 from multimon_core.text import inert
-from multimon_tui.screens.dialogs import Field, Form, Outcome
+from multimon_tui.screens.dialogs import Field, Form, Outcome, Page
 from multimon_tui.widgets.case_list import Case
 
 if TYPE_CHECKING:
+    from multimon_tui.screens.pictured import ScreenOfSets
     from multimon_tui.screens.triage import TriageScreen
 
 # A change to more rows than this is written in a thread, behind a notice.
@@ -53,7 +54,9 @@ async def reverse(screen: "TriageScreen[Any]", undoing: bool) -> None:
     verb = "undo" if undoing else "redo"
     size = history.next_size(screen.session, undoing, LARGE_CHANGE + 1)
     reversal = await write(screen, f"{verb.title()}ing", size, history.undo if undoing else history.redo)
-    screen.status.say(f"{verb}ne: {reversal.description}" if reversal else f"Nothing to {verb}.")
+    tool = reversal.tool if reversal else ""
+    place = f", in the {tool.title()} tab" * (tool not in ("", screen.cases.view.tool))
+    screen.status.say(f"{verb}ne: {reversal.description}{place}" if reversal else f"Nothing to {verb}.")
     if reversal:
         screen.cases.go_to_case(reversal.first_case)
         screen.changed()
@@ -82,12 +85,29 @@ def note(screen: "TriageScreen[Any]") -> Outcome:
     )
 
 
-def remove_set(screen: "TriageScreen[Any]", chosen: Group) -> None:
-    remove_group(screen.session, chosen)
+def accept_guess(screen: "TriageScreen[Any]", keys: str) -> Outcome:
+    if screen.cases.selecting or not (guess := current_case(screen).guess):
+        raise InputError(f"y confirms one guess at a time. E makes guesses, and {keys} give your own label.")
+    return label(screen, guess)
+
+
+def chosen_set(screen: "ScreenOfSets[Any]") -> Group:
+    if screen.chosen_set is None:
+        raise InputError("There is no set yet. Ctrl+N makes one.")
+    return screen.chosen_set
+
+
+def remove_set(screen: "ScreenOfSets[Any]") -> None:
+    remove_group(screen.session, chosen := chosen_set(screen))
     screen.status.say(f"Removed {chosen.name}. u brings it back, with its labels.", 10)
     screen.changed()
 
 
-def copy(screen: "TriageScreen[Any]", *lines: str) -> None:
-    screen.app.copy_to_clipboard("\n".join(map(inert, lines)))
+def show_whole(screen: "TriageScreen[Any]") -> Outcome:
+    case = current_case(screen)
+    return screen.app.ask(Page(f"{screen.NOUN.title()} {case.id}", screen.whole(case)))
+
+
+def copy(screen: "TriageScreen[Any]") -> None:
+    screen.app.copy_to_clipboard("\n".join(map(inert, screen.to_copy(current_case(screen)))))
     screen.status.say("Copied. Under tmux this needs `set-clipboard on`.")

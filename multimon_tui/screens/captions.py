@@ -1,5 +1,9 @@
 """The Captions tab."""
 
+from collections.abc import Sequence
+
+from rich.console import RenderableType
+
 from multimon_core.store.caption_errors import TOOL, CaptionError, get_errors
 from multimon_core.store.groups import Group
 from multimon_core.store.sessions import Session
@@ -8,7 +12,7 @@ from multimon_tui.commands.keymap import CAPTIONS
 from multimon_tui.figures import short_name
 from multimon_tui.screens.pictured import PicturedScreen
 from multimon_tui.screens.triage import Place, bindings_of
-from multimon_tui.widgets.caption_text import caption_detail, caption_row, finding_detail
+from multimon_tui.widgets.caption_text import caption_detail, caption_row, finding_detail, whole_caption
 from multimon_tui.widgets.case_list import CaseList
 from multimon_tui.widgets.group_list import GroupList
 from multimon_tui.widgets.pane import set_title
@@ -41,6 +45,12 @@ class CaptionsScreen(PicturedScreen[CaptionError]):
         return self.findings.current or next(
             (f for f in self.findings.items if error and f.id == error.finding_id), None
         )
+
+    def whole(self, case: CaptionError) -> RenderableType:
+        return whole_caption(case)
+
+    def to_copy(self, case: CaptionError) -> Sequence[str]:
+        return [case.caption]
 
     def _empty_hint(self, working: bool) -> str:
         if working:

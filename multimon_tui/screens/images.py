@@ -1,11 +1,17 @@
 """The Images tab."""
 
+from collections.abc import Sequence
+
+from rich.console import RenderableType
+from rich.text import Text
+
 from multimon_core.store import jobs
 from multimon_core.store.image_tests import ImageTest, get_tests
 from multimon_core.store.jobs import Job
 from multimon_core.store.sessions import Session
 from multimon_core.store.topics import TOOL
 from multimon_core.store.views import View
+from multimon_core.text import inert
 from multimon_tui.commands.keymap import IMAGES
 from multimon_tui.commands.topics import continue_when_labelled, round_under_way
 from multimon_tui.figures import short_name
@@ -56,6 +62,12 @@ class ImagesScreen(PicturedScreen[ImageTest]):
         if waited_for := round_under_way(self.session):
             return waited_for
         return None if job and job.state == jobs.DONE and self.topics.items else job
+
+    def whole(self, case: ImageTest) -> RenderableType:
+        return Text.assemble(image_detail(case), (f"\n{inert(case.picture.name)}", "dim"))
+
+    def to_copy(self, case: ImageTest) -> Sequence[str]:
+        return [case.picture.name]
 
     def _empty_hint(self, working: bool) -> str:
         if working:

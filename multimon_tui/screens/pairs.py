@@ -1,7 +1,9 @@
 """The Pairs tab."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from rich.console import RenderableType
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
@@ -57,7 +59,7 @@ class PairsScreen(TriageScreen[Pair]):
     }
 
     def __init__(self, session: Session, place: Place | None = None) -> None:
-        self.categories = CategoryList(session, "categories")
+        self.categories = CategoryList(session)
         super().__init__(self.categories, CaseList(session, View(), get_pairs, pair_row), place)
         self.steering = SteeringPane(session, self._steering_entered, "steering")
         self._pictures = PictureView(), PictureView()
@@ -87,6 +89,12 @@ class PairsScreen(TriageScreen[Pair]):
         super()._draw_jobs()
         self.steering.show(current_steering(self.session), queue.generation(self.session))
 
+    def whole(self, case: Pair) -> RenderableType:
+        return pair_detail(case, folded_twins(self.session, case))
+
+    def to_copy(self, case: Pair) -> Sequence[str]:
+        return case.texts
+
     def _empty_hint(self, working: bool) -> str:
         if self.categories.total:
             return "No pair here. Esc clears the filter, and [ and ] change the category."
@@ -101,7 +109,7 @@ class PairsScreen(TriageScreen[Pair]):
         return f"{self.categories.kept:,} kept", short_name(encoder)
 
     def _draw_detail(self, position: str) -> None:
-        tried = any(finding.tally.tried for finding in self.categories.findings)
+        tried = any(finding.tally.tried for finding in self.categories.items)
         set_title(self.categories, "Categories", "new pairs that fail" * tried)
         pair, finding = self.cases.current, self.categories.current
         if self.focused is self.categories and finding:

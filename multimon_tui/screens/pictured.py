@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 
+from multimon_core.store.groups import Group
 from multimon_tui.screens.triage import Place, TriageScreen
 from multimon_tui.widgets.case_list import Case, CaseList
 from multimon_tui.widgets.finding_list import FindingList
@@ -32,3 +33,14 @@ class PicturedScreen(TriageScreen[Case]):
 
     def _picture_pane(self) -> Widget:
         return self.picture
+
+
+class ScreenOfSets(PicturedScreen[Case]):
+    """Its groups are sets, each with its parts under it."""
+
+    @property
+    def chosen_set(self) -> Group | None:
+        """Under All, that of the case under the cursor, or else the first."""
+        group = self.groups.current
+        wanted = (group.parent or group.id) if group else getattr(self.cases.current, "set_id", None)
+        return next((item for item in self.groups.items if item.id == wanted or not wanted), None)

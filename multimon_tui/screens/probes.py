@@ -1,20 +1,23 @@
 """The Probes tab."""
 
-from multimon_core.store.groups import Group
+from collections.abc import Sequence
+
+from rich.console import RenderableType
+
 from multimon_core.store.probes import TOOL, Probe, get_probes
 from multimon_core.store.sessions import Session
 from multimon_core.store.views import View
 from multimon_tui.commands.keymap import PROBES
 from multimon_tui.figures import short_name
-from multimon_tui.screens.pictured import PicturedScreen
+from multimon_tui.screens.pictured import ScreenOfSets
 from multimon_tui.screens.triage import Place, bindings_of
 from multimon_tui.widgets.case_list import CaseList
 from multimon_tui.widgets.group_list import GroupList
 from multimon_tui.widgets.pane import set_title
-from multimon_tui.widgets.probe_text import probe_detail, probe_row, set_detail
+from multimon_tui.widgets.probe_text import probe_detail, probe_row, set_detail, whole_probe
 
 
-class ProbesScreen(PicturedScreen[Probe]):
+class ProbesScreen(ScreenOfSets[Probe]):
     SECTIONS = PROBES
     BINDINGS = bindings_of(PROBES)
     NOUN = "answer"
@@ -37,12 +40,11 @@ class ProbesScreen(PicturedScreen[Probe]):
         super().__init__(self.sets, CaseList(session, View(tool=TOOL), get_probes, probe_row), place)
         self.image_number = 0
 
-    @property
-    def chosen_set(self) -> Group | None:
-        """Under All, that of the answer under the cursor, or else the newest."""
-        group, probe = self.sets.current, self.cases.current
-        wanted = (group.parent or group.id) if group else probe and probe.set_id
-        return next((item for item in self.sets.items if item.id == wanted or not wanted), None)
+    def whole(self, case: Probe) -> RenderableType:
+        return whole_probe(case)
+
+    def to_copy(self, case: Probe) -> Sequence[str]:
+        return [case.question]
 
     def _empty_hint(self, working: bool) -> str:
         if working:

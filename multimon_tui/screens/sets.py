@@ -1,15 +1,19 @@
 """The Sets tab."""
 
+from collections.abc import Sequence
+
+from rich.console import RenderableType
+from rich.text import Text
 from textual.containers import Horizontal
 from textual.widget import Widget
 
-from multimon_core.store.groups import Group
 from multimon_core.store.sessions import Session
 from multimon_core.store.set_cases import COPY, DRAWN, TOOL, UNCOVERED, UNREAL, SetCase, get_cases
 from multimon_core.store.views import View
+from multimon_core.text import inert
 from multimon_tui.commands.keymap import SETS
 from multimon_tui.figures import short_name
-from multimon_tui.screens.pictured import PicturedScreen
+from multimon_tui.screens.pictured import ScreenOfSets
 from multimon_tui.screens.triage import Hints, Place, bindings_of
 from multimon_tui.widgets.case_list import CaseList
 from multimon_tui.widgets.pane import set_title
@@ -24,7 +28,7 @@ _BLIND_HINTS = (
 )  # fmt: skip
 
 
-class SetsScreen(PicturedScreen[SetCase]):
+class SetsScreen(ScreenOfSets[SetCase]):
     SECTIONS = SETS
     BINDINGS = bindings_of(SETS)
     NOUN = "case"
@@ -53,19 +57,19 @@ class SetsScreen(PicturedScreen[SetCase]):
         return Horizontal(self.picture, self._neighbour, id="both")
 
     @property
-    def chosen_set(self) -> Group | None:
-        """Under All, that of the case under the cursor, or else the first."""
-        group, case = self.sets.current, self.cases.current
-        wanted = (group.parent or group.id) if group else case and case.set_id
-        return next((item for item in self.sets.items if item.id == wanted or not wanted), None)
-
-    @property
     def blind(self) -> bool:
         """Whether the cursor is on a picture of a pair."""
         return bool(self.cases.current and self.cases.current.source == DRAWN)
 
     def _current_hints(self) -> Hints:
         return _BLIND_HINTS if self.blind and self.focused is self.cases else super()._current_hints()
+
+    def whole(self, case: SetCase) -> RenderableType:
+        files = [image.picture.name for image in (case.image, case.neighbour) if image and not self.blind]
+        return Text("\n".join(map(inert, case.account() + files)))
+
+    def to_copy(self, case: SetCase) -> Sequence[str]:
+        return [case.image.picture.name] if case.image and not self.blind else case.texts
 
     def _empty_hint(self, working: bool) -> str:
         if working:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from inspect import isawaitable
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple
 
+from rich.console import RenderableType
 from rich.text import Text
 from textual import on
 from textual.binding import Binding, BindingType
@@ -21,7 +22,6 @@ from multimon_core.text import inert
 from multimon_tui.commands.command import Command, Sections, flattened
 from multimon_tui.job_watch import JobWatch, Then
 from multimon_tui.widgets.case_list import Case, CaseList
-from multimon_tui.widgets.category_list import CategoryList
 from multimon_tui.widgets.finding_list import FindingList
 from multimon_tui.widgets.pane import QuietText, key_hints, set_title
 from multimon_tui.widgets.status_line import StatusLine
@@ -61,7 +61,7 @@ class TriageScreen(Screen[None], Generic[Case]):
     LEGEND: ClassVar[str]
     LIST_TITLE = ""
 
-    def __init__(self, groups: CategoryList | FindingList[Any], cases: CaseList[Case], place: Place | None) -> None:
+    def __init__(self, groups: FindingList[Any], cases: CaseList[Case], place: Place | None) -> None:
         super().__init__()
         self.session: Session = cases.session
         self.groups, self.cases = groups, cases
@@ -76,6 +76,13 @@ class TriageScreen(Screen[None], Generic[Case]):
 
     def labelled(self, count: int) -> None:
         """So many labels have just been given or taken back."""
+
+    def whole(self, case: Case) -> RenderableType:
+        """All of a case, for a page of its own."""
+        raise NotImplementedError
+
+    def to_copy(self, case: Case) -> Sequence[str]:
+        raise NotImplementedError
 
     def _empty_hint(self, working: bool) -> str:
         raise NotImplementedError

@@ -7,43 +7,30 @@ from multimon_core.store.pairs import TOOL
 from multimon_core.store.sessions import Session
 from multimon_core.text import inert
 from multimon_tui.figures import compact, rate_with_evidence
-from multimon_tui.widgets.row_list import RowList
+from multimon_tui.widgets.finding_list import FindingList
 
 _BAR = 5
 
 
-class CategoryList(RowList):
-    """The first row stands for all of them."""
-
-    def __init__(self, session: Session, id: str) -> None:
-        super().__init__(id)
+class CategoryList(FindingList[Finding]):
+    def __init__(self, session: Session) -> None:
+        super().__init__(lambda: list_findings(session, TOOL))
         self._session = session
-        self.findings: list[Finding] = []
         self.total = self.kept = 0
 
-    @property
-    def current(self) -> Finding | None:
-        return self.findings[self.cursor - 1] if self.cursor else None
-
     def reload(self) -> None:
-        current, before = self.current, [(self.row(index, 80), self.cursor) for index in range(self.count)]
-        self.findings = list_findings(self._session, TOOL)
-        counts = tallies(self._session, TOOL)
-        controls = {finding.id for finding in self.findings if finding.kind == CONTROL}
+        super().reload()
+        counts, before = tallies(self._session, TOOL), self.total
+        controls = {finding.id for finding in self.items if finding.kind == CONTROL}
         self.total = sum(
             tally.size - tally.labels[""] if id_ in controls else tally.shown for id_, tally in counts.items()
         )
         self.kept = sum(tally.labels["keep"] for tally in counts.values())
-        ids = [None, *(finding.id for finding in self.findings)]
-        self.cursor = ids.index(current.id) if current and current.id in ids else 0
-        if before != [(self.row(index, 80), self.cursor) for index in range(len(ids))]:
-            self.set_count(len(ids))
-
-    def choose(self, finding_id: int | None) -> None:
-        self.move_to(next((row for row, finding in enumerate(self.findings, 1) if finding.id == finding_id), 0))
+        if self.total != before:
+            self.refresh_line(0)
 
     def row(self, index: int, width: int) -> Text:
-        finding = self.findings[index - 1] if index else None
+        finding = self.items[index - 1] if index else None
         shown = self.total if not finding else finding.tally.size if finding.kind == CONTROL else finding.tally.shown
         rate = finding.tally.rate if finding and finding.tally.tried else None
         figures = Text(f" {compact(shown):>4}")

@@ -6,12 +6,13 @@ from typing import Generic, TypeVar
 from rich.text import Text
 
 from multimon_core.stats import Rate
+from multimon_core.store.findings import Finding
 from multimon_core.store.groups import Group
 from multimon_core.store.topics import Topic
 from multimon_tui.figures import compact
 from multimon_tui.widgets.row_list import RowList
 
-Item = TypeVar("Item", Topic, Group)
+Item = TypeVar("Item", Finding, Topic, Group)
 _ROOM_FOR_INTERVALS = 36
 
 

@@ -10,7 +10,7 @@ from sentence_transformers import CrossEncoder, SentenceTransformer
 
 from multimon_core.crew import Crew
 from multimon_core.devices import choose_device
-from multimon_core.errors import InputError, ModelError, StorageError
+from multimon_core.errors import InputError, ModelError
 from multimon_core.models.batching import Batcher
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.factory import open_encoder
@@ -161,9 +161,9 @@ def test_the_cache_spares_the_model_until_its_weights_change(hf_clip, tmp_path, 
         np.testing.assert_allclose(embed(again, TEXTS), first, atol=1e-6)
 
     (cache,) = tmp_path.rglob("vectors/*.keys")
-    cache.write_bytes(cache.read_bytes()[:5000])
-    with pytest.raises(StorageError, match="safe to delete"):
-        embed(again, TEXTS)
+    for size in (5000, 10):
+        cache.write_bytes(cache.read_bytes()[:size])
+        np.testing.assert_allclose(embed(again, TEXTS), first, atol=1e-6)
 
     model.text_projection.weight.data.neg_()
     model.save_pretrained(folder)

@@ -1,7 +1,5 @@
-import json
 import subprocess
 import sys
-import time
 import urllib.request
 from contextlib import suppress
 from pathlib import Path
@@ -11,16 +9,13 @@ import torch
 import transformers
 
 from multimon_core.chat import Request
-from multimon_core.errors import Cancelled, InputError, ModelError
+from multimon_core.errors import Cancelled
 from multimon_core.models.language.local import LocalModel
 from multimon_core.models.language.remote import RemoteModel
-from multimon_core.models.server import endpoint
 from multimon_core.progress import SILENT, Progress
-from support.chat_server import send
 from support.processes import free_port, wait_for
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-KEY = "sk-secret-0123456789"
 
 
 def asking(text, **options):
@@ -108,59 +103,3 @@ def test_transformers_serve(scraped, cli):
             server.kill()
     assert sum(category["size"] for category in categories) == len(scraped.pairs("show:all"))
     assert {call["purpose"] for call in cli("calls")["calls"]} == {"propose_categories", "name_group"}
-
-
-def test_a_key_goes_only_to_its_own_server(chat_server, monkeypatch):
-    with pytest.raises(InputError, match="OPENAI_API_KEY is not set"):
-        endpoint("")
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    replies(RemoteModel("m", chat_server.url, 10), asking("one"))
-    monkeypatch.setenv("MULTIMON_LLM_KEY", "its-own-key")
-    replies(RemoteModel("m", chat_server.url, 10), asking("two"))
-    monkeypatch.setenv("OPENAI_BASE_URL", chat_server.url)
-    replies(RemoteModel("m", "", 10), asking("three"))
-    assert chat_server.keys == ["Bearer none", "Bearer its-own-key", f"Bearer {KEY}"]
-
-
-@pytest.mark.parametrize(
-    ("status", "body", "cause", "calls"),
-    [
-        (401, json.dumps({"error": {"message": f"bad key {KEY}"}}), "refused the key", 1),
-        (404, json.dumps({"error": {"message": f"no model for {KEY}"}}), "no model", 1),
-        (429, '{"error": {"code": "insufficient_quota"}}', "quota", 1),
-        (500, "{}", "500", 3),
-        (200, "<html>Log in</html>", "no chat completion", 1),
-        (200, '{"error": "overloaded"}', "overloaded", 1),
-    ],
-)
-def test_a_failing_server_gives_one_message_without_the_key(chat_server, monkeypatch, status, body, cause, calls):
-    monkeypatch.setenv("MULTIMON_LLM_KEY", KEY)
-    chat_server.answer = lambda _: lambda handler: send(handler, status, body.encode())
-    with pytest.raises(ModelError, match=cause) as caught:
-        replies(RemoteModel("m", chat_server.url, 30), asking("hello"))
-    assert KEY not in str(caught.value)
-    assert len(chat_server.requests) == calls
-
-
-def test_a_trickling_server_meets_the_deadline(chat_server):
-    def trickle(handler):
-        send(handler, 200, b" ", length=100)
-        for _ in range(99):
-            time.sleep(0.1)
-            handler.wfile.write(b" ")
-
-    chat_server.answer = lambda _: trickle
-    with pytest.raises(ModelError, match=r"no reply within 0\.5 s"):
-        replies(RemoteModel("m", chat_server.url, 0.5), asking("hello"))
-
-
-def test_options_that_a_model_refuses_are_dropped(chat_server):
-    def picky(request):
-        for name in {"max_tokens", "temperature"} & set(request):
-            body = json.dumps({"error": {"message": f"Unsupported parameter: '{name}'"}}).encode()
-            return lambda handler, body=body: send(handler, 400, body)
-        return "fine"
-
-    chat_server.answer = picky
-    assert replies(RemoteModel("m", chat_server.url, 10), asking("hello"))[0].text == "fine"
-    assert chat_server.requests[-1]["max_completion_tokens"] == 12

@@ -1,6 +1,10 @@
+import json
 import random
 import re
+import threading
 from collections import Counter
+
+import pytest
 
 from multimon_core.api import Multimon
 from multimon_core.jobs import queue
@@ -11,7 +15,7 @@ from multimon_core.store.findings import Finding, Tally
 from multimon_core.store.steering import Steering, earlier_texts
 from multimon_core.words import family
 from multimon_core.work import Work
-from support.chat_server import scripted_answer
+from support.chat_server import scripted_answer, send
 
 KITCHEN = re.compile("kitchen|stove|oven|batter|bread|pasta|soup")
 
@@ -92,8 +96,27 @@ def test_budgets_of_tokens_and_time(scraped, cli, chat_server):
     )
     assert result["stopped"] == "tokens"
     assert 0 < sum(call["prompt_tokens"] + call["reply_tokens"] for call in cli("calls")["calls"]) <= 4000
-    result = cli("generate", "--source", "llm", "--count", 0, "--max-seconds", 0.01)
-    assert (result["stopped"], len(result["pairs"])) == ("time", 24)
+
+    # The very first call hangs, and the budget does not wait for it.
+    release = threading.Event()
+    chat_server.answer = lambda request: release.wait(120) and scripted_answer(request)
+    result = cli("generate", "--source", "llm", "--count", 0, "--max-seconds", 0.2)
+    release.set()
+    assert (result["stopped"], result["pairs"]) == ("time", [])
+
+
+@pytest.mark.parametrize(("budget", "named_by"), [(500, "edits"), (8000, "openai:scripted")])
+def test_categorizing_stays_within_the_budget_of_a_run(cli, corpus, chat_server, budget, named_by):
+    def costliest(request):
+        spent = sum(len(message["content"].encode()) for message in request["messages"]), request["max_tokens"]
+        usage = dict(zip(("prompt_tokens", "completion_tokens"), spent, strict=True))
+        body = {"choices": [{"message": {"content": scripted_answer(request)}}], "usage": usage}
+        return lambda handler: send(handler, 200, json.dumps(body).encode())
+
+    chat_server.answer = costliest
+    result = cli("run", corpus, "--source", "llm", "--count", 0, "--max-tokens", budget, *chat_server.flags)
+    assert (result["stopped"], result["categories"][0]["named_by"]) == ("tokens", named_by)
+    assert sum(call["prompt_tokens"] + call["reply_tokens"] for call in cli("calls")["calls"]) <= budget
 
 
 def test_a_useless_model_is_an_error_alone_and_survivable_with_edits(scraped, cli, chat_server):

@@ -54,7 +54,7 @@ def test_no_write_ahead_log_on_a_network_mount(db, tmp_path, monkeypatch):
     monkeypatch.setattr(connection, "_MOUNTS", tmp_path / "mounts")
     with Store(db) as store:
         assert store.value("PRAGMA journal_mode") == "delete"
-    assert not connection._on_network(Path("/elsewhere/a.db"))
+    assert not connection.on_network(Path("/elsewhere/a.db"))
 
 
 def test_undo_and_redo_survive_a_restart_and_only_append(db):

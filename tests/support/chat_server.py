@@ -28,11 +28,12 @@ def serving(respond):
         server.server_close()
 
 
-def send(handler, status, body, length=None):
+def send(handler, status, body, length=None, headers=None):
     handler.send_response(status)
     handler.send_header("Content-Length", str(length or len(body)))
     handler.send_header("Content-Type", "application/json")
-    handler.send_header("Retry-After-Ms", "1")
+    for name, value in (headers or {"Retry-After-Ms": "1"}).items():
+        handler.send_header(name, value)
     handler.end_headers()
     handler.wfile.write(body)
 

@@ -59,12 +59,22 @@ def work_off(session):
 class Terminal:
     """The app under a tmux server of its own."""
 
-    def __init__(self, folder, *arguments, size=(80, 24), environment=()):
+    def __init__(self, folder, *arguments, size=(80, 24), environment=(), stay=False):
         if not shutil.which("tmux"):
             pytest.skip("tmux is not installed")
         self._socket = f"multimon-test-{free_port()}"
         command = shlex.join(["env", *environment, MULTIMON, *map(str, arguments)])
-        self._tmux("new", "-d", "-x", str(size[0]), "-y", str(size[1]), "-c", str(folder), f"exec {command}")
+        self._tmux(
+            "new",
+            "-d",
+            "-x",
+            str(size[0]),
+            "-y",
+            str(size[1]),
+            "-c",
+            str(folder),
+            f"{command}; cat" if stay else f"exec {command}",
+        )
 
     def __enter__(self):
         return self

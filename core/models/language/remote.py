@@ -6,7 +6,7 @@ from typing import Any
 import openai
 
 from multimon_core.chat import Reply, Request
-from multimon_core.models.server import OPENAI_URL, Server
+from multimon_core.models.server import OPENAI_URL, Server, complaint
 from multimon_core.progress import Progress
 from multimon_core.text import storable
 
@@ -36,8 +36,10 @@ class RemoteModel:
             )
             return self._server.read(call, self._reply, "chat completion")
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-            refused = {name for name in ("temperature", "seed", "max_tokens") if name in options and name in str(error)}
-            if not refused or "context" in str(error):
+            refused = {
+                name for name in ("temperature", "seed", "max_tokens") if name in options and name in complaint(error)
+            }
+            if not refused or "context" in complaint(error):
                 raise
             self._refused |= refused
             return self._call(client, request)

@@ -52,11 +52,8 @@ def default_talker(device: torch.device) -> str:
     return _ON_A_LARGE_GPU if is_large_gpu(device) else _ELSEWHERE
 
 
-def open_talker(name: str, url: str, deadline: float, role: str, device: torch.device) -> Talker:
-    if name.startswith("openai:"):
-        return RemoteTalker(name.removeprefix("openai:"), url, deadline, role)
+def open_local_talker(name: str, flag: str, device: torch.device) -> Talker:
     if not name or name == "none" or name.startswith(("python:", "open_clip:")):
-        flag = "--model" if role == "model" else "--vlm"
         raise InputError(f"This needs a vision-language model. Name one, such as {flag} {_ELSEWHERE}.")
     name = name.removeprefix("local:")
     with loading("vision-language model", name):

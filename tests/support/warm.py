@@ -1,0 +1,39 @@
+"""Imported once by a fork server, so that each worker and app forked from it starts at once, with its models loaded."""
+
+import os
+import sys
+from pathlib import Path
+
+import torch
+
+from multimon_core.jobs import kinds, queue, worker
+from multimon_core.models.shelf import Shelf
+from multimon_core.settings import Settings
+from multimon_tui import app, cli  # noqa: F401
+
+# A pool of threads does not survive a fork.
+torch.set_num_threads(1)
+SHELF, _SETTINGS = Shelf(), Settings()
+for _role in ("encoder", "reference"):
+    SHELF.encoder(_role, getattr(_SETTINGS, _role), _SETTINGS).load()
+SHELF.verifier(_SETTINGS).load()
+SHELF.fluency(_SETTINGS)
+for _kind in kinds.SHAPING:
+    kinds.function_for(_kind)
+
+
+def serve(db, cache):
+    os.environ["XDG_CACHE_HOME"] = cache
+    worker.Shelf = lambda: SHELF
+    worker.main(Path(db))
+
+
+def open_app(db, terminal):
+    os.setsid()
+    for descriptor in range(3):
+        os.dup2(os.open(terminal, os.O_RDWR), descriptor)
+    sys.stdin = sys.__stdin__ = open(0)  # noqa: SIM115
+    os.environ |= {"MULTIMON_LEARN": "false", "COLUMNS": "120", "LINES": "24"}
+    # The test starts the workers, warm ones.
+    queue.Launcher.ensure = lambda _: None
+    cli.run(["--db", db, "--session", "labelling"])
