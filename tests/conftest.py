@@ -41,7 +41,7 @@ def own_folders(tmp_path_factory):
         shelf = Shelf()
         patch.setattr("multimon_core.api.Shelf", lambda: shelf)
         # Embedding all the bundled paraphrases takes a minute.
-        (home / "paraphrases.tsv").write_text("\n".join(PARAPHRASES.read_text().splitlines()[::5]))
+        (home / "paraphrases.tsv").write_text("\n".join(PARAPHRASES.read_text().splitlines()[::10]))
         patch.setattr("multimon_core.pairs.calibration.PARAPHRASES", home / "paraphrases.tsv")
         yield
 

@@ -1,6 +1,7 @@
 """The manual is held to the code."""
 
 import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -16,7 +17,10 @@ from multimon_tui.commands.keymap import CAPTIONS, IMAGES, PAIRS, PROBES, SETS
 DOCS = Path(__file__).parents[1] / "docs"
 COMMANDS = [command for tab in (PAIRS, IMAGES, CAPTIONS, PROBES, SETS) for command in flattened(tab)]
 GROUPS = {name: group.commands for name, group in cli.commands.items() if hasattr(group, "commands")}
-KEYS = [f"{' '.join(f'`{key}`' for key in key_names(command.keys).split())} | {command.title}" for command in COMMANDS]
+
+
+def documented(command):
+    return f"{' '.join(f'`{key}`' for key in key_names(command.keys).split())} | {command.title}"
 
 
 @pytest.mark.parametrize(
@@ -27,7 +31,7 @@ KEYS = [f"{' '.join(f'`{key}`' for key in key_names(command.keys).split())} | {c
         ("commands.md", [f"`{name}`" for name in NAMES]),
         ("formats.md", [f"`{name}" for name in JSON_FIELDS]),
         ("models.md", [f"`{path.stem}`" for path in BUNDLED.glob("*.txt")]),
-        ("app.md", KEYS),
+        ("app.md", list(map(documented, COMMANDS))),
     ],
     ids=["commands", "subcommands", "settings", "fields", "prompts", "keys"],
 )
@@ -41,3 +45,36 @@ def test_the_python_example_runs(corpus, tmp_path, monkeypatch):
     shutil.copy(corpus, "captions.txt")
     exec(re.search(r"```python\n(.*?)```", (DOCS / "walkthrough.md").read_text(encoding="utf-8"), re.DOTALL)[1])
     assert "pairs of texts (those that an analyst kept)" in Path("driving.parquet.README.md").read_text()
+
+
+def shell_examples():
+    for page in (DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))):
+        for block in re.findall(r"```sh\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
+            for line in block.replace("\\\n", " ").splitlines():
+                if (words := shlex.split(line, comments=True)) and Path(words[0]).name == "multimon":
+                    yield words[1:]
+
+
+@pytest.mark.parametrize("words", list(shell_examples()), ids=lambda words: " ".join(words)[:50])
+def test_every_example_parses(words):
+    command, context = cli, cli.make_context("multimon", ["open"])
+    while hasattr(command, "commands"):
+        name, command, words = command.resolve_command(context, words)
+    assert command.make_context(name, words, context).args == []
+
+
+def test_every_link_leads_to_a_page_and_heading():
+    for page in (DOCS.parent / "README.md", *DOCS.glob("*.md")):
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            linked = page.parent / (target or page.name)
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE) if anchor else [""]
+            assert linked.exists() and anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_a_key_that_every_tab_has_does_the_same_in_each():
+    tabs = [flattened(tab) for tab in (PAIRS, IMAGES, CAPTIONS, PROBES, SETS)]
+    keys = [[key for command in tab for key in command.keys.split(",")] for tab in tabs]
+    assert [len(set(own)) for own in keys] == [len(own) for own in keys]
+    everywhere = (DOCS / "app.md").read_text(encoding="utf-8").partition("### In every tab")[2].partition("###")[0]
+    for tab in tabs:
+        assert {f"| {row} |" for row in map(documented, tab)} >= set(everywhere.strip().splitlines()[2:])

@@ -12,6 +12,7 @@ import pytest
 
 from multimon_core.api import Multimon
 from multimon_core.jobs import queue
+from multimon_core.pairs import calibration
 from multimon_core.settings import resolve
 from multimon_core.store import jobs
 from multimon_core.store.sessions import open_session
@@ -152,7 +153,7 @@ class Trial:
         return jobs.get_job(self.opened.store, self._job_id)
 
     def start_worker(self):
-        worker = forked.start("serve", self._db, self._cache)
+        worker = forked.start("serve", self._db, self._cache, calibration.PARAPHRASES)
         while self.job.state == jobs.QUEUED:
             time.sleep(0.002)
         return worker

@@ -20,6 +20,7 @@ def state(session, job_id):
 
 def test_a_killed_worker_resumes_with_no_duplicate_and_no_repeated_call(scraped, cli, db, chat_server):
     """The kill lands in the second batch, after its writing has been paid for and before it is stored."""
+    scraped.calibrate()
     reached, release = threading.Event(), threading.Event()
 
     unanswered, writing_calls_before_judging = [], set()

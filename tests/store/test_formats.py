@@ -4,15 +4,69 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from multimon_core.api import Multimon
+from multimon_core.errors import MultimonError
 from multimon_core.store import history
+from multimon_core.store.connection import MIGRATIONS, Store
 from multimon_core.store.pairs import get_pairs, save_pairs
 from multimon_core.words import family
 
 
+def restore(version, path):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(Path(__file__).with_name(f"format-{version}.sql").read_text(encoding="utf-8"))
+    return path
+
+
+def contents(path):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.row_factory = sqlite3.Row
+        tables = [row[0] for row in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        return {table: list(map(dict, connection.execute(f"SELECT * FROM {table}"))) for table in tables}
+
+
+def test_the_newest_format_has_its_fixture():
+    assert Path(__file__).with_name(f"format-{len(MIGRATIONS)}.sql").exists()
+
+
+@pytest.mark.parametrize("version", [1, 3, 4])
+def test_every_row_survives_and_a_migration_makes_a_backup_first(db, version):
+    before = contents(restore(version, db))
+    Store(db).close()
+    after = contents(db)
+    for table, rows in before.items():
+        assert all(any(row.items() <= other.items() for other in after[table]) for row in rows), table
+    backups = list(db.parent.glob("*.backup"))
+    assert [contents(backup) for backup in backups] == [before] * (version < len(MIGRATIONS))
+    assert all(backup.stat().st_mode & 0o777 == 0o600 for backup in backups)
+
+
+def test_without_a_backup_nothing_is_migrated(db):
+    before = contents(restore(3, db))
+    db.with_name(f"{db.name}.format-3.backup").mkdir()
+    with pytest.raises(MultimonError, match="backup"):
+        Store(db)
+    assert contents(db) == before
+
+
+@pytest.mark.parametrize(("version", "set_cases"), [(3, 0), (4, 5)])
+def test_the_work_of_every_tool_can_be_read_changed_and_exported(db, cli, tmp_path, version, set_cases):
+    with Multimon(db=restore(version, db)) as opened:
+        listings = opened.pairs, opened.images, opened.caption_errors, opened.probes
+        assert [len(listing("label:any")) for listing in listings] == [2, 1, 1, 1]
+        assert [len(listing()) for listing in (*listings[1:], opened.set_cases)] == [2, 16, 2, set_cases]
+        (finding,) = opened.findings("captions")
+        assert (finding["text_error"], finding["visual_feature"], finding["verdict"]) == ("handbag", "bus", "confirmed")
+        assert history.redo(opened.session).description == "off-topic 1"
+    assert cli("export", tmp_path / "kept.csv")["written"] == 1
+    assert cli("probes", "export", tmp_path / "probes.csv", "--all")["written"] == 4
+    assert cli("sessions", "copy", "driving", "again")["sessions"][1]["cases"] > 30
+
+
 def test_the_first_format(db, tmp_path):
-    with closing(sqlite3.connect(db)) as connection:
-        connection.executescript(Path(__file__).with_name("format-1.sql").read_text(encoding="utf-8"))
+    restore(1, db)
     with Multimon(db=db) as opened:
         assert (opened.session.name, opened.settings.llm) == ("driving", "openai:scripted")
         assert [(c["name"], c["size"], c["n"]) for c in opened.categories()] == [

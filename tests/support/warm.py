@@ -8,6 +8,7 @@ import torch
 
 from multimon_core.jobs import kinds, queue, worker
 from multimon_core.models.shelf import Shelf
+from multimon_core.pairs import calibration
 from multimon_core.settings import Settings
 from multimon_tui import app, cli  # noqa: F401
 
@@ -22,8 +23,8 @@ for _kind in kinds.SHAPING:
     kinds.function_for(_kind)
 
 
-def serve(db, cache):
-    os.environ["XDG_CACHE_HOME"] = cache
+def serve(db, cache, paraphrases):
+    os.environ["XDG_CACHE_HOME"], calibration.PARAPHRASES = cache, Path(paraphrases)
     worker.Shelf = lambda: SHELF
     worker.main(Path(db))
 
