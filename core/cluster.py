@@ -17,7 +17,7 @@ from multimon_core.errors import InputError, ModelError, MultimonError, first_li
 try:
     import ray
 except ModuleNotFoundError:
-    raise InputError("--ray needs Ray. Install it from Multimon's folder: pip install '.[ray]'") from None
+    raise InputError("--ray needs Ray. Install it beside Multimon: pip install ray") from None
 
 _RETRIES = 5
 _MOST_CORES_A_TASK = 4

@@ -33,7 +33,6 @@ class _JobProgress(Progress):
         # For each stage, when it was first seen and how far it was then.
         self._starts: dict[str, tuple[float, int]] = {}
         self._saved = self._ticked = 0.0
-        self._done = 0
 
     def update(self, stage: str, done: int = 0, total: int = 0) -> None:
         now = time.monotonic()

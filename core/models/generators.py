@@ -55,7 +55,7 @@ class DiffusersGenerator:
         try:
             import diffusers
         except ImportError:
-            raise InputError("Drawing needs diffusers. In the checkout, run: pip install -e '.[draw]'") from None
+            raise InputError("Drawing needs diffusers. Install it beside Multimon: pip install diffusers") from None
         diffusers.utils.logging.set_verbosity_error()
         diffusers.utils.logging.disable_progress_bar()
         dtype = torch.float32 if self._device.type == "cpu" else writing_dtype(self._device)

@@ -3,7 +3,7 @@
 import math
 import random
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from multimon_core.edits import Edit
 from multimon_core.pairs.caption_pool import CaptionPool
+from multimon_core.pairs.drafts import is_new
 from multimon_core.pairs.effort import Category, Draft, allot
 from multimon_core.pairs.grouping import common_edits
 from multimon_core.pairs.nonsense import make_sense
@@ -42,11 +43,9 @@ class _Offer:
 
 
 class EditWriter:
-    def __init__(
-        self, work: Work, pool: CaptionPool, is_new: Callable[[Texts], bool], remembered: dict[str, Any]
-    ) -> None:
+    def __init__(self, work: Work, pool: CaptionPool, remembered: dict[str, Any]) -> None:
         """With what `settle` last gave, it carries on as if it had never stopped."""
-        self._work, self._pool, self._is_new = work, pool, is_new
+        self._work, self._pool = work, pool
         earlier = select_pairs(work.session, "job_id = ? AND source = 'edits'", [work.job_id])
         self._stored = {pair.texts for pair in earlier if not pair.is_control}
         self._caption_uses = Counter(caption for caption, _ in self._stored)
@@ -161,7 +160,7 @@ class EditWriter:
             offer.texts, offer.appeal = following
         else:
             offers.remove(offer)
-        if not self._is_new(draft.texts):
+        if not is_new(self._work, draft.texts):
             return None
         uses[offer.edit.undirected()] += 1
         self._caption_uses[draft.texts[0]] += 1

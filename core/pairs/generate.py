@@ -9,18 +9,16 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from multimon_core.chat import Request
-from multimon_core.controls import control_for
 from multimon_core.errors import InputError, ModelError
 from multimon_core.pairs.budget import Budget, Deadline, TimeUp
 from multimon_core.pairs.caption_pool import CaptionPool
 from multimon_core.pairs.categorize import categories_json, require_pairs, sort_into_categories
-from multimon_core.pairs.domain import avoided, pairs_on_domain, topic_vectors
+from multimon_core.pairs.drafts import controls_for, is_new, score_drafts, wanted_drafts
 from multimon_core.pairs.edit_writer import EditWriter
 from multimon_core.pairs.effort import Category, Draft, allot
-from multimon_core.pairs.judging import judge
 from multimon_core.pairs.key_edits import fill_key_edits
 from multimon_core.pairs.llm_writer import plan_orders, write_pairs
-from multimon_core.pairs.scoring import ON_DOMAIN, Texts, priority, score_texts, warm_up
+from multimon_core.pairs.scoring import ON_DOMAIN, warm_up
 from multimon_core.stats import wilson
 from multimon_core.store.findings import (
     CONTROL,
@@ -31,9 +29,8 @@ from multimon_core.store.findings import (
     rehome_orphans,
     standing_finding,
 )
-from multimon_core.store.pairs import TOOL, Pair, family_of, save_pairs, select_pairs
+from multimon_core.store.pairs import TOOL, save_pairs, select_pairs
 from multimon_core.store.steering import Steering, remember_text, save_batch
-from multimon_core.words import family
 from multimon_core.work import Work
 
 DEFAULT_COUNT = 300
@@ -117,7 +114,7 @@ class _Generation:
         self._sources = ("edits", "llm") if source == "both" else (source,)
         self._state = _State(**work.checkpoint("generate") or {})
         self._pool = CaptionPool(work)
-        self._editor = EditWriter(work, self._pool, self._is_new, self._state.editor)
+        self._editor = EditWriter(work, self._pool, self._state.editor)
         self._on_cpu = work.shelf.device(work.settings).type == "cpu"
 
     def run(self) -> str:
@@ -196,8 +193,10 @@ class _Generation:
                 drafts = self._editor.write(wanted, size, steering, rng)
             else:
                 drafts = self._from_model(size, steering, everything, wanted, rng)
-            pairs = self._score(self._not_avoided(drafts, steering)[:size], source, steering)
-            controls = self._controls(pairs, steering, rng)
+            drafts = wanted_drafts(work, drafts, steering)[:size]
+            pairs = score_drafts(work, drafts, source, steering.text, self._judged)
+            due = min(_MOST_CONTROLS, _FEWEST_CONTROLS + sum(state.tried.values()) // 10) - state.controls
+            controls = controls_for(work, pairs[: max(due, 0)], steering.text, rng)
 
         state.editor = self._editor.settle([pair.texts for pair in pairs])
         state.batch, state.plan = state.batch + 1, None
@@ -268,47 +267,9 @@ class _Generation:
         allowed = {category.finding.id for category in wanted}
         if not self._only and not any(c.finding.kind == OTHER and c.finding.muted for c in everything):
             allowed.add(standing_finding(work.session, TOOL, OTHER))
-        drafts = [draft for draft in written if draft.category_id in allowed and self._is_new(draft.texts)]
+        drafts = [draft for draft in written if draft.category_id in allowed and is_new(work, draft.texts)]
         for category_id, slots_left in (
             Counter(state.plan["slots"]) - Counter(draft.category_id for draft in drafts)
         ).items():
             state.wasted[str(category_id)] = state.wasted.get(str(category_id), 0) + slots_left
         return drafts
-
-    def _is_new(self, texts: Texts) -> bool:
-        """Near-duplicates of anything in the session, rejected pairs included, are not."""
-        return not family_of(self._work.session, family(*texts))
-
-    def _not_avoided(self, drafts: list[Draft], steering: Steering) -> list[Draft]:
-        drafts = list({family(*draft.texts): draft for draft in drafts}.values())
-        if not steering.avoided or not drafts:
-            return drafts
-        texts = [text for draft in drafts for text in draft.texts]
-        unwanted = avoided(self._work, texts, topic_vectors(self._work, texts), steering.avoided)
-        return [draft for draft, skip in zip(drafts, unwanted[0::2] | unwanted[1::2], strict=True) if not skip]
-
-    def _score(self, drafts: list[Draft], source: str, steering: Steering, judged: bool = True) -> list[Pair]:
-        if not drafts:
-            return []
-        work, texts = self._work, [draft.texts for draft in drafts]
-        pairs = score_texts(work, texts)
-        nearness: Sequence[float | None] = (
-            pairs_on_domain(work, texts, steering.text) if steering.text else [None] * len(texts)
-        )
-        for pair, draft, on_domain in zip(pairs, drafts, nearness, strict=True):
-            pair.source, pair.steer, pair.on_domain = source, steering.text or None, on_domain
-            pair.category_id, pair.edit = draft.category_id, str(draft.edit) if draft.edit else None
-        if judged and self._judged and steering.text:
-            judge(work, [pair for pair in pairs if pair.is_failure], steering.text)
-        for pair in pairs:
-            pair.priority = priority(pair, preferred=pair.is_failure and pair.matters is not False)
-        return pairs
-
-    def _controls(self, pairs: list[Pair], steering: Steering, rng: random.Random) -> list[Pair]:
-        """From this batch's own captions, so that they are as long and on the same topic."""
-        due = min(_MOST_CONTROLS, _FEWEST_CONTROLS + sum(self._state.tried.values()) // 10) - self._state.controls
-        texts = [(pair.text_a, control) for pair in pairs[: max(due, 0)] if (control := control_for(pair.text_a, rng))]
-        control_id = standing_finding(self._work.session, TOOL, CONTROL)
-        return self._score(
-            [Draft(pair, control_id) for pair in texts if self._is_new(pair)], "edits", steering, judged=False
-        )
