@@ -11,10 +11,12 @@ from types import SimpleNamespace
 import pytest
 
 from multimon_core.api import Multimon
+from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.jobs import queue
 from multimon_core.pairs import calibration
 from multimon_core.settings import resolve
 from multimon_core.store import jobs
+from multimon_core.store.corpora import set_corpus
 from multimon_core.store.sessions import open_session
 from support import forked
 from support.captioned import captions, question_of, write_lines
@@ -50,7 +52,9 @@ def run(given):
 
 def generate(given):
     shutil.copy(given.fixture("scraped_db"), given.db)
-    return {"count": 36, "steer": "cooking", "avoid": "chicken"}, {"llm": "none"}
+    with Multimon(db=given.db) as opened:
+        set_corpus(opened.session, "sample", SAMPLE_CAPTIONS.read_text().splitlines())
+    return {"count": 60}, {"llm": "none"}
 
 
 def categorize(given):

@@ -3,15 +3,20 @@ import random
 import re
 import threading
 from collections import Counter
+from functools import partial
 
 import pytest
 
 from multimon_core.api import Multimon
+from multimon_core.data import SAMPLE_CAPTIONS
+from multimon_core.errors import Cancelled
 from multimon_core.jobs import queue
 from multimon_core.pairs.effort import allot
 from multimon_core.pairs.nonsense import make_sense
 from multimon_core.progress import SILENT, Progress
+from multimon_core.store.corpora import set_corpus
 from multimon_core.store.findings import Finding, Tally
+from multimon_core.store.sessions import copy_session
 from multimon_core.store.steering import Steering, earlier_texts
 from multimon_core.words import family
 from multimon_core.work import Work
@@ -117,6 +122,31 @@ def test_categorizing_stays_within_the_budget_of_a_run(cli, corpus, chat_server,
     result = cli("run", corpus, "--source", "llm", "--count", 0, "--max-tokens", budget, *chat_server.flags)
     assert (result["stopped"], result["categories"][0]["named_by"]) == ("tokens", named_by)
     assert sum(call["prompt_tokens"] + call["reply_tokens"] for call in cli("calls")["calls"]) <= budget
+
+
+@pytest.mark.long
+def test_edits_resumed_after_each_batch_write_what_they_would_have_written(scraped, db):
+    class Interrupting(Progress):
+        reached = 0
+
+        def update(self, stage, done=0, total=0):
+            if stage == "generating" and self.reached < done < total:
+                self.reached = done
+                raise Cancelled
+
+    set_corpus(scraped.session, "sample", SAMPLE_CAPTIONS.read_text().splitlines())
+    copy_session(scraped.session, "interrupted")
+    whole = scraped.generate(source="edits", count=52)["pairs"]
+    with Multimon("interrupted", db, progress := Interrupting()) as twin:
+        step = partial(twin.generate, source="edits", count=52)
+        while True:
+            try:
+                resumed = step()["pairs"]
+                break
+            except Cancelled:
+                step = partial(twin.resume, queue.generation(twin.session).id)
+    assert (progress.reached, len(whole)) == (48, 52)
+    assert [(p["text_a"], p["text_b"]) for p in resumed] == [(p["text_a"], p["text_b"]) for p in whole]
 
 
 def test_a_useless_model_is_an_error_alone_and_survivable_with_edits(scraped, cli, chat_server):
