@@ -61,7 +61,7 @@ async def test_a_guessed_kind_is_confirmed_or_corrected(session, opened):
     async with opened() as app:
         await app.see("a guess: knowledge · It forgot.")
         await app.press("y", "y")
-        await app.see("confirms one guessed kind")
+        await app.see("confirms one guess at a time")
         await app.press("escape", "R", "p", "tab", "j")
         await app.see("knowledge 1+0? · reasoning 1+0?")
         await app.press("D")
