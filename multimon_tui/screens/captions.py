@@ -26,11 +26,10 @@ class CaptionsScreen(PicturedScreen[CaptionError]):
     HINTS = {
         "cases": (
             ("y", "confirm"), ("n", "reject"), ("u", "undo"), ("Enter", "zoom"), ("w", "whole"), ("s", "focus"),
-            ("^e", "export"), ("?", "help"),
+            ("^e", "export"),
         ),
         "categories": (
             ("y", "confirm finding"), ("n", "reject"), ("P", "probe it"), ("T", "make a topic"), ("s", "focus"),
-            ("?", "help"),
         ),
     }  # fmt: skip
 

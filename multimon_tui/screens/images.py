@@ -37,7 +37,6 @@ class ImagesScreen(PicturedScreen[ImageTest]):
             ("Enter", "zoom"),
             ("Space", "more"),
             ("N", "topic"),
-            ("?", "help"),
         ),
         "categories": (
             ("Enter", "images"),
@@ -46,7 +45,6 @@ class ImagesScreen(PicturedScreen[ImageTest]):
             ("r", "random sample"),
             ("R", "change"),
             ("D", "remove"),
-            ("?", "help"),
         ),
     }
 

@@ -44,7 +44,6 @@ class PairsScreen(TriageScreen[Pair]):
             ("/", "filter"),
             ("s", "steer"),
             ("^e", "export"),
-            ("?", "help"),
         ),
         "categories": (
             ("Enter", "pairs"),
@@ -53,7 +52,6 @@ class PairsScreen(TriageScreen[Pair]):
             ("N", "new"),
             ("z", "mute"),
             ("C", "sort again"),
-            ("?", "help"),
         ),
         "steer": (("Enter", "generate for this"), ("↑↓", "earlier texts"), ("Esc", "back")),
     }

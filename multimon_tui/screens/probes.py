@@ -28,10 +28,9 @@ class ProbesScreen(ScreenOfSets[Probe]):
     HINTS = {
         "cases": (
             ("f", "fail"), ("p", "pass"), ("P K R O", "kind"), ("y", "as guessed"), ("w", "whole"), ("=", "scores"),
-            ("?", "help"),
         ),
         "categories": (
-            ("Enter", "answers"), ("=", "scores"), ("E", "explain"), ("D", "remove"), ("^n", "new set"), ("?", "help"),
+            ("Enter", "answers"), ("=", "scores"), ("E", "explain"), ("D", "remove"), ("^n", "new set"),
         ),
     }  # fmt: skip
 
@@ -58,7 +57,7 @@ class ProbesScreen(ScreenOfSets[Probe]):
         return f"{self.sets.failures:,} wrong", short_name(model)
 
     def _draw_detail(self, position: str) -> None:
-        set_title(self.sets, "Sets", "wrong" * bool(self.sets.items))
+        set_title(self.sets, "Question sets", "wrong" * bool(self.sets.items))
         probe, group, whole = self.cases.current, self.sets.current, self.chosen_set
         if group and whole and (self.focused is self.sets or not probe):
             self.describe(f"Set · id {group.id}", set_detail(self.session, group, whole))

@@ -24,7 +24,7 @@ from multimon_tui.widgets.set_text import case_detail, case_row, set_detail
 # What stands on the left, and on the right.
 _SIDES = {UNREAL: ("generated", "nearest real"), UNCOVERED: ("real", "nearest generated"), COPY: ("copy", "training")}
 _BLIND_HINTS = (
-    ("a b", "shows A, B"), ("n", "neither"), ("s", "look the same"), ("y", "as guessed"), ("=", "rates"), ("?", "help"),
+    ("a b", "shows A, B"), ("n", "neither"), ("s", "look the same"), ("y", "as guessed"), ("=", "rates"),
 )  # fmt: skip
 
 
@@ -41,10 +41,9 @@ class SetsScreen(ScreenOfSets[SetCase]):
     HINTS = {
         "cases": (
             ("y", "confirm"), ("n", "reject"), ("Enter", "zoom"), ("=", "scorecard"), ("^n", "new"), ("^e", "export"),
-            ("?", "help"),
         ),
         "categories": (
-            ("Enter", "cases"), ("=", "figures"), ("D", "remove"), ("^n", "new"), ("d", "draw pairs"), ("?", "help"),
+            ("Enter", "cases"), ("=", "figures"), ("D", "remove"), ("^n", "new"), ("d", "draw pairs"),
         ),
     }  # fmt: skip
 

@@ -35,6 +35,11 @@ Hints = tuple[tuple[str, str], ...]
 _POLL_SECONDS = 0.1
 _ROOM_FOR_ALL, _SHORT_NAME = 120, 14
 
+_SHARED_HINTS = (
+    ("u", "undo"), ("^e", "export"), ("/", "filter"), ("^n", "new"), ("=", "figures"), ("w", "whole"), ("t", "note"),
+    ("[ ]", "step"), ("J", "jobs"), ("^q", "quit"),
+)  # fmt: skip
+
 
 class Place(NamedTuple):
     """Where the analyst was in a tab."""
@@ -177,6 +182,12 @@ class TriageScreen(Screen[None], Generic[Case]):
                 self._draw_jobs()
             self.status.draw()
 
+    def on_resize(self) -> None:
+        if self._revision is not None:
+            with self.app.reporting():
+                self._draw_top()
+                self._draw_focus()
+
     def on_screen_resume(self) -> None:
         self._data_version = -1
 
@@ -220,7 +231,17 @@ class TriageScreen(Screen[None], Generic[Case]):
             self.describe("Filter", Text(view.vocabulary.syntax))
         else:
             self._draw_detail(f"{len(cases.selection):,} selected" if cases.selecting else position)
-        self._hints.show(key_hints(*self._current_hints()))
+        self._hints.show(key_hints(*self._hints_that_fit()))
+
+    def _hints_that_fit(self) -> Hints:
+        """The pane's own keys, then as many of the shared ones as there is room for, and always the help."""
+        own = self._current_hints()
+        if isinstance(self.focused, TextInput):
+            return own
+        hints = [*own, *(hint for hint in _SHARED_HINTS if hint[0] not in dict(own)), ("?", "help")]
+        while len(hints) > 1 and key_hints(*hints).cell_len > self.size.width - 2:
+            del hints[-2]
+        return tuple(hints)
 
     def _current_hints(self) -> Hints:
         return self.HINTS.get((self.focused and self.focused.id) or "", (("Enter", "apply"), ("Esc", "back")))

@@ -205,3 +205,16 @@ def test_a_narrow_row_shows_the_change():
     row = pair_row(pair(f"{long} north", f"{long} south"), 47)
     assert "[north ↔ south]" in row.plain
     assert row.cell_len == 47
+
+
+@pytest.mark.parametrize("tab", "12345")
+async def test_the_top_line_and_the_hints_follow_the_width(opened, tab):
+    async with opened() as app:
+        await app.press(tab)
+        await app.see("? help")
+        assert "J jobs" not in app.screen()
+        await app.pilot.resize_terminal(200, 50)
+        for text in ("multimon · test", "u undo", "^e export", "J jobs", "? help"):
+            await app.see(text)
+        await app.pilot.resize_terminal(60, 24)
+        await app.see("? help")
