@@ -76,6 +76,8 @@ def check(
     return {
         **overall,
         "encoder": work.settings.encoder,
+        "min_similarity": work.settings.min_similarity if percentile is None else None,
+        "percentile": percentile,
         "max_rate": max_rate,
         "passed": max_rate is None or sum(failed) / len(failed) <= max_rate,
         "categories": [

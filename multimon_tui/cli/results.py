@@ -29,6 +29,11 @@ def _show_check(result: Result) -> None:
         else f", {'within' if result['passed'] else 'above'} the limit of {result['max_rate']:.0%}"
     )
     say(f"{result['encoder']} fails on {rate_with_evidence(result)}{verdict}.")
+    if result["percentile"] is None:
+        say(
+            f"A pair fails from a cosine of {result['min_similarity']:g}. "
+            "For an encoder of another family, whose cosines run otherwise, add --percentile 0.1."
+        )
 
 
 def _show_comparison(result: Result) -> None:

@@ -16,6 +16,7 @@ def test_check_is_a_regression_test(scraped, cli, tmp_path):
     assert {category["name"] for category in same["categories"]} == {c["name"] for c in scraped.categories()}
     other = cli("check", tmp_path / "set.csv", "--encoder", Settings.reference, "--max-rate", 0.9)
     assert other["rate"] < 0.9
+    assert (other["min_similarity"], other["percentile"]) == (Settings.min_similarity, None)
     assert cli("pairs", "show:all")["pairs"] == []
     assert cli("settings")["encoder"] == Settings.encoder
 
