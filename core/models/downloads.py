@@ -1,14 +1,17 @@
 """Where a model's files are, without loading or fetching them."""
 
+import time
+from functools import lru_cache
 from pathlib import Path
 
-from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
+from huggingface_hub import constants, get_hf_file_metadata, get_session, hf_hub_url, try_to_load_from_cache
 from huggingface_hub.errors import HfHubHTTPError, RemoteEntryNotFoundError
 from huggingface_hub.file_download import repo_folder_name
 
 from multimon_core.errors import first_line
 
 _WEIGHTS = (".safetensors", ".bin", ".pt", ".pth")
+_OPEN_CLIP_FILES = ("open_clip_model.safetensors", "open_clip_pytorch_model.bin")
 
 
 def source_of(name: str) -> str:
@@ -18,7 +21,16 @@ def source_of(name: str) -> str:
     import open_clip
 
     architecture, _, weights = name.removeprefix("open_clip:").partition("/")
-    return open_clip.get_pretrained_cfg(architecture, weights).get("hf_hub", "").rstrip("/") or weights
+    return open_clip.get_pretrained_cfg(architecture, weights).get("hf_hub", "").rpartition("/")[0] or weights
+
+
+def cached_tag(entry: str) -> str | None:
+    """The cached weights of an open_clip tag, whose entry is ID/FILE or, for the usual file, ID/."""
+    source, _, file = entry.rpartition("/")
+    if not source:
+        return None
+    names = (Path(file).stem + ".safetensors", file) if file else _OPEN_CLIP_FILES
+    return next((found for name in names if isinstance(found := try_to_load_from_cache(source, name), str)), None)
 
 
 def is_path(source: str) -> bool:
@@ -32,6 +44,20 @@ def weights_on_disk(source: str) -> list[Path]:
     if not path.exists() and not is_path(source):
         path = Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=source, repo_type="model"), "snapshots")
     return [file for file in path.rglob("*") if file.suffix in _WEIGHTS and file.exists()]
+
+
+def hub_answers() -> bool:
+    """Asked anew every five minutes, since a worker outlives an outage."""
+    return _hub_answers(time.monotonic() // 300)
+
+
+@lru_cache(maxsize=1)
+def _hub_answers(_period: float) -> bool:
+    try:
+        get_session().head(constants.ENDPOINT, timeout=5, follow_redirects=False)
+    except Exception:
+        return False
+    return True
 
 
 def hub_refusal(source: str) -> str:

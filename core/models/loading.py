@@ -15,7 +15,7 @@ from huggingface_hub.errors import LocalEntryNotFoundError
 from safetensors import SafetensorError
 
 from multimon_core.errors import ModelError, MultimonError, first_line, is_out_of_memory
-from multimon_core.models.downloads import is_path
+from multimon_core.models.downloads import hub_answers, is_path, weights_on_disk
 from multimon_core.text import digest
 
 # Their warnings are about what this module turns into errors, and their bars would fight with ours.
@@ -55,14 +55,19 @@ def revision_of(name: str, index: str = "config.json") -> str:
         return "local-" + digest([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files])
     if is_path(name):
         raise FileNotFoundError("there is no such folder")
-    # A cached model is used as it is, so results do not shift under a session and no step waits for the hub.
+    # A cached model is used as it is, so results do not shift under a session.
     cached = try_to_load_from_cache(name, index)
     return Path(cached if isinstance(cached, str) else hf_hub_download(name, index)).parent.name
 
 
 def pinned(name: str, index: str = "config.json") -> dict[str, Any]:
     """Options that hold every file of a model to one revision, and run none of its code."""
-    return {"trust_remote_code": False} | ({} if Path(name).exists() else {"revision": revision_of(name, index)})
+    options: dict[str, Any] = {"trust_remote_code": False}
+    if not Path(name).exists():
+        options["revision"] = revision_of(name, index)
+        # Even at a fixed revision transformers lists the hub's files, and behind a firewall it hangs on that.
+        options["local_files_only"] = bool(weights_on_disk(name)) and not hub_answers()
+    return options
 
 
 def load_config(name: str) -> Any:

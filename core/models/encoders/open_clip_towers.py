@@ -11,9 +11,10 @@ from open_clip.tokenizer import SimpleTokenizer
 from open_clip.transformer import ResidualAttentionBlock
 
 from multimon_core.errors import InputError, ModelError
+from multimon_core.models.downloads import cached_tag
 from multimon_core.models.encoders.base import TextEncoder, Tokens, cut_at_end
 from multimon_core.models.encoders.towers import Layer, Tower, prefix_tree, shared_prefix_order
-from multimon_core.models.loading import revision_of
+from multimon_core.models.loading import pinned, revision_of
 
 
 class OpenClipEncoder(TextEncoder):
@@ -29,11 +30,10 @@ class OpenClipEncoder(TextEncoder):
             raise ModelError(f"open_clip has no architecture {self._architecture}. See open_clip.list_models().")
         config = open_clip.get_model_config(self._architecture)
         self.dimension = config["embed_dim"]
-        self._quick_gelu = False
-        if tag := open_clip.get_pretrained_cfg(self._architecture, self._weights):
+        self._tag = tag = open_clip.get_pretrained_cfg(self._architecture, self._weights)
+        if tag:
             # A tag fixes its activation; open_clip only warns when the architecture has the other one.
-            self._quick_gelu = tag.get("quick_gelu", False)
-            if config.get("quick_gelu") and not self._quick_gelu:
+            if config.get("quick_gelu") and not tag.get("quick_gelu"):
                 raise InputError(f"The tag {self._weights} was trained without QuickGELU. Leave out -quickgelu.")
             self.revision = tag.get("hf_hub") or tag["url"]
         elif Path(self._weights).is_file():
@@ -41,7 +41,9 @@ class OpenClipEncoder(TextEncoder):
         else:
             tags = ", ".join(open_clip.list_pretrained_tags_by_model(self._architecture)) or "none"
             raise ModelError(f"{self._weights} is neither a file nor a tag of {self._architecture}. Its tags: {tags}.")
-        self._tokenizer = open_clip.get_tokenizer(self._architecture)
+        on_hub = config["text_cfg"].get("hf_tokenizer_name")
+        options = pinned(on_hub, "tokenizer_config.json") if on_hub else {}
+        self._tokenizer = open_clip.get_tokenizer(self._architecture, **options)
         self._word_tokens = lru_cache(maxsize=200_000)(lambda word: self._tokenizer.encode(word))
 
     def _tokenize(self, texts: Sequence[str]) -> list[Tokens]:
@@ -65,8 +67,13 @@ class OpenClipEncoder(TextEncoder):
 
     def create(self) -> tuple[Any, Any]:
         """Both towers, and the transform of images that goes with the weights."""
+        # Given a tag, open_clip asks the hub every time. Given the file, it must be told what the tag implies.
         model, _, transform = open_clip.create_model_and_transforms(
-            self._architecture, self._weights, force_quick_gelu=self._quick_gelu, require_pretrained=True
+            self._architecture,
+            cached_tag(self._tag.get("hf_hub", "")) or self._weights,
+            force_quick_gelu=self._tag.get("quick_gelu", False),
+            require_pretrained=True,
+            **{f"image_{key}": self._tag.get(key) for key in ("mean", "std", "interpolation", "resize_mode")},
         )
         return model, transform
 
