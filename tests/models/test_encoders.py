@@ -140,9 +140,10 @@ def test_unknown_models_are_named(name):
         open_encoder(name, CPU)
 
 
-def test_a_tag_gets_the_activation_that_it_was_trained_with():
-    assert open_encoder("open_clip:ViT-B-32/openai", CPU)._quick_gelu
-    assert not open_encoder("open_clip:ViT-B-32/laion2b_s34b_b79k", CPU)._quick_gelu
+def test_a_tag_gets_the_activation_that_it_was_trained_with(monkeypatch):
+    monkeypatch.setattr(open_clip, "create_model_and_transforms", lambda *_, **asked: (asked, None, None))
+    assert open_encoder("open_clip:ViT-B-32/openai", CPU).create()[0]["force_quick_gelu"]
+    assert not open_encoder("open_clip:ViT-B-32/laion2b_s34b_b79k", CPU).create()[0]["force_quick_gelu"]
     assert open_encoder(PRESETS["paper"]["encoder"], CPU).dimension == 768
 
 
