@@ -34,6 +34,10 @@ def inert(text: str) -> str:
     return text.translate(_CONTROLS)
 
 
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
 def storable(text: str) -> str:
     """Without the lone surrogates that JSON can carry and SQLite cannot."""
     return text.encode(errors="replace").decode()

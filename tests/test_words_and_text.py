@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from multimon_core.stats import paraphrase_percentile, wilson
-from multimon_core.text import guard_cell, inert, unguard_cell
+from multimon_core.text import guard_cell, inert, shortened, unguard_cell
 from multimon_core.words import changed_spans, family
 
 
@@ -50,3 +50,7 @@ def test_a_percentile_is_taken_among_paraphrases_of_like_length():
     paraphrases = [(3, 0.8)] * 80 + [(20, 0.98)] * 80
     assert paraphrase_percentile(paraphrases, ["a b c"] * 2, 0.9) == 1
     assert paraphrase_percentile(paraphrases, ["w " * 20] * 2, 0.9) == 0
+
+
+def test_a_text_that_is_cut_says_so():
+    assert [shortened(text, 5) for text in ("", "tabby", "tabby cat")] == ["", "tabby", "tabb…"]

@@ -1,6 +1,7 @@
 """The Images tool's results as plain text."""
 
 from multimon_core.api import Result
+from multimon_core.text import shortened
 from multimon_tui.cli.output import say, say_table
 from multimon_tui.cli.views import unless_detached
 from multimon_tui.figures import finetuning_note, finetuning_table, rate_with_evidence, score
@@ -17,7 +18,7 @@ def show_tests(result: Result) -> None:
             test["id"],
             test["label"] or (f"{test['guess']}?" if test["guess"] else ""),
             "" if test["confidence"] is None else score(test["confidence"]),
-            test["output"][:60],
+            shortened(test["output"], 60),
             test["image"],
         )
         for test in result["tests"]

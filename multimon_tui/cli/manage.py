@@ -16,6 +16,7 @@ from multimon_core.store import jobs as stored_jobs
 from multimon_core.store import sessions as stored_sessions
 from multimon_core.store.connection import Store
 from multimon_core.templates import BUNDLED, load_template
+from multimon_core.text import shortened
 from multimon_tui.cli import options
 from multimon_tui.cli.output import print_json, say_table
 from multimon_tui.cli.pairs import detached
@@ -110,7 +111,7 @@ def jobs(multimon: Multimon, detach: bool, action: str = "list", job_id: int = 0
 
 def _show_calls(result: Result) -> None:
     rows = [
-        (c["id"], c["purpose"], c["model"], c["prompt_tokens"], c["reply_tokens"], c["reply"][:100])
+        (c["id"], c["purpose"], c["model"], c["prompt_tokens"], c["reply_tokens"], shortened(c["reply"], 100))
         for c in result["calls"]
     ]
     say_table(("id", "prompt", "model", "in", "out", "reply"), rows)

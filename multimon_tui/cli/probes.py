@@ -8,6 +8,7 @@ import click
 from multimon_core.api import Multimon, Result
 from multimon_core.readers.pope import SAMPLINGS
 from multimon_core.store.probes import TOOL
+from multimon_core.text import shortened
 from multimon_core.yes_no import PARSERS
 from multimon_tui import scores
 from multimon_tui.cli import options
@@ -110,11 +111,16 @@ def show_sets(result: Result) -> None:
     say_table(("id", "kind", "accuracy", "set"), rows)
 
 
+def _ending(response: str) -> str:
+    """A long response gives its answer last."""
+    return response if len(response) <= 40 else "…" + response[-39:]
+
+
 def show_probes(result: Result) -> None:
     rows = (
         (
-            p["id"], p["label"] or (f"{p['guess']}?" if p["guess"] else ""), (p["question"] or p["question_id"])[:50],
-            " or ".join(p["truth"]), (p["response"] or "")[-40:],
+            p["id"], p["label"] or (f"{p['guess']}?" if p["guess"] else ""),
+            shortened(p["question"] or p["question_id"], 50), " or ".join(p["truth"]), _ending(p["response"] or ""),
         )
         for p in result["probes"]
     )  # fmt: skip

@@ -11,7 +11,7 @@ from multimon_core.store.jobs import Job
 from multimon_core.store.pool import pool_facts
 from multimon_core.store.sessions import Session
 from multimon_core.store.topics import Topic
-from multimon_core.text import inert
+from multimon_core.text import inert, shortened
 from multimon_tui.commands.images import choose_model
 from multimon_tui.screens.dialogs import Choice, Field, Form, Outcome, Picker
 
@@ -120,6 +120,6 @@ def suggest(screen: "ImagesScreen") -> Outcome:
 
     choices = [
         Choice("enter", "test it", lambda item: _open(screen, item["name"])),
-        Choice("s", f"ask again, for {inert(topic.leaf)[:30]}", ask),
+        Choice("s", f"ask again, for {shortened(inert(topic.leaf), 30)}", ask),
     ]
     return screen.app.ask(Picker(f"Under {stored['topic']}", lambda: unused, draw, choices))

@@ -6,7 +6,7 @@ from multimon_core.store.groups import Group
 from multimon_core.store.labels import ERROR_KINDS
 from multimon_core.store.probes import MMMU, Probe, error_kinds
 from multimon_core.store.sessions import Session
-from multimon_core.text import inert
+from multimon_core.text import inert, shortened
 from multimon_tui.figures import rate_with_evidence, short_name
 from multimon_tui.widgets.pane import FAIL_MARKS, inert_lines, label_mark, remarks
 
@@ -33,7 +33,7 @@ def _verdict(probe: Probe) -> list[Text]:
     options = probe.details.get("options", {})
 
     def spelled(answer: str) -> str:
-        return inert(f"{answer}: {options[answer][:80]}" if answer in options else answer[:120])
+        return inert(f"{answer}: {shortened(options[answer], 80)}" if answer in options else shortened(answer, 120))
 
     said, style = _said(probe)
     return [
