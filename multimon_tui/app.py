@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from rich.console import RenderableType
 from textual.app import App, SystemCommand
 from textual.binding import Binding
-from textual.events import Event, Key
+from textual.events import AppBlur, Event, Key
 from textual.screen import Screen
 from textual.theme import Theme
 from textual.widget import Widget
@@ -115,6 +115,9 @@ class MultimonApp(App[None]):
 
     async def on_event(self, event: Event) -> None:
         """Each key meets the state that the keys before it left, however fast they came."""
+        if isinstance(event, AppBlur):
+            # Textual would drop the focus while another window has it, and a redraw would then wipe half-typed text.
+            return
         if isinstance(event, Key) and not event.is_forwarded:
             if self.tab and self.screen is self.tab:
                 await self.tab.cases.settled()

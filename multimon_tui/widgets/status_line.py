@@ -54,7 +54,8 @@ class StatusLine(QuietText):
             self._job_line = job_progress(job)
         elif job.state == DONE:
             ending = _ENDINGS.get((job.result or {}).get("stopped", ""))
-            self._job_line = f"{job.kind} done" + (f": {ending}. Space writes more." if ending else f". {note}")
+            advice = f": {ending}. In Pairs, Space writes more." if ending else f". {note}"
+            self._job_line = f"{job.kind} done{advice}"
         else:
             self._job_line = (
                 f"{job.kind} {job.state}. J {'shows why' if job.state == FAILED else 'lists the jobs'}, and resumes."

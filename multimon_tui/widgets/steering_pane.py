@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
+from rich.cells import cell_len, set_cell_size
+from rich.segment import Segment
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
+from textual.strip import Strip
 
 from multimon_core.store.jobs import ACTIVE, CANCELLED, Job
 from multimon_core.store.sessions import Session
@@ -28,6 +31,12 @@ class SteeringInput(TextInput):
     def __init__(self, session: Session, entered: Callable[[], None]) -> None:
         super().__init__(entered, placeholder="s, then a subdomain", id="steer")
         self._session = session
+
+    def render_line(self, y: int) -> Strip:
+        width = self.content_size.width
+        if self.has_focus or cell_len(self.value) <= width:
+            return super().render_line(y)
+        return Strip([Segment(set_cell_size(self.value, max(0, width - 1)) + "…", self.rich_style)])
 
     def action_recall(self, step: int) -> None:
         texts = [*map(inert, earlier_texts(self._session)), ""]

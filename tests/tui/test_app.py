@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from textual import events
 
 from multimon_core.jobs import queue
 from multimon_core.store import jobs
@@ -128,6 +129,36 @@ async def test_a_job_s_progress_and_its_error_are_shown(session, opened):
         await app.see("Error: The [/b] server is down.")
         await app.press("escape", "J", "r")
         assert jobs.get_job(session.store, job.id).state == jobs.QUEUED
+
+
+async def test_a_long_subdomain_shows_that_it_is_cut(session, opened):
+    async with opened() as app:
+        await app.press("s", ["cars, cyclists and pedestrians"], "enter")
+        await app.see("│cars, cyclists and pedestr…│")
+    assert queue.steering_of(jobs.session_jobs(session)[0]).text == "cars, cyclists and pedestrians"
+
+
+async def test_half_typed_text_outlasts_a_look_at_another_window(session, opened):
+    fill(session)
+    async with opened() as app:
+        for key, first, rest in (("/", "goes", " up"), ("s", "snowy", " roads")):
+            await app.press(key, [first])
+            for event in (events.AppBlur(), events.AppFocus()):
+                app.app.post_message(event)
+                await app.pilot.pause()
+                save_pairs(session, [pair(f"{first} {event} arrives", "It leaves", 0.95)])
+                await app.pilot.pause(0.6)
+            await app.press([rest], "enter")
+        await app.see("Pairs · goes up")
+        assert queue.steering_of(jobs.session_jobs(session)[0]).text == "snowy roads"
+
+
+async def test_advice_after_generating_holds_in_every_tab(session, opened):
+    job_id = jobs.add_job(session, "generate", {}, {})
+    jobs.update_job(session.store, job_id, state=jobs.DONE, result={"stopped": "exhausted"})
+    async with opened() as app:
+        await app.press("3")
+        await app.see("generate done: nothing new was left to write. In Pairs, Space writes more.")
 
 
 async def test_export_asks_before_replacing(session, opened, tmp_path):
