@@ -5,7 +5,7 @@ from typing import Any
 
 from multimon_core.api import Result
 from multimon_tui.cli.output import say, say_table
-from multimon_tui.figures import rate_with_evidence, score
+from multimon_tui.figures import pairs_count, rate_with_evidence, score
 from multimon_tui.scores import Table
 
 View = Callable[[Result], None]
@@ -57,8 +57,8 @@ def show_job(result: Result) -> None:
         say(f"{result['texts']:,} texts, {result['candidates']:,} candidates, {result['checked']:,} checked.")
     if "pairs" in result:
         say(
-            f"{len(failures):,} failures among {len(pairs):,} pairs. `multimon pairs` lists them, "
-            "and `multimon` opens them."
+            f"{len(failures):,} failure{'s' * (len(failures) != 1)} among {pairs_count(len(pairs))}. "
+            "`multimon pairs` lists them, and `multimon` opens them."
         )
 
 

@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pytest
@@ -76,3 +77,14 @@ def test_more_like_this_grows_with_the_session_and_skips_rejects(scraped):
     assert scraped.similar(bus)["pairs"][0]["id"] == truck["id"]
     scraped.label("reject", [truck["id"]])
     assert {found["text_a"] for found in scraped.similar(bus)["pairs"]} <= set(CAPTIONS)
+
+
+@pytest.mark.long
+def test_the_paper_s_preset_gives_the_published_cosines(cli, shared):
+    table = shared / "multimon-study/pairs.csv"
+    with table.open(encoding="utf-8") as file:
+        published = {(r["text_a"].strip(), r["text_b"].strip()): float(r["clip_score"]) for r in csv.DictReader(file)}
+    scored = cli("score", table, "--preset", "paper")["pairs"]
+    errors = [abs(found["similarity"] - published[found["text_a"], found["text_b"]]) for found in scored]
+    # Some published texts lost a letter after they were scored, as in "a dark, gloomy fores".
+    assert len(errors) == 200 and sum(error < 1e-3 for error in errors) > 180
