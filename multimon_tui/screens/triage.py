@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from inspect import isawaitable
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple
 
@@ -39,6 +40,15 @@ _SHARED_HINTS = (
     ("u", "undo"), ("^e", "export"), ("/", "filter"), ("^n", "new"), ("=", "figures"), ("w", "whole"), ("t", "note"),
     ("[ ]", "step"), ("J", "jobs"), ("^q", "quit"),
 )  # fmt: skip
+
+
+@lru_cache(maxsize=32)  # Asked for at every move of the cursor.
+def _hints_that_fit(own: Hints, width: int) -> Text:
+    """The pane's own keys, then as many of the shared ones as there is room for, and always the help."""
+    hints = [*own, *(hint for hint in _SHARED_HINTS if hint[0] not in dict(own)), ("?", "help")]
+    while (line := key_hints(*hints)).cell_len > width and len(hints) > 1:
+        del hints[-2]
+    return line
 
 
 class Place(NamedTuple):
@@ -231,17 +241,8 @@ class TriageScreen(Screen[None], Generic[Case]):
             self.describe("Filter", Text(view.vocabulary.syntax))
         else:
             self._draw_detail(f"{len(cases.selection):,} selected" if cases.selecting else position)
-        self._hints.show(key_hints(*self._hints_that_fit()))
-
-    def _hints_that_fit(self) -> Hints:
-        """The pane's own keys, then as many of the shared ones as there is room for, and always the help."""
-        own = self._current_hints()
-        if isinstance(self.focused, TextInput):
-            return own
-        hints = [*own, *(hint for hint in _SHARED_HINTS if hint[0] not in dict(own)), ("?", "help")]
-        while len(hints) > 1 and key_hints(*hints).cell_len > self.size.width - 2:
-            del hints[-2]
-        return tuple(hints)
+        own, typing = self._current_hints(), isinstance(self.focused, TextInput)
+        self._hints.show(key_hints(*own) if typing else _hints_that_fit(own, self.size.width - 2))
 
     def _current_hints(self) -> Hints:
         return self.HINTS.get((self.focused and self.focused.id) or "", (("Enter", "apply"), ("Esc", "back")))
