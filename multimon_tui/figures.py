@@ -17,8 +17,8 @@ def score(value: float, digits: int = 2) -> str:
     return text[:-1] if text.startswith("1") else text.replace("0.", ".", 1)
 
 
-def pairs_count(count: int) -> str:
-    return "1 pair" if count == 1 else f"{count:,} pairs"
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def compact(count: int) -> str:

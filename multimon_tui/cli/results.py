@@ -9,11 +9,11 @@ from multimon_core.export.exporter import FORMATS
 from multimon_tui.cli import options
 from multimon_tui.cli.output import say, say_table
 from multimon_tui.cli.views import show_fields
-from multimon_tui.figures import comparison_note, comparison_table, pairs_count, rate_with_evidence
+from multimon_tui.figures import comparison_note, comparison_table, counted, rate_with_evidence
 
 
 def _show_export(result: Result) -> None:
-    say(f"Wrote {pairs_count(result['written'])}: {', '.join(result['files'])}")
+    say(f"Wrote {counted(result['written'], 'pair')}: {', '.join(result['files'])}")
     if not result["written"]:
         say("Only kept pairs are exported. Label some with `multimon label keep ID...`, or add --all.")
 

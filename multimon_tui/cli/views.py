@@ -5,7 +5,7 @@ from typing import Any
 
 from multimon_core.api import Result
 from multimon_tui.cli.output import say, say_table
-from multimon_tui.figures import pairs_count, rate_with_evidence, score
+from multimon_tui.figures import counted, rate_with_evidence, score
 from multimon_tui.scores import Table
 
 View = Callable[[Result], None]
@@ -57,7 +57,7 @@ def show_job(result: Result) -> None:
         say(f"{result['texts']:,} texts, {result['candidates']:,} candidates, {result['checked']:,} checked.")
     if "pairs" in result:
         say(
-            f"{len(failures):,} failure{'s' * (len(failures) != 1)} among {pairs_count(len(pairs))}. "
+            f"{counted(len(failures), 'failure')} among {counted(len(pairs), 'pair')}. "
             "`multimon pairs` lists them, and `multimon` opens them."
         )
 
