@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.text import Text
 from textual.app import ComposeResult
@@ -33,10 +32,11 @@ class SteeringInput(TextInput):
         self._session = session
 
     def render_line(self, y: int) -> Strip:
-        width = self.content_size.width
-        if self.has_focus or cell_len(self.value) <= width:
+        text, width = Text(self.value), self.content_size.width
+        if self.has_focus or text.cell_len <= width:
             return super().render_line(y)
-        return Strip([Segment(set_cell_size(self.value, max(0, width - 1)) + "…", self.rich_style)])
+        text.truncate(width, overflow="ellipsis")
+        return Strip([Segment(text.plain, self.rich_style)])
 
     def action_recall(self, step: int) -> None:
         texts = [*map(inert, earlier_texts(self._session)), ""]
