@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import open_clip
 import pytest
@@ -18,7 +16,7 @@ from multimon_core.models.encoders.towers import Tower
 from multimon_core.models.verifier import Verifier
 from multimon_core.settings import PRESETS, Settings
 from support.captions import CAPTIONS, COLLIDING
-from support.seeded import seeded_clip
+from support.seeded import registered_open_clip, seeded_clip
 
 CPU = torch.device("cpu")
 TEXTS = [*CAPTIONS[:12], "A", "", "Wow! A dog!", "A bus", "A bus", "word " * 200, "a dog <end_of_text> on a bed"]
@@ -37,13 +35,7 @@ def unit(tensor):
 def seeded_open_clip(folder, architecture):
     extra = dict(TOWERS[architecture])
     text = {"context_length": 77, "vocab_size": 49408, "width": 64, "heads": 4, "layers": 3} | extra.pop("text_cfg", {})
-    vision = {"image_size": 32, "layers": 1, "width": 64, "patch_size": 16}
-    (folder / f"{architecture}.json").write_text(
-        json.dumps({"embed_dim": 48, "vision_cfg": vision, "text_cfg": text, **extra})
-    )
-    open_clip.add_model_config(folder / f"{architecture}.json")
-    torch.manual_seed(0)
-    model = open_clip.create_model(architecture).eval()
+    model = registered_open_clip(folder, architecture, embed_dim=48, text_cfg=text, **extra)
     torch.save(model.state_dict(), folder / "weights.pt")
     return model, f"open_clip:{architecture}/{folder / 'weights.pt'}"
 

@@ -1,7 +1,5 @@
 """Cached models load at once where the hub cannot be reached, with no setting to say so."""
 
-import json
-
 import numpy as np
 import open_clip
 import pytest
@@ -15,6 +13,7 @@ from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.factory import open_encoder
 from multimon_core.models.verifier import Verifier
 from multimon_core.settings import Settings
+from support.seeded import registered_open_clip
 
 CPU = torch.device("cpu")
 
@@ -40,13 +39,7 @@ def cut_off(monkeypatch):
 
 def register(folder, architecture, **text):
     text = {"context_length": 16, "width": 32, "heads": 2, "layers": 1} | text
-    vision = {"image_size": 32, "layers": 1, "width": 64, "patch_size": 16}
-    (path := folder / f"{architecture}.json").write_text(
-        json.dumps({"embed_dim": 8, "vision_cfg": vision, "text_cfg": text})
-    )
-    open_clip.add_model_config(path)
-    torch.manual_seed(0)
-    return open_clip.create_model(architecture).state_dict()
+    return registered_open_clip(folder, architecture, embed_dim=8, text_cfg=text).state_dict()
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Tiny models with seeded weights, in their libraries' real formats."""
 
+import json
+
 import torch
 import transformers
 
@@ -19,6 +21,16 @@ def seeded_clip(folder):
     for part in (model, tokenizer := _tokenizer(), transformers.CLIPImageProcessor()):
         part.save_pretrained(folder)
     return model.eval(), tokenizer, folder
+
+
+def registered_open_clip(folder, architecture, **config):
+    import open_clip
+
+    vision = {"image_size": 32, "layers": 1, "width": 64, "patch_size": 16}
+    (path := folder / f"{architecture}.json").write_text(json.dumps({"vision_cfg": vision, **config}))
+    open_clip.add_model_config(path)
+    torch.manual_seed(0)
+    return open_clip.create_model(architecture).eval()
 
 
 def seeded_pipeline(folder):
