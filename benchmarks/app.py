@@ -19,9 +19,9 @@ import pyte
 from common import MULTIMON, describe_hardware, parser
 
 from multimon_core.data import SAMPLE_CAPTIONS
+from multimon_core.pairs.queries import TOOL
 from multimon_core.store.connection import Store
 from multimon_core.store.findings import add_finding
-from multimon_core.store.pairs import TOOL
 from multimon_core.store.sessions import open_session
 
 BARE_APP = """

@@ -14,8 +14,8 @@ from common import describe_hardware, fastest, parser
 from planting import Planted, captioned_photos, plant
 
 from multimon_core.api import Multimon
-from multimon_core.stats import wilson
-from multimon_core.words import stems
+from multimon_core.compute.stats import wilson
+from multimon_core.text.words import stems
 from multimon_tui.figures import rate_with_evidence
 
 ALIGNMENT_ONLY = {"detector": "none", "vlm": "none"}

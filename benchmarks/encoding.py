@@ -15,8 +15,8 @@ import torch
 import transformers
 from common import captions, describe_hardware, fastest, with_synthetic
 
-from multimon_core.devices import choose_device, measuring_dtype
-from multimon_core.kernels import speed_up
+from multimon_core.compute.devices import choose_device, measuring_dtype
+from multimon_core.compute.kernels import speed_up
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.factory import open_encoder
 from multimon_core.settings import Settings

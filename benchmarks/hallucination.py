@@ -8,10 +8,10 @@ from common import describe_hardware, fastest, parser
 from planting import captioned_photos
 
 from multimon_core.api import Multimon
-from multimon_tui.cli.captions import show_findings
-from multimon_tui.cli.probes import show_pope
-from multimon_tui.cli.views import tables_view
-from multimon_tui.scores import chair_tables
+from multimon_tui.headless.views import tables_view
+from multimon_tui.tabs.captions.commands import show_findings
+from multimon_tui.tabs.probes.commands import show_pope
+from multimon_tui.tabs.probes.views import chair_tables
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ from common import describe_hardware, fastest, parser
 
 from multimon_core.api import Multimon
 from multimon_core.readers.pool import read_pool
-from multimon_tui.cli.image_views import show_finetuning, show_simulation
+from multimon_tui.tabs.images.views import show_finetuning, show_simulation
 
 TREATED, CONTROLS, ROUNDS = 3, 2, 5
 

@@ -21,14 +21,14 @@ from PIL import Image
 from spoiling import DISGUISES, blurred, disguised, imagenette
 
 from multimon_core.api import Multimon
-from multimon_core.devices import choose_device
-from multimon_core.imagesets.manifold import Balls, manifold_scores, overlaps
+from multimon_core.compute.devices import choose_device
+from multimon_core.compute.vectors import UnitRows
+from multimon_core.media.pictures import Picture
 from multimon_core.models.vision.encoder import open_image_encoder
-from multimon_core.pictures import Picture
 from multimon_core.progress import SILENT
 from multimon_core.search.nearest import Tiling
+from multimon_core.sets.manifold import Balls, manifold_scores, overlaps
 from multimon_core.settings import Settings
-from multimon_core.vectors import UnitRows
 
 DIMENSION = 768
 RIGHT = {

@@ -12,11 +12,11 @@ import transformers
 from common import describe_hardware, fastest, parser
 
 from multimon_core.api import Multimon
-from multimon_core.chat import Reply, Request
 from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.models.language.local import LocalModel
 from multimon_core.pairs.replies import text_pairs
 from multimon_core.progress import SILENT
+from multimon_core.text.chat import Reply, Request
 
 
 def by_transformers(model: Any, tokenizer: Any, requests: list[Request], size: int) -> list[Reply]:

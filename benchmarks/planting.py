@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from multimon_core.captions.vocabulary import Vocabulary
-from multimon_core.words import with_article
+from multimon_core.text.words import with_article
 
 STRENGTHS = (0.8, 0.6, 0.4)
 BACKGROUND_RATE = 0.01

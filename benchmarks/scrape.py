@@ -14,11 +14,11 @@ import numpy as np
 from common import describe_hardware, fastest, parser
 
 from multimon_core.api import Multimon
+from multimon_core.compute.vectors import UnitRows
 from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.models.verifier import Verifier
-from multimon_core.pairs.check_order import Changes
+from multimon_core.pairs.scraping.check_order import Changes
 from multimon_core.search.engines import find_pairs
-from multimon_core.vectors import UnitRows
 
 TOP = 150
 

@@ -11,13 +11,13 @@ from common import captions, describe_hardware, fastest, with_synthetic
 from sentence_transformers.util import paraphrase_mining_embeddings
 from synthetic import synthetic_blocks
 
-from multimon_core.devices import choose_device, fastest_dtype
-from multimon_core.kernels import dot_products
+from multimon_core.compute.devices import choose_device, fastest_dtype
+from multimon_core.compute.kernels import dot_products
+from multimon_core.compute.vectors import UnitRows
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.factory import open_encoder
 from multimon_core.search.engines import find_pairs
 from multimon_core.settings import Settings
-from multimon_core.vectors import UnitRows
 
 THRESHOLD = 0.9
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from common import parser
 
 from multimon_core.api import Multimon
-from multimon_core.store.corpora import set_corpus
+from multimon_core.pairs.corpora import set_corpus
 from multimon_core.store.sessions import copy_session
 
 # COCO's object classes by supercategory, with everyday synonyms.

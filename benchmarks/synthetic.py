@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from multimon_core.vectors import Vectors, unit_rows
+from multimon_core.compute.vectors import Vectors, unit_rows
 
 _BLOCK = 10_000
 

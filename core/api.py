@@ -11,18 +11,22 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from multimon_core.export.exporter import export
+from multimon_core.captions import queries as caption_errors
 from multimon_core.export.manifest import exported_settings
+from multimon_core.images import topics
+from multimon_core.images.queries import get_tests
 from multimon_core.jobs.runner import resume_here, run_here
 from multimon_core.models.shelf import Shelf
+from multimon_core.pairs.export import export
+from multimon_core.pairs.queries import TOOL, get_pairs
+from multimon_core.probes import queries as probes
 from multimon_core.progress import SILENT, Progress
+from multimon_core.sets import queries as set_cases
 from multimon_core.settings import Settings, resolve
-from multimon_core.store import caption_errors, labels, probes, set_cases, topics
+from multimon_core.store import labels
 from multimon_core.store.connection import Store
 from multimon_core.store.findings import CONTROL, list_findings
 from multimon_core.store.groups import list_groups
-from multimon_core.store.image_tests import get_tests
-from multimon_core.store.pairs import TOOL, get_pairs
 from multimon_core.store.sessions import Session, open_session
 from multimon_core.store.views import View, view_ids
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from multimon_core.config.paths import config_folder
 from multimon_core.errors import InputError
-from multimon_core.paths import config_folder
 
 RULES = ("verified", "paper")
 GRAPHICS = ("auto", "kitty", "sixel", "cells")

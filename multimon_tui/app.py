@@ -25,19 +25,19 @@ from multimon_core.store.findings import tallies
 from multimon_core.store.groups import list_groups
 from multimon_core.store.sessions import Session, open_session
 from multimon_core.store.views import View
-from multimon_core.text import inert
-from multimon_tui.commands.command import key_names
-from multimon_tui.graphics import choose_protocol
-from multimon_tui.painter import Painter
-from multimon_tui.replies import filter_replies
-from multimon_tui.screens.captions import CaptionsScreen
-from multimon_tui.screens.dialogs import Busy
-from multimon_tui.screens.images import ImagesScreen
-from multimon_tui.screens.pairs import PairsScreen
-from multimon_tui.screens.probes import ProbesScreen
-from multimon_tui.screens.sets import SetsScreen
-from multimon_tui.screens.start import start_menu
-from multimon_tui.screens.triage import Place, TriageScreen
+from multimon_core.text.strings import inert
+from multimon_tui.tabs.captions.screen import CaptionsScreen
+from multimon_tui.tabs.images.screen import ImagesScreen
+from multimon_tui.tabs.pairs.screen import PairsScreen
+from multimon_tui.tabs.probes.screen import ProbesScreen
+from multimon_tui.tabs.sets.screen import SetsScreen
+from multimon_tui.terminal.graphics import choose_protocol
+from multimon_tui.terminal.replies import filter_replies
+from multimon_tui.triage.command import key_names
+from multimon_tui.triage.dialogs import Busy
+from multimon_tui.triage.screen import Place, TriageScreen
+from multimon_tui.triage.start import start_menu
+from multimon_tui.widgets.painter import Painter
 from multimon_tui.widgets.text_input import TextInput
 
 Result = TypeVar("Result")

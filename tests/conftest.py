@@ -14,7 +14,7 @@ from multimon_core.models.shelf import Shelf
 from multimon_core.store.connection import Store
 from multimon_core.store.sessions import open_session
 from multimon_tui.cli import run
-from multimon_tui.cli.output import print_result
+from multimon_tui.headless.output import print_result
 from support.captioned import audit_flags, captions, draw_captioned, write_lines
 from support.captions import CAPTIONS
 from support.chat_server import ChatServer
@@ -122,7 +122,7 @@ def cli(db, capsys, monkeypatch):
                 show(result)
         print_result(result, as_json, show)
 
-    monkeypatch.setattr("multimon_tui.cli.options.print_result", print_both)
+    monkeypatch.setattr("multimon_tui.headless.flags.print_result", print_both)
 
     def command(*arguments, status=0):
         capsys.readouterr()

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from multimon_core.pairs.queries import JSON_FIELDS
 from multimon_core.settings import NAMES
-from multimon_core.store.pairs import JSON_FIELDS
-from multimon_core.templates import BUNDLED
+from multimon_core.text.templates import BUNDLED
 from multimon_tui.cli import cli
-from multimon_tui.commands.command import flattened, key_names
-from multimon_tui.commands.keymap import CAPTIONS, IMAGES, PAIRS, PROBES, SETS
+from multimon_tui.triage.command import flattened, key_names
+from multimon_tui.triage.keys import CAPTIONS, IMAGES, PAIRS, PROBES, SETS
 
 DOCS = Path(__file__).parents[1] / "docs"
 COMMANDS = [command for tab in (PAIRS, IMAGES, CAPTIONS, PROBES, SETS) for command in flattened(tab)]

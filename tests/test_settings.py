@@ -2,7 +2,7 @@ import pytest
 
 from multimon_core.errors import InputError
 from multimon_core.settings import resolve, settings_file
-from multimon_core.templates import load_template
+from multimon_core.text.templates import load_template
 
 
 @pytest.fixture

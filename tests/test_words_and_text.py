@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from multimon_core.stats import paraphrase_percentile, wilson
-from multimon_core.text import guard_cell, inert, shortened, unguard_cell
-from multimon_core.words import changed_spans, family
+from multimon_core.compute.stats import paraphrase_percentile, wilson
+from multimon_core.text.strings import guard_cell, inert, shortened, unguard_cell
+from multimon_core.text.words import changed_spans, family
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from multimon_core.captions.claims import OBJECT
 from multimon_core.captions.features import ALIGNMENT, Features
 from multimon_core.captions.themes import Theme
 from multimon_core.progress import Progress
-from multimon_core.words import stems
+from multimon_core.text.words import stems
 
 PARTS = 3
 _WORTH_TESTING = math.log(0.02)

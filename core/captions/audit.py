@@ -10,15 +10,15 @@ from multimon_core.captions.checking import Checker
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import inventories, reference_claims
 from multimon_core.captions.features import Features, find_features
+from multimon_core.captions.queries import TOOL
 from multimon_core.captions.reporting import Report
 from multimon_core.captions.themes import Theme, align, find_themes
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.errors import InputError
+from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
-from multimon_core.store.caption_errors import TOOL
 from multimon_core.store.groups import list_groups
-from multimon_core.text import digest
-from multimon_core.work import Work
+from multimon_core.text.strings import digest
 
 _RELATED = 0.35
 _FEW_IMAGES = 100

@@ -8,12 +8,12 @@ from typing import Any
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import inventories
 from multimon_core.captions.vocabulary import Vocabulary
+from multimon_core.compute.stats import clustered_ratio, wilson
 from multimon_core.errors import InputError
+from multimon_core.jobs.work import Work
 from multimon_core.readers.captions import read_captions
 from multimon_core.readers.image_names import ImageNames
 from multimon_core.readers.objects import read_objects
-from multimon_core.stats import clustered_ratio, wilson
-from multimon_core.work import Work
 
 _OBJECTS_LISTED, _COMPANIONS_LISTED = 20, 3
 # A caption, what its image holds, and what it may hold.

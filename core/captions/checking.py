@@ -7,10 +7,10 @@ from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import LISTS, REFERENCES, Inventory
 from multimon_core.captions.features import ALIGNMENT
 from multimon_core.captions.themes import Theme
-from multimon_core.looking.asking import Asker, Query
-from multimon_core.words import existence_question, stems
-from multimon_core.work import Work
-from multimon_core.yes_no import NO, read_strictly
+from multimon_core.jobs.work import Work
+from multimon_core.text.words import existence_question, stems
+from multimon_core.text.yes_no import NO, read_strictly
+from multimon_core.vision.questions import Asker, Query
 
 # An image that matches a claim this well is believed, whatever a model says. With no model, a lower bar decides.
 BELIEVED, BELIEVED_UNCHECKED = 2.5, 1.0

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from multimon_core.captions.vocabulary import Vocabulary
-from multimon_core.words import Span, stem
+from multimon_core.text.words import Span, stem
 
 OBJECT, ATTRIBUTE, PHRASE, WRITING = "object", "attribute", "phrase", "writing"
 _SENTENCE_END = re.compile(r"(?<!\b[A-Za-z])(?<!\b[DM]r)(?<!\bMrs)(?<!\b(?:St|vs))[.!?]+[\"”')]*(?=\s|$)|[。！？]|\n")

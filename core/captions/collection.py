@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
+from multimon_core.compute.vectors import UnitRows, Vectors
 from multimon_core.errors import InputError
-from multimon_core.looking.intake import readable
+from multimon_core.jobs.work import Work
 from multimon_core.models.image_cache import embed_images
 from multimon_core.readers.captions import Caption, read_captions
 from multimon_core.readers.image_names import ImageFinder, ImageNames
 from multimon_core.readers.npy import read_matrix
-from multimon_core.store.pool import StoredImage
-from multimon_core.vectors import UnitRows, Vectors
-from multimon_core.work import Work
+from multimon_core.store.images import StoredImage
+from multimon_core.vision.intake import readable
 
 MAX_IMAGES = 200_000
 

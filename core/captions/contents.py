@@ -8,11 +8,11 @@ from multimon_core.captions.claims import Claim, claims_in
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.errors import InputError
-from multimon_core.looking.spotting import ABSENT, LIKELY, spot_objects
+from multimon_core.jobs.work import Work
 from multimon_core.readers.captions import read_captions
 from multimon_core.readers.image_names import ImageNames
 from multimon_core.readers.objects import read_objects
-from multimon_core.work import Work
+from multimon_core.vision.detection import ABSENT, LIKELY, spot_objects
 
 LISTS, REFERENCES = "object lists", "reference captions"
 

@@ -9,8 +9,8 @@ import numpy as np
 from multimon_core.captions.claims import OBJECT, PHRASE, Claim
 from multimon_core.captions.contents import REFERENCES, Inventory
 from multimon_core.captions.themes import Theme, directions, standardised
-from multimon_core.vectors import Vectors
-from multimon_core.work import Work
+from multimon_core.compute.vectors import Vectors
+from multimon_core.jobs.work import Work
 
 ALIGNMENT = "alignment"
 _LOOKS_LIKE = 2.5

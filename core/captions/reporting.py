@@ -13,12 +13,12 @@ from multimon_core.captions.claims import OBJECT
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import Inventory
 from multimon_core.captions.features import ALIGNMENT, Features
-from multimon_core.stats import Rate, wilson
-from multimon_core.store.caption_errors import TOOL, WITH, WITHOUT, CaptionError, save_errors
+from multimon_core.captions.queries import TOOL, WITH, WITHOUT, CaptionError, save_errors
+from multimon_core.compute.stats import Rate, wilson
 from multimon_core.store.groups import CONFIRMED, list_groups, retire_groups, save_group
 from multimon_core.store.sessions import Session
-from multimon_core.text import digest
-from multimon_core.words import is_plural, with_article
+from multimon_core.text.strings import digest
+from multimon_core.text.words import is_plural, with_article
 
 _EVIDENCE_IMAGES = 5
 _PROBED_IMAGES = 20

@@ -9,11 +9,11 @@ import numpy as np
 from multimon_core.captions.claims import ATTRIBUTE, OBJECT, PHRASE, Claim, claims_in
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.vocabulary import Vocabulary
+from multimon_core.compute.vectors import Vectors
+from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.readers.captions import Caption
-from multimon_core.vectors import Vectors
-from multimon_core.words import with_article
-from multimon_core.work import Work
+from multimon_core.text.words import with_article
 
 MAX_THEMES = 2000
 _SAME_MEANING = 0.8

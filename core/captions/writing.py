@@ -6,10 +6,10 @@ from typing import Any
 
 from multimon_core.errors import InputError
 from multimon_core.export.formats import check_table_target, write_table
-from multimon_core.looking.asking import Asker, Query
-from multimon_core.looking.intake import readable
+from multimon_core.jobs.work import Work
 from multimon_core.readers.pool import read_pool
-from multimon_core.work import Work
+from multimon_core.vision.intake import readable
+from multimon_core.vision.questions import Asker, Query
 
 
 def write_captions(

@@ -12,10 +12,10 @@ from typing import Any
 import jinja2
 
 from multimon_core.export.formats import Rows
-from multimon_core.outputs import Box, with_boxes
-from multimon_core.pictures import BrokenImage, Picture, encoded
-from multimon_core.text import inert
-from multimon_core.words import changed_spans
+from multimon_core.media.outputs import Box, with_boxes
+from multimon_core.media.pictures import BrokenImage, Picture, encoded
+from multimon_core.text.strings import inert
+from multimon_core.text.words import changed_spans
 
 MOST_PAIRS_IN_REPORT = 5000
 _BINS = 20
@@ -24,7 +24,7 @@ _THUMBNAIL = 256
 
 def render(name: str, **values: Any) -> str:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FileSystemLoader([Path(__file__).parents[1] / f for f in ("export", "pairs", "images", "sets")]),
         autoescape=".html" in name,
         undefined=jinja2.StrictUndefined,
         finalize=lambda value: inert(value) if type(value) is str else value,

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from multimon_core.config.paths import check_target, replacing
 from multimon_core.errors import InputError, first_line
-from multimon_core.paths import check_target, replacing
-from multimon_core.store.pairs import JSON_FIELDS
-from multimon_core.text import guard_cell, inert
+from multimon_core.pairs.queries import JSON_FIELDS
+from multimon_core.text.strings import guard_cell, inert
 
 Rows = Iterable[dict[str, Any]]
 TABLES = (".jsonl", ".json", ".csv", ".tsv", ".parquet")

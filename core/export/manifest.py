@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from multimon_core import __version__
+from multimon_core.config.paths import file_sha256, replacing
 from multimon_core.errors import InputError
 from multimon_core.export.formats import write_table
-from multimon_core.paths import file_sha256, replacing
+from multimon_core.images.topics import Topic
+from multimon_core.pairs.queries import TOOL
 from multimon_core.settings import Settings
 from multimon_core.store.findings import CONTROL, list_findings
-from multimon_core.store.pairs import TOOL
 from multimon_core.store.sessions import Session
-from multimon_core.store.topics import Topic
 
 CAVEAT = (
     "A collision in an encoder is not yet a demonstrated downstream failure. These pairs show that the encoder places "

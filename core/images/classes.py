@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from multimon_core.errors import InputError
 from multimon_core.images.pool import Pool
-from multimon_core.outputs import class_names
+from multimon_core.media.outputs import class_names
 
 
 def class_index(name: str, classes: Sequence[str]) -> int:

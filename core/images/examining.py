@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from multimon_core.images.pool import Pool
-from multimon_core.looking.showing import show
-from multimon_core.outputs import Output
-from multimon_core.store.image_tests import SUBJECT_SETTINGS, check_model
-from multimon_core.store.pool import known_outputs
-from multimon_core.text import digest
-from multimon_core.work import Work
+from multimon_core.images.queries import SUBJECT_SETTINGS, check_model
+from multimon_core.jobs.work import Work
+from multimon_core.media.outputs import Output
+from multimon_core.store.images import known_outputs
+from multimon_core.text.strings import digest
+from multimon_core.vision.predictions import show
 
 
 class Examiner:

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import torch
 
+from multimon_core.compute.stats import Rate, wilson
+from multimon_core.config.paths import check_new_folder, filling
 from multimon_core.errors import InputError, ModelError, is_out_of_memory
 from multimon_core.images.examining import Examiner
 from multimon_core.images.pool import Pool
 from multimon_core.images.splitting import Split, split_images
+from multimon_core.jobs.work import Work
 from multimon_core.models.loading import loading
 from multimon_core.models.vision.base import open_all
 from multimon_core.models.vision.classifiers import Classifier
-from multimon_core.paths import check_new_folder, filling
-from multimon_core.stats import Rate, wilson
-from multimon_core.work import Work
 
 _BATCH = 16
 _WEIGHT_DECAY = 0.01

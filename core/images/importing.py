@@ -3,20 +3,20 @@
 from pathlib import Path
 from typing import Any
 
+from multimon_core.config.paths import file_stamp
 from multimon_core.errors import InputError
-from multimon_core.outputs import Output
-from multimon_core.paths import file_stamp
-from multimon_core.pictures import Picture, content_hash
+from multimon_core.images.queries import IMPORTED, add_test, get_tests
+from multimon_core.images.topics import ensure_topic
+from multimon_core.images.tree_file import GUESSER, read_tree
+from multimon_core.jobs.work import Work
+from multimon_core.media.outputs import Output
+from multimon_core.media.pictures import Picture, content_hash
 from multimon_core.readers.pool import read_pool
-from multimon_core.readers.tree import GUESSER, read_tree
 from multimon_core.store.cases import save_guesses
 from multimon_core.store.history import action
-from multimon_core.store.image_tests import IMPORTED, add_test, get_tests
+from multimon_core.store.images import StoredImage, find_image, save_image
 from multimon_core.store.labels import ANALYST
-from multimon_core.store.pool import StoredImage, find_image, save_image
-from multimon_core.store.topics import ensure_topic
-from multimon_core.text import sameness_key
-from multimon_core.work import Work
+from multimon_core.text.strings import sameness_key
 
 
 def import_tree(work: Work, table: str, encoding: str = "utf-8") -> dict[str, Any]:

@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import Any
 
+from multimon_core.config.paths import file_stamp
 from multimon_core.errors import InputError
 from multimon_core.images.pool import Pool
-from multimon_core.looking.intake import readable
-from multimon_core.paths import file_stamp
+from multimon_core.jobs.work import Work
+from multimon_core.pairs.queries import has_pairs
 from multimon_core.readers.npy import read_matrix
 from multimon_core.readers.pool import read_pool
-from multimon_core.store.pairs import has_pairs
-from multimon_core.store.pool import set_pool
-from multimon_core.text import digest
-from multimon_core.work import Work
+from multimon_core.store.images import set_pool
+from multimon_core.text.strings import digest
+from multimon_core.vision.intake import readable
 
 
 def index_pool(

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.special import expit
 from sklearn.svm import SVC
 
-from multimon_core.outputs import Output
+from multimon_core.compute.vectors import Rows, UnitRows, Vectors, unit_rows
+from multimon_core.media.outputs import Output
 from multimon_core.store.labels import FAIL, OFF_TOPIC, PASS
-from multimon_core.vectors import Rows, UnitRows, Vectors, unit_rows
 
 DUPLICATE_COSINE = 0.9
 _BY_TEXT, _MIXTURES, _BY_A_MIXTURE = 400, 4, 100

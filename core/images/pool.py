@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from multimon_core.compute.vectors import Rows, UnitRows, Vectors
+from multimon_core.config.paths import file_stamp
 from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.errors import InputError
+from multimon_core.images.topics import topic_text
+from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.image_cache import embed_images
-from multimon_core.paths import file_stamp
 from multimon_core.readers.npy import read_matrix
 from multimon_core.search.index import Index
 from multimon_core.search.saved import Saved, fingerprints
-from multimon_core.store.pool import StoredImage, get_images, pool_facts, pool_rows
-from multimon_core.store.topics import topic_text
-from multimon_core.vectors import Rows, UnitRows, Vectors
-from multimon_core.words import stems
-from multimon_core.work import Work
+from multimon_core.store.images import StoredImage, get_images, pool_facts, pool_rows
+from multimon_core.text.words import stems
 
 MOST_MATCHES = 5000
 _BACKGROUND_CAPTIONS = 64

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from multimon_core.compute.vectors import Vectors
 from multimon_core.errors import InputError
 from multimon_core.images.examining import Examiner
 from multimon_core.images.loop import Judged, Loop, Signals, Suggestion
 from multimon_core.images.pool import Pool
+from multimon_core.images.queries import ADAPTIVE, SAMPLE, add_test, get_tests, select_tests
+from multimon_core.images.topics import Topic, ensure_topic, find_topic
+from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.store.cases import save_guesses
-from multimon_core.store.image_tests import ADAPTIVE, SAMPLE, add_test, get_tests, select_tests
-from multimon_core.store.topics import Topic, ensure_topic, find_topic
-from multimon_core.vectors import Vectors
-from multimon_core.work import Work
 
 ROUND = 20
 

@@ -13,10 +13,10 @@ from multimon_core.images.examining import Examiner
 from multimon_core.images.loop import Judged, Loop, Signals
 from multimon_core.images.pool import Pool
 from multimon_core.images.rounds import ROUND, make_loop
+from multimon_core.jobs.work import Work
+from multimon_core.media.outputs import Output
 from multimon_core.models.vision.classifiers import Classifier, ZeroShotClassifier
-from multimon_core.outputs import Output
 from multimon_core.store.labels import FAIL, OFF_TOPIC, PASS
-from multimon_core.work import Work
 
 CONFIDENT = 0.8
 _NONE = Signals(interpolation=False, deduplication=True, classifiers=False, confidence=False)

@@ -9,11 +9,11 @@ import numpy as np
 from multimon_core.errors import InputError
 from multimon_core.images.classes import class_index, true_classes
 from multimon_core.images.pool import Pool
-from multimon_core.store.image_tests import select_tests
+from multimon_core.images.queries import select_tests
+from multimon_core.images.topics import Topic, find_topic, list_topics
+from multimon_core.jobs.work import Work
 from multimon_core.store.labels import FAIL, PASS
-from multimon_core.store.topics import Topic, find_topic, list_topics
-from multimon_core.text import digest
-from multimon_core.work import Work
+from multimon_core.text.strings import digest
 
 HELD_OUT_SHARE = 0.3
 LEAK_COSINE = 0.95

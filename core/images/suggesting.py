@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from multimon_core.chat import Reply, Request
 from multimon_core.images.pool import Pool
-from multimon_core.store.topics import Topic, find_topic, list_topics, topic_text
-from multimon_core.text import sameness_key, storable
-from multimon_core.work import Work
+from multimon_core.images.topics import Topic, find_topic, list_topics, topic_text
+from multimon_core.jobs.work import Work
+from multimon_core.text.chat import Reply, Request
+from multimon_core.text.strings import sameness_key, storable
 
 _ASPECTS = {
     "the place": ("indoors", "outdoors", "in a crowd"),

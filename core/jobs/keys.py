@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from multimon_core.settings import SERVED, key_variable
 from multimon_core.store.jobs import Job
-from multimon_core.text import digest
+from multimon_core.text.strings import digest
 
 
 def key_tags() -> dict[str, str]:

@@ -11,12 +11,12 @@ _FUNCTIONS = {
     "score": "pairs.pipeline:score_and_calibrate",
     "generate": "pairs.pipeline:generate_and_calibrate",
     "gaps": "pairs.pipeline:gaps_and_calibrate",
-    "categorize": "pairs.categorize:categorize",
+    "categorize": "pairs.categorizing.categorize:categorize",
     "calibrate": "pairs.calibration:calibrate",
     "compare": "pairs.rescoring:compare",
     "check": "pairs.rescoring:check",
-    "embed": "pairs.corpus_vectors:embed_corpus",
-    "search": "pairs.corpus_vectors:search_file",
+    "embed": "pairs.scraping.corpus_vectors:embed_corpus",
+    "search": "pairs.scraping.corpus_vectors:search_file",
     "score-typed": "pairs.importing:score_typed",
     "similar": "pairs.neighbours:similar_pairs",
     "learn": "pairs.learning:learn_order",
@@ -28,7 +28,7 @@ _FUNCTIONS = {
     "images-simulate": "images.simulation:simulate",
     "images-finetune": "images.finetuning:finetune",
     "images-import": "images.importing:import_tree",
-    "blind-pairs": "images.blind_pairs:find_blind_pairs",
+    "blind-pairs": "handovers.blind_pairs:find_blind_pairs",
     "captions-audit": "captions.audit:audit",
     "captions-chair": "captions.chair:chair",
     "captions-write": "captions.writing:write_captions",
@@ -39,12 +39,12 @@ _FUNCTIONS = {
     "mmmu-ask": "probes.mmmu:ask",
     "mmmu-score": "probes.mmmu:score",
     "mmmu-explain": "probes.explaining:explain",
-    "imageset": "imagesets.scorecard:score_sets",
-    "contamination": "imagesets.contamination:check_contamination",
-    "pictures-prompts": "imagesets.orders:write_prompts",
-    "pictures-draw": "imagesets.drawing:draw_pairs",
-    "pictures-import": "imagesets.drawing:import_pictures",
-    "pictures-guess": "imagesets.guessing:guess_pictures",
+    "imageset": "sets.scorecard:score_sets",
+    "contamination": "sets.contamination:check_contamination",
+    "pictures-prompts": "sets.orders:write_prompts",
+    "pictures-draw": "sets.drawing:draw_pairs",
+    "pictures-import": "sets.drawing:import_pictures",
+    "pictures-guess": "sets.guessing:guess_pictures",
 }
 # The worker does these between the steps of whatever else it is doing.
 QUICK = ("score-typed", "similar", "learn", "warm", "images-round", "images-sample")
@@ -80,7 +80,9 @@ SHAPING = (
 
 def defaults_of(kind: str) -> dict[str, Any]:
     """What a job's arguments leave unsaid. A manifest spells these out, since a later release may change them."""
-    steps = ("pairs.scrape:scrape",) * (kind in ("run", "scrape")) + ("pairs.generate:generate",) * (kind in GENERATING)
+    steps = ("pairs.scraping.scrape:scrape",) * (kind in ("run", "scrape")) + (
+        "pairs.generation.generate:generate",
+    ) * (kind in GENERATING)
     if not _FUNCTIONS[kind].startswith("pairs."):
         steps = (_FUNCTIONS[kind],)
     parameters = (p for step in steps for p in inspect.signature(_resolve(step)).parameters.values())

@@ -13,13 +13,13 @@ from multimon_core.errors import InputError
 from multimon_core.jobs.keys import key_tags
 from multimon_core.jobs.kinds import GENERATING, QUICK
 from multimon_core.jobs.liveness import WORKER, is_held
+from multimon_core.pairs.steering import Steering, remember_text
 from multimon_core.readers.downloads import is_named
 from multimon_core.settings import Settings
 from multimon_core.store import jobs
 from multimon_core.store.connection import Store
 from multimon_core.store.jobs import Job
 from multimon_core.store.sessions import Session
-from multimon_core.store.steering import Steering, remember_text
 
 # Each holds a path, or a list of them.
 _PATH_ARGUMENTS = (

@@ -10,6 +10,7 @@ from multimon_core.errors import Cancelled, explain
 from multimon_core.jobs import queue
 from multimon_core.jobs.kinds import SHAPING, defaults_of, function_for
 from multimon_core.jobs.liveness import lock
+from multimon_core.jobs.work import Work
 from multimon_core.models.shelf import Shelf
 from multimon_core.progress import SILENT, Progress
 from multimon_core.settings import Settings
@@ -17,8 +18,7 @@ from multimon_core.store import jobs
 from multimon_core.store.connection import Store
 from multimon_core.store.jobs import Job
 from multimon_core.store.sessions import Session
-from multimon_core.text import storable
-from multimon_core.work import Work
+from multimon_core.text.strings import storable
 
 _TICK_SECONDS = 0.05
 _SAVE_SECONDS = 0.5

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from multimon_core.compute.vectors import UnitRows, Vectors
 from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.models.vector_file import vector_file
 from multimon_core.progress import SILENT, Progress
-from multimon_core.text import digest
-from multimon_core.vectors import UnitRows, Vectors
+from multimon_core.text.strings import digest
 
 # Raise this when a change to tokenizing or pooling alters any vector.
 PREPROCESSING_VERSION = 1

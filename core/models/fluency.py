@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 import transformers
 
-from multimon_core.devices import fastest_dtype
-from multimon_core.kernels import speed_up
+from multimon_core.compute.devices import fastest_dtype
+from multimon_core.compute.kernels import speed_up
 from multimon_core.models.batching import Batcher
 from multimon_core.models.loading import load_tokenizer, load_weights, loading, revision_of
 from multimon_core.progress import SILENT, Progress

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple, Protocol
 
 import torch
 
-from multimon_core.devices import writing_dtype
+from multimon_core.compute.devices import writing_dtype
 from multimon_core.errors import InputError, first_line
+from multimon_core.media.pictures import BrokenImage, decode
 from multimon_core.models.batching import Batcher
 from multimon_core.models.loading import loading, pinned, revision_of
-from multimon_core.pictures import BrokenImage, decode
 from multimon_core.progress import Progress
 
 _INDEX = "model_index.json"

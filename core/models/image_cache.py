@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from multimon_core.compute.vectors import UnitRows
+from multimon_core.media.pictures import Picture
 from multimon_core.models.vector_file import vector_file
 from multimon_core.models.vision.encoder import ImageEncoder
-from multimon_core.pictures import Picture
 from multimon_core.progress import Progress
-from multimon_core.text import digest
-from multimon_core.vectors import UnitRows
+from multimon_core.text.strings import digest
 
 # Raise this when a change to decoding or resizing alters any vector.
 PREPROCESSING_VERSION = 1

@@ -16,7 +16,7 @@ from safetensors import SafetensorError
 
 from multimon_core.errors import ModelError, MultimonError, first_line, is_out_of_memory
 from multimon_core.models.downloads import hub_answers, is_path, weights_on_disk
-from multimon_core.text import digest
+from multimon_core.text.strings import digest
 
 # Their warnings are about what this module turns into errors, and their bars would fight with ours.
 transformers.logging.set_verbosity_error()

@@ -10,7 +10,7 @@ from multimon_core.settings import Settings
 if TYPE_CHECKING:
     import torch
 
-    from multimon_core.crew import Crew
+    from multimon_core.compute.device_pool import Crew
     from multimon_core.models.encoders.base import TextEncoder
     from multimon_core.models.fluency import FluencyModel
     from multimon_core.models.generators import Generator
@@ -32,17 +32,17 @@ class Shelf:
         self._held: dict[str, tuple[object, Any]] = {}
 
     def device(self, settings: Settings) -> "torch.device":
-        from multimon_core.devices import choose_device
+        from multimon_core.compute.devices import choose_device
 
         return choose_device(settings.device)
 
     def crew(self, settings: Settings) -> "Crew":
         if settings.ray:
-            from multimon_core.cluster import Cluster
+            from multimon_core.compute.ray_pool import Cluster
 
             return self.kept("crew", settings.ray, lambda: Cluster(settings.ray))
-        from multimon_core.crew import Crew
-        from multimon_core.devices import choose_devices
+        from multimon_core.compute.device_pool import Crew
+        from multimon_core.compute.devices import choose_devices
 
         return self.kept("crew", settings.device, lambda: Crew(choose_devices(settings.device)))
 

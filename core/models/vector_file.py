@@ -10,9 +10,9 @@ from typing import IO
 
 import numpy as np
 
+from multimon_core.compute.vectors import Rows, UnitRows, Vectors
+from multimon_core.config.paths import cache_folder, scratch_file
 from multimon_core.errors import StorageError, first_line, sqlite_code
-from multimon_core.paths import cache_folder, scratch_file
-from multimon_core.vectors import Rows, UnitRows, Vectors
 
 _LOOKUP_SIZE = 900
 _SAVE_SECONDS = 1

@@ -9,10 +9,10 @@ from typing import Any
 import torch
 import transformers
 
-from multimon_core.crew import Crew, Recipe
-from multimon_core.devices import measuring_dtype
+from multimon_core.compute.device_pool import Crew, Recipe
+from multimon_core.compute.devices import measuring_dtype
+from multimon_core.compute.kernels import speed_up
 from multimon_core.errors import ModelError
-from multimon_core.kernels import speed_up
 from multimon_core.models.batching import Batcher
 from multimon_core.models.loading import load_config, load_tokenizer, load_weights, loading, revision_of
 from multimon_core.progress import SILENT, Progress

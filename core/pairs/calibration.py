@@ -4,15 +4,15 @@ import statistics
 from pathlib import Path
 from typing import Any
 
+from multimon_core.compute.stats import pair_length
 from multimon_core.data import PARAPHRASES
 from multimon_core.errors import InputError
+from multimon_core.jobs.work import Work
 from multimon_core.models.encoders.base import TextEncoder
+from multimon_core.pairs.pair_files import read_paraphrases
 from multimon_core.pairs.scoring import Texts, similarities
 from multimon_core.progress import Progress, Renamed
-from multimon_core.readers.pair_table import read_paraphrases
-from multimon_core.stats import pair_length
-from multimon_core.text import digest
-from multimon_core.work import Work
+from multimon_core.text.strings import digest
 
 FEWEST_PARAPHRASES = 20
 MOST_PARAPHRASES = 5000

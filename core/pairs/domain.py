@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from multimon_core.compute.vectors import Vectors
+from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.pairs.scoring import Texts
-from multimon_core.vectors import Vectors
-from multimon_core.words import stems
-from multimon_core.work import Work
+from multimon_core.text.words import stems
 
 # With MiniLM, captions about a topic lie above this cosine to its name, and unrelated ones near 0.
 _BORDER = 0.25

@@ -6,16 +6,16 @@ from typing import Any
 
 from multimon_core.data import KNOWN_KINDS
 from multimon_core.errors import InputError
-from multimon_core.pairs.categorize import categories_json
+from multimon_core.jobs.work import Work
+from multimon_core.pairs.categorizing.categorize import categories_json
+from multimon_core.pairs.curation import MAX_NAME
+from multimon_core.pairs.pair_files import PairRow, read_pairs
+from multimon_core.pairs.queries import TOOL, get_pairs, save_pairs
 from multimon_core.pairs.scoring import priority, score_texts
-from multimon_core.readers.pair_table import PairRow, read_pairs
 from multimon_core.readers.tables import checked_text
-from multimon_core.store.curation import MAX_NAME
 from multimon_core.store.findings import CONTROL, FOUND, OTHER, PROBE, add_finding, list_findings, standing_finding
 from multimon_core.store.history import action
 from multimon_core.store.labels import ANALYST, LABELS
-from multimon_core.store.pairs import TOOL, get_pairs, save_pairs
-from multimon_core.work import Work
 
 _STEP = 64
 

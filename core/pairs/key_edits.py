@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from multimon_core.edits import Edit, candidate_edits
+from multimon_core.jobs.work import Work
+from multimon_core.pairs.queries import Pair, save_edits
 from multimon_core.pairs.scoring import Checker, Texts, similarities
 from multimon_core.progress import Progress
-from multimon_core.store.pairs import Pair, save_edits
-from multimon_core.work import Work
+from multimon_core.text.edits import Edit, candidate_edits
 
 _LEAST_CONTRADICTION = 0.3
 _COST_OF_A_WORD = 0.06

@@ -10,11 +10,11 @@ from sklearn.feature_extraction import FeatureHasher
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
+from multimon_core.jobs.work import Work
 from multimon_core.pairs.domain import pair_vectors
+from multimon_core.pairs.queries import USUALLY_SHOWN, Pair, save_guesses, select_pairs
 from multimon_core.store.labels import KEEP, OFF_TOPIC, REJECT
-from multimon_core.store.pairs import USUALLY_SHOWN, Pair, save_guesses, select_pairs
-from multimon_core.words import stems
-from multimon_core.work import Work
+from multimon_core.text.words import stems
 
 MOST_RANKED = 5000
 _MOST_LEARNED_FROM = 5000

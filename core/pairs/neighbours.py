@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from multimon_core.compute.vectors import Vectors, unit_rows
 from multimon_core.errors import InputError
+from multimon_core.jobs.work import Work
 from multimon_core.pairs.domain import pair_vectors
+from multimon_core.pairs.queries import USUALLY_SHOWN, Pair, get_pairs, select_pairs
 from multimon_core.search.graph import Graph
 from multimon_core.store.labels import REJECT, check_cases
-from multimon_core.store.pairs import USUALLY_SHOWN, Pair, get_pairs, select_pairs
-from multimon_core.vectors import Vectors, unit_rows
-from multimon_core.words import changed_spans
-from multimon_core.work import Work
+from multimon_core.text.words import changed_spans
 
 MOST_INDEXED = 20_000
 

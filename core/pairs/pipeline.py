@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+from multimon_core.jobs.work import Work
 from multimon_core.pairs.calibration import ensure_calibrated
-from multimon_core.pairs.categorize import categories_json, categorize, sort_into_categories
-from multimon_core.pairs.generate import DEFAULT_COUNT, check_options, generate
+from multimon_core.pairs.categorizing.categorize import categories_json, categorize, sort_into_categories
+from multimon_core.pairs.generation.generate import DEFAULT_COUNT, check_options, generate
 from multimon_core.pairs.importing import probe_gaps, score_table
-from multimon_core.pairs.scrape import scrape
-from multimon_core.store.pairs import get_pairs, has_pairs
-from multimon_core.store.steering import Steering
-from multimon_core.work import Work
+from multimon_core.pairs.queries import get_pairs, has_pairs
+from multimon_core.pairs.scraping.scrape import scrape
+from multimon_core.pairs.steering import Steering
 
 _SCRAPE_OPTIONS = ("corpus", "column", "encoding", "embeddings", "threshold", "top", "engine")
 

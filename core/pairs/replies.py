@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from multimon_core.chat import Reply
-from multimon_core.text import sameness_key, storable
+from multimon_core.text.chat import Reply
+from multimon_core.text.strings import sameness_key, storable
 
 _MAX_CAPTION_CHARACTERS = 400
 # An object with no object inside it. Items are found wherever they stand, so those before a cut still count.

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from multimon_core.compute.stats import paraphrase_percentile, wilson
 from multimon_core.errors import InputError
+from multimon_core.jobs.work import Work
 from multimon_core.pairs.calibration import paraphrase_cosines, session_paraphrases
-from multimon_core.pairs.categorize import require_pairs
+from multimon_core.pairs.categorizing.categorize import require_pairs
+from multimon_core.pairs.pair_files import read_pairs
+from multimon_core.pairs.queries import TOOL, select_pairs
 from multimon_core.pairs.scoring import Checker, Texts, similarities
-from multimon_core.readers.pair_table import read_pairs
 from multimon_core.settings import anchored
-from multimon_core.stats import paraphrase_percentile, wilson
 from multimon_core.store.findings import CONTROL, OTHER, list_findings
 from multimon_core.store.labels import KEEP
-from multimon_core.store.pairs import TOOL, select_pairs
-from multimon_core.work import Work
 
 # The cosine that 9 in 10 true paraphrases reach, which is what a threshold for "the same" would be set to.
 DEFAULT_PERCENTILE = 0.1

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
+from multimon_core.compute.vectors import row_cosines
+from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.base import TextEncoder
+from multimon_core.pairs.queries import Pair
+from multimon_core.pairs.verdicts import known_verdicts, save_verdicts
 from multimon_core.progress import Progress
-from multimon_core.store.pairs import Pair
-from multimon_core.store.verdicts import known_verdicts, save_verdicts
-from multimon_core.text import digest
-from multimon_core.vectors import row_cosines
-from multimon_core.words import family
-from multimon_core.work import Work
+from multimon_core.text.strings import digest
+from multimon_core.text.words import family
 
 Texts = tuple[str, str]
 ON_DOMAIN = 0.5

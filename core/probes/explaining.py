@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from multimon_core.chat import Request
+from multimon_core.compute.stats import wilson
 from multimon_core.errors import InputError
-from multimon_core.looking.asking import Asker, Query
+from multimon_core.jobs.work import Work
 from multimon_core.probes import mmmu
-from multimon_core.stats import wilson
+from multimon_core.probes.queries import MMMU, Probe, error_kinds, find_set, probes_of, save_explanation
 from multimon_core.store.groups import Group
 from multimon_core.store.labels import ERROR_KINDS
-from multimon_core.store.probes import MMMU, Probe, error_kinds, find_set, probes_of, save_explanation
-from multimon_core.work import Work
+from multimon_core.text.chat import Request
+from multimon_core.vision.questions import Asker, Query
 
 _STEP = 8
 _MOST_CHARACTERS = 3000

@@ -5,17 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from multimon_core.compute.stats import wilson
 from multimon_core.errors import InputError
 from multimon_core.export.formats import check_table_target, write_table
-from multimon_core.looking.asking import Asker, Query
-from multimon_core.looking.intake import required
+from multimon_core.jobs.work import Work
 from multimon_core.probes.mmmu_answers import matches, read_choice, read_open
+from multimon_core.probes.mmmu_files import Item, read_items
 from multimon_core.probes.pope_scores import grouped
-from multimon_core.readers.mmmu import Item, read_items
-from multimon_core.stats import wilson
-from multimon_core.store.pool import StoredImage
-from multimon_core.store.probes import MMMU, Probe, probes_of, save_answer, save_scores, save_set
-from multimon_core.work import Work
+from multimon_core.probes.queries import MMMU, Probe, probes_of, save_answer, save_scores, save_set
+from multimon_core.store.images import StoredImage
+from multimon_core.vision.intake import required
+from multimon_core.vision.questions import Asker, Query
 
 
 def score(

@@ -7,15 +7,15 @@ from typing import Any
 
 from multimon_core.errors import InputError
 from multimon_core.export.formats import check_table_target
-from multimon_core.looking.asking import Asker, Query
-from multimon_core.looking.intake import required
+from multimon_core.jobs.work import Work
+from multimon_core.probes.pope_files import Question, read_answers, read_questions
 from multimon_core.probes.pope_questions import write_as_published
 from multimon_core.probes.pope_scores import pope_scores
+from multimon_core.probes.queries import POPE, Probe, find_set, probes_of, save_answer, save_scores, save_set
 from multimon_core.readers.image_names import ImageFinder
-from multimon_core.readers.pope import Question, read_answers, read_questions
-from multimon_core.store.probes import POPE, Probe, find_set, probes_of, save_answer, save_scores, save_set
-from multimon_core.work import Work
-from multimon_core.yes_no import PARSERS
+from multimon_core.text.yes_no import PARSERS
+from multimon_core.vision.intake import required
+from multimon_core.vision.questions import Asker, Query
 
 # A local model on a CPU writes slowly, and a server's model may think aloud first.
 _ANSWER_TOKENS = 16, 300

@@ -8,16 +8,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from multimon_core.config.paths import replacing
 from multimon_core.errors import InputError
 from multimon_core.export.formats import check_table_target, write_json_lines, write_table
-from multimon_core.looking.intake import readable
-from multimon_core.looking.spotting import ABSENT, CERTAIN, spot_objects
-from multimon_core.paths import replacing
+from multimon_core.jobs.work import Work
+from multimon_core.probes.pope_files import SAMPLINGS
 from multimon_core.readers.objects import read_objects
 from multimon_core.readers.pool import read_pool
-from multimon_core.readers.pope import SAMPLINGS
-from multimon_core.work import Work
-from multimon_core.yes_no import NO, YES
+from multimon_core.text.yes_no import NO, YES
+from multimon_core.vision.detection import ABSENT, CERTAIN, spot_objects
+from multimon_core.vision.intake import readable
 
 Lists = Mapping[str, set[str]]
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from multimon_core.stats import Rate, clustered_ratio
-from multimon_core.store.probes import Probe
-from multimon_core.yes_no import NO, YES
+from multimon_core.compute.stats import Rate, clustered_ratio
+from multimon_core.probes.queries import Probe
+from multimon_core.text.yes_no import NO, YES
 
 
 def grouped(probes: Sequence[Probe], names: Callable[[Probe], Sequence[str]]) -> dict[str, list[Probe]]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from multimon_core.compute.vectors import Rows
 from multimon_core.errors import InputError
 from multimon_core.progress import SILENT, Progress
 from multimon_core.readers.columns import Columns, Record, plain_name
@@ -17,8 +18,7 @@ from multimon_core.readers.downloads import fetch, is_named
 from multimon_core.readers.files import ending, read_lines
 from multimon_core.readers.spool import Spool
 from multimon_core.readers.tables import TABLE_ENDINGS, checked_text, read_json_lines, read_table, refuse_unsupported
-from multimon_core.text import sameness_key
-from multimon_core.vectors import Rows
+from multimon_core.text.strings import sameness_key
 
 _OBVIOUS_COLUMNS = (
     ("caption", "captions", "text", "prompt", "sentence", "sentence1", "premise"),

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from multimon_core.errors import InputError
 from multimon_core.readers.columns import Columns, Record
 from multimon_core.readers.files import MAX_LINE_CHARACTERS, ending, read_lines
-from multimon_core.text import unguard_cell
+from multimon_core.text.strings import unguard_cell
 
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\0"

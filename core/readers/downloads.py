@@ -12,8 +12,8 @@ from typing import IO
 
 from filelock import FileLock
 
+from multimon_core.config.paths import cache_folder, replacing
 from multimon_core.errors import ModelError, first_line
-from multimon_core.paths import cache_folder, replacing
 from multimon_core.progress import Progress
 
 NAMED_CORPORA = {

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from multimon_core.errors import InputError
-from multimon_core.pictures import ENDINGS, Picture
+from multimon_core.media.pictures import ENDINGS, Picture
 from multimon_core.readers.pool import IMAGE_COLUMNS, located, walk
 
 NAME_COLUMNS = (*IMAGE_COLUMNS, ("image_id",))

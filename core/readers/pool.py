@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from multimon_core.errors import InputError, first_line
-from multimon_core.pictures import ENDINGS, Picture
+from multimon_core.media.pictures import ENDINGS, Picture
 from multimon_core.readers.columns import Columns, plain_name
 from multimon_core.readers.files import ending, opened
 from multimon_core.readers.tables import TABLE_ENDINGS, checked_text, read_table

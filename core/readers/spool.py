@@ -6,8 +6,8 @@ from array import array
 from collections.abc import Iterator, Sequence
 from typing import overload
 
-from multimon_core.paths import scratch_file
-from multimon_core.vectors import Rows
+from multimon_core.compute.vectors import Rows
+from multimon_core.config.paths import scratch_file
 
 
 class Spool:

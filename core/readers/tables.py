@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
+from multimon_core.config.paths import scratch_file
 from multimon_core.errors import InputError, first_line
-from multimon_core.paths import scratch_file
 from multimon_core.readers.columns import Columns, Record
 from multimon_core.readers.delimited import read_delimited
 from multimon_core.readers.files import ending, opened, read_document, read_lines
-from multimon_core.text import MAX_TEXT_CHARACTERS
+from multimon_core.text.strings import MAX_TEXT_CHARACTERS
 
 JSON_LINES = (".jsonl", ".ndjson")
 TABLE_ENDINGS = (".csv", ".tsv", ".json", *JSON_LINES, ".parquet")

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from multimon_core.kernels import dot_products
+from multimon_core.compute.kernels import dot_products
+from multimon_core.compute.vectors import UnitRows, Vectors, gathered
 from multimon_core.progress import Progress
-from multimon_core.vectors import UnitRows, Vectors, gathered
 
 _WIDTHS = (16, 32, 48, 64, 96, 128, 192, 256, 384, 512)
 _FITTED_ROWS = 4096

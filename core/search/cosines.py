@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
-from multimon_core.kernels import dot_products
-from multimon_core.vectors import Rows, UnitRows, Vectors
+from multimon_core.compute.kernels import dot_products
+from multimon_core.compute.vectors import Rows, UnitRows, Vectors
 
 # More than float32 can be off by in a dot product of unit vectors.
 FLOAT32_MARGIN = 2e-5

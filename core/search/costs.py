@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from multimon_core.compute.vectors import Vectors
 from multimon_core.progress import SILENT
 from multimon_core.search.bound import Survey, bounds_of, survey
 from multimon_core.search.graph import Graph
 from multimon_core.search.hnsw import WIDTHS
 from multimon_core.search.request import Search
 from multimon_core.search.tiles import Scanner
-from multimon_core.vectors import Vectors
 
 _TIMED_WIDTHS = (32, 256)
 _TIMED_ROWS = 8192

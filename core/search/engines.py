@@ -5,7 +5,8 @@ import time
 import numpy as np
 import torch
 
-from multimon_core.crew import Crew
+from multimon_core.compute.device_pool import Crew
+from multimon_core.compute.vectors import Rows, UnitRows
 from multimon_core.errors import InputError
 from multimon_core.progress import SILENT, Progress
 from multimon_core.search.costs import Costs
@@ -17,7 +18,6 @@ from multimon_core.search.recollection import recollect, remember
 from multimon_core.search.request import Search
 from multimon_core.search.saved import Saved, fingerprints
 from multimon_core.search.tiles import Scanner
-from multimon_core.vectors import Rows, UnitRows
 
 # Exact search misses nothing, so it is given up only when it is both long and clearly the slower.
 _SECONDS_WORTH_SAVING = 30

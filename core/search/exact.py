@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from multimon_core.compute.vectors import Vectors
 from multimon_core.search.bound import bounds_of
 from multimon_core.search.request import Search, pairs_among
 from multimon_core.search.tiles import Block, Scanner
-from multimon_core.vectors import Vectors
 
 # A task should be long beside the cost of sending its rows, and short beside the wait for a cancel.
 CPU_BLOCK, GPU_BLOCK = 8192, 65536

@@ -6,7 +6,7 @@ from pathlib import Path
 import hnswlib
 import numpy as np
 
-from multimon_core.vectors import Rows, Vectors
+from multimon_core.compute.vectors import Rows, Vectors
 
 _LINKS = 16
 _BUILD_BREADTH = 100

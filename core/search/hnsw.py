@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from multimon_core.compute.vectors import Rows
 from multimon_core.search.cosines import FLOAT32_MARGIN, decide
 from multimon_core.search.exact import CPU_BLOCK
 from multimon_core.search.index import Index
 from multimon_core.search.matches import Found
 from multimon_core.search.request import Search
 from multimon_core.search.tiles import Block, Scanner
-from multimon_core.vectors import Rows
 
 WIDTHS = (32, 128, 512)
 _STEP_ROWS = 1024

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 import numpy as np
 
-from multimon_core.paths import file_sha256, replacing
+from multimon_core.compute.vectors import Rows, UnitRows, Vectors
+from multimon_core.config.paths import file_sha256, replacing
 from multimon_core.progress import Progress
 from multimon_core.search.bound import bounds_of
 from multimon_core.search.graph import Graph
 from multimon_core.search.saved import Saved, positions
-from multimon_core.vectors import Rows, UnitRows, Vectors
 
 _STEP_ROWS = 1024
 _SAVE_SECONDS = 300

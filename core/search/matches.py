@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multimon_core.vectors import Rows, Vectors
+from multimon_core.compute.vectors import Rows, Vectors
 
 DEFAULT_LIMIT = 20_000_000
 

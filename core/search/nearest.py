@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from multimon_core.kernels import dot_products
+from multimon_core.compute.kernels import dot_products
+from multimon_core.compute.vectors import Rows, UnitRows, Vectors
 from multimon_core.progress import SILENT, Progress
-from multimon_core.vectors import Rows, UnitRows, Vectors
 
 _CPU_TILE, _GPU_TILE = (1024, 4096), (8192, 16384)
 # Proposed beyond those asked for, since float32 can misorder near ties.

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from multimon_core.compute.vectors import Rows, UnitRows
 from multimon_core.progress import Progress
 from multimon_core.search.cosines import FLOAT32_MARGIN, decide
 from multimon_core.search.matches import Found
 from multimon_core.search.saved import Saved, positions
-from multimon_core.vectors import Rows, UnitRows
 
 _PART = "pairs.npz"
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from multimon_core.crew import Crew
+from multimon_core.compute.device_pool import Crew
+from multimon_core.compute.vectors import UnitRows
 from multimon_core.progress import Progress
 from multimon_core.search.matches import Collector
 from multimon_core.search.tiles import Scanner
-from multimon_core.vectors import UnitRows
 
 
 @dataclass(frozen=True)

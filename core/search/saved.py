@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from multimon_core.compute.vectors import Rows, UnitRows
+from multimon_core.config.paths import cache_folder, replacing
 from multimon_core.errors import first_line
-from multimon_core.paths import cache_folder, replacing
 from multimon_core.progress import Progress
-from multimon_core.text import digest
-from multimon_core.vectors import Rows, UnitRows
+from multimon_core.text.strings import digest
 
 CORPORA_KEPT = 8
 

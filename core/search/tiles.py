@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from multimon_core.crew import Recipe
-from multimon_core.devices import fastest_dtype
-from multimon_core.kernels import dot_products
+from multimon_core.compute.device_pool import Recipe
+from multimon_core.compute.devices import fastest_dtype
+from multimon_core.compute.kernels import dot_products
+from multimon_core.compute.vectors import Rows, UnitRows
 from multimon_core.search.cosines import FLOAT32_MARGIN, decide
 from multimon_core.search.matches import Collector, Found
-from multimon_core.vectors import Rows, UnitRows
 
 # A CPU's tile stays in its cache; a GPU's is large enough to hide the wait for its result.
 _CPU_TILE, _GPU_TILE = 1024, 8192

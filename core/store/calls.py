@@ -4,8 +4,8 @@ import json
 import time
 from typing import Any
 
-from multimon_core.chat import Reply, Request
 from multimon_core.store.sessions import Session
+from multimon_core.text.chat import Reply, Request
 
 
 def stored_reply(session: Session, key: str) -> Reply | None:

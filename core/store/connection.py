@@ -10,8 +10,8 @@ from typing import Any, Self
 
 from filelock import FileLock
 
+from multimon_core.config.paths import default_database, private_folder, replacing
 from multimon_core.errors import InputError, StorageError, explain, first_line, sqlite_code
-from multimon_core.paths import default_database, private_folder, replacing
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 # Held to migrations.py by a test. Listed here so that an up-to-date database opens without importing sqlite-utils.

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from multimon_core.compute.stats import Rate, wilson
 from multimon_core.errors import InputError
-from multimon_core.stats import Rate, wilson
 from multimon_core.store.sessions import Session
 
 FOUND, OTHER, CONTROL, PROBE = "found", "other", "control", "probe"

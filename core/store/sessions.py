@@ -10,7 +10,7 @@ from typing import Any
 
 from multimon_core.errors import InputError
 from multimon_core.store.connection import Store
-from multimon_core.text import inert
+from multimon_core.text.strings import inert
 
 DEFAULT_NAME = "default"
 

@@ -5,8 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from multimon_core.captions import queries as caption_errors
 from multimon_core.errors import InputError
-from multimon_core.store import caption_errors, image_tests, pairs, probes, set_cases, topics
+from multimon_core.images import queries as image_tests
+from multimon_core.images import topics
+from multimon_core.pairs import queries as pairs
+from multimon_core.probes import queries as probes
+from multimon_core.sets import queries as set_cases
 from multimon_core.store.findings import CONTROL, find_finding, list_findings
 from multimon_core.store.groups import find_group, list_groups
 from multimon_core.store.labels import LABELS_OF

@@ -10,8 +10,15 @@ from click_default_group import DefaultGroup
 
 from multimon_core import __version__
 from multimon_core.errors import Cancelled, explain
-from multimon_tui.cli import captions, corpus, curate, doctor, images, launch, manage, pairs, probes, results, sets
-from multimon_tui.cli.output import report_error
+from multimon_tui.cli import curate, doctor, launch, manage
+from multimon_tui.headless.output import report_error
+from multimon_tui.tabs.captions import commands as captions
+from multimon_tui.tabs.images import commands as images
+from multimon_tui.tabs.pairs import commands as pairs
+from multimon_tui.tabs.pairs import corpus_commands as corpus
+from multimon_tui.tabs.pairs import result_commands as results
+from multimon_tui.tabs.probes import commands as probes
+from multimon_tui.tabs.sets import commands as sets
 
 INTERRUPTED_STATUS, CLOSED_PIPE_STATUS = 130, 141
 

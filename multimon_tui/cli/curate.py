@@ -7,12 +7,13 @@ import click
 
 from multimon_core.api import Multimon, Result
 from multimon_core.errors import InputError
-from multimon_core.store import curation, history, labels
+from multimon_core.pairs import curation
+from multimon_core.pairs.queries import TOOL
+from multimon_core.store import history, labels
 from multimon_core.store.findings import Finding, find_finding
-from multimon_core.store.pairs import TOOL
 from multimon_core.store.views import View, view_ids
-from multimon_tui.cli import options
-from multimon_tui.cli.views import show_categories, show_fields, show_pairs
+from multimon_tui.headless import flags as options
+from multimon_tui.headless.views import show_categories, show_fields, show_pairs
 
 CASE_ID = click.IntRange(0, 2**63 - 1)
 

@@ -7,14 +7,14 @@ from typing import Any
 
 import click
 
-from multimon_core.checkup import FAILED, OK, WARNING, Check, attempt, check_database, check_machine
+from multimon_core.doctor import FAILED, OK, WARNING, Check, attempt, check_database, check_machine
 from multimon_core.errors import EXPECTED, InputError
 from multimon_core.settings import Settings, resolve, settings_file
 from multimon_core.store.connection import Store
 from multimon_core.store.sessions import find_session, last_session
-from multimon_tui.cli import options
-from multimon_tui.cli.output import print_result, say
-from multimon_tui.graphics import choose_protocol
+from multimon_tui.headless import flags as options
+from multimon_tui.headless.output import print_result, say
+from multimon_tui.terminal.graphics import choose_protocol
 
 
 def _remembered(db: str | None, name: str | None) -> dict[str, Any]:

@@ -9,13 +9,13 @@ import click
 
 from multimon_core.api import Multimon
 from multimon_core.errors import InputError
-from multimon_core.jobs.demo import DEMO_ARGUMENTS, DEMO_SESSION
+from multimon_core.pairs.demo import DEMO_ARGUMENTS, DEMO_SESSION
 from multimon_core.readers.downloads import is_named
 from multimon_core.settings import resolve
 from multimon_core.store.connection import Store
-from multimon_tui.cli import options
-from multimon_tui.cli.output import TerminalProgress, print_result
-from multimon_tui.cli.views import show_job
+from multimon_tui.headless import flags as options
+from multimon_tui.headless.output import TerminalProgress, print_result
+from multimon_tui.headless.views import show_job
 
 _running = options.together(
     options.steer, options.scraping, options.generating, options.scoring, options.language_model

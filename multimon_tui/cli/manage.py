@@ -15,13 +15,13 @@ from multimon_core.store import calls as stored_calls
 from multimon_core.store import jobs as stored_jobs
 from multimon_core.store import sessions as stored_sessions
 from multimon_core.store.connection import Store
-from multimon_core.templates import BUNDLED, load_template
-from multimon_core.text import shortened
-from multimon_tui.cli import options
-from multimon_tui.cli.output import print_json, say_table
-from multimon_tui.cli.pairs import detached
-from multimon_tui.cli.views import show_fields, show_job
+from multimon_core.text.strings import shortened
+from multimon_core.text.templates import BUNDLED, load_template
 from multimon_tui.figures import moment
+from multimon_tui.headless import flags as options
+from multimon_tui.headless.output import print_json, say_table
+from multimon_tui.headless.views import show_fields, show_job
+from multimon_tui.tabs.pairs.commands import detached
 
 _SESSION_USAGE = """List sessions, the last one used first, or change them.
 

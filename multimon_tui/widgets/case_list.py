@@ -12,14 +12,14 @@ from rich.text import Text
 from textual.message import Message
 from textual.worker import get_current_worker
 
+from multimon_core.captions.queries import CaptionError
 from multimon_core.errors import MultimonError, explain
-from multimon_core.store.caption_errors import CaptionError
+from multimon_core.images.queries import ImageTest
+from multimon_core.pairs.queries import Pair
+from multimon_core.probes.queries import Probe
+from multimon_core.sets.queries import SetCase
 from multimon_core.store.connection import Store
-from multimon_core.store.image_tests import ImageTest
-from multimon_core.store.pairs import Pair
-from multimon_core.store.probes import Probe
 from multimon_core.store.sessions import Session
-from multimon_core.store.set_cases import SetCase
 from multimon_core.store.views import View, compile_view, view_ids
 from multimon_tui.widgets.row_list import RowList
 

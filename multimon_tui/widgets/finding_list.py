@@ -5,10 +5,10 @@ from typing import Generic, TypeVar
 
 from rich.text import Text
 
-from multimon_core.stats import Rate
+from multimon_core.compute.stats import Rate
+from multimon_core.images.topics import Topic
 from multimon_core.store.findings import Finding
 from multimon_core.store.groups import Group
-from multimon_core.store.topics import Topic
 from multimon_tui.figures import compact
 from multimon_tui.widgets.row_list import RowList
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from rich.text import Text
 
-from multimon_core.stats import Rate
+from multimon_core.compute.stats import Rate
 from multimon_core.store.groups import CONFIRMED, REJECTED, Group, list_groups
 from multimon_core.store.sessions import Session
-from multimon_core.text import inert
+from multimon_core.text.strings import inert
 from multimon_tui.widgets.finding_list import FindingList, with_figures
 
 _MARKS = {CONFIRMED: ("✓ ", "green"), REJECTED: ("✗ ", "red"), None: ("", "")}

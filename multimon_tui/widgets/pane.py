@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
-from multimon_core.text import inert
+from multimon_core.text.strings import inert
 
 # For each label, its sign and colour.
 Marks = dict[str, tuple[str, str]]

@@ -13,10 +13,10 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from multimon_core.outputs import Box, with_boxes
-from multimon_core.pictures import BrokenImage, Picture
-from multimon_core.text import inert
-from multimon_tui.graphics import CELLS
+from multimon_core.media.outputs import Box, with_boxes
+from multimon_core.media.pictures import BrokenImage, Picture
+from multimon_core.text.strings import inert
+from multimon_tui.terminal.graphics import CELLS
 
 if TYPE_CHECKING:
     from multimon_tui.app import MultimonApp

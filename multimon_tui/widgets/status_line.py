@@ -5,7 +5,7 @@ import time
 from rich.text import Text
 
 from multimon_core.store.jobs import ACTIVE, DONE, FAILED, QUEUED, Job
-from multimon_core.text import inert
+from multimon_core.text.strings import inert
 from multimon_tui.figures import duration
 from multimon_tui.widgets.pane import QuietText
 

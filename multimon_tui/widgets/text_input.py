@@ -10,7 +10,7 @@ from dataclasses import replace
 from textual.binding import Binding
 from textual.widgets import Input
 
-from multimon_core.text import MAX_TEXT_CHARACTERS
+from multimon_core.text.strings import MAX_TEXT_CHARACTERS
 
 
 class TextInput(Input):

@@ -1,8 +1,8 @@
 import pytest
 
 from multimon_core.captions.claims import OBJECT, claims_in, sentences
+from multimon_core.captions.export import without
 from multimon_core.captions.vocabulary import Vocabulary
-from multimon_core.export.captions import without
 
 COCO = Vocabulary.load()
 

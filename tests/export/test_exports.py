@@ -8,8 +8,9 @@ import pytest
 from multimon_core.api import Multimon
 from multimon_core.errors import InputError
 from multimon_core.export import formats
-from multimon_core.store import curation, labels
-from multimon_core.store.pairs import TOOL, save_pairs
+from multimon_core.pairs import curation
+from multimon_core.pairs.queries import TOOL, save_pairs
+from multimon_core.store import labels
 from support.made_up import HOSTILE, fill, pair
 
 FIELDS = (

@@ -6,7 +6,6 @@ import time
 
 import pytest
 
-from multimon_core.chat import Request
 from multimon_core.errors import InputError, ModelError
 from multimon_core.jobs import queue
 from multimon_core.models.language.remote import RemoteModel
@@ -14,6 +13,7 @@ from multimon_core.models.server import endpoint
 from multimon_core.progress import SILENT
 from multimon_core.settings import resolve
 from multimon_core.store import jobs
+from multimon_core.text.chat import Request
 from support.captioned import write_lines
 from support.chat_server import ChatServer, scripted_answer, send
 from support.made_up import HOSTILE

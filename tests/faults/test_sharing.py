@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
+from multimon_core.pairs.queries import get_pairs
 from multimon_core.store import connection
 from multimon_core.store.connection import Store
-from multimon_core.store.pairs import get_pairs
 from multimon_core.store.sessions import open_session
 from support.made_up import fill
 from support.processes import MULTIMON, Terminal

@@ -3,12 +3,12 @@ import pytest
 import torch
 import transformers
 
+from multimon_core.config.paths import file_sha256
 from multimon_core.images import finetuning
-from multimon_core.outputs import Output
-from multimon_core.paths import file_sha256
-from multimon_core.store.image_tests import ADAPTIVE, add_test
-from multimon_core.store.pool import get_images, pool_rows
-from multimon_core.store.topics import ensure_topic
+from multimon_core.images.queries import ADAPTIVE, add_test
+from multimon_core.images.topics import ensure_topic
+from multimon_core.media.outputs import Output
+from multimon_core.store.images import get_images, pool_rows
 from support.pictures import drawn
 
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from multimon_core.chat import Reply
+from multimon_core.compute.vectors import UnitRows, unit_rows
 from multimon_core.images.loop import Judged, Loop, Signals, slerp
 from multimon_core.images.suggesting import topic_lines
-from multimon_core.outputs import Output
-from multimon_core.vectors import UnitRows, unit_rows
+from multimon_core.media.outputs import Output
+from multimon_core.text.chat import Reply
 
 
 def world(signals):

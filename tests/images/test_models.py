@@ -10,9 +10,9 @@ import torch
 from PIL import Image
 
 from multimon_core.errors import InputError, ModelError
+from multimon_core.media.pictures import Picture
 from multimon_core.models.vision.encoder import open_image_encoder
 from multimon_core.models.vision.factory import open_subject
-from multimon_core.pictures import Picture
 from multimon_core.progress import SILENT
 from multimon_core.settings import Settings
 from support.pictures import drawn

@@ -3,7 +3,7 @@ import re
 
 import datasets
 
-from multimon_core.outputs import Output
+from multimon_core.media.outputs import Output
 from multimon_core.store.cases import save_guesses
 from multimon_core.store.labels import set_note
 from support.made_up import HOSTILE

@@ -6,8 +6,8 @@ import transformers
 from safetensors.torch import load_file, save_file
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
-from multimon_core.crew import Crew
-from multimon_core.devices import choose_device
+from multimon_core.compute.device_pool import Crew
+from multimon_core.compute.devices import choose_device
 from multimon_core.errors import InputError, ModelError
 from multimon_core.models.batching import Batcher
 from multimon_core.models.embedding_cache import embed

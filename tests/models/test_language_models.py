@@ -8,11 +8,11 @@ import pytest
 import torch
 import transformers
 
-from multimon_core.chat import Request
 from multimon_core.errors import Cancelled
 from multimon_core.models.language.local import LocalModel
 from multimon_core.models.language.remote import RemoteModel
 from multimon_core.progress import SILENT, Progress
+from multimon_core.text.chat import Request
 from support.processes import free_port, wait_for
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -11,15 +11,15 @@ from multimon_core.api import Multimon
 from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.errors import Cancelled
 from multimon_core.jobs import queue
-from multimon_core.pairs.effort import allot
-from multimon_core.pairs.nonsense import make_sense
+from multimon_core.jobs.work import Work
+from multimon_core.pairs.corpora import set_corpus
+from multimon_core.pairs.generation.effort import allot
+from multimon_core.pairs.generation.nonsense import make_sense
+from multimon_core.pairs.steering import Steering, earlier_texts
 from multimon_core.progress import SILENT, Progress
-from multimon_core.store.corpora import set_corpus
 from multimon_core.store.findings import Finding, Tally
 from multimon_core.store.sessions import copy_session
-from multimon_core.store.steering import Steering, earlier_texts
-from multimon_core.words import family
-from multimon_core.work import Work
+from multimon_core.text.words import family
 from support.chat_server import scripted_answer, send
 
 KITCHEN = re.compile("kitchen|stove|oven|batter|bread|pasta|soup")

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from multimon_core.pairs.queries import save_pairs
 from multimon_core.settings import Settings
-from multimon_core.store.pairs import save_pairs
 from support.captions import CAPTIONS, KITCHEN, TRAFFIC
 from support.made_up import pair
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from multimon_core.jobs.work import Work
 from multimon_core.pairs.scoring import Checker
 from multimon_core.progress import SILENT
-from multimon_core.work import Work
 from support.captions import CAPTIONS, COLLIDING, PARAPHRASES
 
 

@@ -4,8 +4,8 @@ from collections import Counter
 import pytest
 from sklearn.metrics import accuracy_score, f1_score, precision_score, recall_score
 
-from multimon_core.stats import clustered_ratio, wilson
-from multimon_core.yes_no import read_as_published, read_strictly
+from multimon_core.compute.stats import clustered_ratio, wilson
+from multimon_core.text.yes_no import read_as_published, read_strictly
 from support.captioned import question_of, read_lines, write_lines
 from support.chat_server import send
 

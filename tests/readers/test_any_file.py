@@ -12,24 +12,24 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from multimon_core.chat import Reply
 from multimon_core.errors import InputError
-from multimon_core.export.exporter import export
+from multimon_core.images.tree_file import read_tree
+from multimon_core.pairs.export import export
+from multimon_core.pairs.pair_files import read_pairs
+from multimon_core.pairs.queries import save_pairs
 from multimon_core.pairs.replies import name_and_description, text_pairs, yes_or_no
+from multimon_core.probes.mmmu_files import read_items
+from multimon_core.probes.pope_files import Question, read_answers, read_questions
 from multimon_core.readers.captions import read_captions
 from multimon_core.readers.corpus import read_corpus
-from multimon_core.readers.drawings import read_drawings
-from multimon_core.readers.image_sets import read_members
-from multimon_core.readers.mmmu import read_items
 from multimon_core.readers.objects import read_objects
-from multimon_core.readers.pair_table import read_pairs
 from multimon_core.readers.pool import read_pool
-from multimon_core.readers.pope import Question, read_answers, read_questions
-from multimon_core.readers.tree import read_tree
+from multimon_core.sets.drawing_files import read_drawings
+from multimon_core.sets.set_files import read_members
 from multimon_core.store import labels
 from multimon_core.store.connection import Store
-from multimon_core.store.pairs import save_pairs
 from multimon_core.store.sessions import open_session
+from multimon_core.text.chat import Reply
 from support.made_up import pair
 
 SEEDED = settings(derandomize=True, deadline=None, database=None)

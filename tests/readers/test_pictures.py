@@ -3,9 +3,9 @@ import pytest
 from PIL import Image
 
 from multimon_core.errors import InputError
-from multimon_core.pictures import BrokenImage, decode
+from multimon_core.images.tree_file import read_tree
+from multimon_core.media.pictures import BrokenImage, decode
 from multimon_core.readers.pool import read_pool
-from multimon_core.readers.tree import read_tree
 from support.pictures import as_bytes, drawn, write_shard
 
 

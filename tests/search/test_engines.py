@@ -4,9 +4,9 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from multimon_core.compute.vectors import unit_rows
 from multimon_core.errors import InputError
 from multimon_core.search.graph import Graph
-from multimon_core.vectors import unit_rows
 from support.vectors import brute_force, clustered, find, found
 
 

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 import torch
 
-from multimon_core.crew import Crew
+from multimon_core.compute.device_pool import Crew
+from multimon_core.compute.vectors import UnitRows
 from multimon_core.errors import Cancelled
 from multimon_core.progress import SILENT, Progress
 from multimon_core.search.bound import bounds_of, survey
 from multimon_core.search.costs import Costs, Plan
 from multimon_core.search.graph import Graph
 from multimon_core.search.saved import Saved
-from multimon_core.vectors import UnitRows
 from support.vectors import brute_force, clustered, find, found, tapering
 
 VECTORS = tapering(3000)
@@ -57,7 +57,7 @@ def test_bounded_tiles_on_several_devices_miss_nothing(monkeypatch, dtype, width
 
 @pytest.mark.parametrize("engine", ["exact", "hnsw"])
 def test_vectors_too_large_to_hold_are_read_from_disk(monkeypatch, tmp_path, engine):
-    monkeypatch.setattr("multimon_core.vectors.SMALL_BYTES", 1000)
+    monkeypatch.setattr("multimon_core.compute.vectors.SMALL_BYTES", 1000)
     np.save(tmp_path / "v.npy", np.asfortranarray(7 * VECTORS.astype(np.float64)))
     pairs = found(find(np.load(tmp_path / "v.npy", mmap_mode="r"), 0.9, engine))
     assert pairs <= TRUE

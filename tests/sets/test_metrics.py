@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 from torch_fidelity.metric_fid import fid_features_to_statistics, fid_statistics_to_metric
 from torchmetrics.image.kid import poly_mmd
 
+from multimon_core.compute.vectors import UnitRows
 from multimon_core.search import nearest
-from multimon_core.vectors import UnitRows
 from support.vectors import CPU, clustered
 
 

@@ -11,10 +11,10 @@ import pytest
 import torch
 from PIL import Image
 
-from multimon_core.imagesets.guessing import read_guess
+from multimon_core.pairs.queries import save_pairs
+from multimon_core.sets.guessing import read_guess
 from multimon_core.store import labels
 from multimon_core.store.findings import add_finding
-from multimon_core.store.pairs import save_pairs
 from support.captioned import question_of, read_lines
 from support.chat_server import send
 from support.made_up import pair

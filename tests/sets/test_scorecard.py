@@ -12,8 +12,8 @@ from PIL import Image, ImageOps
 from torch_fidelity import feature_extractor_inceptionv3 as fidelity
 from torchmetrics.image.fid import _compute_fid
 
-from multimon_core.imagesets import clipscore
 from multimon_core.models.vision import inception
+from multimon_core.sets import clipscore
 from multimon_core.settings import Settings
 from multimon_core.store.sessions import copy_session, delete_session
 from support.captioned import read_lines, write_lines
@@ -172,7 +172,7 @@ def test_fid_needs_the_standard_weights_and_agrees_with_the_library(cli, tiny, t
 def test_real_inception_weights(shapes):
     if not (weights := inception.find_weights("auto")):
         pytest.skip("the standard Inception weights are not in PyTorch's cache")
-    from multimon_core.pictures import Picture
+    from multimon_core.media.pictures import Picture
 
     first, near, far = inception.Inception(weights, CPU).look_at_batch(
         [Picture(shapes[n]["image"]) for n in (0, 4, -1)]

@@ -8,10 +8,10 @@ import pytest
 
 from multimon_core.api import Multimon
 from multimon_core.errors import MultimonError
+from multimon_core.pairs.queries import get_pairs, save_pairs
 from multimon_core.store import history
 from multimon_core.store.connection import MIGRATIONS, Store
-from multimon_core.store.pairs import get_pairs, save_pairs
-from multimon_core.words import family
+from multimon_core.text.words import family
 
 
 def restore(version, path):

@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 from multimon_core.errors import InputError
-from multimon_core.store import connection, curation, history, labels, sessions
+from multimon_core.pairs import curation
+from multimon_core.pairs.queries import TOOL, get_pairs, reapply_thresholds, save_pairs
+from multimon_core.store import connection, history, labels, sessions
 from multimon_core.store.connection import MIGRATIONS, Store
 from multimon_core.store.findings import CONTROL, find_finding, list_findings, standing_finding
 from multimon_core.store.migrations import migrations
-from multimon_core.store.pairs import TOOL, get_pairs, reapply_thresholds, save_pairs
 from multimon_core.store.sessions import open_session
 from multimon_core.store.views import View, view_ids
 from support.made_up import fill, pair

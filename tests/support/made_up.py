@@ -1,8 +1,8 @@
 """Pairs with made-up scores, for tests of what happens after scoring."""
 
+from multimon_core.pairs.queries import TOOL, Pair, save_pairs
 from multimon_core.store.findings import add_finding
-from multimon_core.store.pairs import TOOL, Pair, save_pairs
-from multimon_core.words import family
+from multimon_core.text.words import family
 
 HOSTILE = [
     '=HYPERLINK("x")',

@@ -7,11 +7,11 @@ import tarfile
 
 from PIL import Image, ImageDraw
 
-from multimon_core.outputs import Output
-from multimon_core.pictures import Picture
-from multimon_core.store.image_tests import ADAPTIVE, add_test
-from multimon_core.store.pool import save_image
-from multimon_core.store.topics import ensure_topic
+from multimon_core.images.queries import ADAPTIVE, add_test
+from multimon_core.images.topics import ensure_topic
+from multimon_core.media.outputs import Output
+from multimon_core.media.pictures import Picture
+from multimon_core.store.images import save_image
 
 COLOURS = ("red", "green", "blue")
 SHAPES = ("circle", "square")

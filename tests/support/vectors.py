@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
+from multimon_core.compute.vectors import UnitRows, unit_rows
 from multimon_core.search.engines import find_pairs
-from multimon_core.vectors import UnitRows, unit_rows
 
 CPU = torch.device("cpu")
 

@@ -7,13 +7,13 @@ import pytest
 from textual import events
 
 from multimon_core.jobs import queue
+from multimon_core.pairs.queries import TOOL, get_pairs, save_guesses, save_pairs
 from multimon_core.store import jobs
 from multimon_core.store.findings import list_findings
-from multimon_core.store.pairs import TOOL, get_pairs, save_guesses, save_pairs
 from multimon_core.store.sessions import list_sessions
-from multimon_tui.commands.command import flattened
-from multimon_tui.commands.keymap import PAIRS
-from multimon_tui.widgets.pair_text import merged, pair_row
+from multimon_tui.tabs.pairs.rows import merged, pair_row
+from multimon_tui.triage.command import flattened
+from multimon_tui.triage.keys import PAIRS
 from support.made_up import fill, pair
 
 

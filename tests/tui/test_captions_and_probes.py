@@ -3,11 +3,11 @@ import asyncio
 import pytest
 
 from multimon_core.jobs import queue
+from multimon_core.probes.queries import Probe, get_probes, probes_of, save_explanation, save_set
 from multimon_core.store import jobs
 from multimon_core.store.groups import list_groups
-from multimon_core.store.probes import Probe, get_probes, probes_of, save_explanation, save_set
-from multimon_tui.commands.command import flattened
-from multimon_tui.commands.keymap import CAPTIONS, PROBES
+from multimon_tui.triage.command import flattened
+from multimon_tui.triage.keys import CAPTIONS, PROBES
 from support.captioned import read_lines
 from support.made_up import HOSTILE
 from support.processes import Terminal, wait_for, work_off

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
+from multimon_core.pairs.queries import save_pairs
 from multimon_core.settings import Settings
-from multimon_core.store.pairs import save_pairs
 from multimon_tui.cli import cli as command_line
 from multimon_tui.cli import run
 from support.captions import CAPTIONS

@@ -17,10 +17,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from multimon_core.store.image_tests import get_tests
-from multimon_core.store.pairs import get_pairs
-from multimon_tui.graphics import choose_protocol, sixel
-from multimon_tui.replies import ReplyFilter
+from multimon_core.images.queries import get_tests
+from multimon_core.pairs.queries import get_pairs
+from multimon_tui.terminal.graphics import choose_protocol, sixel
+from multimon_tui.terminal.replies import ReplyFilter
 from support.made_up import fill
 from support.pictures import drawn, fill_topic
 from support.processes import MULTIMON

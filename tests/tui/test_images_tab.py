@@ -1,7 +1,7 @@
+from multimon_core.images.queries import get_tests
+from multimon_core.images.topics import list_topics
+from multimon_core.pairs.queries import save_pairs
 from multimon_core.store import jobs
-from multimon_core.store.image_tests import get_tests
-from multimon_core.store.pairs import save_pairs
-from multimon_core.store.topics import list_topics
 from support.made_up import fill, pair
 from support.pictures import fill_topic
 

@@ -3,8 +3,8 @@ import pytest
 
 from multimon_core.api import Multimon
 from multimon_core.jobs import queue
-from multimon_tui.commands.command import flattened
-from multimon_tui.commands.keymap import SETS
+from multimon_tui.triage.command import flattened
+from multimon_tui.triage.keys import SETS
 from support.pictures import save_all, scene
 from support.processes import Terminal, wait_for, work_off
 from support.vectors import clustered

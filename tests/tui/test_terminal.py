@@ -6,10 +6,10 @@ import shutil
 import pytest
 
 from multimon_core.api import Multimon
+from multimon_core.images.topics import list_topics
 from multimon_core.jobs import queue
+from multimon_core.pairs.queries import get_pairs, save_pairs
 from multimon_core.store import jobs
-from multimon_core.store.pairs import get_pairs, save_pairs
-from multimon_core.store.topics import list_topics
 from support.made_up import HOSTILE, fill, pair
 from support.pictures import OWN_MODEL
 from support.processes import MULTIMON, Terminal, processes_with, wait_for, workers

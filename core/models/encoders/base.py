@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from multimon_core.crew import Crew, Recipe
-from multimon_core.devices import measuring_dtype
+from multimon_core.compute.device_pool import Crew, Recipe
+from multimon_core.compute.devices import measuring_dtype
+from multimon_core.compute.vectors import Vectors
 from multimon_core.errors import ModelError
 from multimon_core.models.batching import Batcher
 from multimon_core.models.loading import loading
 from multimon_core.progress import SILENT, Progress
-from multimon_core.vectors import Vectors
 
 
 class Tokens(NamedTuple):

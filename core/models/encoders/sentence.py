@@ -7,7 +7,7 @@ import torch
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.util import batch_to_device
 
-from multimon_core.kernels import speed_up
+from multimon_core.compute.kernels import speed_up
 from multimon_core.models.encoders.base import TextEncoder, Tokens, cut_to
 from multimon_core.models.loading import pinned, refuse_missing
 

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from multimon_core.kernels import speed_up
+from multimon_core.compute.kernels import speed_up
 
 Step = Callable[[torch.Tensor], torch.Tensor]
 

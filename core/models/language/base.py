@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
-from multimon_core.chat import Reply, Request
 from multimon_core.progress import Progress
+from multimon_core.text.chat import Reply, Request
 
 
 class LanguageModel(Protocol):

@@ -10,13 +10,13 @@ from typing import Any
 import torch
 import transformers
 
-from multimon_core.chat import Reply, Request
-from multimon_core.devices import is_large_gpu, writing_dtype
+from multimon_core.compute.devices import is_large_gpu, writing_dtype
+from multimon_core.compute.kernels import speed_up
 from multimon_core.errors import ModelError
-from multimon_core.kernels import speed_up
 from multimon_core.models.batching import Batcher
 from multimon_core.models.loading import load_tokenizer, load_weights, loading, revision_of
 from multimon_core.progress import Progress
+from multimon_core.text.chat import Reply, Request
 
 CPU_DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 GPU_DEFAULT = "Qwen/Qwen2.5-7B-Instruct"

@@ -5,10 +5,10 @@ from typing import Any
 
 import openai
 
-from multimon_core.chat import Reply, Request
 from multimon_core.models.server import OPENAI_URL, Server, complaint
 from multimon_core.progress import Progress
-from multimon_core.text import storable
+from multimon_core.text.chat import Reply, Request
+from multimon_core.text.strings import storable
 
 
 class RemoteModel:

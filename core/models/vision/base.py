@@ -10,12 +10,12 @@ from typing import Any, Generic, Protocol, TypeVar
 import torch
 from PIL import Image
 
-from multimon_core.crew import Crew, Recipe
-from multimon_core.devices import measuring_dtype
+from multimon_core.compute.device_pool import Crew, Recipe
+from multimon_core.compute.devices import measuring_dtype
+from multimon_core.media.outputs import Output
+from multimon_core.media.pictures import Picture
 from multimon_core.models.batching import Batcher
 from multimon_core.models.loading import loading
-from multimon_core.outputs import Output
-from multimon_core.pictures import Picture
 from multimon_core.progress import Progress
 
 Result = TypeVar("Result")

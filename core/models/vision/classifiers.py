@@ -9,15 +9,15 @@ import transformers
 from PIL import Image
 
 from multimon_core.errors import InputError
+from multimon_core.media.outputs import Output
+from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.factory import open_encoder
 from multimon_core.models.loading import load_config, load_processor, load_weights
 from multimon_core.models.vision.base import ImageModel
 from multimon_core.models.vision.encoder import open_image_encoder
-from multimon_core.outputs import Output
-from multimon_core.pictures import Picture
 from multimon_core.progress import Progress
-from multimon_core.text import digest
+from multimon_core.text.strings import digest
 
 # CLIP's learned temperature. SigLIP's is close to it.
 _ZERO_SHOT_SCALE = 100

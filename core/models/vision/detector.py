@@ -7,11 +7,11 @@ import torch
 import transformers
 from PIL import Image
 
+from multimon_core.compute.kernels import speed_up
 from multimon_core.errors import InputError
-from multimon_core.kernels import speed_up
+from multimon_core.media.outputs import Box, Output
 from multimon_core.models.loading import load_config, load_processor, load_weights, loading, revision_of
 from multimon_core.models.vision.base import ImageModel
-from multimon_core.outputs import Box, Output
 
 _SHOWN_SCORE = 0.7
 _CONSIDERED_SCORE = 0.3

@@ -8,8 +8,8 @@ import torch
 import transformers
 from PIL import Image
 
+from multimon_core.compute.kernels import speed_up
 from multimon_core.errors import InputError
-from multimon_core.kernels import speed_up
 from multimon_core.models.encoders.base import finite_units
 from multimon_core.models.loading import load_config, load_processor, load_weights, loading, revision_of
 from multimon_core.models.vision.base import ImageModel

@@ -3,7 +3,7 @@
 import torch
 import transformers
 
-from multimon_core.devices import is_large_gpu
+from multimon_core.compute.devices import is_large_gpu
 from multimon_core.errors import InputError
 from multimon_core.models.loading import load_config, loading, revision_of
 from multimon_core.models.vision.base import Subject

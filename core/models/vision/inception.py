@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from PIL import Image
 
+from multimon_core.config.paths import file_sha256
 from multimon_core.errors import InputError, ModelError, first_line
 from multimon_core.models.vision.base import ImageModel
-from multimon_core.paths import file_sha256
 
 SHA256 = "6726825d0af5f729cebd5821db510b11b1cfad8faad88a03f1befd49fb9129b2"
 # As torch-fidelity and pytorch-fid call the same file.

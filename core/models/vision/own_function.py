@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from multimon_core.config.paths import file_sha256
 from multimon_core.errors import InputError, ModelError, first_line
-from multimon_core.outputs import Output
-from multimon_core.paths import file_sha256
-from multimon_core.pictures import Picture
+from multimon_core.media.outputs import Output
+from multimon_core.media.pictures import Picture
 from multimon_core.progress import Progress
-from multimon_core.text import MAX_TEXT_CHARACTERS, storable
+from multimon_core.text.strings import MAX_TEXT_CHARACTERS, storable
 
 _CONTRACT = "It takes a PIL image, and returns a text, (text, confidence), or a dict with text, confidence and boxes."
 

@@ -7,18 +7,18 @@ from typing import Any, Protocol
 import torch
 import transformers
 
-from multimon_core.chat import Reply, Request
-from multimon_core.devices import writing_dtype
+from multimon_core.compute.devices import writing_dtype
+from multimon_core.compute.kernels import speed_up
 from multimon_core.errors import InputError
-from multimon_core.kernels import speed_up
+from multimon_core.media.outputs import Output
+from multimon_core.media.pictures import Picture, encoded
 from multimon_core.models.batching import Batcher
 from multimon_core.models.loading import load_weights, loading, pinned, revision_of
 from multimon_core.models.vision.base import open_all
 from multimon_core.models.vision.image_memory import remember_images
-from multimon_core.outputs import Output
-from multimon_core.pictures import Picture, encoded
 from multimon_core.progress import Progress
-from multimon_core.text import digest, storable
+from multimon_core.text.chat import Reply, Request
+from multimon_core.text.strings import digest, storable
 
 _LONGEST_SIDE_SENT = 1536
 _CAPTION_TOKENS = 60

@@ -1,0 +1,1 @@
+"""Devices, precision, vectors and statistics, and spreading work over devices and Ray."""

@@ -1,0 +1,1 @@
+"""What settings and arguments are made of: options, the names of models, and paths."""

@@ -1,0 +1,1 @@
+"""Turning one tool's results into another's work. No tool imports another, so they meet here."""

@@ -1,0 +1,113 @@
+"""Images that the encoder confuses and a model trained on images alone tells apart (MMVP, Tong et al. 2024)."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from multimon_core.compute.vectors import row_cosines
+from multimon_core.images.pool import Pool
+from multimon_core.jobs.work import Work
+from multimon_core.models.image_cache import embed_images
+from multimon_core.pairs.queries import IMAGES, TOOL, Pair, get_pairs, save_pairs, select_pairs
+from multimon_core.search.engines import find_pairs
+from multimon_core.store.findings import OTHER, VISUAL, add_finding, list_findings, standing_finding
+from multimon_core.store.images import StoredImage, images_of_pair
+from multimon_core.text.strings import digest
+from multimon_core.vision.questions import Asker, Query
+
+MAX_CANDIDATES = 200_000
+_STEP = 256
+_IMAGE_CAP = 3
+# After the visual patterns of MMVP.
+_KINDS = {
+    "Orientation": "which way something faces or moves",
+    "Presence": "something is in one image and not in the other",
+    "State": "open or shut, wet or dry, still or moving",
+    "Count": "how many there are",
+    "Position": "where things stand to one another",
+    "Colour": "colour or pattern",
+    "Shape": "build, form or material",
+    "Text": "writing or symbols",
+    "Viewpoint": "the camera's angle or distance",
+}
+
+
+def find_blind_pairs(
+    work: Work, threshold: float = 0.95, below: float = 0.6, top: int = 150, engine: str = "auto"
+) -> dict[str, Any]:
+    """Only the images of candidates are shown to the reference, and only until there are enough pairs."""
+    pool, settings = Pool.open(work), work.settings
+    reference = work.shelf.image_encoder("image reference", settings.image_reference, settings)
+    device, crew = work.shelf.device(settings), work.shelf.crew(settings)
+    matches = find_pairs(pool.vectors, threshold, device, engine, MAX_CANDIDATES, settings.seed, work.progress, crew)
+    work.record_model("image reference", reference)
+    ids: list[int] = []
+    appearances: Counter[int] = Counter()
+    for start in range(0, len(matches.pairs), _STEP):
+        work.progress.update("comparing with the reference", start, len(matches.pairs))
+        rows = matches.pairs[start : start + _STEP]
+        images = pool.images(work, rows.flatten().tolist())
+        for (i, j), cosine, other, first, second in zip(
+            rows.tolist(),
+            matches.cosines[start:].tolist(),
+            _cosines(work, images),
+            images[0::2],
+            images[1::2],
+            strict=False,
+        ):
+            if other < below and len(ids) < top and max(appearances[i], appearances[j]) < _IMAGE_CAP:
+                appearances.update((i, j))
+                ids.append(_save(work, first, second, cosine, other))
+        if len(ids) == top:
+            break
+    if not ids:
+        work.progress.note(f"No blind pair among {matches.count:,} candidates. Lower --threshold, or raise --below.")
+    if settings.vlm not in ("none", "auto"):
+        _categorize(work)
+    return {"candidates": matches.count, "pairs": [pair.as_json() for pair in get_pairs(work.session, ids)]}
+
+
+def _cosines(work: Work, images: list[StoredImage]) -> list[float]:
+    reference = work.shelf.image_encoder("image reference", work.settings.image_reference, work.settings)
+    contents = [image.content for image in images]
+    vectors = embed_images(reference, contents, lambda at: [images[n].picture for n in at], work.background).read()
+    return row_cosines(vectors[0::2], vectors[1::2]).tolist()
+
+
+def _save(work: Work, first: StoredImage, second: StoredImage, cosine: float, other: float) -> int:
+    different, family = float(np.clip(1 - other, 0, 1)), digest(sorted([first.content, second.content]))
+    pair = Pair(
+        first.picture.name, second.picture.name, cosine, different, True, family,
+        source=IMAGES, priority=1 + (cosine + 1) / 2, job_id=work.job_id,
+    )  # fmt: skip
+    with work.session.change():
+        (case_id,) = save_pairs(work.session, [pair])
+        work.session.store.execute("INSERT OR IGNORE INTO image_pairs VALUES (?, ?, ?)", [case_id, first.id, second.id])
+    return case_id
+
+
+def _categorize(work: Work) -> None:
+    """The pairs of images that have no category yet."""
+    session, asker = work.session, Asker(work, "vlm")
+    pairs = list(select_pairs(session, "source = ? AND finding_id IS NULL", [IMAGES], images=True))
+    question = asker.prompt("compare_images", kinds="\n".join(f"{name}: {meaning}" for name, meaning in _KINDS.items()))
+    queries = [Query(question, images_of_pair(session.store, pair.id)) for pair in pairs]
+    for position, reply in asker.stream("compare_images", queries, 12 if asker.talker.slow else 300, "sorting pairs"):
+        said = reply.answer.casefold().replace("color", "colour")
+        kind = min(
+            (name for name in _KINDS if name.casefold() in said),
+            key=lambda name: said.index(name.casefold()),
+            default=None,
+        )
+        with session.change():
+            sql = "UPDATE cases SET finding_id = ? WHERE id = ? AND finding_id IS NULL"
+            session.store.execute(sql, [_category(work, kind, asker.talker.name), pairs[position].id])
+
+
+def _category(work: Work, kind: str | None, named_by: str) -> int:
+    if kind is None:
+        return standing_finding(work.session, TOOL, OTHER)
+    name, description = f"{kind} (images)", f"The images differ in this: {_KINDS[kind]}."
+    known = (f.id for f in list_findings(work.session, TOOL) if name == f.name or description == f.description)
+    return next(known, None) or add_finding(work.session, TOOL, name, description, named_by, VISUAL)

@@ -1,0 +1,1 @@
+"""Images, and what a vision model says of them."""

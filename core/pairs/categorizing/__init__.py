@@ -1,0 +1,1 @@
+"""Sorting pairs into named categories."""

@@ -1,0 +1,1 @@
+"""Writing new pairs for the categories."""

@@ -1,0 +1,53 @@
+"""From what a writer drafted to scored pairs, and the control pairs that go with them."""
+
+import random
+from collections.abc import Sequence
+
+from multimon_core.jobs.work import Work
+from multimon_core.pairs.domain import avoided, pairs_on_domain, topic_vectors
+from multimon_core.pairs.generation.effort import Draft
+from multimon_core.pairs.generation.judging import judge
+from multimon_core.pairs.queries import TOOL, Pair, family_of
+from multimon_core.pairs.scoring import Texts, priority, score_texts
+from multimon_core.pairs.steering import Steering
+from multimon_core.store.findings import CONTROL, standing_finding
+from multimon_core.text.controls import control_for
+from multimon_core.text.words import family
+
+
+def is_new(work: Work, texts: Texts) -> bool:
+    """Near-duplicates of anything in the session, rejected pairs included, are not."""
+    return not family_of(work.session, family(*texts))
+
+
+def wanted_drafts(work: Work, drafts: list[Draft], steering: Steering) -> list[Draft]:
+    """One of each family, and none about what is avoided."""
+    drafts = list({family(*draft.texts): draft for draft in drafts}.values())
+    if not steering.avoided or not drafts:
+        return drafts
+    texts = [text for draft in drafts for text in draft.texts]
+    unwanted = avoided(work, texts, topic_vectors(work, texts), steering.avoided)
+    return [draft for draft, skip in zip(drafts, unwanted[0::2] | unwanted[1::2], strict=True) if not skip]
+
+
+def score_drafts(work: Work, drafts: list[Draft], source: str, steer: str, judged: bool) -> list[Pair]:
+    if not drafts:
+        return []
+    texts = [draft.texts for draft in drafts]
+    pairs = score_texts(work, texts)
+    nearness: Sequence[float | None] = pairs_on_domain(work, texts, steer) if steer else [None] * len(texts)
+    for pair, draft, on_domain in zip(pairs, drafts, nearness, strict=True):
+        pair.source, pair.steer, pair.on_domain = source, steer or None, on_domain
+        pair.category_id, pair.edit = draft.category_id, str(draft.edit) if draft.edit else None
+    if judged and steer:
+        judge(work, [pair for pair in pairs if pair.is_failure], steer)
+    for pair in pairs:
+        pair.priority = priority(pair, preferred=pair.is_failure and pair.matters is not False)
+    return pairs
+
+
+def controls_for(work: Work, pairs: list[Pair], steer: str, rng: random.Random) -> list[Pair]:
+    """From these pairs' own captions, so that they are as long and on the same topic."""
+    texts = [(pair.text_a, control) for pair in pairs if (control := control_for(pair.text_a, rng))]
+    control_id = standing_finding(work.session, TOOL, CONTROL)
+    return score_drafts(work, [Draft(pair, control_id) for pair in texts if is_new(work, pair)], "edits", steer, False)

@@ -1,0 +1,179 @@
+"""New pairs without a language model: the edits of verified pairs, applied to captions near the steering text."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from multimon_core.jobs.work import Work
+from multimon_core.pairs.categorizing.grouping import common_edits
+from multimon_core.pairs.generation.caption_pool import CaptionPool
+from multimon_core.pairs.generation.drafts import is_new
+from multimon_core.pairs.generation.effort import Category, Draft, allot
+from multimon_core.pairs.generation.nonsense import make_sense
+from multimon_core.pairs.queries import edit_outcomes, select_pairs
+from multimon_core.pairs.scoring import Texts
+from multimon_core.pairs.steering import Steering
+from multimon_core.store.findings import Finding
+from multimon_core.text.edits import Edit
+from multimon_core.text.strings import digest
+
+_EDITS_A_CATEGORY = 60
+_ROUNDS = 6
+_USES_OF_A_CAPTION = 6
+_DISCARDS_REMEMBERED = 20_000
+# In cosine: what a caption's appeal must make up for, for each use of its edit in the batch and for a poor record.
+_REPEAT_COST = 0.05
+_RECORD_WEIGHT = 0.15
+
+
+@dataclass
+class _Offer:
+    """An edit's best unused caption."""
+
+    edit: Edit
+    texts: Texts
+    appeal: float
+    record: float
+    more: Iterator[tuple[Texts, float]]
+
+
+class EditWriter:
+    def __init__(self, work: Work, pool: CaptionPool, remembered: dict[str, Any]) -> None:
+        """With what `settle` last gave, it carries on as if it had never stopped."""
+        self._work, self._pool = work, pool
+        earlier = select_pairs(work.session, "job_id = ? AND source = 'edits'", [work.job_id])
+        self._stored = {pair.texts for pair in earlier if not pair.is_control}
+        self._caption_uses = Counter(caption for caption, _ in self._stored)
+        self._in_hand: set[Texts] = set()
+        self._counted: list[str] = []
+        self._discarded: dict[str, None] = dict.fromkeys(remembered.get("discarded", ()))
+        self._nonsense: Counter[str] = Counter(remembered.get("nonsense", {}))
+        self._ran_out_for: set[str] = set()
+
+    def settle(self, stored: Sequence[Texts]) -> dict[str, Any]:
+        """End a batch. Gives what the store cannot tell a resumed job."""
+        kept = self._in_hand.intersection(stored)
+        self._stored |= kept
+        self._caption_uses.subtract(self._counted)
+        self._caption_uses.update(caption for caption, _ in kept)
+        discarded = [*self._discarded, *sorted(map(_mark, self._in_hand - kept))][-_DISCARDS_REMEMBERED:]
+        self._discarded, self._in_hand, self._counted = dict.fromkeys(discarded), set(), []
+        return {"discarded": discarded, "nonsense": dict(self._nonsense)}
+
+    def write(self, categories: Sequence[Category], size: int, steering: Steering, rng: random.Random) -> list[Draft]:
+        """Captions off the subdomain are used only once those on it have run out."""
+        drafts = self._write(categories, size, steering, rng, on_domain=True)
+        if not drafts and steering.text:
+            if steering.text not in self._ran_out_for:
+                self._ran_out_for.add(steering.text)
+                self._work.progress.note(
+                    f"No more captions about “{steering.text}” fit these edits; using the nearest others."
+                )
+            drafts = self._write(categories, size, steering, rng, on_domain=False)
+        return drafts
+
+    def _write(
+        self, categories: Sequence[Category], size: int, steering: Steering, rng: random.Random, on_domain: bool
+    ) -> list[Draft]:
+        outcomes = edit_outcomes(self._work.session)
+        offers = {
+            category.finding.id: self._offers(category, outcomes, steering, rng, on_domain) for category in categories
+        }
+        uses: Counter[Edit] = Counter()
+        drafts: list[Draft] = []
+        for _ in range(_ROUNDS):
+            written: list[Draft] = []
+            while len(drafts) + len(written) < size and (
+                able := _near_enough(categories, offers, steering.stray * on_domain)
+            ):
+                (category_id,) = allot(able, 1, {}, rng)
+                if draft := self._take(category_id, offers[category_id], uses):
+                    written.append(draft)
+            for draft, sensible in zip(
+                written, make_sense(self._work, [draft.texts for draft in written]), strict=True
+            ):
+                if sensible:
+                    drafts.append(draft)
+                elif draft.edit:
+                    self._nonsense[str(draft.edit)] += 1
+                    self._counted.remove(draft.texts[0])
+                    self._caption_uses[draft.texts[0]] -= 1
+        return drafts
+
+    def _offers(
+        self,
+        category: Category,
+        outcomes: dict[str, tuple[int, int]],
+        steering: Steering,
+        rng: random.Random,
+        on_domain: bool,
+    ) -> list[_Offer]:
+        offers = []
+        known = dict.fromkeys([*common_edits(category.kept), *common_edits(category.failures)])
+        kept = set(common_edits(category.kept))
+        for undirected in list(known)[:_EDITS_A_CATEGORY]:
+            hits, misses = map(
+                sum,
+                zip(*(outcomes.get(str(edit), (0, 0)) for edit in (undirected, undirected.reversed())), strict=True),
+            )
+            for edit in [undirected] if undirected.swap else [undirected, undirected.reversed()]:
+                bad = misses + self._nonsense[str(edit)]
+                record = _RECORD_WEIGHT * math.log(rng.betavariate(2 + hits, 1 + bad) + 1e-9)
+                record += 0.2 * (1 - steering.stray) * (undirected in kept) - _REPEAT_COST * math.log1p(hits) / 2
+                more = self._applications(edit, steering.stray, np.random.default_rng(rng.getrandbits(32)), on_domain)
+                if first := next(more, None):
+                    offers.append(_Offer(edit, *first, record, more))
+        return offers
+
+    def _applications(
+        self, edit: Edit, stray: float, rng: np.random.Generator, on_domain: bool
+    ) -> Iterator[tuple[Texts, float]]:
+        positions = self._pool.holding(f"{edit.before} {edit.after}" if edit.swap else edit.before)
+        if on_domain:
+            positions = positions[self._pool.on_domain[positions]]
+        for position, appeal in zip(*self._pool.shuffled(positions, stray, rng), strict=True):
+            text = self._pool.texts[position]
+            if (
+                self._caption_uses[text] < _USES_OF_A_CAPTION
+                and (edited := edit.apply(text))
+                and not self._is_spent((text, edited))
+            ):
+                yield (text, edited), appeal
+
+    def _is_spent(self, texts: Texts) -> bool:
+        return texts in self._stored or texts in self._in_hand or _mark(texts) in self._discarded
+
+    def _take(self, category_id: int, offers: list[_Offer], uses: Counter[Edit]) -> Draft | None:
+        def worth(offer: _Offer) -> float:
+            repeats = uses[offer.edit.undirected()] + self._caption_uses[offer.texts[0]]
+            return offer.appeal + offer.record - _REPEAT_COST * repeats
+
+        offer = max(offers, key=worth)
+        draft = Draft(offer.texts, category_id, offer.edit)
+        self._in_hand.add(draft.texts)
+        if following := next(offer.more, None):
+            offer.texts, offer.appeal = following
+        else:
+            offers.remove(offer)
+        if not is_new(self._work, draft.texts):
+            return None
+        uses[offer.edit.undirected()] += 1
+        self._caption_uses[draft.texts[0]] += 1
+        self._counted.append(draft.texts[0])
+        return draft
+
+
+def _mark(texts: Texts) -> str:
+    return digest(*texts)[:10]
+
+
+def _near_enough(categories: Sequence[Category], offers: dict[int, list[_Offer]], stray: float) -> list[Finding]:
+    """The categories with a caption nearly as wanted as the best. The more it may stray, the more there are."""
+    best = {id_: max(offer.appeal for offer in found) for id_, found in offers.items() if found}
+    least = max(best.values(), default=0) - 0.05 - 0.5 * stray
+    return [category.finding for category in categories if best.get(category.finding.id, -math.inf) >= least]

@@ -1,0 +1,1 @@
+"""Finding pairs in a corpus."""

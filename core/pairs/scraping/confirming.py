@@ -1,0 +1,114 @@
+"""The rules that turn a scrape's candidates into confirmed pairs."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from multimon_core.jobs.work import Work
+from multimon_core.pairs.scoring import Checker, Texts, similarities
+from multimon_core.pairs.scraping.check_order import Changes, CheckOrder, Variety
+from multimon_core.pairs.scraping.memory import Confirmed, Outcome
+
+_PAPER_GAP = 0.2
+# How fast a candidate's appeal falls with its cosine: by half for every 0.07.
+_COSINE_PREFERENCE = 10
+# About what it takes to confirm one pair.
+_CHECKS_A_PAIR = 8
+
+
+@dataclass
+class Candidates:
+    """Highest cosine first."""
+
+    texts: list[Texts]
+    cosines: list[float]
+    on_domain: list[float] | None = None
+
+
+def by_verifier(
+    work: Work, checker: Checker, candidates: Candidates, top: int, outcome: Outcome
+) -> Iterator[list[Confirmed]]:
+    """An earlier scrape's pairs keep their seats, and new candidates get their share on top. Updates `outcome`."""
+    worth = np.exp(_COSINE_PREFERENCE * (np.array(candidates.cosines) - 1))
+    if candidates.on_domain:
+        worth *= np.array(candidates.on_domain) + 0.02
+    seated = outcome.confirmed = outcome.confirmed[:top]
+    yield list(seated)
+
+    def check(among: list[int], wanted: int, repetitive_too: bool) -> Iterator[list[Confirmed]]:
+        known = dict.fromkeys(outcome.failed, False) | {position: True for position, _, _ in outcome.confirmed}
+        positions = sorted({*among, *known})
+        place = {position: number for number, position in enumerate(positions)}
+        rounds = _Rounds(work, checker, [candidates.texts[position] for position in positions], worth[positions])
+        rounds.order.learn([place[position] for position in known], list(known.values()))
+        for position, _, varied in outcome.confirmed:
+            if varied:
+                rounds.variety.count(place[position])
+        for found in rounds.confirm(wanted, repetitive_too):
+            confirmed = [(positions[number], score, varied) for number, score, varied in found]
+            outcome.confirmed += confirmed
+            yield confirmed
+        outcome.failed += [positions[number] for number in rounds.failed]
+
+    if outcome.fresh and len(seated) == top:
+        share = len(outcome.fresh) / np.count_nonzero(np.array(candidates.cosines) >= outcome.floor)
+        yield from check(outcome.fresh, math.ceil(top * share), repetitive_too=False)
+    if len(seated) < top:
+        yield from check(list(range(len(worth))), top - len(seated), repetitive_too=True)
+
+
+class _Rounds:
+    def __init__(self, work: Work, checker: Checker, texts: list[Texts], worth: np.ndarray) -> None:
+        self._checker, self._texts, self._worth, self._needed = checker, texts, worth, work.settings.min_different
+        changes = Changes(texts)
+        self.order, self.variety = CheckOrder(changes, worth), Variety(texts, changes)
+        self.failed: list[int] = []
+
+    def confirm(self, wanted: int, repetitive_too: bool) -> Iterator[list[Confirmed]]:
+        """First those with room under the caps. Only if they run out do the repetitive ones follow."""
+        # The size depends on the job and not on the device, so that every device confirms the same pairs.
+        size = min(max(16, _CHECKS_A_PAIR * wanted), max(64, wanted // 4))
+        repetitive: list[Confirmed] = []
+        while wanted and not self.order.exhausted:
+            varied: list[Confirmed] = []
+            for position, score in self._check(size, capped=True):
+                if not self.variety.has_room(position):
+                    repetitive.append((position, score, False))
+                elif len(varied) < wanted:
+                    self.variety.count(position)
+                    varied.append((position, score, True))
+            wanted -= len(varied)
+            yield varied
+        self.order.resume_put_off()
+        while repetitive_too and wanted and (repetitive or not self.order.exhausted):
+            repetitive = repetitive or [(position, score, False) for position, score in self._check(size, capped=False)]
+            yield repetitive[:wanted]
+            wanted, repetitive = max(0, wanted - len(repetitive)), []
+
+    def _check(self, size: int, capped: bool) -> list[tuple[int, float]]:
+        chosen = self.order.next_round(size, self.variety.has_room if capped else lambda _: True)
+        scores = self._checker.different([self._texts[position] for position in chosen], only_above=self._needed)
+        passed = {position: score for position, score in zip(chosen, scores, strict=True) if score > self._needed}
+        self.order.learn(chosen, [position in passed for position in chosen])
+        self.failed += [position for position in chosen if position not in passed]
+        return sorted(passed.items(), key=lambda item: -self._worth[item[0]])
+
+
+def by_paper_rule(work: Work, checker: Checker, candidates: Candidates, top: int) -> Iterator[list[Confirmed]]:
+    """The closest pairs on which the reference encoder disagrees. The verifier only adds its score."""
+    order = list(range(len(candidates.texts)))
+    if domain := candidates.on_domain:
+        order.sort(key=lambda position: -domain[position])
+    for start in range(0, len(order), 256):
+        chunk = order[start : start + 256]
+        reference = similarities(work.reference(), [candidates.texts[position] for position in chunk], work.background)
+        kept = [
+            p for p, cosine in zip(chunk, reference, strict=True) if abs(candidates.cosines[p] - cosine) > _PAPER_GAP
+        ][:top]
+        scores = checker.different([candidates.texts[position] for position in kept])
+        yield [(position, score, True) for position, score in zip(kept, scores, strict=True)]
+        top -= len(kept)
+        if not top:
+            return

@@ -1,0 +1,80 @@
+"""A corpus's vectors: computed, supplied, written out and searched."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from multimon_core.compute.vectors import UnitRows
+from multimon_core.config.paths import check_target, replacing
+from multimon_core.errors import InputError
+from multimon_core.jobs.work import Work
+from multimon_core.models.embedding_cache import embed_rows
+from multimon_core.pairs.queries import has_pairs
+from multimon_core.readers.corpus import Corpus, read_corpus
+from multimon_core.readers.npy import read_matrix
+from multimon_core.search.engines import find_pairs
+from multimon_core.search.matches import DEFAULT_LIMIT
+from multimon_core.search.saved import Saved
+
+
+def supplied_vectors(corpus: Corpus, path: Path) -> UnitRows:
+    """Those of the corpus's distinct texts."""
+    matrix = read_matrix(path)
+    if len(matrix) != len(corpus.records):
+        raise InputError(
+            f"{path} has {len(matrix):,} rows, but the corpus has {len(corpus.records):,} records.\n"
+            "Give one row per record, repeats included and empty lines left out, as `multimon embed` writes them."
+        )
+    return UnitRows(matrix, str(path), corpus.rows)
+
+
+def embed_corpus(
+    work: Work, corpus: list[str], out: str, column: str | None = None, encoding: str = "utf-8", cache: bool = True
+) -> dict[str, Any]:
+    check_target(Path(out))
+    records = read_corpus(corpus, column, encoding, work.progress).records
+    work.progress.update("loading the encoder")
+    encoder = work.encoder()
+    encoder.load()
+    started = time.perf_counter()
+    vectors = embed_rows(encoder, records, work.progress, cache)
+    seconds = time.perf_counter() - started
+    with replacing(Path(out)) as scratch, scratch.open("wb") as stream:
+        header = {"descr": "<f4", "fortran_order": False, "shape": (len(vectors), vectors.dimension)}
+        np.lib.format.write_array_header_1_0(stream, header)
+        stream.writelines(block.tobytes() for _, block in vectors.blocks())
+    if not has_pairs(work.session):
+        work.remember("encoder")
+    return {"texts": len(records), "dimension": encoder.dimension, "encoder": encoder.name, "seconds": seconds}
+
+
+def search_file(
+    work: Work,
+    vectors: str,
+    threshold: float,
+    engine: str = "auto",
+    out: str | None = None,
+    limit: int = DEFAULT_LIMIT,
+    cache: bool = True,
+) -> dict[str, Any]:
+    if out:
+        check_target(Path(out))
+    matrix, device = read_matrix(Path(vectors)), work.shelf.device(work.settings)
+    crew, index_in = work.shelf.crew(work.settings), Saved(str(Path(vectors).resolve())) if cache else None
+    started = time.perf_counter()
+    matches = find_pairs(
+        UnitRows(matrix, vectors), threshold, device, engine, limit, work.settings.seed, work.progress, crew, index_in
+    )
+    seconds = time.perf_counter() - started
+    if out:
+        with replacing(Path(out)) as scratch, scratch.open("wb") as stream:
+            np.save(stream, matches.pairs)
+    return {
+        "count": matches.count,
+        "kept": len(matches.pairs),
+        "engine": matches.engine,
+        "recall": matches.recall,
+        "seconds": seconds,
+    }

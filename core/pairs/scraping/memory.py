@@ -1,0 +1,65 @@
+"""What the session's last finished scrape confirmed, so that the next one builds on it.
+
+The check order learns as it goes, so without this one new text would send it down another path, and cost as many
+checks as the first time. An interrupted scrape stores nothing here, and so resumes to the same result.
+"""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from multimon_core.jobs.work import Work
+from multimon_core.pairs.scoring import Texts
+from multimon_core.text.strings import digest
+
+_NAME = "last scrape"
+# A candidate's position, its `different`, and whether it had room under the caps.
+Confirmed = tuple[int, float, bool]
+
+
+@dataclass
+class Outcome:
+    """In positions among the present candidates."""
+
+    confirmed: list[Confirmed] = field(default_factory=list)
+    failed: list[int] = field(default_factory=list)
+    # The candidates that the earlier scrape would have considered, had their texts been in its corpus.
+    fresh: list[int] = field(default_factory=list)
+    # The lowest cosine that it considered.
+    floor: float = -1
+
+
+class ScrapeMemory:
+    def __init__(self, work: Work, steer: str, texts: Sequence[Texts], cosines: Sequence[float]) -> None:
+        self._session, self._cosines = work.session, cosines
+        self._terms = digest(steer, work.settings.min_different, work.settings.reference, work.verifier().revision)
+        hashes = (hashlib.blake2b("\0".join(sorted(pair)).encode(), digest_size=8).digest() for pair in texts)
+        self._keys = np.frombuffer(b"".join(hashes), dtype="<i8")
+
+    def recall(self) -> Outcome:
+        earlier = self._session.get(_NAME)
+        if not earlier or earlier["terms"] != self._terms:
+            return Outcome()
+        position = {key: number for number, key in enumerate(self._keys.tolist())}
+        seen = np.isin(self._keys, np.frombuffer(base64.b64decode(earlier["seen"]), dtype="<i8"))
+        return Outcome(
+            [(position[key], score, varied) for key, score, varied in earlier["confirmed"] if key in position],
+            [position[key] for key in earlier["failed"] if key in position],
+            np.flatnonzero(~seen & (np.array(self._cosines) >= earlier["floor"])).tolist(),
+            earlier["floor"],
+        )
+
+    def store(self, outcome: Outcome) -> None:
+        """`outcome.confirmed` has the best first."""
+        keys = self._keys.tolist()
+        record = {
+            "terms": self._terms,
+            "floor": min(self._cosines, default=1),
+            "seen": base64.b64encode(self._keys.tobytes()).decode(),
+            "confirmed": [(keys[position], score, varied) for position, score, varied in outcome.confirmed],
+            "failed": [keys[position] for position in outcome.failed],
+        }
+        self._session.set(_NAME, record)

@@ -1,0 +1,96 @@
+"""Whether images show their prompts, on the session's encoder."""
+
+import numpy as np
+
+from multimon_core.compute.stats import mean_of, share_of
+from multimon_core.compute.vectors import Vectors, row_cosines
+from multimon_core.jobs.work import Work
+from multimon_core.models.embedding_cache import embed
+from multimon_core.sets import queries as set_cases
+from multimon_core.sets.blind_spots import blind_spots
+from multimon_core.sets.card import Axis, Card
+from multimon_core.sets.loading import ImageSet, session_encoder
+from multimon_core.sets.metrics import PROMPT
+
+_RIVALS = 500
+# An image is off-prompt when a quarter of the other prompts fit it better, and a set when surely over a tenth are.
+_OUTRANKED, _TOLERATED = 0.25, 0.1
+
+
+def measure_alignment(work: Work, card: Card, generated: ImageSet) -> None:
+    rows = np.flatnonzero([bool(member.prompt) for member in generated.members])
+    if not len(rows):
+        card.leave_out("the set has no prompts; give a table with image and prompt", PROMPT)
+        return
+    if not (encoder := session_encoder(work)).has_text_tower:
+        card.leave_out(f"{encoder.name} has no text tower; choose a CLIP or SigLIP model as --encoder", PROMPT)
+        return
+    if len(rows) < len(generated):
+        card.warnings.append(
+            f"{len(generated) - len(rows):,} images have no prompt, and are left out of the alignment."
+        )
+    prompts = sorted({generated.members[row].prompt for row in rows})
+    numbers = {prompt: number for number, prompt in enumerate(prompts)}
+    own = np.array([numbers[generated.members[row].prompt] for row in rows])
+    images, texts = generated.vectors(work, encoder)[rows].read(), embed(work.encoder(), prompts, work.progress)
+    work.record_model("encoder", encoder)
+    cosines = row_cosines(images, texts[own])
+    outranked, chance = _outranked(work, images, texts, own, cosines)
+    off, judged = outranked >= _OUTRANKED, ~np.isnan(outranked)
+    card.facts["encoder"] = encoder.name
+    card.put("alignment", mean_of(cosines.astype(float)))
+    axis = card.axes[PROMPT] = Axis(n=int(judged.sum()), flagged=int(off.sum()))
+    if judged.any():
+        card.put("off_prompt", estimate := share_of(off[judged]))
+        card.controls["alignment"], axis.fails = chance, estimate["low"] > _TOLERATED
+        axis.reason = (
+            f"{estimate['value']:.0%} of the images fit a quarter or more of the other prompts better than their own"
+        )
+    else:
+        axis.reason = "the prompts are too alike to tell an image's own from the others"
+        card.leave_out(axis.reason, "off_prompt")
+    blind = blind_spots(work, prompts, texts)
+    cut = {prompt for prompt, tokens in zip(prompts, work.encoder().tokenize(prompts), strict=True) if tokens.truncated}
+    for at in np.argsort(cosines, kind="stable").tolist():
+        prompt, cosine = prompts[own[at]], float(cosines[at])
+        details: dict[str, object] = {
+            "alignment": cosine,
+            "outranked_by": float(outranked[at]) if judged[at] else None,
+            "blind_to": None,
+        }
+        details |= (blind or {}).get(prompt, {}) | {"truncated": prompt in cut}
+        image = generated.images[rows[at]]
+        axis.cases.append(set_cases.SetCase(set_cases.PROMPT, cosine, bool(off[at]), image, None, (prompt,), details))
+    _warn_of_blindness(card, blind is not None)
+
+
+def _outranked(
+    work: Work, images: Vectors, texts: Vectors, own: np.ndarray, cosines: Vectors
+) -> tuple[np.ndarray, float]:
+    """For each image, the share of rival prompts that fit it better; and the mean cosine with a rival.
+
+    A prompt that the encoder takes for the image's own is no rival. With no rival the share is NaN.
+    """
+    rivals = texts[np.random.default_rng(work.settings.seed).permutation(len(texts))[:_RIVALS]]
+    distinct = (texts @ rivals.T < min(work.settings.min_similarity, 0.999))[own]
+    fits = images @ rivals.T
+    with np.errstate(invalid="ignore"):
+        shares = ((fits > cosines[:, None]) & distinct).sum(1) / distinct.sum(1)
+    return shares, float(fits.mean(where=distinct, dtype=float)) if distinct.any() else 0.0
+
+
+def _warn_of_blindness(card: Card, checked: bool) -> None:
+    cases = card.axes[PROMPT].cases
+    blind = [case.details["blind_to"] for case in cases if case.details["blind_to"]]
+    card.facts["untrusted"] = len(blind) if checked else None
+    if blind:
+        kinds = ", ".join(sorted(set(blind)))
+        card.warnings.append(
+            f"The alignment of {len(blind):,} images cannot be trusted. The encoder is blind to: {kinds}."
+        )
+    elif not checked:
+        card.warnings.append(
+            "No prompt was checked for the encoder's blind spots: this session has no pairs that it fails on."
+        )
+    if cut := sum(case.details["truncated"] for case in cases):
+        card.warnings.append(f"The encoder reads only the start of {cut:,} images' prompts.")

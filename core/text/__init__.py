@@ -1,0 +1,1 @@
+"""Words, edits, prompts, and reading replies."""

@@ -1,0 +1,116 @@
+"""The words of a text, and which of them differ between two texts."""
+
+import difflib
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from multimon_core.text.strings import digest
+
+# A number keeps its sign and point, and each Chinese or Japanese character stands for a word.
+_WORD = re.compile(
+    r"[\u3040-\u30ff\u3400-\u9fff]|(?<![\w-])-?\d+(?:[.,]\d+)*(?!\w)|[^\W\u3040-\u30ff\u3400-\u9fff]+(?:['’]\w+)?|[^\w\s.,;:!?'\"()-]"
+)
+# Words that captions add and drop without changing the picture.
+FILLERS = frozenset({"a", "an", "the", "is", "are", "there", "its", "his", "her", "their"})
+_UNCOUNTED = frozenset(
+    "snow rain fog smoke steam water grass sand food fruit bread broccoli graffiti traffic night white blur".split()  # noqa: SIM905
+)
+
+Span = tuple[int, int]
+
+
+class Word(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+def words(text: str) -> list[Word]:
+    """In lower case, with their places in `text`."""
+    return [Word(match[0].lower(), *match.span()) for match in _WORD.finditer(text)]
+
+
+def content_words(text: str) -> list[Word]:
+    return [word for word in words(text) if word.text not in FILLERS]
+
+
+def stem(word: str) -> str:
+    """Rough, but equal for walk, walks and walking, and for ride and riding."""
+    if len(word) > 5 and word.endswith("ing"):
+        word = word[:-3]
+    elif len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us")):
+        word = word[:-1]
+    if len(word) > 3 and word.endswith("e"):
+        word = word[:-1]
+    return word[:-1] if len(word) > 3 and word[-1] == word[-2] and word.isalpha() else word
+
+
+def stems(text: str) -> list[str]:
+    return [stem(word.text) for word in content_words(text)]
+
+
+def differing_runs(first: Sequence[str], second: Sequence[str]) -> list[tuple[slice, slice]]:
+    """Where two sequences differ. The shared opening is set aside first, which keeps long texts cheap."""
+    skip = len(os.path.commonprefix([list(first), list(second)]))
+    matcher = difflib.SequenceMatcher(None, first[skip:], second[skip:])
+    return [
+        (slice(skip + a, skip + b), slice(skip + c, skip + d))
+        for tag, a, b, c, d in matcher.get_opcodes()
+        if tag != "equal"
+    ]
+
+
+def lined_up(text_a: str, text_b: str) -> list[tuple[Span, Span]]:
+    """Each difference's character range in both texts; an empty one marks where the other text has more.
+
+    Fillers count only when nothing else differs.
+    """
+    for split in (content_words, words):
+        first, second = split(text_a), split(text_b)
+        if runs := differing_runs([word.text for word in first], [word.text for word in second]):
+            return [(_span(first, run), _span(second, other)) for run, other in runs]
+    return []
+
+
+def _span(found: list[Word], run: slice) -> Span:
+    if found[run]:
+        return found[run][0].start, found[run][-1].end
+    after_previous = found[run.start - 1].end if run.start else 0
+    return after_previous, after_previous
+
+
+def changed_spans(text_a: str, text_b: str) -> tuple[list[Span], list[Span]]:
+    """The character ranges to mark in each text."""
+    differences = lined_up(text_a, text_b)
+    return [span for span, _ in differences if span[0] < span[1]], [
+        span for _, span in differences if span[0] < span[1]
+    ]
+
+
+def family(text_a: str, text_b: str) -> str:
+    """Equal for pairs that differ only in their order, case, punctuation, fillers and word endings."""
+    first, second = stems(text_a), stems(text_b)
+    if first == second:
+        # Here the endings or fillers are the very difference.
+        return digest(sorted([text_a, text_b]))
+    return digest(sorted([first, second]))
+
+
+def is_plural(phrase: str) -> bool:
+    last = phrase.rpartition(" ")[2]
+    return last in ("people", "men", "women", "children") or (
+        last.endswith("s") and not last.endswith(("ss", "us", "is"))
+    )
+
+
+def with_article(phrase: str) -> str:
+    """`a bus`, `an oven`, but `skis` and `snow`."""
+    if is_plural(phrase) or phrase.rpartition(" ")[2] in _UNCOUNTED or phrase.startswith(("the ", "a ", "an ")):
+        return phrase
+    return f"{'an' if phrase[:1] in 'aeiou' else 'a'} {phrase}"
+
+
+def existence_question(phrase: str) -> str:
+    return f"{'Are' if is_plural(phrase) else 'Is'} there {with_article(phrase)} in the image?"

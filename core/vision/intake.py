@@ -1,0 +1,76 @@
+"""Reading images for the first time, so that the store knows each by its content."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from multimon_core.config.paths import file_stamp
+from multimon_core.errors import InputError
+from multimon_core.jobs.work import Work
+from multimon_core.media.pictures import BrokenImage, Picture, content_hash, decode
+from multimon_core.progress import Progress
+from multimon_core.store.images import StoredImage, find_image, save_image
+from multimon_core.text.strings import storable
+
+_STEP = 256
+_MOST_LISTED = 1000
+
+
+def take_in(work: Work, given: Sequence[Picture], progress: Progress) -> dict[Picture, StoredImage | str]:
+    """Each image's row or, if it cannot be read, the reason."""
+    store, pictures = work.session.store, list(dict.fromkeys(given))
+    found: list[StoredImage | str] = []
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as threads:
+        for start in range(0, len(pictures), _STEP):
+            progress.update("reading images", start, len(pictures))
+            stamped = [(picture, file_stamp(picture.path)) for picture in pictures[start : start + _STEP]]
+            known = [_known(work, *item) for item in stamped]
+            unread = (picture for (picture, _), image in zip(stamped, known, strict=True) if not image)
+            contents = iter(list(threads.map(_content, unread)))
+            with store.write():
+                for item, image in zip(stamped, known, strict=True):
+                    content = image or next(contents)
+                    if isinstance(content, BrokenImage):
+                        found.append(content.reason)
+                    else:
+                        found.append(image or save_image(store, *item, str(content)))
+    return dict(zip(pictures, found, strict=True))
+
+
+def readable(work: Work, pictures: Sequence[Picture]) -> tuple[dict[Picture, StoredImage], list[dict[str, str]]]:
+    """The images that can be read, and the others with their reasons, which also go to the job's log."""
+    found = take_in(work, pictures, work.progress)
+    broken = [{"image": storable(p.name), "reason": reason} for p, reason in found.items() if isinstance(reason, str)]
+    if broken and len(broken) == len(found):
+        raise InputError(
+            f"None of the {len(found):,} images can be read, as {broken[0]['image']}: {broken[0]['reason']}."
+        )
+    for item in broken[:_MOST_LISTED]:
+        work.progress.note(f"Skipped {item['image']}: {item['reason']}.")
+    return {picture: image for picture, image in found.items() if isinstance(image, StoredImage)}, broken
+
+
+def required(work: Work, pictures: Sequence[Picture]) -> dict[Picture, StoredImage]:
+    """For work that would be wrong with an image left out."""
+    found = take_in(work, pictures, work.progress)
+    if broken := [(picture, reason) for picture, reason in found.items() if isinstance(reason, str)]:
+        raise InputError(
+            f"{len(broken):,} of the {len(found):,} images cannot be read, as {storable(broken[0][0].name)}: "
+            f"{broken[0][1]}.\nName the folder that holds them with --images."
+        )
+    return {picture: image for picture, image in found.items() if isinstance(image, StoredImage)}
+
+
+def _known(work: Work, picture: Picture, stamp: str) -> StoredImage | str | None:
+    if storable(picture.name) != picture.name:
+        return "its name is not UTF-8"
+    return find_image(work.session.store, picture, stamp) if stamp else None
+
+
+def _content(picture: Picture) -> str | BrokenImage:
+    try:
+        data = picture.read()
+        decode(data, picture.name, at_least=32)
+    except BrokenImage as error:
+        return error
+    return content_hash(data)

@@ -1,0 +1,1 @@
+"""What every command is made from: its flags, its session and its output."""

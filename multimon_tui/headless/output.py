@@ -1,0 +1,99 @@
+"""Standard output and standard error. Foreign text is made inert on its way to either."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import Any, Self
+
+import click
+from rich.cells import cell_len
+
+from multimon_core.progress import Progress
+from multimon_core.text.strings import inert
+
+_LOG_SECONDS = 10
+
+
+def print_json(result: dict[str, Any]) -> None:
+    click.echo(json.dumps(result))
+
+
+def print_result(result: dict[str, Any], as_json: bool, show: Callable[[dict[str, Any]], None]) -> None:
+    (print_json if as_json else show)(result)
+
+
+def say(line: str = "") -> None:
+    click.echo(inert(line))
+
+
+def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = [list(header), *(["" if cell is None else inert(str(cell)) for cell in row] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        say("  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)).rstrip())
+
+
+def report_error(message: str, status: int, as_json: bool) -> None:
+    for line in f"multimon: {message}".split("\n", 1):
+        click.echo(inert(line), err=True)
+    if as_json:
+        print_json({"error": message, "status": status})
+
+
+class TerminalProgress(Progress):
+    """A bar on a terminal, and otherwise a line now and then. Both go to standard error.
+
+    The job goes on if nobody listens any more.
+    """
+
+    def __init__(self) -> None:
+        self._bar: Any = None
+        self._stage = ""
+        self._logged: dict[str, float] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar:
+            with suppress(OSError):
+                self._bar.stop()
+
+    def update(self, stage: str, done: int = 0, total: int = 0) -> None:
+        if sys.stderr.isatty():
+            with suppress(OSError):
+                self._draw(stage, done, total)
+        elif total and time.monotonic() - self._logged.setdefault(stage, time.monotonic()) > _LOG_SECONDS:
+            self._logged[stage] = time.monotonic()
+            self.note(f"{stage} {done:,}/{total:,}")
+
+    def note(self, message: str) -> None:
+        with suppress(OSError):
+            if self._bar:
+                self._bar.console.print(inert(message), markup=False, highlight=False, emoji=False)
+            else:
+                click.echo(inert(message), err=True)
+
+    def _draw(self, stage: str, done: int, total: int) -> None:
+        from rich import progress
+        from rich.console import Console
+
+        if self._bar is None:
+            columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
+            self._bar = progress.Progress(
+                "{task.description}",
+                *columns,
+                console=Console(stderr=True),
+                transient=True,
+                redirect_stdout=False,
+                speed_estimate_period=300,
+            )
+            self._bar.start()
+        if stage != self._stage:
+            for task in self._bar.task_ids:
+                self._bar.remove_task(task)
+            self._bar.add_task(stage, total=total or None, completed=done)
+            self._stage = stage
+        self._bar.update(self._bar.task_ids[0], completed=done, total=total or None)

@@ -1,0 +1,1 @@
+"""The Captions tool in the app and on the command line."""

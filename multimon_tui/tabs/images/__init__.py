@@ -1,0 +1,1 @@
+"""The Images tool in the app and on the command line."""

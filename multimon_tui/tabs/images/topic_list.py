@@ -1,0 +1,31 @@
+"""The tree of topics, each with its rate of failure."""
+
+from rich.text import Text
+
+from multimon_core.images.topics import Topic, list_topics
+from multimon_core.store.labels import FAIL
+from multimon_core.store.sessions import Session
+from multimon_core.text.strings import inert
+from multimon_tui.figures import rate_with_evidence
+from multimon_tui.widgets.finding_list import FindingList, with_figures
+
+
+class TopicList(FindingList[Topic]):
+    def __init__(self, session: Session) -> None:
+        super().__init__(lambda: list_topics(session))
+
+    @property
+    def failures(self) -> int:
+        return sum(topic.labels[FAIL] for topic in self.items if not topic.depth)
+
+    def draw(self, item: Topic, width: int) -> Text:
+        return with_figures(Text(" " * item.depth + inert(item.leaf)), item.labels.total(), item.rate, width)
+
+
+def topic_detail(topic: Topic) -> Text:
+    sample = rate_with_evidence(topic.sample) if topic.sample["n"] else "r draws one"
+    return Text.assemble(
+        (inert(topic.name), "bold"),
+        (inert(f" · should be {topic.expected}") if topic.expected else "", "dim"),
+        f"\nsought out: {rate_with_evidence(topic.rate)}\nrandom sample: {sample}",
+    )

@@ -1,0 +1,1 @@
+"""The Pairs tool in the app and on the command line."""

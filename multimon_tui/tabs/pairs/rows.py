@@ -1,0 +1,101 @@
+"""A pair as text, with its changed words marked in a way that needs no colour."""
+
+from pathlib import PurePath
+
+from rich.text import Text
+
+from multimon_core.pairs.queries import FOLDED, IMAGES, Pair
+from multimon_core.text.strings import inert
+from multimon_core.text.words import Span, changed_spans, lined_up
+from multimon_tui.figures import score
+from multimon_tui.widgets.pane import KEEP_MARKS, label_mark, remarks
+
+_OLD, _NEW = "bold yellow", "bold cyan"
+_SIDE_BY_SIDE_WIDTH = 110
+_ROOM_AFTER_A_CHANGE = 8
+
+
+def marked(text: str, spans: list[Span], style: str) -> Text:
+    text, result, position = inert(text), Text(), 0
+    for start, end in spans:
+        result.append(text[position:start]).append(f"[{text[start:end]}]", style)
+        position = end
+    return result.append(text[position:])
+
+
+def both_marked(pair: Pair) -> tuple[Text, Text]:
+    first, second = changed_spans(*pair.texts)
+    return marked(pair.text_a, first, _OLD), marked(pair.text_b, second, _NEW)
+
+
+def merged(pair: Pair) -> Text:
+    """One sentence with both readings in it, for a narrow list: A bus going [up ↔ down] the hill."""
+    first, second, result, position = inert(pair.text_a), inert(pair.text_b), Text(), 0
+    for (start, end), (other_start, other_end) in lined_up(*pair.texts):
+        old, new = first[start:end], second[other_start:other_end]
+        result.append(first[position:start] + " " * (start == end > 0))
+        result.append(f"[{old} ↔ " if old and new else f"[−{old}" if old else "[+", _OLD if old else _NEW)
+        result.append(f"{new}]", _NEW if new else _OLD).append(" " * (end == 0))
+        position = end
+    return result.append(first[position:])
+
+
+def _cropped(text: Text, width: int) -> Text:
+    """Dropping opening words where the first change would be out of sight."""
+    start = text.spans[0].start if text.spans else 0
+    needed = min(text.plain.find("]", start) + 1 + _ROOM_AFTER_A_CHANGE, len(text))
+    if start and needed > width:
+        cut = text.plain.find(" ", min(needed - width, start - 1), start) + 1
+        text = Text("…") + text[cut or start :]
+    text.truncate(width, overflow="ellipsis", pad=True)
+    return text
+
+
+def _reads_as_one(pair: Pair, room: int) -> bool:
+    """Merged, a pair with many or long differences is harder to read than its two halves."""
+    lengths = [(a[1] - a[0], b[1] - b[0]) for a, b in lined_up(*pair.texts)]
+    few = len(lengths) < 2 or (len(lengths) == 2 and all(map(all, lengths)))
+    return few and sum(map(sum, lengths)) + 6 <= room
+
+
+def pair_row(pair: Pair, width: int) -> Text:
+    line = Text.assemble(
+        label_mark(KEEP_MARKS, pair.label, pair.guess),
+        (f"{score(pair.similarity, 3)} ", "" if pair.is_failure else "dim"),
+    )
+    tags = "·" * (not pair.is_failure) + "!" * bool(pair.flags) + "*" * bool(pair.note)
+    tags += f"+{pair.folded}" if pair.folded and pair.hidden != FOLDED else ""
+    line.append(f"{tags} " * bool(tags), "magenta")
+    room = width - line.cell_len
+    if pair.source == IMAGES:
+        return line + Text(inert(" ↔ ".join(PurePath(name.rpartition("::")[2]).name for name in pair.texts)))
+    if width < _SIDE_BY_SIDE_WIDTH and _reads_as_one(pair, room):
+        return line + _cropped(merged(pair), room)
+    half = (width - 10) // 2
+    first, second = both_marked(pair)
+    return Text.assemble(line, _cropped(first, room - half - 3), (" ↔ ", "dim"), _cropped(second, half))
+
+
+def pair_detail(pair: Pair, twins: list[Pair]) -> Text:
+    """The three scores stand apart: they answer different questions."""
+    first, second = both_marked(pair)
+    alike = f"embeds alike {score(pair.similarity, 3)}"
+    if pair.percentile is not None:
+        alike += f" · above {pair.percentile:.0%} of paraphrases"
+    different = f"means different {score(pair.different)}"
+    if pair.on_domain is not None:
+        different += f" · on-domain {score(pair.on_domain)}"
+    origin = [pair.category or "not sorted yet", pair.source, f"“{pair.steer}”" if pair.steer else ""]
+    facts = [
+        "" if pair.is_failure else "not a failure",
+        "the tokenizer gives both the same tokens" * ("same-tokens" in pair.flags),
+        "truncated: the encoder reads only a part" * ("truncated" in pair.flags),
+        "" if pair.matters is None else f"model's guess: {'matters' if pair.matters else 'may not matter'} here",
+    ]
+    lines = [Text.assemble(("A: ", "dim"), first), Text.assemble(("B: ", "dim"), second), Text(alike), Text(different)]
+    if pair.source == IMAGES:
+        lines = [Text(f"{alike} · to the reference {score(1 - pair.different)}")]
+    lines += filter(None, [remarks(pair, KEEP_MARKS, None, *facts)])
+    lines.append(Text(inert(" · ".join(filter(None, origin))), "dim"))
+    lines += [Text(inert(f"folded: {twin.text_a} ↔ {twin.text_b}"), "dim") for twin in twins]
+    return Text("\n").join(lines)

@@ -1,0 +1,130 @@
+"""The Pairs tab."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rich.console import RenderableType
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+
+from multimon_core.jobs import queue
+from multimon_core.pairs.queries import IMAGES, Pair, folded_twins, get_pairs
+from multimon_core.settings import Settings
+from multimon_core.store.images import images_of_pair
+from multimon_core.store.sessions import Session
+from multimon_core.store.views import View
+from multimon_tui.figures import short_name
+from multimon_tui.tabs.pairs.category_list import CategoryList, category_detail
+from multimon_tui.tabs.pairs.generation import current_steering, steer_with
+from multimon_tui.tabs.pairs.rows import pair_detail, pair_row
+from multimon_tui.tabs.pairs.steering_pane import SteeringPane
+from multimon_tui.triage.keys import PAIRS
+from multimon_tui.triage.screen import Place, TriageScreen, bindings_of
+from multimon_tui.widgets.case_list import CaseList
+from multimon_tui.widgets.pane import set_title
+from multimon_tui.widgets.picture_view import PictureView
+
+_LABELS_BETWEEN_LESSONS = 5
+
+
+class PairsScreen(TriageScreen[Pair]):
+    SECTIONS = PAIRS
+    BINDINGS = bindings_of(PAIRS)
+    NOUN = "pair"
+    LEGEND = (
+        "In the list: ✓ kept, ✗ rejected, ○ off-topic, and with ? a guess. · not a failure, ! flagged, * has a note, "
+        "+2 near-duplicates folded in."
+    )
+    HINTS = {
+        "cases": (
+            ("y", "keep"),
+            ("n", "reject"),
+            ("o", "off-topic"),
+            ("u", "undo"),
+            ("/", "filter"),
+            ("s", "steer"),
+            ("^e", "export"),
+        ),
+        "categories": (
+            ("Enter", "pairs"),
+            ("R", "rename"),
+            ("M", "merge"),
+            ("N", "new"),
+            ("z", "mute"),
+            ("C", "sort again"),
+        ),
+        "steer": (("Enter", "generate for this"), ("↑↓", "earlier texts"), ("Esc", "back")),
+    }
+
+    def __init__(self, session: Session, place: Place | None = None) -> None:
+        self.categories = CategoryList(session)
+        super().__init__(self.categories, CaseList(session, View(), get_pairs, pair_row), place)
+        self.steering = SteeringPane(session, self._steering_entered, "steering")
+        self._pictures = PictureView(), PictureView()
+        self._labels_since_learning = 0
+
+    def compose(self) -> ComposeResult:
+        yield self._top
+        with Horizontal(id="panes"):
+            with Vertical(id="left"):
+                yield self.categories
+                yield self.steering
+            with Vertical(id="right"):
+                yield self.filter
+                yield self.cases
+                yield Horizontal(*self._pictures, id="pictures")
+                yield self._detail
+        yield self.status
+        yield self._hints
+
+    def labelled(self, count: int) -> None:
+        self._labels_since_learning += count
+        if self._labels_since_learning >= _LABELS_BETWEEN_LESSONS and self.settings.learn:
+            self._labels_since_learning = 0
+            self.enqueue("learn")
+
+    def _draw_jobs(self) -> None:
+        super()._draw_jobs()
+        self.steering.show(current_steering(self.session), queue.generation(self.session))
+
+    def whole(self, case: Pair) -> RenderableType:
+        return pair_detail(case, folded_twins(self.session, case))
+
+    def to_copy(self, case: Pair) -> Sequence[str]:
+        return case.texts
+
+    def _empty_hint(self, working: bool) -> str:
+        if self.categories.total:
+            return "No pair here. Esc clears the filter, and [ and ] change the category."
+        if working:
+            return (
+                "Pairs appear here as they are confirmed. You can quit meanwhile: the work goes on in the background."
+            )
+        return "No pairs yet. Ctrl+N scrapes a corpus, a adds a pair of your own, and P probes known kinds of failure."
+
+    def _summary(self) -> tuple[str, str]:
+        encoder = self.session.get("settings", {}).get("encoder") or self.app.flags.get("encoder") or Settings.encoder
+        return f"{self.categories.kept:,} kept", short_name(encoder)
+
+    def _draw_detail(self, position: str) -> None:
+        tried = any(finding.tally.tried for finding in self.categories.items)
+        set_title(self.categories, "Categories", "new pairs that fail" * tried)
+        pair, finding = self.cases.current, self.categories.current
+        if self.focused is self.categories and finding:
+            self.describe("Category", category_detail(finding))
+        elif pair:
+            self.describe(f"{position} · id {pair.id}", pair_detail(pair, folded_twins(self.session, pair)))
+        else:
+            self.describe()
+        images = images_of_pair(self.session.store, pair.id) if pair and pair.source == IMAGES else []
+        pictures = [image.picture for image in images]
+        self.set_class(bool(pictures), "pictured")
+        self.set_class(self.zoomed and bool(pictures), "zoomed")
+        for side, view in enumerate(self._pictures):
+            view.show(pictures[side] if pictures else None)
+            set_title(view, f"{'AB'[side]}: {pictures[side].short_name}" if pictures else "")
+
+    def _steering_entered(self) -> None:
+        with self.app.reporting():
+            steer_with(self, replace(current_steering(self.session), text=self.steering.input.value))
+            self._leave_input()

@@ -1,0 +1,1 @@
+"""The Probes tool in the app and on the command line."""

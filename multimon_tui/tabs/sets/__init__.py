@@ -1,0 +1,1 @@
+"""The Sets tool in the app and on the command line."""

@@ -1,0 +1,1 @@
+"""Talking to the terminal itself: its pictures, and its replies."""

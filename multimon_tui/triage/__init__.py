@@ -1,0 +1,1 @@
+"""The screen, dialogs, forms and keys that every tab has."""

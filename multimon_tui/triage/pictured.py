@@ -1,0 +1,46 @@
+"""The shape of the tabs whose cases have a picture: lists on the left, the picture and its detail on the right."""
+
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.widget import Widget
+
+from multimon_core.store.groups import Group
+from multimon_tui.triage.screen import Place, TriageScreen
+from multimon_tui.widgets.case_list import Case, CaseList
+from multimon_tui.widgets.finding_list import FindingList
+from multimon_tui.widgets.picture_view import PictureView
+
+
+class PicturedScreen(TriageScreen[Case]):
+    def __init__(self, groups: FindingList[Any], cases: CaseList[Case], place: Place | None) -> None:
+        super().__init__(groups, cases, place)
+        self.picture = PictureView("picture")
+
+    def compose(self) -> ComposeResult:
+        yield self._top
+        with Horizontal(id="panes"):
+            with Vertical(id="left"):
+                yield self.groups
+                yield self.filter
+                yield self.cases
+            with Vertical(id="right"):
+                yield self._picture_pane()
+                yield self._detail
+        yield self.status
+        yield self._hints
+
+    def _picture_pane(self) -> Widget:
+        return self.picture
+
+
+class ScreenOfSets(PicturedScreen[Case]):
+    """Its groups are sets, each with its parts under it."""
+
+    @property
+    def chosen_set(self) -> Group | None:
+        """Under All, that of the case under the cursor, or else the first."""
+        group = self.groups.current
+        wanted = (group.parent or group.id) if group else getattr(self.cases.current, "set_id", None)
+        return next((item for item in self.groups.items if item.id == wanted or not wanted), None)
