@@ -7,29 +7,28 @@
 
 import itertools
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from multimon_core.captions import queries as caption_errors
-from multimon_core.export.manifest import exported_settings
-from multimon_core.images import topics
-from multimon_core.images.queries import get_tests
-from multimon_core.jobs.runner import resume_here, run_here
-from multimon_core.models.shelf import Shelf
-from multimon_core.pairs.export import export
-from multimon_core.pairs.queries import TOOL, get_pairs
-from multimon_core.probes import queries as probes
+from multimon_core.config.options import options_of
+from multimon_core.images.topics import list_topics
+from multimon_core.jobs import queue
+from multimon_core.jobs.kinds import find_kind
+from multimon_core.jobs.runner import Runner
+from multimon_core.pairs.categories import categories_json
+from multimon_core.pairs.manifest import exported_settings
 from multimon_core.progress import SILENT, Progress
-from multimon_core.sets import queries as set_cases
-from multimon_core.settings import Settings, resolve
-from multimon_core.store import labels
+from multimon_core.settings import OPTIONS, Settings, resolve
+from multimon_core.store.cases import ANALYST
 from multimon_core.store.connection import Store
-from multimon_core.store.findings import CONTROL, list_findings
 from multimon_core.store.groups import list_groups
-from multimon_core.store.sessions import Session, open_session
-from multimon_core.store.views import View, view_ids
+from multimon_core.store.sessions import open_session
+from multimon_core.tools import JOB_KINDS, TOOLS
+from multimon_core.triage.actions import set_label
+from multimon_core.triage.views import View, view_ids
 
+# What a command prints with --json. The job's kind, or the tool's case, has its fields and their types.
 Result = dict[str, Any]
 Source = str | os.PathLike[str]
 
@@ -41,9 +40,10 @@ class Multimon:
         self, session: str | None = None, db: Source | None = None, progress: Progress = SILENT, **settings: Any
     ) -> None:
         resolve(settings)
-        self._flags, self._progress, self._shelf = settings, progress, Shelf()
+        self._flags = settings
         self.store = Store(Path(db) if db else None)
         self.session = open_session(self.store, session)
+        self._runner = Runner(self.store, JOB_KINDS, progress)
 
     def __enter__(self) -> Self:
         return self
@@ -53,14 +53,37 @@ class Multimon:
 
     @property
     def settings(self) -> Settings:
-        return resolve(self._flags, self.session.get("settings"))
+        return resolve(self._flags, self.session.settings)
 
     def job(self, kind: str, **arguments: Any) -> Result:
-        """Do any kind of job in this process."""
-        return run_here(self.session, kind, arguments, self.settings, self._shelf, self._progress)
+        """Do any kind of job. The keywords are its command's flags: arguments, settings for this job, and `detach`."""
+        return self._job(kind, arguments, self.session.settings)
 
-    def resume(self, job_id: int) -> Result:
-        return resume_here(self.store, job_id, self._shelf, self._progress)
+    def resume(self, job_id: int, detach: bool = False) -> Result:
+        if not detach:
+            return self._runner.resume(job_id)
+        queue.requeue(self.store, job_id)
+        return self._detached(job_id)
+
+    def cases(self, tool: str, query: str = "", limit: int | None = None) -> list[Result]:
+        """What a tool's tab would show for a filter, in its order."""
+        ids = list(itertools.islice(view_ids(self.session, View(TOOLS[tool], query)), limit))
+        return [case.as_json() for case in TOOLS[tool].cases.get(self.session, ids)]
+
+    def findings(self, tool: str) -> list[Result]:
+        """Of `captions`, or the sets of `probes` or of `sets`."""
+        return [group.as_json() for group in list_groups(self.session, tool) if not group.parent]
+
+    def label(self, label: str, ids: Sequence[int], by: str = ANALYST) -> Result:
+        """One of the tool's own, such as `keep`, `fail` or `a`; or `off-topic`, or `clear`."""
+        return {"labelled": set_label(self.session, ids, None if label == "clear" else label, by)}
+
+    def export(self, path: Source, everything: bool = False, tool: str = "pairs", **options: Any) -> Result:
+        exporter = TOOLS[tool].exporter
+        args = exporter.arguments.from_keywords({"path": path, "everything": everything, **options})
+        return dict(exporter.run(self.session, args))
+
+    # The methods from here on are short ways to call those above.
 
     def scrape(self, *corpus: Source, **options: Any) -> Result:
         return self.job("scrape", corpus=corpus, **options)
@@ -69,10 +92,10 @@ class Multimon:
         """Import a table, or pairs of texts."""
         if isinstance(pairs, str | os.PathLike):
             return self.job("score", table=pairs, **options)
-        return self.job("score-typed", pairs=[list(pair) for pair in pairs], **options)
+        return self.job("score-typed", pairs=pairs, **options)
 
-    def categorize(self) -> Result:
-        return self.job("categorize")
+    def categorize(self, **options: Any) -> Result:
+        return self.job("categorize", **options)
 
     def generate(self, **options: Any) -> Result:
         return self.job("generate", **options)
@@ -81,19 +104,19 @@ class Multimon:
         """Scrape, categorize and generate."""
         return self.job("run", corpus=corpus, **options)
 
-    def gaps(self) -> Result:
-        return self.job("gaps")
+    def gaps(self, **options: Any) -> Result:
+        return self.job("gaps", **options)
 
     def calibrate(self, paraphrases: Source | None = None, **options: Any) -> Result:
         return self.job("calibrate", paraphrases=paraphrases, **options)
 
     def compare(self, *encoders: str, **options: Any) -> Result:
-        return self.job("compare", encoders=list(encoders), **options)
+        return self.job("compare", encoders=encoders, **options)
 
     def check(self, exported: Source, **options: Any) -> Result:
         """What was not given here is taken from the set's manifest, so the result does not depend on the session."""
-        settings = resolve(self._flags, self.session.get("settings", {}) | exported_settings(Path(exported)))
-        return run_here(self.session, "check", {"table": exported, **options}, settings, self._shelf, self._progress)
+        remembered = self.session.settings | exported_settings(Path(exported).expanduser())
+        return self._job("check", {"table": exported, **options}, remembered)
 
     def similar(self, case_id: int, count: int = 50) -> Result:
         return self.job("similar", case_id=case_id, count=count)
@@ -102,49 +125,44 @@ class Multimon:
         """Order the unlabelled pairs by what the labels so far suggest."""
         return self.job("learn")
 
-    def pairs(self, query: str = "", limit: int | None = None) -> list[Result]:
-        """The pairs that the app would show for a filter, in its order."""
-        return self._listed(View(query), get_pairs, limit)
-
-    def categories(self) -> list[Result]:
-        return [finding.as_json() for finding in list_findings(self.session, TOOL) if finding.kind != CONTROL]
-
-    def images(self, query: str = "", limit: int | None = None) -> list[Result]:
-        """The tested images that the app would show for a filter, in its order."""
-        return self._listed(View(query, tool=topics.TOOL), get_tests, limit)
-
-    def topics(self) -> list[Result]:
-        return [topic.as_json() for topic in topics.list_topics(self.session)]
-
-    def caption_errors(self, query: str = "", limit: int | None = None) -> list[Result]:
-        """The flagged sentences that the app would show for a filter, in its order."""
-        return self._listed(View(query, tool=caption_errors.TOOL), caption_errors.get_errors, limit)
-
-    def probes(self, query: str = "", limit: int | None = None) -> list[Result]:
-        """The wrongly answered questions that the app would show for a filter, in its order."""
-        return self._listed(View(query, tool=probes.TOOL), probes.get_probes, limit)
-
     def imageset(self, *generated: Source, **options: Any) -> Result:
         """The scorecard of each set of generated images."""
         return self.job("imageset", generated=generated, **options)
 
+    def pairs(self, query: str = "", limit: int | None = None) -> list[Result]:
+        return self.cases("pairs", query, limit)
+
+    def images(self, query: str = "", limit: int | None = None) -> list[Result]:
+        return self.cases("images", query, limit)
+
+    def caption_errors(self, query: str = "", limit: int | None = None) -> list[Result]:
+        return self.cases("captions", query, limit)
+
+    def probes(self, query: str = "", limit: int | None = None) -> list[Result]:
+        return self.cases("probes", query, limit)
+
     def set_cases(self, query: str = "", limit: int | None = None) -> list[Result]:
-        """What the Sets tab would show for a filter, in its order."""
-        return self._listed(View(query, tool=set_cases.TOOL), set_cases.get_cases, limit)
+        return self.cases("sets", query, limit)
 
-    def findings(self, tool: str) -> list[Result]:
-        """Of `captions`, or the sets of `probes` or of `sets`."""
-        return [group.as_json() for group in list_groups(self.session, tool) if not group.parent]
+    def categories(self) -> list[Result]:
+        return [dict(category) for category in categories_json(self.session)]
 
-    def label(self, label: str, ids: Sequence[int], by: str = labels.ANALYST) -> Result:
-        """One of the tool's own, such as `keep`, `fail` or `a`; or `off-topic`, or `clear`."""
-        return {"labelled": labels.set_label(self.session, ids, None if label == "clear" else label, by)}
+    def topics(self) -> list[Result]:
+        return [dict(topic.as_json()) for topic in list_topics(self.session)]
 
-    def export(self, path: Source, everything: bool = False) -> Result:
-        return export(self.session, Path(path), everything)
+    def _job(self, name: str, keywords: dict[str, Any], remembered: dict[str, Any]) -> Result:
+        kind, detach = find_kind(JOB_KINDS, name), keywords.pop("detach", False)
+        # An argument goes by its own name and by its flag's, and hides a setting of either.
+        declared = options_of(kind.arguments)
+        names = {one.flag_name.replace("-", "_"): own for own, one in declared.items()}
+        given = {key if key in declared else names.get(key, key): value for key, value in keywords.items()}
+        flags = {key: given.pop(key) for key in list(given) if key in OPTIONS and key not in declared}
+        chosen = {key: value for key, value in flags.items() if value is not None}
+        args, settings = kind.arguments.from_keywords(given), resolve(self._flags | chosen, remembered)
+        if detach:
+            return self._detached(queue.create_job(self.session, kind, args, settings))
+        return self._runner.run(self.session, kind, args, settings)
 
-    def _listed(
-        self, view: View, load: Callable[[Session, Sequence[int]], Sequence[Any]], limit: int | None
-    ) -> list[Result]:
-        ids = list(itertools.islice(view_ids(self.session, view), limit))
-        return [case.as_json() for case in load(self.session, ids)]
+    def _detached(self, job_id: int) -> Result:
+        queue.Launcher(self.store).ensure()
+        return {"job": job_id}

@@ -3,16 +3,16 @@
 import os
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
+from multimon_core.config.model_names import anchored
+from multimon_core.config.options import Declared, InputPath, ModelId, Option, Role, option, options_of
 from multimon_core.config.paths import config_folder
 from multimon_core.errors import InputError
 
-RULES = ("verified", "paper")
-GRAPHICS = ("auto", "kitty", "sixel", "cells")
 # The models that can be on a server. Each has a setting for its address, and a variable for its key.
 SERVED = ("llm", "model", "generator")
 PRESETS: dict[str, dict[str, Any]] = {
@@ -25,65 +25,116 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-@dataclass(frozen=True)
-class Settings:
-    encoder: str = "google/siglip-base-patch16-224"
-    verifier: str = "cross-encoder/nli-deberta-v3-xsmall"
-    reference: str = "sentence-transformers/all-MiniLM-L6-v2"
-    fluency: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
-    llm: str = "local"
-    llm_url: str = ""
-    llm_timeout: float = 180.0
-    model: str = ""
-    model_url: str = ""
-    classes: str = ""
-    question: str = "Describe this image in one sentence."
-    vlm: str = "auto"
-    detector: str = "facebook/detr-resnet-50"
-    image_reference: str = "facebook/dinov2-small"
-    generator: str = ""
-    generator_url: str = ""
-    inception: str = "auto"
-    clip: str = "open_clip:ViT-B-32-quickgelu/openai"
-    prompts: str = ""
-    rule: str = "verified"
-    min_similarity: float = 0.88
-    min_different: float = 0.5
-    device: str = "auto"
-    ray: str = ""
-    seed: int = 0
-    learn: bool = True
-    idle_minutes: float = 10.0
-    theme: str = "textual-dark"
-    graphics: str = "auto"
+class Rule(StrEnum):
+    VERIFIED = "verified"
+    PAPER = "paper"
+
+
+def _server(model: str, role: str) -> Any:
+    return option(
+        f"A server for {model} that speaks OpenAI's protocol. Its key goes in MULTIMON_{role}_KEY.",
+        default="",
+        empty="",
+        label="Its server",
+        hint="only for openai:MODEL",
+    )
+
+
+class Settings(Declared):
+    encoder: ModelId = option(
+        "A Hugging Face id or folder, or open_clip:ARCH/TAG_OR_CHECKPOINT.", default="google/siglip-base-patch16-224"
+    )
+    verifier: ModelId = option("An NLI cross-encoder.", default="cross-encoder/nli-deberta-v3-xsmall")
+    reference: ModelId = option(
+        "The sentence encoder for topics, groups and the paper's rule.",
+        default="sentence-transformers/all-MiniLM-L6-v2",
+    )
+    fluency: ModelId = option(
+        "The small model that filters out nonsense, or none.", default="HuggingFaceTB/SmolLM2-135M-Instruct"
+    )
+    llm: ModelId = option(
+        "The language model: local:ID, openai:MODEL, none, or local for one that suits the device.",
+        default="local",
+        label="Language model",
+        hint="local, local:ID, openai:MODEL or none",
+    )
+    llm_url: str = _server("--llm or --vlm", "LLM")
+    llm_timeout: float = option("Seconds to wait for a server's reply.", default=180.0)
+    model: ModelId = option(
+        "The model under test: an id or folder, or openai:MODEL.",
+        default="",
+        empty="",
+        hint="an id or folder, or openai:MODEL",
+    )
+    model_url: str = _server("--model", "MODEL")
+    classes: str = option(
+        "The classes of a zero-shot classifier, separated by commas.",
+        default="",
+        empty="",
+        commas=True,
+        hint="only for a zero-shot classifier: cat, dog",
+    )
+    question: str = option("What a captioner is asked.", default="Describe this image in one sentence.")
+    vlm: ModelId = option(
+        "A vision-language model that helps: an id or folder, openai:MODEL, auto or none.",
+        default="auto",
+        empty="none",
+        hint="none",
+    )
+    detector: ModelId = option(
+        "An object detector, or none.", default="facebook/detr-resnet-50", empty="none", hint="none"
+    )
+    image_reference: ModelId = option("The model that tells blind pairs apart.", default="facebook/dinov2-small")
+    generator: ModelId = option(
+        "A diffusers pipeline by id or folder, or openai:MODEL.",
+        default="",
+        empty="",
+        hint="a diffusers pipeline, or openai:MODEL",
+    )
+    generator_url: str = _server("--generator", "GENERATOR")
+    inception: ModelId = option(
+        "FID's weights: auto (if they are here), download, none, or their file.", default="auto", label="FID weights"
+    )
+    clip: ModelId = option(
+        "CLIP ViT-B/32 for CLIPScore: an id or folder, or none.", default="open_clip:ViT-B-32-quickgelu/openai"
+    )
+    prompts: InputPath = option("A folder of prompt templates that override the bundled ones.", default="")
+    rule: Rule = option("Who confirms a scraped pair: the verifier, or the published rule.", default=Rule.VERIFIED)
+    min_similarity: float = option("A failure's least cosine.", default=0.88, least=-1, most=1)
+    min_different: float = option("A failure's `different` lies above this.", default=0.5, least=0, most=1)
+    device: str = option("auto, cpu, cuda (every GPU), cuda:N or mps.", default="auto")
+    ray: str = option("A Ray cluster to encode, search and verify on, as HOST:PORT.", default="", metavar="ADDRESS")
+    seed: int = option("The seed of every random choice.", default=0, least=0, most=2**32 - 1)
+    learn: bool = option("Whether the app learns an order from your labels.", default=True)
+    idle_minutes: float = option("How long an idle worker keeps its models loaded.", default=10.0)
+    theme: str = option("The app's colours.", default="textual-dark")
+    graphics: Literal["auto", "kitty", "sixel", "cells"] = option("How the app draws pictures.", default="auto")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         kind, _, model = self.llm.partition(":")
         if self.llm not in ("none", "local") and not (kind in ("local", "openai") and model):
             raise InputError(f"--llm {self.llm} names no language model. Use local:ID, openai:MODEL or none.")
         for role in SERVED:
             if url := getattr(self, f"{role}_url"):
                 _check_url(f"--{role}-url", url, key_variable(role))
-        if self.graphics not in GRAPHICS:
-            raise InputError(f"The setting graphics is one of {', '.join(GRAPHICS)}, not {self.graphics}.")
-        if self.rule not in RULES:
-            raise InputError(f"There is no rule {self.rule}. Use {' or '.join(RULES)}.")
-        if not (-1 <= self.min_similarity <= 1 and 0 <= self.min_different <= 1):
-            raise InputError("min_similarity must lie from -1 to 1, and min_different from 0 to 1.")
-        if not 0 <= self.seed < 2**32:
-            raise InputError(f"The seed must lie from 0 to {2**32 - 1}.")
 
     def is_failure(self, similarity: float, different: float) -> bool:
         return similarity >= self.min_similarity and different > self.min_different
 
 
-_TYPES: dict[str, type] = {field.name: type(field.default) for field in fields(Settings)}
-_MAY_BE_PATHS = (
-    "encoder", "verifier", "reference", "fluency", "llm", "prompts", "model", "vlm", "detector", "image_reference",
-    "generator", "inception", "clip",
-)  # fmt: skip
-_TRUTH = {"true": True, "1": True, "false": False, "0": False}
-NAMES = tuple(_TYPES)
+NAMES = tuple(options_of(Settings))
+# A preset is given as a setting is, and stands for several.
+OPTIONS = {
+    **options_of(Settings),
+    "preset": Option("`paper`: the published models and rule.", default=None, name="preset", choices=tuple(PRESETS)),
+}
+# Settings that go together, for `JobKind.settings`.
+ENCODER = ("encoder", "preset")
+SCORING = (*ENCODER, "verifier", "reference", "min_similarity", "min_different")
+LANGUAGE_MODEL = ("llm", "llm_url", "prompts")
+MODEL = ("model", "model_url")
+HELPER = ("vlm", "llm_url")
 
 
 def key_variable(role: str) -> str:
@@ -109,36 +160,16 @@ def resolve(flags: Mapping[str, Any] | None = None, session: Mapping[str, Any] |
             remembered.pop(f"{role}_url", None)
     merged = {name: _typed(name, value, str(settings_file())) for name, value in _read_file().items()} | remembered
     merged |= {name: _typed(name, value, "the options or environment") for name, value in chosen.items()}
-    for name in _MAY_BE_PATHS:
-        if name in merged:
+    for name in merged:
+        if OPTIONS[name].role in (Role.MODEL, Role.INPUT):
             merged[name] = anchored(merged[name])
     return Settings(**merged)
 
 
-def anchored(name: str) -> str:
-    """A model name with any local path in it made absolute, since the worker and later commands run elsewhere."""
-    if name.startswith("python:"):
-        source, _, function = name.removeprefix("python:").rpartition(":")
-        return f"python:{anchored(source)}:{function}" if source.endswith(".py") else name
-    prefix = ""
-    if name.startswith("local:"):
-        prefix = "local:"
-    elif name.startswith("open_clip:"):
-        prefix = name.partition("/")[0] + "/"
-    path = os.path.expanduser(name.removeprefix(prefix))
-    if name not in ("none", "local", "auto", "download") and path and os.path.exists(path):
-        return prefix + os.path.abspath(path)
-    return name
-
-
 def _typed(name: str, value: Any, source: str) -> Any:
-    if name not in _TYPES:
+    if name not in NAMES:
         raise InputError(f"There is no setting {name} (in {source}). The settings are {', '.join(NAMES)}.")
-    try:
-        return _TRUTH[str(value).lower()] if _TYPES[name] is bool else _TYPES[name](value)
-    except (TypeError, ValueError, KeyError):
-        wanted = "true or false" if _TYPES[name] is bool else "a number"
-        raise InputError(f"The setting {name} in {source} must be {wanted}, not {value!r}.") from None
+    return OPTIONS[name].parse(value, called=f"The setting {name} in {source}")
 
 
 def _read_file() -> dict[str, Any]:

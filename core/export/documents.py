@@ -1,4 +1,4 @@
-"""Exports for people to read: the HTML report, and a data set's card."""
+"""Exports for people to read, from templates."""
 
 import base64
 import itertools
@@ -17,15 +17,14 @@ from multimon_core.media.pictures import BrokenImage, Picture, encoded
 from multimon_core.text.strings import inert
 from multimon_core.text.words import changed_spans
 
-MOST_PAIRS_IN_REPORT = 5000
-_BINS = 20
 _THUMBNAIL = 256
 
 
-def render(name: str, **values: Any) -> str:
+def render(template: Path, **values: Any) -> str:
+    """A tool's template may extend and import those that lie beside this module."""
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([Path(__file__).parents[1] / f for f in ("export", "pairs", "images", "sets")]),
-        autoescape=".html" in name,
+        loader=jinja2.FileSystemLoader([template.parent, Path(__file__).parent]),
+        autoescape=".html" in template.name,
         undefined=jinja2.StrictUndefined,
         finalize=lambda value: inert(value) if type(value) is str else value,
         trim_blocks=True,
@@ -35,37 +34,7 @@ def render(name: str, **values: Any) -> str:
     environment.filters["markdown"] = lambda text: re.sub(r"([\\`*_{}\[\]<>|#!&])", r"\\\1", text)
     environment.filters["json_lines"] = lambda value: json.dumps(value, indent=2).splitlines()
     environment.filters["thumbnail"] = _thumbnail
-    return environment.get_template(name).render(**values)
-
-
-def write_report(
-    path: Path, rows: Rows, manifest: dict[str, Any], paraphrase_cosines: list[float], comparison: Any
-) -> None:
-    """One file with no script and nothing to fetch."""
-    remaining = iter(rows)
-    listed = list(itertools.islice(remaining, MOST_PAIRS_IN_REPORT))
-    cosines = [row["similarity"] for row in itertools.chain(listed, remaining)]
-    by_category = defaultdict(list)
-    for row in listed:
-        texts = row["text_a"], row["text_b"]
-        pieces = [_pieces(text, spans) for text, spans in zip(texts, changed_spans(*texts), strict=True)]
-        by_category[row["category"] or "uncategorized"].append(row | {"pieces": pieces})
-    low = min([0.8, *cosines, *paraphrase_cosines])
-    page = render(
-        "report.html.jinja",
-        manifest=manifest,
-        by_category=by_category,
-        total=len(cosines),
-        listed=len(listed),
-        low=low,
-        histograms=_histograms([cosines, paraphrase_cosines], low),
-        comparison=comparison,
-    )
-    path.write_text(page, encoding="utf-8")
-
-
-def write_card(path: Path, data_file: str, manifest: dict[str, Any]) -> None:
-    path.write_text(render("card.md.jinja", data_file=data_file, manifest=manifest) + "\n", encoding="utf-8")
+    return environment.get_template(template.name).render(**values)
 
 
 def _thumbnail(picture: Picture, boxes: Sequence[Box] = ()) -> str:
@@ -76,19 +45,3 @@ def _thumbnail(picture: Picture, boxes: Sequence[Box] = ()) -> str:
         return ""
     image.thumbnail((_THUMBNAIL, _THUMBNAIL))
     return "data:image/jpeg;base64," + base64.b64encode(encoded(with_boxes(image, boxes), "JPEG", _THUMBNAIL)).decode()
-
-
-def _pieces(text: str, spans: list[tuple[int, int]]) -> list[str]:
-    """Unchanged and changed stretches, in turn."""
-    edges = [0, *itertools.chain.from_iterable(spans), len(text)]
-    return [text[start:end] for start, end in itertools.pairwise(edges)]
-
-
-def _histograms(series: list[list[float]], low: float) -> list[list[float]]:
-    """Each series's share in each bin, scaled so that the tallest bar is 1."""
-    shares = [[0.0] * _BINS for _ in series]
-    for bins, values in zip(shares, series, strict=True):
-        for value in values:
-            bins[min(int((value - low) / (1 - low) * _BINS), _BINS - 1)] += 1 / len(values)
-    tallest = max(map(max, shares)) or 1
-    return [[share / tallest for share in bins] for bins in shares]

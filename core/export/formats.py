@@ -3,18 +3,16 @@
 import csv
 import itertools
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from multimon_core.config.paths import check_target, replacing
 from multimon_core.errors import InputError, first_line
-from multimon_core.pairs.queries import JSON_FIELDS
 from multimon_core.text.strings import guard_cell, inert
 
-Rows = Iterable[dict[str, Any]]
-TABLES = (".jsonl", ".json", ".csv", ".tsv", ".parquet")
-FIELDS = (*JSON_FIELDS, "category_description")
+Rows = Iterable[Mapping[str, Any]]
+TABLES = {".jsonl": "JSON Lines", ".json": "JSON", ".csv": "CSV", ".tsv": "TSV", ".parquet": "Parquet"}
 
 
 def write_json_lines(path: Path, rows: Rows) -> None:
@@ -23,7 +21,7 @@ def write_json_lines(path: Path, rows: Rows) -> None:
         stream.writelines(json.dumps(row, default=str) + "\n" for row in rows)
 
 
-def write_delimited(path: Path, rows: Rows, separator: str, fields: Sequence[str] = FIELDS) -> None:
+def write_delimited(path: Path, rows: Rows, separator: str, fields: Sequence[str]) -> None:
     # Without the byte-order mark a spreadsheet reads UTF-8 as its local code page.
     with path.open("w", encoding="utf-8-sig", newline="") as stream:
         writer = csv.writer(stream, delimiter=separator)
@@ -39,39 +37,6 @@ def _cell(value: Any) -> Any:
     return guard_cell(value) if isinstance(value, str) else value
 
 
-def write_parquet(path: Path, rows: Rows) -> None:
-    import pyarrow
-    import pyarrow.parquet
-
-    types = {
-        **dict.fromkeys(("id", "category_id"), pyarrow.int64()),
-        **dict.fromkeys(("similarity", "different", "percentile", "on_domain"), pyarrow.float64()),
-        **dict.fromkeys(("is_failure", "matters"), pyarrow.bool_()),
-        "flags": pyarrow.list_(pyarrow.string()),
-    }
-    schema = pyarrow.schema([(field, types.get(field, pyarrow.string())) for field in FIELDS])
-    remaining = iter(rows)
-    with pyarrow.parquet.ParquetWriter(path, schema) as writer:
-        while batch := list(itertools.islice(remaining, 10_000)):
-            writer.write_table(pyarrow.Table.from_pylist(batch, schema))
-
-
-def write_hard_negatives(path: Path, rows: Rows) -> None:
-    """SugarCrepe's layout, with our fields beside its own. There is no image yet, so `filename` is empty."""
-    with path.open("w", encoding="utf-8") as stream:
-        stream.write("{")
-        for number, row in enumerate(rows):
-            record = {"filename": "", "caption": row["text_a"], "negative_caption": row["text_b"], **row}
-            stream.write(f'{"," if number else ""}\n"{number}": {json.dumps(record)}')
-        stream.write("\n}\n")
-
-
-def write_prompts(path: Path, rows: Rows) -> None:
-    """One prompt a line. Lines 1 and 2 are the first pair, and so on."""
-    with path.open("w", encoding="utf-8") as stream:
-        stream.writelines(f"{inert(row['text_a'])}\n{inert(row['text_b'])}\n" for row in rows)
-
-
 def check_table_target(path: Path, sources: Iterable[object] = (), endings: Collection[str] = TABLES) -> None:
     check_target(path)
     if path.suffix.lower() not in endings:
@@ -80,10 +45,10 @@ def check_table_target(path: Path, sources: Iterable[object] = (), endings: Coll
         raise InputError(f"{path} is one of the files that are read. Write under another name.")
 
 
-def write_table(path: Path, rows: Sequence[dict[str, Any]], fields: Sequence[str] = ()) -> None:
+def write_table(path: Path, rows: Sequence[Mapping[str, Any]], fields: Sequence[str] = (), ending: str = "") -> None:
     """Rows of any shape, in the format of the ending. `fields` names the columns of a table that has no rows."""
     fields = list(dict.fromkeys(name for row in rows for name in row)) or fields
-    ending = path.suffix.lower()
+    ending = (ending or path.suffix).lower()
     with replacing(path) as scratch:
         if ending == ".jsonl":
             write_json_lines(scratch, rows)

@@ -1,97 +1,56 @@
-"""Every kind of job, and the function that does it. Named, not imported: the interface must not load them."""
+"""What a kind of job is. Each tool declares its own, once."""
 
-import inspect
 import pkgutil
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, Generic, TypeVar
 
-_FUNCTIONS = {
-    "run": "pairs.pipeline:run",
-    "scrape": "pairs.pipeline:scrape_and_calibrate",
-    "score": "pairs.pipeline:score_and_calibrate",
-    "generate": "pairs.pipeline:generate_and_calibrate",
-    "gaps": "pairs.pipeline:gaps_and_calibrate",
-    "categorize": "pairs.categorizing.categorize:categorize",
-    "calibrate": "pairs.calibration:calibrate",
-    "compare": "pairs.rescoring:compare",
-    "check": "pairs.rescoring:check",
-    "embed": "pairs.scraping.corpus_vectors:embed_corpus",
-    "search": "pairs.scraping.corpus_vectors:search_file",
-    "score-typed": "pairs.importing:score_typed",
-    "similar": "pairs.neighbours:similar_pairs",
-    "learn": "pairs.learning:learn_order",
-    "warm": "pairs.scoring:warm_up",
-    "images-index": "images.indexing:index_pool",
-    "images-round": "images.rounds:next_round",
-    "images-sample": "images.rounds:draw_sample",
-    "images-suggest": "images.suggesting:suggest_topics",
-    "images-simulate": "images.simulation:simulate",
-    "images-finetune": "images.finetuning:finetune",
-    "images-import": "images.importing:import_tree",
-    "blind-pairs": "handovers.blind_pairs:find_blind_pairs",
-    "captions-audit": "captions.audit:audit",
-    "captions-chair": "captions.chair:chair",
-    "captions-write": "captions.writing:write_captions",
-    "pope-build": "probes.pope_questions:build",
-    "pope-ask": "probes.pope:ask",
-    "pope-score": "probes.pope:score",
-    "probes-ask": "probes.pope:ask_stored",
-    "mmmu-ask": "probes.mmmu:ask",
-    "mmmu-score": "probes.mmmu:score",
-    "mmmu-explain": "probes.explaining:explain",
-    "imageset": "sets.scorecard:score_sets",
-    "contamination": "sets.contamination:check_contamination",
-    "pictures-prompts": "sets.orders:write_prompts",
-    "pictures-draw": "sets.drawing:draw_pairs",
-    "pictures-import": "sets.drawing:import_pictures",
-    "pictures-guess": "sets.guessing:guess_pictures",
-}
-# The worker does these between the steps of whatever else it is doing.
-QUICK = ("score-typed", "similar", "learn", "warm", "images-round", "images-sample")
-GENERATING = ("run", "generate")
-# What these store goes into the session, so the manifest lists them.
-SHAPING = (
-    "run",
-    "scrape",
-    "score",
-    "generate",
-    "gaps",
-    "categorize",
-    "calibrate",
-    "images-index",
-    "images-round",
-    "images-sample",
-    "images-import",
-    "blind-pairs",
-    "captions-audit",
-    "pope-ask",
-    "pope-score",
-    "probes-ask",
-    "mmmu-ask",
-    "mmmu-score",
-    "mmmu-explain",
-    "imageset",
-    "contamination",
-    "pictures-draw",
-    "pictures-import",
-    "pictures-guess",
-)
+from multimon_core.errors import InputError
+from multimon_core.jobs.arguments import Arguments
+
+Args = TypeVar("Args", bound=Arguments)
+Result = TypeVar("Result", bound=Mapping[str, Any])
 
 
-def defaults_of(kind: str) -> dict[str, Any]:
-    """What a job's arguments leave unsaid. A manifest spells these out, since a later release may change them."""
-    steps = ("pairs.scraping.scrape:scrape",) * (kind in ("run", "scrape")) + (
-        "pairs.generation.generate:generate",
-    ) * (kind in GENERATING)
-    if not _FUNCTIONS[kind].startswith("pairs."):
-        steps = (_FUNCTIONS[kind],)
-    parameters = (p for step in steps for p in inspect.signature(_resolve(step)).parameters.values())
-    return {parameter.name: parameter.default for parameter in parameters if parameter.default is not parameter.empty}
+class Pace(Enum):
+    # It waits for its turn, and `multimon jobs` lists it.
+    LONG = auto()
+    # Someone waits for it, so the worker does it between the steps of whatever else it is doing.
+    QUICK = auto()
+    # Done as promptly, but nobody waits for it: it gives way to quick jobs, and a newer one replaces it in the queue.
+    UPKEEP = auto()
 
 
-def function_for(kind: str) -> Callable[..., dict[str, Any]]:
-    return _resolve(_FUNCTIONS[kind])
+@dataclass(frozen=True)
+class JobKind(Generic[Args, Result]):
+    # It is stored with each job, so it never changes.
+    name: str
+    arguments: type[Args]
+    result: type[Result]
+    # A function of a `Work` and the arguments, as `module:function` in the core. It is named and not imported,
+    # since the interface must not load it.
+    run: str
+    # The help of its command.
+    help: str = ""
+    # The settings that it uses. Each is a flag of its command.
+    settings: tuple[str, ...] = ()
+    pace: Pace = Pace.LONG
+    # Whether it stores cases or findings, so that the manifest of an export lists it as a step.
+    in_manifest: bool = False
+    # The fields of its result that are in the store already, and too long to keep with the job as well.
+    unstored: tuple[str, ...] = ()
+    # A sentence for the status line on how it ended, if its result has one.
+    ending: Callable[[Result], str] | None = None
+
+    def function(self) -> Callable[[Any, Args], Result]:
+        return pkgutil.resolve_name(f"multimon_core.{self.run}")
 
 
-def _resolve(name: str) -> Callable[..., dict[str, Any]]:
-    return pkgutil.resolve_name(f"multimon_core.{name}")
+JobKinds = Mapping[str, JobKind[Any, Any]]
+
+
+def find_kind(kinds: JobKinds, name: str) -> JobKind[Any, Any]:
+    if name not in kinds:
+        raise InputError(f"There is no kind of job {name}. The kinds are: {', '.join(kinds)}.")
+    return kinds[name]

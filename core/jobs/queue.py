@@ -1,7 +1,5 @@
 """Asking the worker for work, and changing one's mind. Light enough for the interface to import."""
 
-import json
-import os
 import subprocess
 import sys
 import time
@@ -11,57 +9,39 @@ from typing import Any
 
 from multimon_core.errors import InputError
 from multimon_core.jobs.keys import key_tags
-from multimon_core.jobs.kinds import GENERATING, QUICK
+from multimon_core.jobs.kinds import Args, JobKind, Pace
 from multimon_core.jobs.liveness import WORKER, is_held
-from multimon_core.pairs.steering import Steering, remember_text
-from multimon_core.readers.downloads import is_named
 from multimon_core.settings import Settings
 from multimon_core.store import jobs
 from multimon_core.store.connection import Store
-from multimon_core.store.jobs import Job
+from multimon_core.store.jobs import Job, State
 from multimon_core.store.sessions import Session
 
-# Each holds a path, or a list of them.
-_PATH_ARGUMENTS = (
-    "answers", "embeddings", "generated", "images", "objects", "out", "outputs", "paraphrases", "pool", "questions",
-    "reference", "reference_embeddings", "references", "set_embeddings", "synonyms", "table", "train_embeddings",
-    "vectors",
-)  # fmt: skip
-# These may also name a corpus to download.
-_CORPUS_ARGUMENTS = ("corpus", "benchmark", "train")
 _STARTS_TO_GIVE_UP = 3
 
 
-def create_job(session: Session, kind: str, arguments: dict[str, Any], settings: Settings, **columns: Any) -> int:
+def create_job(session: Session, kind: JobKind[Args, Any], args: Args, settings: Settings, **columns: Any) -> int:
+    """Every argument is stored, so that a later release's defaults change no job that is resumed."""
+    args.check_targets(session.store.path)
+    columns |= {"checkpoint": {"keys": key_tags()}, "quick": kind.pace is not Pace.LONG}
     with session.store.write():
-        if kind == "learn":
-            # One lesson covers every label before it.
-            session.store.execute(
-                "DELETE FROM jobs WHERE state = ? AND kind = ? AND +session_id = ?", [jobs.QUEUED, kind, session.id]
-            )
-        columns = {"checkpoint": {"keys": key_tags()}} | columns
-        return jobs.add_job(session, kind, _portable(arguments), asdict(settings), quick=kind in QUICK, **columns)
+        if kind.pace is Pace.UPKEEP:
+            jobs.drop_queued(session, kind.name)
+        return jobs.add_job(session, kind.name, asdict(args.portable()), asdict(settings), **columns)
 
 
-def is_under_way(session: Session, kind: str, arguments: dict[str, Any]) -> bool:
-    """After a dropped link, the same command line should rejoin its job rather than queue it again."""
+def under_way(session: Session) -> list[Job]:
+    """Oldest first, with the quick ones."""
     mark_interrupted(session.store)
-    active = (job for job in jobs.session_jobs(session, 50) if job.state in jobs.ACTIVE)
-    return any((job.kind, job.arguments) == (kind, _portable(arguments)) for job in active)
+    return [job for job in jobs.active_jobs(session.store) if job.session_id == session.id]
 
 
-def _portable(arguments: dict[str, Any]) -> dict[str, Any]:
-    """As JSON holds them, and with absolute paths, since the job may be run or resumed from another folder."""
-    paths = arguments.keys() & {*_PATH_ARGUMENTS, *_CORPUS_ARGUMENTS}
-    return json.loads(json.dumps(arguments | {n: _absolute(arguments[n], n in _CORPUS_ARGUMENTS) for n in paths}))
-
-
-def _absolute(given: Any, may_be_named: bool) -> Any:
-    if isinstance(given, list | tuple):
-        return [_absolute(path, may_be_named) for path in given]
-    if not given or (may_be_named and is_named(str(given))):
-        return given
-    return os.path.abspath(os.path.expanduser(given))
+def create_or_rejoin(session: Session, kind: JobKind[Args, Any], args: Args, settings: Settings) -> int:
+    """After a dropped link, the same request should rejoin its job rather than queue it again."""
+    for job in under_way(session):
+        if job.kind == kind.name and kind.arguments.from_keywords(job.arguments) == args.portable():
+            return job.id
+    return create_job(session, kind, args, settings)
 
 
 def find_job(store: Store, job_id: int) -> Job:
@@ -76,22 +56,24 @@ def cancel(store: Store, job_id: int) -> None:
     """A running job stops at its next step, and keeps what it has stored."""
     with store.write():
         job = find_job(store, job_id)
-        if job.state not in jobs.ACTIVE:
+        if not job.active:
             raise InputError(f"Job {job_id} is {job.state}, so there is nothing to cancel.")
-        running = job.state == jobs.RUNNING and is_held(store, job.runner or WORKER)
-        jobs.update_job(store, job_id, **({"cancel": True} if running else {"state": jobs.CANCELLED}))
+        if job.state == State.RUNNING and is_held(store, job.runner or WORKER):
+            jobs.update_job(store, job_id, cancel=True)
+        else:
+            jobs.update_job(store, job_id, state=State.CANCELLED)
 
 
 def requeue(store: Store, job_id: int, **columns: Any) -> None:
     """The job carries on from its last step."""
     with store.write():
         job = find_job(store, job_id)
-        if job.state in (*jobs.ACTIVE, jobs.DONE):
+        if job.active or job.state == State.DONE:
             raise InputError(
                 f"Job {job_id} is {job.state}. Only a cancelled, failed or interrupted job can be resumed."
             )
         fresh = {
-            "state": jobs.QUEUED,
+            "state": State.QUEUED,
             "runner": None,
             "cancel": False,
             "attempts": 0,
@@ -105,49 +87,23 @@ def requeue(store: Store, job_id: int, **columns: Any) -> None:
 def carry_on(store: Store, job_id: int) -> None:
     """Take back a cancel that has not been seen yet, or resume."""
     with store.write():
-        if find_job(store, job_id).state in jobs.ACTIVE:
+        if find_job(store, job_id).active:
             jobs.update_job(store, job_id, cancel=False)
         else:
             requeue(store, job_id)
 
 
-def generation(session: Session) -> Job | None:
-    """The session's generating job that is under way or, failing that, its latest."""
-    found = [job for job in jobs.session_jobs(session, 50) if job.kind in GENERATING]
-    return next((job for job in reversed(found) if job.state in jobs.ACTIVE), found[0] if found else None)
-
-
-def steering_of(job: Job) -> Steering:
-    first = {
-        "text": job.arguments.get("steer", ""),
-        "avoid": job.arguments.get("avoid", ""),
-        "stray": job.arguments.get("stray", 0.5),
-    }
-    return Steering(**first | job.controls)
-
-
-def steer(session: Session, job: Job, steering: Steering) -> None:
-    """The job reads this before its next batch."""
-    with session.change():
-        jobs.update_job(session.store, job.id, controls=asdict(steering))
-        remember_text(session, steering.text)
-
-
 def mark_interrupted(store: Store) -> None:
     """A foreground command that was killed leaves its job running. Only the worker's jobs resume by themselves."""
-    for job in jobs.select_jobs(store, "state = ? AND runner != ?", jobs.RUNNING, WORKER):
-        if not is_held(store, job.runner or WORKER):
-            store.execute(
-                "UPDATE jobs SET state = ? WHERE id = ? AND state = ?", [jobs.INTERRUPTED, job.id, jobs.RUNNING]
-            )
-            store.lock_path(job.runner or WORKER).unlink(missing_ok=True)
+    for job in jobs.active_jobs(store, [State.RUNNING]):
+        if job.runner and job.runner != WORKER and not is_held(store, job.runner):
+            jobs.interrupt(store, job.id)
+            store.lock_path(job.runner).unlink(missing_ok=True)
 
 
 def waiting_for_worker(store: Store) -> list[Job]:
     """Oldest first."""
-    return jobs.select_jobs(
-        store, "state IN (?, ?) AND coalesce(runner, ?) = ? ORDER BY id", *jobs.ACTIVE, WORKER, WORKER
-    )
+    return [job for job in jobs.active_jobs(store) if job.runner in (None, WORKER)]
 
 
 def _last_line(log: Path) -> str:
@@ -178,7 +134,7 @@ class Launcher:
             self._failed_starts = 0
             for job in waiting:
                 error = f"The worker cannot run: {_last_line(log)}\nIts log is {log}."
-                jobs.update_job(store, job.id, state=jobs.FAILED, error=error, finished_at=time.time())
+                jobs.update_job(store, job.id, state=State.FAILED, error=error, finished_at=time.time())
             return
         with log.open("ab") as stream:
             # -P keeps the user's own files from shadowing our imports; a new session survives a dropped link.

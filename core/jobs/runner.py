@@ -3,20 +3,22 @@
 import os
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from multimon_core.errors import Cancelled, explain
 from multimon_core.jobs import queue
-from multimon_core.jobs.kinds import SHAPING, defaults_of, function_for
+from multimon_core.jobs.kinds import Args, JobKind, JobKinds, Result, find_kind
 from multimon_core.jobs.liveness import lock
 from multimon_core.jobs.work import Work
-from multimon_core.models.shelf import Shelf
+from multimon_core.models.model_cache import ModelCache
 from multimon_core.progress import SILENT, Progress
 from multimon_core.settings import Settings
 from multimon_core.store import jobs
 from multimon_core.store.connection import Store
-from multimon_core.store.jobs import Job
+from multimon_core.store.jobs import Job, State
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import storable
 
@@ -51,8 +53,7 @@ class _JobProgress(Progress):
     def tick(self) -> None:
         if time.monotonic() - self._ticked < _TICK_SECONDS:
             return
-        # A job whose row is gone has had its session deleted.
-        if self._store.value("SELECT cancel FROM jobs WHERE id = ?", [self._job_id]) != 0:
+        if jobs.is_cancelled(self._store, self._job_id):
             raise Cancelled
         self._display.tick()
         if self._give_way:
@@ -64,69 +65,65 @@ class _JobProgress(Progress):
         self._display.note(message)
 
 
-def execute(
-    store: Store, job: Job, shelf: Shelf, display: Progress = SILENT, give_way: Callable[[], None] | None = None
-) -> dict[str, Any]:
-    """Do a job that is marked as running, and record how it ended. Raises `Cancelled` or a `MultimonError`."""
-    session = Session(store, job.session_id)
+class Runner:
+    """Does jobs in this process, one at a time, and keeps their models loaded."""
 
-    def finish(state: str, **columns: Any) -> None:
-        with store.write():
-            jobs.update_job(store, job.id, state=state, finished_at=time.time(), seconds_left=None, **columns)
-            jobs.log(store, job.id, columns.get("error") or state)
+    def __init__(self, store: Store, kinds: JobKinds, display: Progress = SILENT) -> None:
+        self._store, self._kinds, self._display = store, kinds, display
+        self.model_cache = ModelCache()
 
-    try:
-        progress = _JobProgress(store, job.id, display, give_way)
+    def run(self, session: Session, kind: JobKind[Args, Result], args: Args, settings: Settings) -> Result:
+        """A new job. It still has a row, so it can be watched, steered, cancelled and resumed."""
+        with self._in_foreground() as name:
+            return self.execute(queue.create_job(session, kind, args, settings, state=State.RUNNING, runner=name))
+
+    def resume(self, job_id: int) -> Any:
+        with self._in_foreground() as name:
+            queue.requeue(self._store, job_id, state=State.RUNNING, runner=name)
+            return self.execute(job_id)
+
+    def execute(self, job_id: int, give_way: Callable[[], None] | None = None) -> Any:
+        """Do a job that is marked as running, and record how it ended. Raises `Cancelled` or a `MultimonError`."""
+        job = jobs.get_job(self._store, job_id)
+        if job is None:
+            raise Cancelled
+        try:
+            kind = find_kind(self._kinds, job.kind)
+            result = self._do(job, kind, _JobProgress(self._store, job.id, self._display, give_way))
+        except (Cancelled, KeyboardInterrupt):
+            self._finish(job, State.CANCELLED)
+            raise
+        except Exception as error:
+            explained = explain(error)
+            self._finish(job, State.FAILED, error=storable(str(explained)))
+            if explained is error or os.environ.get("MULTIMON_DEBUG"):
+                raise
+            raise explained from error
+        self._finish(job, State.DONE, result={name: result[name] for name in result if name not in kind.unstored})
+        return result
+
+    def _do(self, job: Job, kind: JobKind[Any, Result], progress: Progress) -> Result:
+        session, args = Session(self._store, job.session_id), kind.arguments.from_keywords(job.arguments)
         progress.update("starting")
         revision = session.revision
         try:
-            result = function_for(job.kind)(
-                Work(session, Settings(**job.settings), shelf, progress, job.id), **job.arguments
-            )
+            return kind.function()(Work(session, Settings(**job.settings), self.model_cache, progress, job.id), args)
         finally:
-            if job.kind in SHAPING and session.revision not in (revision, None):
-                session.record(
-                    "step", command=job.kind, arguments=defaults_of(job.kind) | job.arguments, settings=job.settings
-                )
-    except (Cancelled, KeyboardInterrupt):
-        finish(jobs.CANCELLED)
-        raise
-    except Exception as error:
-        explained = explain(error)
-        finish(jobs.FAILED, error=storable(str(explained)))
-        if explained is error or os.environ.get("MULTIMON_DEBUG"):
-            raise
-        raise explained from error
-    # A long job's pairs are in the store already.
-    finish(
-        jobs.DONE, result=result if job.quick else {name: value for name, value in result.items() if name != "pairs"}
-    )
-    return result
+            if kind.in_manifest and session.revision not in (revision, None):
+                # The id tells a step that was run twice from one that was resumed.
+                session.record("step", command=job.kind, job=job.id, arguments=asdict(args), settings=job.settings)
 
+    def _finish(self, job: Job, state: State, **columns: Any) -> None:
+        with self._store.write():
+            jobs.update_job(self._store, job.id, state=state, finished_at=time.time(), seconds_left=None, **columns)
+            jobs.log(self._store, job.id, columns.get("error") or state)
 
-def run_here(
-    session: Session, kind: str, arguments: dict[str, Any], settings: Settings, shelf: Shelf, display: Progress
-) -> dict[str, Any]:
-    """Do a new job in this process. It still has a row, so it can be watched, steered, cancelled and resumed."""
-    return _in_foreground(
-        session.store, lambda **claim: queue.create_job(session, kind, arguments, settings, **claim), shelf, display
-    )
-
-
-def resume_here(store: Store, job_id: int, shelf: Shelf, display: Progress) -> dict[str, Any]:
-    def claim_job(**claim: Any) -> int:
-        queue.requeue(store, job_id, **claim)
-        return job_id
-
-    return _in_foreground(store, claim_job, shelf, display)
-
-
-def _in_foreground(store: Store, claim_job: Callable[..., int], shelf: Shelf, display: Progress) -> dict[str, Any]:
-    name = f"command-{uuid.uuid4().hex}"
-    try:
-        with lock(store, name):
-            job = jobs.get_job(store, claim_job(state=jobs.RUNNING, runner=name))
-            assert job is not None
-            return execute(store, job, shelf, display)
-    finally:
-        store.lock_path(name).unlink(missing_ok=True)
+    @contextmanager
+    def _in_foreground(self) -> Iterator[str]:
+        """Hold a lock that tells others that this process is alive, and give its name."""
+        name = f"command-{uuid.uuid4().hex}"
+        try:
+            with lock(self._store, name):
+                yield name
+        finally:
+            self._store.lock_path(name).unlink(missing_ok=True)

@@ -14,11 +14,12 @@ from multimon_core.errors import EXPECTED, Cancelled, MultimonError, explain
 from multimon_core.jobs.keys import only_keys_of
 from multimon_core.jobs.liveness import WORKER, lock
 from multimon_core.jobs.queue import waiting_for_worker
-from multimon_core.jobs.runner import execute
-from multimon_core.models.shelf import Shelf
+from multimon_core.jobs.runner import Runner
+from multimon_core.jobs.kinds import Pace
+from multimon_core.tools import JOB_KINDS
 from multimon_core.store import jobs
 from multimon_core.store.connection import Store
-from multimon_core.store.jobs import Job
+from multimon_core.store.jobs import Job, State
 
 _POLL_SECONDS = 0.05
 _CRASHES_TO_GIVE_UP = 3
@@ -27,16 +28,16 @@ _QUICK_JOBS_KEPT = 200
 
 class Worker:
     def __init__(self, store: Store) -> None:
-        self._store, self._shelf = store, Shelf()
+        self._store, self._runner = store, Runner(store, JOB_KINDS)
         # Until it has done a job it holds no model, and has no reason to stay.
         self._idle_seconds = 1.0
         self._busy_at = time.monotonic()
 
     def serve(self) -> None:
         self._recover()
-        schema = self._store.value("PRAGMA schema_version")
+        schema = self._store.schema_version
         while self._store.path.exists() and time.monotonic() - self._busy_at < self._idle_seconds:
-            if self._store.value("PRAGMA schema_version") != schema:
+            if self._store.schema_version != schema:
                 sys.exit("A newer Multimon has changed the database, and will start a worker of its own.")
             self._do_quick_jobs()
             if job := self._claim(quick=False):
@@ -47,42 +48,41 @@ class Worker:
     def _recover(self) -> None:
         """This process holds the lock, so a job that is marked as the worker's belonged to a dead one."""
         with self._store.write():
-            for job in jobs.select_jobs(self._store, "state = ? AND runner = ?", jobs.RUNNING, WORKER):
+            for job in waiting_for_worker(self._store):
+                if job.state != State.RUNNING:
+                    continue
                 if job.attempts < _CRASHES_TO_GIVE_UP:
-                    jobs.update_job(self._store, job.id, state=jobs.QUEUED)
+                    jobs.update_job(self._store, job.id, state=State.QUEUED)
                     jobs.log(self._store, job.id, "The worker died; resuming from the last step.", notable=True)
                 else:
                     error = (
                         f"The worker died {job.attempts} times at one step, perhaps out of memory. Free some, "
                         "then resume the job."
                     )
-                    jobs.update_job(self._store, job.id, state=jobs.FAILED, error=error, finished_at=time.time())
+                    jobs.update_job(self._store, job.id, state=State.FAILED, error=error, finished_at=time.time())
 
     def _claim(self, quick: bool, besides: str = "") -> Job | None:
-        where = "state = ? AND +quick = ? AND kind != ? ORDER BY id LIMIT 1"
         # Looking first keeps an idle worker from taking the write lock.
-        if not jobs.select_jobs(self._store, where, jobs.QUEUED, quick, besides):
+        if not jobs.next_queued(self._store, quick, besides):
             return None
         with self._store.write():
-            for job in jobs.select_jobs(self._store, where, jobs.QUEUED, quick, besides):
-                jobs.update_job(self._store, job.id, state=jobs.RUNNING, runner=WORKER, attempts=job.attempts + 1)
-                return job
-        return None
+            if job := jobs.next_queued(self._store, quick, besides):
+                jobs.update_job(self._store, job.id, state=State.RUNNING, runner=WORKER, attempts=job.attempts + 1)
+        return job
 
     def _do_quick_jobs(self, besides: str = "") -> None:
         while job := self._claim(True, besides):
             self._do(job)
-            self._store.execute("DELETE FROM jobs WHERE quick AND id < ? AND finished_at", [job.id - _QUICK_JOBS_KEPT])
+            jobs.drop_quick_jobs_before(self._store, job.id - _QUICK_JOBS_KEPT)
 
     def _do(self, job: Job) -> None:
-        # Nobody waits for a lesson, so it gives way to the quick jobs that someone does wait for.
-        patient = not job.quick or job.kind == "learn"
+        patient = job.kind not in JOB_KINDS or JOB_KINDS[job.kind].pace is not Pace.QUICK
         try:
             with only_keys_of(job) as withheld:
                 if withheld and not job.quick:
                     jobs.log(self._store, job.id, self._other_key(withheld[0]), notable=True)
                 give_way = partial(self._do_quick_jobs, job.kind) if patient else None
-                execute(self._store, job, self._shelf, give_way=give_way)
+                self._runner.execute(job.id, give_way)
         except (Cancelled, MultimonError) as error:
             if type(error) is MultimonError:
                 traceback.print_exc()

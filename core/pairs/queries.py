@@ -202,3 +202,9 @@ def _read(session: Session, where: str, parameters: Sequence[Any]) -> Iterator[P
         if paraphrases and pair.source != IMAGES:
             pair.percentile = paraphrase_percentile(paraphrases, pair.texts, pair.similarity)
         yield pair
+
+
+def images_of_pair(store: Store, case_id: int) -> list[StoredImage]:
+    """None for a pair of texts."""
+    ids = store.rows("SELECT image_a, image_b FROM image_pairs WHERE case_id = ?", [case_id])
+    return get_images(store, ids[0]) if ids else []

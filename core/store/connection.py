@@ -1,5 +1,6 @@
 """Opening the database, and writing to it."""
 
+from multimon_core.store.migrations import MIGRATIONS, migrate
 import os
 import re
 import sqlite3
@@ -14,8 +15,6 @@ from multimon_core.config.paths import default_database, private_folder, replaci
 from multimon_core.errors import InputError, StorageError, explain, first_line, sqlite_code
 
 Parameters = Sequence[Any] | Mapping[str, Any]
-# Held to migrations.py by a test. Listed here so that an up-to-date database opens without importing sqlite-utils.
-MIGRATIONS = ("first_schema", "images", "captions_and_probes", "sets")
 _MOUNTS = Path("/proc/mounts")
 _NETWORK_FILE_SYSTEMS = re.compile(r"nfs|cifs|smb|lustre|gpfs|beegfs|ceph|afs|9p|wekafs|fuse\.")
 
@@ -91,6 +90,10 @@ class Store:
         """Changes whenever another connection has written."""
         return self.value("PRAGMA data_version")
 
+    @property
+    def schema_version(self) -> int:
+        return self.value("PRAGMA schema_version")
+
     def abort_when(self, condition: Callable[[], bool]) -> None:
         """Make a long query fail once the condition holds."""
         self._connection.set_progress_handler(condition, 100_000)
@@ -133,15 +136,11 @@ class Store:
         return applied
 
     def _migrate(self) -> None:
-        from sqlite_utils import Database
-
-        from multimon_core.store.migrations import migrations
-
         with FileLock(self.lock_path("migrate")), closing(sqlite3.connect(self.path, timeout=60)) as connection:
             # Another process may have done it while this one waited for the lock.
             if 0 < (version := len(self._applied())) < len(MIGRATIONS):
                 self._back_up(self.path.with_name(f"{self.path.name}.format-{version}.backup"))
-            migrations.apply(Database(connection))
+            migrate(connection)
 
     def _back_up(self, target: Path) -> None:
         with replacing(target) as scratch:

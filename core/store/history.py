@@ -3,25 +3,38 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from enum import StrEnum, auto
 from typing import Any, NamedTuple
 
-from multimon_core.store.findings import rehome_orphans
 from multimon_core.store.sessions import Session
 
-# What an action can change: columns that are always set together.
-_ASPECTS = {
-    "label": ("cases", ("label", "labelled_by")),
-    "note": ("cases", ("note",)),
-    "place": ("cases", ("finding_id", "pinned")),
-    "wording": ("findings", ("name", "description", "named_by")),
-    "expected": ("findings", ("expected",)),
-    "verdict": ("findings", ("verdict",)),
-    "pinned": ("findings", ("pinned",)),
-    "muted": ("findings", ("muted",)),
-    "retired": ("findings", ("retired",)),
-}
 
-_NEXT = {True: "undone = 0 ORDER BY id DESC", False: "undone = 1 ORDER BY id"}
+class Aspect(StrEnum):
+    """What an action can change. The names are stored."""
+
+    LABEL = auto()
+    NOTE = auto()
+    PLACE = auto()
+    WORDING = auto()
+    EXPECTED = auto()
+    VERDICT = auto()
+    PINNED = auto()
+    MUTED = auto()
+    RETIRED = auto()
+
+
+# Each aspect's table, and its columns, which are always set together.
+_COLUMNS = {
+    Aspect.LABEL: ("cases", ("label", "labelled_by")),
+    Aspect.NOTE: ("cases", ("note",)),
+    Aspect.PLACE: ("cases", ("finding_id", "pinned")),
+    Aspect.WORDING: ("findings", ("name", "description", "named_by")),
+    Aspect.EXPECTED: ("findings", ("expected",)),
+    Aspect.VERDICT: ("findings", ("verdict",)),
+    Aspect.PINNED: ("findings", ("pinned",)),
+    Aspect.MUTED: ("findings", ("muted",)),
+    Aspect.RETIRED: ("findings", ("retired",)),
+}
 
 
 class Reversal(NamedTuple):
@@ -32,12 +45,21 @@ class Reversal(NamedTuple):
 
 
 class Action:
-    def __init__(self, session: Session, action_id: int) -> None:
-        self._session, self._id = session, action_id
+    """It becomes a step to undo, and ends the chance to redo, only once it has a row to change."""
 
-    def set(self, aspect: str, ids: Sequence[int], *values: Any) -> int:
+    def __init__(self, session: Session, description: str) -> None:
+        self._session, self._description = session, description
+        self._id: int | None = None
+
+    def set(self, aspect: Aspect, ids: Sequence[int], *values: Any) -> int:
         """Give these rows of the session new values, remembering the old. Returns how many rows there were."""
-        table, columns = _ASPECTS[aspect]
+        if not ids:
+            return 0
+        if self._id is None:
+            store = self._session.store
+            store.execute("DELETE FROM actions WHERE session_id = ? AND undone = 1", [self._session.id])
+            self._id = store.insert("actions", session_id=self._session.id, description=self._description)
+        table, columns = _COLUMNS[aspect]
         chosen = "id IN (SELECT value FROM json_each(?)) AND +session_id = ?"
         selection = [json.dumps(list(ids)), self._session.id]
         self._session.store.execute(
@@ -54,35 +76,30 @@ class Action:
 @contextmanager
 def action(session: Session, description: str) -> Iterator[Action]:
     with session.change():
-        session.store.execute("DELETE FROM actions WHERE session_id = ? AND undone = 1", [session.id])
-        yield Action(session, session.store.insert("actions", session_id=session.id, description=description))
+        yield Action(session, description)
 
 
-def undo(session: Session) -> Reversal | None:
-    return _reverse(session, _NEXT[True])
-
-
-def redo(session: Session) -> Reversal | None:
-    return _reverse(session, _NEXT[False])
+def _next_action(undoing: bool) -> str:
+    order = "undone = 0 ORDER BY id DESC" if undoing else "undone = 1 ORDER BY id"
+    return f"FROM actions WHERE session_id = ? AND {order} LIMIT 1"
 
 
 def next_size(session: Session, undoing: bool, most: int) -> int:
     """How many rows the next undo or redo would change, counted up to `most`."""
-    next_action = f"SELECT id FROM actions WHERE session_id = ? AND {_NEXT[undoing]} LIMIT 1"
-    sql = f"SELECT count(*) FROM (SELECT 1 FROM changes WHERE action_id = ({next_action}) LIMIT ?)"
+    sql = f"SELECT count(*) FROM (SELECT 1 FROM changes WHERE action_id = (SELECT id {_next_action(undoing)}) LIMIT ?)"
     return session.store.value(sql, [session.id, most])
 
 
-def _reverse(session: Session, which: str) -> Reversal | None:
+def reverse(session: Session, undoing: bool) -> Reversal | None:
     """Swap the stored values with the current ones, which undoes an action and also redoes it."""
     store = session.store
     with session.change():
-        rows = store.rows(f"SELECT id, description FROM actions WHERE session_id = ? AND {which} LIMIT 1", [session.id])
+        rows = store.rows(f"SELECT id, description {_next_action(undoing)}", [session.id])
         if not rows:
             return None
         action_id, description = rows[0]
         first_case, tool = None, ""
-        for aspect, (table, columns) in _ASPECTS.items():
+        for aspect, (table, columns) in _COLUMNS.items():
             swaps = store.rows(
                 f"""SELECT row_id, other, json_array({", ".join(columns)}) AS current
                     FROM changes JOIN {table} ON id = row_id WHERE action_id = ? AND aspect = ?""",
@@ -102,5 +119,4 @@ def _reverse(session: Session, which: str) -> Reversal | None:
             if swaps and table == "cases":
                 first_case = swaps[0]["row_id"]
         store.execute("UPDATE actions SET undone = NOT undone WHERE id = ?", [action_id])
-        rehome_orphans(session)
     return Reversal(description, first_case, tool)

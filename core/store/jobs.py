@@ -2,33 +2,42 @@
 
 import json
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
-from multimon_core.store.connection import Store
+from multimon_core.store.connection import Store, marks
 from multimon_core.store.sessions import Session
 
-QUEUED, RUNNING, DONE, FAILED, CANCELLED, INTERRUPTED = (
-    "queued",
-    "running",
-    "done",
-    "failed",
-    "cancelled",
-    "interrupted",
-)
-ACTIVE = (QUEUED, RUNNING)
+
+class State(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    INTERRUPTED = "interrupted"
+
+
+ACTIVE = (State.QUEUED, State.RUNNING)
 _JSON_COLUMNS = ("arguments", "settings", "controls", "checkpoint", "result")
+_LISTED = (
+    "id", "kind", "state", "stage", "done", "total", "seconds_left", "error", "arguments", "created_at", "finished_at",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Job:
+    """Its arguments and result are JSON here. Its kind gives them their types."""
+
     id: int
     session_id: int
     kind: str
     arguments: dict[str, Any]
     settings: dict[str, Any]
     quick: bool
-    state: str
+    state: State
     runner: str | None
     attempts: int
     cancel: bool
@@ -43,25 +52,16 @@ class Job:
     created_at: float
     finished_at: float | None
 
+    @property
+    def active(self) -> bool:
+        return self.state in ACTIVE
+
     def as_json(self) -> dict[str, Any]:
-        names = (
-            "id",
-            "kind",
-            "state",
-            "stage",
-            "done",
-            "total",
-            "seconds_left",
-            "error",
-            "arguments",
-            "created_at",
-            "finished_at",
-        )
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in _LISTED}
 
 
 def add_job(session: Session, kind: str, arguments: dict[str, Any], settings: dict[str, Any], **columns: Any) -> int:
-    columns = {"arguments": arguments, "settings": settings, "quick": False, "state": QUEUED} | columns
+    columns = {"arguments": arguments, "settings": settings, "quick": False, "state": State.QUEUED} | columns
     return session.store.insert("jobs", session_id=session.id, kind=kind, created_at=time.time(), **_encoded(columns))
 
 
@@ -70,45 +70,65 @@ def update_job(store: Store, job_id: int, **columns: Any) -> None:
     store.execute(f"UPDATE jobs SET {assignments} WHERE id = ?", [*_encoded(columns).values(), job_id])
 
 
-def select_jobs(store: Store, where: str, *parameters: Any) -> list[Job]:
-    return [
-        Job(
-            **{
-                name: json.loads(value) if name in _JSON_COLUMNS and value else value
-                for name, value in dict(row).items()
-            }
-        )
-        for row in store.rows(f"SELECT * FROM jobs WHERE {where}", parameters)
-    ]
+def interrupt(store: Store, job_id: int) -> None:
+    """Unless it has just ended by itself."""
+    store.execute("UPDATE jobs SET state = ? WHERE id = ? AND state = ?", [State.INTERRUPTED, job_id, State.RUNNING])
+
+
+def drop_queued(session: Session, kind: str) -> None:
+    sql = "DELETE FROM jobs WHERE state = ? AND kind = ? AND +session_id = ?"
+    session.store.execute(sql, [State.QUEUED, kind, session.id])
+
+
+def drop_quick_jobs_before(store: Store, job_id: int) -> None:
+    store.execute("DELETE FROM jobs WHERE quick AND id < ? AND finished_at", [job_id])
 
 
 def get_job(store: Store, job_id: int) -> Job | None:
-    return next(iter(select_jobs(store, "id = ?", job_id)), None)
+    return next(iter(_select(store, "id = ?", job_id)), None)
+
+
+def is_cancelled(store: Store, job_id: int) -> bool:
+    """A job whose row is gone has had its session deleted, and must stop too."""
+    return store.value("SELECT cancel FROM jobs WHERE id = ?", [job_id]) != 0
 
 
 def session_jobs(session: Session, most: int = -1) -> list[Job]:
     """Newest first, without the quick requests."""
-    return select_jobs(session.store, "session_id = ? AND quick = 0 ORDER BY id DESC LIMIT ?", session.id, most)
+    return _select(session.store, "session_id = ? AND quick = 0 ORDER BY id DESC LIMIT ?", session.id, most)
+
+
+def active_jobs(store: Store, states: Collection[State] = ACTIVE) -> list[Job]:
+    """Those of every session, oldest first."""
+    return _select(store, f"state IN ({marks(states)}) ORDER BY id", *states)
+
+
+def next_queued(store: Store, quick: bool, other_than: str) -> Job | None:
+    where = "state = ? AND +quick = ? AND kind != ? ORDER BY id LIMIT 1"
+    return next(iter(_select(store, where, State.QUEUED, quick, other_than)), None)
 
 
 def log(store: Store, job_id: int, message: str, notable: bool = False) -> None:
-    store.execute(
-        "INSERT INTO job_log SELECT id, ?, ?, ? FROM jobs WHERE id = ?", [time.time(), message, notable, job_id]
-    )
+    sql = "INSERT INTO job_log SELECT id, ?, ?, ? FROM jobs WHERE id = ?"
+    store.execute(sql, [time.time(), message, notable, job_id])
 
 
 def read_log(store: Store, job_id: int) -> list[tuple[float, str]]:
-    return [
-        tuple(row)
-        for row in store.rows("SELECT created_at, message FROM job_log WHERE job_id = ? ORDER BY rowid", [job_id])
-    ]
+    sql = "SELECT created_at, message FROM job_log WHERE job_id = ? ORDER BY rowid"
+    return [tuple(row) for row in store.rows(sql, [job_id])]
 
 
 def last_note(store: Store, job_id: int) -> str:
-    return (
-        store.value("SELECT message FROM job_log WHERE job_id = ? AND notable ORDER BY rowid DESC LIMIT 1", [job_id])
-        or ""
-    )
+    sql = "SELECT message FROM job_log WHERE job_id = ? AND notable ORDER BY rowid DESC LIMIT 1"
+    return store.value(sql, [job_id]) or ""
+
+
+def _select(store: Store, where: str, *parameters: Any) -> list[Job]:
+    found = []
+    for row in store.rows(f"SELECT * FROM jobs WHERE {where}", parameters):
+        decoded = {name: json.loads(row[name]) for name in _JSON_COLUMNS if row[name]}
+        found.append(Job(**{**row, **decoded, "state": State(row["state"])}))
+    return found
 
 
 def _encoded(columns: dict[str, Any]) -> dict[str, Any]:

@@ -1,21 +1,8 @@
 """The schema, as named steps. A released step is never edited: add another."""
 
 import sqlite3
-
-from sqlite_utils import Database, Migrations
-
-migrations = Migrations("multimon")
-
-
-def _run(db: Database, script: str) -> None:
-    """`executescript` would commit, and a migration must be all or nothing."""
-    statement = ""
-    for line in script.splitlines(keepends=True):
-        statement += line
-        if sqlite3.complete_statement(statement):
-            db.execute(statement)
-            statement = ""
-
+from functools import partial
+from typing import Any
 
 _TALLY_KEY = "session_id, tool, finding_id, source, is_failure, hidden, label"
 
@@ -27,11 +14,8 @@ def _tally(row: str, change: int) -> str:
         ON CONFLICT ({_TALLY_KEY}) DO UPDATE SET n = n + {change};"""
 
 
-@migrations()
-def first_schema(db: Database) -> None:
-    _run(
-        db,
-        f"""
+MIGRATIONS = {
+    "first_schema": f"""
         CREATE TABLE preferences (name TEXT PRIMARY KEY, value TEXT);
         CREATE TABLE corpora (id INTEGER PRIMARY KEY, sha256 TEXT NOT NULL UNIQUE, size INTEGER NOT NULL);
         CREATE TABLE corpus_texts (
@@ -217,14 +201,7 @@ def first_schema(db: Database) -> None:
             on_domain INTEGER
         );
         """,
-    )
-
-
-@migrations()
-def images(db: Database) -> None:
-    _run(
-        db,
-        """
+    "images": """
         -- Shared by the sessions. A file that changes gets a new row.
         CREATE TABLE images (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -263,14 +240,7 @@ def images(db: Database) -> None:
         );
         ALTER TABLE findings ADD COLUMN expected TEXT;  -- the class that a topic's images belong to
         """,
-    )
-
-
-@migrations()
-def captions_and_probes(db: Database) -> None:
-    _run(
-        db,
-        """
+    "captions_and_probes": """
         -- For findings that a job measured.
         ALTER TABLE findings ADD COLUMN key TEXT;
         ALTER TABLE findings ADD COLUMN parent INTEGER;
@@ -296,14 +266,7 @@ def captions_and_probes(db: Database) -> None:
             details TEXT NOT NULL
         );
         """,
-    )
-
-
-@migrations()
-def sets(db: Database) -> None:
-    _run(
-        db,
-        """
+    "sets": """
         CREATE TABLE set_cases (
             case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
             image_id INTEGER,      -- NULL for a text
@@ -312,4 +275,24 @@ def sets(db: Database) -> None:
             details TEXT NOT NULL
         );
         """,
-    )
+}
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    # Imported here, so that an up-to-date database opens without it.
+    from sqlite_utils import Database, Migrations
+
+    migrations = Migrations("multimon")
+    for name, script in MIGRATIONS.items():
+        migrations(name=name)(partial(_run, script))
+    migrations.apply(Database(connection))
+
+
+def _run(script: str, db: Any) -> None:
+    """`executescript` would commit, and a migration must be all or nothing."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            db.execute(statement)
+            statement = ""

@@ -3,16 +3,37 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypedDict, TypeVar, cast
 
 from multimon_core.errors import InputError
 from multimon_core.store.connection import Store
 from multimon_core.text.strings import inert
 
 DEFAULT_NAME = "default"
+Value = TypeVar("Value")
+
+
+class Key(str, Generic[Value]):
+    """The name of a value that a session keeps as JSON, with its type. The name is stored, so it never changes."""
+
+
+_SETTINGS = Key[dict[str, Any]]("settings")
+# Where the session's models last ran.
+DEVICE = Key[str]("device")
+
+
+class SessionSummary(TypedDict):
+    id: int
+    name: str
+    created_at: float
+    used_at: float
+    cases: int
+    failures: int
+    kept: int
+    encoder: str | None
 
 
 @dataclass(frozen=True)
@@ -37,15 +58,28 @@ class Session:
                 raise InputError("The session has been deleted. Open another.")
             yield
 
-    def get(self, name: str, default: Any = None) -> Any:
-        value = self.store.value("SELECT value FROM session_values WHERE session_id = ? AND name = ?", [self.id, name])
-        return default if value is None else json.loads(value)
+    def get(self, key: Key[Value]) -> Value | None:
+        value = self.store.value("SELECT value FROM session_values WHERE session_id = ? AND name = ?", [self.id, key])
+        return None if value is None else json.loads(value)
 
-    def set(self, name: str, value: Any) -> None:
+    def set(self, key: Key[Value], value: Value | None) -> None:
         with self.change():
-            self.store.execute(
-                "INSERT OR REPLACE INTO session_values VALUES (?, ?, ?)", [self.id, name, json.dumps(value)]
-            )
+            sql = "INSERT OR REPLACE INTO session_values VALUES (?, ?, ?)"
+            self.store.execute(sql, [self.id, key, json.dumps(value)])
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Only those that the session remembers. `resolve` adds the rest."""
+        return self.get(_SETTINGS) or {}
+
+    def remember(self, settings: Mapping[str, Any]) -> bool:
+        """Keep these settings. Returns whether any changed."""
+        with self.store.write():
+            before = self.settings
+            after = {**before, **settings}
+            if after != before:
+                self.set(_SETTINGS, after)
+        return after != before
 
     def record(self, kind: str, **facts: Any) -> None:
         """Note something that the results depend on, for the manifest."""
@@ -98,7 +132,7 @@ def unused_name(store: Store, wanted: str) -> str:
     return name
 
 
-def list_sessions(store: Store) -> list[dict[str, Any]]:
+def list_sessions(store: Store) -> list[SessionSummary]:
     """The last one used first."""
     rows = store.rows(
         """SELECT s.id, s.name, s.created_at, s.used_at, coalesce(sum(n), 0) AS cases,
@@ -106,7 +140,7 @@ def list_sessions(store: Store) -> list[dict[str, Any]]:
                   coalesce(sum(n * (label IN ('keep', 'fail'))), 0) AS kept
            FROM sessions s LEFT JOIN tallies ON session_id = s.id GROUP BY s.id ORDER BY used_at DESC"""
     )
-    return [{**row, "encoder": Session(store, row["id"]).get("settings", {}).get("encoder")} for row in rows]
+    return [cast(SessionSummary, {**row, "encoder": Session(store, row["id"]).settings.get("encoder")}) for row in rows]
 
 
 def rename_session(session: Session, name: str) -> None:
@@ -116,21 +150,14 @@ def rename_session(session: Session, name: str) -> None:
             session.store.execute("UPDATE sessions SET name = ? WHERE id = ?", [name, session.id])
 
 
-def delete_session(session: Session) -> None:
-    """A job that is running in it stops at its next step."""
+def delete_session(session: Session, images_in_use: Sequence[str]) -> None:
+    """A job that is running in it stops at its next step. Each tool gives a query for the images that it needs."""
     with session.store.write():
         session.store.execute("DELETE FROM sessions WHERE id = ?", [session.id])
         session.store.execute("DELETE FROM corpora WHERE id NOT IN (SELECT coalesce(corpus_id, 0) FROM sessions)")
         # Another session's unfinished job may hold rows that nothing refers to yet.
         if not session.store.value("SELECT 1 FROM jobs WHERE state != 'done' AND NOT quick"):
-            session.store.execute(
-                """DELETE FROM images WHERE id NOT IN (SELECT image_id FROM pool UNION SELECT image_id FROM image_tests
-                   UNION SELECT image_a FROM image_pairs UNION SELECT image_b FROM image_pairs
-                   UNION SELECT image_id FROM caption_errors UNION SELECT value FROM probes, json_each(image_ids)
-                   UNION SELECT coalesce(image_id, 0) FROM set_cases
-                   UNION SELECT coalesce(neighbour_id, 0) FROM set_cases
-                   UNION SELECT atom FROM findings, json_tree(evidence, '$._probes') WHERE atom IS NOT NULL)"""
-            )
+            session.store.execute(f"DELETE FROM images WHERE id NOT IN ({' UNION '.join(images_in_use)})")
             session.store.execute("DELETE FROM outputs WHERE content NOT IN (SELECT content FROM images)")
 
 
@@ -147,22 +174,28 @@ def copy_session(source: Session, name: str) -> Session:
             names[table] = last + 1 - first
 
         def copy_rows(table: str, where: str = "session_id = :old", **changed: str) -> None:
-            changed = {"id": "NULL", "session_id": ":new"} | changed
-            columns = [row["name"] for row in store.rows(f"PRAGMA table_info({table})")]
-            values = ", ".join(changed.get(column, column) for column in columns)
+            changed = {"id": "NULL", "session_id": ":new", "job_id": "NULL"} | changed
+            values = ", ".join(changed.get(column, column) for column in _columns(store, table))
             store.execute(f"INSERT INTO {table} SELECT {values} FROM {table} WHERE {where} ORDER BY rowid", names)
 
         store.execute(
             "UPDATE sessions SET corpus_id = (SELECT corpus_id FROM sessions WHERE id = :old) WHERE id = :new", names
         )
-        for table in ("session_values", "provenance", "batches", "pool"):
-            copy_rows(table)
-        copy_rows("calls", job_id="NULL")
         copy_rows("findings", id="id + :findings", parent="parent + :findings")
-        copy_rows("cases", id="id + :cases", finding_id="finding_id + :findings", job_id="NULL")
-        for table in ("pairs", "labels", "image_tests", "image_pairs", "caption_errors", "probes", "set_cases"):
-            copy_rows(table, "case_id IN (SELECT id FROM cases WHERE session_id = :old)", case_id="case_id + :cases")
+        copy_rows("cases", id="id + :cases", finding_id="finding_id + :findings")
+        # The schema says which other tables belong to a session, so a new tool's are copied too.
+        for (table,) in store.rows("SELECT name FROM sqlite_master WHERE type = 'table'"):
+            columns = _columns(store, table)
+            if "case_id" in columns:
+                of_cases = "case_id IN (SELECT id FROM cases WHERE session_id = :old)"
+                copy_rows(table, of_cases, case_id="case_id + :cases")
+            elif "session_id" in columns and table not in ("findings", "cases", "tallies", "jobs", "actions"):
+                copy_rows(table)
     return copy
+
+
+def _columns(store: Store, table: str) -> list[str]:
+    return [row[0] for row in store.rows("SELECT name FROM pragma_table_info(?)", [table])]
 
 
 def _create(store: Store, name: str) -> Session:

@@ -1,0 +1,80 @@
+"""The typed arguments of a job or an export, and those that several tools take."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from multimon_core.config.model_names import anchored
+from multimon_core.config.options import Declared, InputPath, Role, option, options_of
+from multimon_core.config.paths import check_new_folder
+from multimon_core.errors import InputError
+from multimon_core.export.formats import check_table_target
+from multimon_core.readers.downloads import is_named
+
+
+class Arguments(Declared):
+    """The names of the fields are stored with a job, so they never change."""
+
+    @classmethod
+    def from_keywords(cls, given: Mapping[str, Any]) -> Self:
+        options = options_of(cls)
+        if unknown := given.keys() - options.keys():
+            raise InputError(f"There is no argument {min(unknown)}. The arguments are: {', '.join(options) or 'none'}.")
+        return cls(**{name: given.get(name) for name in options})
+
+    def portable(self) -> Self:
+        """With absolute paths, since a job may be run or resumed from another folder."""
+        changes: dict[str, Any] = {}
+        for name, declared in options_of(type(self)).items():
+            value = getattr(self, name)
+            if declared.role and declared.many:
+                changes[name] = [_absolute(item, declared.role) for item in value]
+            elif declared.role and value:
+                changes[name] = _absolute(value, declared.role)
+        return replace(self, **changes)
+
+    def paths(self, *roles: Role) -> list[Path]:
+        found: list[str | None] = []
+        for name, declared in options_of(type(self)).items():
+            if declared.role in roles:
+                found += getattr(self, name) if declared.many else [getattr(self, name)]
+        return [Path(path).expanduser() for path in found if path]
+
+    def check_targets(self, database: Path) -> None:
+        """Refuse a place that cannot take the result, before any work is spent on it."""
+        for table in self.paths(Role.OUTPUT_TABLE):
+            check_table_target(table, [*self.paths(Role.INPUT, Role.CORPUS), database])
+        for folder in self.paths(Role.NEW_FOLDER):
+            check_new_folder(folder)
+
+
+def _absolute(given: str, role: Role) -> str:
+    if role is Role.MODEL:
+        return anchored(given)
+    if role is Role.CORPUS and is_named(given):
+        return given
+    return os.path.abspath(os.path.expanduser(given))
+
+
+class WithEncoding(Arguments):
+    encoding: str = option(
+        "The files' encoding, such as windows-1252, unless a byte-order mark names it.", default="utf-8"
+    )
+
+
+class WithColumn(WithEncoding):
+    column: str | None = option("The column that holds the texts.", default=None, hint="only if it is not obvious")
+
+
+class WithImageFolder(Arguments):
+    images: InputPath | None = option(
+        "The images' folder, if their paths do not start from the table's.",
+        default=None,
+        hint="their folder, if paths are not from the table's",
+    )
+
+
+class WithEngine(Arguments):
+    engine: Literal["auto", "exact", "hnsw"] = option("The search engine.", default="auto")

@@ -1,0 +1,50 @@
+"""The HTML report on a session's pairs, and a data set's card."""
+
+MOST_PAIRS_IN_REPORT = 5000
+_BINS = 20
+
+
+def write_report(
+    path: Path, rows: Rows, manifest: dict[str, Any], paraphrase_cosines: list[float], comparison: Any
+) -> None:
+    """One file with no script and nothing to fetch."""
+    remaining = iter(rows)
+    listed = list(itertools.islice(remaining, MOST_PAIRS_IN_REPORT))
+    cosines = [row["similarity"] for row in itertools.chain(listed, remaining)]
+    by_category = defaultdict(list)
+    for row in listed:
+        texts = row["text_a"], row["text_b"]
+        pieces = [_pieces(text, spans) for text, spans in zip(texts, changed_spans(*texts), strict=True)]
+        by_category[row["category"] or "uncategorized"].append(row | {"pieces": pieces})
+    low = min([0.8, *cosines, *paraphrase_cosines])
+    page = render(
+        "report.html.jinja",
+        manifest=manifest,
+        by_category=by_category,
+        total=len(cosines),
+        listed=len(listed),
+        low=low,
+        histograms=_histograms([cosines, paraphrase_cosines], low),
+        comparison=comparison,
+    )
+    path.write_text(page, encoding="utf-8")
+
+
+def write_card(path: Path, data_file: str, manifest: dict[str, Any]) -> None:
+    path.write_text(render("card.md.jinja", data_file=data_file, manifest=manifest) + "\n", encoding="utf-8")
+
+
+def _pieces(text: str, spans: list[tuple[int, int]]) -> list[str]:
+    """Unchanged and changed stretches, in turn."""
+    edges = [0, *itertools.chain.from_iterable(spans), len(text)]
+    return [text[start:end] for start, end in itertools.pairwise(edges)]
+
+
+def _histograms(series: list[list[float]], low: float) -> list[list[float]]:
+    """Each series's share in each bin, scaled so that the tallest bar is 1."""
+    shares = [[0.0] * _BINS for _ in series]
+    for bins, values in zip(shares, series, strict=True):
+        for value in values:
+            bins[min(int((value - low) / (1 - low) * _BINS), _BINS - 1)] += 1 / len(values)
+    tallest = max(map(max, shares)) or 1
+    return [[share / tallest for share in bins] for bins in shares]

@@ -1,0 +1,71 @@
+"""What a tool is. Each declares one `Tool` in its folder's `tool.py`, and `tools.py` lists them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic
+
+from multimon_core.config.options import OutputPath, option
+from multimon_core.config.paths import check_new_folder
+from multimon_core.export.formats import check_table_target
+from multimon_core.export.manifest import Exported
+from multimon_core.jobs.arguments import Arguments
+from multimon_core.jobs.kinds import Args, JobKind
+from multimon_core.store.cases import AnyCase, CaseTable
+from multimon_core.store.filters import Filters
+from multimon_core.store.sessions import Session
+
+# Among an exporter's formats, a name with no ending.
+FOLDER = "FOLDER"
+
+
+class ExportArgs(Arguments):
+    path: OutputPath = option("The file to write.", positional=True, metavar="FILE", label="To")
+    # Each tool says what it leaves out otherwise.
+    everything: bool = option("Every case.", default=False, flag="all", label="Which", words=("confirmed", "all"))
+
+
+@dataclass(frozen=True)
+class Exporter(Generic[Args]):
+    arguments: type[Args]
+    write: Callable[[Session, Args], Exported]
+    help: str
+    # What each ending gives.
+    formats: Mapping[str, str]
+    # The files that the tool has read, which an export never replaces. It may refuse a session with no work.
+    inputs: Callable[[Session], Sequence[str | None]]
+
+    def check(self, session: Session, path: Path) -> None:
+        inputs = self.inputs(session)
+        if FOLDER in self.formats and (not path.suffix or path.is_dir()):
+            check_new_folder(path)
+        else:
+            check_table_target(path, [*inputs, session.store.path], self.formats)
+
+    def run(self, session: Session, args: Any) -> Exported:
+        self.check(session, Path(args.path))
+        return self.write(session, args)
+
+
+@dataclass(frozen=True)
+class Tool(Generic[AnyCase]):
+    # What it is for. This heads its commands in the help.
+    purpose: str
+    cases: CaseTable[AnyCase]
+    labels: tuple[str, ...]
+    filters: Filters
+    jobs: tuple[JobKind[Any, Any], ...]
+    exporter: Exporter[Any]
+    # Cases of these sources take other labels.
+    labels_by_source: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # Puts right whatever an undo or a redo has left behind.
+    after_undo: Callable[[Session], None] | None = None
+
+    @property
+    def name(self) -> str:
+        return self.cases.tool
+
+    @property
+    def all_labels(self) -> tuple[str, ...]:
+        others = (label for labels in self.labels_by_source.values() for label in labels)
+        return tuple(map(str, dict.fromkeys([*self.labels, *others])))

@@ -1,0 +1,1 @@
+"""Listing, labelling and undoing, for the cases of any tool."""
