@@ -102,7 +102,7 @@ class Sets:
 
     def write(self, name: str, photos: list[dict]) -> tuple[Path, Path]:
         fresh = [Picture(photo["image"]) for photo in photos if photo["row"] is None]
-        encoded = (vector for batch in self._encoder.look(fresh, SILENT) for vector in batch)
+        encoded = (vector for batch in self._encoder.predict(fresh, SILENT) for vector in batch)
         table, vectors = self._folder / f"{name}.jsonl", self._folder / f"{name}.npy"
         np.save(vectors, [next(encoded) if photo["row"] is None else self._known[photo["row"]] for photo in photos])
         table.write_text("\n".join(map(json.dumps, photos)))

@@ -14,6 +14,7 @@ from common import describe_hardware, fastest, parser
 from multimon_core.api import Multimon
 from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.models.language.local import LocalModel
+from multimon_core.models.model_cache import Models
 from multimon_core.pairs.replies import text_pairs
 from multimon_core.progress import SILENT
 from multimon_core.text.chat import Reply, Request
@@ -59,7 +60,7 @@ def main() -> None:
             multimon.generate(steer="self-driving cars", source="llm", count=arguments.count, judged=False)
             LocalModel.complete = complete
             del requests[arguments.count :]
-            ours = multimon._shelf.language_model(multimon.settings)
+            ours = Models(multimon.settings, multimon._model_cache).language_model()
             name = ours.name.removeprefix("local:")
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, padding_side="left")
             plain = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=ours._model.dtype).to(ours._device)

@@ -16,6 +16,7 @@ from common import describe_hardware, fastest, parser
 from multimon_core.api import Multimon
 from multimon_core.compute.vectors import UnitRows
 from multimon_core.models.encoders.base import TextEncoder
+from multimon_core.models.model_cache import Models
 from multimon_core.models.verifier import Verifier
 from multimon_core.pairs.scraping.check_order import Changes
 from multimon_core.search.engines import find_pairs
@@ -87,10 +88,10 @@ def main() -> None:
         with opened("order.db") as multimon:
             _, result = step("supplied vectors", Path(f"{stem}.txt"), embeddings=f"{stem}.siglip.npy")
             print(f"  {distinct_edits([(pair['text_a'], pair['text_b']) for pair in result['pairs']])} distinct edits")
-            device = multimon._shelf.device(multimon.settings)
+            device = Models(multimon.settings, multimon._model_cache).device()
             matches = find_pairs(UnitRows(np.load(f"{stem}.siglip.npy")), 0.9, device)
             candidates = [(texts[i], texts[j]) for i, j in matches.pairs.tolist()]
-            checks, pairs = cosine_order(multimon._shelf.verifier(multimon.settings), candidates)
+            checks, pairs = cosine_order(Models(multimon.settings, multimon._model_cache).verifier(), candidates)
             print(f"cosine order: {checks:,} pairs checked, {distinct_edits(pairs)} distinct edits")
         verified.seen.clear()
 

@@ -16,7 +16,7 @@ from multimon_core.export.manifest import exported_settings
 from multimon_core.images import topics
 from multimon_core.images.queries import get_tests
 from multimon_core.jobs.runner import resume_here, run_here
-from multimon_core.models.shelf import Shelf
+from multimon_core.models.model_cache import ModelCache
 from multimon_core.pairs.export import export
 from multimon_core.pairs.queries import TOOL, get_pairs
 from multimon_core.probes import queries as probes
@@ -41,7 +41,7 @@ class Multimon:
         self, session: str | None = None, db: Source | None = None, progress: Progress = SILENT, **settings: Any
     ) -> None:
         resolve(settings)
-        self._flags, self._progress, self._shelf = settings, progress, Shelf()
+        self._flags, self._progress, self._model_cache = settings, progress, ModelCache()
         self.store = Store(Path(db) if db else None)
         self.session = open_session(self.store, session)
 
@@ -57,10 +57,10 @@ class Multimon:
 
     def job(self, kind: str, **arguments: Any) -> Result:
         """Do any kind of job in this process."""
-        return run_here(self.session, kind, arguments, self.settings, self._shelf, self._progress)
+        return run_here(self.session, kind, arguments, self.settings, self._model_cache, self._progress)
 
     def resume(self, job_id: int) -> Result:
-        return resume_here(self.store, job_id, self._shelf, self._progress)
+        return resume_here(self.store, job_id, self._model_cache, self._progress)
 
     def scrape(self, *corpus: Source, **options: Any) -> Result:
         return self.job("scrape", corpus=corpus, **options)
@@ -93,7 +93,9 @@ class Multimon:
     def check(self, exported: Source, **options: Any) -> Result:
         """What was not given here is taken from the set's manifest, so the result does not depend on the session."""
         settings = resolve(self._flags, self.session.get("settings", {}) | exported_settings(Path(exported)))
-        return run_here(self.session, "check", {"table": exported, **options}, settings, self._shelf, self._progress)
+        return run_here(
+            self.session, "check", {"table": exported, **options}, settings, self._model_cache, self._progress
+        )
 
     def similar(self, case_id: int, count: int = 50) -> Result:
         return self.job("similar", case_id=case_id, count=count)

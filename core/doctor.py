@@ -3,21 +3,28 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator
+from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from multimon_core.config.model_names import Provider, parse_model_name
 from multimon_core.config.paths import cache_folder, is_open_to_others
 from multimon_core.errors import explain, first_line
 from multimon_core.progress import SILENT
 from multimon_core.settings import SERVED, Settings
 from multimon_core.store.connection import Store, on_network
 
-OK, WARNING, FAILED = "ok", "warning", "failed"
 # In bytes: to work at all, and for the main job's models.
 _LEAST_FREE, _MODELS_SIZE, _MEMORY_WANTED = 0.5e9, 5.5e9, 12e9
 _SERVER_SECONDS = 10.0
 _MAIN_MODELS = ("encoder", "verifier", "reference", "fluency")
+
+
+class Status(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    FAILED = "failed"
 
 
 class Check(NamedTuple):
@@ -34,19 +41,19 @@ def attempt(name: str, check: Callable[[], tuple[str, ...]]) -> Check:
     except Exception as error:
         message = str(explain(error))
         detail, _, remedy = message.partition("\n") if "\n" in message else message.partition(". ")
-        return Check(name, FAILED, detail, remedy)
+        return Check(name, Status.FAILED, detail, remedy)
 
 
 def check_database(db: str | None) -> tuple[str, ...]:
     with Store(db) as store:
         if (verdict := store.value("PRAGMA quick_check(1)")) != "ok":
             remedy = "Restore a copy, or salvage it with `sqlite3 OLD .recover | sqlite3 NEW`."
-            return FAILED, f"{store.path} is damaged: {' '.join(verdict.split())}", remedy
+            return Status.FAILED, f"{store.path} is damaged: {' '.join(verdict.split())}", remedy
         if is_open_to_others(store.path):
-            return WARNING, f"other users can open {store.path}", f"Run: chmod 600 {store.path}"
+            return Status.WARNING, f"other users can open {store.path}", f"Run: chmod 600 {store.path}"
         if on_network(store.path):
             remedy = "Use it from one machine at a time. A local disk is faster: name one with --db."
-            return WARNING, f"{store.path} is on a network file system", remedy
+            return Status.WARNING, f"{store.path} is on a network file system", remedy
         return _space(store.path.parent, _LEAST_FREE, "name a file on another disk with --db", str(store.path))
 
 
@@ -59,14 +66,14 @@ def check_machine(settings: Settings) -> Iterator[Check]:
         for role in _MAIN_MODELS
         if (name := getattr(settings, role)) != "none"
     ]
-    if settings.llm.startswith("local"):
+    if parse_model_name(settings.llm).provider is Provider.LOCAL:
         models.append(attempt("llm", partial(_local_language_model, settings)))
     elif settings.llm == "none":
-        models.append(Check("llm", OK, "none: edits name the categories and write the pairs"))
+        models.append(Check("llm", Status.OK, "none: edits name the categories and write the pairs"))
     yield from models
-    yield attempt("model cache", partial(_model_cache, any(check.status == WARNING for check in models)))
+    yield attempt("model cache", partial(_model_cache, any(check.status == Status.WARNING for check in models)))
     for role in SERVED:
-        if getattr(settings, role).startswith("openai:"):
+        if parse_model_name(getattr(settings, role)).is_served:
             yield attempt(role, partial(_server, settings, role))
 
 
@@ -74,10 +81,10 @@ def _space(folder: Path, wanted: float, otherwise: str, name: str = "") -> tuple
     free = shutil.disk_usage(folder).free
     detail = f"{name or folder}, with {free / 1e9:,.1f} GB free"
     if not os.access(folder, os.W_OK):
-        return FAILED, f"{folder} is read-only", f"Mend its permissions, or {otherwise}."
+        return Status.FAILED, f"{folder} is read-only", f"Mend its permissions, or {otherwise}."
     if free < wanted:
-        return FAILED, detail, f"Free {wanted / 1e9:g} GB, or {otherwise}."
-    return OK, detail
+        return Status.FAILED, detail, f"Free {wanted / 1e9:g} GB, or {otherwise}."
+    return Status.OK, detail
 
 
 def _model_cache(downloads_wait: bool) -> tuple[str, ...]:
@@ -85,15 +92,19 @@ def _model_cache(downloads_wait: bool) -> tuple[str, ...]:
 
     folder = next(path for path in (Path(HF_HUB_CACHE), *Path(HF_HUB_CACHE).parents) if path.exists())
     if not downloads_wait:
-        return OK, HF_HUB_CACHE
+        return Status.OK, HF_HUB_CACHE
     return _space(folder, _MODELS_SIZE, "point HF_HOME at another disk", HF_HUB_CACHE)
 
 
 def _memory() -> tuple[str, ...]:
     total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     if total < _MEMORY_WANTED:
-        return WARNING, f"{total / 1e9:.0f} GB", "The local language model needs 12 GB. Use a server, or --llm none."
-    return OK, f"{total / 1e9:.0f} GB"
+        return (
+            Status.WARNING,
+            f"{total / 1e9:.0f} GB",
+            "The local language model needs 12 GB. Use a server, or --llm none.",
+        )
+    return Status.OK, f"{total / 1e9:.0f} GB"
 
 
 def _device(settings: Settings) -> tuple[str, ...]:
@@ -109,19 +120,19 @@ def _device(settings: Settings) -> tuple[str, ...]:
         free = (
             f"{torch.cuda.get_device_name(d)} with {torch.cuda.mem_get_info(d)[0] / 1e9:.0f} GB free" for d in devices
         )
-        return OK, ", ".join(free)
+        return Status.OK, ", ".join(free)
     detail = f"{devices[0].type}, {torch.get_num_threads()} threads, PyTorch {torch.__version__}"
     if settings.device == "auto" and devices[0].type == "cpu" and shutil.which("nvidia-smi"):
         remedy = "Check CUDA_VISIBLE_DEVICES, and install the build of PyTorch that fits the driver in `nvidia-smi`."
-        return WARNING, f"{detail}; it cannot use this machine's NVIDIA driver", remedy
-    return OK, detail
+        return Status.WARNING, f"{detail}; it cannot use this machine's NVIDIA driver", remedy
+    return Status.OK, detail
 
 
 def _local_language_model(settings: Settings) -> tuple[str, ...]:
     from multimon_core.compute.devices import choose_device
     from multimon_core.models.language.local import default_model
 
-    return _model("llm", settings.llm.partition(":")[2] or default_model(choose_device(settings.device)))
+    return _model("llm", parse_model_name(settings.llm).model or default_model(choose_device(settings.device)))
 
 
 def _model(role: str, name: str) -> tuple[str, ...]:
@@ -136,22 +147,26 @@ def _model(role: str, name: str) -> tuple[str, ...]:
                 safe_open(file, "np")
         except SafetensorError as error:
             remedy = "Copy it again." if Path(source).exists() else f"Run: hf download {source} --force-download"
-            return FAILED, f"the weights of {name} are damaged: {first_line(error)}", remedy
-        return OK, f"{name} is on disk"
+            return Status.FAILED, f"the weights of {name} are damaged: {first_line(error)}", remedy
+        return Status.OK, f"{name} is on disk"
     if is_path(source) or Path(source).exists():
-        return FAILED, f"{source} holds no weights", f"Check the path in --{role}."
+        return Status.FAILED, f"{source} holds no weights", f"Check the path in --{role}."
     if refusal := hub_refusal(source):
         remedy = f"Check --{role} and the network, or copy the Hugging Face cache from a machine that has it."
-        return FAILED, f"{name} is not on disk, and {refusal}", remedy
-    return WARNING, f"{name} is not on disk yet", "Its first use downloads it. Do that before you go offline."
+        return Status.FAILED, f"{name} is not on disk, and {refusal}", remedy
+    return Status.WARNING, f"{name} is not on disk yet", "Its first use downloads it. Do that before you go offline."
 
 
 def _server(settings: Settings, role: str) -> tuple[str, ...]:
     from multimon_core.models.server import Server
 
     server = Server(getattr(settings, f"{role}_url"), min(settings.llm_timeout, _SERVER_SECONDS), role)
-    wanted, offered = getattr(settings, role).removeprefix("openai:"), server.models(SILENT)
+    wanted, offered = parse_model_name(getattr(settings, role)).model, server.models(SILENT)
     if wanted not in offered:
         listed = ", ".join(offered[:5]) or "none"
-        return WARNING, f"{server.url} answers, but does not list {wanted}", f"Check --{role}. It lists: {listed}."
-    return OK, f"{server.url} serves {wanted}"
+        return (
+            Status.WARNING,
+            f"{server.url} answers, but does not list {wanted}",
+            f"Check --{role}. It lists: {listed}.",
+        )
+    return Status.OK, f"{server.url} serves {wanted}"

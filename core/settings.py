@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from multimon_core.config.model_names import anchored, parse_model_name
 from multimon_core.config.paths import config_folder
 from multimon_core.errors import InputError
 
@@ -58,8 +59,7 @@ class Settings:
     graphics: str = "auto"
 
     def __post_init__(self) -> None:
-        kind, _, model = self.llm.partition(":")
-        if self.llm not in ("none", "local") and not (kind in ("local", "openai") and model):
+        if not parse_model_name(self.llm).is_valid_llm:
             raise InputError(f"--llm {self.llm} names no language model. Use local:ID, openai:MODEL or none.")
         for role in SERVED:
             if url := getattr(self, f"{role}_url"):
@@ -113,22 +113,6 @@ def resolve(flags: Mapping[str, Any] | None = None, session: Mapping[str, Any] |
         if name in merged:
             merged[name] = anchored(merged[name])
     return Settings(**merged)
-
-
-def anchored(name: str) -> str:
-    """A model name with any local path in it made absolute, since the worker and later commands run elsewhere."""
-    if name.startswith("python:"):
-        source, _, function = name.removeprefix("python:").rpartition(":")
-        return f"python:{anchored(source)}:{function}" if source.endswith(".py") else name
-    prefix = ""
-    if name.startswith("local:"):
-        prefix = "local:"
-    elif name.startswith("open_clip:"):
-        prefix = name.partition("/")[0] + "/"
-    path = os.path.expanduser(name.removeprefix(prefix))
-    if name not in ("none", "local", "auto", "download") and path and os.path.exists(path):
-        return prefix + os.path.abspath(path)
-    return name
 
 
 def _typed(name: str, value: Any, source: str) -> Any:

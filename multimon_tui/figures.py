@@ -4,6 +4,8 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from multimon_core.config.model_names import Provider, parse_model_name
+
 
 def rate_with_evidence(rate: Mapping[str, Any] | None) -> str:
     if not rate or not rate["n"]:
@@ -37,11 +39,10 @@ def moment(timestamp: float) -> str:
 
 def short_name(model: str) -> str:
     """A model's name without its owner or folder."""
-    return (
-        model.removeprefix("open_clip:")
-        if model.startswith("open_clip:") and model.count("/") == 1
-        else model.rstrip("/").rpartition("/")[2]
-    )
+    name = parse_model_name(model)
+    if name.provider is Provider.OPEN_CLIP and name.model and "/" not in name.model:
+        return f"{name.architecture}/{name.model}"
+    return model.rstrip("/").rpartition("/")[2]
 
 
 def comparison_table(comparison: Mapping[str, Any]) -> tuple[list[str], list[list[str]]]:

@@ -10,7 +10,7 @@ from huggingface_hub import constants
 
 from multimon_core.api import Multimon
 from multimon_core.data import PARAPHRASES
-from multimon_core.models.shelf import Shelf
+from multimon_core.models.model_cache import ModelCache
 from multimon_core.store.connection import Store
 from multimon_core.store.sessions import open_session
 from multimon_tui.cli import run
@@ -38,8 +38,8 @@ def own_folders(tmp_path_factory):
         patch.setenv("MULTIMON_IDLE_MINUTES", "1")
         patch.setenv("MULTIMON_CLIP", "none")
         # Models stay loaded from test to test, as they do in the worker.
-        shelf = Shelf()
-        patch.setattr("multimon_core.api.Shelf", lambda: shelf)
+        model_cache = ModelCache()
+        patch.setattr("multimon_core.api.ModelCache", lambda: model_cache)
         # Embedding all the bundled paraphrases takes a minute.
         (home / "paraphrases.tsv").write_text("\n".join(PARAPHRASES.read_text().splitlines()[::10]))
         patch.setattr("multimon_core.pairs.calibration.PARAPHRASES", home / "paraphrases.tsv")

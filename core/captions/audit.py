@@ -94,7 +94,7 @@ def _focus(
     def related(names: Sequence[str]) -> np.ndarray:
         if not wanted:
             return np.ones(len(names), dtype=bool)
-        texts, targets = (embed(work.reference(), some, work.background) for some in (names, wanted))
+        texts, targets = (embed(work.models.reference(), some, work.background) for some in (names, wanted))
         return (texts @ targets.T).max(1) >= _RELATED
 
     near, of_features = dict(zip(themes, related([t.name for t in themes]), strict=True)), related(features.names)

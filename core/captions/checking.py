@@ -9,8 +9,8 @@ from multimon_core.captions.features import ALIGNMENT
 from multimon_core.captions.themes import Theme
 from multimon_core.jobs.work import Work
 from multimon_core.text.words import existence_question, stems
-from multimon_core.text.yes_no import NO, read_strictly
-from multimon_core.vision.questions import Asker, Query
+from multimon_core.text.yes_no import YesNo, read_strictly
+from multimon_core.vision.questions import Query, VisualQA
 
 # An image that matches a claim this well is believed, whatever a model says. With no model, a lower bar decides.
 BELIEVED, BELIEVED_UNCHECKED = 2.5, 1.0
@@ -26,24 +26,24 @@ class Checker:
         references: Sequence[list[Claim] | None],
     ) -> None:
         self._collection, self._inventories = collection, inventories
-        self._asker = None if work.settings.vlm == "none" else Asker(work, "vlm")
+        self._vqa = None if work.settings.vlm == "none" else VisualQA.helper(work)
         self._described = [
             None if claims is None else {word for claim in claims for word in stems(claim.phrase)}
             for claims in references
         ]
-        self.unchecked = not (self._asker or any(references) or any(inventory.known for inventory in inventories))
+        self.unchecked = not (self._vqa or any(references) or any(inventory.known for inventory in inventories))
 
     def judge_of(self, theme: Theme, row: int) -> str | None:
         """Who has the last word on this claim about this image."""
         inventory = self._inventories[row]
         if theme.kind == OBJECT and theme.key in inventory.known:
             return inventory.source
-        if self._asker:
-            return self._asker.talker.name
+        if self._vqa:
+            return self._vqa.model.name
         return ALIGNMENT if self.unchecked else None if self._described[row] is None else REFERENCES
 
     def is_slow(self, theme: Theme, row: int) -> bool:
-        return self._asker is not None and self.judge_of(theme, row) == self._asker.talker.name
+        return self._vqa is not None and self.judge_of(theme, row) == self._vqa.model.name
 
     def doubted(self, theme: Theme) -> list[int]:
         """The rows that nothing quick has cleared."""
@@ -61,17 +61,17 @@ class Checker:
         """Those of the doubted rows on which the claim is false."""
         rows = list(doubted)
         slow = [row for row in rows if self.is_slow(theme, row)]
-        if not (self._asker and slow):
+        if not (self._vqa and slow):
             return rows
         phrases = [theme.mentions[row][0][1].phrase for row in slow]
         prompts = {
-            phrase: self._asker.prompt("ask_yes_no", question=existence_question(phrase)) for phrase in set(phrases)
+            phrase: self._vqa.prompt("ask_yes_no", question=existence_question(phrase)) for phrase in set(phrases)
         }
         queries = [Query(prompts[p], [self._collection.images[row]]) for p, row in zip(phrases, slow, strict=True)]
-        replies = self._asker.ask("check_claim", queries, _ANSWER_TOKENS[not self._asker.talker.slow])
+        replies = self._vqa.ask("check_claim", queries, _ANSWER_TOKENS[not self._vqa.model.slow])
         cleared = {
             row
             for row, phrase, reply in zip(slow, phrases, replies, strict=True)
-            if read_strictly(reply.answer, phrase) != NO
+            if read_strictly(reply.answer, phrase) != YesNo.NO
         }
         return [row for row in rows if row not in cleared]

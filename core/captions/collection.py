@@ -58,7 +58,7 @@ class Collection:
         ]
 
     def vectors(self, work: Work, embeddings: str | None) -> Vectors:
-        encoder = work.shelf.image_encoder("image encoder", work.settings.encoder, work.settings)
+        encoder = work.models.image_encoder("image encoder", work.settings.encoder)
         if not encoder.has_text_tower:
             raise InputError(f"{encoder.name} has no text tower. Choose a CLIP or SigLIP model as --encoder.")
         work.record_model("image encoder", encoder)

@@ -12,7 +12,7 @@ from multimon_core.jobs.work import Work
 from multimon_core.readers.captions import read_captions
 from multimon_core.readers.image_names import ImageNames
 from multimon_core.readers.objects import read_objects
-from multimon_core.vision.detection import ABSENT, LIKELY, spot_objects
+from multimon_core.vision.detection import ABSENT, LIKELY, detect_objects
 
 LISTS, REFERENCES = "object lists", "reference captions"
 
@@ -46,7 +46,7 @@ def inventories(
     if rest and (objects or work.settings.detector != "none"):
         if objects:
             work.progress.note(f"{objects} lacks {len(rest):,} of the images, so those go to the detector.")
-        sightings = spot_objects(work, [collection.images[row] for row in rest])
+        sightings = detect_objects(work, [collection.images[row] for row in rest])
         names = vocabulary.adopt(sightings.classes)
         known = frozenset(names.values())
         for row, scores in zip(rest, sightings.scores, strict=True):

@@ -59,7 +59,7 @@ def find_themes(work: Work, collection: Collection, vocabulary: Vocabulary, leas
 def _merge_synonyms(work: Work, themes: list[Theme]) -> list[Theme]:
     """Single words only: to a sentence encoder, a red bus is much the same as a blue one."""
     words = [theme for theme in themes if theme.kind == PHRASE and " " not in theme.key]
-    vectors = embed(work.reference(), [theme.name for theme in words], work.background)
+    vectors = embed(work.models.reference(), [theme.name for theme in words], work.background)
     heads: list[int] = []
     merged = set()
     for position, theme in enumerate(words):
@@ -84,7 +84,7 @@ def _fullest(themes: list[Theme]) -> list[Theme]:
 
 
 def directions(work: Work, names: Sequence[str]) -> Vectors:
-    return embed(work.encoder(), [f"a photo of {with_article(name)}" for name in names], work.progress)
+    return embed(work.models.encoder(), [f"a photo of {with_article(name)}" for name in names], work.progress)
 
 
 def standardised(cosines: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from multimon_core.export.formats import check_table_target, write_table
 from multimon_core.jobs.work import Work
 from multimon_core.readers.pool import read_pool
 from multimon_core.vision.intake import readable
-from multimon_core.vision.questions import Asker, Query
+from multimon_core.vision.questions import Query, VisualQA
 
 
 def write_captions(
@@ -22,15 +22,15 @@ def write_captions(
         raise InputError(f"{', '.join(pool)} holds no images. Check the path.")
     if any(picture.member for picture in images):
         raise InputError("A table of captions names image files. Unpack the shards first.")
-    asker = Asker(work, "model")
+    vqa = VisualQA.under_test(work)
     queries = [Query(work.settings.question, [image]) for image in images.values()]
-    replies = asker.ask("caption", queries, max_tokens, "writing captions")
+    replies = vqa.ask("caption", queries, max_tokens, "writing captions")
     texts = [
         (r.answer[: r.answer.rfind(". ") + 1] or r.answer) if r.cut_off and r.answer[-1:] != "." else r.answer
         for r in replies
     ]
     rows = [
-        {"image": picture.path, "caption": text, "model": asker.talker.name}
+        {"image": picture.path, "caption": text, "model": vqa.model.name}
         for picture, text in zip(images, texts, strict=True)
     ]
     write_table(Path(out), rows)

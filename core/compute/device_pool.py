@@ -30,7 +30,7 @@ def follow(recipe: Recipe, device: torch.device) -> Any:
     return make(*arguments, device)
 
 
-class Crew:
+class DevicePool:
     """This machine's devices. Each GPU gets two threads: one prepares a batch while the other's is computed."""
 
     local = True

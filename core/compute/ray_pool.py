@@ -1,4 +1,4 @@
-"""A Ray cluster as a crew. Tasks are pure, so Ray simply repeats those of a worker that dies."""
+"""A Ray cluster as a device pool. Tasks are pure, so Ray simply repeats those of a worker that dies."""
 
 import logging
 import socket
@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from weakref import WeakKeyDictionary
 
 from multimon_core import __version__
-from multimon_core.compute.device_pool import Crew, Portable, Recipe, Result, follow
+from multimon_core.compute.device_pool import DevicePool, Portable, Recipe, Result, follow
 from multimon_core.compute.devices import choose_device
 from multimon_core.errors import InputError, ModelError, MultimonError, first_line
 
@@ -23,7 +23,7 @@ _RETRIES = 5
 _MOST_CORES_A_TASK = 4
 
 
-class Cluster(Crew):
+class RayPool(DevicePool):
     """Its GPUs if it has any, and otherwise its cores."""
 
     local = False

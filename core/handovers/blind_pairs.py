@@ -14,7 +14,7 @@ from multimon_core.search.engines import find_pairs
 from multimon_core.store.findings import OTHER, VISUAL, add_finding, list_findings, standing_finding
 from multimon_core.store.images import StoredImage, images_of_pair
 from multimon_core.text.strings import digest
-from multimon_core.vision.questions import Asker, Query
+from multimon_core.vision.questions import Query, VisualQA
 
 MAX_CANDIDATES = 200_000
 _STEP = 256
@@ -38,9 +38,11 @@ def find_blind_pairs(
 ) -> dict[str, Any]:
     """Only the images of candidates are shown to the reference, and only until there are enough pairs."""
     pool, settings = Pool.open(work), work.settings
-    reference = work.shelf.image_encoder("image reference", settings.image_reference, settings)
-    device, crew = work.shelf.device(settings), work.shelf.crew(settings)
-    matches = find_pairs(pool.vectors, threshold, device, engine, MAX_CANDIDATES, settings.seed, work.progress, crew)
+    reference = work.models.image_encoder("image reference", settings.image_reference)
+    device, device_pool = work.models.device(), work.models.device_pool()
+    matches = find_pairs(
+        pool.vectors, threshold, device, engine, MAX_CANDIDATES, settings.seed, work.progress, device_pool
+    )
     work.record_model("image reference", reference)
     ids: list[int] = []
     appearances: Counter[int] = Counter()
@@ -69,7 +71,7 @@ def find_blind_pairs(
 
 
 def _cosines(work: Work, images: list[StoredImage]) -> list[float]:
-    reference = work.shelf.image_encoder("image reference", work.settings.image_reference, work.settings)
+    reference = work.models.image_encoder("image reference", work.settings.image_reference)
     contents = [image.content for image in images]
     vectors = embed_images(reference, contents, lambda at: [images[n].picture for n in at], work.background).read()
     return row_cosines(vectors[0::2], vectors[1::2]).tolist()
@@ -89,11 +91,11 @@ def _save(work: Work, first: StoredImage, second: StoredImage, cosine: float, ot
 
 def _categorize(work: Work) -> None:
     """The pairs of images that have no category yet."""
-    session, asker = work.session, Asker(work, "vlm")
+    session, vqa = work.session, VisualQA.helper(work)
     pairs = list(select_pairs(session, "source = ? AND finding_id IS NULL", [IMAGES], images=True))
-    question = asker.prompt("compare_images", kinds="\n".join(f"{name}: {meaning}" for name, meaning in _KINDS.items()))
+    question = vqa.prompt("compare_images", kinds="\n".join(f"{name}: {meaning}" for name, meaning in _KINDS.items()))
     queries = [Query(question, images_of_pair(session.store, pair.id)) for pair in pairs]
-    for position, reply in asker.stream("compare_images", queries, 12 if asker.talker.slow else 300, "sorting pairs"):
+    for position, reply in vqa.stream("compare_images", queries, 12 if vqa.model.slow else 300, "sorting pairs"):
         said = reply.answer.casefold().replace("color", "colour")
         kind = min(
             (name for name in _KINDS if name.casefold() in said),
@@ -102,7 +104,7 @@ def _categorize(work: Work) -> None:
         )
         with session.change():
             sql = "UPDATE cases SET finding_id = ? WHERE id = ? AND finding_id IS NULL"
-            session.store.execute(sql, [_category(work, kind, asker.talker.name), pairs[position].id])
+            session.store.execute(sql, [_category(work, kind, vqa.model.name), pairs[position].id])
 
 
 def _category(work: Work, kind: str | None, named_by: str) -> int:

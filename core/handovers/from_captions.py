@@ -13,7 +13,7 @@ from multimon_core.store.images import get_images
 from multimon_core.store.labels import FAIL, KEEP, REJECT
 from multimon_core.store.sessions import Session
 from multimon_core.text.words import existence_question, with_article
-from multimon_core.text.yes_no import NO, YES
+from multimon_core.text.yes_no import YesNo
 
 _MOST_IN_A_TOPIC = 200
 
@@ -25,7 +25,11 @@ def to_probes(session: Session, finding: Group, model: str) -> int:
     """
     error, feature = finding.evidence["text_error"], with_article(finding.evidence["visual_feature"])
     rejected = {case.image.id for case in select_errors(session, "f.id = ? AND label = ?", [finding.id, REJECT])}
-    groups = {WITH: (f"with {feature}", NO), WITHOUT: (f"without {feature}", NO), "there": ("really there", YES)}
+    groups = {
+        WITH: (f"with {feature}", YesNo.NO),
+        WITHOUT: (f"without {feature}", YesNo.NO),
+        "there": ("really there", YesNo.YES),
+    }
     questions = [
         probes.Probe(f"{part}-{number}", group, existence_question(error), [image], [truth], {"object": error})
         for part, (group, truth) in groups.items()

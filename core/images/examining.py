@@ -8,13 +8,13 @@ from multimon_core.jobs.work import Work
 from multimon_core.media.outputs import Output
 from multimon_core.store.images import known_outputs
 from multimon_core.text.strings import digest
-from multimon_core.vision.predictions import show
+from multimon_core.vision.predictions import predict_outputs
 
 
 class Examiner:
     def __init__(self, work: Work, pool: Pool) -> None:
         self._work, self._pool = work, pool
-        self.subject = work.shelf.subject(work.settings)
+        self.subject = work.models.under_test()
         self._key = digest(self.subject.name, self.subject.revision)
         self._known: dict[int, Output] = {}
 
@@ -32,6 +32,6 @@ class Examiner:
         stored = known_outputs(work.session.store, self._key, [contents[row] for row in unread])
         self._known |= {row: stored[contents[row]] for row in unread if contents[row] in stored}
         missing = [row for row in unread if row not in self._known][:most_new]
-        fresh = show(work, self.subject, self._key, self._pool.images(work, missing), "asking the model")
+        fresh = predict_outputs(work, self.subject, self._key, self._pool.images(work, missing), "asking the model")
         self._known |= {row: fresh[contents[row]] for row in missing}
         return {row: self._known[row] for row in rows if row in self._known}

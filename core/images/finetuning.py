@@ -49,7 +49,7 @@ def finetune(
         processor.save_pretrained(scratch)
         # What is judged is the model as it was saved.
         after: dict[int, int | None] = {}
-        for outputs in Classifier(str(scratch), original.device).look(
+        for outputs in Classifier(str(scratch), original.device).predict(
             [i.picture for i in pool.images(work, rows)], work.progress
         ):
             after |= zip(rows[len(after) : len(after) + len(outputs)], (o.class_index for o in outputs), strict=True)

@@ -23,7 +23,7 @@ def index_pool(
     entries = list(read_pool(pool, column, encoding))
     if not entries:
         raise InputError(f"{', '.join(pool)} holds no images. Check the path.")
-    encoder = work.shelf.image_encoder("image encoder", work.settings.encoder, work.settings)
+    encoder = work.models.image_encoder("image encoder", work.settings.encoder)
     if not encoder.has_text_tower:
         raise InputError(f"{encoder.name} has no text tower to search by. Choose a CLIP or SigLIP model as --encoder.")
     if embeddings and (shape := read_matrix(Path(embeddings)).shape) != (len(entries), encoder.dimension):

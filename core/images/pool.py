@@ -15,8 +15,8 @@ from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.image_cache import embed_images
 from multimon_core.readers.npy import read_matrix
+from multimon_core.search.files import SearchFiles, fingerprints
 from multimon_core.search.index import Index
-from multimon_core.search.saved import Saved, fingerprints
 from multimon_core.store.images import StoredImage, get_images, pool_facts, pool_rows
 from multimon_core.text.words import stems
 
@@ -41,7 +41,7 @@ class Pool:
         self._encoder: str = facts["encoder"]
         self._index: Index | None = None
         if not (supplied := facts["embeddings"]):
-            encoder = work.shelf.image_encoder("image encoder", self._encoder, work.settings)
+            encoder = work.models.image_encoder("image encoder", self._encoder)
             vectors = embed_images(
                 encoder, self.contents, lambda rows: [image.picture for image in self.images(work, rows)], work.progress
             )
@@ -58,7 +58,7 @@ class Pool:
         """The session's, unless another is given."""
         given = facts or pool_facts(work.session)
         key = work.session.store.path, given, given["embeddings"] and file_stamp(given["embeddings"])
-        return work.shelf.kept("pool", key, lambda: cls(work, given, rows or pool_rows(work.session).fetchall()))
+        return work.model_cache.kept("pool", key, lambda: cls(work, given, rows or pool_rows(work.session).fetchall()))
 
     def __len__(self) -> int:
         return len(self.contents)
@@ -68,7 +68,7 @@ class Pool:
 
     def ensure_index(self, work: Work) -> Index:
         if self._index is None:
-            saved = Saved(str(work.session.store.path), work.session.id, "pool")
+            saved = SearchFiles(str(work.session.store.path), work.session.id, "pool")
             index = Index(fingerprints(self.vectors, work.background), self.vectors.dimension, saved)
             index.build(self.vectors, None, work.settings.seed, work.progress)
             self._index = index
@@ -117,7 +117,7 @@ class Pool:
         return found
 
     def _embed(self, work: Work, texts: Sequence[str]) -> Vectors:
-        return embed(work.shelf.encoder("encoder", self._encoder, work.settings), texts, work.background)
+        return embed(work.models.text_encoder("encoder", self._encoder), texts, work.background)
 
 
 def _added_words(text: str, parent: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from multimon_core.errors import InputError
 from multimon_core.images.topics import TOOL, Topic
-from multimon_core.media.outputs import Output
+from multimon_core.media.outputs import Box, Output
 from multimon_core.media.pictures import Picture
 from multimon_core.store.cases import in_order, save_guesses
 from multimon_core.store.images import StoredImage, picture_of
@@ -96,6 +96,7 @@ def get_tests(session: Session, ids: Sequence[int]) -> list[ImageTest]:
 
 def _read(session: Session, where: str, parameters: Sequence[Any]) -> Iterator[ImageTest]:
     for row in session.store.execute(f"{_SELECT} WHERE {where}", parameters):
-        output = Output(row["output"], row["confidence"], row["class_index"], json.loads(row["boxes"]))
+        boxes = [Box(*box) for box in json.loads(row["boxes"])]
+        output = Output(row["output"], row["confidence"], row["class_index"], boxes)
         fields: list[Any] = [*row[:5], bool(row["sampled"]), *row[6:11], output, picture_of(row), row["content"]]
         yield ImageTest(*fields)

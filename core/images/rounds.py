@@ -33,7 +33,7 @@ def make_loop(
         pool.vectors,
         partial(pool.nearest, work),
         partial(examiner.outputs, most_new=most_new),
-        lambda texts: embed(work.reference(), texts, work.background),
+        lambda texts: embed(work.models.reference(), texts, work.background),
         text,
         expected,
         signals,

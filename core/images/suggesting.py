@@ -37,7 +37,7 @@ def suggest_topics(work: Work, topic: str | int) -> dict[str, Any]:
             _ask(work, "refine_topics", [{"topic": parent.text, "topics": text} for text in listings], len(known))
             + first
         )
-        work.adopt_language_model()
+        work.remember_language_model()
     taken, paths = {sameness_key(other.text) for other in known}, []
     for path in (f"{parent.name}/{name.removeprefix(parent.text + ' ')}" for name in names):
         if (key := sameness_key(topic_text(path))) not in taken:
@@ -52,9 +52,9 @@ def suggest_topics(work: Work, topic: str | int) -> dict[str, Any]:
 
 
 def _ask(work: Work, name: str, values: Sequence[dict[str, str]], luck: int) -> list[str]:
-    template, limit = work.template(name), 600 if work.language_model().strong else 70
+    template, limit = work.template(name), 600 if work.models.language_model().strong else 70
     requests = [Request(template.fill(**given), limit, 0.7, work.settings.seed + luck) for given in values]
-    return [line for reply in work.ask(template, requests, "suggesting topics") for line in topic_lines(reply)]
+    return [line for reply in work.replies.ask(template, requests, "suggesting topics") for line in topic_lines(reply)]
 
 
 def _listing(ideas: Sequence[str], known: Sequence[Topic]) -> str:

@@ -11,7 +11,7 @@ from multimon_core.jobs import queue
 from multimon_core.jobs.kinds import SHAPING, defaults_of, function_for
 from multimon_core.jobs.liveness import lock
 from multimon_core.jobs.work import Work
-from multimon_core.models.shelf import Shelf
+from multimon_core.models.model_cache import ModelCache
 from multimon_core.progress import SILENT, Progress
 from multimon_core.settings import Settings
 from multimon_core.store import jobs
@@ -65,7 +65,11 @@ class _JobProgress(Progress):
 
 
 def execute(
-    store: Store, job: Job, shelf: Shelf, display: Progress = SILENT, give_way: Callable[[], None] | None = None
+    store: Store,
+    job: Job,
+    model_cache: ModelCache,
+    display: Progress = SILENT,
+    give_way: Callable[[], None] | None = None,
 ) -> dict[str, Any]:
     """Do a job that is marked as running, and record how it ended. Raises `Cancelled` or a `MultimonError`."""
     session = Session(store, job.session_id)
@@ -81,7 +85,7 @@ def execute(
         revision = session.revision
         try:
             result = function_for(job.kind)(
-                Work(session, Settings(**job.settings), shelf, progress, job.id), **job.arguments
+                Work(session, Settings(**job.settings), model_cache, progress, job.id), **job.arguments
             )
         finally:
             if job.kind in SHAPING and session.revision not in (revision, None):
@@ -105,28 +109,38 @@ def execute(
 
 
 def run_here(
-    session: Session, kind: str, arguments: dict[str, Any], settings: Settings, shelf: Shelf, display: Progress
+    session: Session,
+    kind: str,
+    arguments: dict[str, Any],
+    settings: Settings,
+    model_cache: ModelCache,
+    display: Progress,
 ) -> dict[str, Any]:
     """Do a new job in this process. It still has a row, so it can be watched, steered, cancelled and resumed."""
     return _in_foreground(
-        session.store, lambda **claim: queue.create_job(session, kind, arguments, settings, **claim), shelf, display
+        session.store,
+        lambda **claim: queue.create_job(session, kind, arguments, settings, **claim),
+        model_cache,
+        display,
     )
 
 
-def resume_here(store: Store, job_id: int, shelf: Shelf, display: Progress) -> dict[str, Any]:
+def resume_here(store: Store, job_id: int, model_cache: ModelCache, display: Progress) -> dict[str, Any]:
     def claim_job(**claim: Any) -> int:
         queue.requeue(store, job_id, **claim)
         return job_id
 
-    return _in_foreground(store, claim_job, shelf, display)
+    return _in_foreground(store, claim_job, model_cache, display)
 
 
-def _in_foreground(store: Store, claim_job: Callable[..., int], shelf: Shelf, display: Progress) -> dict[str, Any]:
+def _in_foreground(
+    store: Store, claim_job: Callable[..., int], model_cache: ModelCache, display: Progress
+) -> dict[str, Any]:
     name = f"command-{uuid.uuid4().hex}"
     try:
         with lock(store, name):
             job = jobs.get_job(store, claim_job(state=jobs.RUNNING, runner=name))
             assert job is not None
-            return execute(store, job, shelf, display)
+            return execute(store, job, model_cache, display)
     finally:
         store.lock_path(name).unlink(missing_ok=True)

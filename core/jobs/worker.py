@@ -15,7 +15,7 @@ from multimon_core.jobs.keys import only_keys_of
 from multimon_core.jobs.liveness import WORKER, lock
 from multimon_core.jobs.queue import waiting_for_worker
 from multimon_core.jobs.runner import execute
-from multimon_core.models.shelf import Shelf
+from multimon_core.models.model_cache import ModelCache
 from multimon_core.store import jobs
 from multimon_core.store.connection import Store
 from multimon_core.store.jobs import Job
@@ -27,7 +27,7 @@ _QUICK_JOBS_KEPT = 200
 
 class Worker:
     def __init__(self, store: Store) -> None:
-        self._store, self._shelf = store, Shelf()
+        self._store, self._model_cache = store, ModelCache()
         # Until it has done a job it holds no model, and has no reason to stay.
         self._idle_seconds = 1.0
         self._busy_at = time.monotonic()
@@ -82,7 +82,7 @@ class Worker:
                 if withheld and not job.quick:
                     jobs.log(self._store, job.id, self._other_key(withheld[0]), notable=True)
                 give_way = partial(self._do_quick_jobs, job.kind) if patient else None
-                execute(self._store, job, self._shelf, give_way=give_way)
+                execute(self._store, job, self._model_cache, give_way=give_way)
         except (Cancelled, MultimonError) as error:
             if type(error) is MultimonError:
                 traceback.print_exc()

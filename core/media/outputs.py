@@ -1,13 +1,22 @@
 """What a vision model says about an image."""
 
+import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
 _COLOURS = ("#ff3b30", "#34c759", "#0a84ff", "#ffd60a", "#ff2dc3", "#00e5ff")
-# A label, a score, and left, top, right and bottom as shares of the image.
-Box = tuple[str, float, float, float, float, float]
+
+
+class Box(NamedTuple):
+    label: str
+    score: float
+    # As shares of the image's width and height.
+    left: float
+    top: float
+    right: float
+    bottom: float
 
 
 class Output(NamedTuple):
@@ -15,6 +24,12 @@ class Output(NamedTuple):
     confidence: float | None = None
     class_index: int | None = None
     boxes: Sequence[Box] = ()
+
+    @classmethod
+    def from_json(cls, stored: str) -> "Output":
+        """The inverse of `json.dumps(output)`."""
+        text, confidence, class_index, boxes = json.loads(stored)
+        return cls(text, confidence, class_index, [Box(*box) for box in boxes])
 
     def names(self, expected: str) -> bool:
         """Whether a classifier gave this class: by its index, or by any of the names that ImageNet lists."""

@@ -20,7 +20,7 @@ def embed_images(
     encoder: ImageEncoder, contents: Sequence[str], pictures: Callable[[list[int]], list[Picture]], progress: Progress
 ) -> UnitRows:
     """One unit row for each content hash. `pictures` is asked for those at the positions that are not cached."""
-    name = digest("images", encoder.name, encoder.revision, encoder.crew.kind == "cpu", PREPROCESSING_VERSION)
+    name = digest("images", encoder.name, encoder.revision, encoder.device_pool.kind == "cpu", PREPROCESSING_VERSION)
     rows = np.empty(len(contents), dtype=np.int64)
     with vector_file(name, encoder.dimension) as stored:
         for start in range(0, len(contents), _CHUNK):
@@ -28,7 +28,7 @@ def embed_images(
             absent = np.flatnonzero(stored.rows_of(keys) < 0).tolist()
             missing = {keys[position]: start + position for position in absent}
             wanted, done = list(missing), 0
-            for vectors in encoder.look(pictures(list(missing.values())), progress):
+            for vectors in encoder.predict(pictures(list(missing.values())), progress):
                 stored.add(wanted[done : done + len(vectors)], np.stack(vectors))
                 done += len(vectors)
                 progress.update("embedding images", start + len(keys) - len(wanted) + done, len(contents))

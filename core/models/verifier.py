@@ -9,7 +9,7 @@ from typing import Any
 import torch
 import transformers
 
-from multimon_core.compute.device_pool import Crew, Recipe
+from multimon_core.compute.device_pool import DevicePool, Recipe
 from multimon_core.compute.devices import measuring_dtype
 from multimon_core.compute.kernels import speed_up
 from multimon_core.errors import ModelError
@@ -28,7 +28,7 @@ class Verifier:
     def __init__(self, name: str, device: torch.device) -> None:
         self.name, self.device = name, device
         self.recipe: Recipe = (Verifier, name)
-        self.crew = Crew([device])
+        self.device_pool = DevicePool([device])
         self._batcher = Batcher(device, on_cpu=32, on_gpu=512)
         self._model: Any = None
         self._tokenizing, self._computing = threading.Lock(), threading.Lock()
@@ -42,7 +42,7 @@ class Verifier:
         self._column = columns[0]
 
     def load(self) -> None:
-        if self._model is not None or not self.crew.local:
+        if self._model is not None or not self.device_pool.local:
             return
         with loading("verifier", self.name):
             if self._model is None:
@@ -56,8 +56,8 @@ class Verifier:
     def contradiction(self, pairs: Sequence[tuple[str, str]], progress: Progress = SILENT) -> list[float]:
         """For each pair, the probability that its second text contradicts its first."""
         order = sorted(range(len(pairs)), key=lambda position: sum(map(len, pairs[position])))
-        batches = self._batcher.split([_from_first_difference(*pairs[i]) for i in order], self.crew.kind)
-        results = self.crew.map(Verifier.score_batch, self, ((batch,) for batch in batches), progress)
+        batches = self._batcher.split([_from_first_difference(*pairs[i]) for i in order], self.device_pool.kind)
+        results = self.device_pool.map(Verifier.score_batch, self, ((batch,) for batch in batches), progress)
         scores = dict(zip(order, (score for batch in results for score in batch), strict=True))
         return [scores[position] for position in range(len(pairs))]
 

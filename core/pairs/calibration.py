@@ -11,6 +11,7 @@ from multimon_core.jobs.work import Work
 from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.pairs.pair_files import read_paraphrases
 from multimon_core.pairs.scoring import Texts, similarities
+from multimon_core.pairs.session_models import adopt_models
 from multimon_core.progress import Progress, Renamed
 from multimon_core.text.strings import digest
 
@@ -35,8 +36,8 @@ def calibrate(work: Work, paraphrases: str | None = None, encoding: str = "utf-8
         raise InputError(
             f"{paraphrases} has {len(pairs):,} pairs. Calibration takes {FEWEST_PARAPHRASES} to {MOST_PARAPHRASES:,}."
         )
-    work.adopt_models()
-    cosines = paraphrase_cosines(work.encoder(), pairs, work.progress)
+    adopt_models(work)
+    cosines = paraphrase_cosines(work.models.encoder(), pairs, work.progress)
     with work.session.change():
         if paraphrases:
             work.session.set("paraphrases", pairs)

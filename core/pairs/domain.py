@@ -18,7 +18,7 @@ _AVOIDED_COSINE = 0.45
 
 def topic_vectors(work: Work, texts: Sequence[str]) -> Vectors:
     """From the reference encoder: the one under test is the wrong judge of its own blind spots."""
-    return embed(work.reference(), texts, work.background)
+    return embed(work.models.reference(), texts, work.background)
 
 
 def pair_vectors(work: Work, pairs: Sequence[Texts]) -> Vectors:

@@ -12,6 +12,7 @@ from multimon_core.pairs.curation import MAX_NAME
 from multimon_core.pairs.pair_files import PairRow, read_pairs
 from multimon_core.pairs.queries import TOOL, get_pairs, save_pairs
 from multimon_core.pairs.scoring import priority, score_texts
+from multimon_core.pairs.session_models import adopt_models
 from multimon_core.readers.tables import checked_text
 from multimon_core.store.findings import CONTROL, FOUND, OTHER, PROBE, add_finding, list_findings, standing_finding
 from multimon_core.store.history import action
@@ -42,7 +43,7 @@ def probe_gaps(work: Work) -> dict[str, Any]:
 
 def score_rows(work: Work, rows: Sequence[PairRow], source: str = "imported") -> dict[str, Any]:
     work.progress.update("loading models")
-    work.adopt_models()
+    adopt_models(work)
     ids: list[int] = []
     for start in range(0, len(rows), _STEP):
         work.progress.update("scoring", start, len(rows))

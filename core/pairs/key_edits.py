@@ -27,7 +27,9 @@ def key_edits(work: Work, pairs: Sequence[Texts]) -> list[Edit | None]:
             options += [(position, edit, edited) for edit, edited in candidates]
     if not options:
         return chosen
-    likeness = similarities(work.reference(), [(edit.before, edit.after) for _, edit, _ in options], work.background)
+    likeness = similarities(
+        work.models.reference(), [(edit.before, edit.after) for _, edit, _ in options], work.background
+    )
     plausible = [(*option, alike) for option, alike in zip(options, likeness, strict=True) if alike >= _LEAST_LIKENESS]
     scores = Checker(work).contradiction([(pairs[position][0], edited) for position, _, edited, _ in plausible])
     best = [-1.0] * len(pairs)

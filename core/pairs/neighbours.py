@@ -25,7 +25,7 @@ def similar_pairs(work: Work, case_id: int, count: int = 50) -> dict[str, Any]:
         raise InputError(f"Case {case_id} is not a pair of texts, so it has no neighbours. Choose one that is.")
     query = _vectors(work, chosen)
     owner = (session.store.path, session.id, work.settings.reference)
-    graph, indexed = work.shelf.kept(
+    graph, indexed = work.model_cache.kept(
         "pair index", owner, lambda: (Graph(query.shape[1], work.settings.seed), set[int]())
     )
     best = select_pairs(session, USUALLY_SHOWN, tail=f"ORDER BY priority DESC LIMIT {MOST_INDEXED}")

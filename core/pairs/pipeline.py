@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from multimon_core.config.model_names import parse_model_name
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.calibration import ensure_calibrated
 from multimon_core.pairs.categorizing.categorize import categories_json, categorize, sort_into_categories
@@ -21,9 +22,9 @@ def run(work: Work, steer: str = "", **options: Any) -> dict[str, Any]:
     # What would fail in the last step fails before the first.
     Steering(steer, options.get("avoid", ""), options.get("stray", 0.5))
     budget = options.get("count", DEFAULT_COUNT), options.get("max_tokens", 0), options.get("max_seconds", 0)
-    work.max_tokens = check_options(work, options.get("source", "both"), *budget).tokens
-    if work.settings.llm.startswith("openai:"):
-        work.language_model()
+    work.replies.max_tokens = check_options(work, options.get("source", "both"), *budget).tokens
+    if parse_model_name(work.settings.llm).is_served:
+        work.models.language_model()
 
     def scrape_ids() -> dict[str, Any]:
         result = scrape(work, steer=steer, **scraping)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from multimon_core.compute.stats import paraphrase_percentile, wilson
+from multimon_core.config.model_names import anchored
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.calibration import paraphrase_cosines, session_paraphrases
@@ -13,7 +14,6 @@ from multimon_core.pairs.categorizing.categorize import require_pairs
 from multimon_core.pairs.pair_files import read_pairs
 from multimon_core.pairs.queries import TOOL, select_pairs
 from multimon_core.pairs.scoring import Checker, Texts, similarities
-from multimon_core.settings import anchored
 from multimon_core.store.findings import CONTROL, OTHER, list_findings
 from multimon_core.store.labels import KEEP
 
@@ -90,7 +90,7 @@ def _fails(work: Work, name: str, pairs: Sequence[Texts], percentile: float | No
     """Whether each pair embeds alike: by calibrated percentile or, with none, by the raw threshold."""
     work.progress.update("loading the encoder")
     remembered = work.session.get("settings", {}).get("encoder")
-    encoder = work.shelf.encoder("encoder" if name == remembered else "rival", name, work.settings)
+    encoder = work.models.text_encoder("encoder" if name == remembered else "rival", name)
     cosines = similarities(encoder, pairs, work.progress)
     if percentile is None:
         return [cosine >= work.settings.min_similarity for cosine in cosines]

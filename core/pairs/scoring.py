@@ -8,6 +8,7 @@ from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.pairs.queries import Pair
+from multimon_core.pairs.session_models import check_models
 from multimon_core.pairs.verdicts import known_verdicts, save_verdicts
 from multimon_core.progress import Progress
 from multimon_core.text.strings import digest
@@ -27,7 +28,7 @@ class Checker:
 
     def __init__(self, work: Work) -> None:
         self._work = work
-        self._verifier = work.verifier()
+        self._verifier = work.models.verifier()
         self._asked: set[frozenset[str]] = set()
 
     @property
@@ -60,7 +61,7 @@ class Checker:
 
 def describe(work: Work, texts: Texts, similarity: float, different: float) -> Pair:
     """A pair from its scores, flagged where the tokenizer rather than the model loses something."""
-    first, second = work.encoder().tokenize(texts)
+    first, second = work.models.encoder().tokenize(texts)
     flags = ("same-tokens",) * (first.ids == second.ids) + ("truncated",) * (first.truncated or second.truncated)
     failure = work.settings.is_failure(similarity, different)
     return Pair(*texts, similarity, different, failure, family(*texts), flags, job_id=work.job_id)
@@ -68,7 +69,7 @@ def describe(work: Work, texts: Texts, similarity: float, different: float) -> P
 
 def score_texts(work: Work, pairs: Sequence[Texts]) -> list[Pair]:
     scores = zip(
-        pairs, similarities(work.encoder(), pairs, work.background), Checker(work).different(pairs), strict=True
+        pairs, similarities(work.models.encoder(), pairs, work.background), Checker(work).different(pairs), strict=True
     )
     return [describe(work, *score) for score in scores]
 
@@ -82,7 +83,7 @@ def priority(pair: Pair, preferred: bool = True) -> float:
 
 def warm_up(work: Work) -> dict[str, Any]:
     """Load what scoring needs while the analyst is still typing."""
-    work.check_models()
-    work.encoder().load()
-    work.verifier().load()
+    check_models(work)
+    work.models.encoder().load()
+    work.models.verifier().load()
     return {}

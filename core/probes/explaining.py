@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from multimon_core.compute.stats import wilson
+from multimon_core.config.model_names import parse_model_name
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.probes import mmmu
@@ -14,7 +15,7 @@ from multimon_core.probes.queries import MMMU, Probe, error_kinds, find_set, pro
 from multimon_core.store.groups import Group
 from multimon_core.store.labels import ERROR_KINDS
 from multimon_core.text.chat import Request
-from multimon_core.vision.questions import Asker, Query
+from multimon_core.vision.questions import Query, VisualQA
 
 _STEP = 8
 _MOST_CHARACTERS = 3000
@@ -60,8 +61,8 @@ class _Tester:
     """Asks again without the image: once with a description in its place, and once with nothing."""
 
     def __init__(self, work: Work, found: Group) -> None:
-        self._model = Asker(work, "model")
-        self._describer = self._model if work.settings.vlm in ("auto", "none") else Asker(work, "vlm")
+        self._model = VisualQA.under_test(work)
+        self._describer = self._model if work.settings.vlm in ("auto", "none") else VisualQA.helper(work)
         self._tokens = found.evidence.get("max_tokens") or mmmu.usual_tokens(self._model)
 
     def test(self, probes: Sequence[Probe]) -> list[Probe]:
@@ -86,7 +87,7 @@ class _Tester:
         own = {probe.id: probe.details["description"] for probe in probes if "description" in probe.details}
         rest = [probe for probe in probes if probe.id not in own]
         queries = [Query(describer.prompt("describe_image"), [image]) for probe in rest for image in probe.images]
-        replies = iter(describer.ask("describe_image", queries, 120 if describer.talker.slow else 800))
+        replies = iter(describer.ask("describe_image", queries, 120 if describer.model.slow else 800))
         return own | {probe.id: "\n".join(next(replies).answer for _ in probe.images) for probe in rest}
 
 
@@ -104,11 +105,9 @@ def _sort(work: Work, probes: Sequence[Probe]) -> list[tuple[Probe, str | None, 
         elif not probe.question and len((probe.response or "").split()) < 10:
             verdicts[probe.id] = None, "There is no question or reasoning to read. Give --questions."
     unread, template = [probe for probe in probes if probe.id not in verdicts], work.template("explain_error")
-    requests = [
-        Request(template.fill(**_facts(probe)), 60 if work.settings.llm.startswith("local") else 400)
-        for probe in unread
-    ]
-    for probe, reply in zip(unread, work.ask(template, requests), strict=True):
+    max_tokens = 400 if parse_model_name(work.settings.llm).is_served else 60
+    requests = [Request(template.fill(**_facts(probe)), max_tokens) for probe in unread]
+    for probe, reply in zip(unread, work.replies.ask(template, requests), strict=True):
         kind = _KIND.search(reply.answer)
         verdicts[probe.id] = ERROR_KINDS[(kind.lastindex or 1) - 1] if kind else None, reply.answer[:_MOST_CHARACTERS]
     return [(probe, *verdicts[probe.id]) for probe in probes]

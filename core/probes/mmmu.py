@@ -15,7 +15,7 @@ from multimon_core.probes.pope_scores import grouped
 from multimon_core.probes.queries import MMMU, Probe, probes_of, save_answer, save_scores, save_set
 from multimon_core.store.images import StoredImage
 from multimon_core.vision.intake import required
-from multimon_core.vision.questions import Asker, Query
+from multimon_core.vision.questions import Query, VisualQA
 
 
 def score(
@@ -67,12 +67,12 @@ def ask(
 ) -> dict[str, Any]:
     if out:
         check_table_target(Path(out), [questions])
-    items, asker = read_items([questions], images, encoding), Asker(work, "model")
+    items, vqa = read_items([questions], images, encoding), VisualQA.under_test(work)
     if blank := [item.id for item in items if not item.question and not item.pictures]:
         raise InputError(f"{blank[0]} has neither a question nor an image. Give the file of questions.")
-    max_tokens = max_tokens or usual_tokens(asker)
-    facts = {"kind": MMMU, "questions": questions, "model": work.settings.model, "revision": asker.talker.revision}
-    name = f"{Path(questions).stem} · {Path(asker.talker.name).name}"
+    max_tokens = max_tokens or usual_tokens(vqa)
+    facts = {"kind": MMMU, "questions": questions, "model": work.settings.model, "revision": vqa.model.revision}
+    name = f"{Path(questions).stem} · {Path(vqa.model.name).name}"
     set_id = save_set(
         work.session,
         name,
@@ -80,8 +80,8 @@ def ask(
         _probes(work, items),
     )
     probes = probes_of(work.session, set_id)
-    queries = [query(asker, probe, probe.images) for probe in probes]
-    for position, reply in asker.stream("ask_exam", queries, max_tokens, "asking"):
+    queries = [query(vqa, probe, probe.images) for probe in probes]
+    for position, reply in vqa.stream("ask_exam", queries, max_tokens, "asking"):
         probe = probes[position] = judged(probes[position], reply.answer)
         save_answer(work.session, probe.id, reply.answer, probe.parsed, probe.correct)
     if out:
@@ -89,15 +89,15 @@ def ask(
     return save_scores(work.session, set_id, mmmu_scores(probes))
 
 
-def usual_tokens(asker: Asker) -> int:
-    return 32 if asker.talker.slow else 1024
+def usual_tokens(vqa: VisualQA) -> int:
+    return 32 if vqa.model.slow else 1024
 
 
-def query(asker: Asker, probe: Probe, images: Sequence[StoredImage], description: str | None = None) -> Query:
+def query(vqa: VisualQA, probe: Probe, images: Sequence[StoredImage], description: str | None = None) -> Query:
     options = listed_options(probe)
     how = "with the letter of the right option" if probe.details["choice"] else "with a number or a few words"
     return Query(
-        asker.prompt("ask_exam", question=probe.question, options=options, description=description, how=how), images
+        vqa.prompt("ask_exam", question=probe.question, options=options, description=description, how=how), images
     )
 
 

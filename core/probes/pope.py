@@ -15,7 +15,7 @@ from multimon_core.probes.queries import POPE, Probe, find_set, probes_of, save_
 from multimon_core.readers.image_names import ImageFinder
 from multimon_core.text.yes_no import PARSERS
 from multimon_core.vision.intake import required
-from multimon_core.vision.questions import Asker, Query
+from multimon_core.vision.questions import Query, VisualQA
 
 # A local model on a CPU writes slowly, and a server's model may think aloud first.
 _ANSWER_TOKENS = 16, 300
@@ -47,10 +47,10 @@ def ask(
     _check_parser(parser)
     if out:
         check_table_target(Path(out), [questions])
-    asked, talker = read_questions(Path(questions), encoding), Asker(work, "model").talker
+    asked, vlm = read_questions(Path(questions), encoding), VisualQA.under_test(work).model
     probes = _probes(work, asked, ImageFinder(Path(questions), images))
-    facts = {"kind": POPE, "questions": questions, "model": talker.name, "revision": talker.revision, "parser": parser}
-    set_id = save_set(work.session, f"{Path(questions).stem} · {Path(talker.name).name}", facts, probes)
+    facts = {"kind": POPE, "questions": questions, "model": vlm.name, "revision": vlm.revision, "parser": parser}
+    set_id = save_set(work.session, f"{Path(questions).stem} · {Path(vlm.name).name}", facts, probes)
     result = ask_stored(work, set_id)
     if out:
         rows = [
@@ -64,10 +64,10 @@ def ask(
 
 def ask_stored(work: Work, set_id: int) -> dict[str, Any]:
     """One image's questions are asked together, so that a local model looks at it once."""
-    parser, asker = find_set(work.session, set_id, POPE).evidence["parser"], Asker(work, "model")
+    parser, vqa = find_set(work.session, set_id, POPE).evidence["parser"], VisualQA.under_test(work)
     probes = sorted(probes_of(work.session, set_id), key=lambda probe: probe.images[0].id)
-    queries = [Query(asker.prompt("ask_yes_no", question=probe.question), probe.images) for probe in probes]
-    for position, reply in asker.stream("ask_yes_no", queries, _ANSWER_TOKENS[not asker.talker.slow], "asking"):
+    queries = [Query(vqa.prompt("ask_yes_no", question=probe.question), probe.images) for probe in probes]
+    for position, reply in vqa.stream("ask_yes_no", queries, _ANSWER_TOKENS[not vqa.model.slow], "asking"):
         judged = _judged(probes[position], reply.answer, parser)
         save_answer(work.session, judged.id, reply.answer, judged.parsed, judged.correct)
     return save_scores(work.session, set_id, pope_scores(probes_of(work.session, set_id)))

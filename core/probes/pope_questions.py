@@ -15,8 +15,8 @@ from multimon_core.jobs.work import Work
 from multimon_core.probes.pope_files import SAMPLINGS
 from multimon_core.readers.objects import read_objects
 from multimon_core.readers.pool import read_pool
-from multimon_core.text.yes_no import NO, YES
-from multimon_core.vision.detection import ABSENT, CERTAIN, spot_objects
+from multimon_core.text.yes_no import YesNo
+from multimon_core.vision.detection import ABSENT, CERTAIN, detect_objects
 from multimon_core.vision.intake import readable
 
 Lists = Mapping[str, set[str]]
@@ -63,7 +63,7 @@ def _detected(work: Work, folder: str) -> tuple[Lists, Lists]:
     """What the detector is unsure of is never asked about."""
     images, _ = readable(work, [entry.picture for entry in read_pool([folder]) if not entry.picture.member])
     names = [os.path.relpath(picture.path, folder) for picture in images]
-    scores = dict(zip(names, spot_objects(work, list(images.values())).scores, strict=True))
+    scores = dict(zip(names, detect_objects(work, list(images.values())).scores, strict=True))
     seen, possible = (
         {image: {name for name, score in found.items() if score >= least} for image, found in scores.items()}
         for least in (CERTAIN, ABSENT)
@@ -89,6 +89,6 @@ def _questions(
             else:
                 missing = rng.choice(absent) if sampling == "random" else absent[0]
             absent.remove(missing)
-            for name, label in ((there, YES), (missing, NO)):
+            for name, label in ((there, YesNo.YES), (missing, YesNo.NO)):
                 text = f"Is there {'an' if name[0] in 'aeiou' else 'a'} {name} in the image?"
                 yield {"image": image, "text": text, "label": label, "object": name, "sampling": sampling}

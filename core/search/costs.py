@@ -35,8 +35,8 @@ class Costs:
     def __init__(self, search: Search) -> None:
         self._search = search
         self._survey: Survey | None = None
-        times = search.crew.map(Scanner.time_tile, search.scanner, [(width,) for width in _TIMED_WIDTHS])
-        narrow, wide = (seconds / search.crew.size for seconds in times)
+        times = search.device_pool.map(Scanner.time_tile, search.scanner, [(width,) for width in _TIMED_WIDTHS])
+        narrow, wide = (seconds / search.device_pool.size for seconds in times)
         self._column_seconds = max(wide - narrow, wide / 100) / (_TIMED_WIDTHS[1] - _TIMED_WIDTHS[0])
         self._pair_seconds = max(0, narrow - _TIMED_WIDTHS[0] * self._column_seconds)
 
@@ -90,4 +90,4 @@ class Costs:
     def _survivor_seconds(self, share: float) -> float:
         search = self._search
         each = _MAPPED_SURVIVOR_SECONDS if search.vectors.on_disk else _HELD_SURVIVOR_SECONDS
-        return search.pair_count * share * each * search.vectors.dimension / search.crew.size
+        return search.pair_count * share * each * search.vectors.dimension / search.device_pool.size

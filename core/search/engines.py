@@ -5,18 +5,18 @@ import time
 import numpy as np
 import torch
 
-from multimon_core.compute.device_pool import Crew
+from multimon_core.compute.device_pool import DevicePool
 from multimon_core.compute.vectors import Rows, UnitRows
 from multimon_core.errors import InputError
 from multimon_core.progress import SILENT, Progress
 from multimon_core.search.costs import Costs
+from multimon_core.search.earlier import recollect, remember
 from multimon_core.search.exact import search_exact
+from multimon_core.search.files import SearchFiles, fingerprints
 from multimon_core.search.hnsw import search_hnsw
 from multimon_core.search.index import Index
 from multimon_core.search.matches import DEFAULT_LIMIT, Collector, Matches
-from multimon_core.search.recollection import recollect, remember
 from multimon_core.search.request import Search
-from multimon_core.search.saved import Saved, fingerprints
 from multimon_core.search.tiles import Scanner
 
 # Exact search misses nothing, so it is given up only when it is both long and clearly the slower.
@@ -33,9 +33,9 @@ def find_pairs(
     limit: int = DEFAULT_LIMIT,
     seed: int = 0,
     progress: Progress = SILENT,
-    crew: Crew | None = None,
-    index_in: Saved | None = None,
-    pairs_in: Saved | None = None,
+    device_pool: DevicePool | None = None,
+    index_in: SearchFiles | None = None,
+    pairs_in: SearchFiles | None = None,
     dtype: torch.dtype | None = None,
 ) -> Matches:
     """The pairs of rows whose cosine is at or above `threshold`.
@@ -64,7 +64,15 @@ def find_pairs(
             saved_at = time.monotonic()
 
     search = Search(
-        vectors, threshold, start, collector, Scanner(dtype, device), crew or Crew([device]), seed, progress, save
+        vectors,
+        threshold,
+        start,
+        collector,
+        Scanner(dtype, device),
+        device_pool or DevicePool([device]),
+        seed,
+        progress,
+        save,
     )
     if search.pair_count:
         costs = Costs(search)
@@ -85,7 +93,9 @@ def find_pairs(
     return Matches(pairs[ranking], cosines[ranking], count, used, recall, len(vectors) - start)
 
 
-def _index_if_chosen(search: Search, costs: Costs, engine: str, prints: Rows, saved: Saved | None) -> Index | None:
+def _index_if_chosen(
+    search: Search, costs: Costs, engine: str, prints: Rows, saved: SearchFiles | None
+) -> Index | None:
     if engine == "exact" or (engine == "auto" and costs.exact().seconds < _SECONDS_WORTH_SAVING):
         return None
     vectors = search.vectors

@@ -1,4 +1,4 @@
-"""Exact search: every block of the upper triangle, spread over the crew."""
+"""Exact search: every block of the upper triangle, spread over the device pool."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -16,22 +16,22 @@ CPU_BLOCK, GPU_BLOCK = 8192, 65536
 
 
 def search_exact(search: Search, basis: Vectors | None) -> None:
-    vectors, crew, collector = search.vectors, search.crew, search.collector
+    vectors, device_pool, collector = search.vectors, search.device_pool, search.collector
     bounds = bounds_of(vectors, basis, search.progress)
-    size = CPU_BLOCK if crew.kind == "cpu" else GPU_BLOCK
+    size = CPU_BLOCK if device_pool.kind == "cpu" else GPU_BLOCK
     edges = [*range(0, search.start, size), *range(search.start, len(vectors), size), len(vectors)]
     columns = range(edges.index(search.start), len(edges) - 1)
 
     @cache
     def block(number: int) -> Any:
-        return crew.share(Block.of(np.arange(edges[number], edges[number + 1]), vectors, bounds))
+        return device_pool.share(Block.of(np.arange(edges[number], edges[number + 1]), vectors, bounds))
 
     def places() -> Iterator[tuple[int, int]]:
         return ((row, column) for column in columns for row in range(column + 1))
 
     tasks = ((block(i), block(j), search.threshold, collector.limit, collector.floor) for i, j in places())
     done = 0
-    results = crew.map(Scanner.scan, search.scanner, tasks, search.progress)
+    results = device_pool.map(Scanner.scan, search.scanner, tasks, search.progress)
     for (row, column), found in zip(places(), results, strict=True):
         collector.add(found)
         height, width = edges[row + 1] - edges[row], edges[column + 1] - edges[column]

@@ -72,7 +72,7 @@ def _scan(search: Search, index: Index, rows: Rows, limit: int) -> Iterator[Foun
         return Block.of(ids, search.vectors, index.bounds)
 
     last = int(rows.max(initial=0))
-    later = search.crew.share(block(rows))
+    later = search.device_pool.share(block(rows))
     earlier = (block(np.arange(start, min(start + CPU_BLOCK, last))) for start in range(0, last, CPU_BLOCK))
     tasks = ((part, later, search.threshold, limit, search.collector.floor) for part in earlier)
-    return search.crew.map(Scanner.scan, search.scanner, tasks, search.progress)
+    return search.device_pool.map(Scanner.scan, search.scanner, tasks, search.progress)

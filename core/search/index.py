@@ -9,8 +9,8 @@ from multimon_core.compute.vectors import Rows, UnitRows, Vectors
 from multimon_core.config.paths import file_sha256, replacing
 from multimon_core.progress import Progress
 from multimon_core.search.bound import bounds_of
+from multimon_core.search.files import SearchFiles, positions
 from multimon_core.search.graph import Graph
-from multimon_core.search.saved import Saved, positions
 
 _STEP_ROWS = 1024
 _SAVE_SECONDS = 300
@@ -18,7 +18,7 @@ _MOST_STALE_SHARE = 0.25
 
 
 class Index:
-    def __init__(self, prints: Rows, dimension: int, saved: Saved | None) -> None:
+    def __init__(self, prints: Rows, dimension: int, saved: SearchFiles | None) -> None:
         self._saved, self._dimension = saved, dimension
         self._distinct, self._first_rows, self._group = np.unique(prints, return_index=True, return_inverse=True)
         self._stored = saved.read("index.npz") if saved else None

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from multimon_core.compute.device_pool import Crew
+from multimon_core.compute.device_pool import DevicePool
 from multimon_core.compute.vectors import UnitRows
 from multimon_core.progress import Progress
 from multimon_core.search.matches import Collector
@@ -20,7 +20,7 @@ class Search:
     start: int
     collector: Collector
     scanner: Scanner
-    crew: Crew
+    device_pool: DevicePool
     seed: int
     progress: Progress
     # Told whenever the collector holds the answers of exactly this many rows.

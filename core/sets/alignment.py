@@ -32,7 +32,7 @@ def measure_alignment(work: Work, card: Card, generated: ImageSet) -> None:
     prompts = sorted({generated.members[row].prompt for row in rows})
     numbers = {prompt: number for number, prompt in enumerate(prompts)}
     own = np.array([numbers[generated.members[row].prompt] for row in rows])
-    images, texts = generated.vectors(work, encoder)[rows].read(), embed(work.encoder(), prompts, work.progress)
+    images, texts = generated.vectors(work, encoder)[rows].read(), embed(work.models.encoder(), prompts, work.progress)
     work.record_model("encoder", encoder)
     cosines = row_cosines(images, texts[own])
     outranked, chance = _outranked(work, images, texts, own, cosines)
@@ -50,7 +50,11 @@ def measure_alignment(work: Work, card: Card, generated: ImageSet) -> None:
         axis.reason = "the prompts are too alike to tell an image's own from the others"
         card.leave_out(axis.reason, "off_prompt")
     blind = blind_spots(work, prompts, texts)
-    cut = {prompt for prompt, tokens in zip(prompts, work.encoder().tokenize(prompts), strict=True) if tokens.truncated}
+    cut = {
+        prompt
+        for prompt, tokens in zip(prompts, work.models.encoder().tokenize(prompts), strict=True)
+        if tokens.truncated
+    }
     for at in np.argsort(cosines, kind="stable").tolist():
         prompt, cosine = prompts[own[at]], float(cosines[at])
         details: dict[str, object] = {

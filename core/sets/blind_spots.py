@@ -36,7 +36,7 @@ def blind_spots(work: Work, prompts: Sequence[str], vectors: Vectors) -> dict[st
         fitting = sorted(item for word in {word.text for word in words(prompt)} for item in by_word.get(word, ()))
         twins = [(category, twin) for _, edit, category in fitting if (twin := edit.apply(prompt))]
         tries += [(row, *twin) for twin in ([known[prompt]] if prompt in known else twins[:_TRIES])]
-    twin_vectors = embed(work.encoder(), [twin for _, _, twin in tries], work.progress)
+    twin_vectors = embed(work.models.encoder(), [twin for _, _, twin in tries], work.progress)
     found: dict[str, dict[str, str]] = {}
     for (row, category, twin), cosine in zip(
         tries, row_cosines(vectors[[row for row, _, _ in tries]], twin_vectors), strict=True

@@ -4,6 +4,7 @@ import numpy as np
 
 from multimon_core.compute.stats import mean_of
 from multimon_core.compute.vectors import row_cosines
+from multimon_core.config.model_names import Provider, parse_model_name
 from multimon_core.errors import InputError, ModelError
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
@@ -13,7 +14,7 @@ from multimon_core.sets.loading import ImageSet
 
 PREFIX, WEIGHT = "A photo depicts ", 2.5
 VIT_B_32 = {"patch_size": 32, "hidden_size": 768, "num_hidden_layers": 12, "hidden_act": "quick_gelu"}
-_OPEN_CLIP = "open_clip:ViT-B-32-quickgelu/"
+_OPEN_CLIP_ARCHITECTURE = "ViT-B-32-quickgelu"
 _BOTH = ("clipscore", "refclipscore")
 
 
@@ -27,8 +28,8 @@ def measure_clipscore(work: Work, card: Card, generated: ImageSet) -> None:
     try:
         _check_architecture(name)
         tower, encoder = (
-            work.shelf.encoder("clip", name, work.settings),
-            work.shelf.image_encoder("clip images", name, work.settings),
+            work.models.text_encoder("clip", name),
+            work.models.image_encoder("clip images", name),
         )
         prompts = embed(tower, [PREFIX + member.prompt for member in members], work.progress)
         images = generated.vectors(work, encoder)[rows].read()
@@ -51,8 +52,9 @@ def measure_clipscore(work: Work, card: Card, generated: ImageSet) -> None:
 
 
 def _check_architecture(name: str) -> None:
-    if name.startswith("open_clip:"):
-        fits = name.startswith(_OPEN_CLIP)
+    parsed = parse_model_name(name)
+    if parsed.provider is Provider.OPEN_CLIP:
+        fits = parsed.architecture == _OPEN_CLIP_ARCHITECTURE
     else:
         with loading("CLIP model", name):
             config = load_config(name)

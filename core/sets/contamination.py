@@ -37,7 +37,7 @@ def check_contamination(
     train_column: str | None = None,
     encoding: str = "utf-8",
 ) -> dict[str, Any]:
-    tiling = Tiling(work.shelf.device(work.settings), work.progress)
+    tiling = Tiling(work.models.device(), work.progress)
     if is_features(benchmark) or is_features(train):
         raise InputError(
             "A copy is confirmed by its pixels or words, and a .npy file has none. Give it as --embeddings."
@@ -76,7 +76,7 @@ def check_contamination(
 
 def _repeated_texts(work: Work, tiling: Tiling, own: Sequence[str], train: Sequence[str]) -> Axis:
     """As for images, with words for pixels. A template that many training texts share does not make a copy."""
-    vectors, seen = (embed_rows(work.reference(), texts, work.progress) for texts in (own, train))
+    vectors, seen = (embed_rows(work.models.reference(), texts, work.progress) for texts in (own, train))
     neighbours, _ = tiling.nearest(vectors, seen, _NEIGHBOURS, "finding neighbours")
     cases = []
     for row, text in enumerate(own):

@@ -16,7 +16,7 @@ from multimon_core.sets.queries import DRAWN, PICTURES, TOOL, SetCase, add_case
 from multimon_core.store.findings import CONTROL
 from multimon_core.store.groups import save_group
 from multimon_core.text.strings import digest, inert
-from multimon_core.vision.intake import readable, take_in
+from multimon_core.vision.intake import readable, register_images
 
 
 def draw_pairs(
@@ -30,7 +30,7 @@ def draw_pairs(
 ) -> dict[str, Any]:
     """A picture's file is named by all that made it, so none is drawn twice and no name gives its text away."""
     wanted, style = wanted_pictures(work, seeds, controls), Style(steps, guidance, size)
-    generator, database = work.shelf.generator(work.settings), work.session.store.path
+    generator, database = work.models.generator(), work.session.store.path
     folder = Path(out) if out else private_folder(database.with_name(f"{database.name}-pictures"))
     folder.mkdir(parents=True, exist_ok=True)
     recipe = generator.name, generator.revision, style
@@ -92,7 +92,7 @@ class _Gallery:
 
     def add(self, drawings: Sequence[Drawing]) -> None:
         session = self._work.session
-        images = take_in(self._work, [drawing.picture for drawing in drawings], self._work.background)
+        images = register_images(self._work, [drawing.picture for drawing in drawings], self._work.background)
         with session.change():
             for picture, texts, drawn, category, seed in drawings:
                 if isinstance(image := images[picture], str):

@@ -8,7 +8,7 @@ from multimon_core.sets.downstream import downstream_rates, picture_sets
 from multimon_core.sets.queries import DRAWN, select_cases
 from multimon_core.store.cases import save_guesses
 from multimon_core.store.labels import NEITHER, SAME
-from multimon_core.vision.questions import Asker, Query
+from multimon_core.vision.questions import Query, VisualQA
 
 _LEAD_IN = r"\W*(?:(?:the )?answer(?: is)?\W+)?(?:(?:option|description|text)\W+)?"
 # The article in "A bus is shown" is no answer.
@@ -24,18 +24,18 @@ def read_guess(answer: str, swapped: bool) -> str | None:
 def guess_pictures(work: Work) -> dict[str, Any]:
     """Each is asked in both orders, since small models favour a letter. Answers that disagree make no guess."""
     session, sets = work.session, picture_sets(work.session)
-    cases, asker = list(select_cases(session, "source = ?", [DRAWN])), Asker(work, "vlm")
+    cases, vqa = list(select_cases(session, "source = ?", [DRAWN])), VisualQA.helper(work)
     # Offered a way out, the small models that run on a CPU take it for every picture.
-    is_open = None if asker.talker.slow else ""
+    is_open = None if vqa.model.slow else ""
     queries = [
-        Query(asker.prompt("which_text", first=first, second=second, open=is_open), [case.image])
+        Query(vqa.prompt("which_text", first=first, second=second, open=is_open), [case.image])
         for case in cases
         if case.image
         for first, second in (case.texts, case.texts[::-1])
     ]
     answers: dict[int, str | None] = {}
     guessed = 0
-    for position, reply in asker.stream("which_text", queries, 6 if asker.talker.slow else 300, "guessing"):
+    for position, reply in vqa.stream("which_text", queries, 6 if vqa.model.slow else 300, "guessing"):
         answers[position] = read_guess(reply.answer, swapped=bool(position % 2))
         if position ^ 1 in answers:
             guess = answers[position] if answers[position] == answers[position ^ 1] else None

@@ -70,7 +70,7 @@ class ImageSet:
 
 
 def session_encoder(work: Work) -> Any:
-    return work.shelf.image_encoder("image encoder", work.settings.encoder, work.settings)
+    return work.models.image_encoder("image encoder", work.settings.encoder)
 
 
 def feature_encoder(work: Work, features: str) -> Any:
@@ -79,7 +79,7 @@ def feature_encoder(work: Work, features: str) -> Any:
     if name.lower() == "inception":
         raise InputError("Inception's features are not among --features. Ask for FID with --inception download.")
     own = name == work.settings.encoder
-    encoder = session_encoder(work) if own else work.shelf.image_encoder("image reference", name, work.settings)
+    encoder = session_encoder(work) if own else work.models.image_encoder("image reference", name)
     work.record_model("image features", encoder)
     return encoder
 

@@ -58,7 +58,7 @@ def score_sets(
 class _Scorer:
     def __init__(self, work: Work, features: str, reference: ImageSet | None, train: ImageSet | None) -> None:
         self._work, self._features, self._reference, self._train = work, features, reference, train
-        self._tiling = Tiling(work.shelf.device(work.settings), work.progress)
+        self._tiling = Tiling(work.models.device(), work.progress)
         self._yardstick: Yardstick | None = None
 
     def score(self, own: ImageSet, name: str, top: int) -> dict[str, Any]:
@@ -126,7 +126,7 @@ class _Scorer:
         if not (own.images and reference.images):
             card.leave_out("a .npy file does not say what its features are, and FID is defined on Inception's", "fid")
         elif weights := find_weights(work.settings.inception):
-            inception = work.shelf.inception(weights, work.settings)
+            inception = work.models.inception(weights)
             work.record_model("FID", inception)
             card.values["fid"] = frechet_distance(own.vectors(work, inception), reference.vectors(work, inception))
         else:

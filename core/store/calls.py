@@ -2,10 +2,23 @@
 
 import json
 import time
-from typing import Any
+from typing import TypedDict
 
 from multimon_core.store.sessions import Session
 from multimon_core.text.chat import Reply, Request
+
+
+class Call(TypedDict):
+    id: int
+    job_id: int | None
+    model: str
+    purpose: str
+    messages: list[dict[str, str]]
+    reply: str
+    prompt_tokens: int | None
+    reply_tokens: int | None
+    cut_off: bool
+    created_at: float
 
 
 def stored_reply(session: Session, key: str) -> Reply | None:
@@ -39,10 +52,17 @@ def call_ids(session: Session) -> list[int]:
     ]
 
 
-def get_call(session: Session, call_id: int) -> dict[str, Any]:
-    row = session.store.rows(
-        "SELECT id, job_id, model, purpose, messages, reply, prompt_tokens, reply_tokens, cut_off, "
-        "created_at FROM calls WHERE id = ?",
-        [call_id],
-    )[0]
-    return {**row, "messages": json.loads(row["messages"]), "cut_off": bool(row["cut_off"])}
+def get_call(session: Session, call_id: int) -> Call:
+    (row,) = session.store.rows("SELECT * FROM calls WHERE id = ?", [call_id])
+    return Call(
+        id=row["id"],
+        job_id=row["job_id"],
+        model=row["model"],
+        purpose=row["purpose"],
+        messages=json.loads(row["messages"]),
+        reply=row["reply"],
+        prompt_tokens=row["prompt_tokens"],
+        reply_tokens=row["reply_tokens"],
+        cut_off=bool(row["cut_off"]),
+        created_at=row["created_at"],
+    )

@@ -68,9 +68,7 @@ def pool_rows(session: Session) -> sqlite3.Cursor:
 
 def known_outputs(store: Store, model: str, contents: Sequence[str]) -> dict[str, Output]:
     sql = "SELECT content, output FROM outputs WHERE model = ? AND content IN (SELECT value FROM json_each(?))"
-    return {
-        content: Output(*json.loads(text)) for content, text in store.rows(sql, [model, json.dumps(list(contents))])
-    }
+    return {content: Output.from_json(text) for content, text in store.rows(sql, [model, json.dumps(list(contents))])}
 
 
 def save_outputs(store: Store, model: str, outputs: Mapping[str, Output]) -> None:

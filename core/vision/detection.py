@@ -7,24 +7,26 @@ from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.store.images import StoredImage, known_outputs
 from multimon_core.text.strings import digest
-from multimon_core.vision.predictions import show
+from multimon_core.vision.predictions import predict_outputs
 
 # An object is absent below the last of these. A question's right answer needs more certainty than a statistic does.
 CERTAIN, LIKELY, ABSENT = 0.8, 0.5, 0.3
 
 
-class Sightings(NamedTuple):
+class Detections(NamedTuple):
     classes: list[str]
     # For each image, the best score of each class that has one worth keeping.
     scores: list[dict[str, float]]
 
 
-def spot_objects(work: Work, images: Sequence[StoredImage]) -> Sightings:
+def detect_objects(work: Work, images: Sequence[StoredImage]) -> Detections:
     if work.settings.detector == "none":
         raise InputError("This needs a detector or lists of objects. Name one with --detector, or give the lists.")
-    detector, store = work.shelf.spotter(work.settings), work.session.store
+    detector, store = work.models.detector(), work.session.store
     key = digest("spotting", detector.name, detector.revision)
     known = known_outputs(store, key, [image.content for image in images])
     work.record_model("detector", detector)
-    known |= show(work, detector, key, [image for image in images if image.content not in known], "detecting objects")
-    return Sightings(detector.classes, [{box[0]: box[1] for box in known[image.content].boxes} for image in images])
+    known |= predict_outputs(
+        work, detector, key, [image for image in images if image.content not in known], "detecting objects"
+    )
+    return Detections(detector.classes, [{box[0]: box[1] for box in known[image.content].boxes} for image in images])

@@ -16,7 +16,7 @@ _STEP = 256
 _MOST_LISTED = 1000
 
 
-def take_in(work: Work, given: Sequence[Picture], progress: Progress) -> dict[Picture, StoredImage | str]:
+def register_images(work: Work, given: Sequence[Picture], progress: Progress) -> dict[Picture, StoredImage | str]:
     """Each image's row or, if it cannot be read, the reason."""
     store, pictures = work.session.store, list(dict.fromkeys(given))
     found: list[StoredImage | str] = []
@@ -39,7 +39,7 @@ def take_in(work: Work, given: Sequence[Picture], progress: Progress) -> dict[Pi
 
 def readable(work: Work, pictures: Sequence[Picture]) -> tuple[dict[Picture, StoredImage], list[dict[str, str]]]:
     """The images that can be read, and the others with their reasons, which also go to the job's log."""
-    found = take_in(work, pictures, work.progress)
+    found = register_images(work, pictures, work.progress)
     broken = [{"image": storable(p.name), "reason": reason} for p, reason in found.items() if isinstance(reason, str)]
     if broken and len(broken) == len(found):
         raise InputError(
@@ -52,7 +52,7 @@ def readable(work: Work, pictures: Sequence[Picture]) -> tuple[dict[Picture, Sto
 
 def required(work: Work, pictures: Sequence[Picture]) -> dict[Picture, StoredImage]:
     """For work that would be wrong with an image left out."""
-    found = take_in(work, pictures, work.progress)
+    found = register_images(work, pictures, work.progress)
     if broken := [(picture, reason) for picture, reason in found.items() if isinstance(reason, str)]:
         raise InputError(
             f"{len(broken):,} of the {len(found):,} images cannot be read, as {storable(broken[0][0].name)}: "

@@ -17,12 +17,20 @@ class Query(NamedTuple):
     images: Sequence[StoredImage]
 
 
-class Asker:
+class VisualQA:
     def __init__(self, work: Work, role: str) -> None:
         """`role` is the setting that names the model: `model` for the one under test, or `vlm` for a helper."""
         self._work, self._role = work, "model under test" if role == "model" else "vision-language model"
-        self.talker = work.shelf.talker(work.settings, role)
+        self.model = work.models.vlm(role)
         self._templates: dict[str, Template] = {}
+
+    @classmethod
+    def under_test(cls, work: Work) -> "VisualQA":
+        return cls(work, "model")
+
+    @classmethod
+    def helper(cls, work: Work) -> "VisualQA":
+        return cls(work, "vlm")
 
     def prompt(self, name: str, **values: object) -> str:
         if name not in self._templates:
@@ -38,27 +46,27 @@ class Asker:
         self, purpose: str, queries: Sequence[Query], max_tokens: int, stage: str = ""
     ) -> Iterator[tuple[int, Reply]]:
         """Each query's position with its reply, which is stored by then."""
-        work, talker = self._work, self.talker
+        work, vlm = self._work, self.model
         missing: defaultdict[str, list[int]] = defaultdict(list)
         done = 0
         for position, (text, images) in enumerate(queries):
-            key = digest(talker.name, talker.revision, text, [image.content for image in images], max_tokens)
+            key = digest(vlm.name, vlm.revision, text, [image.content for image in images], max_tokens)
             if reply := calls.stored_reply(work.session, key):
                 done += 1
                 yield position, reply
             else:
                 missing[key].append(position)
-        work.record_model(self._role, talker)
+        work.record_model(self._role, vlm)
         if not missing:
             return
         progress = work.progress if stage else work.background
         progress.update(stage, done, len(queries))
         asked = [(queries[at].text, [image.picture for image in queries[at].images]) for at, *_ in missing.values()]
         waiting = list(missing.items())
-        for number, (reply, _) in talker.answer(asked, max_tokens, work.progress):
+        for number, (reply, _) in vlm.answer(asked, max_tokens, work.progress):
             (key, positions), (text, pictures) = waiting[number], asked[number]
             shown = Request([{"role": "user", "content": "\n".join([*(p.name for p in pictures), text])}], max_tokens)
-            calls.save_call(work.session, work.job_id, key, talker.name, purpose, shown, reply)
+            calls.save_call(work.session, work.job_id, key, vlm.name, purpose, shown, reply)
             yield from ((position, reply) for position in positions)
             done += len(positions)
             progress.update(stage, done, len(queries))

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from multimon_core.doctor import FAILED, OK, WARNING, Check, attempt, check_database, check_machine
+from multimon_core.doctor import Check, Status, attempt, check_database, check_machine
 from multimon_core.errors import EXPECTED, InputError
 from multimon_core.settings import Settings, resolve, settings_file
 from multimon_core.store.connection import Store
@@ -26,22 +26,30 @@ def _remembered(db: str | None, name: str | None) -> dict[str, Any]:
 
 def _terminal(settings: Settings) -> tuple[str, ...]:
     if not sys.stdin.isatty():
-        return WARNING, "there is none, so only the headless commands work", "For the app, connect with `ssh -t`."
+        return (
+            Status.WARNING,
+            "there is none, so only the headless commands work",
+            "For the app, connect with `ssh -t`.",
+        )
     term, (columns, rows) = os.environ.get("TERM", ""), os.get_terminal_size(sys.stdin.fileno())
     if term in ("", "dumb"):
-        return WARNING, f"TERM is {term or 'not set'}", "Run: export TERM=xterm-256color"
+        return Status.WARNING, f"TERM is {term or 'not set'}", "Run: export TERM=xterm-256color"
     if "utf" not in sys.stdin.encoding.lower():
-        return WARNING, f"its encoding is {sys.stdin.encoding}", "Run: export LANG=C.UTF-8"
+        return Status.WARNING, f"its encoding is {sys.stdin.encoding}", "Run: export LANG=C.UTF-8"
     if columns < 80 or rows < 24:
-        return WARNING, f"{columns}×{rows}", "Make it at least 80×24."
+        return Status.WARNING, f"{columns}×{rows}", "Make it at least 80×24."
     colours = "16 million" if os.environ.get("COLORTERM") in ("truecolor", "24bit") else 256 if "256" in term else 16
     protocol = choose_protocol(settings.graphics, os.environ)
     detail = (
         f"{term}, {columns}×{rows}, {'no' if os.environ.get('NO_COLOR') else colours} colours, pictures as {protocol}"
     )
     if colours == 16:
-        return WARNING, detail, "Pictures will be coarse. If the terminal can do more: export TERM=xterm-256color"
-    return OK, detail
+        return (
+            Status.WARNING,
+            detail,
+            "Pictures will be coarse. If the terminal can do more: export TERM=xterm-256color",
+        )
+    return Status.OK, detail
 
 
 def _show(result: dict[str, Any]) -> None:
@@ -58,17 +66,19 @@ def doctor(db: str | None, session: str | None, as_json: bool, **given: Any) -> 
     with options.quiet_stdout():
         try:
             settings = resolve(options.split_settings(given)[0], _remembered(db, session))
-            first = Check("settings", OK, str(settings_file()) if settings_file().exists() else "there is no file")
+            first = Check(
+                "settings", Status.OK, str(settings_file()) if settings_file().exists() else "there is no file"
+            )
         except InputError as error:
             settings, first = (
                 Settings(),
-                Check("settings", FAILED, str(error), "The rest is checked with the defaults."),
+                Check("settings", Status.FAILED, str(error), "The rest is checked with the defaults."),
             )
         checks = [first, attempt("database", lambda: check_database(db)), *check_machine(settings)]
     checks.append(attempt("terminal", lambda: _terminal(settings)))
-    passed = all(check.status != FAILED for check in checks)
+    passed = all(check.status != Status.FAILED for check in checks)
     print_result(
-        {"checks": [c._asdict() | {"ok": c.status != FAILED} for c in checks], "passed": passed}, as_json, _show
+        {"checks": [c._asdict() | {"ok": c.status != Status.FAILED} for c in checks], "passed": passed}, as_json, _show
     )
     return 0 if passed else 1
 

@@ -12,7 +12,7 @@ from PIL import Image
 from multimon_core.errors import InputError, ModelError
 from multimon_core.media.pictures import Picture
 from multimon_core.models.vision.encoder import open_image_encoder
-from multimon_core.models.vision.factory import open_subject
+from multimon_core.models.vision.factory import open_model_under_test
 from multimon_core.progress import SILENT
 from multimon_core.settings import Settings
 from support.pictures import drawn
@@ -21,8 +21,8 @@ CPU = torch.device("cpu")
 
 
 def look(name, *paths, **settings):
-    subject = open_subject(name, Settings(**settings), CPU)
-    return [output for batch in subject.look([Picture(str(path)) for path in paths], SILENT) for output in batch]
+    subject = open_model_under_test(name, Settings(**settings), CPU)
+    return [output for batch in subject.predict([Picture(str(path)) for path in paths], SILENT) for output in batch]
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_an_encoder_classifies_zero_shot(circle):
 def test_open_clip_images_match_the_library(circle, tmp_path):
     model, _, transform = open_clip.create_model_and_transforms("ViT-S-32-alt")
     torch.save(model.state_dict(), tmp_path / "w.pt")
-    (vectors,) = open_image_encoder(f"open_clip:ViT-S-32-alt/{tmp_path / 'w.pt'}", CPU).look(
+    (vectors,) = open_image_encoder(f"open_clip:ViT-S-32-alt/{tmp_path / 'w.pt'}", CPU).predict(
         [Picture(str(circle))], SILENT
     )
     expected = model.eval().encode_image(transform(Image.open(circle))[None], normalize=True).detach().numpy()

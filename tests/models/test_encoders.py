@@ -6,7 +6,7 @@ import transformers
 from safetensors.torch import load_file, save_file
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
-from multimon_core.compute.device_pool import Crew
+from multimon_core.compute.device_pool import DevicePool
 from multimon_core.compute.devices import choose_device
 from multimon_core.errors import InputError, ModelError
 from multimon_core.models.batching import Batcher
@@ -186,10 +186,10 @@ def test_devices():
 
 def test_several_devices_give_the_same_vectors_in_order(hf_clip):
     alone, spread = (open_encoder(str(hf_clip[2]), CPU) for _ in range(2))
-    spread.crew = Crew([torch.device("cpu", 0), torch.device("cpu", 1)])
+    spread.device_pool = DevicePool([torch.device("cpu", 0), torch.device("cpu", 1)])
     texts = [f"{first} {second}" for first in CAPTIONS for second in CAPTIONS[:12]]
     np.testing.assert_allclose(embed(spread, texts, cache=False), embed(alone, texts, cache=False), atol=1e-6)
-    assert len(spread.crew._replicas[spread]) == 2
+    assert len(spread.device_pool._replicas[spread]) == 2
 
 
 def test_the_verifier_s_scores_equal_the_library_s():

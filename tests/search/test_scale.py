@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 import torch
 
-from multimon_core.compute.device_pool import Crew
+from multimon_core.compute.device_pool import DevicePool
 from multimon_core.compute.vectors import UnitRows
 from multimon_core.errors import Cancelled
 from multimon_core.progress import SILENT, Progress
 from multimon_core.search.bound import bounds_of, survey
 from multimon_core.search.costs import Costs, Plan
+from multimon_core.search.files import SearchFiles
 from multimon_core.search.graph import Graph
-from multimon_core.search.saved import Saved
 from support.vectors import brute_force, clustered, find, found, tapering
 
 VECTORS = tapering(3000)
@@ -27,7 +27,7 @@ def small_blocks(monkeypatch):
 
 @pytest.fixture
 def saved(tmp_path):
-    return Saved(str(tmp_path))
+    return SearchFiles(str(tmp_path))
 
 
 @pytest.fixture
@@ -50,8 +50,8 @@ def test_the_bound_is_never_below_the_cosine():
 @pytest.mark.parametrize("width", [16, 64])
 def test_bounded_tiles_on_several_devices_miss_nothing(monkeypatch, dtype, width):
     monkeypatch.setattr(Costs, "exact", lambda costs: Plan(costs._sample().basis(width), width, 0))
-    crew = Crew([torch.device("cpu", 0), torch.device("cpu", 1)])
-    assert found(find(VECTORS, 0.9, "exact", crew=crew, dtype=dtype)) == TRUE
+    device_pool = DevicePool([torch.device("cpu", 0), torch.device("cpu", 1)])
+    assert found(find(VECTORS, 0.9, "exact", device_pool=device_pool, dtype=dtype)) == TRUE
     assert len(TRUE) > 1000
 
 

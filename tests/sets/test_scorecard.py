@@ -174,7 +174,7 @@ def test_real_inception_weights(shapes):
         pytest.skip("the standard Inception weights are not in PyTorch's cache")
     from multimon_core.media.pictures import Picture
 
-    first, near, far = inception.Inception(weights, CPU).look_at_batch(
+    first, near, far = inception.Inception(weights, CPU).predict_batch(
         [Picture(shapes[n]["image"]) for n in (0, 4, -1)]
     )
     assert first.shape == (2048,) and np.linalg.norm(first - near) < np.linalg.norm(first - far)

@@ -14,7 +14,7 @@ import pytest
 
 from multimon_core.jobs import queue
 from multimon_core.jobs.runner import execute
-from multimon_core.models.shelf import Shelf
+from multimon_core.models.model_cache import ModelCache
 
 MULTIMON = str(Path(sys.executable).with_name("multimon"))
 
@@ -53,7 +53,7 @@ def stop_worker(db):
 def work_off(session):
     """What the worker would do."""
     for job in queue.waiting_for_worker(session.store):
-        execute(session.store, job, Shelf())
+        execute(session.store, job, ModelCache())
 
 
 class Terminal:

@@ -7,25 +7,25 @@ from pathlib import Path
 import torch
 
 from multimon_core.jobs import kinds, queue, worker
-from multimon_core.models.shelf import Shelf
+from multimon_core.models.model_cache import ModelCache, Models
 from multimon_core.pairs import calibration
 from multimon_core.settings import Settings
 from multimon_tui import app, cli  # noqa: F401
 
 # A pool of threads does not survive a fork.
 torch.set_num_threads(1)
-SHELF, _SETTINGS = Shelf(), Settings()
-for _role in ("encoder", "reference"):
-    SHELF.encoder(_role, getattr(_SETTINGS, _role), _SETTINGS).load()
-SHELF.verifier(_SETTINGS).load()
-SHELF.fluency(_SETTINGS)
+MODEL_CACHE = ModelCache()
+_models = Models(Settings(), MODEL_CACHE)
+for _model in (_models.encoder(), _models.reference(), _models.verifier()):
+    _model.load()
+_models.fluency()
 for _kind in kinds.SHAPING:
     kinds.function_for(_kind)
 
 
 def serve(db, cache, paraphrases):
     os.environ["XDG_CACHE_HOME"], calibration.PARAPHRASES = cache, Path(paraphrases)
-    worker.Shelf = lambda: SHELF
+    worker.ModelCache = lambda: MODEL_CACHE
     worker.main(Path(db))
 
 

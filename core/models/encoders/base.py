@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from multimon_core.compute.device_pool import Crew, Recipe
+from multimon_core.compute.device_pool import DevicePool, Recipe
 from multimon_core.compute.devices import measuring_dtype
 from multimon_core.compute.vectors import Vectors
 from multimon_core.errors import ModelError
@@ -37,7 +37,7 @@ class TextEncoder(ABC):
         self.device = device
         self.dtype = measuring_dtype(device)
         self.batcher = Batcher(device, on_cpu=cpu_batch, on_gpu=1024)
-        self.crew = Crew([device])
+        self.device_pool = DevicePool([device])
         self._tower: Any = None
         # Two locks, so that one thread can tokenize while another computes.
         self._tokenizing, self._computing = threading.Lock(), threading.Lock()
@@ -59,7 +59,7 @@ class TextEncoder(ABC):
 
     @property
     def precision(self) -> torch.dtype:
-        return self.dtype if self.crew.local else measuring_dtype(torch.device(self.crew.kind))
+        return self.dtype if self.device_pool.local else measuring_dtype(torch.device(self.device_pool.kind))
 
     def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
         with self._tokenizing:
@@ -67,16 +67,16 @@ class TextEncoder(ABC):
 
     def load(self) -> None:
         """Load the weights, once, unless a cluster does the encoding."""
-        if self._tower is None and self.crew.local:
+        if self._tower is None and self.device_pool.local:
             with loading("encoder", self.name):
                 self._tower = self._tower or self._load()
 
     def encode(self, texts: Sequence[str], progress: Progress = SILENT) -> Iterator[tuple[Sequence[int], Vectors]]:
         """Unit float32 vectors, a batch at a time, each with the positions of its texts."""
         order = sorted(range(len(texts)), key=lambda position: self._batch_order(texts[position]))
-        batches = self.batcher.split(order, self.crew.kind)
+        batches = self.batcher.split(order, self.device_pool.kind)
         tasks = (([texts[position] for position in batch],) for batch in batches)
-        return zip(batches, self.crew.map(TextEncoder.encode_batch, self, tasks, progress), strict=True)
+        return zip(batches, self.device_pool.map(TextEncoder.encode_batch, self, tasks, progress), strict=True)
 
     def encode_batch(self, texts: Sequence[str]) -> Vectors:
         self.load()

@@ -10,7 +10,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import torch
 from PIL import Image
 
-from multimon_core.compute.device_pool import Crew, Recipe
+from multimon_core.compute.device_pool import DevicePool, Recipe
 from multimon_core.compute.devices import measuring_dtype
 from multimon_core.media.outputs import Output
 from multimon_core.media.pictures import Picture
@@ -21,7 +21,7 @@ from multimon_core.progress import Progress
 Result = TypeVar("Result")
 
 
-class Subject(Protocol):
+class ModelUnderTest(Protocol):
     """A model under test."""
 
     name: str
@@ -29,7 +29,7 @@ class Subject(Protocol):
     # How many new images a round can ask about while the analyst waits.
     per_round: int
 
-    def look(self, pictures: Sequence[Picture], progress: Progress) -> Iterator[Sequence[Output]]:
+    def predict(self, pictures: Sequence[Picture], progress: Progress) -> Iterator[Sequence[Output]]:
         """A batch at a time, in order."""
         ...
 
@@ -42,7 +42,7 @@ class ImageModel(ABC, Generic[Result]):
 
     def __init__(self, name: str, device: torch.device, cpu_batch: int, gpu_batch: int) -> None:
         self.name, self.device, self.dtype = name, device, measuring_dtype(device)
-        self.crew = Crew([device])
+        self.device_pool = DevicePool([device])
         self._batcher = Batcher(device, cpu_batch, gpu_batch)
         self._computing, self._loaded = threading.Lock(), False
 
@@ -62,11 +62,11 @@ class ImageModel(ABC, Generic[Result]):
                     self._load()
                     self._loaded = True
 
-    def look(self, pictures: Sequence[Picture], progress: Progress) -> Iterator[Sequence[Result]]:
-        batches = ((batch,) for batch in self._batcher.split(pictures, self.crew.kind))
-        return self.crew.map(ImageModel.look_at_batch, self, batches, progress)
+    def predict(self, pictures: Sequence[Picture], progress: Progress) -> Iterator[Sequence[Result]]:
+        batches = ((batch,) for batch in self._batcher.split(pictures, self.device_pool.kind))
+        return self.device_pool.map(ImageModel.predict_batch, self, batches, progress)
 
-    def look_at_batch(self, pictures: Sequence[Picture]) -> list[Result]:
+    def predict_batch(self, pictures: Sequence[Picture]) -> list[Result]:
         self.load()
         return [result for _, results in self._batcher.run(self._compute, pictures) for result in results]
 

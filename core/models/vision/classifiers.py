@@ -64,9 +64,9 @@ class ZeroShotClassifier:
         self.per_round = 40 if device.type == "cpu" else 2000
         self._prompts: np.ndarray | None = None
 
-    def look(self, pictures: Sequence[Picture], progress: Progress) -> Iterator[list[Output]]:
+    def predict(self, pictures: Sequence[Picture], progress: Progress) -> Iterator[list[Output]]:
         if self._prompts is None:
             prompts = [f"a photo of a {name}" for name in self.classes]
             self._prompts = embed(open_encoder(self.name, self._device), prompts)
-        for vectors in self._images.look(pictures, progress):
+        for vectors in self._images.predict(pictures, progress):
             yield _likeliest(_ZERO_SHOT_SCALE * torch.from_numpy(np.stack(vectors) @ self._prompts.T), self.classes)

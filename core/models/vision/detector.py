@@ -44,7 +44,9 @@ class Detector(ImageModel[Output]):
     def _boxes(self, found: dict[str, torch.Tensor]) -> list[Box]:
         names = [self._model.config.id2label[number] for number in found["labels"].tolist()]
         corners = found["boxes"].float().clamp(0, 1).tolist()
-        return [(name, score, *box) for name, score, box in zip(names, found["scores"].tolist(), corners, strict=True)]
+        return [
+            Box(name, score, *box) for name, score, box in zip(names, found["scores"].tolist(), corners, strict=True)
+        ]
 
     def _describe(self, found: dict[str, torch.Tensor]) -> Output:
         """Its confidence is that of its most doubtful decision, to show a box or to leave one out."""
@@ -55,7 +57,7 @@ class Detector(ImageModel[Output]):
         return Output(text, min((max(score, 1 - score) for score in scores), default=None), boxes=boxes)
 
 
-class Spotter(Detector):
+class PresenceDetector(Detector):
     """Gives the best box of each class, doubtful ones too."""
 
     def __init__(self, name: str, device: torch.device) -> None:
@@ -64,7 +66,7 @@ class Spotter(Detector):
             self.revision, config = revision_of(name), load_config(name)
         if "ForObjectDetection" not in " ".join(config.architectures or ()):
             raise InputError(f"{name} is no object detector. Choose one such as facebook/detr-resnet-50.")
-        self.recipe = (Spotter, name)
+        self.recipe = (PresenceDetector, name)
         self.classes = sorted(set(config.id2label.values()) - {"N/A"})
         if len(config.id2label) == 91 and "hair drier" in self.classes:
             self.classes = [name for name in self.classes if name not in _NEVER_ANNOTATED]

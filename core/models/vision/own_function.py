@@ -10,7 +10,7 @@ from typing import Any
 
 from multimon_core.config.paths import file_sha256
 from multimon_core.errors import InputError, ModelError, first_line
-from multimon_core.media.outputs import Output
+from multimon_core.media.outputs import Box, Output
 from multimon_core.media.pictures import Picture
 from multimon_core.progress import Progress
 from multimon_core.text.strings import MAX_TEXT_CHARACTERS, storable
@@ -38,7 +38,7 @@ class OwnFunction:
         except (Exception, SystemExit) as error:
             raise ModelError(f"Cannot load {name}: {type(error).__name__}: {first_line(error)}.\n{_CONTRACT}") from None
 
-    def look(self, pictures: Sequence[Picture], progress: Progress) -> Iterator[list[Output]]:
+    def predict(self, pictures: Sequence[Picture], progress: Progress) -> Iterator[list[Output]]:
         for picture in pictures:
             image = picture.open()
             try:
@@ -61,5 +61,5 @@ def _as_output(result: Any, width: int, height: int) -> Output:
         if not (left <= right and top <= bottom):
             raise ValueError("a box is not (label, score, left, top, right, bottom) in pixels")
         corners = float(left) / width, float(top) / height, float(right) / width, float(bottom) / height
-        boxes.append((storable(str(label)), float(score), *corners))
+        boxes.append(Box(storable(str(label)), float(score), *corners))
     return Output(storable(result["text"])[:MAX_TEXT_CHARACTERS], confidence, boxes=boxes)

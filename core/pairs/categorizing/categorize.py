@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from multimon_core.errors import InputError
-from multimon_core.jobs.work import OverBudget, Work
+from multimon_core.jobs.replies import OverBudget
+from multimon_core.jobs.work import Work
 from multimon_core.pairs.categorizing.grouping import Group, defining_edits, edit_of, group_by_edits, nearest_kinds
 from multimon_core.pairs.categorizing.naming import name_by_edits, name_by_model
 from multimon_core.pairs.categorizing.proposing import propose_groups
@@ -30,7 +31,7 @@ def require_pairs(work: Work) -> None:
 def categorize(work: Work) -> dict[str, Any]:
     require_pairs(work)
     sort_into_categories(work, with_model=work.settings.llm != "none")
-    work.adopt_language_model()
+    work.remember_language_model()
     return {"categories": categories_json(work)}
 
 
@@ -41,7 +42,7 @@ def sort_into_categories(work: Work, with_model: bool, only_other: bool = False)
     """
     if with_model:
         work.progress.update("loading the language model")
-        work.language_model()
+        work.models.language_model()
     findings = [finding for finding in list_findings(work.session, TOOL) if finding.kind == FOUND]
     pairs = list(select_pairs(work.session, "coalesce(f.kind, '') NOT IN (?, ?)", [CONTROL, PROBE]))
     fill_key_edits(work, pairs, work.progress)
@@ -97,7 +98,7 @@ def _place(work: Work, pairs: list[Pair], groups: Sequence[Group]) -> list[Pair]
 def _new_groups(work: Work, pairs: list[Pair], settled: list[Group], with_model: bool, least: int) -> list[Group]:
     if len(pairs) < least:
         return []
-    if with_model and work.language_model().strong:
+    if with_model and work.models.language_model().strong:
         if (proposed := propose_groups(work, pairs, settled)) is not None:
             return [group for group in proposed if len(group.pairs) >= least]
         work.progress.note("The language model proposed no usable categories, so pairs are grouped by their edits.")

@@ -30,14 +30,14 @@ def name_by_model(work: Work, groups: Sequence[Group]) -> None:
     A group with no usable answer keeps the name that it has.
     """
     groups = [group for group in groups if not group.edits[0].swap]
-    template, model, seed = work.template("name_group"), work.language_model(), work.settings.seed
+    template, model, seed = work.template("name_group"), work.models.language_model(), work.settings.seed
     questions = [
         (group, listing) for group in groups for listing in _listings(group, 1 if model.strong else _OPINIONS, seed)
     ]
     requests = [
         Request(template.fill(edits=listing), 600 if model.strong else 24, seed=seed) for _, listing in questions
     ]
-    answers = list(map(name_and_description, work.ask(template, requests, "naming categories")))
+    answers = list(map(name_and_description, work.replies.ask(template, requests, "naming categories")))
     unnamed = 0
     taken: set[str] = set()
     for group in groups:

@@ -40,12 +40,14 @@ def propose_groups(work: Work, pairs: Sequence[Pair], settled: Sequence[Group]) 
     messages = template.fill(
         pairs=listing, most=MOST_GROUPS, settled=", ".join(group.name for group in settled) or None
     )
-    (reply,) = work.ask(template, [Request(messages, 2000, seed=work.settings.seed)], "proposing categories")
+    (reply,) = work.replies.ask(template, [Request(messages, 2000, seed=work.settings.seed)], "proposing categories")
     for item in list(json_items(reply))[:MOST_GROUPS]:
         name = one_line(item.get("name"))[:MAX_NAME]
         if name.strip(".") and name.casefold() != OTHER:
             group = Group(
-                name=name, description=one_line(item.get("description"))[:600], named_by=work.language_model().name
+                name=name,
+                description=one_line(item.get("description"))[:600],
+                named_by=work.models.language_model().name,
             )
             groups.setdefault(name.casefold(), group)
     if len(groups) == len(settled) or not _assign(work, bundles, groups):
@@ -68,7 +70,7 @@ def _assign(work: Work, bundles: list[list[Pair]], groups: dict[str, Group]) -> 
         for listing in listings
     ]
     assigned = False
-    for chunk, reply in zip(chunks, work.ask(template, requests, "sorting pairs"), strict=True):
+    for chunk, reply in zip(chunks, work.replies.ask(template, requests, "sorting pairs"), strict=True):
         waiting = {str(number): bundle for number, bundle in chunk.items()}
         for item in json_items(reply):
             group = groups.get(one_line(item.get("category")).casefold())

@@ -25,7 +25,7 @@ _MOST_KEPT = 200
 class CaptionPool:
     def __init__(self, work: Work) -> None:
         self._work = work
-        most = _MOST_CAPTIONS.get(work.shelf.device(work.settings).type, _MOST_CAPTIONS_ON_GPU)
+        most = _MOST_CAPTIONS.get(work.models.device().type, _MOST_CAPTIONS_ON_GPU)
         given = select_pairs(
             work.session, "source IN ('scraped', 'imported', 'probe')", tail="ORDER BY c.id LIMIT 5000"
         )
@@ -84,5 +84,7 @@ class CaptionPool:
 
     def _topics(self) -> Vectors:
         if self._vectors is None:
-            self._vectors = embed(self._work.reference(), self.texts, Renamed(self._work.progress, "reading topics"))
+            self._vectors = embed(
+                self._work.models.reference(), self.texts, Renamed(self._work.progress, "reading topics")
+            )
         return self._vectors

@@ -21,6 +21,7 @@ from multimon_core.pairs.generation.llm_writer import plan_orders, write_pairs
 from multimon_core.pairs.key_edits import fill_key_edits
 from multimon_core.pairs.queries import TOOL, save_pairs, select_pairs
 from multimon_core.pairs.scoring import ON_DOMAIN, warm_up
+from multimon_core.pairs.session_models import adopt_models
 from multimon_core.pairs.steering import Steering, remember_text, save_batch
 from multimon_core.store.findings import (
     CONTROL,
@@ -81,11 +82,11 @@ def generate(
 ) -> dict[str, Any]:
     """With a count of 0 and no other budget, it runs until it is cancelled or nothing new is left."""
     budget = check_options(work, source, count, max_tokens, max_seconds)
-    steering, work.max_tokens = Steering(steer, avoid, stray), budget.tokens
+    steering, work.replies.max_tokens = Steering(steer, avoid, stray), budget.tokens
     require_pairs(work)
     only = {find_finding(work.session, TOOL, wanted).id for wanted in category}
     work.progress.update("loading models")
-    work.adopt_models()
+    adopt_models(work)
     if work.settings.llm == "none":
         source, judged = "edits", False
     if not any(finding.kind not in (CONTROL, VISUAL) for finding in list_findings(work.session, TOOL)):
@@ -95,7 +96,7 @@ def generate(
 
     pairs = list(select_pairs(work.session, "job_id = ? AND source IN ('llm', 'edits')", [work.job_id]))
     controls = [pair for pair in pairs if pair.is_control]
-    work.adopt_language_model()
+    work.remember_language_model()
     return {
         "pairs": [pair.as_json() for pair in pairs if not pair.is_control],
         "categories": categories_json(work),
@@ -115,7 +116,7 @@ class _Generation:
         self._state = _State(**work.checkpoint("generate") or {})
         self._pool = CaptionPool(work)
         self._editor = EditWriter(work, self._pool, self._state.editor)
-        self._on_cpu = work.shelf.device(work.settings).type == "cpu"
+        self._on_cpu = work.models.device().type == "cpu"
 
     def run(self) -> str:
         """Returns why it stopped."""
@@ -160,13 +161,13 @@ class _Generation:
         if (
             len(sources) > 1
             and (state.tried["llm"] or state.empty_batches["llm"])
-            and not self._work.language_model().strong
+            and not self._work.models.language_model().strong
         ):
             share = {"edits": 0.8, "llm": 0.2}
         source = min(sources, key=lambda source: state.tried[source] / share[source])
         if self._budget.pairs and len(sources) > 1:
             left = min(left, max(1, math.ceil(self._budget.pairs * share[source]) - state.tried[source]))
-        usual = 96 if not self._on_cpu else 24 if source == "edits" or self._work.language_model().strong else 16
+        usual = 96 if not self._on_cpu else 24 if source == "edits" or self._work.models.language_model().strong else 16
         return source, int(min(left, usual))
 
     def _run_batch(self, source: str, size: int) -> None:
@@ -219,10 +220,12 @@ class _Generation:
     def _load(self, source: str, steering: Steering) -> None:
         """Loading cannot be cut short, so it is no part of a budget of time."""
         warm_up(self._work)
-        if self._work.settings.fluency != "none" and (source == "edits" or not self._work.language_model().strong):
-            self._work.fluency()
+        if self._work.settings.fluency != "none" and (
+            source == "edits" or not self._work.models.language_model().strong
+        ):
+            self._work.models.fluency()
         if source == "llm" or (self._judged and steering.text):
-            self._work.language_model()
+            self._work.models.language_model()
 
     def _categories(self) -> tuple[list[Category], list[Category]]:
         """All of them, and those to write for. Read afresh for each batch, as the analyst labels and mutes."""
@@ -253,7 +256,7 @@ class _Generation:
             wasted = {int(category_id): slots for category_id, slots in state.wasted.items()}
             slots = allot([category.finding for category in by_id.values()], size, wasted, rng)
             orders = plan_orders(work, [by_id[category_id] for category_id in slots], steering, self._pool, rng)
-            orders = orders[: work.affordable([request for _, request in orders])]
+            orders = orders[: work.replies.affordable([request for _, request in orders])]
             if not orders:
                 state.stopped = "tokens"
                 return []

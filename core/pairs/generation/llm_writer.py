@@ -27,7 +27,7 @@ Order = tuple[int, Request]
 
 
 def writing_template(work: Work) -> Template:
-    return work.template("write_pairs" if work.language_model().strong else "write_pair")
+    return work.template("write_pairs" if work.models.language_model().strong else "write_pair")
 
 
 def plan_orders(
@@ -40,7 +40,7 @@ def plan_orders(
     steered = {"topic": steering.text or None, "avoid": ", ".join(steering.avoided) or None}
     temperature = 0.6 + 0.4 * steering.stray
     orders = []
-    if work.language_model().strong:
+    if work.models.language_model().strong:
         by_id = {category.finding.id: category for category in slots}
         for category_id, count in Counter(category.finding.id for category in slots).items():
             category = by_id[category_id]
@@ -81,13 +81,13 @@ def _examples(category: Category, count: int, steering: Steering, rng: random.Ra
 
 
 def write_pairs(work: Work, orders: Sequence[Order], everything: Sequence[Category]) -> list[Draft]:
-    replies = work.ask(writing_template(work), [request for _, request in orders])
+    replies = work.replies.ask(writing_template(work), [request for _, request in orders])
     drafts = [
         Draft(texts, category_id)
         for (category_id, _), reply in zip(orders, replies, strict=True)
         for texts in text_pairs(reply)
     ]
-    if work.language_model().strong:
+    if work.models.language_model().strong:
         return drafts
     drafts = [draft for draft in drafts if _worded_alike(*draft.texts)]
     drafts = [

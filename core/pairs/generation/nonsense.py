@@ -14,7 +14,7 @@ def make_sense(work: Work, pairs: Sequence[Texts]) -> list[bool]:
     """Whether each second text reads about as naturally as its first."""
     if work.settings.fluency == "none" or not pairs:
         return [True] * len(pairs)
-    surprise = work.fluency().surprise([text for pair in pairs for text in pair], work.progress)
+    surprise = work.models.fluency().surprise([text for pair in pairs for text in pair], work.progress)
     return [
         after - before <= MOST_ADDED_SURPRISE + _FOR_EACH_ADDED_WORD * max(0, len(second.split()) - len(first.split()))
         for (first, second), before, after in zip(pairs, surprise[0::2], surprise[1::2], strict=True)

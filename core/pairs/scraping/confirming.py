@@ -103,7 +103,9 @@ def by_paper_rule(work: Work, checker: Checker, candidates: Candidates, top: int
         order.sort(key=lambda position: -domain[position])
     for start in range(0, len(order), 256):
         chunk = order[start : start + 256]
-        reference = similarities(work.reference(), [candidates.texts[position] for position in chunk], work.background)
+        reference = similarities(
+            work.models.reference(), [candidates.texts[position] for position in chunk], work.background
+        )
         kept = [
             p for p, cosine in zip(chunk, reference, strict=True) if abs(candidates.cosines[p] - cosine) > _PAPER_GAP
         ][:top]

@@ -15,8 +15,8 @@ from multimon_core.pairs.queries import has_pairs
 from multimon_core.readers.corpus import Corpus, read_corpus
 from multimon_core.readers.npy import read_matrix
 from multimon_core.search.engines import find_pairs
+from multimon_core.search.files import SearchFiles
 from multimon_core.search.matches import DEFAULT_LIMIT
-from multimon_core.search.saved import Saved
 
 
 def supplied_vectors(corpus: Corpus, path: Path) -> UnitRows:
@@ -36,7 +36,7 @@ def embed_corpus(
     check_target(Path(out))
     records = read_corpus(corpus, column, encoding, work.progress).records
     work.progress.update("loading the encoder")
-    encoder = work.encoder()
+    encoder = work.models.encoder()
     encoder.load()
     started = time.perf_counter()
     vectors = embed_rows(encoder, records, work.progress, cache)
@@ -61,11 +61,19 @@ def search_file(
 ) -> dict[str, Any]:
     if out:
         check_target(Path(out))
-    matrix, device = read_matrix(Path(vectors)), work.shelf.device(work.settings)
-    crew, index_in = work.shelf.crew(work.settings), Saved(str(Path(vectors).resolve())) if cache else None
+    matrix, device = read_matrix(Path(vectors)), work.models.device()
+    device_pool, index_in = work.models.device_pool(), SearchFiles(str(Path(vectors).resolve())) if cache else None
     started = time.perf_counter()
     matches = find_pairs(
-        UnitRows(matrix, vectors), threshold, device, engine, limit, work.settings.seed, work.progress, crew, index_in
+        UnitRows(matrix, vectors),
+        threshold,
+        device,
+        engine,
+        limit,
+        work.settings.seed,
+        work.progress,
+        device_pool,
+        index_in,
     )
     seconds = time.perf_counter() - started
     if out:

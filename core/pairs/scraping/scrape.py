@@ -16,10 +16,11 @@ from multimon_core.pairs.scoring import Checker, Texts, describe, priority
 from multimon_core.pairs.scraping.confirming import Candidates, by_paper_rule, by_verifier
 from multimon_core.pairs.scraping.corpus_vectors import supplied_vectors
 from multimon_core.pairs.scraping.memory import Confirmed, ScrapeMemory
+from multimon_core.pairs.session_models import adopt_models, check_models
 from multimon_core.pairs.steering import Steering, remember_text
 from multimon_core.readers.corpus import read_corpus
 from multimon_core.search.engines import find_pairs
-from multimon_core.search.saved import Saved
+from multimon_core.search.files import SearchFiles
 from multimon_core.store.labels import REJECT
 from multimon_core.text.words import family
 
@@ -47,23 +48,23 @@ def scrape(
     read = read_corpus(corpus, column, encoding, work.progress)
     vectors = supplied_vectors(read, Path(embeddings)) if embeddings else None
     work.progress.update("loading models")
-    work.check_models()
+    check_models(work)
     if vectors is None:
-        vectors = embed_rows(work.encoder(), read.texts, work.progress)
-    elif vectors.dimension != work.encoder().dimension:
+        vectors = embed_rows(work.models.encoder(), read.texts, work.progress)
+    elif vectors.dimension != work.models.encoder().dimension:
         work.progress.note(
             f"{embeddings} has {vectors.dimension} columns, "
-            f"but {work.settings.encoder} gives {work.encoder().dimension}. "
+            f"but {work.settings.encoder} gives {work.models.encoder().dimension}. "
             "Name the encoder that made it with --encoder."
         )
-    device, crew = work.shelf.device(work.settings), work.shelf.crew(work.settings)
-    saved = Saved(str(work.session.store.path), work.session.id)
+    device, device_pool = work.models.device(), work.models.device_pool()
+    saved = SearchFiles(str(work.session.store.path), work.session.id)
     matches = find_pairs(
-        vectors, threshold, device, engine, MAX_CANDIDATES, work.settings.seed, work.progress, crew, saved, saved
+        vectors, threshold, device, engine, MAX_CANDIDATES, work.settings.seed, work.progress, device_pool, saved, saved
     )
     del vectors
 
-    work.adopt_models()
+    adopt_models(work)
     sha256 = read.sha256()
     set_corpus(work.session, sha256, read.texts)
     vectors_hash = file_sha256(Path(embeddings)) if embeddings else None

@@ -29,7 +29,7 @@ Answer = tuple[Reply, float | None]
 Question = tuple[str, Sequence[Picture]]
 
 
-class Talker(Protocol):
+class VisionLanguageModel(Protocol):
     name: str
     revision: str
     slow: bool
@@ -41,7 +41,7 @@ class Talker(Protocol):
         ...
 
 
-class LocalTalker:
+class LocalVLM:
     def __init__(self, name: str, device: torch.device) -> None:
         self.name, self._device, self.slow = name, device, device.type == "cpu"
         self._batcher = Batcher(device, on_cpu=1, on_gpu=8)
@@ -111,7 +111,7 @@ class LocalTalker:
         return text
 
 
-class RemoteTalker:
+class RemoteVLM:
     slow = False
 
     def __init__(self, model: str, url: str, deadline: float, role: str) -> None:
@@ -137,17 +137,17 @@ def _request(question: str, pictures: Sequence[Picture], max_tokens: int) -> Req
 
 
 class Captioner:
-    """A talker as a model under test."""
+    """A vlm as a model under test."""
 
-    def __init__(self, talker: Talker, question: str) -> None:
-        self._talker, self._question = talker, question
-        self.name, self.revision = talker.name, digest(talker.revision, question)
-        self.per_round = 10 if talker.slow else 40
+    def __init__(self, vlm: VisionLanguageModel, question: str) -> None:
+        self._vlm, self._question = vlm, question
+        self.name, self.revision = vlm.name, digest(vlm.revision, question)
+        self.per_round = 10 if vlm.slow else 40
 
-    def look(self, pictures: Sequence[Picture], progress: Progress) -> Iterator[list[Output]]:
+    def predict(self, pictures: Sequence[Picture], progress: Progress) -> Iterator[list[Output]]:
         questions = [(self._question, [picture]) for picture in pictures]
         arrived, given = {}, 0
-        for position, (reply, confidence) in self._talker.answer(questions, _CAPTION_TOKENS, progress):
+        for position, (reply, confidence) in self._vlm.answer(questions, _CAPTION_TOKENS, progress):
             arrived[position] = Output(reply.answer, confidence)
             while given in arrived:
                 yield [arrived.pop(given)]

@@ -39,7 +39,7 @@ def positions(wanted: Rows, among: Rows) -> Rows:
     return result
 
 
-class Saved:
+class SearchFiles:
     """The files of one corpus."""
 
     def __init__(self, *owner: object) -> None:

@@ -7,14 +7,14 @@ import numpy as np
 from multimon_core.compute.vectors import Rows, UnitRows
 from multimon_core.progress import Progress
 from multimon_core.search.cosines import FLOAT32_MARGIN, decide
+from multimon_core.search.files import SearchFiles, positions
 from multimon_core.search.matches import Found
-from multimon_core.search.saved import Saved, positions
 
 _PART = "pairs.npz"
 
 
 @dataclass(frozen=True)
-class Recollection:
+class EarlierSearch:
     # The rows whose pairs are all known. `found` numbers them by their places in this list.
     rows: Rows
     found: Found
@@ -23,7 +23,7 @@ class Recollection:
 
 
 def remember(
-    saved: Saved,
+    saved: SearchFiles,
     prints: Rows,
     threshold: float,
     limit: int,
@@ -38,8 +38,8 @@ def remember(
 
 
 def recollect(
-    saved: Saved, vectors: UnitRows, prints: Rows, threshold: float, limit: int, engine: str
-) -> Recollection | None:
+    saved: SearchFiles, vectors: UnitRows, prints: Rows, threshold: float, limit: int, engine: str
+) -> EarlierSearch | None:
     """None where the earlier search does not answer this one in full."""
     earlier = saved.read(_PART)
     if not earlier or engine not in ("auto", earlier["engine"]) or threshold < earlier["threshold"]:
@@ -57,4 +57,4 @@ def recollect(
     if threshold > earlier["threshold"]:
         kept[kept] = decide(vectors, vectors, now[pairs[kept]], threshold, cosines[kept])[0]
     found = Found((np.cumsum(present) - 1)[pairs[kept]], cosines[kept], int(kept.sum()) + left_out)
-    return Recollection(now[present], found, earlier["engine"], earlier["recall"])
+    return EarlierSearch(now[present], found, earlier["engine"], earlier["recall"])

@@ -1,0 +1,76 @@
+"""The ways to name a model, such as `openai:gpt-4o` or `open_clip:ViT-B-32/laion2b_s34b_b79k`."""
+
+import os
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Provider(StrEnum):
+    """Who opens a model. Each comment shows how its names are written."""
+
+    HUGGING_FACE = "hugging_face"  # ID or FOLDER, with no prefix
+    LOCAL = "local"  # local:ID, or local alone for the language model that suits the device
+    OPENAI = "openai"  # openai:MODEL, on any server with OpenAI's protocol
+    OPEN_CLIP = "open_clip"  # open_clip:ARCHITECTURE/TAG_OR_CHECKPOINT
+    PYTHON = "python"  # python:FILE.py:FUNCTION or python:MODULE:FUNCTION
+    NONE = "none"  # none, or nothing at all
+
+
+@dataclass(frozen=True)
+class ModelName:
+    # The whole name, as it is shown and stored.
+    text: str
+    provider: Provider
+    # What the provider looks up: a hub id, a path, a server's model, an open_clip tag or a Python module.
+    model: str = ""
+    # Only for open_clip.
+    architecture: str = ""
+    # Only for Python.
+    function: str = ""
+
+    @property
+    def is_served(self) -> bool:
+        return self.provider is Provider.OPENAI
+
+    @property
+    def is_valid_llm(self) -> bool:
+        """Whether the setting `llm` accepts it."""
+        if self.text in ("none", "local"):
+            return True
+        return self.provider in (Provider.LOCAL, Provider.OPENAI) and bool(self.model)
+
+    @property
+    def may_be_path(self) -> bool:
+        """Whether `model` means a file or folder, if there is one of that name."""
+        if self.provider is Provider.PYTHON:
+            return self.model.endswith(".py")
+        return bool(self.model) and not self.is_served and self.text not in ("auto", "download")
+
+
+def parse_model_name(text: str) -> ModelName:
+    """Never fails: whether there is such a model is found out when it is opened."""
+    if text in ("", "none"):
+        return ModelName(text, Provider.NONE)
+    if text == "local":
+        return ModelName(text, Provider.LOCAL)
+    match text.split(":", 1):
+        case [Provider.LOCAL | Provider.OPENAI as prefix, model]:
+            return ModelName(text, Provider(prefix), model)
+        case [Provider.OPEN_CLIP, rest]:
+            architecture, _, weights = rest.partition("/")
+            return ModelName(text, Provider.OPEN_CLIP, weights, architecture=architecture)
+        case [Provider.PYTHON, rest]:
+            source, _, function = rest.rpartition(":")
+            return ModelName(text, Provider.PYTHON, source, function=function)
+    return ModelName(text, Provider.HUGGING_FACE, text)
+
+
+def anchored(name: str) -> str:
+    """A model's name with any local path in it made absolute, since the worker and later commands run elsewhere."""
+    parsed = parse_model_name(name)
+    path = os.path.expanduser(parsed.model)
+    if not parsed.may_be_path or not os.path.exists(path):
+        return name
+    if parsed.provider is Provider.PYTHON:
+        return f"python:{os.path.abspath(path)}:{parsed.function}"
+    return name.removesuffix(parsed.model) + os.path.abspath(path)
