@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from multimon_core.config.model_names import anchored
+from multimon_core.config.model_names import anchored, parse_model_name
 from multimon_core.config.options import Declared, InputPath, ModelId, Option, Role, option, options_of
 from multimon_core.config.paths import config_folder
 from multimon_core.errors import InputError
@@ -112,8 +112,7 @@ class Settings(Declared):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        kind, _, model = self.llm.partition(":")
-        if self.llm not in ("none", "local") and not (kind in ("local", "openai") and model):
+        if not parse_model_name(self.llm).is_valid_llm:
             raise InputError(f"--llm {self.llm} names no language model. Use local:ID, openai:MODEL or none.")
         for role in SERVED:
             if url := getattr(self, f"{role}_url"):
