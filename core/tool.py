@@ -1,7 +1,8 @@
 """What a tool is. Each declares one `Tool` in its folder's `tool.py`, and `tools.py` lists them."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Generic
 
@@ -35,6 +36,10 @@ class Exporter(Generic[Args]):
     # The files that the tool has read, which an export never replaces. It may refuse a session with no work.
     inputs: Callable[[Session], Sequence[str | None]]
 
+    @property
+    def format_list(self) -> str:
+        return "\n".join(f"{ending:9} {meaning}" for ending, meaning in self.formats.items())
+
     def check(self, session: Session, path: Path) -> None:
         inputs = self.inputs(session)
         if FOLDER in self.formats and (not path.suffix or path.is_dir()):
@@ -43,6 +48,7 @@ class Exporter(Generic[Args]):
             check_table_target(path, [*inputs, session.store.path], self.formats)
 
     def run(self, session: Session, args: Any) -> Exported:
+        args = replace(args, path=os.path.expanduser(args.path))
         self.check(session, Path(args.path))
         return self.write(session, args)
 

@@ -1,62 +1,46 @@
 """The app. It reads the store and queues jobs; the worker does everything heavy."""
 
 import asyncio
-import os
+import pkgutil
 import signal
 import threading
-from collections.abc import Awaitable, Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
-from rich.console import RenderableType
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.binding import Binding
 from textual.events import AppBlur, Event, Key
 from textual.screen import Screen
 from textual.theme import Theme
-from textual.widget import Widget
 
-from multimon_core.errors import EXPECTED, explain
-from multimon_core.jobs import queue
 from multimon_core.settings import resolve
+from multimon_core.store import sessions
 from multimon_core.store.connection import Store
 from multimon_core.store.findings import tallies
-from multimon_core.store.groups import list_groups
-from multimon_core.store.sessions import Session, open_session
-from multimon_core.store.views import View
-from multimon_core.text.strings import inert
-from multimon_tui.tabs.captions.screen import CaptionsScreen
-from multimon_tui.tabs.images.screen import ImagesScreen
-from multimon_tui.tabs.pairs.screen import PairsScreen
-from multimon_tui.tabs.probes.screen import ProbesScreen
-from multimon_tui.tabs.sets.screen import SetsScreen
-from multimon_tui.terminal.graphics import choose_protocol
+from multimon_core.store.sessions import Session
+from multimon_core.tools import TOOLS
+from multimon_core.triage.views import View
 from multimon_tui.terminal.replies import filter_replies
 from multimon_tui.triage.command import key_names
-from multimon_tui.triage.dialogs import Busy
+from multimon_tui.triage.host import Busy, Host
 from multimon_tui.triage.screen import Place, TriageScreen
 from multimon_tui.triage.start import start_menu
-from multimon_tui.widgets.painter import Painter
+from multimon_tui.triage.tab import Tab
 from multimon_tui.widgets.text_input import TextInput
 
-Result = TypeVar("Result")
+TABS: dict[str, Tab] = {name: pkgutil.resolve_name(f"multimon_tui.tabs.{name}.tab:TAB") for name in TOOLS}
+_LAST_TAB = sessions.Key[str]("tab")
 _SECONDS_TO_LEAVE = 3
-_SCREENS: dict[str, Callable[[Session, Place | None], TriageScreen[Any]]] = {
-    "pairs": PairsScreen,
-    "images": ImagesScreen,
-    "captions": CaptionsScreen,
-    "probes": ProbesScreen,
-    "sets": SetsScreen,
-}
 
 
 def _tab_with_work(session: Session) -> str:
-    used = (tool for tool in _SCREENS if tallies(session, tool) or (tool == "sets" and list_groups(session, tool)))
-    return next(used, "captions" if session.get("audit") else "images" if session.get("pool") else "pairs")
+    with_cases = [name for name in TABS if tallies(session, name)]
+    begun = [name for name in reversed(TABS) if TABS[name].is_begun(session)]
+    return [*with_cases, *begun, *TABS][0]
 
 
-class MultimonApp(App[None]):
+class MultimonApp(Host):
     TITLE = "Multimon"
     CSS_PATH = "app.tcss"
     BINDINGS = [
@@ -66,17 +50,14 @@ class MultimonApp(App[None]):
         Binding("ctrl+q", "quit", "Quit; jobs go on in the background", priority=True),
     ]
 
-    def __init__(
-        self, store: Store, flags: dict[str, Any], session: str | None = None, run: dict[str, Any] | None = None
-    ) -> None:
-        super().__init__()
-        self.store, self.flags, self.launcher = store, flags, queue.Launcher(store)
+    def __init__(self, store: Store, flags: dict[str, Any], session: str | None = None, tool: str = "") -> None:
+        """It opens on the start menu, unless a session is named."""
+        super().__init__(store, flags)
         self.failure: Exception | None = None
         self.tab: TriageScreen[Any] | None = None
-        self.painter = Painter(choose_protocol(resolve(flags).graphics, os.environ))
         self._places: dict[tuple[int, str], Place] = {}
+        self._first_session, self._first_tool = session, tool
         filter_replies()
-        self._first = (session, run) if session or run else None
         self.animation_level = "none"
         self.use_theme(store.preference("theme") or resolve(flags).theme)
 
@@ -84,28 +65,15 @@ class MultimonApp(App[None]):
         if name in self.available_themes:
             self.theme = name
 
-    def use_graphics(self, protocol: str) -> None:
-        self._send(self.painter.clear())
-        self.painter = Painter(protocol)
-        for widget in (self.screen, *self.screen.walk_children(Widget)):
-            widget.refresh()
-
-    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
-        super()._display(screen, renderable)
-        if renderable is not None and not self._batch_count:
-            self._send(self.painter.after(self.screen, renderable))
-
-    def _send(self, sequence: str) -> None:
-        if sequence and self._driver and self._running and not self.is_headless:
-            self._driver.write(sequence)
-            self._driver.flush()
-
     async def on_mount(self) -> None:
         if threading.current_thread() is threading.main_thread():
             # Left alone, a hang-up kills the app without clean-up; ignored, it leaves a core spinning.
             asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, self._hang_up)
         self.theme_changed_signal.subscribe(self, self._keep_theme)
-        await (self.open_session(*self._first) if self._first else self.ask(start_menu(self)))
+        if self._first_session:
+            await self.open_session(self._first_session, self._first_tool)
+        else:
+            await self.ask(start_menu(self, TABS.values()))
         self.launcher.ensure()
 
     def _hang_up(self) -> None:
@@ -134,69 +102,36 @@ class MultimonApp(App[None]):
         with self.reporting():
             self.store.set_preference("theme", None if theme.name == resolve(self.flags).theme else theme.name)
 
-    async def open_session(
-        self, name: str | None, run: dict[str, Any] | None = None, flags: dict[str, Any] | None = None
-    ) -> None:
-        """Show a session and, given the arguments of a run, start that in it."""
-        session = open_session(self.store, name)
-        if run and not queue.is_under_way(session, "run", run):
-            chosen = self.flags | {name: value for name, value in (flags or {}).items() if value}
-            queue.create_job(session, "run", run, resolve(chosen, session.get("settings")))
-        await self.show_tab(session, "pairs" if run else session.get("tab") or _tab_with_work(session))
+    async def open_session(self, name: str | None, tool: str = "") -> None:
+        session = sessions.open_session(self.store, name)
+        await self.show_tab(session, tool or session.get(_LAST_TAB) or _tab_with_work(session))
 
     async def show_tab(self, session: Session, tool: str, finding_id: int | None = None) -> None:
-        """Each opens where it was left, unless a finding is named."""
         if (left := self.tab) and left.session.revision is not None:
-            self._places[left.session.id, left.cases.view.tool] = left.place
-        if session.get("tab") != tool:
-            session.set("tab", tool)
-        place = (
-            Place(View(tool=tool, finding_id=finding_id), None) if finding_id else self._places.get((session.id, tool))
-        )
-        self.tab = _SCREENS[tool](session, place)
+            self._places[left.session.id, left.TOOL.name] = left.place
+        if session.get(_LAST_TAB) != tool:
+            session.set(_LAST_TAB, tool)
+        place = Place(View(TOOLS[tool], finding_id=finding_id), None)
+        self.tab = TABS[tool].screen(session)
+        self.tab.prepare(TABS[tool].sections, place if finding_id else self._places.get((session.id, tool), place))
         await self._replace_screens(self.tab)
         self.launcher.ensure()
 
-    async def leave_deleted_session(self, screen: TriageScreen[Any]) -> None:
+    def show_error(self, message: str) -> None:
+        if self.tab:
+            self.tab.status.fail(message)
+        else:
+            super().show_error(message)
+
+    async def leave_deleted_session(self, screen: Screen[None]) -> None:
         if self.tab is screen and not isinstance(self.screen, Busy):
             self.tab = None
-            await self._replace_screens(start_menu(self))
+            await self._replace_screens(start_menu(self, TABS.values()))
 
     async def _replace_screens(self, screen: Screen[None]) -> None:
         while len(self.screen_stack) > 1:
             self.pop_screen()
         await self.push_screen(screen)
-
-    async def ask(self, dialog: Screen[None]) -> None:
-        await self.push_screen(dialog)
-
-    async def in_thread(self, activity: str, session: Session, change: Callable[[Session], Result]) -> Result:
-        """Do a large read or write behind a notice, on a connection of its own."""
-
-        def run() -> Result:
-            with Store(self.store.path) as store:
-                return change(Session(store, session.id))
-
-        await self.push_screen(Busy(activity))
-        try:
-            return await asyncio.to_thread(run)
-        finally:
-            self.pop_screen()
-
-    @contextmanager
-    def reporting(self) -> Iterator[None]:
-        """Show a failure that the user can act on, and carry on."""
-        try:
-            yield
-        except EXPECTED as error:
-            if self.tab:
-                self.tab.status.fail(str(explain(error)))
-            else:
-                self.notify(inert(str(explain(error))), severity="error", timeout=30, markup=False)
-
-    async def guard(self, outcome: Awaitable[object]) -> None:
-        with self.reporting():
-            await outcome
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         if isinstance(screen, TriageScreen):

@@ -6,6 +6,23 @@ from typing import Any
 
 from multimon_core.config.model_names import Provider, parse_model_name
 
+# A header, and rows.
+Table = tuple[list[str], list[list[str]]]
+
+
+def share(rate: Mapping[str, Any]) -> str:
+    return "–" if rate["rate"] is None else f"{rate['rate']:.1%} ({rate['low'] * 100:.0f}–{rate['high'] * 100:.0f})"
+
+
+def label_or_guess(case: Mapping[str, Any]) -> str:
+    """Of a case's JSON. A guess has a question mark."""
+    return case["label"] or (f"{case['guess']}?" if case.get("guess") else "")
+
+
+def joined(*parts: str | None, by: str = " · ") -> str:
+    """Those that are not empty."""
+    return by.join(part for part in parts if part)
+
 
 def rate_with_evidence(rate: Mapping[str, Any] | None) -> str:
     if not rate or not rate["n"]:
@@ -25,7 +42,9 @@ def counted(count: int, noun: str) -> str:
 
 def compact(count: int) -> str:
     """At most four characters."""
-    return str(count) if count < 10_000 else f"{count // 1000}k" if count < 1_000_000 else f"{count / 1e6:.1f}M"
+    if count < 10_000:
+        return str(count)
+    return f"{count // 1000}k" if count < 1_000_000 else f"{count / 1e6:.1f}M"
 
 
 def duration(seconds: float) -> str:
@@ -43,44 +62,3 @@ def short_name(model: str) -> str:
     if name.provider is Provider.OPEN_CLIP and name.model and "/" not in name.model:
         return f"{name.architecture}/{name.model}"
     return model.rstrip("/").rpartition("/")[2]
-
-
-def comparison_table(comparison: Mapping[str, Any]) -> tuple[list[str], list[list[str]]]:
-    """A header, and a row for each category, with a column for each encoder."""
-    results = comparison["encoders"]
-    rows = [
-        [category["name"], *(rate_with_evidence(result["categories"][position]) for result in results)]
-        for position, category in enumerate(results[0]["categories"])
-    ]
-    rows.append(["all", *map(rate_with_evidence, results)])
-    rows.append(["control", *(rate_with_evidence(result["control"]) for result in results)])
-    return ["category", *(short_name(result["encoder"]) for result in results)], rows
-
-
-def comparison_note(comparison: Mapping[str, Any]) -> str:
-    return (
-        f"The share of verified pairs placed closer than {comparison['percentile']:.0%} of true paraphrases "
-        "of like length. "
-        f"They were found with {short_name(comparison['found_with'])}, which counts against it."
-    )
-
-
-def finetuning_table(result: Mapping[str, Any]) -> tuple[list[str], list[list[str]]]:
-    groups = {
-        "treated": "treated topics",
-        "control": "control topics",
-        "treated_classes": "treated classes, rest of pool",
-        "untreated": "untreated classes",
-        "overall": "overall",
-    }
-    rows = [
-        [title, *(rate_with_evidence(result[when][name]) for when in ("before", "after"))]
-        for name, title in groups.items()
-    ]
-    return ["held-out accuracy", "before", "after"], rows
-
-
-def finetuning_note(result: Mapping[str, Any]) -> str:
-    return (
-        f"Trained on {result['trained_on']:,} images, with {result['replayed']:,} untreated. Saved in {result['out']}."
-    )

@@ -39,7 +39,7 @@ def own_folders(tmp_path_factory):
         patch.setenv("MULTIMON_CLIP", "none")
         # Models stay loaded from test to test, as they do in the worker.
         model_cache = ModelCache()
-        patch.setattr("multimon_core.api.ModelCache", lambda: model_cache)
+        patch.setattr("multimon_core.jobs.runner.ModelCache", lambda: model_cache)
         # Embedding all the bundled paraphrases takes a minute.
         (home / "paraphrases.tsv").write_text("\n".join(PARAPHRASES.read_text().splitlines()[::10]))
         patch.setattr("multimon_core.pairs.calibration.PARAPHRASES", home / "paraphrases.tsv")
@@ -122,7 +122,7 @@ def cli(db, capsys, monkeypatch):
                 show(result)
         print_result(result, as_json, show)
 
-    monkeypatch.setattr("multimon_tui.headless.flags.print_result", print_both)
+    monkeypatch.setattr("multimon_tui.headless.commands.print_result", print_both)
 
     def command(*arguments, status=0):
         capsys.readouterr()

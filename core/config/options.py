@@ -90,6 +90,16 @@ class Option:
             return _joined([self._parse_one(item, called) for item in value], called)
         return self._parse_one(value, called)
 
+    def as_text(self, value: Any) -> str:
+        """As a person would type it."""
+        if value is None or value is MISSING:
+            return ""
+        if isinstance(value, bool):
+            return self.words[1] if value else self.words[0]
+        if isinstance(value, list | tuple):
+            return ", ".join(map(self.as_text, value))
+        return f"{value:.12g}" if isinstance(value, float) else str(value)
+
     def _parse_one(self, value: Any, called: str) -> Any:
         try:
             parsed = _converted(value, self.types)

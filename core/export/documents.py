@@ -1,21 +1,17 @@
 """Exports for people to read, from templates."""
 
 import base64
-import itertools
 import json
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from multimon_core.export.formats import Rows
 from multimon_core.media.outputs import Box, with_boxes
 from multimon_core.media.pictures import BrokenImage, Picture, encoded
 from multimon_core.text.strings import inert
-from multimon_core.text.words import changed_spans
 
 _THUMBNAIL = 256
 

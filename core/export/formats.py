@@ -1,7 +1,6 @@
 """Rows as files. Every writer takes the rows one at a time, so memory does not grow with the export."""
 
 import csv
-import itertools
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 from multimon_core.config.paths import check_target, replacing
 from multimon_core.errors import InputError, first_line
-from multimon_core.text.strings import guard_cell, inert
+from multimon_core.text.strings import guard_cell
 
 Rows = Iterable[Mapping[str, Any]]
 TABLES = {".jsonl": "JSON Lines", ".json": "JSON", ".csv": "CSV", ".tsv": "TSV", ".parquet": "Parquet"}

@@ -3,19 +3,13 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
 from multimon_core import __version__
 from multimon_core.config.paths import file_sha256, replacing
-from multimon_core.errors import InputError
 from multimon_core.export.formats import write_table
-from multimon_core.images.topics import Topic
-from multimon_core.pairs.queries import TOOL
-from multimon_core.settings import Settings
-from multimon_core.store.findings import CONTROL, list_findings
 from multimon_core.store.sessions import Session
 
 
@@ -63,7 +57,11 @@ def exported(path: Path, written: int) -> Exported:
 
 
 def export_table(
-    session: Session, path: Path, rows: Sequence[Mapping[str, Any]], facts: Mapping[str, Any], fields: Sequence[str] = ()
+    session: Session,
+    path: Path,
+    rows: Sequence[Mapping[str, Any]],
+    facts: Mapping[str, Any],
+    fields: Sequence[str] = (),
 ) -> Exported:
     """The rows in the format of the ending, and a manifest with these facts."""
     with beside_manifest(path, {**provenance(session), **facts, "written": len(rows)}) as scratch:

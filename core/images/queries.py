@@ -78,7 +78,7 @@ def add_test(
 
 def check_model(session: Session, model: str) -> None:
     """A label judges an output, so one session tests one model."""
-    earlier = session.get("settings", {}).get("model")
+    earlier = session.settings.get("model")
     if earlier not in (None, model) and any(select_tests(session, "source != ?", [IMPORTED])):
         raise InputError(f"The session {session.name} holds outputs of {earlier}. Use another --session for {model}.")
 

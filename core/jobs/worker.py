@@ -12,14 +12,14 @@ from filelock import Timeout
 
 from multimon_core.errors import EXPECTED, Cancelled, MultimonError, explain
 from multimon_core.jobs.keys import only_keys_of
+from multimon_core.jobs.kinds import Pace
 from multimon_core.jobs.liveness import WORKER, lock
 from multimon_core.jobs.queue import waiting_for_worker
 from multimon_core.jobs.runner import Runner
-from multimon_core.jobs.kinds import Pace
-from multimon_core.tools import JOB_KINDS
 from multimon_core.store import jobs
 from multimon_core.store.connection import Store
 from multimon_core.store.jobs import Job, State
+from multimon_core.tools import JOB_KINDS
 
 _POLL_SECONDS = 0.05
 _CRASHES_TO_GIVE_UP = 3

@@ -24,7 +24,7 @@ def exported_settings(exported: Path) -> dict[str, Any]:
 
 
 def describe_session(session: Session) -> dict[str, Any]:
-    settings = asdict(Settings(**session.get("settings", {})))
+    settings = asdict(Settings(**session.settings))
     findings = list_findings(session, TOOL)
     calibration = session.get("calibration")
     return provenance(session) | {

@@ -89,7 +89,7 @@ def check(
 def _fails(work: Work, name: str, pairs: Sequence[Texts], percentile: float | None) -> list[bool]:
     """Whether each pair embeds alike: by calibrated percentile or, with none, by the raw threshold."""
     work.progress.update("loading the encoder")
-    remembered = work.session.get("settings", {}).get("encoder")
+    remembered = work.session.settings.get("encoder")
     encoder = work.models.text_encoder("encoder" if name == remembered else "rival", name)
     cosines = similarities(encoder, pairs, work.progress)
     if percentile is None:

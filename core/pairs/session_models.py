@@ -11,7 +11,7 @@ def check_models(work: Work) -> None:
     """Open the scoring models, and refuse to mix their scores with other models' in one session."""
     work.models.encoder()
     work.models.verifier()
-    remembered = work.session.get("settings", {})
+    remembered = work.session.settings
     for role, name in {"encoder": work.settings.encoder, "verifier": work.settings.verifier}.items():
         if remembered.get(role, name) != name and has_pairs(work.session):
             raise InputError(

@@ -22,7 +22,7 @@ def blind_spots(work: Work, prompts: Sequence[str], vectors: Vectors) -> dict[st
     """
     where = "(label = ? OR label IS NULL AND is_failure) AND f.kind IS NOT ?"
     pairs = list(select_pairs(work.session, where, [KEEP, CONTROL], f"ORDER BY priority DESC LIMIT {_MOST_PAIRS}"))
-    if not pairs or work.session.get("settings", {}).get("encoder", work.settings.encoder) != work.settings.encoder:
+    if not pairs or work.session.settings.get("encoder", work.settings.encoder) != work.settings.encoder:
         return None
     known = {a: (pair.category, b) for pair in pairs for a, b in (pair.texts, pair.texts[::-1])}
     counts = Counter((edit.undirected(), pair.category) for pair in pairs if (edit := _edit_of(pair)))

@@ -50,7 +50,7 @@ def score_sets(
     seen = ImageSet.read(work, train, train_embeddings, encoding) if train else None
     scorer = _Scorer(work, features, real, seen)
     cards = [scorer.score(one, name, top) for one, name in zip(sets, _names(generated), strict=True)]
-    if any(card["encoder"] for card in cards) and "encoder" not in work.session.get("settings", {}):
+    if any(card["encoder"] for card in cards) and "encoder" not in work.session.settings:
         work.remember("encoder")
     return cards[0] | {"sets": cards, "comparison_warnings": comparison_warnings(cards)}
 

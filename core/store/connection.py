@@ -1,6 +1,5 @@
 """Opening the database, and writing to it."""
 
-from multimon_core.store.migrations import MIGRATIONS, migrate
 import os
 import re
 import sqlite3
@@ -13,6 +12,7 @@ from filelock import FileLock
 
 from multimon_core.config.paths import default_database, private_folder, replacing
 from multimon_core.errors import InputError, StorageError, explain, first_line, sqlite_code
+from multimon_core.store.migrations import MIGRATIONS, migrate
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 _MOUNTS = Path("/proc/mounts")

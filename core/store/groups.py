@@ -47,7 +47,9 @@ def list_groups(session: Session, tool: str) -> list[Group[Any]]:
         if (family := families.get(row["parent"] or row["id"])) is not None:
             named = {name: row[name] for name in ("id", "parent", "name", "description")}
             verdict = Verdict(row["verdict"]) if row["verdict"] else None
-            family.append(Group(**named, verdict=verdict, evidence=json.loads(row["evidence"]), tally=counts[row["id"]]))
+            family.append(
+                Group(**named, verdict=verdict, evidence=json.loads(row["evidence"]), tally=counts[row["id"]])
+            )
             if row["parent"]:
                 family[0].tally.add(counts[row["id"]])
     return [group for family in families.values() for group in family]

@@ -2,14 +2,12 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from multimon_core.errors import InputError
 from multimon_core.media.outputs import Output
 from multimon_core.media.pictures import Picture
 from multimon_core.store.connection import Store
-from multimon_core.store.sessions import Session
 
 
 class StoredImage(NamedTuple):

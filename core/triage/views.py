@@ -36,7 +36,13 @@ class View:
     def choices(self) -> dict[str, tuple[str, ...]]:
         labels = self.tool.all_labels
         own = {name: tuple(choice.values) for name, choice in self.tool.filters.choices.items()}
-        return {"label": (*labels, "none", "any"), "guess": labels, **own, "show": (*self.shows,), "sort": (*self.sorts,)}
+        return {
+            "label": (*labels, "none", "any"),
+            "guess": labels,
+            **own,
+            "show": (*self.shows,),
+            "sort": (*self.sorts,),
+        }
 
     def with_next_sort(self) -> "View":
         names = list(self.sorts)

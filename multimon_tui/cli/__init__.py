@@ -1,8 +1,10 @@
-"""The command line. Each module here holds one group of commands."""
+"""The entry point, and the commands that belong to no tool."""
 
 import io
 import os
+import pkgutil
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 
 import click
@@ -10,20 +12,26 @@ from click_default_group import DefaultGroup
 
 from multimon_core import __version__
 from multimon_core.errors import Cancelled, explain
-from multimon_tui.cli import curate, doctor, launch, manage
+from multimon_core.tools import TOOLS
+from multimon_tui.cli import curate, doctor, jobs, sessions, setup
+from multimon_tui.headless.commands import Group
 from multimon_tui.headless.output import report_error
-from multimon_tui.tabs.captions import commands as captions
-from multimon_tui.tabs.images import commands as images
-from multimon_tui.tabs.pairs import commands as pairs
-from multimon_tui.tabs.pairs import corpus_commands as corpus
-from multimon_tui.tabs.pairs import result_commands as results
-from multimon_tui.tabs.probes import commands as probes
-from multimon_tui.tabs.sets import commands as sets
 
 INTERRUPTED_STATUS, CLOSED_PIPE_STATUS = 130, 141
+_SECTIONS: dict[str, Iterable[click.Command]] = {
+    **{
+        f"{name.title()}, {tool.purpose}": pkgutil.resolve_name(f"multimon_tui.tabs.{name}.commands:COMMANDS")
+        for name, tool in TOOLS.items()
+    },
+    "Labels, in every tool": curate.COMMANDS,
+    "Sessions, jobs and set-up": (sessions.sessions, jobs.jobs, jobs.calls, *setup.COMMANDS, doctor.doctor),
+}
 
 
-class _Commands(DefaultGroup):
+class _Root(Group, DefaultGroup):
+    def sections(self) -> dict[str, Iterable[click.Command]]:
+        return _SECTIONS
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         # While a first word is being completed, it may yet be any command.
         self.default_if_no_args = not ctx.resilient_parsing
@@ -38,7 +46,11 @@ class _Commands(DefaultGroup):
 
 
 @click.group(
-    cls=_Commands, default="open", default_if_no_args=True, context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Root,
+    commands=[command for commands in _SECTIONS.values() for command in commands],
+    default="open",
+    default_if_no_args=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="multimon")
 def cli() -> None:
@@ -46,11 +58,6 @@ def cli() -> None:
 
     With no command, or with only corpus files, the app opens. `multimon demo` is the place to start.
     """
-
-
-for module in (launch, corpus, pairs, curate, results, images, captions, probes, sets, manage, doctor):
-    for command in module.COMMANDS:
-        cli.add_command(command)
 
 
 def main() -> None:

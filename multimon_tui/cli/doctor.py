@@ -9,10 +9,11 @@ import click
 
 from multimon_core.doctor import Check, Status, attempt, check_database, check_machine
 from multimon_core.errors import EXPECTED, InputError
-from multimon_core.settings import Settings, resolve, settings_file
+from multimon_core.settings import LANGUAGE_MODEL, MODEL, SCORING, Settings, resolve, settings_file
 from multimon_core.store.connection import Store
 from multimon_core.store.sessions import find_session, last_session
-from multimon_tui.headless import flags as options
+from multimon_tui.headless import flags
+from multimon_tui.headless.commands import quiet_stdout
 from multimon_tui.headless.output import print_result, say
 from multimon_tui.terminal.graphics import choose_protocol
 
@@ -20,7 +21,7 @@ from multimon_tui.terminal.graphics import choose_protocol
 def _remembered(db: str | None, name: str | None) -> dict[str, Any]:
     with suppress(*EXPECTED), Store(db) as store:
         if session := (find_session(store, name) if name else last_session(store)):
-            return session.get("settings", {})
+            return session.settings
     return {}
 
 
@@ -38,12 +39,14 @@ def _terminal(settings: Settings) -> tuple[str, ...]:
         return Status.WARNING, f"its encoding is {sys.stdin.encoding}", "Run: export LANG=C.UTF-8"
     if columns < 80 or rows < 24:
         return Status.WARNING, f"{columns}×{rows}", "Make it at least 80×24."
-    colours = "16 million" if os.environ.get("COLORTERM") in ("truecolor", "24bit") else 256 if "256" in term else 16
+    colours = "256" if "256" in term else "16"
+    if os.environ.get("COLORTERM") in ("truecolor", "24bit"):
+        colours = "16 million"
     protocol = choose_protocol(settings.graphics, os.environ)
     detail = (
         f"{term}, {columns}×{rows}, {'no' if os.environ.get('NO_COLOR') else colours} colours, pictures as {protocol}"
     )
-    if colours == 16:
+    if colours == "16":
         return (
             Status.WARNING,
             detail,
@@ -60,12 +63,12 @@ def _show(result: dict[str, Any]) -> None:
 
 
 @click.command()
-@options.together(options.scoring, options.fluency, options.language_model, options.model, options.common)
+@flags.together(flags.setting_flags((*SCORING, "fluency", *LANGUAGE_MODEL, *MODEL)), flags.common)
 def doctor(db: str | None, session: str | None, as_json: bool, **given: Any) -> int:
     """Check the device, disks, models, language model and terminal."""
-    with options.quiet_stdout():
+    with quiet_stdout():
         try:
-            settings = resolve(options.split_settings(given)[0], _remembered(db, session))
+            settings = resolve(flags.split_settings(given)[0], _remembered(db, session))
             first = Check(
                 "settings", Status.OK, str(settings_file()) if settings_file().exists() else "there is no file"
             )
@@ -81,6 +84,3 @@ def doctor(db: str | None, session: str | None, as_json: bool, **given: Any) -> 
         {"checks": [c._asdict() | {"ok": c.status != Status.FAILED} for c in checks], "passed": passed}, as_json, _show
     )
     return 0 if passed else 1
-
-
-COMMANDS = (doctor,)

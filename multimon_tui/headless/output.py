@@ -20,8 +20,11 @@ def print_json(result: dict[str, Any]) -> None:
     click.echo(json.dumps(result))
 
 
-def print_result(result: dict[str, Any], as_json: bool, show: Callable[[dict[str, Any]], None]) -> None:
-    (print_json if as_json else show)(result)
+def print_result(result: dict[str, Any], as_json: bool, show: Callable[[Any], None]) -> None:
+    if as_json:
+        print_json(result)
+    else:
+        show(result)
 
 
 def say(line: str = "") -> None:

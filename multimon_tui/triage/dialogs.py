@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from inspect import isawaitable
-from typing import Any
+from typing import Any, NamedTuple
 
 from rich.console import Group, RenderableType
 from rich.table import Table
@@ -16,6 +16,8 @@ from textual.widgets import Label, Static
 
 from multimon_core.errors import EXPECTED, explain
 from multimon_core.text.strings import inert
+from multimon_tui import figures
+from multimon_tui.triage.host import Host
 from multimon_tui.widgets.pane import QuietText, key_hints, set_title
 from multimon_tui.widgets.row_list import RowList
 from multimon_tui.widgets.text_input import TextInput
@@ -26,6 +28,7 @@ Outcome = Awaitable[Any] | object
 class Dialog(ModalScreen[None]):
     """A handler that fails leaves the dialog open with its error, so nothing typed is lost."""
 
+    app: Host
     BINDINGS = [Binding("escape", "close", "Back", priority=True)]
 
     def __init__(self, title: str, hints: Sequence[tuple[str, str]], classes: str = "") -> None:
@@ -69,7 +72,8 @@ class Dialog(ModalScreen[None]):
         if close:
             self.action_close()
         if isawaitable(outcome):
-            await self.app.guard(outcome)  # type: ignore[attr-defined]
+            with self.app.reporting():
+                await outcome
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,10 @@ class Form(Dialog):
     ]
 
     def __init__(self, title: str, fields: Sequence[Field], submit: Callable[..., Outcome], note: str = "") -> None:
-        super().__init__(title, [("Enter", "confirm"), *[("Tab", "next field")] * (len(fields) > 1)])
+        hints = [("Enter", "confirm")]
+        if len(fields) > 1:
+            hints.append(("Tab", "next field"))
+        super().__init__(title, hints)
         self._fields, self._submit, self._note = fields, submit, note
         self._inputs = [TextInput(self._entered, inert(field.value), field.placeholder) for field in fields]
 
@@ -195,11 +202,7 @@ class Page(Dialog):
         yield _Scroller(Static(self._content))
 
 
-def table_page(title: str, header: list[str], rows: list[list[str]], note: str) -> Page:
-    return tables_page(title, [(header, rows)], note)
-
-
-def tables_page(title: str, tables: Sequence[tuple[list[str], list[list[str]]]], note: str) -> Page:
+def tables_page(title: str, tables: Sequence[figures.Table], note: str) -> Page:
     parts: list[RenderableType] = []
     for header, rows in tables:
         table = Table(box=None, pad_edge=False)
@@ -211,21 +214,19 @@ def tables_page(title: str, tables: Sequence[tuple[list[str], list[list[str]]]],
     return Page(title, Group(*parts, Text(inert(note), "dim")))
 
 
-def menu(title: str, entries: Sequence[str], chosen: Callable[[str], Outcome]) -> Picker:
-    return Picker(title, lambda: entries, Text, [Choice("enter", "choose", chosen)])
+class Entry(NamedTuple):
+    title: str
+    chosen: Callable[[], Outcome]
+    hint: str = ""
+
+
+def menu(title: str, entries: Sequence[Entry], closes: bool = True) -> Picker:
+    def draw(entry: Entry) -> Text:
+        return Text.assemble(inert(entry.title), (f"  {entry.hint}", "dim"))
+
+    return Picker(title, lambda: entries, draw, [Choice("enter", "choose", lambda entry: entry.chosen(), closes)])
 
 
 def confirmation(question: str, answer: str, handler: Callable[[], Outcome]) -> Picker:
     """The cursor starts on the harmless answer."""
-    return menu(question, ["No", answer], lambda item: item == answer and handler())
-
-
-class Busy(ModalScreen[None]):
-    """Holds the keys back while a large change is written."""
-
-    def __init__(self, activity: str) -> None:
-        super().__init__()
-        self._activity = activity
-
-    def compose(self) -> ComposeResult:
-        yield Static(Text(f"{inert(self._activity)}…"), classes="dialog")
+    return menu(question, [Entry("No", lambda: None), Entry(answer, handler)])

@@ -1,82 +1,151 @@
-"""What the tabs' forms share."""
+"""Forms made from the declarations of arguments and settings."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from multimon_core.config.options import Option, Role, options_of
 from multimon_core.errors import InputError
-from multimon_core.settings import Settings, resolve
-from multimon_core.store.sessions import Session
-from multimon_tui.triage.dialogs import Field, Outcome, confirmation
+from multimon_core.jobs.arguments import Arguments
+from multimon_core.jobs.kinds import Args, JobKind, Result
+from multimon_core.readers.downloads import is_named
+from multimon_core.settings import MODEL, OPTIONS, Settings, resolve
+from multimon_core.store.sessions import Key
+from multimon_tui.figures import counted
+from multimon_tui.triage.dialogs import Field, Form, Outcome, confirmation
+from multimon_tui.triage.screen import TriageScreen
 
-if TYPE_CHECKING:
-    from multimon_tui.triage.screen import TriageScreen
-
-
-def existing(name: str) -> str:
-    if not name or not Path(name).expanduser().exists():
-        raise InputError(f"{name} does not exist. Check the path." if name else "Give a path.")
-    return name
-
-
-def optional(name: str) -> str | None:
-    return existing(name) if name else None
+Values = Mapping[str, Any]
+# The vision-language model that a form last named, and its server.
+_LAST_ASKED = Key[list[str]]("last asked")
 
 
-def number(text: str, name: str, least: float, most: float) -> float:
-    try:
-        if least <= float(text) <= most:
-            return float(text)
-    except ValueError:
-        pass
-    raise InputError(f"{name} is a number from {least:g} to {most:g}.")
+def option_form(
+    title: str, options: Sequence[Option], values: Values, submit: Callable[[dict[str, Any]], Outcome], note: str = ""
+) -> Form:
+    """Each field starts with its value or else its default. `submit` gets them by name, checked and typed."""
+
+    def read(*texts: str) -> Outcome:
+        return submit({option.name: _read(option, text) for option, text in zip(options, texts, strict=True)})
+
+    fields = [Field(_label(one), one.as_text(values.get(one.name, one.default)), _hint(one)) for one in options]
+    return Form(title, fields, read, note)
 
 
-def one_of(text: str, name: str, *choices: str) -> str:
-    if text.lower() not in choices:
-        raise InputError(f"{name} is {' or '.join(choices)}.")
-    return text.lower()
+def declared(arguments: type[Arguments], names: Sequence[str], labels: Mapping[str, str] | None = None) -> list[Option]:
+    """The options of these names: arguments or, failing that, settings. `labels` renames some, for one form."""
+    options = [options_of(arguments).get(name) or OPTIONS[name] for name in names]
+    return [replace(option, label=(labels or {}).get(option.name, option.label)) for option in options]
 
 
-def file_stem(screen: "TriageScreen[Any]") -> str:
-    return re.sub(r"[^\w-]+", "-", screen.session.name)
+def job_form(
+    screen: TriageScreen[Any],
+    kind: JobKind[Args, Result],
+    title: str,
+    names: Sequence[str],
+    *,
+    values: Values | None = None,
+    labels: Mapping[str, str] | None = None,
+    note: str = "",
+    prepare: Callable[[Args, Settings], Args] | None = None,
+    then: Callable[[Result], object] | None = None,
+) -> Outcome:
+    """Ask for these arguments and settings, and queue the job.
+
+    `values` are what the fields start with, and also give arguments and settings that are not asked for.
+    `prepare` may refuse what was typed, or add to it.
+    """
+    own, given = options_of(kind.arguments), dict(values or {})
+
+    def submit(typed: dict[str, Any]) -> Outcome:
+        chosen = given | typed
+        args = kind.arguments.from_keywords({name: value for name, value in chosen.items() if name in own})
+        flags = {name: value for name, value in chosen.items() if name not in own and value is not None}
+        settings = resolve(screen.app.flags | flags, screen.session.settings)
+        args.check_targets(screen.session.store.path)
+        args = prepare(args, settings) if prepare else args
+        outputs = args.paths(Role.OUTPUT, Role.OUTPUT_TABLE)
+        return _unless_replacing(screen, outputs, lambda: screen.enqueue(kind, args, then, settings))
+
+    in_force = {name: value for name, value in vars(screen.settings).items() if name not in own}
+    return screen.app.ask(option_form(title, declared(kind.arguments, names, labels), in_force | given, submit, note))
 
 
-def settings_with(screen: "TriageScreen[Any]", **flags: str | None) -> Settings:
-    return resolve(screen.app.flags | flags, screen.session.get("settings"))
+def last_asked(screen: TriageScreen[Any]) -> dict[str, str]:
+    """The settings `model` and `model_url` as a form last gave them, if one has."""
+    return dict(zip(MODEL, screen.session.get(_LAST_ASKED) or (), strict=False))
 
 
-def model_fields(screen: "TriageScreen[Any]") -> list[Field]:
-    """They start with the model that was last asked."""
-    model, url = screen.session.get("last asked") or (screen.settings.model, screen.settings.model_url)
-    return [
-        Field("Model", model, "such as HuggingFaceTB/SmolVLM-256M-Instruct"),
-        Field("Its server", url, "only for openai:MODEL"),
-    ]
-
-
-def asking(screen: "TriageScreen[Any]", model: str, url: str, **flags: str | None) -> Settings:
-    if not model:
+def remember_asked(screen: TriageScreen[Any], args: Args, settings: Settings) -> Args:
+    """The `prepare` of a form whose job needs a vision-language model."""
+    if not settings.model:
         raise InputError("Name a vision-language model, by id or folder, or as openai:MODEL.")
-    settings = settings_with(screen, model=model, model_url=url, **flags)
-    screen.session.set("last asked", [settings.model, url])
-    return settings
+    screen.session.set(_LAST_ASKED, [settings.model, settings.model_url])
+    return args
 
 
-def replacing_file(screen: "TriageScreen[Any]", path: Path, write: Callable[[], Outcome]) -> Outcome:
-    if path.is_file():
-        return screen.app.ask(confirmation(f"{path} exists", "Yes, replace it", write))
+def export_form(screen: TriageScreen[Any], ending: str, check: Callable[[Any], None] | None = None) -> Outcome:
+    """The file is named after the session, with this ending. `check` may refuse the arguments."""
+    exporter = screen.TOOL.exporter
+
+    def submit(typed: dict[str, Any]) -> Outcome:
+        args = exporter.arguments(**typed)
+        path = Path(args.path).expanduser()
+        exporter.check(screen.session, path)
+        if check:
+            check(args)
+
+        async def write() -> None:
+            result = await screen.app.in_thread("Exporting", screen.session, lambda own: exporter.run(own, args))
+            missing = f" {result['missing']:,} could not be read." if result.get("missing") else ""
+            written = counted(result["written"], screen.exported_noun(args))
+            screen.status.say(f"Wrote {written} to {path}, with a manifest.{missing}", 15)
+
+        return _unless_replacing(screen, [path], write)
+
+    options = list(options_of(exporter.arguments).values())
+    choices = [f"{_label(one)}: {_hint(one)}." for one in options if one.types == (bool,)]
+    note = f"{exporter.format_list}\n{' '.join(choices)}"
+    return screen.app.ask(option_form("Export", options, {"path": named_after(screen, ending)}, submit, note))
+
+
+def named_after(screen: TriageScreen[Any], ending: str) -> str:
+    """A name for a file, from the session's."""
+    return re.sub(r"[^\w-]+", "-", screen.session.name) + ending
+
+
+def _unless_replacing(screen: TriageScreen[Any], paths: Sequence[Path], write: Callable[[], Outcome]) -> Outcome:
+    if existing := [path for path in paths if path.is_file()]:
+        return screen.app.ask(confirmation(f"{existing[0]} exists", "Yes, replace it", write))
     return write()
 
 
-def export_to(
-    screen: "TriageScreen[Any]", path: Path, noun: str, export: Callable[[Session], dict[str, Any]]
-) -> Outcome:
-    async def write() -> None:
-        result = await screen.app.in_thread("Exporting", screen.session, export)
-        missing = f" {result.get('missing', 0):,} could not be read." * bool(result.get("missing"))
-        counted = noun.removesuffix("s") if result["written"] == 1 else noun
-        screen.status.say(f"Wrote {result['written']:,} {counted} to {path}, with a manifest.{missing}", 15)
+def _label(option: Option) -> str:
+    return option.label or option.name.replace("_", " ").capitalize()
 
-    return replacing_file(screen, path, write)
+
+def _hint(option: Option) -> str:
+    return option.hint or " or ".join(option.words if option.types == (bool,) else option.choices)
+
+
+def _read(option: Option, text: str) -> Any:
+    if not text and option.empty is None and not option.required:
+        return None
+    value: Any = text or option.empty
+    if option.types == (bool,):
+        if text.lower() not in option.words:
+            raise InputError(f"{_label(option)} is {' or '.join(option.words)}.")
+        value = text.lower() == option.words[1]
+    if option.choices and text:
+        value = text.lower()
+    # A plain text may hold a comma, and so may a path that exists.
+    if option.many and (option.role or option.choices) and text and not Path(text).expanduser().exists():
+        value = [item.strip() for item in value.split(",") if item.strip()]
+    value = option.parse(value, called=_label(option))
+    if option.role in (Role.INPUT, Role.CORPUS):
+        for path in value if option.many else [value]:
+            if not (Path(path).expanduser().exists() or (option.role is Role.CORPUS and is_named(path))):
+                raise InputError(f"{path} does not exist. Check the path.")
+    return value

@@ -9,16 +9,14 @@ from multimon_core.store import jobs
 from multimon_core.store.sessions import Session
 from multimon_tui.widgets.status_line import StatusLine
 
-Then = Callable[[dict[str, Any]], object]
+Then = Callable[[Any], object]
 _NOTE_SECONDS = 10
 
 
 class JobWatch:
     def __init__(self, session: Session, status: StatusLine) -> None:
         self._session, self._status = session, status
-        self._watched: dict[int, Then | None] = {
-            job.id: None for job in jobs.session_jobs(session, 20) if job.state in jobs.ACTIVE
-        }
+        self._watched: dict[int, Then | None] = {job.id: None for job in jobs.session_jobs(session, 20) if job.active}
         self._notes: dict[int, str] = {}
 
     @property
@@ -30,18 +28,17 @@ class JobWatch:
 
     async def poll(self) -> None:
         store = self._session.store
-        queue.mark_interrupted(store)
-        for active in jobs.select_jobs(store, "state IN (?, ?) AND +session_id = ?", *jobs.ACTIVE, self._session.id):
+        for active in queue.under_way(self._session):
             self._watched.setdefault(active.id, None)
         for job_id in list(self._watched):
             job = jobs.get_job(store, job_id)
             if (note := jobs.last_note(store, job_id)) and note != self._notes.get(job_id):
                 self._notes[job_id] = note
                 self._status.say(note, _NOTE_SECONDS)
-            if job and job.state in jobs.ACTIVE:
+            if job and job.active:
                 continue
             then = self._watched.pop(job_id)
             if job and job.error:
                 self._status.fail(job.error)
-            elif job and job.state == jobs.DONE and then and isawaitable(outcome := then(job.result or {})):
+            elif job and job.state == jobs.State.DONE and then and isawaitable(outcome := then(job.result or {})):
                 await outcome

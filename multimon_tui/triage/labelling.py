@@ -1,82 +1,84 @@
 """Labelling, the same in every tab."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from multimon_core.errors import InputError
-from multimon_core.store import history, labels
+from multimon_core.store import history
+from multimon_core.store.cases import AnyCase
 from multimon_core.store.groups import Group, remove_group
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
+from multimon_core.triage import actions
 from multimon_tui.triage.dialogs import Field, Form, Outcome, Page
-from multimon_tui.widgets.case_list import Case
-
-if TYPE_CHECKING:
-    from multimon_tui.triage.pictured import ScreenOfSets
-    from multimon_tui.triage.screen import TriageScreen
+from multimon_tui.triage.pictured import ScreenOfSets
+from multimon_tui.triage.screen import TriageScreen
 
 # A change to more rows than this is written in a thread, behind a notice.
 LARGE_CHANGE = 2000
 
 
-def current_case(screen: "TriageScreen[Case]") -> Case:
+def current_case(screen: TriageScreen[AnyCase]) -> AnyCase:
     if screen.cases.current is None:
         raise InputError(f"There is no {screen.NOUN} under the cursor.")
     return screen.cases.current
 
 
-def selection(screen: "TriageScreen[Any]") -> Sequence[int]:
+def selection(screen: TriageScreen[Any]) -> Sequence[int]:
     current_case(screen)
     return screen.cases.selection
 
 
-async def write(screen: "TriageScreen[Any]", activity: str, size: int, change: Callable[[Session], Any]) -> Any:
-    return (
-        await screen.app.in_thread(activity, screen.session, change) if size > LARGE_CHANGE else change(screen.session)
-    )
+async def write(screen: TriageScreen[Any], activity: str, size: int, change: Callable[[Session], Any]) -> Any:
+    if size > LARGE_CHANGE:
+        return await screen.app.in_thread(activity, screen.session, change)
+    return change(screen.session)
 
 
-async def label(screen: "TriageScreen[Any]", name: str | None) -> None:
+async def label(screen: TriageScreen[Any], name: str | None) -> None:
     cases, ids = screen.cases, selection(screen)
     await write(
-        screen, f"Labelling {len(ids):,} {screen.NOUN}s", len(ids), lambda session: labels.set_label(session, ids, name)
+        screen,
+        f"Labelling {len(ids):,} {screen.NOUN}s",
+        len(ids),
+        lambda session: actions.set_label(session, ids, name),
     )
     last_row = cases.cursor if cases.all_selected else max(cases.cursor, cases.anchor_row or 0)
     if cases.selecting:
         screen.status.say(f"{name or 'cleared'}: {len(ids):,} {screen.NOUN}s. u undoes it.")
     cases.select()
     screen.changed(ids)
-    cases.move_to(last_row + bool(name))
+    cases.move_to(last_row + 1 if name else last_row)
     screen.labelled(len(ids))
 
 
-async def reverse(screen: "TriageScreen[Any]", undoing: bool) -> None:
-    verb = "undo" if undoing else "redo"
+async def reverse(screen: TriageScreen[Any], undoing: bool) -> None:
     size = history.next_size(screen.session, undoing, LARGE_CHANGE + 1)
-    reversal = await write(screen, f"{verb.title()}ing", size, history.undo if undoing else history.redo)
-    tool = reversal.tool if reversal else ""
-    place = f", in the {tool.title()} tab" * (tool not in ("", screen.cases.view.tool))
-    screen.status.say(f"{verb}ne: {reversal.description}{place}" if reversal else f"Nothing to {verb}.")
-    if reversal:
-        screen.cases.go_to_case(reversal.first_case)
-        screen.changed()
-        screen.labelled(size)
+    reversal = await write(screen, "Undoing" if undoing else "Redoing", size, actions.undo if undoing else actions.redo)
+    if reversal is None:
+        screen.status.say("Nothing to undo." if undoing else "Nothing to redo.")
+        return
+    place = "" if reversal.tool in ("", screen.TOOL.name) else f", in the {reversal.tool.title()} tab"
+    screen.status.say(f"{'undone' if undoing else 'redone'}: {reversal.description}{place}")
+    screen.cases.go_to_case(reversal.first_case)
+    screen.changed()
+    screen.labelled(size)
 
 
-def select_range(screen: "TriageScreen[Any]") -> None:
+def select_range(screen: TriageScreen[Any]) -> None:
     screen.cases.select(None if screen.cases.selecting else screen.cases.cursor)
 
 
-async def select_all(screen: "TriageScreen[Any]") -> None:
+async def select_all(screen: TriageScreen[Any]) -> None:
     await screen.cases.settled(whole=True)
     screen.cases.select(everything=not screen.cases.all_selected)
 
 
-def note(screen: "TriageScreen[Any]") -> Outcome:
+def note(screen: TriageScreen[Any]) -> Outcome:
     ids, existing = selection(screen), current_case(screen).note or ""
 
     async def save(text: str) -> None:
-        await write(screen, "Saving the note", len(ids), lambda session: labels.set_note(session, ids, text))
+        await write(screen, "Saving the note", len(ids), lambda session: actions.set_note(session, ids, text))
         screen.cases.select()
         screen.changed(ids)
 
@@ -85,29 +87,29 @@ def note(screen: "TriageScreen[Any]") -> Outcome:
     )
 
 
-def accept_guess(screen: "TriageScreen[Any]", keys: str) -> Outcome:
+def accept_guess(screen: TriageScreen[Any], keys: str) -> Outcome:
     if screen.cases.selecting or not (guess := current_case(screen).guess):
         raise InputError(f"y confirms one guess at a time. E makes guesses, and {keys} give your own label.")
     return label(screen, guess)
 
 
-def chosen_set(screen: "ScreenOfSets[Any]") -> Group:
+def chosen_set(screen: ScreenOfSets[Any]) -> Group[Any]:
     if screen.chosen_set is None:
         raise InputError("There is no set yet. Ctrl+N makes one.")
     return screen.chosen_set
 
 
-def remove_set(screen: "ScreenOfSets[Any]") -> None:
+def remove_set(screen: ScreenOfSets[Any]) -> None:
     remove_group(screen.session, chosen := chosen_set(screen))
     screen.status.say(f"Removed {chosen.name}. u brings it back, with its labels.", 10)
     screen.changed()
 
 
-def show_whole(screen: "TriageScreen[Any]") -> Outcome:
+def show_whole(screen: TriageScreen[Any]) -> Outcome:
     case = current_case(screen)
     return screen.app.ask(Page(f"{screen.NOUN.title()} {case.id}", screen.whole(case)))
 
 
-def copy(screen: "TriageScreen[Any]") -> None:
+def copy(screen: TriageScreen[Any]) -> None:
     screen.app.copy_to_clipboard("\n".join(map(inert, screen.to_copy(current_case(screen)))))
     screen.status.say("Copied. Under tmux this needs `set-clipboard on`.")

@@ -1,6 +1,6 @@
 """The jobs, and every call to a language model."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.text import Text
 
@@ -8,20 +8,18 @@ from multimon_core.jobs import queue
 from multimon_core.store import calls, jobs
 from multimon_core.store.jobs import Job
 from multimon_core.text.strings import inert
-from multimon_tui.figures import moment
+from multimon_tui.figures import joined, moment
 from multimon_tui.triage.dialogs import Choice, Outcome, Page, Picker
+from multimon_tui.triage.screen import TriageScreen
 from multimon_tui.widgets.pane import inert_lines
 from multimon_tui.widgets.status_line import job_progress
 
-if TYPE_CHECKING:
-    from multimon_tui.triage.screen import TriageScreen
 
-
-def show_jobs(screen: "TriageScreen[Any]") -> Outcome:
+def show_jobs(screen: TriageScreen[Any]) -> Outcome:
     store = screen.session.store
 
     def draw(job: Job) -> Text:
-        detail = job_progress(job) if job.state in jobs.ACTIVE else job.error or moment(job.created_at)
+        detail = job_progress(job) if job.active else job.error or moment(job.created_at)
         return Text.assemble(
             f"{job.id:>4} {job.kind:<16}", (f"{job.state:<12}", "bold red" if job.error else ""), inert(detail)
         )
@@ -48,10 +46,10 @@ def show_jobs(screen: "TriageScreen[Any]") -> Outcome:
     )
 
 
-def show_calls(screen: "TriageScreen[Any]") -> Outcome:
+def show_calls(screen: TriageScreen[Any]) -> Outcome:
     session = screen.session
 
-    def tokens(call: dict[str, object]) -> str:
+    def tokens(call: calls.Call) -> str:
         return "not counted" if call["prompt_tokens"] is None else f"{call['prompt_tokens']}+{call['reply_tokens']}"
 
     def draw(call_id: int) -> Text:
@@ -60,12 +58,13 @@ def show_calls(screen: "TriageScreen[Any]") -> Outcome:
 
     def show_call(call_id: int) -> Outcome:
         call = calls.get_call(session, call_id)
-        text = Text(
-            inert(
-                f"{call['model']} · {tokens(call)} tokens{' · cut off' * call['cut_off']} · "
-                f"{moment(call['created_at'])}"
-            )
+        facts = (
+            call["model"],
+            f"{tokens(call)} tokens",
+            "cut off" if call["cut_off"] else "",
+            moment(call["created_at"]),
         )
+        text = Text(inert(joined(*facts)))
         for role, content in [
             ("reply", call["reply"]),
             *((f"prompt: {m['role']}", m["content"]) for m in call["messages"]),

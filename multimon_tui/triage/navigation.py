@@ -2,44 +2,46 @@
 
 import os
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from multimon_tui.terminal.graphics import CELLS, KITTY, SIXEL, choose_protocol
-
-if TYPE_CHECKING:
-    from multimon_tui.triage.screen import TriageScreen
+from multimon_tui.triage.screen import TriageScreen
 
 
-def start_filter(screen: "TriageScreen[Any]") -> None:
+async def show_tab(screen: TriageScreen[Any], tool: str) -> None:
+    await screen.app.show_tab(screen.session, tool)
+
+
+def start_filter(screen: TriageScreen[Any]) -> None:
     query = screen.cases.view.query
-    screen.filter.value, screen.filter.display = f"{query} " * bool(query), True
+    screen.filter.value, screen.filter.display = f"{query} " if query else "", True
     screen.filter.cursor_position = len(screen.filter.value)
     screen.set_focus(screen.filter)
 
 
-def next_sort(screen: "TriageScreen[Any]") -> None:
+def next_sort(screen: TriageScreen[Any]) -> None:
     screen.cases.show(replace(screen.cases.view.with_next_sort(), ids=None))
 
 
-def step_group(screen: "TriageScreen[Any]", step: int) -> None:
+def step_group(screen: TriageScreen[Any], step: int) -> None:
     screen.groups.action_step(step)
 
 
-def zoom(screen: "TriageScreen[Any]") -> None:
+def zoom(screen: TriageScreen[Any]) -> None:
     """From the groups, Enter only goes to their cases."""
     if screen.focused is screen.cases:
         screen.toggle_class("zoomed")
     screen.set_focus(screen.cases)
 
 
-def next_graphics(screen: "TriageScreen[Any]") -> None:
+def next_graphics(screen: TriageScreen[Any]) -> None:
     ways = [way for way in (CELLS, SIXEL, KITTY) if choose_protocol(way, os.environ) == way]
-    chosen = ways[(ways.index(screen.app.painter.protocol) + 1) % len(ways)]
+    chosen = ways[(ways.index(screen.app.graphics) + 1) % len(ways)]
     screen.app.use_graphics(chosen)
     screen.status.say(f"Pictures: {chosen}. To keep this, set MULTIMON_GRAPHICS={chosen}. If none shows, press I.", 15)
 
 
-def back(screen: "TriageScreen[Any]") -> None:
+def back(screen: TriageScreen[Any]) -> None:
     """Undo the most recent narrowing: an error, typing, a zoom, a selection, neighbours, a filter, a group."""
     cases, view = screen.cases, screen.cases.view
     if screen.status.error:

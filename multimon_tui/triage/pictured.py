@@ -6,16 +6,16 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 
+from multimon_core.store.cases import AnyCase
 from multimon_core.store.groups import Group
-from multimon_tui.triage.screen import Place, TriageScreen
-from multimon_tui.widgets.case_list import Case, CaseList
-from multimon_tui.widgets.finding_list import FindingList
+from multimon_core.store.sessions import Session
+from multimon_tui.triage.screen import TriageScreen
 from multimon_tui.widgets.picture_view import PictureView
 
 
-class PicturedScreen(TriageScreen[Case]):
-    def __init__(self, groups: FindingList[Any], cases: CaseList[Case], place: Place | None) -> None:
-        super().__init__(groups, cases, place)
+class PicturedScreen(TriageScreen[AnyCase]):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
         self.picture = PictureView("picture")
 
     def compose(self) -> ComposeResult:
@@ -35,11 +35,11 @@ class PicturedScreen(TriageScreen[Case]):
         return self.picture
 
 
-class ScreenOfSets(PicturedScreen[Case]):
+class ScreenOfSets(PicturedScreen[AnyCase]):
     """Its groups are sets, each with its parts under it."""
 
     @property
-    def chosen_set(self) -> Group | None:
+    def chosen_set(self) -> Group[Any] | None:
         """Under All, that of the case under the cursor, or else the first."""
         group = self.groups.current
         wanted = (group.parent or group.id) if group else getattr(self.cases.current, "set_id", None)

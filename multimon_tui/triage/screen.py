@@ -4,34 +4,36 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from inspect import isawaitable
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple
+from typing import Any, ClassVar, Generic, NamedTuple
 
 from rich.console import RenderableType
 from rich.text import Text
 from textual import on
-from textual.binding import Binding, BindingType
 from textual.events import DescendantFocus, Resize
 from textual.screen import Screen
 
 from multimon_core.jobs import queue
+from multimon_core.jobs.kinds import Args, JobKind, Result
 from multimon_core.settings import Settings, resolve
 from multimon_core.store import jobs
+from multimon_core.store.cases import AnyCase
 from multimon_core.store.jobs import Job
-from multimon_core.store.sessions import Session
-from multimon_core.store.views import View
+from multimon_core.store.sessions import DEVICE, Session
 from multimon_core.text.strings import inert
-from multimon_tui.triage.command import Command, Sections, flattened
-from multimon_tui.triage.job_watch import JobWatch, Then
-from multimon_tui.widgets.case_list import Case, CaseList
+from multimon_core.tool import Tool
+from multimon_core.tools import TOOLS
+from multimon_core.triage.views import View
+from multimon_tui.figures import joined
+from multimon_tui.triage.command import Sections, flattened
+from multimon_tui.triage.host import Host
+from multimon_tui.triage.job_watch import JobWatch
+from multimon_tui.widgets.case_list import CaseList
 from multimon_tui.widgets.finding_list import FindingList
 from multimon_tui.widgets.pane import QuietText, key_hints, set_title
 from multimon_tui.widgets.status_line import StatusLine
 from multimon_tui.widgets.text_input import TextInput
 
-if TYPE_CHECKING:
-    from multimon_tui.app import MultimonApp
-
-TABS = ("pairs", "images", "captions", "probes", "sets")
+WORKING = "Working. You can quit meanwhile: the work goes on in the background."
 Hints = tuple[tuple[str, str], ...]
 _POLL_SECONDS = 0.1
 _ROOM_FOR_ALL, _SHORT_NAME = 120, 14
@@ -58,48 +60,59 @@ class Place(NamedTuple):
     case_id: int | None
 
 
-def bindings_of(sections: Sections) -> list[BindingType]:
-    return [
-        Binding(c.keys, f"do({position})", c.title, priority=True) for position, c in enumerate(flattened(sections))
-    ]
-
-
-class TriageScreen(Screen[None], Generic[Case]):
-    app: "MultimonApp"
+class TriageScreen(Screen[None], Generic[AnyCase]):
+    app: Host
     AUTO_FOCUS = "#cases"
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (120, "medium"), (170, "wide")]
     VERTICAL_BREAKPOINTS = [(0, "short"), (34, "high")]
-    SECTIONS: ClassVar[Sections]
+    TOOL: ClassVar[Tool[Any]]
     # By the id of the focused pane.
     HINTS: ClassVar[dict[str, Hints]]
     NOUN: ClassVar[str]
     LEGEND: ClassVar[str]
     LIST_TITLE = ""
 
-    def __init__(self, groups: FindingList[Any], cases: CaseList[Case], place: Place | None) -> None:
+    # A subclass sets it before it calls `__init__` here.
+    groups: FindingList[Any]
+
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session: Session = cases.session
-        self.groups, self.cases = groups, cases
+        self.session = session
+        self.cases: CaseList[AnyCase] = CaseList(session, View(self.TOOL), self.row)
         self.status = StatusLine("status")
         self.filter = TextInput(self._filter_entered, placeholder="words, label:none …", id="filter")
         self.jobs = JobWatch(self.session, self.status)
         self.cases.moved, self.groups.moved = self._draw_focus, self._group_moved
         self._top, self._detail, self._hints = QuietText(id="top"), QuietText(id="detail"), QuietText(id="hints")
-        self._first_place = place or Place(cases.view, None)
         self._revision: int | None = None
         self._data_version = -1
+
+    def prepare(self, sections: Sections, place: Place) -> None:
+        """Before it is shown, give it its keys and say where it opens."""
+        self.sections, self.commands, self._first_place = sections, flattened(sections), place
+        for position, command in enumerate(self.commands):
+            self._bindings.bind(command.keys, f"do({position})", command.title, priority=True)
+
+    def row(self, case: AnyCase, width: int) -> Text:
+        """A case as one line of the list."""
+        raise NotImplementedError
 
     def labelled(self, count: int) -> None:
         """So many labels have just been given or taken back."""
 
-    def whole(self, case: Case) -> RenderableType:
+    def whole(self, case: AnyCase) -> RenderableType:
         """All of a case, for a page of its own."""
         raise NotImplementedError
 
-    def to_copy(self, case: Case) -> Sequence[str]:
+    def exported_noun(self, args: Any) -> str:
+        """What an export with these arguments counts."""
+        return self.NOUN
+
+    def to_copy(self, case: AnyCase) -> Sequence[str]:
         raise NotImplementedError
 
     def _empty_hint(self, working: bool) -> str:
+        """What an empty list says: why it is empty, and what to press."""
         raise NotImplementedError
 
     def _summary(self) -> tuple[str, str]:
@@ -127,12 +140,8 @@ class TriageScreen(Screen[None], Generic[Case]):
         self.redraw()
 
     @property
-    def commands(self) -> tuple[Command, ...]:
-        return flattened(self.SECTIONS)
-
-    @property
     def settings(self) -> Settings:
-        return resolve(self.app.flags, self.session.get("settings"))
+        return resolve(self.app.flags, self.session.settings)
 
     @property
     def zoomed(self) -> bool:
@@ -150,8 +159,15 @@ class TriageScreen(Screen[None], Generic[Case]):
             if isawaitable(outcome := command()):
                 await outcome
 
-    def enqueue(self, kind: str, then: Then | None = None, settings: Settings | None = None, **arguments: Any) -> None:
-        self.jobs.watch(queue.create_job(self.session, kind, arguments, settings or self.settings), then)
+    def enqueue(
+        self,
+        kind: JobKind[Args, Result],
+        args: Args | None = None,
+        then: Callable[[Result], object] | None = None,
+        settings: Settings | None = None,
+    ) -> None:
+        """Hand a job to the worker. `then` gets its result, less the fields that its kind leaves unstored."""
+        self.jobs.watch(queue.create_job(self.session, kind, args or kind.arguments(), settings or self.settings), then)
         self.app.launcher.ensure()
         self._draw_jobs()
 
@@ -203,13 +219,13 @@ class TriageScreen(Screen[None], Generic[Case]):
 
     def _job_in_view(self) -> Job | None:
         recent = jobs.session_jobs(self.session, 20)
-        return next((job for job in reversed(recent) if job.state in jobs.ACTIVE), recent[0] if recent else None)
+        return next((job for job in reversed(recent) if job.active), recent[0] if recent else None)
 
     def _draw_jobs(self) -> None:
         job = self._job_in_view()
         self.status.follow(job, jobs.last_note(self.session.store, job.id) if job else "")
         waiting = self.cases.reading and not self.cases.count
-        hint = "" if waiting else self._empty_hint(working=bool(job and job.state in jobs.ACTIVE))
+        hint = "" if waiting else self._empty_hint(working=bool(job and job.active))
         if hint != self.cases.empty_hint:
             self.cases.empty_hint = hint
             self.cases.refresh()
@@ -219,13 +235,13 @@ class TriageScreen(Screen[None], Generic[Case]):
         name = Text(inert(self.session.name))
         if narrow := self.size.width < _ROOM_FOR_ALL:
             name.truncate(_SHORT_NAME, overflow="ellipsis")
-        left = Text.assemble((" multimon" * (not narrow), "bold"), " " if narrow else " · ", name, "  ")
-        for number, tool in enumerate(TABS, 1):
-            left.append(f"{number} ", "dim").append(tool.title(), "bold underline" * (tool == self.cases.view.tool))
+        left = Text.assemble(" " if narrow else Text.assemble((" multimon", "bold"), " · "), name, "  ")
+        for number, tool in enumerate(TOOLS, 1):
+            left.append(f"{number} ", "dim").append(tool.title(), "bold underline" if tool == self.TOOL.name else "")
             left.append(" " if narrow else "  ")
         left.append(f" {tally}")
         room = self.size.width - left.cell_len
-        right = Text(inert(" · ".join(filter(None, [model, self.session.get("device")]))), "dim")
+        right = Text(inert(joined(model, self.session.get(DEVICE))), "dim")
         right.truncate(max(0, room - 3), overflow="ellipsis")
         right.align("right", max(0, room - 1))
         self._top.show(left + right)
@@ -233,12 +249,12 @@ class TriageScreen(Screen[None], Generic[Case]):
     def _draw_focus(self) -> None:
         """Whatever depends on where the cursor and the focus are."""
         view, cases, group = self.cases.view, self.cases, self.groups.current
-        narrowing = [group and group.name, view.query, view.sort != "best" and f"by {view.sort}"]
-        parts = [self.LIST_TITLE or view.tool.title(), *(narrowing if view.ids is None else ["more like this"])]
-        set_title(cases, " · ".join(part for part in parts if part))
-        position = f"{cases.cursor + 1:,} of {cases.count:,}{'+' * cases.reading}"
+        narrowing = joined(group and group.name, view.query, "" if view.sort == "best" else f"by {view.sort}")
+        title = self.LIST_TITLE or self.TOOL.name.title()
+        set_title(cases, joined(title, narrowing if view.ids is None else "more like this"))
+        position = f"{cases.cursor + 1:,} of {cases.count:,}{'+' if cases.reading else ''}"
         if self.focused is self.filter:
-            self.describe("Filter", Text(view.vocabulary.syntax))
+            self.describe("Filter", Text(self.TOOL.filters.syntax))
         else:
             self._draw_detail(f"{len(cases.selection):,} selected" if cases.selecting else position)
         own, typing = self._current_hints(), isinstance(self.focused, TextInput)

@@ -1,29 +1,24 @@
 """The list of sessions."""
 
-from typing import TYPE_CHECKING, Any
-
 from rich.text import Text
 
 from multimon_core.store import sessions
-from multimon_core.store.sessions import named_session
+from multimon_core.store.sessions import SessionSummary, named_session
 from multimon_core.text.strings import inert
+from multimon_core.triage.actions import delete_session
 from multimon_tui.figures import short_name
 from multimon_tui.triage.dialogs import Choice, Field, Form, Outcome, Picker, confirmation
-
-if TYPE_CHECKING:
-    from multimon_tui.app import MultimonApp
-
-Row = dict[str, Any]
+from multimon_tui.triage.host import Host
 
 
-def session_picker(app: "MultimonApp") -> Picker:
+def session_picker(app: Host) -> Picker:
     store = app.store
 
-    def draw(row: Row) -> Text:
+    def draw(row: SessionSummary) -> Text:
         figures = f"  {row['cases']:,} cases · {row['kept']:,} kept · {short_name(row['encoder'] or 'no encoder yet')}"
         return Text.assemble(inert(row["name"]), (inert(figures), "dim"))
 
-    def rename(row: Row) -> Outcome:
+    def rename(row: SessionSummary) -> Outcome:
         session = named_session(store, row["name"])
         return app.ask(
             Form(
@@ -31,7 +26,7 @@ def session_picker(app: "MultimonApp") -> Picker:
             )
         )
 
-    def copy(row: Row) -> Outcome:
+    def copy(row: SessionSummary) -> Outcome:
         def submit(name: str) -> Outcome:
             sessions.check_new_name(store, name)
             return app.in_thread(
@@ -40,13 +35,11 @@ def session_picker(app: "MultimonApp") -> Picker:
 
         return app.ask(Form("Copy the session", [Field("Name", sessions.unused_name(store, row["name"]))], submit))
 
-    def delete(row: Row) -> Outcome:
+    def delete(row: SessionSummary) -> Outcome:
         session = named_session(store, row["name"])
         answer = f"Yes, delete its {row['cases']:,} cases and their labels for good"
         return app.ask(
-            confirmation(
-                f"Delete {row['name']}?", answer, lambda: app.in_thread("Deleting", session, sessions.delete_session)
-            )
+            confirmation(f"Delete {row['name']}?", answer, lambda: app.in_thread("Deleting", session, delete_session))
         )
 
     choices = [

@@ -6,30 +6,25 @@ import sqlite3
 from array import array
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Generic, TypeVar
+from typing import Generic
 
 from rich.text import Text
 from textual.message import Message
 from textual.worker import get_current_worker
 
-from multimon_core.captions.queries import CaptionError
 from multimon_core.errors import MultimonError, explain
-from multimon_core.images.queries import ImageTest
-from multimon_core.pairs.queries import Pair
-from multimon_core.probes.queries import Probe
-from multimon_core.sets.queries import SetCase
+from multimon_core.store.cases import AnyCase
 from multimon_core.store.connection import Store
 from multimon_core.store.sessions import Session
-from multimon_core.store.views import View, compile_view, view_ids
+from multimon_core.triage.views import View, compile_view, view_ids
 from multimon_tui.widgets.row_list import RowList
 
 _FIRST_PAGE = 500
 _PAGE = 32
 _CACHED_CASES = 2000
-Case = TypeVar("Case", bound=Pair | ImageTest | CaptionError | Probe | SetCase)
 
 
-class CaseList(RowList, Generic[Case]):
+class CaseList(RowList, Generic[AnyCase]):
     """When the store changes, rows down to the cursor stay put, so a key always labels the case that was read."""
 
     class Loaded(Message):
@@ -39,20 +34,14 @@ class CaseList(RowList, Generic[Case]):
             super().__init__()
             self.ticket, self.ids, self.fresh, self.whole, self.error = ticket, ids, fresh, whole, error
 
-    def __init__(
-        self,
-        session: Session,
-        view: View,
-        load: Callable[[Session, Sequence[int]], list[Case]],
-        draw: Callable[[Case, int], Text],
-    ) -> None:
+    def __init__(self, session: Session, view: View, draw: Callable[[AnyCase, int], Text]) -> None:
         super().__init__("cases")
-        self.session, self.view, self._load, self._draw = session, view, load, draw
+        self.session, self.view, self._load, self._draw = session, view, view.tool.cases.get, draw
         self.ids: Sequence[int] = ()
         self.anchor_row: int | None = None
         self.all_selected = False
         self.reading = False
-        self._cases: dict[int, Case] = {}
+        self._cases: dict[int, AnyCase] = {}
         self._rows: dict[tuple[int, int], Text] = {}
         self._ticket = 0
         self._stale = False
@@ -60,11 +49,11 @@ class CaseList(RowList, Generic[Case]):
         self._switching = False
 
     @property
-    def current(self) -> Case | None:
+    def current(self) -> AnyCase | None:
         return self._case(self.cursor) if self.count else None
 
     @property
-    def upcoming(self) -> Case | None:
+    def upcoming(self) -> AnyCase | None:
         return self._case(self.cursor + 1) if self.cursor + 1 < self.count else None
 
     @property
@@ -143,7 +132,7 @@ class CaseList(RowList, Generic[Case]):
             self._rows[key] = self._draw(case, width) if case else Text()
         return self._rows[key]
 
-    def _case(self, index: int) -> Case | None:
+    def _case(self, index: int) -> AnyCase | None:
         if self.ids[index] not in self._cases:
             if len(self._cases) > _CACHED_CASES:
                 self._cases.clear()

@@ -1,19 +1,27 @@
 """A list of findings that follows the store. The first row stands for all of them."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from rich.text import Text
 
 from multimon_core.compute.stats import Rate
-from multimon_core.images.topics import Topic
-from multimon_core.store.findings import Finding
-from multimon_core.store.groups import Group
+from multimon_core.store.cases import Case
 from multimon_tui.figures import compact
 from multimon_tui.widgets.row_list import RowList
 
-Item = TypeVar("Item", Finding, Topic, Group)
 _ROOM_FOR_INTERVALS = 36
+
+
+class Named(Protocol):
+    @property
+    def id(self) -> int: ...
+
+    @property
+    def name(self) -> str: ...
+
+
+Item = TypeVar("Item", bound=Named)
 
 
 class FindingList(RowList, Generic[Item]):
@@ -28,6 +36,12 @@ class FindingList(RowList, Generic[Item]):
     @property
     def current(self) -> Item | None:
         return self.items[self.cursor - 1] if self.cursor else None
+
+    def chosen_or_of(self, case: Case | None) -> Item | None:
+        """The chosen one or, under All, that of the case under the cursor."""
+        if self.current or case is None or self.screen.focused is self:
+            return self.current
+        return next((item for item in self.items if item.id == case.finding_id), None)
 
     def reload(self) -> None:
         if (items := self._read()) != self.items or not self.count:

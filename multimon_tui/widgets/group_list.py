@@ -5,16 +5,16 @@ from collections.abc import Callable
 from rich.text import Text
 
 from multimon_core.compute.stats import Rate
-from multimon_core.store.groups import CONFIRMED, REJECTED, Group, list_groups
+from multimon_core.store.groups import Evidence, Group, Verdict, list_groups
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
 from multimon_tui.widgets.finding_list import FindingList, with_figures
 
-_MARKS = {CONFIRMED: ("✓ ", "green"), REJECTED: ("✗ ", "red"), None: ("", "")}
+_MARKS = {Verdict.CONFIRMED: ("✓ ", "green"), Verdict.REJECTED: ("✗ ", "red"), None: ("", "")}
 
 
-class GroupList(FindingList[Group]):
-    def __init__(self, session: Session, tool: str, rate: Callable[[Group], Rate]) -> None:
+class GroupList(FindingList[Group[Evidence]]):
+    def __init__(self, session: Session, tool: str, rate: Callable[[Group[Evidence]], Rate]) -> None:
         super().__init__(lambda: list_groups(session, tool))
         self._rate = rate
 
@@ -22,6 +22,6 @@ class GroupList(FindingList[Group]):
     def failures(self) -> int:
         return sum(group.tally.failures for group in self.items if not group.parent)
 
-    def draw(self, item: Group, width: int) -> Text:
-        name = Text.assemble(" " * bool(item.parent), _MARKS[item.verdict], inert(item.name))
+    def draw(self, item: Group[Evidence], width: int) -> Text:
+        name = Text.assemble(" " if item.parent else "", _MARKS[item.verdict], inert(item.name))
         return with_figures(name, item.tally.shown, self._rate(item), width)

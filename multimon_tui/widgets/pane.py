@@ -1,14 +1,15 @@
 """Drawing only what has changed, so that an idle app sends nothing."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 from rich.text import Text
 from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
+from multimon_core.store.cases import Case
 from multimon_core.text.strings import inert
+from multimon_tui.figures import joined
 
 # For each label, its sign and colour.
 Marks = dict[str, tuple[str, str]]
@@ -39,12 +40,30 @@ def label_mark(marks: Marks, label: str | None, guess: str | None) -> tuple[str,
     return (f"{mark} ", colour) if label or not guess else (f"{mark}?", "dim")
 
 
-def remarks(case: Any, marks: Marks, names: Mapping[str, str] | None = None, *more: str) -> Text:
+def tags(signs: Mapping[str, object]) -> tuple[str, str]:
+    """The signs whose condition holds, with a space after them, and their style."""
+    shown = "".join(sign for sign, holds in signs.items() if holds)
+    return f"{shown} " if shown else "", "magenta"
+
+
+def marked(text: str, spans: Sequence[tuple[int, int]], style: str) -> Text:
+    """The brackets show without colour too."""
+    text, result, position = inert(text), Text(), 0
+    for start, end in spans:
+        result.append(text[position:start]).append(f"[{text[start:end]}]", style)
+        position = end
+    return result.append(text[position:])
+
+
+def remarks(case: Case, marks: Marks, names: Mapping[str, str] | None = None, *more: str) -> Text:
     """A line with the case's label or guess, whatever else there is to say, and its note."""
-    name = (names or {}).get(given := case.label or case.guess, given)
-    said = f"{name}, by {case.labelled_by}" if case.label else f"a guess: {name}" if given else ""
-    parts = filter(None, [said, *more, f"note: {case.note}" if case.note else ""])
-    return Text(inert(" · ".join(parts)), marks[case.label][1] if case.label else "magenta")
+    names, said = names or {}, ""
+    if case.label:
+        said = f"{names.get(case.label, case.label)}, by {case.labelled_by}"
+    elif case.guess:
+        said = f"a guess: {names.get(case.guess, case.guess)}"
+    line = joined(said, *more, f"note: {case.note}" if case.note else "")
+    return Text(inert(line), marks[case.label][1] if case.label else "magenta")
 
 
 def key_hints(*hints: tuple[str, str]) -> Text:

@@ -3,12 +3,12 @@
 import textwrap
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PIL import Image
 from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
+from textual.app import App
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -18,18 +18,20 @@ from multimon_core.media.pictures import BrokenImage, Picture
 from multimon_core.text.strings import inert
 from multimon_tui.terminal.graphics import CELLS
 
-if TYPE_CHECKING:
-    from multimon_tui.app import MultimonApp
-
 _LONGEST_SIDE = 1280
 _PICTURES_HELD = 6
 _HALF_CELLS = (1, 2)
 
 
+class PictureApp(App[None]):
+    # How pictures are drawn: one of the protocols in `terminal.graphics`.
+    graphics = CELLS
+
+
 class PictureView(Widget):
     """Until a picture has been decoded the pane is empty, so no label is given to the one before it."""
 
-    app: "MultimonApp"
+    app: PictureApp
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -90,7 +92,7 @@ class PictureView(Widget):
 
     def render_line(self, y: int) -> Strip:
         decoded = self._decoded.get(self.showing[0]) if self.showing else None
-        key = self.showing, decoded is None, self.content_size, self.app.painter.protocol
+        key = self.showing, decoded is None, self.content_size, self.app.graphics
         if key != self._lines[0]:
             self._lines = key, self._message(decoded) if isinstance(decoded, str) else self._half_cells()
         lines, width = self._lines[1], self.content_size.width
@@ -100,7 +102,7 @@ class PictureView(Widget):
         return [Strip([Segment(line)]) for line in textwrap.wrap(inert(text), max(1, self.content_size.width))]
 
     def _half_cells(self) -> list[Strip]:
-        if self.app.painter.protocol != CELLS or not (found := self.fitted(_HALF_CELLS)):
+        if self.app.graphics != CELLS or not (found := self.fitted(_HALF_CELLS)):
             return []
         image, place = found
         data = image.tobytes()

@@ -78,12 +78,12 @@ class RowList(ScrollView, can_focus=True):
     def render_line(self, y: int) -> Strip:
         index, width, style = y + round(self.scroll_y), self.scrollable_content_region.width, self.rich_style
         if index < self.count:
-            selected = self.is_selected(index)
-            line = Text("▸" if index == self.cursor else "┃" if selected else " ") + self.row(index, width - 1)
-            if index == self.cursor or selected:
-                style += self.get_component_rich_style(
-                    "row-list--cursor" if index == self.cursor else "row-list--selected"
-                )
+            sign = " "
+            if index == self.cursor:
+                sign, style = "▸", style + self.get_component_rich_style("row-list--cursor")
+            elif self.is_selected(index):
+                sign, style = "┃", style + self.get_component_rich_style("row-list--selected")
+            line = Text(sign) + self.row(index, width - 1)
         else:
             hint = [] if self.count else textwrap.wrap(self.empty_hint, max(1, width - 2))
             line = Text.assemble((f" {hint[y]}" if y < len(hint) else "", "dim"))

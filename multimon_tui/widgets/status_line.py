@@ -4,23 +4,18 @@ import time
 
 from rich.text import Text
 
-from multimon_core.store.jobs import ACTIVE, DONE, FAILED, QUEUED, Job
+from multimon_core.store.jobs import Job, State
 from multimon_core.text.strings import inert
+from multimon_core.tools import JOB_KINDS
 from multimon_tui.figures import duration
 from multimon_tui.widgets.pane import QuietText
 
 _MESSAGE_SECONDS = 4
 _BAR = 10
-_ENDINGS = {
-    "pairs": "its budget of pairs is spent",
-    "tokens": "its budget of tokens is spent",
-    "time": "its time is up",
-    "exhausted": "nothing new was left to write",
-}
 
 
 def job_progress(job: Job) -> str:
-    if job.state == QUEUED:
+    if job.state == State.QUEUED:
         return f"{job.kind}: waiting for the worker"
     if job.cancel:
         return f"{job.kind}: stopping"
@@ -47,19 +42,17 @@ class StatusLine(QuietText):
         self.draw()
 
     def follow(self, job: Job | None, note: str) -> None:
-        self._working = job is not None and job.state in ACTIVE
+        self._working = job is not None and job.active
         if job is None:
             self._job_line = ""
         elif self._working:
             self._job_line = job_progress(job)
-        elif job.state == DONE:
-            ending = _ENDINGS.get((job.result or {}).get("stopped", ""))
-            advice = f": {ending}. In Pairs, Space writes more." if ending else f". {note}"
-            self._job_line = f"{job.kind} done{advice}"
+        elif job.state == State.DONE:
+            describe = JOB_KINDS[job.kind].ending
+            ending = describe(job.result) if describe else ""
+            self._job_line = f"{job.kind} done: {ending}" if ending else f"{job.kind} done. {note}"
         else:
-            self._job_line = (
-                f"{job.kind} {job.state}. J {'shows why' if job.state == FAILED else 'lists the jobs'}, and resumes."
-            )
+            self._job_line = f"{job.kind} {job.state}. J {'shows why' if job.state == State.FAILED else 'lists the jobs'}, and resumes."
         self.draw()
 
     def draw(self) -> None:
@@ -68,7 +61,7 @@ class StatusLine(QuietText):
             text = Text.assemble((f"Error: {inert(self.error)}", "bold red"), (" Esc dismisses.", "dim"))
         else:
             job_line = self._job_line if self._working or not message else ""
-            text = Text.assemble((inert(message), "bold"), " · " * bool(message and job_line), inert(job_line))
+            text = Text.assemble((inert(message), "bold"), " · " if message and job_line else "", inert(job_line))
         resized = self.has_class("tall") != (tall := bool(self.error) or len(message) > self.size.width > 0)
         self.set_class(tall, "tall")
         self.show(text, layout=resized or tall)

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import torch
 
-from multimon_core.jobs import kinds, queue, worker
+from multimon_core.jobs import queue, runner, worker
 from multimon_core.models.model_cache import ModelCache, Models
 from multimon_core.pairs import calibration
 from multimon_core.settings import Settings
+from multimon_core.tools import JOB_KINDS
 from multimon_tui import app, cli  # noqa: F401
 
 # A pool of threads does not survive a fork.
@@ -19,13 +20,14 @@ _models = Models(Settings(), MODEL_CACHE)
 for _model in (_models.encoder(), _models.reference(), _models.verifier()):
     _model.load()
 _models.fluency()
-for _kind in kinds.SHAPING:
-    kinds.function_for(_kind)
+for _kind in JOB_KINDS.values():
+    if _kind.in_manifest:
+        _kind.function()
 
 
 def serve(db, cache, paraphrases):
     os.environ["XDG_CACHE_HOME"], calibration.PARAPHRASES = cache, Path(paraphrases)
-    worker.ModelCache = lambda: MODEL_CACHE
+    runner.ModelCache = lambda: MODEL_CACHE
     worker.main(Path(db))
 
 

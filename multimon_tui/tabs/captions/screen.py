@@ -21,6 +21,10 @@ from multimon_tui.widgets.pane import set_title
 class CaptionsScreen(PicturedScreen[CaptionError]):
     SECTIONS = CAPTIONS
     BINDINGS = bindings_of(CAPTIONS)
+    CSS = """
+    CaptionsScreen #detail { height: 8; }
+    CaptionsScreen.explaining #detail { height: auto; max-height: 13; }
+    """
     NOUN = "sentence"
     LEGEND = "In the lists: ✓ confirmed, ✗ rejected, ○ off-topic. - the image lacks the feature, * has a note."
     HINTS = {

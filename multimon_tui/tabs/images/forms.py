@@ -45,7 +45,7 @@ def choose_model(screen: "ImagesScreen", then: Callable[[], Outcome] = lambda: N
             raise InputError("Name a model, such as timm/resnet18.a1_in1k.")
         chosen = resolve(dict(zip(SUBJECT_SETTINGS, values, strict=True)))
         check_model(session, chosen.model)
-        session.set("settings", session.get("settings", {}) | {key: getattr(chosen, key) for key in SUBJECT_SETTINGS})
+        session.set("settings", session.settings | {key: getattr(chosen, key) for key in SUBJECT_SETTINGS})
         return then()
 
     fields = [

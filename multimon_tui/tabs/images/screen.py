@@ -26,6 +26,10 @@ from multimon_tui.widgets.pane import set_title
 class ImagesScreen(PicturedScreen[ImageTest]):
     SECTIONS = IMAGES
     BINDINGS = bindings_of(IMAGES)
+    CSS = """
+    ImagesScreen #detail { height: 5; }
+    ImagesScreen.high #detail { height: 7; }
+    """
     NOUN = "image"
     LEGEND = "In the list: ✗ fails, ✓ passes, ○ off-topic, and with ? a guess. ~ drawn at random, * has a note."
     HINTS = {
@@ -77,7 +81,7 @@ class ImagesScreen(PicturedScreen[ImageTest]):
         return "No image here. Space brings a topic some, and Esc clears the filter."
 
     def _summary(self) -> tuple[str, str]:
-        model = self.session.get("settings", {}).get("model") or self.app.flags.get("model") or ""
+        model = self.session.settings.get("model") or self.app.flags.get("model") or ""
         return f"{self.topics.failures:,} failing", short_name(model)
 
     def _draw_detail(self, position: str) -> None:

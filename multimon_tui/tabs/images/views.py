@@ -48,3 +48,24 @@ def show_simulation(result: Result) -> None:
 def show_finetuning(result: Result) -> None:
     say_table(*finetuning_table(result))
     say(finetuning_note(result))
+
+
+def finetuning_table(result: Mapping[str, Any]) -> tuple[list[str], list[list[str]]]:
+    groups = {
+        "treated": "treated topics",
+        "control": "control topics",
+        "treated_classes": "treated classes, rest of pool",
+        "untreated": "untreated classes",
+        "overall": "overall",
+    }
+    rows = [
+        [title, *(rate_with_evidence(result[when][name]) for when in ("before", "after"))]
+        for name, title in groups.items()
+    ]
+    return ["held-out accuracy", "before", "after"], rows
+
+
+def finetuning_note(result: Mapping[str, Any]) -> str:
+    return (
+        f"Trained on {result['trained_on']:,} images, with {result['replayed']:,} untreated. Saved in {result['out']}."
+    )

@@ -103,7 +103,7 @@ class PairsScreen(TriageScreen[Pair]):
         return "No pairs yet. Ctrl+N scrapes a corpus, a adds a pair of your own, and P probes known kinds of failure."
 
     def _summary(self) -> tuple[str, str]:
-        encoder = self.session.get("settings", {}).get("encoder") or self.app.flags.get("encoder") or Settings.encoder
+        encoder = self.session.settings.get("encoder") or self.app.flags.get("encoder") or Settings.encoder
         return f"{self.categories.kept:,} kept", short_name(encoder)
 
     def _draw_detail(self, position: str) -> None:

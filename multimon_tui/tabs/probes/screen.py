@@ -20,6 +20,9 @@ from multimon_tui.widgets.pane import set_title
 class ProbesScreen(ScreenOfSets[Probe]):
     SECTIONS = PROBES
     BINDINGS = bindings_of(PROBES)
+    CSS = """
+    ProbesScreen #detail { height: 8; }
+    """
     NOUN = "answer"
     LEGEND = (
         "In the list, before what the model said: ✗ fails, ✓ passes, ○ off-topic; P, K, R and O are kinds of error, "

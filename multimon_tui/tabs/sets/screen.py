@@ -31,6 +31,9 @@ _BLIND_HINTS = (
 class SetsScreen(ScreenOfSets[SetCase]):
     SECTIONS = SETS
     BINDINGS = bindings_of(SETS)
+    CSS = """
+    SetsScreen #detail { height: 7; }
+    """
     NOUN = "case"
     LIST_TITLE = "Cases"
     LEGEND = (

@@ -1,0 +1,1 @@
+"""The Lengths tool: which captions are too long for an encoder to read?"""

@@ -1,0 +1,1 @@
+"""The Lengths tool in the app and on the command line."""

@@ -1,0 +1,13 @@
+"""The commands of the Lengths tool."""
+
+from multimon_core.lengths.jobs import MEASURE
+from multimon_core.lengths.tool import TOOL
+from multimon_tui.headless.commands import Group, export_command, job_command, list_command
+from multimon_tui.headless.views import show_fields
+
+_SUBCOMMANDS = [
+    job_command(MEASURE, name="measure"),
+    list_command(TOOL, "captions", show_fields, "List the long captions."),
+    export_command(TOOL),
+]
+COMMANDS = (Group("lengths", _SUBCOMMANDS, help="Find the captions that an encoder would cut short."),)
