@@ -34,9 +34,12 @@ def option_form(
     return Form(title, fields, read, note)
 
 
-def declared(arguments: type[Arguments], names: Sequence[str], labels: Mapping[str, str] | None = None) -> list[Option]:
+def declared(
+    arguments: type[Arguments], names: Sequence[str | Option], labels: Mapping[str, str] | None = None
+) -> list[Option]:
     """The options of these names: arguments or, failing that, settings. `labels` renames some, for one form."""
-    options = [options_of(arguments).get(name) or OPTIONS[name] for name in names]
+    known = {**OPTIONS, **options_of(arguments)}
+    options = [name if isinstance(name, Option) else known[name] for name in names]
     return [replace(option, label=(labels or {}).get(option.name, option.label)) for option in options]
 
 
@@ -44,7 +47,7 @@ def job_form(
     screen: TriageScreen[Any],
     kind: JobKind[Args, Result],
     title: str,
-    names: Sequence[str],
+    names: Sequence[str | Option],
     *,
     values: Values | None = None,
     labels: Mapping[str, str] | None = None,
@@ -52,7 +55,7 @@ def job_form(
     prepare: Callable[[Args, Settings], Args] | None = None,
     then: Callable[[Result], object] | None = None,
 ) -> Outcome:
-    """Ask for these arguments and settings, and queue the job.
+    """Ask for these arguments and settings, and queue the job. An option stands for its name, worded for this form.
 
     `values` are what the fields start with, and also give arguments and settings that are not asked for.
     `prepare` may refuse what was typed, or add to it.
