@@ -10,8 +10,8 @@ from planting import captioned_photos
 from multimon_core.api import Multimon
 from multimon_tui.headless.views import tables_view
 from multimon_tui.tabs.captions.commands import show_findings
+from multimon_tui.tabs.captions.views import chair_tables
 from multimon_tui.tabs.probes.commands import show_pope
-from multimon_tui.tabs.probes.views import chair_tables
 
 
 def main() -> None:

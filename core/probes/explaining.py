@@ -4,82 +4,67 @@ import random
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from multimon_core.compute.stats import wilson
 from multimon_core.config.model_names import parse_model_name
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.probes import mmmu
-from multimon_core.probes.queries import MMMU, Probe, error_kinds, find_set, probes_of, save_explanation
-from multimon_core.store.groups import Group
-from multimon_core.store.labels import ERROR_KINDS
+from multimon_core.probes.jobs import ExplainArgs
+from multimon_core.probes.queries import Probe, SetKind, error_kinds, find_set, save_explanation, wrong_answers
+from multimon_core.probes.results import ErrorKind, Explained
 from multimon_core.text.chat import Request
 from multimon_core.vision.questions import Query, VisualQA
 
 _STEP = 8
 _MOST_CHARACTERS = 3000
-_KIND = re.compile(r"\b(?:(percept)|(knowledge)|(reasoning)|(other)\b)", re.IGNORECASE)
+_KIND = re.compile(
+    r"\b(?:(?P<perception>percept)|(?P<knowledge>knowledge)|(?P<reasoning>reasoning)|(?P<other>other)\b)", re.I
+)
 
 
-def explain(
-    work: Work,
-    outputs: Sequence[str] = (),
-    set_id: str | int | None = None,
-    limit: int = 0,
-    retest: bool = True,
-    **reading: Any,
-) -> dict[str, Any]:
-    """Of the outputs given, or else of a set in the session. A limit takes a random sample of the errors.
-
-    A set that was asked here is tested on the model that answered it.
-    """
-    found = find_set(work.session, mmmu.score(work, outputs, **reading)["set"] if outputs else set_id, MMMU)
-    errors = _wrong(work, found)
-    chosen = random.Random(work.settings.seed).sample(errors, len(errors))[: limit or None]
-    if "model" in found.evidence:
-        asked = {name: found.evidence[name] for name in ("model", "model_url")}
-        work = replace(work, settings=replace(work.settings, **asked))
-    tester = _Tester(work, found) if retest and work.settings.model and any(probe.images for probe in chosen) else None
+def explain(work: Work, args: ExplainArgs) -> Explained:
+    """Of the outputs given, or else of a set in the session. A set asked here is retested on the same model."""
+    found = find_set(work.session, mmmu.score(work, args)["set"] if args.outputs else args.set_id, SetKind.MMMU)
+    facts, errors = found.evidence, wrong_answers(work.session, found.id)
+    chosen = random.Random(work.settings.seed).sample(errors, len(errors))[: args.limit or None]
+    if "model" in facts:
+        work = replace(work, settings=replace(work.settings, model=facts["model"], model_url=facts["model_url"]))
+    wants_test = args.retest and any(probe.images for probe in chosen)
+    tester = _Tester(work, facts.get("max_tokens")) if wants_test and work.settings.model else None
     if chosen and not tester and work.settings.llm == "none":
         raise InputError("Explaining needs a language model (--llm), or the images and the model under test (--model).")
-    if retest and not tester and any(probe.images for probe in chosen):
+    if wants_test and not tester:
         work.progress.note("Name the model under test with --model to test these guesses on the images.")
     for start in range(0, len(chosen), _STEP):
         work.progress.update("explaining", start, len(chosen))
         batch = chosen[start : start + _STEP]
-        for probe, kind, reason in _sort(work, tester.test(batch) if tester else batch):
+        if tester:
+            tester.test([probe for probe in batch if probe.images])
+        for probe, kind, reason in _sort(work, batch):
             save_explanation(work.session, probe, kind, {"explanation": reason})
-    return _summary(work, found)
-
-
-def _wrong(work: Work, found: Group) -> list[Probe]:
-    return [probe for probe in probes_of(work.session, found.id) if probe.response is not None and not probe.correct]
+    return _summary(work, found.id)
 
 
 class _Tester:
     """Asks again without the image: once with a description in its place, and once with nothing."""
 
-    def __init__(self, work: Work, found: Group) -> None:
+    def __init__(self, work: Work, max_tokens: int | None) -> None:
         self._model = VisualQA.under_test(work)
         self._describer = self._model if work.settings.vlm in ("auto", "none") else VisualQA.helper(work)
-        self._tokens = found.evidence.get("max_tokens") or mmmu.usual_tokens(self._model)
+        self._tokens = max_tokens or mmmu.usual_tokens(self._model)
 
-    def test(self, probes: Sequence[Probe]) -> list[Probe]:
-        seen = [probe for probe in probes if probe.images]
-        descriptions = self._describe(seen)
+    def test(self, probes: Sequence[Probe]) -> None:
+        """The outcome goes into each probe's details."""
+        descriptions = self._describe(probes)
         queries = [
-            mmmu.query(self._model, probe, [], description)
-            for probe in seen
-            for description in (descriptions[probe.id], None)
+            mmmu.query(self._model, probe, [], text) for probe in probes for text in (descriptions[probe.id], None)
         ]
         replies = iter(self._model.ask("ask_exam", queries, self._tokens))
-        results = {
-            probe.id: {"described_as": descriptions[probe.id]}
-            | {name: mmmu.judged(probe, next(replies).answer).correct for name in ("right_described", "right_blind")}
-            for probe in seen
-        }
-        return [replace(probe, details=probe.details | results.get(probe.id, {})) for probe in probes]
+        for probe in probes:
+            probe.details["described_as"] = descriptions[probe.id]
+            probe.details["right_described"] = mmmu.judged(probe, next(replies).answer).correct
+            probe.details["right_blind"] = mmmu.judged(probe, next(replies).answer).correct
 
     def _describe(self, probes: Sequence[Probe]) -> dict[int, str]:
         """The describer never sees the question, so it cannot pass on an answer. The user's own description wins."""
@@ -91,15 +76,18 @@ class _Tester:
         return own | {probe.id: "\n".join(next(replies).answer for _ in probe.images) for probe in rest}
 
 
-def _sort(work: Work, probes: Sequence[Probe]) -> list[tuple[Probe, str | None, str]]:
+def _sort(work: Work, probes: Sequence[Probe]) -> list[tuple[Probe, ErrorKind | None, str]]:
     """A test decides where it can. The language model reads the rest, if there is anything to read."""
-    verdicts: dict[int, tuple[str | None, str]] = {}
+    verdicts: dict[int, tuple[ErrorKind | None, str]] = {}
     for probe in probes:
         if probe.parsed is None:
-            verdicts[probe.id] = "other", "The response gives no answer."
+            verdicts[probe.id] = ErrorKind.OTHER, "The response gives no answer."
         elif probe.details.get("right_described"):
-            misled = " It is also right with no image, so the image misled it." * probe.details["right_blind"]
-            verdicts[probe.id] = "perception", f"It is right when the image is replaced by a description.{misled}"
+            misled = " It is also right with no image, so the image misled it." if probe.details["right_blind"] else ""
+            verdicts[probe.id] = (
+                ErrorKind.PERCEPTION,
+                f"It is right when the image is replaced by a description.{misled}",
+            )
         elif work.settings.llm == "none":
             verdicts[probe.id] = None, "A description does not mend it, and no language model is set to read it."
         elif not probe.question and len((probe.response or "").split()) < 10:
@@ -109,7 +97,7 @@ def _sort(work: Work, probes: Sequence[Probe]) -> list[tuple[Probe, str | None, 
     requests = [Request(template.fill(**_facts(probe)), max_tokens) for probe in unread]
     for probe, reply in zip(unread, work.replies.ask(template, requests), strict=True):
         kind = _KIND.search(reply.answer)
-        verdicts[probe.id] = ERROR_KINDS[(kind.lastindex or 1) - 1] if kind else None, reply.answer[:_MOST_CHARACTERS]
+        verdicts[probe.id] = ErrorKind(str(kind.lastgroup)) if kind else None, reply.answer[:_MOST_CHARACTERS]
     return [(probe, *verdicts[probe.id]) for probe in probes]
 
 
@@ -125,16 +113,17 @@ def _facts(probe: Probe) -> dict[str, object]:
     }
 
 
-def _summary(work: Work, found: Group) -> dict[str, Any]:
-    given, guessed = error_kinds(work.session, found.id)
-    errors = _wrong(work, found)
-    tested, explained = [probe.details for probe in errors if "right_blind" in probe.details], (given + guessed).total()
+def _summary(work: Work, set_id: int) -> Explained:
+    given, guessed = error_kinds(work.session, set_id)
+    explained, errors = given + guessed, wrong_answers(work.session, set_id)
+    tested = [probe.details for probe in errors if "right_blind" in probe.details]
     return {
-        "set": found.id,
-        "errors": {kind: given[kind] + guessed[kind] for kind in ERROR_KINDS},
-        "confirmed": {kind: given[kind] for kind in ERROR_KINDS},
-        "shares": {kind: wilson(given[kind] + guessed[kind], explained) for kind in ERROR_KINDS},
+        "set": set_id,
+        "errors": {kind: explained[kind] for kind in ErrorKind},
+        "confirmed": {kind: given[kind] for kind in ErrorKind},
+        "shares": {kind: wilson(explained[kind], explained.total()) for kind in ErrorKind},
         "wrong": len(errors),
-        "unexplained": len(errors) - explained,
-        **{name: wilson(sum(t[name] for t in tested), len(tested)) for name in ("right_described", "right_blind")},
+        "unexplained": len(errors) - explained.total(),
+        "right_described": wilson(sum(details["right_described"] for details in tested), len(tested)),
+        "right_blind": wilson(sum(details["right_blind"] for details in tested), len(tested)),
     }

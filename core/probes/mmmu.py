@@ -7,49 +7,53 @@ from typing import Any
 
 from multimon_core.compute.stats import wilson
 from multimon_core.errors import InputError
-from multimon_core.export.formats import check_table_target, write_table
+from multimon_core.export.formats import write_table
 from multimon_core.jobs.work import Work
+from multimon_core.probes.jobs import MmmuAskArgs, MmmuScoreArgs
 from multimon_core.probes.mmmu_answers import matches, read_choice, read_open
 from multimon_core.probes.mmmu_files import Item, read_items
 from multimon_core.probes.pope_scores import grouped
-from multimon_core.probes.queries import MMMU, Probe, probes_of, save_answer, save_scores, save_set
+from multimon_core.probes.queries import (
+    Details,
+    Probe,
+    SetFacts,
+    SetKind,
+    probes_of,
+    save_answer,
+    save_scores,
+    save_set,
+)
+from multimon_core.probes.results import MmmuCounts, MmmuScores
 from multimon_core.store.images import StoredImage
 from multimon_core.vision.intake import required
 from multimon_core.vision.questions import Query, VisualQA
 
 
-def score(
-    work: Work,
-    outputs: Sequence[str],
-    answers: str | None = None,
-    questions: str | None = None,
-    images: str | None = None,
-    encoding: str = "utf-8",
-) -> dict[str, Any]:
+def score(work: Work, args: MmmuScoreArgs) -> MmmuScores:
     """The key and the questions fill in what the outputs leave out. A key that is named wins over the outputs' own."""
-    items, missing = read_items(outputs, images, encoding), 0
+    items, missing = read_items(args.outputs, args.images, args.encoding), 0
     if silent := [item.id for item in items if item.response is None]:
         raise InputError(f"{silent[0]} has no response. Give a model's outputs, and the key with --answers.")
-    for source in filter(None, (answers, questions)):
-        known = {item.id: item for item in read_items([source], images, encoding)}
+    for source in filter(None, (args.answers, args.questions)):
+        known = {item.id: item for item in read_items([source], args.images, args.encoding)}
         if unknown := [item.id for item in items if item.id not in known]:
             raise InputError(
                 f"{source} lacks {len(unknown):,} of the outputs' ids, such as {unknown[0]}. Check the split."
             )
-        if source == answers:
+        if source == args.answers:
             items = [replace(item, answers=_key_of(known[item.id]) or item.answers) for item in items]
         items, missing = [item.completed_by(known[item.id]) for item in items], len(known) - len(items)
     if missing:
         work.progress.note(f"{missing:,} questions have no output. They are left out of the score.")
     # Outputs are often scored where their images are not.
     shown = [
-        item if images or all(Path(p.path).is_file() for p in item.pictures) else replace(item, pictures=[])
+        item if args.images or all(Path(p.path).is_file() for p in item.pictures) else replace(item, pictures=[])
         for item in items
     ]
     probes = [judged(probe, item.response or "") for probe, item in zip(_probes(work, shown), items, strict=True)]
-    facts = {"kind": MMMU, "outputs": list(outputs), "answers": answers, "questions": questions}
-    set_id = save_set(work.session, Path(outputs[0]).name, facts, probes)
-    return save_scores(work.session, set_id, mmmu_scores(probes) | {"missing": missing})
+    facts = SetFacts(kind=SetKind.MMMU, outputs=list(args.outputs), answers=args.answers, questions=args.questions)
+    set_id = save_set(work.session, Path(args.outputs[0]).name, facts, probes)
+    return _scored(work, set_id, {**_scores(probes), "missing": missing})
 
 
 def _key_of(item: Item) -> list[str]:
@@ -57,36 +61,25 @@ def _key_of(item: Item) -> list[str]:
     return item.answers or (item.response or "").splitlines()
 
 
-def ask(
-    work: Work,
-    questions: str,
-    out: str | None = None,
-    images: str | None = None,
-    max_tokens: int | None = None,
-    encoding: str = "utf-8",
-) -> dict[str, Any]:
-    if out:
-        check_table_target(Path(out), [questions])
-    items, vqa = read_items([questions], images, encoding), VisualQA.under_test(work)
+def ask(work: Work, args: MmmuAskArgs) -> MmmuScores:
+    items, vqa = read_items([args.questions], args.images, args.encoding), VisualQA.under_test(work)
     if blank := [item.id for item in items if not item.question and not item.pictures]:
         raise InputError(f"{blank[0]} has neither a question nor an image. Give the file of questions.")
-    max_tokens = max_tokens or usual_tokens(vqa)
-    facts = {"kind": MMMU, "questions": questions, "model": work.settings.model, "revision": vqa.model.revision}
-    name = f"{Path(questions).stem} · {Path(vqa.model.name).name}"
-    set_id = save_set(
-        work.session,
-        name,
-        facts | {"model_url": work.settings.model_url, "max_tokens": max_tokens},
-        _probes(work, items),
+    max_tokens = args.max_tokens or usual_tokens(vqa)
+    facts = SetFacts(
+        kind=SetKind.MMMU, questions=args.questions, model=work.settings.model, revision=vqa.model.revision
     )
+    facts |= {"model_url": work.settings.model_url, "max_tokens": max_tokens}
+    name = f"{Path(args.questions).stem} · {Path(vqa.model.name).name}"
+    set_id = save_set(work.session, name, facts, _probes(work, items))
     probes = probes_of(work.session, set_id)
     queries = [query(vqa, probe, probe.images) for probe in probes]
     for position, reply in vqa.stream("ask_exam", queries, max_tokens, "asking"):
         probe = probes[position] = judged(probes[position], reply.answer)
-        save_answer(work.session, probe.id, reply.answer, probe.parsed, probe.correct)
-    if out:
-        write_table(Path(out), list(map(_as_published, probes)))
-    return save_scores(work.session, set_id, mmmu_scores(probes))
+        save_answer(work.session, probe.id, probe)
+    if args.out:
+        write_table(Path(args.out), list(map(_as_published, probes)))
+    return _scored(work, set_id, _scores(probes))
 
 
 def usual_tokens(vqa: VisualQA) -> int:
@@ -94,11 +87,11 @@ def usual_tokens(vqa: VisualQA) -> int:
 
 
 def query(vqa: VisualQA, probe: Probe, images: Sequence[StoredImage], description: str | None = None) -> Query:
-    options = listed_options(probe)
     how = "with the letter of the right option" if probe.details["choice"] else "with a number or a few words"
-    return Query(
-        vqa.prompt("ask_exam", question=probe.question, options=options, description=description, how=how), images
+    text = vqa.prompt(
+        "ask_exam", question=probe.question, options=listed_options(probe), description=description, how=how
     )
+    return Query(text, images)
 
 
 def listed_options(probe: Probe) -> str | None:
@@ -121,22 +114,25 @@ def _probes(work: Work, items: Sequence[Item]) -> list[Probe]:
         )
     truths = [_letters(item) if item.is_choice else item.answers for item in items]
     stored = required(work, [picture for item in items for picture in item.pictures])
-    return [
-        Probe(
-            item.id, item.subject or "no subject", item.question, [stored[picture] for picture in item.pictures], truth,
-            {"choice": item.is_choice, "options": item.options, "image_types": item.image_types}
-            | ({"description": item.description} if item.description else {}),
-        )
-        for item, truth in zip(items, truths, strict=True)
-    ]  # fmt: skip
+    probes = []
+    for item, truth in zip(items, truths, strict=True):
+        details = Details(choice=item.is_choice, options=item.options, image_types=item.image_types)
+        if item.description:
+            details["description"] = item.description
+        images = [stored[picture] for picture in item.pictures]
+        probes.append(Probe(item.id, item.subject or "no subject", item.question, images, truth, details))
+    return probes
 
 
 def _letters(item: Item) -> list[str]:
     """A key may give the letter, or the option's text."""
     by_text = {text.strip().casefold(): letter for letter, text in item.options.items()}
     letters = [a.upper() if a.upper() in item.options else by_text.get(a.casefold(), a.upper()) for a in item.answers]
-    if wrong := [letter for letter in letters if letter not in (item.options or letter) or not letter.isalpha()]:
-        raise InputError(f"The right answer of {item.id} is given as {wrong[0][:30]!r}, which is none of its options.")
+    for letter in letters:
+        if not letter.isalpha() or (item.options and letter not in item.options):
+            raise InputError(
+                f"The right answer of {item.id} is given as {letter[:30]!r}, which is none of its options."
+            )
     return letters
 
 
@@ -156,19 +152,23 @@ def _as_published(probe: Probe) -> dict[str, Any]:
     }
 
 
-def mmmu_scores(probes: Sequence[Probe]) -> dict[str, Any]:
-    def counts(some: Sequence[Probe]) -> dict[str, Any]:
-        correct = sum(probe.correct for probe in some)
-        rate = wilson(correct, len(some))
-        unparsed = sum(probe.parsed is None for probe in some)
-        return {"total": len(some), "correct": correct, "unparsed": unparsed, "accuracy": rate["rate"]} | {
-            "low": rate["low"], "high": rate["high"],
-        }  # fmt: skip
+def _scored(work: Work, set_id: int, scores: MmmuScores) -> MmmuScores:
+    save_scores(work.session, set_id, scores)
+    return {"set": set_id, **scores}
 
-    parts = {
-        "subjects": grouped(probes, lambda probe: [probe.group]),
-        "image_types": grouped(probes, lambda probe: probe.details["image_types"]),
-    }
-    return counts(probes) | {
-        part: [{"name": name, **counts(groups[name])} for name in sorted(groups)] for part, groups in parts.items()
-    }
+
+def _scores(probes: Sequence[Probe]) -> MmmuScores:
+    def parts(groups: dict[str, list[Probe]]) -> list[MmmuCounts]:
+        return [{"name": name, **_counts(groups[name])} for name in sorted(groups)]
+
+    subjects = parts(grouped(probes, lambda probe: [probe.group]))
+    image_types = parts(grouped(probes, lambda probe: probe.details["image_types"]))
+    return {**_counts(probes), "subjects": subjects, "image_types": image_types}
+
+
+def _counts(probes: Sequence[Probe]) -> MmmuCounts:
+    correct, unparsed = sum(probe.correct for probe in probes), sum(probe.parsed is None for probe in probes)
+    rate = wilson(correct, len(probes))
+    return MmmuCounts(
+        total=len(probes), correct=correct, unparsed=unparsed, accuracy=rate["rate"], low=rate["low"], high=rate["high"]
+    )

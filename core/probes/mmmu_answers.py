@@ -9,20 +9,15 @@ _STATED = r"(?i:answer|correct (?:choice|option))\W{0,5}(?i:is|would be)?[\s:'\"
 _LETTER = r"([A-Z])(?!\w|['’]\w)"
 # A and I are also words.
 _NO_WORD = r"(?![AI] (?!is\b|because\b|since\b)[a-z])"
-# The first of these that matches decides, and of its matches the last.
-_CHOICES = tuple(
-    map(
-        re.compile,
-        (
-            r"\A\W*([A-Za-z])\W*\Z",
-            _STATED + _NO_WORD + _LETTER,
-            r"\(([A-Z])\)",
-            r"\A\s*([A-Z])[.):]",
-            r"(?i:option|choice) " + _LETTER,
-        ),
-    )
-)
 _LONE_LETTER = re.compile(r"(?:\A|\s)" + _NO_WORD + r"([A-Z])(?=\s|[.,;!]?\Z|[.,;] )")
+# The first of these patterns that matches decides, and of its matches the last.
+_STATEMENTS = (re.compile(r"\A\W*([A-Za-z])\W*\Z"), re.compile(_STATED + _NO_WORD + _LETTER))
+_MENTIONS = (
+    re.compile(r"\(([A-Z])\)"),
+    re.compile(r"\A\s*([A-Z])[.):]"),
+    re.compile(r"(?i:option|choice) " + _LETTER),
+    _LONE_LETTER,
+)
 _CUES = re.compile(r"\b(?:is|are|be|so|thus|therefore|answer|result)\b[\s:,]*|[=≈]\s*")
 _NUMBER = re.compile(
     r"(?<![\w.])(-?)\$?((?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)(e[-+]?\d{1,3}\b)?(?:/(\d+))?"
@@ -37,13 +32,13 @@ def read_choice(response: str, options: Mapping[str, str]) -> str | None:
     spelled = [letter for letter, option in options.items() if _plain(option) == _plain(text) != ""]
     if len(spelled) == 1 and text.strip(" .()").upper() not in letters:
         return spelled[0]
-    for number, pattern in enumerate((*_CHOICES, _LONE_LETTER)):
-        if found := [letter.upper() for letter in pattern.findall(text)]:
+    for pattern in _STATEMENTS:
+        if found := pattern.findall(text):
             # A stated answer that is no option is not made good by other letters in the text.
-            if valid := [letter for letter in found[-1 if number < 2 else 0 :] if letter in letters]:
-                return valid[-1]
-            if number < 2:
-                return None
+            return found[-1].upper() if found[-1].upper() in letters else None
+    for pattern in _MENTIONS:
+        if valid := [letter for letter in pattern.findall(text) if letter in letters]:
+            return valid[-1]
     places = {letter: _last_place(_plain(option), _plain(text)) for letter, option in options.items() if _plain(option)}
     best = max(places, key=lambda letter: (places[letter], len(options[letter])), default=None)
     return best if best and places[best] >= 0 else None

@@ -100,9 +100,8 @@ def _item(record: Record, finder: ImageFinder) -> Item:
     key = cells.get("ground_truth", cells.get("answer"))
     if isinstance(key, str) and key.startswith(("['", '["')):
         key = structure(key, where)
-    answers = [checked_text(answer, where).strip() for answer in (key if isinstance(key, list) else [key])]
+    answers = [checked_text(answer, where).strip() for answer in _listed(key)]
     reply = next((cell for cell in _REPLY_CELLS if cell in cells), None)
-    said = cells.get(reply or "")
     return Item(
         id=name,
         question=text_of(record, "question"),
@@ -114,9 +113,12 @@ def _item(record: Record, finder: ImageFinder) -> Item:
         image_types=names_in(cells.get("img_type"), where),
         pictures=[picture for cell in _IMAGE_CELLS for picture in _pictures(cells.get(cell), where, finder)],
         description=text_of(record, "description"),
-        response=reply
-        and "\n".join(checked_text(line, where) for line in (said if isinstance(said, list) else [said])),
+        response="\n".join(checked_text(line, where) for line in _listed(cells[reply])) if reply else None,
     )
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _options(value: Any, where: str) -> dict[str, str]:
@@ -130,8 +132,7 @@ def _options(value: Any, where: str) -> dict[str, str]:
 
 
 def _pictures(value: Any, where: str, finder: ImageFinder) -> Iterator[Picture]:
-    value = structure(value, where)
-    for image in value if isinstance(value, list) else [value]:
+    for image in _listed(structure(value, where)):
         if isinstance(image, dict) and isinstance(image.get("bytes"), bytes):
             yield _unpacked(image["bytes"])
         elif name := checked_text(image.get("path") if isinstance(image, dict) else image, where).strip():

@@ -2,17 +2,20 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from multimon_core.config.paths import replacing
 from multimon_core.errors import InputError
+from multimon_core.export.formats import write_json_lines, write_table
+from multimon_core.probes.jobs import Sampling
 from multimon_core.readers.cells import filled, text_of
 from multimon_core.readers.columns import Columns, Record
 from multimon_core.readers.image_names import NAME_COLUMNS
 from multimon_core.readers.tables import read_table
 from multimon_core.text.strings import sameness_key
 
-SAMPLINGS = ("random", "popular", "adversarial")
 _QUESTIONS = Columns(
     {"image": NAME_COLUMNS, "text": (("text",), ("question",)), "label": (("label",), ("answer",))},
     "POPE's questions have question_id, image, text and label. `multimon pope build` makes them.",
@@ -43,18 +46,17 @@ def _id(record: Record) -> str:
 
 def read_questions(path: Path, encoding: str = "utf-8") -> list[Question]:
     """The published files say their sampling only in their names."""
-    named = next((name for name in SAMPLINGS if name in path.name.lower()), "")
+    named = next((name.value for name in Sampling if name in path.name.lower()), "")
     questions = []
     for number, record in enumerate(read_table(path, _QUESTIONS, encoding), 1):
         text, label = filled(record, "text"), filled(record, "label")
         if label.lower() not in _TRUTHS:
             raise InputError(f"{record.where}, has the label {label[:30]!r}. It must be yes or no.")
-        subject = text_of(record, "object") or (
-            match[1] if (match := _ASKED.match(" ".join(text.split()))) else "other"
-        )
+        asked = _ASKED.match(" ".join(text.split()))
+        subject = text_of(record, "object") or (asked[1] if asked else "other")
         sampling = text_of(record, "sampling") or text_of(record, "category") or named
-        fields = _id(record) or str(number), filled(record, "image"), text, _TRUTHS[label.lower()]
-        questions.append(Question(*fields, subject.casefold(), sampling.casefold()))
+        name, image = _id(record) or str(number), filled(record, "image")
+        questions.append(Question(name, image, text, _TRUTHS[label.lower()], subject.casefold(), sampling.casefold()))
     if not questions:
         raise InputError(f"{path} holds no questions. {_QUESTIONS.remedy}")
     return questions
@@ -80,13 +82,30 @@ def read_answers(path: Path, questions: list[Question], encoding: str = "utf-8")
 
 def _check_question(record: Record, question: Question) -> None:
     fields = record.fields
+    said = fields.get("question") or fields.get("prompt")
     # Beside a column of answers, `text` is a copy of the question.
-    said = (
-        fields.get("question")
-        or fields.get("prompt")
-        or (fields.get("text") != fields["answer"] and fields.get("text"))
-    )
+    if not said and fields.get("text") != fields["answer"]:
+        said = fields.get("text")
     if said and sameness_key(question.text) not in sameness_key(str(said)):
         raise InputError(f"{record.where}, answers {str(said)[:60]!r}, but {question.text!r} was asked.\n{_REMEDY}")
     if (image := text_of(record, "image")) and Path(image).name != Path(question.image).name:
         raise InputError(f"{record.where}, is about {image}, but its question is about {question.image}.\n{_REMEDY}")
+
+
+def write_answers(path: Path, asked: Sequence[Question], responses: Sequence[str | None]) -> None:
+    """The file fits both published forms at once."""
+    rows = []
+    for question, said in zip(asked, responses, strict=True):
+        name = int(question.id) if question.id.isdecimal() else question.id
+        rows.append(
+            {"question_id": name, "image": question.image, "question": question.text, "answer": said, "text": said}
+        )
+    write_as_published(path, rows)
+
+
+def write_as_published(path: Path, rows: Sequence[dict[str, Any]]) -> None:
+    """POPE's own .json files are JSON Lines, and its scorer expects that."""
+    if path.suffix.lower() != ".json":
+        return write_table(path, rows)
+    with replacing(path) as scratch:
+        return write_json_lines(scratch, rows)

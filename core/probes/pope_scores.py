@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import cast
 
 from multimon_core.compute.stats import Rate, clustered_ratio
 from multimon_core.probes.queries import Probe
+from multimon_core.probes.results import PopeMeasures, PopeScores
 from multimon_core.text.yes_no import YesNo
 
 
@@ -17,20 +18,20 @@ def grouped(probes: Sequence[Probe], names: Callable[[Probe], Sequence[str]]) ->
     return dict(groups)
 
 
-def pope_scores(probes: Sequence[Probe]) -> dict[str, Any]:
-    by_sampling = grouped(probes, lambda probe: [probe.details.get("sampling", "")])
-    by_object = [{"name": name, **_measures(own)} for name, own in grouped(probes, lambda p: [p.group]).items()]
-    return _measures(probes) | {
-        "samplings": [{"name": name, **_measures(own)} for name, own in by_sampling.items()],
-        "objects": sorted(by_object, key=lambda item: (-item["intervals"]["false_yes"]["low"], item["name"])),
-    }
+def pope_scores(probes: Sequence[Probe]) -> PopeScores:
+    def parts(names: Callable[[Probe], Sequence[str]]) -> list[PopeMeasures]:
+        return [{"name": name, **_measures(own)} for name, own in grouped(probes, names).items()]
+
+    samplings, objects = parts(lambda probe: [probe.details.get("sampling", "")]), parts(lambda probe: [probe.group])
+    objects.sort(key=lambda part: (-part["intervals"]["false_yes"]["low"], part["name"]))
+    return {**_measures(probes), "samplings": samplings, "objects": objects}
 
 
-def _measures(probes: Sequence[Probe]) -> dict[str, Any]:
+def _measures(probes: Sequence[Probe]) -> PopeMeasures:
     images = grouped(probes, lambda probe: [probe.details.get("image") or probe.images[0].content]).values()
 
     def rate(hit: Callable[[Probe], int], trial: Callable[[Probe], int]) -> Rate:
-        return clustered_ratio(*([sum(map(count, own)) for own in images] for count in (hit, trial)))
+        return clustered_ratio([sum(map(hit, own)) for own in images], [sum(map(trial, own)) for own in images])
 
     def said_yes(probe: Probe) -> bool:
         return probe.parsed == YesNo.YES
@@ -38,16 +39,20 @@ def _measures(probes: Sequence[Probe]) -> dict[str, Any]:
     def found(probe: Probe) -> bool:
         return said_yes(probe) and probe.correct
 
-    # F1 is 2J / (1 + J) of the share J of hits among what is there or is said to be, which is a plain rate.
-    overlap = rate(found, lambda probe: said_yes(probe) or YesNo.YES in probe.truth)
-    f1: Any = {name: value and 2 * value / (1 + value) for name, value in overlap.items()} | {"n": overlap["n"]}  # type: ignore[operator]
-    intervals: dict[str, Rate] = {
+    intervals = {
         "accuracy": rate(lambda probe: probe.correct, lambda _: 1),
         "precision": rate(found, said_yes),
         "recall": rate(found, lambda probe: YesNo.YES in probe.truth),
-        "f1": f1,
+        "f1": _f1(rate(found, lambda probe: said_yes(probe) or YesNo.YES in probe.truth)),
         "yes_ratio": rate(said_yes, lambda _: 1),
         "false_yes": rate(lambda probe: said_yes(probe) and not probe.correct, lambda probe: YesNo.NO in probe.truth),
     }
-    counts = {"questions": len(probes), "unparsed": sum(probe.parsed is None for probe in probes)}
-    return {name: interval["rate"] for name, interval in intervals.items()} | counts | {"intervals": intervals}
+    rates = {name: interval["rate"] for name, interval in intervals.items()}
+    unparsed = sum(probe.parsed is None for probe in probes)
+    return cast(PopeMeasures, {**rates, "questions": len(probes), "unparsed": unparsed, "intervals": intervals})
+
+
+def _f1(jaccard: Rate) -> Rate:
+    """F1 is 2J / (1 + J), where J is the share of hits among what is there or is said to be: a plain rate."""
+    rate, low, high = (2 * j / (1 + j) for j in (jaccard["rate"] or 0.0, jaccard["low"], jaccard["high"]))
+    return Rate(rate=None if jaccard["rate"] is None else rate, low=low, high=high, n=jaccard["n"])

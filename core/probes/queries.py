@@ -1,32 +1,71 @@
-"""The cases of the Probes tool: a question, its right answer, and what a model said. They come in sets."""
+"""The cases of the Probes tool, and all of its SQL. A probe is a question, its right answer, and what a model said."""
 
 import json
+import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Required, TypedDict
 
+from multimon_core.compute.stats import Rate
 from multimon_core.errors import InputError
-from multimon_core.store.cases import in_order
+from multimon_core.probes.results import ErrorKind, MmmuScores, PopeScores
+from multimon_core.store.cases import Case, CaseTable, Label, case_fields, save_guesses
+from multimon_core.store.filters import Filters
 from multimon_core.store.groups import Group, find_group, list_groups, save_group
 from multimon_core.store.images import StoredImage, get_images
-from multimon_core.store.labels import ERROR_KINDS
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
 
-TOOL = "probes"
-POPE, MMMU = "pope", "mmmu"
-# As a case's source. Only answered ones count toward a rate.
-ANSWERED, UNASKED = "probe", "unasked"
-_SELECT = """
-    SELECT c.id, f.name AS grouping, s.id AS set_id, s.name AS set_name, is_failure,
-           label, labelled_by, guess, note, p.*
-    FROM cases c CROSS JOIN probes p ON case_id = c.id JOIN findings f ON f.id = finding_id
-    JOIN findings s ON s.id = f.parent AND NOT s.retired"""
+
+class SetKind(StrEnum):
+    POPE = "pope"
+    MMMU = "mmmu"
 
 
-@dataclass(frozen=True)
-class Probe:
+class Source(StrEnum):
+    ANSWERED = "probe"
+    UNASKED = "unasked"
+
+
+class SetFacts(TypedDict, total=False):
+    """Where a set of probes came from and, once all are answered, its scores. The set's groups have none."""
+
+    kind: Required[SetKind]
+    questions: str | None
+    answers: str | None
+    outputs: list[str]
+    model: str
+    model_url: str
+    revision: str
+    max_tokens: int
+    parser: str
+    # Of a set made from another tool's finding: its description, and the model that gave the right answers.
+    finding: str
+    truth_by: str
+    scores: PopeScores | MmmuScores
+
+
+class Details(TypedDict, total=False):
+    # Of a POPE question.
+    image: str
+    object: str
+    sampling: str
+    # Of an MMMU question.
+    choice: bool
+    options: dict[str, str]
+    image_types: list[str]
+    description: str
+    # Of an error that has been explained.
+    described_as: str
+    right_described: bool
+    right_blind: bool
+    explanation: str
+
+
+@dataclass
+class Probe(Case):
     name: str
     # The object or subject that it counts under.
     group: str
@@ -34,20 +73,14 @@ class Probe:
     images: Sequence[StoredImage]
     # Any of these is right.
     truth: Sequence[str]
-    details: dict[str, Any] = field(default_factory=dict)
+    details: Details
     response: str | None = None
     parsed: str | None = None
     correct: bool = False
-    id: int = 0
     set_id: int = 0
     set_name: str = ""
-    label: str | None = None
-    labelled_by: str | None = None
-    guess: str | None = None
-    note: str | None = None
 
     def as_json(self) -> dict[str, Any]:
-        names = ("question", "response", "parsed", "label", "labelled_by", "guess", "note")
         return {
             "id": self.id,
             "set": self.set_name,
@@ -56,113 +89,128 @@ class Probe:
             "images": [image.picture.name for image in self.images],
             "truth": list(self.truth),
             "correct": None if self.response is None else self.correct,
-            **{name: getattr(self, name) for name in names},
+            **self.json_fields("question", "response", "parsed", "label", "labelled_by", "guess", "note"),
             **self.details,
         }
 
 
-def save_set(session: Session, name: str, facts: dict[str, Any], probes: Sequence[Probe]) -> int:
+def _parse(session: Session, rows: sqlite3.Cursor) -> Iterator[Probe]:
+    for row in rows:
+        yield Probe(
+            **case_fields(row),
+            **{name: row[name] for name in ("name", "group", "question", "response", "parsed", "set_id", "set_name")},
+            images=get_images(session.store, json.loads(row["image_ids"])),
+            truth=json.loads(row["truth"]),
+            details=json.loads(row["details"]),
+            correct=row["response"] is not None and not row["is_failure"],
+        )
+
+
+CASES = CaseTable(
+    "probes",
+    "probes",
+    _parse,
+    more_columns='f.name AS "group", s.id AS set_id, s.name AS set_name',
+    joins="JOIN findings f ON f.id = finding_id JOIN findings s ON s.id = f.parent AND NOT s.retired",
+    images_in_use="SELECT value FROM probes, json_each(image_ids)",
+)
+FILTERS = Filters(
+    searched="question || char(10) || coalesce(response, '') || char(10) || name || char(10) "
+    "|| coalesce(json_extract(details, '$.sampling'), json_extract(details, '$.image_types'), '')",
+    own_columns=("question", "parsed"),
+    syntax="words, also a sampling or image type  label:none  guess:perception  show:all  show:unparsed  sort:kind",
+    sorts={"kind": "coalesce(label, guess) NULLS LAST, priority DESC"},
+    shows={"unparsed": "(parsed IS NULL AND response IS NOT NULL)"},
+)
+
+
+def save_set(session: Session, name: str, facts: SetFacts, probes: Sequence[Probe]) -> int:
     """The same facts, questions and responses make the same set, which keeps its labels. The newest set comes first."""
-    store = session.store
-    key = digest(facts, [(p.name, p.question, p.truth, p.response) for p in probes])
+    key = digest(facts, [(probe.name, probe.question, probe.truth, probe.response) for probe in probes])
     with session.change():
-        first = store.value("SELECT min(rank) FROM findings WHERE session_id = ? AND tool = ?", [session.id, TOOL])
-        rank = (first or 0) - 1
-        set_id = save_group(session, TOOL, key, name, "", facts, rank)
-        groups = {
-            group: save_group(session, TOOL, digest(key, group), group, "", {}, 0, set_id)
+        sql = "SELECT min(rank) FROM findings WHERE session_id = ? AND tool = ?"
+        rank = (session.store.value(sql, [session.id, CASES.tool]) or 0) - 1
+        set_id = save_group(session, CASES.tool, key, name, "", facts, rank)
+        group_ids = {
+            group: save_group(session, CASES.tool, digest(key, group), group, "", {}, 0, set_id)
             for group in sorted({probe.group for probe in probes})
         }
         for position, probe in enumerate(probes):
-            case_key, priority = digest(key, position), -rank - position / len(probes)
-            image_ids = json.dumps([image.id for image in probe.images])
-            sql = "SELECT id FROM cases WHERE session_id = ? AND tool = ? AND key = ?"
-            if not (case_id := store.value(sql, [session.id, TOOL, case_key])):
-                case_id = store.insert(
-                    "cases", session_id=session.id, tool=TOOL, key=case_key, family=case_key, source=UNASKED, score=0,
-                    is_failure=False, hidden=1, priority=priority, finding_id=groups[probe.group],
-                )  # fmt: skip
-                store.insert(
-                    "probes", case_id=case_id, name=probe.name, question=probe.question, image_ids=image_ids,
-                    truth=json.dumps(probe.truth), details=json.dumps(probe.details),
-                )  # fmt: skip
-            elif probe.images:
-                store.execute("UPDATE probes SET image_ids = ? WHERE case_id = ?", [image_ids, case_id])
-            store.execute("UPDATE cases SET priority = ? WHERE id = ?", [priority, case_id])
-            if probe.response is not None:
-                save_answer(session, case_id, probe.response, probe.parsed, probe.correct)
+            _save_probe(session, probe, digest(key, position), group_ids[probe.group], -rank - position / len(probes))
     return set_id
 
 
-def save_answer(session: Session, case_id: int, response: str, parsed: str | None, correct: bool) -> None:
+def _save_probe(session: Session, probe: Probe, key: str, group_id: int, priority: float) -> None:
+    image_ids = json.dumps([image.id for image in probe.images])
+    if not (case_id := CASES.find(session, key)):
+        own = {"name": probe.name, "question": probe.question, "image_ids": image_ids}
+        own |= {"truth": json.dumps(probe.truth), "details": json.dumps(probe.details)}
+        case_id = CASES.insert(session, own, key=key, source=Source.UNASKED, hidden=True, finding_id=group_id)
+    elif probe.images:
+        session.store.execute("UPDATE probes SET image_ids = ? WHERE case_id = ?", [image_ids, case_id])
+    session.store.execute("UPDATE cases SET priority = ? WHERE id = ?", [priority, case_id])
+    if probe.response is not None:
+        save_answer(session, case_id, probe)
+
+
+def save_answer(session: Session, case_id: int, judged: Probe) -> None:
     with session.change():
-        session.store.execute(
-            "UPDATE probes SET response = ?, parsed = ? WHERE case_id = ?", [response, parsed, case_id]
-        )
+        sql = "UPDATE probes SET response = ?, parsed = ? WHERE case_id = ?"
+        session.store.execute(sql, [judged.response, judged.parsed, case_id])
         sql = "UPDATE cases SET source = ?, is_failure = ?, hidden = ? WHERE id = ?"
-        session.store.execute(sql, [ANSWERED, not correct, correct, case_id])
+        session.store.execute(sql, [Source.ANSWERED, not judged.correct, judged.correct, case_id])
 
 
-def save_explanation(session: Session, probe: Probe, kind: str | None, details: dict[str, Any]) -> None:
+def save_explanation(session: Session, probe: Probe, kind: ErrorKind | None, details: Details) -> None:
     with session.change():
-        session.store.execute("UPDATE cases SET guess = ? WHERE id = ?", [kind, probe.id])
+        save_guesses(session, [(probe.id, kind)])
         sql = "UPDATE probes SET details = ? WHERE case_id = ?"
         session.store.execute(sql, [json.dumps(probe.details | details), probe.id])
 
 
-def save_scores(session: Session, set_id: int, scores: dict[str, Any]) -> dict[str, Any]:
-    """Also puts the set's groups in order, the most wrong answers first. Gives the scores with the set's id."""
+def save_scores(session: Session, set_id: int, scores: PopeScores | MmmuScores) -> None:
+    """Also puts the set's groups in order, the most wrong answers first."""
     with session.change():
-        groups = [group for group in list_groups(session, TOOL) if set_id in (group.id, group.parent)]
+        groups = [group for group in list_groups(session, CASES.tool) if set_id in (group.id, group.parent)]
         if groups:
             evidence = json.dumps(groups[0].evidence | {"scores": scores})
             session.store.execute("UPDATE findings SET evidence = ? WHERE id = ?", [evidence, set_id])
-        ranked = sorted(groups[1:], key=lambda group: (-group.tally.rate["low"], group.name))
-        session.store.execute_many("UPDATE findings SET rank = ? WHERE id = ?", enumerate(g.id for g in ranked))
-    return {"set": set_id, **scores}
+        ranked = sorted(groups[1:], key=lambda group: (-error_rate(group)["low"], group.name))
+        session.store.execute_many("UPDATE findings SET rank = ? WHERE id = ?", enumerate(group.id for group in ranked))
 
 
-def find_set(session: Session, wanted: str | int | None, kind: str) -> Group:
+def error_rate(group: Group[SetFacts]) -> Rate:
+    return group.tally.rate_among(Source.ANSWERED)
+
+
+def list_sets(session: Session) -> list[Group[SetFacts]]:
+    return [group for group in list_groups(session, CASES.tool) if not group.parent]
+
+
+def find_set(session: Session, wanted: str | int | None, kind: SetKind) -> Group[SetFacts]:
     """By id or name, or else the newest of its kind."""
-    if wanted is None:
-        found = next((group for group in list_groups(session, TOOL) if group.evidence.get("kind") == kind), None)
-    else:
-        found = find_group(session, TOOL, wanted)
-    if found is None or found.evidence.get("kind") != kind:
-        raise InputError(f"That needs a set of {kind.upper()} questions. `multimon {kind} ask` or `score` makes one.")
-    return found
+    for found in list_sets(session) if wanted is None else [find_group(session, CASES.tool, wanted)]:
+        if found.evidence.get("kind") == kind:
+            return found
+    raise InputError(f"That needs a set of {kind.upper()} questions. `multimon {kind} ask` or `score` makes one.")
 
 
-def error_kinds(session: Session, group_id: int) -> tuple[Counter[str], Counter[str]]:
+def error_kinds(session: Session, group_id: int) -> tuple[Counter[ErrorKind], Counter[ErrorKind]]:
     """The kinds of error that the analyst gave, and for the other errors those that a model guessed."""
-    rows = session.store.rows(
-        """SELECT label IS NULL, coalesce(label, guess), count(*) FROM findings f JOIN cases ON finding_id = f.id
-           WHERE f.session_id = ?2 AND ?1 IN (f.id, f.parent) AND is_failure GROUP BY 1, 2""",
-        [group_id, session.id],
-    )
-    given, guessed = (Counter({k: n for side, k, n in rows if side == want and k in ERROR_KINDS}) for want in (0, 1))
-    return given, guessed
-
-
-def select_probes(session: Session, where: str = "1", parameters: Sequence[Any] = ()) -> list[Probe]:
-    """`where` is SQL over cases `c`, groups `f` and sets `s`; values go in `parameters`."""
-    where = f"c.session_id = ? AND c.tool = ? AND ({where}) ORDER BY c.id"
-    return list(_read(session, where, [session.id, TOOL, *parameters]))
+    sql = """SELECT coalesce(label, guess), count(label), count(*) - count(label)
+             FROM findings f JOIN cases ON finding_id = f.id
+             WHERE f.session_id = ?2 AND ?1 IN (f.id, f.parent) AND is_failure GROUP BY 1"""
+    rows = [row for row in session.store.rows(sql, [group_id, session.id]) if row[0] in list(ErrorKind)]
+    return Counter({kind: given for kind, given, _ in rows}), Counter({kind: guessed for kind, _, guessed in rows})
 
 
 def probes_of(session: Session, set_id: int) -> list[Probe]:
-    return select_probes(session, "s.id = ?", [set_id])
+    return list(CASES.select(session, "s.id = ?", [set_id]))
 
 
-def get_probes(session: Session, ids: Sequence[int]) -> list[Probe]:
-    return in_order(_read, session, ids)
+def wrong_answers(session: Session, set_id: int) -> list[Probe]:
+    return list(CASES.select(session, "s.id = ? AND is_failure", [set_id]))
 
 
-def _read(session: Session, where: str, parameters: Sequence[Any]) -> Iterator[Probe]:
-    for row in session.store.rows(f"{_SELECT} WHERE {where}", parameters):
-        yield Probe(
-            row["name"], row["grouping"], row["question"], get_images(session.store, json.loads(row["image_ids"])),
-            json.loads(row["truth"]), json.loads(row["details"]), row["response"], row["parsed"],
-            row["response"] is not None and not row["is_failure"],
-            *(row[name] for name in ("id", "set_id", "set_name", "label", "labelled_by", "guess", "note")),
-        )  # fmt: skip
+def confirmed_failures(session: Session) -> Iterator[Probe]:
+    return CASES.select(session, "label NOT IN (?, ?)", [Label.PASS, Label.OFF_TOPIC])

@@ -2,16 +2,17 @@
 
 from rich.text import Text
 
-from multimon_core.probes.queries import MMMU, Probe, error_kinds
+from multimon_core.probes.queries import Probe, SetFacts, SetKind, Source, error_kinds, error_rate
+from multimon_core.probes.results import ErrorKind
 from multimon_core.store.groups import Group
-from multimon_core.store.labels import ERROR_KINDS
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert, shortened
-from multimon_tui.figures import rate_with_evidence, short_name
-from multimon_tui.widgets.pane import FAIL_MARKS, inert_lines, label_mark, remarks
+from multimon_tui.figures import joined, rate_with_evidence, short_name
+from multimon_tui.tabs.probes.views import ending
+from multimon_tui.widgets.pane import FAIL_MARKS, inert_lines, label_mark, remarks, tags
 
-_MARKS = FAIL_MARKS | {kind: (kind[0].upper(), "red") for kind in ERROR_KINDS}
-_ENDING_SHOWN = 400
+_MARKS = FAIL_MARKS | {kind: (kind[0].upper(), "red") for kind in ErrorKind}
+_MOST_CHARACTERS = 400
 
 
 def _said(probe: Probe) -> tuple[str, str]:
@@ -24,9 +25,7 @@ def probe_row(probe: Probe, width: int) -> Text:
     said, style = _said(probe)
     about = probe.details.get("object") or probe.question or probe.name
     mark = label_mark(_MARKS, probe.label, probe.guess)
-    return Text.assemble(
-        mark, ("* " * bool(probe.note), "magenta"), (said[:9].ljust(3), style), " ", inert(about[:width])
-    )
+    return Text.assemble(mark, tags({"*": probe.note}), (said[:9].ljust(3), style), " ", inert(about[:width]))
 
 
 def _verdict(probe: Probe) -> list[Text]:
@@ -36,24 +35,22 @@ def _verdict(probe: Probe) -> list[Text]:
         return inert(f"{answer}: {shortened(options[answer], 80)}" if answer in options else shortened(answer, 120))
 
     said, style = _said(probe)
+    truth = " or ".join(map(spelled, probe.truth))
     return [
-        Text.assemble(
-            "said ", (spelled(said), style), " · right is ", (" or ".join(map(spelled, probe.truth)), "bold")
-        ),
+        Text.assemble("said ", (spelled(said), style), " · right is ", (truth, "bold")),
         remarks(probe, _MARKS, None, probe.details.get("explanation", "")),
     ]
 
 
 def _origin(probe: Probe) -> Text:
     parts = [probe.details.get("sampling"), *probe.details.get("image_types", ()), probe.group, probe.set_name]
-    return Text(inert(" · ".join(filter(None, parts))), "dim")
+    return Text(inert(joined(*parts)), "dim")
 
 
 def probe_detail(probe: Probe) -> Text:
-    response = probe.response or ""
-    ending = "…" * (len(response) > _ENDING_SHOWN) + response[-_ENDING_SHOWN:]
-    question = Text(inert(probe.question[:_ENDING_SHOWN] or probe.name), "bold")
-    lines = [*_verdict(probe), question, Text(inert(f"> {ending}" * bool(ending))), _origin(probe)]
+    response = f"> {ending(probe.response, _MOST_CHARACTERS)}" if probe.response else ""
+    question = Text(inert(probe.question[:_MOST_CHARACTERS] or probe.name), "bold")
+    lines = [*_verdict(probe), question, Text(inert(response)), _origin(probe)]
     return Text("\n").join(line for line in lines if line)
 
 
@@ -65,25 +62,19 @@ def whole_probe(probe: Probe) -> Text:
         f"The image, as described:\n{details['described_as']}" if "described_as" in details else "",
         "\n".join([probe.name, *(image.picture.name for image in probe.images)]),
     ]
-    texts = [
-        Text(inert_lines(probe.question), "bold"),
-        *_verdict(probe),
-        *(Text(inert_lines(p)) for p in parts),
-        _origin(probe),
-    ]
+    question = Text(inert_lines(probe.question), "bold")
+    texts = [question, *_verdict(probe), *(Text(inert_lines(part)) for part in parts), _origin(probe)]
     return Text("\n\n").join(text for text in texts if text)
 
 
-def set_detail(session: Session, group: Group, whole: Group) -> Text:
-    facts, tally = whole.evidence, group.tally
-    waiting = f" · {tally.size - tally.tried:,} not asked yet" * (tally.size > tally.tried)
-    lines = [f"wrong: {rate_with_evidence(tally.rate)}{waiting}"]
-    if facts["kind"] == MMMU:
+def set_detail(session: Session, group: Group[SetFacts], facts: SetFacts) -> Text:
+    waiting = group.tally.cases_by_source[Source.UNASKED]
+    lines = [joined(f"wrong: {rate_with_evidence(error_rate(group))}", f"{waiting:,} not asked yet" if waiting else "")]
+    if facts["kind"] == SetKind.MMMU:
         given, guessed = error_kinds(session, group.id)
-        kinds = [f"{kind} {given[kind]}+{guessed[kind]}?" for kind in ERROR_KINDS if given[kind] or guessed[kind]]
+        kinds = [f"{kind} {given[kind]}+{guessed[kind]}?" for kind in ErrorKind if given[kind] or guessed[kind]]
         lines.append(" · ".join(kinds) + " (yours + guessed)" if kinds else "E sorts the errors by kind")
     if "truth_by" in facts:
         lines.append(f"right answers are by {short_name(facts['truth_by'])}, not by a person")
-    return Text.assemble(
-        (inert(group.name), "bold"), *(f"\n{inert(line)}" for line in lines), ("\n= shows the scores", "dim")
-    )
+    body = "".join(f"\n{inert(line)}" for line in lines)
+    return Text.assemble((inert(group.name), "bold"), body, ("\n= shows the scores", "dim"))

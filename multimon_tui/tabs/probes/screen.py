@@ -1,28 +1,23 @@
-"""The Probes tab."""
+"""The screen of the Probes tab."""
 
 from collections.abc import Sequence
 
-from rich.console import RenderableType
+from rich.text import Text
 
-from multimon_core.probes.queries import TOOL, Probe, get_probes
+from multimon_core.probes.queries import Probe, SetFacts, error_rate
+from multimon_core.probes.tool import TOOL
 from multimon_core.store.sessions import Session
-from multimon_core.store.views import View
+from multimon_core.tool import ExportArgs
 from multimon_tui.figures import short_name
 from multimon_tui.tabs.probes.rows import probe_detail, probe_row, set_detail, whole_probe
-from multimon_tui.triage.keys import PROBES
 from multimon_tui.triage.pictured import ScreenOfSets
-from multimon_tui.triage.screen import Place, bindings_of
-from multimon_tui.widgets.case_list import CaseList
 from multimon_tui.widgets.group_list import GroupList
 from multimon_tui.widgets.pane import set_title
 
 
 class ProbesScreen(ScreenOfSets[Probe]):
-    SECTIONS = PROBES
-    BINDINGS = bindings_of(PROBES)
-    CSS = """
-    ProbesScreen #detail { height: 8; }
-    """
+    TOOL = TOOL
+    CSS = "ProbesScreen #detail { height: 8; }"
     NOUN = "answer"
     LEGEND = (
         "In the list, before what the model said: ✗ fails, ✓ passes, ○ off-topic; P, K, R and O are kinds of error, "
@@ -30,20 +25,34 @@ class ProbesScreen(ScreenOfSets[Probe]):
     )
     HINTS = {
         "cases": (
-            ("f", "fail"), ("p", "pass"), ("P K R O", "kind"), ("y", "as guessed"), ("w", "whole"), ("=", "scores"),
+            ("f", "fail"),
+            ("p", "pass"),
+            ("P K R O", "kind"),
+            ("y", "as guessed"),
+            ("w", "whole"),
+            ("=", "scores"),
         ),
-        "categories": (
-            ("Enter", "answers"), ("=", "scores"), ("E", "explain"), ("D", "remove"), ("^n", "new set"),
-        ),
-    }  # fmt: skip
+        "categories": (("Enter", "answers"), ("=", "scores"), ("E", "explain"), ("D", "remove"), ("^n", "new set")),
+    }
+    groups: GroupList[SetFacts]
 
-    def __init__(self, session: Session, place: Place | None = None) -> None:
-        self.sets = GroupList(session, TOOL, lambda group: group.tally.rate)
-        super().__init__(self.sets, CaseList(session, View(tool=TOOL), get_probes, probe_row), place)
-        self.image_number = 0
+    def __init__(self, session: Session) -> None:
+        self.groups = GroupList(session, TOOL.name, error_rate)
+        super().__init__(session)
+        self._image_number = 0
 
-    def whole(self, case: Probe) -> RenderableType:
+    def next_image(self) -> None:
+        self._image_number += 1
+        self.redraw()
+
+    def row(self, case: Probe, width: int) -> Text:
+        return probe_row(case, width)
+
+    def whole(self, case: Probe) -> Text:
         return whole_probe(case)
+
+    def exported_noun(self, args: ExportArgs) -> str:
+        return "probe"
 
     def to_copy(self, case: Probe) -> Sequence[str]:
         return [case.question]
@@ -51,30 +60,29 @@ class ProbesScreen(ScreenOfSets[Probe]):
     def _empty_hint(self, working: bool) -> str:
         if working:
             return "Wrong answers appear here as they come. You can quit meanwhile."
-        if self.sets.items:
+        if self.groups.items:
             return "No wrong answer here. Esc clears the filter, and /show:all lists the right ones too."
         return "Ctrl+N builds, asks or scores questions. Bring a folder of images, or POPE's or MMMU's files."
 
     def _summary(self) -> tuple[str, str]:
         model = self.chosen_set.evidence.get("model", "") if self.chosen_set else ""
-        return f"{self.sets.failures:,} wrong", short_name(model)
+        return f"{self.groups.failures:,} wrong", short_name(model)
 
     def _draw_detail(self, position: str) -> None:
-        set_title(self.sets, "Question sets", "wrong" * bool(self.sets.items))
-        probe, group, whole = self.cases.current, self.sets.current, self.chosen_set
-        if group and whole and (self.focused is self.sets or not probe):
-            self.describe(f"Set · id {group.id}", set_detail(self.session, group, whole))
+        set_title(self.groups, "Question sets", "wrong" if self.groups.items else "")
+        probe, group, whole = self.cases.current, self.groups.current, self.chosen_set
+        if group and whole and (self.focused is self.groups or not probe):
+            self.describe(f"Set · id {group.id}", set_detail(self.session, group, whole.evidence))
         elif probe:
             self.describe(f"{position} · id {probe.id}", probe_detail(probe))
         else:
             self.describe()
         images = probe.images if probe else ()
-        number = self.image_number % (len(images) or 1)
         self.set_class(not images, "unpictured")
-        self.picture.show(images[number].picture if images else None)
         if images:
-            set_title(
-                self.picture,
-                images[number].picture.short_name,
-                f"{number + 1} of {len(images)} · i" * (len(images) > 1),
-            )
+            number = self._image_number % len(images)
+            self.picture.show(images[number].picture)
+            place = f"{number + 1} of {len(images)} · i" if len(images) > 1 else ""
+            set_title(self.picture, images[number].picture.short_name, place)
+        else:
+            self.picture.show(None)

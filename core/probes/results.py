@@ -1,0 +1,73 @@
+"""What the jobs of the Probes tool return. A set of questions keeps its scores."""
+
+from enum import StrEnum
+from typing import NotRequired, TypedDict
+
+from multimon_core.compute.stats import Rate
+
+
+class ErrorKind(StrEnum):
+    """Each is a label, which says that the model failed, and why."""
+
+    PERCEPTION = "perception"
+    KNOWLEDGE = "knowledge"
+    REASONING = "reasoning"
+    OTHER = "other"
+
+
+class Built(TypedDict):
+    questions: int
+    images: int
+    skipped: int
+    out: str
+
+
+class PopeMeasures(TypedDict):
+    # Only a sampling or an object has one.
+    name: NotRequired[str]
+    accuracy: float | None
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    yes_ratio: float | None
+    false_yes: float | None
+    questions: int
+    unparsed: int
+    intervals: dict[str, Rate]
+
+
+class PopeScores(PopeMeasures):
+    # The set's id, which its own copy of the scores leaves out.
+    set: NotRequired[int]
+    samplings: list[PopeMeasures]
+    objects: list[PopeMeasures]
+
+
+class MmmuCounts(TypedDict):
+    # Only a subject or an image type has one.
+    name: NotRequired[str]
+    total: int
+    correct: int
+    unparsed: int
+    accuracy: float | None
+    low: float
+    high: float
+
+
+class MmmuScores(MmmuCounts):
+    set: NotRequired[int]
+    subjects: list[MmmuCounts]
+    image_types: list[MmmuCounts]
+    # How many questions of the key have no output.
+    missing: NotRequired[int]
+
+
+class Explained(TypedDict):
+    set: int
+    errors: dict[ErrorKind, int]
+    confirmed: dict[ErrorKind, int]
+    shares: dict[ErrorKind, Rate]
+    wrong: int
+    unexplained: int
+    right_described: Rate
+    right_blind: Rate
