@@ -40,7 +40,8 @@ _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 class Option:
     # Without a help text it has no flag: only the app and Python give it.
     help: str = ""
-    default: Any = MISSING
+    # A dataclass takes a plain MISSING for no default at all.
+    default: Any = field(default_factory=lambda: MISSING)
     least: float | None = None
     most: float | None = None
     # Whether `least` itself is too little.
