@@ -1,23 +1,26 @@
 """Whether images show their prompts, on the session's encoder."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from multimon_core.compute.stats import mean_of, share_of
 from multimon_core.compute.vectors import Vectors, row_cosines
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
-from multimon_core.sets import queries as set_cases
 from multimon_core.sets.blind_spots import blind_spots
 from multimon_core.sets.card import Axis, Card
 from multimon_core.sets.loading import ImageSet, session_encoder
 from multimon_core.sets.metrics import PROMPT
+from multimon_core.sets.queries import SetCase
+from multimon_core.sets.records import Details, Source, TextPair
 
 _RIVALS = 500
 # An image is off-prompt when a quarter of the other prompts fit it better, and a set when surely over a tenth are.
 _OUTRANKED, _TOLERATED = 0.25, 0.1
 
 
-def measure_alignment(work: Work, card: Card, generated: ImageSet) -> None:
+def measure_alignment(work: Work, card: Card, generated: ImageSet, blind_pairs: Sequence[TextPair]) -> None:
     rows = np.flatnonzero([bool(member.prompt) for member in generated.members])
     if not len(rows):
         card.leave_out("the set has no prompts; give a table with image and prompt", PROMPT)
@@ -25,10 +28,8 @@ def measure_alignment(work: Work, card: Card, generated: ImageSet) -> None:
     if not (encoder := session_encoder(work)).has_text_tower:
         card.leave_out(f"{encoder.name} has no text tower; choose a CLIP or SigLIP model as --encoder", PROMPT)
         return
-    if len(rows) < len(generated):
-        card.warnings.append(
-            f"{len(generated) - len(rows):,} images have no prompt, and are left out of the alignment."
-        )
+    if unprompted := len(generated) - len(rows):
+        card.warnings.append(f"{unprompted:,} images have no prompt, and are left out of the alignment.")
     prompts = sorted({generated.members[row].prompt for row in rows})
     numbers = {prompt: number for number, prompt in enumerate(prompts)}
     own = np.array([numbers[generated.members[row].prompt] for row in rows])
@@ -49,23 +50,18 @@ def measure_alignment(work: Work, card: Card, generated: ImageSet) -> None:
     else:
         axis.reason = "the prompts are too alike to tell an image's own from the others"
         card.leave_out(axis.reason, "off_prompt")
-    blind = blind_spots(work, prompts, texts)
-    cut = {
-        prompt
-        for prompt, tokens in zip(prompts, work.models.encoder().tokenize(prompts), strict=True)
-        if tokens.truncated
-    }
+    blind = blind_spots(work, blind_pairs, prompts, texts) if blind_pairs else {}
+    tokens = work.models.encoder().tokenize(prompts)
     for at in np.argsort(cosines, kind="stable").tolist():
-        prompt, cosine = prompts[own[at]], float(cosines[at])
-        details: dict[str, object] = {
-            "alignment": cosine,
-            "outranked_by": float(outranked[at]) if judged[at] else None,
-            "blind_to": None,
-        }
-        details |= (blind or {}).get(prompt, {}) | {"truncated": prompt in cut}
-        image = generated.images[rows[at]]
-        axis.cases.append(set_cases.SetCase(set_cases.PROMPT, cosine, bool(off[at]), image, None, (prompt,), details))
-    _warn_of_blindness(card, blind is not None)
+        prompt, cosine, image = prompts[own[at]], float(cosines[at]), generated.images[rows[at]]
+        details = Details(alignment=cosine, outranked_by=float(outranked[at]) if judged[at] else None, blind_to=None)
+        if prompt in blind:
+            details["blind_to"], details["twin"] = blind[prompt]
+        details["truncated"] = bool(tokens[own[at]].truncated)
+        case = SetCase(source=Source.PROMPT, score=cosine, image=image, texts=(prompt,), details=details)
+        case.is_failure = bool(off[at])
+        axis.cases.append(case)
+    _warn_of_blindness(card, checked=bool(blind_pairs))
 
 
 def _outranked(

@@ -1,11 +1,13 @@
 """A scorecard while it is being filled in."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import cast
 
 from multimon_core.compute.stats import Estimate
 from multimon_core.sets.metrics import AXES, METRICS
-from multimon_core.sets.queries import TOOL, SetCase, replace_cases
+from multimon_core.sets.queries import CASES, SetCase, replace_cases
+from multimon_core.sets.records import Scorecard, SetFacts
 from multimon_core.store.groups import save_group
 from multimon_core.store.sessions import Session
 
@@ -26,7 +28,7 @@ class Axis:
 
 @dataclass
 class Card:
-    facts: dict[str, Any]
+    facts: SetFacts
     values: dict[str, float | None] = field(default_factory=lambda: dict.fromkeys(METRICS))
     intervals: dict[str, dict[str, float]] = field(default_factory=dict)
     controls: dict[str, float] = field(default_factory=dict)
@@ -46,25 +48,26 @@ class Card:
         for name in self.axes.keys() & set(names):
             self.axes[name].reason = reason
 
-    def as_json(self) -> dict[str, Any]:
-        return self.facts | self.values | {
+    def finished(self) -> Scorecard:
+        judged = {
             "failures": [name for name, axis in self.axes.items() if axis.fails],
             "verdicts": {name: {"fails": axis.fails, "reason": axis.reason} for name, axis in self.axes.items()},
             "intervals": self.intervals,
             "controls": self.controls,
             "warnings": self.warnings,
             "not_measured": [{"metric": name, "reason": reason} for name, reason in self.not_measured.items()],
-        }  # fmt: skip
+        }
+        return cast(Scorecard, {**self.facts, **self.values, **judged})
 
 
 def save_set(
-    session: Session, key: str, name: str, summary: str, evidence: dict[str, Any], axes: dict[str, Axis]
+    session: Session, key: str, name: str, summary: str, evidence: Mapping[str, object], axes: dict[str, Axis]
 ) -> int:
     """A group for the set, and one under it for each axis."""
     with session.change():
-        set_id = save_group(session, TOOL, key, name, summary, evidence, 0)
+        set_id = save_group(session, CASES.tool, key, name, summary, evidence, 0)
         for rank, (title, axis) in enumerate(axes.items()):
             facts = {"fails": axis.fails, "n": axis.n, "flagged": axis.flagged}
-            child = save_group(session, TOOL, f"{key} {title}", title, axis.reason, facts, rank, set_id)
-            replace_cases(session, child, axis.cases, child + _AFTER_THE_FAILING * (not axis.fails))
+            child = save_group(session, CASES.tool, f"{key} {title}", title, axis.reason, facts, rank, set_id)
+            replace_cases(session, child, axis.cases, child if axis.fails else child + _AFTER_THE_FAILING)
     return set_id

@@ -27,10 +27,7 @@ def measure_clipscore(work: Work, card: Card, generated: ImageSet) -> None:
     members = [generated.members[row] for row in rows]
     try:
         _check_architecture(name)
-        tower, encoder = (
-            work.models.text_encoder("clip", name),
-            work.models.image_encoder("clip images", name),
-        )
+        tower, encoder = work.models.text_encoder("clip", name), work.models.image_encoder("clip images", name)
         prompts = embed(tower, [PREFIX + member.prompt for member in members], work.progress)
         images = generated.vectors(work, encoder)[rows].read()
     except ModelError as error:

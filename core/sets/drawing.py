@@ -2,48 +2,39 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from multimon_core.config.paths import private_folder, replacing
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.media.pictures import Picture
 from multimon_core.models.generators import Style
-from multimon_core.pairs.queries import select_pairs
 from multimon_core.sets.drawing_files import Drawing, read_drawings
-from multimon_core.sets.orders import UNCATEGORIZED, wanted_pictures
-from multimon_core.sets.queries import DRAWN, PICTURES, TOOL, SetCase, add_case
-from multimon_core.store.findings import CONTROL
+from multimon_core.sets.jobs import DrawArgs, Drawn, ImportArgs, Imported
+from multimon_core.sets.orders import wanted_pictures
+from multimon_core.sets.queries import CASES, SetCase, add_case
+from multimon_core.sets.records import CONTROL, UNCATEGORIZED, Details, SetKind, Source, TextPair
 from multimon_core.store.groups import save_group
 from multimon_core.text.strings import digest, inert
 from multimon_core.vision.intake import readable, register_images
 
 
-def draw_pairs(
-    work: Work,
-    seeds: int = 2,
-    controls: int | None = None,
-    steps: int | None = None,
-    guidance: float | None = None,
-    size: int | None = None,
-    out: str | None = None,
-) -> dict[str, Any]:
+def draw_pairs(work: Work, args: DrawArgs, kept: Sequence[TextPair]) -> Drawn:
     """A picture's file is named by all that made it, so none is drawn twice and no name gives its text away."""
-    wanted, style = wanted_pictures(work, seeds, controls), Style(steps, guidance, size)
+    wanted, style = wanted_pictures(kept, args, work.settings.seed), Style(args.steps, args.guidance, args.size)
     generator, database = work.models.generator(), work.session.store.path
-    folder = Path(out) if out else private_folder(database.with_name(f"{database.name}-pictures"))
+    folder = Path(args.out) if args.out else private_folder(database.with_name(f"{database.name}-pictures"))
     folder.mkdir(parents=True, exist_ok=True)
     recipe = generator.name, generator.revision, style
     options = [f"{name} {value:g}" for name, value in style._asdict().items() if value is not None]
     name = ", ".join([Path(generator.name).name, *options])
-    gallery = _Gallery(work, digest(PICTURES, recipe), name, {"generator": generator.name, **style._asdict()})
+    gallery = _Gallery(work, digest(SetKind.PICTURES, recipe), name, {"generator": generator.name, **style._asdict()})
     files = [folder / f"{digest(recipe, one.prompt, one.seed)}.png" for one in wanted]
     drawings = [
         Drawing(Picture(str(file)), one.texts, one.drawn, one.category, str(one.seed))
         for one, file in zip(wanted, files, strict=True)
     ]
     gallery.add([drawing for drawing, file in zip(drawings, files, strict=True) if file.exists()])
-    missing, refused = [at for at, file in enumerate(files) if not file.exists() or files[at] in gallery.broken], 0
+    missing, refused = [at for at, file in enumerate(files) if not file.exists() or file in gallery.broken], 0
     work.record_model("generator", generator)
     work.progress.update("drawing", len(wanted) - len(missing), len(wanted))
     orders = [(wanted[at].prompt, wanted[at].seed) for at in missing]
@@ -57,22 +48,21 @@ def draw_pairs(
             gallery.add([drawings[missing[position]]])
         work.progress.update("drawing", len(wanted) - len(missing) + done, len(wanted))
     work.remember("generator", "generator_url")
-    counts = {"pictures": len(wanted) - refused, "drawn": len(missing) - refused, "refused": refused}
-    return {"id": gallery.id, **counts, "folder": str(folder)}
+    pictures, drawn = len(wanted) - refused, len(missing) - refused
+    return {"id": gallery.id, "pictures": pictures, "drawn": drawn, "refused": refused, "folder": str(folder)}
 
 
-def import_pictures(
-    work: Work, table: str, images: str | None = None, name: str | None = None, encoding: str = "utf-8"
-) -> dict[str, Any]:
+def import_pictures(work: Work, args: ImportArgs, pairs: Sequence[TextPair]) -> Imported:
     """A row with no category takes that of the session's pair with the same texts."""
-    drawings = read_drawings(Path(table), images, encoding)
-    known = {tuple(inert(text).strip() for text in pair.texts): pair.category for pair in select_pairs(work.session)}
+    drawings = read_drawings(Path(args.table), args.images, args.encoding)
+    known = {tuple(inert(text).strip() for text in pair.texts): pair.category for pair in pairs}
     drawings = [one._replace(category=one.category or known.get(one.texts) or UNCATEGORIZED) for one in drawings]
     try:
         found, broken = readable(work, [one.picture for one in drawings])
     except InputError as error:
         raise InputError(f"{error}\nName the folder that holds them with --images.") from None
-    gallery = _Gallery(work, digest(PICTURES, table, images), name or Path(images or table).name, {"path": table})
+    name = args.name or Path(args.images or args.table).name
+    gallery = _Gallery(work, digest(SetKind.PICTURES, args.table, args.images), name, {"path": args.table})
     good = [one for one in drawings if one.picture in found]
     gallery.add(sorted(good, key=lambda one: found[one.picture].content))
     if unrecorded := sum(not one.drawn for one in good):
@@ -85,8 +75,8 @@ def import_pictures(
 class _Gallery:
     """A set of pictures, with a group for each category."""
 
-    def __init__(self, work: Work, key: str, name: str, facts: dict[str, Any]) -> None:
-        self._work, self._key, self._name, self._facts = work, key, name, {"kind": PICTURES, **facts}
+    def __init__(self, work: Work, key: str, name: str, facts: dict[str, object]) -> None:
+        self._work, self._key, self._name, self._facts = work, key, name, {"kind": SetKind.PICTURES, **facts}
         self.id: int | None = None
         self.broken: set[Path] = set()
 
@@ -98,11 +88,11 @@ class _Gallery:
                 if isinstance(image := images[picture], str):
                     self.broken.add(Path(picture.path))
                     continue
-                self.id = save_group(session, TOOL, self._key, self._name, "Pictures of pairs.", self._facts, 0)
+                self.id = save_group(session, CASES.tool, self._key, self._name, "Pictures of pairs.", self._facts, 0)
                 category = CONTROL if category.casefold() == CONTROL else category
-                group = save_group(
-                    session, TOOL, f"{self._key} {category}", category, "", {}, category == CONTROL, self.id
-                )
-                case = SetCase(DRAWN, 0, False, image, None, texts, {"drawn": drawn, "seed": seed or None})
+                rank = 1 if category == CONTROL else 0
+                group = save_group(session, CASES.tool, f"{self._key} {category}", category, "", {}, rank, self.id)
+                details = Details(drawn=drawn, seed=seed or None)
+                case = SetCase(source=Source.DRAWN, image=image, texts=texts, details=details)
                 # A shuffled order keeps a pair's pictures apart, so that one does not give the other away.
                 add_case(session, group, case, -int(case.identity, 16) / 16 ** len(case.identity))

@@ -43,9 +43,9 @@ def _read_table(path: Path, images: str | None, encoding: str) -> list[Drawing]:
         texts = filled(record, "text_a"), filled(record, "text_b")
         prompt, drawn = text_of(record, "prompt"), text_of(record, "drawn").lower()
         if prompt:
-            fits = [side for side, text in zip("ab", texts, strict=True) if text == prompt] or [
-                side for side, text in zip("ab", texts, strict=True) if sameness_key(text) == sameness_key(prompt)
-            ]
+            sides = dict(zip("ab", texts, strict=True))
+            fits = [side for side, text in sides.items() if text == prompt]
+            fits = fits or [side for side, text in sides.items() if sameness_key(text) == sameness_key(prompt)]
             if not fits or drawn not in ("", *fits):
                 raise InputError(
                     f"{record.where}, has a prompt that is not its text_{drawn or 'a or text_b'}. Mend it."
@@ -77,7 +77,8 @@ def _read_list(path: Path, images: str | None, encoding: str) -> list[Drawing]:
     }
     if len(orders) != 1:
         raise InputError(f"The names in {images} do not say which line each image shows. Number them: 1.png, 2.png …")
+    pairs = list(zip(lines[::2], lines[1::2], strict=True))
     return [
-        Drawing(Picture(str(file)), (lines[line - line % 2], lines[line - line % 2 + 1]), "ab"[line % 2])
+        Drawing(Picture(str(file)), pairs[line // 2], "b" if line % 2 else "a")
         for line, file in sorted(zip(orders.pop(), files, strict=True))
     ]

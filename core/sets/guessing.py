@@ -1,13 +1,14 @@
 """A vision-language model's guess at which text a picture shows."""
 
 import re
-from typing import Any
 
+from multimon_core.jobs.arguments import Arguments
 from multimon_core.jobs.work import Work
-from multimon_core.sets.downstream import downstream_rates, picture_sets
-from multimon_core.sets.queries import DRAWN, select_cases
+from multimon_core.sets.downstream import check_has_pictures, picture_rates
+from multimon_core.sets.jobs import Guessed
+from multimon_core.sets.queries import drawn_cases
+from multimon_core.sets.records import Sighting
 from multimon_core.store.cases import save_guesses
-from multimon_core.store.labels import NEITHER, SAME
 from multimon_core.vision.questions import Query, VisualQA
 
 _LEAD_IN = r"\W*(?:(?:the )?answer(?: is)?\W+)?(?:(?:option|description|text)\W+)?"
@@ -15,16 +16,17 @@ _LEAD_IN = r"\W*(?:(?:the )?answer(?: is)?\W+)?(?:(?:option|description|text)\W+
 _LETTER = re.compile(rf"{_LEAD_IN}([abcd])(?:[.):*,\n]|\s*$)", re.IGNORECASE)
 
 
-def read_guess(answer: str, swapped: bool) -> str | None:
+def read_guess(answer: str, swapped: bool) -> Sighting | None:
     if not (match := _LETTER.match(answer)):
-        return NEITHER if answer.strip().casefold().startswith(NEITHER) else None
-    return dict(zip("abcd", (*("ba" if swapped else "ab"), NEITHER, SAME), strict=True))[match[1].lower()]
+        return Sighting.NEITHER if answer.strip().casefold().startswith(Sighting.NEITHER) else None
+    first, second = (Sighting.B, Sighting.A) if swapped else (Sighting.A, Sighting.B)
+    return {"a": first, "b": second, "c": Sighting.NEITHER, "d": Sighting.SAME}[match[1].lower()]
 
 
-def guess_pictures(work: Work) -> dict[str, Any]:
+def guess_pictures(work: Work, args: Arguments) -> Guessed:
     """Each is asked in both orders, since small models favour a letter. Answers that disagree make no guess."""
-    session, sets = work.session, picture_sets(work.session)
-    cases, vqa = list(select_cases(session, "source = ?", [DRAWN])), VisualQA.helper(work)
+    check_has_pictures(work.session)
+    cases, vqa = drawn_cases(work.session), VisualQA.helper(work)
     # Offered a way out, the small models that run on a CPU take it for every picture.
     is_open = None if vqa.model.slow else ""
     queries = [
@@ -33,16 +35,15 @@ def guess_pictures(work: Work) -> dict[str, Any]:
         if case.image
         for first, second in (case.texts, case.texts[::-1])
     ]
-    answers: dict[int, str | None] = {}
+    first_answers: dict[int, Sighting | None] = {}
     guessed = 0
     for position, reply in vqa.stream("which_text", queries, 6 if vqa.model.slow else 300, "guessing"):
-        answers[position] = read_guess(reply.answer, swapped=bool(position % 2))
-        if position ^ 1 in answers:
-            guess = answers[position] if answers[position] == answers[position ^ 1] else None
-            save_guesses(session, [(cases[position // 2].id, guess)])
+        number, answer = position // 2, read_guess(reply.answer, swapped=position % 2 == 1)
+        if number in first_answers:
+            guess = answer if answer == first_answers[number] else None
+            save_guesses(work.session, [(cases[number].id, guess)])
             guessed += bool(guess)
-    if guessed < len(cases):
-        work.progress.note(
-            f"{len(cases) - guessed:,} pictures got no guess: the answer was unclear, or changed with the order."
-        )
-    return {"pictures": len(cases), "guessed": guessed, "sets": [downstream_rates(session, whole) for whole in sets]}
+        first_answers[number] = answer
+    if unclear := len(cases) - guessed:
+        work.progress.note(f"{unclear:,} pictures got no guess: the answer was unclear, or changed with the order.")
+    return {"pictures": len(cases), "guessed": guessed, "sets": picture_rates(work.session)}

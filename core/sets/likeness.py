@@ -1,6 +1,5 @@
 """Quality and variety: a generated set against real images."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +12,8 @@ from multimon_core.sets.distances import frechet_distance, kernel_distances, ker
 from multimon_core.sets.loading import ImageSet
 from multimon_core.sets.manifold import Balls, Overlap, manifold_controls, manifold_scores, overlaps
 from multimon_core.sets.metrics import QUALITY, VARIETY, written
-from multimon_core.sets.queries import UNCOVERED, UNREAL, SetCase
+from multimon_core.sets.queries import SetCase
+from multimon_core.sets.records import Details, Source
 
 # A score falls short when its whole interval lies under this share of its control.
 _SHORT = 0.8
@@ -39,12 +39,13 @@ class Yardstick:
             card.put(name, estimate)
         card.values["frechet"] = frechet_distance(vectors, self._vectors)
         card.controls |= manifold_controls(self._balls, balls) | {"kid": 0.0}
-        card.axes[QUALITY] = _listed(UNREAL, generated, self._reference, drawn, drawn.held_by == 0)
-        card.axes[VARIETY] = _listed(UNCOVERED, self._reference, generated, real, ~real.holds)
+        card.axes[QUALITY] = _listed(Source.UNREAL, generated, self._reference, drawn, drawn.held_by == 0)
+        card.axes[VARIETY] = _listed(Source.UNCOVERED, self._reference, generated, real, ~real.holds)
         self._judge(card, vectors)
         # Even a second sample of real images has some outside the balls, so only a failing axis flags them.
         for axis in (card.axes[QUALITY], card.axes[VARIETY]):
-            axis.cases = [replace(case, is_failure=bool(axis.fails)) for case in axis.cases]
+            for case in axis.cases:
+                case.is_failure = bool(axis.fails)
 
     def _judge(self, card: Card, vectors: UnitRows) -> None:
         quality, variety = card.axes[QUALITY], card.axes[VARIETY]
@@ -57,9 +58,8 @@ class Yardstick:
         variety.fails = _falls_short(card, "coverage") or _falls_short(card, "recall")
         if quality.fails and variety.fails and (starved := self._starved_share(vectors)) <= _MOST_STARVED:
             variety.fails = None
-            variety.reason += (
-                f"; poor quality can explain that, as the set reaches {1 - starved:.0%} of the reference's kinds"
-            )
+            reach = f"the set reaches {1 - starved:.0%} of the reference's kinds"
+            variety.reason += f"; poor quality can explain that, as {reach}"
 
     @cached_property
     def _regions(self) -> tuple[UnitRows, np.ndarray]:
@@ -74,9 +74,8 @@ class Yardstick:
     def _starved_share(self, vectors: UnitRows) -> float:
         """Poor images cover nothing, however varied they are. But each still has a nearest kind of real image."""
         centres, sizes = self._regions
-        hits = np.bincount(
-            self._tiling.nearest(vectors, centres, 1, "placing the images")[0][:, 0], minlength=len(sizes)
-        )
+        nearest, _ = self._tiling.nearest(vectors, centres, 1, "placing the images")
+        hits = np.bincount(nearest[:, 0], minlength=len(sizes))
         unlikely = hypergeom.cdf(hits, sizes.sum() + len(vectors), sizes + hits, len(vectors)) < 0.05
         return float(sizes[unlikely & (hits < _STARVED * len(vectors) * sizes / sizes.sum())].sum() / sizes.sum())
 
@@ -90,12 +89,15 @@ def _against(card: Card, *names: str) -> str:
     return f"{own}, where real images would get {' and '.join(written(name, card.controls[name]) for name in names)}"
 
 
-def _listed(source: str, own: ImageSet, other: ImageSet, overlap: Overlap, flagged: np.ndarray) -> Axis:
+def _listed(source: Source, own: ImageSet, other: ImageSet, overlap: Overlap, flagged: np.ndarray) -> Axis:
     """The farthest from the other side first."""
     rows = np.flatnonzero(flagged)
     cases = []
     for row in rows[np.argsort(-overlap.squared_distances[rows], kind="stable")].tolist() if own.images else ():
         distance = float(np.sqrt(max(0, overlap.squared_distances[row])))
         neighbour = other.images[overlap.nearest[row]] if other.images else None
-        cases.append(SetCase(source, distance, True, own.images[row], neighbour, details={"distance": distance}))
+        details = Details(distance=distance)
+        cases.append(
+            SetCase(source=source, score=distance, image=own.images[row], neighbour=neighbour, details=details)
+        )
     return Axis(cases=cases, n=len(flagged), flagged=len(rows))

@@ -10,7 +10,9 @@ from multimon_core.compute.vectors import Rows, UnitRows
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.models.image_cache import embed_images
+from multimon_core.models.vision.encoder import ImageEncoder
 from multimon_core.readers.npy import read_matrix
+from multimon_core.sets.jobs import FEATURE_SETTINGS
 from multimon_core.sets.set_files import Member, is_features, read_members
 from multimon_core.store.images import StoredImage
 from multimon_core.vision.intake import readable
@@ -69,13 +71,14 @@ class ImageSet:
         return embed_images(encoder, contents, lambda at: [self.images[n].picture for n in at], work.progress)
 
 
-def session_encoder(work: Work) -> Any:
+def session_encoder(work: Work) -> ImageEncoder:
     return work.models.image_encoder("image encoder", work.settings.encoder)
 
 
-def feature_encoder(work: Work, features: str) -> Any:
+def feature_encoder(work: Work, features: str) -> ImageEncoder:
     """`encoder`, `dinov2`, or an image encoder's name."""
-    name = {"encoder": work.settings.encoder, "dinov2": work.settings.image_reference}.get(features.lower(), features)
+    setting = FEATURE_SETTINGS.get(features.lower())
+    name = getattr(work.settings, setting) if setting else features
     if name.lower() == "inception":
         raise InputError("Inception's features are not among --features. Ask for FID with --inception download.")
     own = name == work.settings.encoder

@@ -1,17 +1,19 @@
 """What each figure of a scorecard detects and misses, and how it is written."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, cast
 
-QUALITY, VARIETY, PROMPT, ORIGINALITY = AXES = ("quality", "variety", "prompt", "originality")
-VERDICTS = {True: "fails", False: "holds", None: "not judged"}
-Cards = Sequence[Mapping[str, Any]]
-_ON_FIXED_MODELS = ("fid", "clipscore", "refclipscore")
+from multimon_core.sets.records import AxisName, Judgement, Scorecard
+
+QUALITY, VARIETY, PROMPT, ORIGINALITY = AXES = tuple(AxisName)
+Cards = Sequence[Scorecard]
+# The user chooses the model of every other metric.
+_ON_FIXED_MODELS = ("fid", "clipscore", "refclipscore", "copied")
 
 
 class Metric(NamedTuple):
     title: str
-    axis: str
+    axis: AxisName
     higher_is_better: bool
     is_share: bool
     detects: str
@@ -22,6 +24,8 @@ class Metric(NamedTuple):
 
 _WHOLE = "prompts, copies and any single image; it cannot tell poor quality from little variety"
 _BLIND = "word order, counts, and whatever else the encoder ignores"
+_COPIES = "training images, also resized, recompressed, cropped or mirrored"
+_NO_COPIES = "a copied style or object, rotation, heavy crops, and what is not in the training set given"
 METRICS = {
     "fid": Metric("FID", QUALITY, False, False, "a shift in Inception's features", _WHOLE, 10_000),
     "frechet": Metric("Fréchet", QUALITY, False, False, "a shift in the features' mean or spread", _WHOLE, 5000),
@@ -35,47 +39,56 @@ METRICS = {
     "off_prompt": Metric("off-prompt", PROMPT, False, True, "images that fit other prompts better", _BLIND, 30),
     "clipscore": Metric("CLIPScore", PROMPT, True, False, "as alignment, on CLIP ViT-B/32", _BLIND, 30),
     "refclipscore": Metric("RefCLIPScore", PROMPT, True, False, "that, and prompts unlike the references", _BLIND, 30),
-    "copied": Metric(
-        "copied", ORIGINALITY, False, True, "training images, also resized, recompressed, cropped or mirrored",
-        "a copied style or object, rotation, heavy crops, and what is not in the training set given", 0,
-    ),
-}  # fmt: skip
+    "copied": Metric("copied", ORIGINALITY, False, True, _COPIES, _NO_COPIES, 0),
+}
+
+
+def verdict_word(fails: bool | None) -> Judgement:
+    if fails is None:
+        return Judgement.NOT_JUDGED
+    return Judgement.FAILS if fails else Judgement.HOLDS
+
+
+def value_of(card: Scorecard, name: str) -> float | None:
+    return cast(float | None, card.get(name))
 
 
 def written(name: str, value: float | None) -> str:
     if value is None:
         return "–"
-    return f"{value:.0%}" if METRICS[name].is_share else f"{value:.3g}" if abs(value) < 1000 else f"{value:,.0f}"
+    if METRICS[name].is_share:
+        return f"{value:.0%}"
+    return f"{value:.3g}" if abs(value) < 1000 else f"{value:,.0f}"
 
 
-def with_interval(card: Mapping[str, Any], name: str) -> str:
-    if card.get(name) is None:
+def with_interval(card: Scorecard, name: str) -> str:
+    if (value := value_of(card, name)) is None:
         return "not measured"
     if not (interval := card["intervals"].get(name)):
-        return written(name, card[name])
-    low, high = written(name, interval["low"]), written(name, interval["high"])
-    return (
-        f"{written(name, card[name])} ({low.rstrip('%')}{'–' if METRICS[name].is_share else ' to '}{high.rstrip('%')})"
-    )
+        return written(name, value)
+    between = "–" if METRICS[name].is_share else " to "
+    low, high = (written(name, interval[end]).rstrip("%") for end in ("low", "high"))
+    return f"{written(name, value)} ({low}{between}{high})"
 
 
 def heading(cards: Cards, name: str) -> str:
     """A figure is named with what it was computed on, where that is a choice."""
     metric = METRICS[name]
-    basis = {QUALITY: "features", VARIETY: "features", PROMPT: "encoder"}.get(metric.axis)
-    models = {card[basis] for card in cards if basis and card[basis] and name not in _ON_FIXED_MODELS}
-    on = f" on {' and '.join(sorted(model.rpartition('/')[2] for model in models))}" * bool(models)
+    models = {card["encoder"] if metric.axis == PROMPT else card["features"] for card in cards}
+    names = sorted(model.rpartition("/")[2] for model in models if model)
+    on = f" on {' and '.join(names)}" if names and name not in _ON_FIXED_MODELS else ""
     return f"{metric.title}{on}; {'higher' if metric.higher_is_better else 'lower'} is better"
 
 
-def plot_places(cards: Cards, card: Mapping[str, Any], name: str) -> dict[str, float]:
+def plot_places(cards: Cards, card: Scorecard, name: str) -> dict[str, float]:
     """From 0 to 1, on a scale that takes in zero and every set: those of value, low, high and control that it has."""
 
-    def marks(one: Mapping[str, Any]) -> dict[str, float]:
-        found = {"control": one["controls"].get(name), **one["intervals"].get(name, {}), "value": one[name]}
+    def marks(one: Scorecard) -> dict[str, float]:
+        found = {"control": one["controls"].get(name), **one["intervals"].get(name, {}), "value": value_of(one, name)}
         return {mark: value for mark, value in found.items() if value is not None and mark != "n"}
 
-    scale = [0.0, *[1.0] * METRICS[name].is_share, *(value for one in cards for value in marks(one).values())]
+    scale = [0.0, 1.0] if METRICS[name].is_share else [0.0]
+    scale += [value for one in cards for value in marks(one).values()]
     return {mark: (value - min(scale)) / (max(scale) - min(scale) or 1) for mark, value in marks(card).items()}
 
 
@@ -92,19 +105,15 @@ def all_warnings(cards: Cards) -> list[str]:
     for card in cards:
         for warning in card["warnings"]:
             names.setdefault(warning, []).append(card["name"])
-    own = [f"{', '.join(sets)}: " * (len(sets) < len(cards)) + warning for warning, sets in names.items()]
+    own = [f"{', '.join(sets)}: {text}" if len(sets) < len(cards) else text for text, sets in names.items()]
     return [*comparison_warnings(cards), *own]
 
 
 def comparison_warnings(cards: Cards) -> list[str]:
-    scored = [card for card in cards if card["frechet"] is not None]
-    sizes = [card["images"] for card in scored]
-    found = {
-        "These sets were scored on different features or references, so their figures do not compare.": (
-            len({(card["features"], card["reference"]) for card in scored}) > 1
-        ),
-        "These sets differ in size, which moves FID, Fréchet, CMMD, recall and coverage. Compare KID.": (
-            bool(sizes) and max(sizes) > 1.1 * min(sizes)
-        ),
-    }
-    return [warning for warning, holds in found.items() if holds]
+    scored = [card for card in cards if value_of(card, "frechet") is not None]
+    sizes, warnings = [card["images"] for card in scored], []
+    if len({(card["features"], card["reference"]) for card in scored}) > 1:
+        warnings.append("These sets were scored on different features or references, so their figures do not compare.")
+    if sizes and max(sizes) > 1.1 * min(sizes):
+        warnings.append("These sets differ in size, which moves FID, Fréchet, CMMD, recall and coverage. Compare KID.")
+    return warnings

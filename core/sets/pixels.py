@@ -3,7 +3,6 @@
 The published distance is blind to crops and flips, so the two images are first laid over each other.
 """
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,6 @@ from torch.nn import functional
 from multimon_core.media.pictures import Picture
 
 _HELD_SIDE, _SIDE, _GRID = 64, 32, 4
-_THUMBNAILS_HELD = 10_000
 # Coarse to fine, so that a crop of a fifth is still within a step's reach.
 _FITTING = ((8, 4), (16, 4), (_SIDE, 4))
 _LEAST_WINDOW, _MOST_WINDOW, _MOST_SHIFT = 0.7, 1.4, 0.3
@@ -33,12 +31,7 @@ class Overlay(NamedTuple):
     cropped: bool
 
 
-class Thumbnails:
-    def __init__(self) -> None:
-        self.of = lru_cache(_THUMBNAILS_HELD)(_thumbnail)
-
-
-def _thumbnail(picture: Picture) -> Thumbnail:
+def read_thumbnail(picture: Picture) -> Thumbnail:
     image = picture.open(2 * _HELD_SIDE)
     return Thumbnail(np.array(image.resize((_HELD_SIDE,) * 2, Image.Resampling.BICUBIC)), image.width / image.height)
 
@@ -89,7 +82,7 @@ def overlays(image: Thumbnail, sources: list[Thumbnail]) -> list[Overlay]:
 def _windows(ratio: float) -> list[tuple[float, float]]:
     """The share of the source's width and height that the image may show, before any further crop."""
     cut_to_shape = (ratio, 1.0) if ratio < 1 else (1.0, 1 / ratio)
-    return [(1.0, 1.0), *[cut_to_shape] * (abs(ratio - 1) > 0.05)]
+    return [(1.0, 1.0), cut_to_shape] if abs(ratio - 1) > 0.05 else [(1.0, 1.0)]
 
 
 def _through(images: torch.Tensor, windows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
@@ -103,10 +96,8 @@ def _through(images: torch.Tensor, windows: torch.Tensor) -> tuple[torch.Tensor,
 def _fit(sources: torch.Tensor, targets: torch.Tensor, starts: torch.Tensor) -> torch.Tensor:
     """Gauss–Newton steps on each window's size and place."""
     windows, shift = starts, torch.full_like(starts[:, 2:], _MOST_SHIFT)
-    least, most = (
-        torch.cat([starts[:, :2] * _LEAST_WINDOW, -shift], 1),
-        torch.cat([starts[:, :2] * _MOST_WINDOW, shift], 1),
-    )
+    least = torch.cat([starts[:, :2] * _LEAST_WINDOW, -shift], 1)
+    most = torch.cat([starts[:, :2] * _MOST_WINDOW, shift], 1)
     sources = _shrunk(sources.mean(1, keepdim=True), _SIDE)
     for side, steps in _FITTING:
         target = _shrunk(targets.mean(1, keepdim=True), side)

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -13,91 +13,90 @@ from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.models.vision.inception import find_weights
 from multimon_core.search.nearest import Tiling
-from multimon_core.sets import queries as set_cases
 from multimon_core.sets.alignment import measure_alignment
 from multimon_core.sets.card import Card, save_set
 from multimon_core.sets.clipscore import measure_clipscore
 from multimon_core.sets.copies import find_copies
 from multimon_core.sets.distances import frechet_distance
+from multimon_core.sets.jobs import ImagesetArgs, ListedCases, ScoredSet, ScoredSets
 from multimon_core.sets.likeness import Yardstick
 from multimon_core.sets.loading import ImageSet, feature_encoder
 from multimon_core.sets.manifold import K
 from multimon_core.sets.metrics import METRICS, ORIGINALITY, PROMPT, QUALITY, VARIETY, comparison_warnings
+from multimon_core.sets.queries import latest_cases
+from multimon_core.sets.records import SetFacts, SetKind, Source, TextPair
 from multimon_core.text.strings import digest
 
 
-def score_sets(
-    work: Work,
-    generated: Sequence[str],
-    reference: str | None = None,
-    train: str | None = None,
-    features: str = "encoder",
-    set_embeddings: Sequence[str] = (),
-    reference_embeddings: str | None = None,
-    train_embeddings: str | None = None,
-    column: str | None = None,
-    encoding: str = "utf-8",
-    top: int = 50,
-) -> dict[str, Any]:
-    """The first set's card, with every set's under `sets`."""
-    if set_embeddings and len(set_embeddings) != len(generated):
-        raise InputError(f"Give --embeddings once for each of the {len(generated)} sets, in their order.")
-    if (reference_embeddings and not reference) or (train_embeddings and not train):
+def score_sets(work: Work, args: ImagesetArgs, blind_pairs: Sequence[TextPair]) -> ScoredSets:
+    """`blind_pairs` are those that the encoder is known not to tell apart."""
+    if args.set_embeddings and len(args.set_embeddings) != len(args.generated):
+        raise InputError(f"Give --embeddings once for each of the {len(args.generated)} sets, in their order.")
+    if (args.reference_embeddings and not args.reference) or (args.train_embeddings and not args.train):
         raise InputError("Embeddings were given for a set that was not. Name it with --reference or --train.")
-    own: Sequence[str | None] = set_embeddings or [None] * len(generated)
-    sets = [ImageSet.read(work, *given, encoding, column, prompts=True) for given in zip(generated, own, strict=True)]
-    real = ImageSet.read(work, reference, reference_embeddings, encoding) if reference else None
-    seen = ImageSet.read(work, train, train_embeddings, encoding) if train else None
-    scorer = _Scorer(work, features, real, seen)
-    cards = [scorer.score(one, name, top) for one, name in zip(sets, _names(generated), strict=True)]
+    sets = [
+        ImageSet.read(work, source, embeddings, args.encoding, args.column, prompts=True)
+        for source, embeddings in zip_longest(args.generated, args.set_embeddings)
+    ]
+    scorer = _Scorer(work, args, blind_pairs)
+    cards = [scorer.score(one, name) for one, name in zip(sets, _names(args.generated), strict=True)]
     if any(card["encoder"] for card in cards) and "encoder" not in work.session.settings:
         work.remember("encoder")
-    return cards[0] | {"sets": cards, "comparison_warnings": comparison_warnings(cards)}
+    return {**cards[0], "sets": cards, "comparison_warnings": comparison_warnings(cards)}
 
 
 class _Scorer:
-    def __init__(self, work: Work, features: str, reference: ImageSet | None, train: ImageSet | None) -> None:
-        self._work, self._features, self._reference, self._train = work, features, reference, train
+    def __init__(self, work: Work, args: ImagesetArgs, blind_pairs: Sequence[TextPair]) -> None:
+        self._work, self._args, self._blind_pairs = work, args, blind_pairs
+        self._reference = self._read(args.reference, args.reference_embeddings)
+        self._train = self._read(args.train, args.train_embeddings)
         self._tiling = Tiling(work.models.device(), work.progress)
         self._yardstick: Yardstick | None = None
 
-    def score(self, own: ImageSet, name: str, top: int) -> dict[str, Any]:
-        work, reference, train = self._work, self._reference, self._train
-        card = Card(
-            {
-                "kind": set_cases.SCORECARD,
-                "name": name,
-                "path": own.source,
-                "images": len(own),
-                "skipped": len(own.broken),
-            }
-            | {"reference": reference and reference.source, "train": train and train.source}
-            | {"reference_images": len(reference or ()), "features": None, "encoder": None, "untrusted": None}
+    def score(self, own: ImageSet, name: str) -> ScoredSet:
+        work, args = self._work, self._args
+        facts = SetFacts(
+            kind=SetKind.SCORECARD,
+            name=name,
+            path=own.source,
+            images=len(own),
+            skipped=len(own.broken),
+            reference=args.reference,
+            train=args.train,
+            reference_images=len(self._reference or ()),
+            features=None,
+            encoder=None,
+            untrusted=None,
         )
+        card = Card(facts)
         self._against_reference(card, own)
-        measure_alignment(work, card, own)
+        measure_alignment(work, card, own, self._blind_pairs)
         measure_clipscore(work, card, own)
         self._against_training(card, own)
-        _warn_of_size(card, len(own), len(reference or ()))
-        for one in filter(None, (own, reference, train)):
-            if one.broken:
-                card.warnings.append(
-                    f"{len(one.broken):,} images of {one.source} cannot be read; the job's log lists them."
-                )
-        evidence = card.as_json()
-        key = digest(set_cases.SCORECARD, own.source)
-        set_id = save_set(work.session, key, name, _summary(card), evidence, card.axes)
+        _warn_of_size(card, len(own), facts["reference_images"])
+        for one in (own, self._reference, self._train):
+            if one and (broken := len(one.broken)):
+                card.warnings.append(f"{broken:,} images of {one.source} cannot be read; the job's log lists them.")
+        key, scorecard = digest(SetKind.SCORECARD, own.source), card.finished()
+        set_id = save_set(work.session, key, name, _summary(card), scorecard, card.axes)
 
-        def listed(source: str, most: int | None) -> list[dict[str, Any]]:
-            cases = set_cases.select_cases(work.session, "f.parent = ? AND source = ? AND NOT hidden", [set_id, source])
-            return [case.as_json() for case in list(cases)[:most]]
+        def listed(source: Source, most: int = -1) -> ListedCases:
+            return [case.as_json() for case in latest_cases(work.session, set_id, source, most)]
 
-        lists = {"copies": listed(set_cases.COPY, None), "worst": listed(set_cases.PROMPT, top)}
-        lists |= {"unreal": listed(set_cases.UNREAL, top), "uncovered": listed(set_cases.UNCOVERED, top)}
-        return {"id": set_id} | evidence | lists
+        return {
+            "id": set_id,
+            **scorecard,
+            "copies": listed(Source.COPY),
+            "worst": listed(Source.PROMPT, args.top),
+            "unreal": listed(Source.UNREAL, args.top),
+            "uncovered": listed(Source.UNCOVERED, args.top),
+        }
+
+    def _read(self, source: str | None, embeddings: str | None) -> ImageSet | None:
+        return ImageSet.read(self._work, source, embeddings, self._args.encoding) if source else None
 
     def _vectors(self, own: ImageSet) -> UnitRows:
-        return own.vectors(self._work, feature_encoder(self._work, self._features) if own.images else None)
+        return own.vectors(self._work, feature_encoder(self._work, self._args.features) if own.images else None)
 
     def _against_reference(self, card: Card, own: ImageSet) -> None:
         if not (reference := self._reference):
@@ -114,10 +113,11 @@ class _Scorer:
                 "Use one model for both; for images, name it with --features."
             )
         pictured = bool(own.images or reference.images)
-        card.facts["features"] = feature_encoder(self._work, self._features).name if pictured else "the features given"
+        name = feature_encoder(self._work, self._args.features).name if pictured else "the features given"
+        card.facts["features"] = name
         if pictured and not (own.images and reference.images):
             vectors, real = (one.as_directions() for one in (vectors, real))
-            card.warnings.append(f"The features in the .npy file are taken to be {card.facts['features']}'s.")
+            card.warnings.append(f"The features in the .npy file are taken to be {name}'s.")
         self._yardstick = self._yardstick or Yardstick(self._tiling, reference, real, self._work.settings.seed)
         self._yardstick.measure(card, own, vectors)
 
@@ -159,8 +159,12 @@ def _warn_of_size(card: Card, own: int, reference: int) -> None:
 def _summary(card: Card) -> str:
     failing = [name for name, axis in card.axes.items() if axis.fails]
     unjudged = [name for name, axis in card.axes.items() if axis.fails is None]
-    found = f"Fails in {' and '.join(failing)}." if failing else "No failure found." * (len(unjudged) < len(card.axes))
-    return f"{found} Not judged: {', '.join(unjudged)}.".strip() if unjudged else found
+    sentences = []
+    if len(unjudged) < len(card.axes):
+        sentences.append(f"Fails in {' and '.join(failing)}." if failing else "No failure found.")
+    if unjudged:
+        sentences.append(f"Not judged: {', '.join(unjudged)}.")
+    return " ".join(sentences)
 
 
 def _names(sources: Sequence[str]) -> list[str]:
@@ -168,6 +172,6 @@ def _names(sources: Sequence[str]) -> list[str]:
     names = [Path(source).stem if Path(source).is_file() else Path(source).name for source in sources]
     if len(set(sources)) < len(sources):
         raise InputError("A set is named twice. Name each once.")
-    return (
-        names if len(set(names)) == len(names) else [os.path.relpath(s, os.path.commonpath(sources)) for s in sources]
-    )
+    if len(set(names)) == len(names):
+        return names
+    return [os.path.relpath(source, os.path.commonpath(sources)) for source in sources]

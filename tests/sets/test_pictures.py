@@ -13,8 +13,8 @@ from PIL import Image
 
 from multimon_core.pairs.queries import save_pairs
 from multimon_core.sets.guessing import read_guess
-from multimon_core.store import labels
 from multimon_core.store.findings import add_finding
+from multimon_core.triage.actions import set_label
 from support.captioned import question_of, read_lines
 from support.chat_server import send
 from support.made_up import pair
@@ -26,8 +26,8 @@ KEPT = {"Colour": ("a red circle", "a blue circle"), "Shape": ("a green circle",
 
 @pytest.fixture(autouse=True)
 def kept(session):
-    pairs = [pair(*texts, category_id=add_finding(session, "pairs", name, "", "test")) for name, texts in KEPT.items()]
-    labels.set_label(session, save_pairs(session, [*pairs, pair("never", "kept")])[:2], "keep")
+    pairs = [pair(*texts, finding_id=add_finding(session, "pairs", name, "", "test")) for name, texts in KEPT.items()]
+    set_label(session, save_pairs(session, [*pairs, pair("never", "kept")])[:2], "keep")
 
 
 def colour_blind(prompt):

@@ -12,14 +12,19 @@ from PIL import Image, ImageOps
 from torch_fidelity import feature_extractor_inceptionv3 as fidelity
 from torchmetrics.image.fid import _compute_fid
 
+from multimon_core.jobs import queue
 from multimon_core.models.vision import inception
 from multimon_core.sets import clipscore
+from multimon_core.sets.jobs import CONTAMINATION, IMAGESET
 from multimon_core.settings import Settings
-from multimon_core.store.sessions import copy_session, delete_session
+from multimon_core.store.jobs import get_job
+from multimon_core.store.sessions import copy_session
+from multimon_core.triage.actions import delete_session
 from support.captioned import read_lines, write_lines
 from support.chat_server import send, serving
 from support.made_up import HOSTILE
 from support.pictures import drawn, save_all, scene
+from support.processes import work_off
 from support.seeded import seeded_clip
 from support.vectors import CPU
 
@@ -89,6 +94,25 @@ def test_disguised_copies_are_found_shown_and_exported(multimon, cli, tmp_path):
     twin = copy_session(multimon.session, "twin")
     delete_session(multimon.session)
     assert all(case["image"] and case["source"] for case in cli("sets", "list", "--session", twin.name)["cases"])
+
+
+def test_a_relative_features_folder_is_found_from_anywhere(session, tiny, tmp_path, monkeypatch):
+    save_all(tmp_path / "set", {f"{n}.png": scene(n) for n in range(6)})
+    monkeypatch.chdir(tmp_path)
+    args = IMAGESET.arguments(generated=("set",), reference="set", features=Path(tiny[2]).name)
+    job_id = queue.create_job(session, IMAGESET, args, Settings(inception="none"))
+    monkeypatch.chdir(tmp_path / "set")
+    work_off(session)
+    assert get_job(session.store, job_id).result["features"] == str(tiny[2])
+
+
+@pytest.mark.parametrize("word", ["encoder", "dinov2", "DINOv2"])
+def test_a_word_for_features_is_never_taken_for_a_folder(session, tmp_path, monkeypatch, word):
+    (tmp_path / word).mkdir()
+    monkeypatch.chdir(tmp_path)
+    args = CONTAMINATION.arguments(benchmark="mine", train="theirs", features=word)
+    stored = get_job(session.store, queue.create_job(session, CONTAMINATION, args, Settings())).arguments
+    assert (stored["features"], stored["train"]) == (word, str(tmp_path / "theirs"))
 
 
 def test_texts_that_a_training_set_repeats(cli, tmp_path):

@@ -3,8 +3,8 @@ import pytest
 
 from multimon_core.api import Multimon
 from multimon_core.jobs import queue
+from multimon_tui.tabs.sets.tab import TAB
 from multimon_tui.triage.command import flattened
-from multimon_tui.triage.keys import SETS
 from support.pictures import save_all, scene
 from support.processes import Terminal, wait_for, work_off
 from support.vectors import clustered
@@ -62,9 +62,8 @@ async def test_no_command_breaks_the_tab(session, opened, request, filled):
         request.getfixturevalue("pictures")
     session.set("tab", "sets")
     async with opened() as app:
-        for command in flattened(SETS):
-            if command not in SETS["Session"]:
-                await app.press(command.keys.split(",")[0], "escape")
+        for command in flattened(TAB.keys):
+            await app.press(command.keys.split(",")[0], "escape")
         await app.see("Sets")
 
 

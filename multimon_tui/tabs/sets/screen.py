@@ -2,38 +2,37 @@
 
 from collections.abc import Sequence
 
-from rich.console import RenderableType
 from rich.text import Text
 from textual.containers import Horizontal
 from textual.widget import Widget
 
-from multimon_core.sets.queries import COPY, DRAWN, TOOL, UNCOVERED, UNREAL, SetCase, get_cases
+from multimon_core.sets.queries import SetCase
+from multimon_core.sets.records import Source
+from multimon_core.sets.tool import TOOL
 from multimon_core.store.sessions import Session
-from multimon_core.store.views import View
 from multimon_core.text.strings import inert
 from multimon_tui.figures import short_name
 from multimon_tui.tabs.sets.rows import case_detail, case_row, set_detail
 from multimon_tui.tabs.sets.set_list import SetList
-from multimon_tui.triage.keys import SETS
 from multimon_tui.triage.pictured import ScreenOfSets
-from multimon_tui.triage.screen import Hints, Place, bindings_of
-from multimon_tui.widgets.case_list import CaseList
+from multimon_tui.triage.screen import WORKING, Hints
 from multimon_tui.widgets.pane import set_title
 from multimon_tui.widgets.picture_view import PictureView
 
 # What stands on the left, and on the right.
-_SIDES = {UNREAL: ("generated", "nearest real"), UNCOVERED: ("real", "nearest generated"), COPY: ("copy", "training")}
-_BLIND_HINTS = (
-    ("a b", "shows A, B"), ("n", "neither"), ("s", "look the same"), ("y", "as guessed"), ("=", "rates"),
-)  # fmt: skip
+_SIDES: dict[str, tuple[str, str]] = {
+    Source.UNREAL: ("generated", "nearest real"),
+    Source.UNCOVERED: ("real", "nearest generated"),
+    Source.COPY: ("copy", "training"),
+}
+_BLIND_HINTS = (("a b", "shows A, B"), ("n", "neither"), ("s", "look the same"), ("y", "as guessed"), ("=", "rates"))
+_CASE_HINTS = (("y", "confirm"), ("n", "reject"), ("Enter", "zoom"), ("=", "scorecard"), ("^n", "new"))
+_SET_HINTS = (("Enter", "cases"), ("=", "figures"), ("D", "remove"), ("^n", "new"), ("d", "draw pairs"))
 
 
 class SetsScreen(ScreenOfSets[SetCase]):
-    SECTIONS = SETS
-    BINDINGS = bindings_of(SETS)
-    CSS = """
-    SetsScreen #detail { height: 7; }
-    """
+    TOOL = TOOL
+    CSS = "SetsScreen #detail { height: 7; }"
     NOUN = "case"
     LIST_TITLE = "Cases"
     LEGEND = (
@@ -41,19 +40,16 @@ class SetsScreen(ScreenOfSets[SetCase]):
         "· not flagged, ! the encoder is blind here, * has a note. A picture of a pair shows A, B or ∅ neither, "
         "or = its texts look the same; with ? that is a model's guess."
     )
-    HINTS = {
-        "cases": (
-            ("y", "confirm"), ("n", "reject"), ("Enter", "zoom"), ("=", "scorecard"), ("^n", "new"), ("^e", "export"),
-        ),
-        "categories": (
-            ("Enter", "cases"), ("=", "figures"), ("D", "remove"), ("^n", "new"), ("d", "draw pairs"),
-        ),
-    }  # fmt: skip
+    HINTS = {"cases": (*_CASE_HINTS, ("^e", "export")), "categories": _SET_HINTS}
+    groups: SetList
 
-    def __init__(self, session: Session, place: Place | None = None) -> None:
-        self.sets = SetList(session)
-        super().__init__(self.sets, CaseList(session, View(tool=TOOL), get_cases, case_row), place)
+    def __init__(self, session: Session) -> None:
+        self.groups = SetList(session)
+        super().__init__(session)
         self._neighbour = PictureView()
+
+    def row(self, case: SetCase, width: int) -> Text:
+        return case_row(case, width)
 
     def _picture_pane(self) -> Widget:
         return Horizontal(self.picture, self._neighbour, id="both")
@@ -61,12 +57,12 @@ class SetsScreen(ScreenOfSets[SetCase]):
     @property
     def blind(self) -> bool:
         """Whether the cursor is on a picture of a pair."""
-        return bool(self.cases.current and self.cases.current.source == DRAWN)
+        return bool(self.cases.current and self.cases.current.source is Source.DRAWN)
 
     def _current_hints(self) -> Hints:
         return _BLIND_HINTS if self.blind and self.focused is self.cases else super()._current_hints()
 
-    def whole(self, case: SetCase) -> RenderableType:
+    def whole(self, case: SetCase) -> Text:
         files = [image.picture.name for image in (case.image, case.neighbour) if image and not self.blind]
         return Text("\n".join(map(inert, case.account() + files)))
 
@@ -75,8 +71,8 @@ class SetsScreen(ScreenOfSets[SetCase]):
 
     def _empty_hint(self, working: bool) -> str:
         if working:
-            return "Working. You can quit meanwhile: the work goes on in the background."
-        if self.sets.items:
+            return WORKING
+        if self.groups.items:
             return "No case here. = shows the figures, and Esc clears the filter."
         return (
             "Bring a folder of generated images and one of real images: Ctrl+N scores them. "
@@ -85,15 +81,15 @@ class SetsScreen(ScreenOfSets[SetCase]):
 
     def _summary(self) -> tuple[str, str]:
         facts = self.chosen_set.evidence if self.chosen_set else {}
-        flagged = sum(group.tally.failures for group in self.sets.items if not group.parent)
+        flagged = sum(group.tally.failures for group in self.groups.items if not group.parent)
         return f"{flagged:,} flagged", short_name(facts.get("generator") or facts.get("features") or "")
 
     def _draw_detail(self, position: str) -> None:
-        set_title(self.sets, "Sets", "images at fault" * bool(self.sets.items))
+        set_title(self.groups, "Sets", "images at fault" if self.groups.items else "")
         case, whole = self.cases.current, self.chosen_set
-        if whole and (self.focused is self.sets or not case):
-            group, case = self.sets.current or whole, None
-            self.describe(f"Set · id {group.id}", set_detail(group, whole, self.sets.rates.get(group.id)))
+        if whole and (self.focused is self.groups or not case):
+            group, case = self.groups.current or whole, None
+            self.describe(f"Set · id {group.id}", set_detail(group, whole, self.groups.rates.get(group.id)))
         elif case and whole:
             self.describe(f"{position} · {whole.name}: {case.finding}", case_detail(case))
         else:

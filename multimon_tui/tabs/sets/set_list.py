@@ -5,33 +5,36 @@ from typing import Any
 from rich.text import Text
 
 from multimon_core.compute.stats import wilson
-from multimon_core.sets.downstream import downstream_rates
-from multimon_core.sets.queries import PICTURES, TOOL
+from multimon_core.sets.downstream import picture_rates
+from multimon_core.sets.metrics import verdict_word
+from multimon_core.sets.queries import CASES
+from multimon_core.sets.records import Judgement, PictureRate
 from multimon_core.store.groups import Group, list_groups
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
 from multimon_tui.tabs.sets.views import VERDICT_STYLES
 from multimon_tui.widgets.finding_list import FindingList, with_figures
 
-_SIGNS = {True: "✗", False: "✓", None: "–"}
+_SIGNS = {Judgement.FAILS: "✗ ", Judgement.HOLDS: "✓ ", Judgement.NOT_JUDGED: "– "}
 
 
-class SetList(FindingList[Group]):
+class SetList(FindingList[Group[Any]]):
     def __init__(self, session: Session) -> None:
         super().__init__(self._read_sets)
         self._session = session
         # For the groups of pictures, by id.
-        self.rates: dict[int, Any] = {}
+        self.rates: dict[int, PictureRate] = {}
 
-    def _read_sets(self) -> list[Group]:
-        groups = list_groups(self._session, TOOL)
-        wholes = [downstream_rates(self._session, g) for g in groups if g.evidence.get("kind") == PICTURES]
-        self.rates = {part["id"]: part for w in wholes for part in (w, w["control"], *w["categories"]) if part}
-        return groups
+    def _read_sets(self) -> list[Group[Any]]:
+        parts = (part for one in picture_rates(self._session) for part in (one, one["control"], *one["categories"]))
+        self.rates = {part["id"]: part for part in parts if part}
+        return list_groups(self._session, CASES.tool)
 
-    def draw(self, item: Group, width: int) -> Text:
-        facts = item.evidence
-        sign = (f"{_SIGNS[facts['fails']]} ", VERDICT_STYLES[facts["fails"]]) if "fails" in facts else ""
-        name = Text.assemble(" " * bool(item.parent), sign, (inert(item.name), "" if item.parent else "bold"))
-        rate = self.rates.get(item.id) or (wilson(facts["flagged"], facts["n"]) if "fails" in facts else wilson(0, 0))
+    def draw(self, item: Group[Any], width: int) -> Text:
+        name, rate = Text(" " if item.parent else ""), self.rates.get(item.id) or wilson(0, 0)
+        if "fails" in item.evidence:
+            verdict = verdict_word(item.evidence["fails"])
+            name.append(_SIGNS[verdict], VERDICT_STYLES[verdict])
+            rate = wilson(item.evidence["flagged"], item.evidence["n"])
+        name.append(inert(item.name), "" if item.parent else "bold")
         return with_figures(name, item.tally.shown, rate, width)

@@ -1,25 +1,44 @@
 """The Sets tab: its keys, and its place on the first screen."""
 
+from functools import partial
+
+from multimon_core.sets.records import Sighting
+from multimon_core.store.cases import Label
+from multimon_tui.tabs.sets import forms
+from multimon_tui.tabs.sets.screen import SetsScreen
+from multimon_tui.triage import keys, labelling
+from multimon_tui.triage.command import Command, Sections
+from multimon_tui.triage.dialogs import Outcome
+from multimon_tui.triage.forms import export_form
+from multimon_tui.triage.tab import Start, Tab
+
+
+def _agree(screen: SetsScreen) -> Outcome:
+    return labelling.accept_guess(screen, "a, b, n and s") if screen.blind else labelling.label(screen, Label.KEEP)
+
+
+def _disagree(screen: SetsScreen) -> Outcome:
+    return labelling.label(screen, Sighting.NEITHER if screen.blind else Label.REJECT)
+
+
 _KEYS: Sections = {
     "Labels": (
-        Command("y", "Confirm the case, or a picture's guess", sets.agree),
-        Command("n", "Reject the case; a picture shows neither text", sets.disagree),
-        Command("a", "The picture shows text A", partial(labelling.label, name="a")),
-        Command("b", "The picture shows text B", partial(labelling.label, name="b")),
-        Command("s", "The two texts would look the same", partial(labelling.label, name="same")),
+        Command("y", "Confirm the case, or a picture's guess", _agree),
+        Command("n", "Reject the case; a picture shows neither text", _disagree),
+        Command("a", "The picture shows text A", partial(labelling.label, name=Sighting.A)),
+        Command("b", "The picture shows text B", partial(labelling.label, name=Sighting.B)),
+        Command("s", "The two texts would look the same", partial(labelling.label, name=Sighting.SAME)),
         *keys.LABELLING,
     ),
-    "Cases": (
-        keys.ZOOM,
-        *keys.LISTING,
-    ),
+    "Cases": (keys.ZOOM, *keys.LISTING),
     "Sets": (
-        Command("ctrl+n", "Score a set, or check for contamination", sets.new_set),
-        Command("equals_sign", "Show the sets side by side", sets.show_figures),
-        Command("d", "Draw the kept pairs", sets.draw),
-        Command("i", "Import pictures of pairs", sets.import_pictures),
-        Command("E", "Have a model guess which text each picture shows", sets.guess),
+        Command("ctrl+n", "Score a set, or check for contamination", forms.new_set),
+        Command("equals_sign", "Show the sets side by side", forms.show_figures),
+        Command("d", "Draw the kept pairs", forms.draw),
+        Command("i", "Import pictures of pairs", forms.import_pictures),
+        Command("E", "Have a model guess which text each picture shows", forms.guess),
         Command("D", "Remove the set", labelling.remove_set),
-        Command("ctrl+e", "Export a report, or the cases", sets.export),
+        Command("ctrl+e", "Export a report, or the cases", partial(export_form, ending="-sets.html")),
     ),
 }
+TAB = Tab(SetsScreen, _KEYS, (Start("Score generated images", "quality, variety, prompt and originality"),))

@@ -1,29 +1,22 @@
 """The Sets tool's results as text, the same in the app and on the command line."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from multimon_core.sets import metrics
-from multimon_core.sets.metrics import AXES, METRICS, VERDICTS, Cards
+from multimon_core.sets.metrics import AXES, METRICS, Cards, value_of, verdict_word
+from multimon_core.sets.records import AxisVerdict, Judgement, PictureSetRates
 from multimon_core.text.strings import inert
-from multimon_tui.figures import rate_with_evidence
-from multimon_tui.tabs.probes.views import Table
+from multimon_tui.figures import Table, rate_with_evidence
 
 DOWNSTREAM_NOTE = "A picture fails when it shows the other text, or neither. Texts that look the same are left out."
-VERDICT_STYLES = {True: "bold red", False: "green", None: "dim"}
+VERDICT_STYLES = {Judgement.FAILS: "bold red", Judgement.HOLDS: "green", Judgement.NOT_JUDGED: "dim"}
 _PLOT, _LONGEST_NAME = 21, 20
 
 
-def verdict_lines(card: Mapping[str, Any]) -> list[Text]:
-    return [
-        Text.assemble(
-            f"{axis} ", (VERDICTS[v["fails"]], VERDICT_STYLES[v["fails"]]), (f": {inert(v['reason'])}", "dim")
-        )
-        for axis, v in card["verdicts"].items()
-    ]
+def verdict_line(axis: str, verdict: AxisVerdict) -> Text:
+    word = verdict_word(verdict["fails"])
+    return Text.assemble(f"{axis} ", (word, VERDICT_STYLES[word]), (f": {inert(verdict['reason'])}", "dim"))
 
 
 def scorecard_lines(cards: Cards) -> list[Text]:
@@ -31,22 +24,22 @@ def scorecard_lines(cards: Cards) -> list[Text]:
     width = min(_LONGEST_NAME, max(cell_len(card["name"]) for card in cards))
     lines = [Text(" " * width + "".join(f"  {axis:<11}" for axis in AXES).rstrip(), "bold")]
     for card in cards:
-        verdicts = [verdict["fails"] for verdict in card["verdicts"].values()]
-        cells = ((f"  {VERDICTS[fails]:<11}", VERDICT_STYLES[fails]) for fails in verdicts)
+        words = [verdict_word(verdict["fails"]) for verdict in card["verdicts"].values()]
+        cells = ((f"  {word:<11}", VERDICT_STYLES[word]) for word in words)
         lines.append(Text.assemble(set_cell_size(inert(card["name"]), width), *cells))
     lines.append(Text())
-    for axis in AXES:
-        for name in (n for n, m in METRICS.items() if m.axis == axis and any(card[n] is not None for card in cards)):
+    for name, metric in METRICS.items():
+        if any(value_of(card, name) is not None for card in cards):
             lines.append(Text(inert(metrics.heading(cards, name)), "bold"))
             for card in cards:
                 plot = _plot(metrics.plot_places(cards, card, name))
                 label = set_cell_size(inert(card["name"]), width)
                 lines.append(Text.assemble(f"  {label} ", (plot, "yellow"), f" {metrics.with_interval(card, name)}"))
-            lines.append(Text(f"  Detects {METRICS[name].detects}. Misses {METRICS[name].misses}.", "dim"))
+            lines.append(Text(f"  Detects {metric.detects}. Misses {metric.misses}.", "dim"))
     lines += [Text("● value  ━ 95% interval  ┃ control: real images, or a wrong prompt", "dim"), Text()]
     for card in cards:
-        reasons = zip(card["verdicts"].values(), verdict_lines(card), strict=True)
-        lines += [Text(inert(f"{card['name']}: ")) + line for verdict, line in reasons if verdict["fails"]]
+        for axis in card["failures"]:
+            lines.append(Text(inert(f"{card['name']}: ")) + verdict_line(axis, card["verdicts"][axis]))
     lines += [Text(inert(f"Not measured: {line}")) for line in metrics.not_measured(cards)]
     return lines + [Text(inert(f"Warning: {warning}"), "magenta") for warning in metrics.all_warnings(cards)]
 
@@ -60,11 +53,11 @@ def _plot(places: dict[str, float]) -> str:
     return "".join(cells)
 
 
-def downstream_table(rates: Mapping[str, Any]) -> Table:
-    parts = [*rates["categories"], {**rates, "name": "all pairs"}]
-    parts += [{**rates["control"], "name": "control"}] if rates["control"] else []
+def downstream_table(rates: PictureSetRates) -> Table:
+    parts = [*((one["name"], one) for one in rates["categories"]), ("all pairs", rates), ("control", rates["control"])]
     rows = [
-        [p["name"], f"{p['labelled']:,} of {p['pictures']:,}", rate_with_evidence(p), rate_with_evidence(p["guessed"])]
-        for p in parts
+        [name, f"{one['labelled']:,} of {one['pictures']:,}", *map(rate_with_evidence, (one, one["guessed"]))]
+        for name, one in parts
+        if one
     ]
     return [rates["name"], "labelled", "fail, as labelled", "as a model guessed"], rows
