@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from multimon_core.export.manifest import Exported
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.queries import Pair, kept_or_failing_pairs, kept_pairs, text_pairs
+from multimon_core.pairs.queries import Pair, failing_pairs, kept_pairs, text_pairs
 from multimon_core.sets.jobs import DrawArgs, Drawn, ImagesetArgs, ImportArgs, Imported, PromptsArgs, ScoredSets
 from multimon_core.sets.records import UNCATEGORIZED, TextPair
 
@@ -16,7 +16,7 @@ def score_sets(work: Work, args: ImagesetArgs) -> ScoredSets:
     from multimon_core.sets import scorecard
 
     same_encoder = work.session.settings.get("encoder", work.settings.encoder) == work.settings.encoder
-    pairs = kept_or_failing_pairs(work.session, _MOST_BLIND_PAIRS) if same_encoder else []
+    pairs = failing_pairs(work.session, _MOST_BLIND_PAIRS) if same_encoder else []
     return scorecard.score_sets(work, args, _handed(pairs))
 
 
