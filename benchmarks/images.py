@@ -35,7 +35,7 @@ def main() -> None:
         show_simulation(simulated)
         print(f"{simulated['adaptive'] / simulated['text_only']:.2f}× the failures of text alone")
 
-        classes = Models(multimon.settings, multimon._model_cache).under_test().classes
+        classes = Models(multimon.settings, multimon._runner.model_cache).under_test().classes
         names = [row["label"] for row in sorted(simulated["classes"], key=lambda row: -row["adaptive"])]
         seconds = []
         for name in names[: TREATED + CONTROLS]:

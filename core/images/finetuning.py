@@ -10,9 +10,10 @@ import numpy as np
 import torch
 
 from multimon_core.compute.stats import Rate, wilson
-from multimon_core.config.paths import check_new_folder, filling
+from multimon_core.config.paths import filling
 from multimon_core.errors import InputError, ModelError, is_out_of_memory
 from multimon_core.images.examining import Examiner
+from multimon_core.images.jobs import LAST_FINETUNING, FinetuneArgs, Finetuned
 from multimon_core.images.pool import Pool
 from multimon_core.images.splitting import Split, split_images
 from multimon_core.jobs.work import Work
@@ -24,51 +25,47 @@ _BATCH = 16
 _WEIGHT_DECAY = 0.01
 
 
-def finetune(
-    work: Work, out: str, topic: Sequence[str] = (), epochs: int = 5, rate: float = 1e-5, judged: int = 2000
-) -> dict[str, Any]:
-    target = Path(out)
-    check_new_folder(target)
+def finetune(work: Work, args: FinetuneArgs) -> Finetuned:
+    target = Path(args.out)
     pool = Pool.open(work)
     examiner = Examiner(work, pool)
-    if not isinstance(original := examiner.subject, Classifier):
+    if not isinstance(original := examiner.model, Classifier):
         raise InputError(f"Only a timm or transformers classifier can be trained, and {original.name} is none.")
     if target.resolve().is_relative_to(Path(original.name).resolve()):
-        raise InputError(f"{out} lies in the original model's folder. Name another with --out.")
-    split = split_images(work, pool, original.classes, topic, judged)
+        raise InputError(f"{target} lies in the original model's folder. Name another with --out.")
+    split = split_images(work, pool, original.classes, args.topic, args.judged)
     if not split.replay:
         work.progress.note("The pool has no untreated images to mix in, so the model may forget other classes.")
     rows = list(dict.fromkeys(example.row for examples in split.held_out.values() for example in examples))
     before = {row: output.class_index for row, output in examiner.outputs(rows).items()}
     with loading("model", original.name):
         model, processor = original.parts(torch.float32)
-    _train(work, pool, model, processor, split, epochs, rate)
+    _train(work, pool, model, processor, split, args.epochs, args.rate)
 
     with filling(target) as scratch:
         model.save_pretrained(scratch)
         processor.save_pretrained(scratch)
         # What is judged is the model as it was saved.
         after: dict[int, int | None] = {}
-        for outputs in Classifier(str(scratch), original.device).predict(
-            [i.picture for i in pool.images(work, rows)], work.progress
-        ):
-            after |= zip(rows[len(after) : len(after) + len(outputs)], (o.class_index for o in outputs), strict=True)
+        for outputs in Classifier(str(scratch), original.device).predict(pool.pictures(work, rows), work.progress):
+            for output in outputs:
+                after[rows[len(after)]] = output.class_index
             work.progress.update("judging the new model", len(after), len(rows))
-        result = {
+        result: Finetuned = {
             "before": _accuracies(split, before),
             "after": _accuracies(split, after),
             "model": original.name,
             "revision": original.revision,
-            "out": out,
+            "out": args.out,
             "topics": [treated.name for treated in split.topics],
             "trained_on": len(split.train),
             "replayed": len(split.replay),
-            "epochs": epochs,
-            "rate": rate,
+            "epochs": args.epochs,
+            "rate": args.rate,
             "seed": work.settings.seed,
         }
         (scratch / "finetuning.json").write_text(json.dumps(result, indent=2) + "\n", encoding="utf-8")
-    work.session.set("finetuning", result)
+    work.session.set(LAST_FINETUNING, result)
     return result
 
 
@@ -76,7 +73,7 @@ def _train(work: Work, pool: Pool, model: Any, processor: Any, split: Split, epo
     """The model stays in evaluation mode: batch statistics from a few topics would shift every other class."""
 
     def logits(rows: Sequence[int]) -> torch.Tensor:
-        pixels = processor(open_all([image.picture for image in pool.images(work, rows)]), return_tensors="pt")
+        pixels = processor(open_all(pool.pictures(work, rows)), return_tensors="pt")
         return model(pixel_values=pixels["pixel_values"].to(model.device)).logits
 
     rng = np.random.default_rng(work.settings.seed)
@@ -96,7 +93,7 @@ def _train(work: Work, pool: Pool, model: Any, processor: Any, split: Split, epo
             examples = [split.train[place] for place in batch]
             targets = torch.tensor([example.target for example in examples], device=model.device)
             torch.nn.functional.cross_entropy(logits([example.row for example in examples]), targets).backward()
-            if replayed := rng.choice(split.replay, min(_BATCH, len(split.replay)), False).tolist():
+            if replayed := rng.choice(split.replay, min(_BATCH, len(split.replay)), replace=False).tolist():
                 old = torch.stack([old_answers[row] for row in replayed])
                 torch.nn.functional.cross_entropy(logits(replayed), old).backward()
             optimizer.step()

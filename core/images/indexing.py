@@ -1,28 +1,25 @@
 """Making a set of images the session's pool."""
 
 from pathlib import Path
-from typing import Any
 
 from multimon_core.config.paths import file_stamp
 from multimon_core.errors import InputError
+from multimon_core.images.jobs import IndexArgs, Indexed
 from multimon_core.images.pool import Pool
+from multimon_core.images.pool_queries import PoolFacts, PoolRow, set_pool
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.queries import has_pairs
 from multimon_core.readers.npy import read_matrix
 from multimon_core.readers.pool import read_pool
-from multimon_core.store.images import set_pool
 from multimon_core.text.strings import digest
 from multimon_core.vision.intake import readable
 
 
-def index_pool(
-    work: Work, pool: list[str], column: str | None = None, encoding: str = "utf-8", embeddings: str | None = None
-) -> dict[str, Any]:
+def index_pool(work: Work, args: IndexArgs) -> Indexed:
     """Run again, it reads and embeds only what is new. The old pool stays until the new one is whole."""
     work.progress.update("listing images")
-    entries = list(read_pool(pool, column, encoding))
+    entries, embeddings = list(read_pool(args.pool, args.column, args.encoding)), args.embeddings
     if not entries:
-        raise InputError(f"{', '.join(pool)} holds no images. Check the path.")
+        raise InputError(f"{', '.join(args.pool)} holds no images. Check the path.")
     encoder = work.models.image_encoder("image encoder", work.settings.encoder)
     if not encoder.has_text_tower:
         raise InputError(f"{encoder.name} has no text tower to search by. Choose a CLIP or SigLIP model as --encoder.")
@@ -33,21 +30,25 @@ def index_pool(
             "Give one row per image, broken ones included, and name the encoder that made them with --encoder."
         )
     images, broken = readable(work, [entry.picture for entry in entries])
-    good = [(position, images[entry.picture]) for position, entry in enumerate(entries) if entry.picture in images]
-    rows = [(at, image.id, image.content, entries[at].label, entries[at].class_index) for at, image in good]
-    facts = {
-        "sources": pool,
-        "images": len(good),
+    rows = [
+        PoolRow(position, image.id, image.content, entry.label, entry.class_index)
+        for position, entry in enumerate(entries)
+        if (image := images.get(entry.picture))
+    ]
+    facts: PoolFacts = {
+        "sources": list(args.pool),
+        "images": len(rows),
         "digest": digest(rows),
         "encoder": encoder.name,
         "embeddings": embeddings,
         "embeddings_stamp": embeddings and file_stamp(embeddings),
     }
     Pool.open(work, facts, rows).ensure_index(work)
-    set_pool(work.session, facts, ((at, image_id, label, index) for at, image_id, _, label, index in rows))
+    set_pool(work.session, facts, rows)
     work.record_model("image encoder", encoder)
-    if not has_pairs(work.session):
+    # A session that remembers a verifier has scored texts, and keeps the encoder that scored them.
+    if "verifier" not in work.session.settings:
         work.remember("encoder")
     if broken:
-        work.progress.note(f"{len(good):,} images are indexed, and {len(broken):,} skipped. The job's log lists those.")
-    return {"images": len(good), "skipped": len(broken), "broken": broken}
+        work.progress.note(f"{len(rows):,} images are indexed, and {len(broken):,} skipped. The job's log lists those.")
+    return {"images": len(rows), "skipped": len(broken), "broken": broken}

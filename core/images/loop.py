@@ -5,7 +5,7 @@ It knows an image only by its vector, the model's output and any label that it w
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 
 from multimon_core.compute.vectors import Rows, UnitRows, Vectors, unit_rows
 from multimon_core.media.outputs import Output
-from multimon_core.store.labels import FAIL, OFF_TOPIC, PASS
+from multimon_core.store.cases import Label
 
 DUPLICATE_COSINE = 0.9
 _BY_TEXT, _MIXTURES, _BY_A_MIXTURE = 400, 4, 100
@@ -54,8 +54,8 @@ class Loop:
     outputs: Callable[[Sequence[int]], Mapping[int, Output]]
     embed_texts: Callable[[Sequence[str]], Vectors]
     text: Vectors
-    expected: str | None
-    signals: Signals
+    expected: str | None = None
+    signals: Signals = field(default_factory=Signals)
 
     def suggest(
         self, judged: Sequence[Judged], seen: Sequence[int], count: int, rng: np.random.Generator
@@ -69,9 +69,9 @@ class Loop:
         vectors = self.vectors[np.array([item.row for item in ranked], dtype=np.int64)].read()
         chosen: list[int] = []
         for place, vector in enumerate(vectors):
-            if len(chosen) < count and not (
-                self.signals.deduplication and (vectors[chosen] @ vector > DUPLICATE_COSINE).any()
-            ):
+            if len(chosen) >= count:
+                break
+            if not (self.signals.deduplication and (vectors[chosen] @ vector > DUPLICATE_COSINE).any()):
                 chosen.append(place)
         return [ranked[place] for place in chosen]
 
@@ -90,20 +90,19 @@ class Loop:
         failing = np.array([(pull or {}).get(row, 0.0) for row in outputs])
         if self.signals.confidence:
             failing += [0 if output.confidence is None else 4 * (0.6 - output.confidence) for output in said]
-        # Only a classifier's answer can be held against a class.
         if self.expected:
-            failing += [0 if o.class_index is None else -3 if o.names(self.expected) else 3 for o in said]
+            failing += [_wrongness(output, self.expected) for output in said]
         guesses: list[str | None] = [None] * len(rows)
         if self.signals.classifiers and judged:
             known = self.vectors[np.array([item.row for item in judged])].read()
             labels = np.array([item.label for item in judged])
-            inside = labels != OFF_TOPIC
+            inside = labels != Label.OFF_TOPIC
             texts = self.embed_texts([*(item.output.text for item in judged), *(output.text for output in said)])
             topic_margins = _margins(known, inside, images)
             joined = np.hstack([np.vstack([known, images]), texts])
-            fail_margins = _margins(joined[: len(known)][inside], labels[inside] == FAIL, joined[len(known) :])
+            fail_margins = _margins(joined[: len(known)][inside], labels[inside] == Label.FAIL, joined[len(known) :])
             on_topic += 3 * _trust(inside) * topic_margins
-            failing += 3 * _trust(labels[inside] == FAIL) * fail_margins
+            failing += 3 * _trust(labels[inside] == Label.FAIL) * fail_margins
             if len(judged) >= _LABELS_BEFORE_GUESSING:
                 guesses = list(map(_guess, topic_margins, fail_margins))
         order = np.argsort(-expit(on_topic) * expit(failing), kind="stable")
@@ -117,7 +116,7 @@ class Loop:
         With them comes each row's pull, from 0 to 1: how far in front it stands among the mixtures' neighbours.
         """
         queries = [(self.text, _BY_TEXT)]
-        inside = [item for item in judged if item.label != OFF_TOPIC]
+        inside = [item for item in judged if item.label != Label.OFF_TOPIC]
         if inside and self.signals.interpolation:
             queries += [(self._mixture(inside, rng), _BY_A_MIXTURE) for _ in range(_MIXTURES)]
         found = [self.nearest(query, count + len(seen)) for query, count in queries]
@@ -131,9 +130,9 @@ class Loop:
 
     def _mixture(self, inside: Sequence[Judged], rng: np.random.Generator) -> Vectors:
         """A few labelled images, confident failures most often, moved a random share of the way toward the text."""
-        sureness = np.array([0.5 if item.output.confidence is None else item.output.confidence for item in inside])
-        weights = np.where([item.label == FAIL for item in inside], 1 + sureness, 0.1 * (1.1 - sureness))
-        picked = rng.choice(len(inside), min(_IMAGES_MIXED, len(inside)), False, weights / weights.sum())
+        confidence = np.array([0.5 if item.output.confidence is None else item.output.confidence for item in inside])
+        weights = np.where([item.label == Label.FAIL for item in inside], 1 + confidence, 0.1 * (1.1 - confidence))
+        picked = rng.choice(len(inside), min(_IMAGES_MIXED, len(inside)), replace=False, p=weights / weights.sum())
         images = self.vectors[np.array([inside[place].row for place in picked])].read()
         return slerp(unit_rows((rng.dirichlet(np.ones(len(picked))) @ images)[None])[0], self.text, rng.random())
 
@@ -141,6 +140,13 @@ class Loop:
 def slerp(start: Vectors, end: Vectors, share: float) -> Vectors:
     angle = np.arccos(np.clip(start @ end, -0.999999, 0.999999))
     return unit_rows((np.sin((1 - share) * angle) * start + np.sin(share * angle) * end)[None])[0]
+
+
+def _wrongness(output: Output, expected: str) -> int:
+    """Only a classifier's answer can be held against a class."""
+    if output.class_index is None:
+        return 0
+    return -3 if output.names(expected) else 3
 
 
 def _margins(known: Vectors, positive: np.ndarray, asked: Vectors) -> np.ndarray:
@@ -157,5 +163,7 @@ def _trust(positive: np.ndarray) -> float:
 
 def _guess(on_topic: float, failing: float) -> str | None:
     if on_topic <= -_SURE_MARGIN:
-        return OFF_TOPIC
-    return None if on_topic < 0 or abs(failing) < _SURE_MARGIN else FAIL if failing > 0 else PASS
+        return Label.OFF_TOPIC
+    if on_topic < 0 or abs(failing) < _SURE_MARGIN:
+        return None
+    return Label.FAIL if failing > 0 else Label.PASS

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -10,14 +9,16 @@ from multimon_core.compute.vectors import Rows, UnitRows, Vectors
 from multimon_core.config.paths import file_stamp
 from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.errors import InputError
+from multimon_core.images.pool_queries import PoolFacts, PoolRow, pool_facts, pool_rows
 from multimon_core.images.topics import topic_text
 from multimon_core.jobs.work import Work
+from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.image_cache import embed_images
 from multimon_core.readers.npy import read_matrix
 from multimon_core.search.files import SearchFiles, fingerprints
 from multimon_core.search.index import Index
-from multimon_core.store.images import StoredImage, get_images, pool_facts, pool_rows
+from multimon_core.store.images import StoredImage, get_images
 from multimon_core.text.words import stems
 
 MOST_MATCHES = 5000
@@ -30,21 +31,19 @@ _MATCH, _CLEAR_MATCH, _ADDED_WORDS_MATCH = 3.5, 4.5, 3
 class Pool:
     """Images are known by their rows here. Of identical files only the first is kept."""
 
-    def __init__(self, work: Work, facts: dict[str, Any], rows: Iterable[Sequence[Any]]) -> None:
-        distinct: dict[str, Sequence[Any]] = {}
+    def __init__(self, work: Work, facts: PoolFacts, rows: Iterable[PoolRow]) -> None:
+        distinct: dict[str, PoolRow] = {}
         for row in rows:
-            distinct.setdefault(row[2], row)
+            distinct.setdefault(row.content, row)
         positions, self._image_ids, self.contents, self.labels, self.class_indices = zip(
             *distinct.values(), strict=True
         )
         self.row_of = {content: row for row, content in enumerate(self.contents)}
-        self._encoder: str = facts["encoder"]
+        self._encoder = facts["encoder"]
         self._index: Index | None = None
         if not (supplied := facts["embeddings"]):
             encoder = work.models.image_encoder("image encoder", self._encoder)
-            vectors = embed_images(
-                encoder, self.contents, lambda rows: [image.picture for image in self.images(work, rows)], work.progress
-            )
+            vectors = embed_images(encoder, self.contents, lambda rows: self.pictures(work, rows), work.progress)
         elif file_stamp(supplied) == facts["embeddings_stamp"]:
             vectors = UnitRows(read_matrix(Path(supplied)), supplied, np.array(positions))
         else:
@@ -52,19 +51,20 @@ class Pool:
         self.vectors = vectors.held_if_small()
 
     @classmethod
-    def open(
-        cls, work: Work, facts: dict[str, Any] | None = None, rows: Iterable[Sequence[Any]] | None = None
-    ) -> "Pool":
+    def open(cls, work: Work, facts: PoolFacts | None = None, rows: Sequence[PoolRow] = ()) -> "Pool":
         """The session's, unless another is given."""
         given = facts or pool_facts(work.session)
         key = work.session.store.path, given, given["embeddings"] and file_stamp(given["embeddings"])
-        return work.model_cache.kept("pool", key, lambda: cls(work, given, rows or pool_rows(work.session).fetchall()))
+        return work.model_cache.kept("pool", key, lambda: cls(work, given, rows or pool_rows(work.session)))
 
     def __len__(self) -> int:
         return len(self.contents)
 
     def images(self, work: Work, rows: Iterable[int]) -> list[StoredImage]:
         return get_images(work.session.store, [self._image_ids[row] for row in rows])
+
+    def pictures(self, work: Work, rows: Iterable[int]) -> list[Picture]:
+        return [image.picture for image in self.images(work, rows)]
 
     def ensure_index(self, work: Work) -> Index:
         if self._index is None:

@@ -1,27 +1,50 @@
-"""A session's pool of images."""
+"""A session's pool of images, as it is stored."""
 
-def set_pool(session: Session, facts: dict[str, Any], rows: Iterable[tuple[int, int, str | None, int | None]]) -> None:
-    """Each row is a position, an image's id, and its label and class index."""
+from collections.abc import Iterable
+from typing import NamedTuple, TypedDict
+
+from multimon_core.errors import InputError
+from multimon_core.store.sessions import Key, Session
+
+
+class PoolFacts(TypedDict):
+    sources: list[str]
+    images: int
+    digest: str
+    encoder: str
+    embeddings: str | None
+    embeddings_stamp: str | None
+
+
+class PoolRow(NamedTuple):
+    position: int
+    image_id: int
+    content: str
+    label: str | None
+    class_index: int | None
+
+
+POOL = Key[PoolFacts]("pool")
+
+
+def set_pool(session: Session, facts: PoolFacts, rows: Iterable[PoolRow]) -> None:
+    values = ((session.id, row.position, row.image_id, row.label, row.class_index) for row in rows)
     with session.change():
         session.store.execute("DELETE FROM pool WHERE session_id = ?", [session.id])
-        session.store.execute_many("INSERT INTO pool VALUES (?, ?, ?, ?, ?)", ((session.id, *row) for row in rows))
-        session.set("pool", facts)
+        session.store.execute_many("INSERT INTO pool VALUES (?, ?, ?, ?, ?)", values)
+        session.set(POOL, facts)
         session.record("pool", **facts)
 
 
-def pool_facts(session: Session) -> dict[str, Any]:
-    if not (facts := session.get("pool")):
+def pool_facts(session: Session) -> PoolFacts:
+    if not (facts := session.get(POOL)):
         raise InputError(
             f"The session {session.name} has no images. Run `multimon images index POOL`, or Ctrl+N in the Images tab."
         )
     return facts
 
 
-def pool_rows(session: Session) -> sqlite3.Cursor:
-    return session.store.execute(
-        """SELECT position, image_id, content, label, class_index FROM pool JOIN images ON id = image_id
-           WHERE session_id = ? ORDER BY position""",
-        [session.id],
-    )
-
-
+def pool_rows(session: Session) -> list[PoolRow]:
+    sql = """SELECT position, image_id, content, label, class_index FROM pool JOIN images ON id = image_id
+             WHERE session_id = ? ORDER BY position"""
+    return [PoolRow(*row) for row in session.store.execute(sql, [session.id])]

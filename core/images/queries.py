@@ -1,76 +1,113 @@
 """The cases of the Images tool: an image, in a topic, with what the model said about it."""
 
 import json
-from collections.abc import Iterator, Sequence
+import sqlite3
+from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 from multimon_core.errors import InputError
-from multimon_core.images.topics import TOOL, Topic
+from multimon_core.images.topic_queries import TOOL_NAME
+from multimon_core.images.topics import Topic, find_topic, list_topics
 from multimon_core.media.outputs import Box, Output
-from multimon_core.media.pictures import Picture
-from multimon_core.store.cases import in_order, save_guesses
-from multimon_core.store.images import StoredImage, picture_of
+from multimon_core.store.cases import Case, CaseTable, Label, case_fields, save_guesses
+from multimon_core.store.filters import Choice, Filters, Scope, among
+from multimon_core.store.images import StoredImage, image_of
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
 
-ADAPTIVE, SAMPLE, IMPORTED = SOURCES = ("adaptive", "sample", "imported")
-SUBJECT_SETTINGS = ("model", "model_url", "classes", "question")
-_SELECT = """
-    SELECT c.id, finding_id, f.name, f.expected, source, sampled, score, label, labelled_by, guess, note, output,
-           confidence, class_index, boxes, path, member, start, size, content
-    FROM cases c CROSS JOIN image_tests ON case_id = c.id JOIN images i ON i.id = image_id
-    JOIN findings f ON f.id = finding_id AND NOT retired"""
+
+class Source(StrEnum):
+    ADAPTIVE = "adaptive"
+    SAMPLE = "sample"
+    IMPORTED = "imported"
 
 
-@dataclass(frozen=True)
-class ImageTest:
-    id: int
-    topic_id: int
+@dataclass(kw_only=True)
+class ImageTest(Case):
     topic: str
     expected: str | None
-    source: str
+    source: Source
     sampled: bool
     # The image's cosine to its topic's text.
     similarity: float
-    label: str | None
-    labelled_by: str | None
-    guess: str | None
-    note: str | None
     output: Output
-    picture: Picture
-    content: str
+    image: StoredImage
 
     def as_json(self) -> dict[str, Any]:
         names = ("id", "topic", "expected", "source", "sampled", "similarity", "label", "labelled_by", "guess", "note")
-        return {name: getattr(self, name) for name in names} | {
-            "image": self.picture.name,
+        return self.json_fields(*names) | {
+            "image": self.image.picture.name,
             "output": self.output.text,
             "confidence": self.output.confidence,
             "boxes": [{"label": label, "score": score, "box": corners} for label, score, *corners in self.output.boxes],
         }
 
 
+def _parse(session: Session, rows: sqlite3.Cursor) -> Iterator[ImageTest]:
+    for row in rows:
+        boxes = [Box(*box) for box in json.loads(row["boxes"])]
+        yield ImageTest(
+            **case_fields(row),
+            topic=row["topic"],
+            expected=row["expected"],
+            source=Source(row["source"]),
+            sampled=bool(row["sampled"]),
+            similarity=row["score"],
+            output=Output(row["output"], row["confidence"], row["class_index"], boxes),
+            image=image_of(row),
+        )
+
+
+def _within_topics(session: Session, tool: str, wanted: list[int]) -> Scope:
+    """A topic's list takes in its subtopics."""
+    topics = list_topics(session)
+    roots = [topic for topic in topics if topic.id in wanted]
+    return among(topic.id for topic in topics if all(root.holds(topic.name) for root in roots))
+
+
+CASES = CaseTable(
+    TOOL_NAME,
+    "image_tests",
+    _parse,
+    more_columns="f.name AS topic, f.expected, path, member, start, size, content",
+    joins="JOIN images i ON i.id = image_id JOIN findings f ON f.id = finding_id AND NOT retired",
+    images_in_use="SELECT image_id FROM pool UNION SELECT image_id FROM image_tests",
+)
+FILTERS = Filters(
+    searched="output || char(10) || (SELECT path || member FROM images WHERE images.id = image_id)",
+    own_columns=("output", "confidence", "sampled"),
+    syntax='words  label:fail  guess:fail  topic:"stop signs"  confidence>0.9  show:sample  sort:confidence',
+    sorts={"confidence": "confidence DESC, c.id", "cosine": "score DESC, c.id", "newest": "c.id DESC"},
+    shows={"usual": "1", "sample": "sampled"},
+    measures={"cosine": "score", "cos": "score", "confidence": "confidence"},
+    choices={"source": Choice("source = ?", Source)},
+    finding="topic",
+    finding_id=lambda session, tool, name: find_topic(session, name).id,
+    scope=_within_topics,
+)
+
+
 def add_test(
-    session: Session, topic: Topic, image: StoredImage, output: Output, source: str, similarity: float = 0.0
+    session: Session, topic: Topic, image: StoredImage, output: Output, source: Source, similarity: float = 0.0
 ) -> int:
     """Store it once, and give its id. It goes to the end of its list, so that the order of suggestion holds."""
     store, key = session.store, digest(topic.id, image.content, output.text)
     with session.change():
+        # Not by its key: a copied session keeps the keys, while its topics get other ids.
         sql = """SELECT c.id FROM cases c INDEXED BY cases_by_family JOIN image_tests ON case_id = c.id
                  WHERE session_id = ? AND family = ? AND finding_id = ? AND output = ?"""
         case_id = store.value(sql, [session.id, image.content, topic.id, output.text])
         if case_id is None:
-            last = store.value("SELECT min(priority) FROM cases WHERE session_id = ? AND tool = ?", [session.id, TOOL])
-            case_id = store.insert(
-                "cases", session_id=session.id, tool=TOOL, key=key, family=image.content, source=source,
-                score=similarity, is_failure=False, hidden=0, priority=(last or 0) - 1, finding_id=topic.id,
-            )  # fmt: skip
-            store.insert(
-                "image_tests", case_id=case_id, image_id=image.id, output=output.text, confidence=output.confidence,
-                class_index=output.class_index, boxes=json.dumps(output.boxes), sampled=False,
-            )  # fmt: skip
-        if source == SAMPLE:
+            sql = "SELECT coalesce(min(priority), 0) - 1 FROM cases WHERE session_id = ? AND tool = ?"
+            place = {"finding_id": topic.id, "priority": store.value(sql, [session.id, TOOL_NAME])}
+            said = {"output": output.text, "confidence": output.confidence, "class_index": output.class_index}
+            own = {**said, "boxes": json.dumps(output.boxes), "image_id": image.id, "sampled": False}
+            case_id = CASES.insert(
+                session, own, key=key, source=source, family=image.content, score=similarity, **place
+            )
+        if source == Source.SAMPLE:
             store.execute("UPDATE image_tests SET sampled = 1 WHERE case_id = ?", [case_id])
             save_guesses(session, [(case_id, None)])
     return case_id
@@ -79,24 +116,14 @@ def add_test(
 def check_model(session: Session, model: str) -> None:
     """A label judges an output, so one session tests one model."""
     earlier = session.settings.get("model")
-    if earlier not in (None, model) and any(select_tests(session, "source != ?", [IMPORTED])):
+    if earlier not in (None, model) and any(CASES.select(session, "source != ?", [Source.IMPORTED])):
         raise InputError(f"The session {session.name} holds outputs of {earlier}. Use another --session for {model}.")
 
 
-def select_tests(session: Session, where: str = "1", parameters: Sequence[Any] = ()) -> Iterator[ImageTest]:
-    """`where` is SQL over cases `c` and findings `f`; values go in `parameters`."""
-    return _read(
-        session, f"c.session_id = ? AND c.tool = ? AND ({where}) ORDER BY c.id", [session.id, TOOL, *parameters]
-    )
+def topic_tests(session: Session, topic: Topic) -> Iterator[ImageTest]:
+    """Its own, without those of its subtopics."""
+    return CASES.select(session, "finding_id = ?", [topic.id])
 
 
-def get_tests(session: Session, ids: Sequence[int]) -> list[ImageTest]:
-    return in_order(_read, session, ids)
-
-
-def _read(session: Session, where: str, parameters: Sequence[Any]) -> Iterator[ImageTest]:
-    for row in session.store.execute(f"{_SELECT} WHERE {where}", parameters):
-        boxes = [Box(*box) for box in json.loads(row["boxes"])]
-        output = Output(row["output"], row["confidence"], row["class_index"], boxes)
-        fields: list[Any] = [*row[:5], bool(row["sampled"]), *row[6:11], output, picture_of(row), row["content"]]
-        yield ImageTest(*fields)
+def passed_or_failed(session: Session) -> Iterator[ImageTest]:
+    return CASES.select(session, "label IN (?, ?)", [Label.FAIL, Label.PASS])

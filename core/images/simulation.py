@@ -3,20 +3,20 @@
 import time
 from collections import Counter
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from multimon_core.errors import InputError
 from multimon_core.images.classes import true_classes
 from multimon_core.images.examining import Examiner
+from multimon_core.images.jobs import ROUND_SIZE, ClassFailures, SimulateArgs, Simulated, WayTotals
 from multimon_core.images.loop import Judged, Loop, Signals
 from multimon_core.images.pool import Pool
-from multimon_core.images.rounds import ROUND, make_loop
+from multimon_core.images.rounds import make_loop
 from multimon_core.jobs.work import Work
 from multimon_core.media.outputs import Output
 from multimon_core.models.vision.classifiers import Classifier, ZeroShotClassifier
-from multimon_core.store.labels import FAIL, OFF_TOPIC, PASS
+from multimon_core.store.cases import Label
 
 CONFIDENT = 0.8
 _NONE = Signals(interpolation=False, deduplication=True, classifiers=False, confidence=False)
@@ -34,54 +34,58 @@ class Analyst:
         self.judged: list[Judged] = []
 
     def judge(self, row: int, output: Output) -> None:
-        label = OFF_TOPIC if self._truth[row] != self._wanted else PASS if output.class_index == self._wanted else FAIL
-        self.judged.append(Judged(row, output, label))
+        verdict = Label.PASS if output.class_index == self._wanted else Label.FAIL
+        self.judged.append(Judged(row, output, verdict if self._truth[row] == self._wanted else Label.OFF_TOPIC))
 
     def found(self) -> Counter[str]:
-        failures = [item.output for item in self.judged if item.label == FAIL]
+        failures = [item.output for item in self.judged if item.label == Label.FAIL]
         confident = sum((output.confidence or 0) >= CONFIDENT for output in failures)
         return Counter(failures=len(failures), confident=confident, labels=len(self.judged))
 
 
-def simulate(work: Work, budget: int = 100, signals: bool = False) -> dict[str, Any]:
+def simulate(work: Work, args: SimulateArgs) -> Simulated:
     """The loop is told each class's name, to search by, but not which output is right for it."""
     pool = Pool.open(work)
     if not work.settings.classes:
-        work.settings = replace(work.settings, classes=", ".join(sorted(set(filter(None, pool.labels)))))
+        labels = ", ".join(sorted(set(filter(None, pool.labels))))
+        work = replace(work, settings=replace(work.settings, classes=labels))
     examiner = Examiner(work, pool)
-    if not isinstance(subject := examiner.subject, Classifier | ZeroShotClassifier):
-        raise InputError(f"{subject.name} is no classifier, so labels cannot judge it. Choose one as --model.")
-    truth = true_classes(pool, subject.classes, by_index=isinstance(subject, Classifier))
+    if not isinstance(model := examiner.model, Classifier | ZeroShotClassifier):
+        raise InputError(f"{model.name} is no classifier, so labels cannot judge it. Choose one as --model.")
+    truth = true_classes(pool, model.classes, by_index=isinstance(model, Classifier))
     names = {
-        index: label or subject.classes[index].partition(",")[0]
+        index: label or model.classes[index].partition(",")[0]
         for index, label in zip(truth, pool.labels, strict=True)
         if index is not None
     }
     if not names:
         raise InputError("The pool has no true labels. Index a table with the column label or class_index.")
     texts = dict(zip(names, pool.text_vectors(work, list(names.values())), strict=True))
-    variants = {"adaptive": Signals()} | (_VARIANTS if signals else {})
+    variants = {"adaptive": Signals()} | (_VARIANTS if args.signals else {})
     totals: dict[str, Counter[str]] = {name: Counter() for name in ("text_only", *variants)}
     classes, round_seconds = [], []
     for done, (index, name) in enumerate(names.items()):
         analysts = {way: Analyst(truth, index) for way in totals}
         cosines = np.concatenate([block @ texts[index] for _, block in pool.vectors.blocks()])
-        for row, output in examiner.outputs(np.argsort(-cosines)[:budget].tolist()).items():
+        for row, output in examiner.outputs(np.argsort(-cosines)[: args.budget].tolist()).items():
             analysts["text_only"].judge(row, output)
-        for way, chosen in variants.items():
+        for way, signals in variants.items():
             work.progress.update("simulating", done, len(names))
-            loop = make_loop(work, pool, examiner, texts[index], None, None, chosen)
-            round_seconds += _play(loop, analysts[way], budget, np.random.default_rng([work.settings.seed, index]))
+            loop = replace(make_loop(work, pool, examiner, texts[index]), signals=signals)
+            round_seconds += _play(loop, analysts[way], args.budget, np.random.default_rng([work.settings.seed, index]))
         for way, analyst in analysts.items():
             totals[way] += analyst.found()
-        classes.append({"label": name} | {way: analysts[way].found()["failures"] for way in ("adaptive", "text_only")})
-    counts = {way: {key: total[key] for key in ("failures", "confident", "labels")} for way, total in totals.items()}
+        adaptive, text_only = analysts["adaptive"].found(), analysts["text_only"].found()
+        classes.append(ClassFailures(label=name, adaptive=adaptive["failures"], text_only=text_only["failures"]))
     return {
-        "adaptive": counts["adaptive"]["failures"],
-        "text_only": counts["text_only"]["failures"],
-        "budget": budget,
+        "adaptive": totals["adaptive"]["failures"],
+        "text_only": totals["text_only"]["failures"],
+        "budget": args.budget,
         "classes": classes,
-        "ways": [{"name": way, **count} for way, count in counts.items()],
+        "ways": [
+            WayTotals(name=way, failures=total["failures"], confident=total["confident"], labels=total["labels"])
+            for way, total in totals.items()
+        ],
         "round_seconds": float(np.median(round_seconds)),
     }
 
@@ -91,7 +95,7 @@ def _play(loop: Loop, analyst: Analyst, budget: int, rng: np.random.Generator) -
     seconds = []
     while left := budget - len(analyst.judged):
         started = time.perf_counter()
-        suggestions = loop.suggest(analyst.judged, [item.row for item in analyst.judged], min(ROUND, left), rng)
+        suggestions = loop.suggest(analyst.judged, [item.row for item in analyst.judged], min(ROUND_SIZE, left), rng)
         seconds.append(time.perf_counter() - started)
         if not suggestions:
             break

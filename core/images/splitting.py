@@ -9,10 +9,9 @@ import numpy as np
 from multimon_core.errors import InputError
 from multimon_core.images.classes import class_index, true_classes
 from multimon_core.images.pool import Pool
-from multimon_core.images.queries import select_tests
-from multimon_core.images.topics import Topic, find_topic, list_topics
+from multimon_core.images.queries import passed_or_failed
+from multimon_core.images.topics import Topic, list_topics, topics_under
 from multimon_core.jobs.work import Work
-from multimon_core.store.labels import FAIL, PASS
 from multimon_core.text.strings import digest
 
 HELD_OUT_SHARE = 0.3
@@ -38,18 +37,18 @@ class Split:
 
 def split_images(work: Work, pool: Pool, classes: Sequence[str], wanted: Sequence[str], most_judged: int) -> Split:
     """The images that the analyst passed or failed are their topic's class; off-topic ones are not."""
-    chosen = [find_topic(work.session, name) for name in wanted]
-    topics = {topic.id: topic for topic in list_topics(work.session) if topic.expected}
-    treated = {id_: topic for id_, topic in topics.items() if not chosen or any(c.holds(topic.name) for c in chosen)}
-    targets = {id_: class_index(topic.expected or "", classes) for id_, topic in topics.items()}
+    treated = {topic.id: topic for topic in topics_under(work.session, wanted) if topic.expected}
+    targets = {topic.id: class_index(topic.expected, classes) for topic in list_topics(work.session) if topic.expected}
     train: dict[int, Example] = {}
     groups: dict[str, dict[int, Example]] = {"treated": {}, "control": {}}
-    for test in select_tests(work.session, "label IN (?, ?)", [FAIL, PASS]):
-        if test.topic_id in topics and (row := pool.row_of.get(test.content)) is not None:
+    for test in passed_or_failed(work.session):
+        if test.finding_id in targets and (row := pool.row_of.get(test.image.content)) is not None:
             # By content, so that an image stays on its side in every topic and as more are labelled.
-            held = int(digest(work.settings.seed, test.content)[:8], 16) < HELD_OUT_SHARE * 16**8
-            side = groups["control"] if test.topic_id not in treated else groups["treated"] if held else train
-            side.setdefault(row, Example(row, targets[test.topic_id]))
+            is_held_out = int(digest(work.settings.seed, test.image.content)[:8], 16) < HELD_OUT_SHARE * 16**8
+            side = groups["control"]
+            if test.finding_id in treated:
+                side = groups["treated"] if is_held_out else train
+            side.setdefault(row, Example(row, targets[test.finding_id]))
     if not train or not groups["treated"]:
         raise InputError(
             "There are too few labelled images to train on and hold out. Give a topic its class, and label 20 or more."
@@ -62,14 +61,12 @@ def split_images(work: Work, pool: Pool, classes: Sequence[str], wanted: Sequenc
     others = [row for row in rng.permutation(len(pool)).tolist() if row not in used]
     untreated = [row for row in others if (row not in near if truth[row] is None else truth[row] not in fixed)]
     replay = untreated[: min(_REPLAYED_FOR_EACH * len(train), len(untreated) // 2)]
-    sizes = {}
-    for name, rows in (
-        ("treated_classes", [r for r in others if truth[r] in fixed]),
-        ("untreated", untreated[len(replay) :]),
-    ):
+    of_treated_classes = [row for row in others if truth[row] in fixed]
+    for name, rows in (("treated_classes", of_treated_classes), ("untreated", untreated[len(replay) :])):
         known = [Example(row, target) for row in rows if (target := truth[row]) is not None]
         groups[name] = {example.row: example for example in known[:most_judged]}
-        sizes[name] = sum(target is not None and (target in fixed) == (name != "untreated") for target in truth)
+    is_treated = [target in fixed for target in truth if target is not None]
+    sizes = {"treated_classes": is_treated.count(True), "untreated": is_treated.count(False)}
 
     trained_on = pool.vectors[np.array([*train, *replay])].read()
 

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
+from multimon_core.images.jobs import LAST_SUGGESTIONS, SuggestedTopic, SuggestedTopics, WithTopic
 from multimon_core.images.pool import Pool
 from multimon_core.images.topics import Topic, find_topic, list_topics, topic_text
 from multimon_core.jobs.work import Work
@@ -21,22 +21,18 @@ _MOST_WORDS = 12
 _MOST_EXPLORED = 10
 
 
-def suggest_topics(work: Work, topic: str | int) -> dict[str, Any]:
+def suggest_topics(work: Work, args: WithTopic) -> SuggestedTopics:
     """Subtopics, each with its count of matching images. Those of the second round come first, and empty ones last."""
-    pool, parent = Pool.open(work), find_topic(work.session, topic)
+    pool, parent = Pool.open(work), find_topic(work.session, args.topic)
     known = list_topics(work.session)
     if work.settings.llm == "none":
         names = [variation for variations in _ASPECTS.values() for variation in variations]
     else:
         work.progress.update("loading the language model")
-        first = _ask(
-            work, "suggest_topics", [{"topic": parent.text, "aspect": aspect} for aspect in _ASPECTS], len(known)
-        )
-        listings = [_listing(first[part::2], known) for part in range(2)]
-        names = (
-            _ask(work, "refine_topics", [{"topic": parent.text, "topics": text} for text in listings], len(known))
-            + first
-        )
+        aspects = [{"topic": parent.text, "aspect": aspect} for aspect in _ASPECTS]
+        first = _ask(work, "suggest_topics", aspects, len(known))
+        halves = [{"topic": parent.text, "topics": _listing(half, known)} for half in (first[0::2], first[1::2])]
+        names = _ask(work, "refine_topics", halves, len(known)) + first
         work.remember_language_model()
     taken, paths = {sameness_key(other.text) for other in known}, []
     for path in (f"{parent.name}/{name.removeprefix(parent.text + ' ')}" for name in names):
@@ -44,16 +40,16 @@ def suggest_topics(work: Work, topic: str | int) -> dict[str, Any]:
             taken.add(key)
             paths.append(path)
     work.progress.update("counting matches")
-    counts = [len(rows) for rows in pool.matching(work, paths, clearly=True)]
-    found = sorted(zip(paths, counts, strict=True), key=lambda item: not item[1])
-    result = {"topic": parent.name, "suggestions": [{"name": path, "matching": count} for path, count in found]}
-    work.session.set("topic suggestions", result)
+    matches = zip(paths, pool.matching(work, paths, clearly=True), strict=True)
+    found = [SuggestedTopic(name=path, matching=len(rows)) for path, rows in matches]
+    result = SuggestedTopics(topic=parent.name, suggestions=sorted(found, key=lambda item: not item["matching"]))
+    work.session.set(LAST_SUGGESTIONS, result)
     return result
 
 
-def _ask(work: Work, name: str, values: Sequence[dict[str, str]], luck: int) -> list[str]:
+def _ask(work: Work, name: str, values: Sequence[dict[str, str]], seed_offset: int) -> list[str]:
     template, limit = work.template(name), 600 if work.models.language_model().strong else 70
-    requests = [Request(template.fill(**given), limit, 0.7, work.settings.seed + luck) for given in values]
+    requests = [Request(template.fill(**given), limit, 0.7, work.settings.seed + seed_offset) for given in values]
     return [line for reply in work.replies.ask(template, requests, "suggesting topics") for line in topic_lines(reply)]
 
 

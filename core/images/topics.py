@@ -2,19 +2,28 @@
 
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from multimon_core.compute.stats import Rate, wilson
 from multimon_core.errors import InputError
-from multimon_core.store.findings import FOUND, add_finding, tallies
-from multimon_core.store.history import Action, action
-from multimon_core.store.labels import ANALYST, FAIL, PASS
+from multimon_core.images.topic_queries import TOOL_NAME, sample_rates, topic_rows
+from multimon_core.store.cases import ANALYST, Label
+from multimon_core.store.findings import add_finding, tallies
+from multimon_core.store.history import Action, Aspect, action
 from multimon_core.store.sessions import Session
 from multimon_core.text.words import stems
 
-TOOL = "images"
 MAX_PATH = 300
+
+
+class TopicJson(Rate):
+    id: int
+    name: str
+    expected: str | None
+    size: int
+    failures: int
+    sample: Rate
 
 
 @dataclass(frozen=True)
@@ -41,18 +50,18 @@ class Topic:
 
     @property
     def rate(self) -> Rate:
-        return wilson(self.labels[FAIL], self.labels[FAIL] + self.labels[PASS])
+        return wilson(self.labels[Label.FAIL], self.labels[Label.FAIL] + self.labels[Label.PASS])
 
     def holds(self, name: str) -> bool:
         return f"{name}/".casefold().startswith(f"{self.name}/".casefold())
 
-    def as_json(self) -> dict[str, Any]:
-        counts = {"size": self.labels.total(), "failures": self.labels[FAIL]}
+    def as_json(self) -> TopicJson:
         return {
             "id": self.id,
             "name": self.name,
             "expected": self.expected,
-            **counts,
+            "size": self.labels.total(),
+            "failures": self.labels[Label.FAIL],
             **self.rate,
             "sample": self.sample,
         }
@@ -68,21 +77,11 @@ def topic_text(path: str) -> str:
 
 def list_topics(session: Session) -> list[Topic]:
     """Each is followed by its subtopics."""
-    store, counts = session.store, tallies(session, TOOL)
-    sql = "SELECT id, name, expected FROM findings WHERE session_id = ? AND tool = ? AND NOT retired AND kind = ?"
-    rows = store.rows(sql, [session.id, TOOL, FOUND])
+    rows, counts, samples = topic_rows(session), tallies(session, TOOL_NAME), sample_rates(session)
     totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for row in rows:
         for path in _ancestry(row["name"]):
             totals[path.casefold()] += counts[row["id"]].labels
-    samples = {
-        finding_id: wilson(failed, judged)
-        for finding_id, failed, judged in store.rows(
-            """SELECT finding_id, sum(label = ?1), count(*) FROM cases JOIN image_tests ON case_id = id
-               WHERE session_id = ?3 AND tool = ?4 AND label IN (?1, ?2) AND sampled GROUP BY finding_id""",
-            [FAIL, PASS, session.id, TOOL],
-        )
-    }
     topics = [
         Topic(id_, name, expected, totals[name.casefold()], samples.get(id_, wilson(0, 0)))
         for id_, name, expected in rows
@@ -99,6 +98,12 @@ def find_topic(session: Session, wanted: str | int) -> Topic:
     raise InputError(f"The session has no topic {wanted}. `multimon images topics` lists them.")
 
 
+def topics_under(session: Session, paths: Sequence[str]) -> list[Topic]:
+    """These topics and their subtopics. With no path, all."""
+    roots = [find_topic(session, path) for path in paths]
+    return [topic for topic in list_topics(session) if not roots or any(root.holds(topic.name) for root in roots)]
+
+
 def ensure_topic(session: Session, path: str, expected: str | None = None) -> Topic:
     """The topic at this path, made with its ancestors if need be. A new one inherits its parent's class."""
     path = _checked(path)
@@ -109,7 +114,7 @@ def ensure_topic(session: Session, path: str, expected: str | None = None) -> To
         with action(session, f"topic {path}") as change:
             finding_id = _make(session, change, path)
             if expected is not None:
-                change.set("expected", [finding_id], expected.strip() or None)
+                change.set(Aspect.EXPECTED, [finding_id], expected.strip() or None)
         return next(topic for topic in list_topics(session) if topic.id == finding_id)
 
 
@@ -125,14 +130,15 @@ def change_topic(session: Session, topic: Topic, path: str, expected: str | None
         if "/" in path:
             _make(session, change, path.rpartition("/")[0])
         for moved in (other for other in topics if topic.holds(other.name)):
-            change.set("wording", [moved.id], "/".join([path, *moved.name.split("/")[topic.depth + 1 :]]), "", ANALYST)
-        change.set("expected", [topic.id], (expected or "").strip() or None)
+            new_path = "/".join([path, *moved.name.split("/")[topic.depth + 1 :]])
+            change.set(Aspect.WORDING, [moved.id], new_path, "", ANALYST)
+        change.set(Aspect.EXPECTED, [topic.id], (expected or "").strip() or None)
 
 
 def remove_topic(session: Session, topic: Topic) -> None:
     """With its subtopics. Their images and labels are only put out of sight, so that undo brings them back."""
     with action(session, f"remove {topic.name}") as change:
-        change.set("retired", [other.id for other in list_topics(session) if topic.holds(other.name)], True)
+        change.set(Aspect.RETIRED, [other.id for other in list_topics(session) if topic.holds(other.name)], True)
 
 
 def _make(session: Session, change: Action, path: str) -> int:
@@ -143,9 +149,9 @@ def _make(session: Session, change: Action, path: str) -> int:
             finding_id, expected = topic.id, topic.expected
         else:
             # Born retired, so that undoing the next line takes it away.
-            finding_id = add_finding(session, TOOL, name, "", ANALYST, retired=True)
-            change.set("retired", [finding_id], False)
-            change.set("expected", [finding_id], expected)
+            finding_id = add_finding(session, TOOL_NAME, name, "", ANALYST, retired=True)
+            change.set(Aspect.RETIRED, [finding_id], False)
+            change.set(Aspect.EXPECTED, [finding_id], expected)
     return finding_id
 
 

@@ -5,6 +5,7 @@ from multimon_core.compute.vectors import UnitRows, unit_rows
 from multimon_core.images.loop import Judged, Loop, Signals, slerp
 from multimon_core.images.suggesting import topic_lines
 from multimon_core.media.outputs import Output
+from multimon_core.settings import Settings
 from multimon_core.text.chat import Reply
 
 
@@ -77,6 +78,12 @@ def test_a_round_puts_doubt_first_and_asks_about_no_image_twice(indexed, cli, ow
     assert "another --session" in cli("images", "round", "x", "--model", "timm/resnet18.a1_in1k", status=2)["error"]
 
 
+def test_a_list_of_classes_gives_a_class_for_each_item(indexed):
+    classes = ["circle", "square"]
+    tests = indexed.job("images-round", topic="red shape", model=Settings.encoder, classes=classes)["tests"]
+    assert {test["output"] for test in tests} == set(classes)
+
+
 def test_a_sample_has_a_rate_of_its_own_and_includes_what_rounds_have_shown(indexed, cli, own_model):
     (sought,) = cli("images", "round", "red circle", "--model", own_model, "--count", 1)["tests"]
     drawn = cli("images", "sample", "red circle")["tests"]
@@ -120,7 +127,7 @@ def test_the_simulation_shows_the_loop_a_true_label_only_once_it_is_spent(indexe
         return found
 
     monkeypatch.setattr(Loop, "suggest", watched)
-    monkeypatch.setattr("multimon_core.images.simulation.ROUND", 2)
+    monkeypatch.setattr("multimon_core.images.simulation.ROUND_SIZE", 2)
     result = cli("images", "simulate", "--model", "google/siglip-base-patch16-224", "--budget", 5)
     assert [item["label"] for item in result["classes"]] == ["circle", "square"]
     assert result["ways"][1]["labels"] == sum(map(len, offered.values())) <= 10

@@ -9,6 +9,7 @@ import timm
 import torch
 from PIL import Image
 
+from multimon_core.api import Multimon
 from multimon_core.errors import InputError, ModelError
 from multimon_core.media.pictures import Picture
 from multimon_core.models.vision.encoder import open_image_encoder
@@ -58,6 +59,11 @@ def test_an_encoder_classifies_zero_shot(circle):
     assert look(Settings.encoder, circle, classes="blue square, red circle, dog")[0].text == "red circle"
     with pytest.raises(InputError, match="--classes"):
         look(Settings.encoder, circle)
+
+
+def test_a_list_of_two_names_gives_two_classes(db):
+    with Multimon(db=db, model=Settings.encoder, classes=["cat", "dog"]) as multimon:
+        assert list(open_model_under_test(Settings.encoder, multimon.settings, CPU).classes) == ["cat", "dog"]
 
 
 def test_open_clip_images_match_the_library(circle, tmp_path):

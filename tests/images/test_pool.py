@@ -3,7 +3,9 @@ import shutil
 import numpy as np
 import pytest
 
+from multimon_core.api import Multimon
 from multimon_core.errors import Cancelled
+from multimon_core.images.pool_queries import POOL
 from multimon_core.models.vision.encoder import TransformersImageEncoder
 from multimon_core.progress import Progress
 from support.pictures import as_bytes, drawn, write_shard
@@ -28,7 +30,7 @@ def test_broken_files_are_listed_and_nothing_is_embedded_twice(indexed, cli, dra
     assert [item["image"].removeprefix(f"{folder}/") for item in result["broken"]] == ["more.tar::bad.png", "torn.jpg"]
 
 
-def test_a_cancelled_index_resumes_and_the_old_pool_stands_meanwhile(indexed, tmp_path, embedded):
+def test_a_cancelled_index_resumes_and_the_old_pool_stands_meanwhile(indexed, db, tmp_path, embedded):
     class Impatient(Progress):
         def update(self, stage, done=0, total=0):
             if stage == "embedding images":
@@ -36,11 +38,9 @@ def test_a_cancelled_index_resumes_and_the_old_pool_stands_meanwhile(indexed, tm
 
     for shade in range(10):
         drawn(colour=(shade, 7, 7)).save(tmp_path / f"{shade}.png")
-    indexed._progress = Impatient()
-    with pytest.raises(Cancelled):
-        indexed.job("images-index", pool=[tmp_path])
-    assert indexed.session.get("pool")["images"] == 24
-    indexed._progress = Progress()
+    with Multimon(db=db, progress=Impatient()) as impatient, pytest.raises(Cancelled):
+        impatient.job("images-index", pool=[tmp_path])
+    assert indexed.session.get(POOL)["images"] == 24
     assert indexed.job("images-index", pool=[tmp_path])["images"] == 10
     assert embedded == [8, 2]
 
@@ -86,3 +86,13 @@ def test_blind_pairs_are_triaged_and_sorted_with_the_other_pairs(indexed, cli, c
     cli("label", "keep", found[0]["id"])
     assert cli("export", tmp_path / "blind.jsonl")["written"] == 1
     assert cli("images", "blind-pairs", "--threshold", 0.85, "--below", -0.5)["pairs"] == []
+
+
+def test_indexing_leaves_a_session_the_encoder_that_scored_its_texts(indexed, drawn_pool):
+    encoder = indexed.session.settings["encoder"]
+    indexed.session.remember({"encoder": "another/encoder"})
+    indexed.job("images-index", pool=drawn_pool, encoder=encoder)
+    assert indexed.session.settings["encoder"] == encoder
+    indexed.session.remember({"encoder": "another/encoder", "verifier": "some/verifier"})
+    indexed.job("images-index", pool=drawn_pool, encoder=encoder)
+    assert indexed.session.settings["encoder"] == "another/encoder"

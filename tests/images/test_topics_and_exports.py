@@ -5,7 +5,7 @@ import datasets
 
 from multimon_core.media.outputs import Output
 from multimon_core.store.cases import save_guesses
-from multimon_core.store.labels import set_note
+from multimon_core.triage.actions import set_note
 from support.made_up import HOSTILE
 from support.pictures import fill_topic
 

@@ -7,7 +7,7 @@ import tarfile
 
 from PIL import Image, ImageDraw
 
-from multimon_core.images.queries import ADAPTIVE, add_test
+from multimon_core.images.queries import Source, add_test
 from multimon_core.images.topics import ensure_topic
 from multimon_core.media.outputs import Output
 from multimon_core.media.pictures import Picture
@@ -62,7 +62,7 @@ def fill_topic(session, folder, path="signs", colours=COLOURS, output=None):
     for colour in colours:
         Image.new("RGB", (64, 48), colour).save(file := folder / f"{colour}.png")
         image = save_image(session.store, Picture(str(file)), "stamp", colour)
-        ids.append(add_test(session, topic, image, output or Output(f"a {colour} thing", 0.5), ADAPTIVE))
+        ids.append(add_test(session, topic, image, output or Output(f"a {colour} thing", 0.5), Source.ADAPTIVE))
     return ids
 
 

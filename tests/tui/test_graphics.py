@@ -17,7 +17,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from multimon_core.images.queries import get_tests
+from multimon_core.images.queries import CASES
 from multimon_core.pairs.queries import get_pairs
 from multimon_tui.terminal.graphics import choose_protocol, sixel
 from multimon_tui.terminal.replies import ReplyFilter
@@ -129,7 +129,7 @@ def test_sixel_fits_its_pane_and_is_drawn_again_after_a_dialog(session, db, tmp_
         link.send("\x1b")
         sequence = link.until(r"\x1bP.*\x1b8")
     pixels, (row, column) = from_sixel(sequence), map(int, re.search(r"\x1b7\x1b\[(\d+);(\d+)H", sequence).groups())
-    assert np.allclose(pixels, (0, 128, 0), atol=2) and get_tests(session, ids)[0].label == "fail"
+    assert np.allclose(pixels, (0, 128, 0), atol=2) and CASES.get(session, ids)[0].label == "fail"
     assert column - 1 + pixels.shape[1] / 10 <= 79 and row - 1 + pixels.shape[0] / 20 <= 16
 
 

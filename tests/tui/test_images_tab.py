@@ -1,4 +1,6 @@
-from multimon_core.images.queries import get_tests
+from multimon_core.images.jobs import LAST_SUGGESTIONS
+from multimon_core.images.pool_queries import POOL
+from multimon_core.images.queries import CASES
 from multimon_core.images.topics import list_topics
 from multimon_core.pairs.queries import save_pairs
 from multimon_core.store import jobs
@@ -7,7 +9,7 @@ from support.pictures import fill_topic
 
 
 def queued(session):
-    return [(job.kind, job.arguments) for job in jobs.select_jobs(session.store, "1")]
+    return [(job.kind, job.arguments) for job in jobs.active_jobs(session.store)]
 
 
 def drawn_colours(app):
@@ -17,8 +19,8 @@ def drawn_colours(app):
 
 async def test_one_key_labels_and_the_last_label_asks_for_the_next_round(session, opened, tmp_path):
     ids = fill_topic(session, tmp_path)
-    session.set("pool", {"images": 3})
-    session.set("settings", {"model": "some/model"})
+    session.set(POOL, {"images": 3})
+    session.remember({"model": "some/model"})
     async with opened() as app:
         await app.see("▀")
         assert {colour for colour, _ in drawn_colours(app)} == {(255, 0, 0)}
@@ -31,8 +33,8 @@ async def test_one_key_labels_and_the_last_label_asks_for_the_next_round(session
         assert queued(session) == []
         await app.press("o", "o", "escape")
         await app.see("50%")
-    assert [test.label for test in get_tests(session, ids)] == ["fail", "pass", "off-topic"]
-    assert queued(session) == [("images-round", {"topic": list_topics(session)[0].id})]
+    assert [test.label for test in CASES.get(session, ids)] == ["fail", "pass", "off-topic"]
+    assert queued(session) == [("images-round", {"topic": list_topics(session)[0].id, "expected": None, "count": 20})]
 
 
 async def test_an_empty_tab_leads_to_the_first_round(session, opened, tmp_path):
@@ -42,7 +44,7 @@ async def test_an_empty_tab_leads_to_the_first_round(session, opened, tmp_path):
         await app.press("ctrl+n", ["gone"], "enter")
         await app.see("gone does not exist")
         await app.press("ctrl+u", ["."], "enter")
-        session.set("pool", {"images": 3})
+        session.set(POOL, {"images": 3})
         await app.press("N", ["signs/in snow"], "tab", ["street sign"], "enter")
         await app.see("The model under test")
         await app.press(["a/b"], "enter")
@@ -52,7 +54,7 @@ async def test_an_empty_tab_leads_to_the_first_round(session, opened, tmp_path):
         await app.press("u")
     assert [kind for kind, _ in queued(session)] == ["images-index", "images-round"]
     assert [(topic.name, topic.expected) for topic in list_topics(session)][1] == ("signs/in snow", "street sign")
-    assert session.get("settings")["model"] == "a/b"
+    assert session.settings["model"] == "a/b"
 
 
 async def test_each_tab_opens_where_it_was_left(session, opened, tmp_path):
@@ -73,9 +75,9 @@ async def test_each_tab_opens_where_it_was_left(session, opened, tmp_path):
 
 async def test_suggestions_show_their_counts_and_open_a_topic(session, opened, tmp_path):
     fill_topic(session, tmp_path)
-    session.set("pool", {"images": 3})
-    session.set("settings", {"model": "some/model"})
-    session.set("topic suggestions", {"topic": "signs", "suggestions": [{"name": "signs/[at] night", "matching": 12}]})
+    session.set(POOL, {"images": 3})
+    session.remember({"model": "some/model"})
+    session.set(LAST_SUGGESTIONS, {"topic": "signs", "suggestions": [{"name": "signs/[at] night", "matching": 12}]})
     async with opened() as app:
         await app.press("s")
         await app.see("12 images  [at] night")
@@ -97,3 +99,25 @@ async def test_a_pair_of_images_shows_both(session, opened, tmp_path):
         assert {colour for colour, _ in drawn_colours(app)} == {(255, 0, 0), (0, 128, 0)}
         await app.press("e")
         await app.see("these are images")
+
+
+async def test_the_forms_queue_their_jobs_and_export_a_folder(session, opened, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fill_topic(session, tmp_path)
+    session.set(POOL, {"images": 3})
+    (tmp_path / "tree.csv").touch()
+    async with opened() as app:
+        await app.press("f", "ctrl+e", "enter")
+        await app.see("Wrote 1 image to")
+        await app.press("]", "F", "enter")
+        await app.press("B", "ctrl+u", ["0.9"], "enter")
+        await app.press("i", ["tree.csv"], "enter")
+    finetuning, blind_pairs, importing = jobs.active_jobs(session.store)
+    assert (finetuning.arguments["out"], finetuning.arguments["topic"]) == (
+        f"{tmp_path}/{session.name}-fixed",
+        ["signs"],
+    )
+    assert (blind_pairs.arguments["threshold"], blind_pairs.arguments["below"]) == (0.9, 0.6)
+    assert blind_pairs.settings["vlm"] == "none"
+    assert importing.arguments["table"] == str(tmp_path / "tree.csv")
+    assert (tmp_path / f"{session.name}-images/train/metadata.jsonl").is_file()

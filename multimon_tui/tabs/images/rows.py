@@ -6,15 +6,15 @@ from multimon_core.images.queries import ImageTest
 from multimon_core.media.outputs import box_colours
 from multimon_core.text.strings import inert
 from multimon_tui.figures import score
-from multimon_tui.widgets.pane import FAIL_MARKS, label_mark, remarks
+from multimon_tui.widgets.pane import FAIL_MARKS, label_mark, remarks, tags
 
 
 def image_row(test: ImageTest, width: int) -> Text:
-    confidence, tags = test.output.confidence, "~" * test.sampled + "*" * bool(test.note)
+    confidence = test.output.confidence
     return Text.assemble(
         label_mark(FAIL_MARKS, test.label, test.guess),
         ("" if confidence is None else f"{score(confidence)} ", "dim"),
-        (f"{tags} " * bool(tags), "magenta"),
+        tags({"~": test.sampled, "*": test.note}),
         inert(test.output.text[:width]),
     )
 
@@ -27,7 +27,7 @@ def image_detail(test: ImageTest) -> Text:
         said.highlight_words([inert(name)], colour)
     lines = [
         Text.assemble(said, "" if output.confidence is None else f" ({output.confidence:.0%})"),
-        remarks(test, FAIL_MARKS, None, "drawn at random" * test.sampled),
+        remarks(test, FAIL_MARKS, None, "drawn at random" if test.sampled else ""),
         Text(inert(test.topic + (f" · should be {test.expected}" if test.expected else "")), "dim"),
     ]
     return Text("\n").join(line for line in lines if line)

@@ -1,14 +1,22 @@
 """The Images tab: its keys, and its place on the first screen."""
 
+from functools import partial
+
+from multimon_core.images.jobs import SAMPLE
+from multimon_core.images.pool_queries import POOL
+from multimon_tui.tabs.images import forms, topics
+from multimon_tui.tabs.images.screen import ImagesScreen
+from multimon_tui.triage import keys
+from multimon_tui.triage.command import Command, Sections
+from multimon_tui.triage.forms import export_form
+from multimon_tui.triage.tab import Start, Tab
+
 _KEYS: Sections = {
-    "Labels": (
-        *keys.PASS_OR_FAIL,
-        *keys.LABELLING,
-    ),
+    "Labels": (*keys.PASS_OR_FAIL, *keys.LABELLING),
     "Images": (
         keys.ZOOM,
         Command("space", "Bring the next round", topics.next_round),
-        Command("r", "Draw a random sample, for an honest rate", partial(topics.next_round, kind="images-sample")),
+        Command("r", "Draw a random sample, for an honest rate", partial(topics.next_round, kind=SAMPLE)),
         *keys.LISTING,
     ),
     "Topics": (
@@ -18,12 +26,14 @@ _KEYS: Sections = {
         Command("D", "Remove the topic", topics.remove),
     ),
     "Pool and model": (
-        Command("ctrl+n", "Index a pool of images", images.index),
-        Command("m", "Choose the model under test", images.choose_model),
-        Command("F", "Fine-tune on the labelled images", images.finetune),
-        Command("equals_sign", "Show before and after fine-tuning", images.show_finetuning),
-        Command("B", "Find blind pairs, for the Pairs tab", images.blind_pairs),
-        Command("ctrl+e", "Export topics and images", images.export),
-        Command("i", "Import an AdaVision tree", images.import_tree),
+        Command("ctrl+n", "Index a pool of images", forms.index),
+        Command("m", "Choose the model under test", forms.choose_model),
+        Command("F", "Fine-tune on the labelled images", forms.finetune),
+        Command("equals_sign", "Show before and after fine-tuning", forms.show_finetuning),
+        Command("B", "Find blind pairs, for the Pairs tab", forms.blind_pairs),
+        Command("ctrl+e", "Export topics and images", partial(export_form, ending="-images")),
+        Command("i", "Import an AdaVision tree", forms.import_tree),
     ),
 }
+_START = Start("Test a vision model", "on a folder of your images")
+TAB = Tab(ImagesScreen, _KEYS, (_START,), is_begun=lambda session: session.get(POOL))

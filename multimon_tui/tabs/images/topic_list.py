@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from multimon_core.images.topics import Topic, list_topics
-from multimon_core.store.labels import FAIL
+from multimon_core.store.cases import Label
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
 from multimon_tui.figures import rate_with_evidence
@@ -16,7 +16,7 @@ class TopicList(FindingList[Topic]):
 
     @property
     def failures(self) -> int:
-        return sum(topic.labels[FAIL] for topic in self.items if not topic.depth)
+        return sum(topic.labels[Label.FAIL] for topic in self.items if not topic.depth)
 
     def draw(self, item: Topic, width: int) -> Text:
         return with_figures(Text(" " * item.depth + inert(item.leaf)), item.labels.total(), item.rate, width)
