@@ -1,17 +1,20 @@
 """Images that the encoder confuses and a model trained on images alone tells apart (MMVP, Tong et al. 2024)."""
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
 
 from multimon_core.compute.vectors import row_cosines
+from multimon_core.images.jobs import BlindPairs, BlindPairsArgs
 from multimon_core.images.pool import Pool
 from multimon_core.jobs.work import Work
 from multimon_core.models.image_cache import embed_images
-from multimon_core.pairs.queries import IMAGES, TOOL, Pair, get_pairs, save_pairs, select_pairs
+from multimon_core.pairs.categories import Kind, list_categories, standing_category
+from multimon_core.pairs.pair import NAME, Pair, Source
+from multimon_core.pairs.queries import file_unsorted, get_pairs, save_image_pair, unsorted_image_pairs
+from multimon_core.pairs.scoring import priority
 from multimon_core.search.engines import find_pairs
-from multimon_core.store.findings import OTHER, VISUAL, add_finding, list_findings, standing_finding
+from multimon_core.store.findings import add_finding
 from multimon_core.store.images import StoredImage, images_of_pair
 from multimon_core.text.strings import digest
 from multimon_core.vision.questions import Query, VisualQA
@@ -33,15 +36,13 @@ _KINDS = {
 }
 
 
-def find_blind_pairs(
-    work: Work, threshold: float = 0.95, below: float = 0.6, top: int = 150, engine: str = "auto"
-) -> dict[str, Any]:
+def find_blind_pairs(work: Work, args: BlindPairsArgs) -> BlindPairs:
     """Only the images of candidates are shown to the reference, and only until there are enough pairs."""
     pool, settings = Pool.open(work), work.settings
     reference = work.models.image_encoder("image reference", settings.image_reference)
     device, device_pool = work.models.device(), work.models.device_pool()
     matches = find_pairs(
-        pool.vectors, threshold, device, engine, MAX_CANDIDATES, settings.seed, work.progress, device_pool
+        pool.vectors, args.threshold, device, args.engine, MAX_CANDIDATES, settings.seed, work.progress, device_pool
     )
     work.record_model("image reference", reference)
     ids: list[int] = []
@@ -58,10 +59,10 @@ def find_blind_pairs(
             images[1::2],
             strict=False,
         ):
-            if other < below and len(ids) < top and max(appearances[i], appearances[j]) < _IMAGE_CAP:
+            if other < args.below and len(ids) < args.top and max(appearances[i], appearances[j]) < _IMAGE_CAP:
                 appearances.update((i, j))
                 ids.append(_save(work, first, second, cosine, other))
-        if len(ids) == top:
+        if len(ids) == args.top:
             break
     if not ids:
         work.progress.note(f"No blind pair among {matches.count:,} candidates. Lower --threshold, or raise --below.")
@@ -79,22 +80,18 @@ def _cosines(work: Work, images: list[StoredImage]) -> list[float]:
 
 def _save(work: Work, first: StoredImage, second: StoredImage, cosine: float, other: float) -> int:
     different, family = float(np.clip(1 - other, 0, 1)), digest(sorted([first.content, second.content]))
-    pair = Pair(
-        first.picture.name, second.picture.name, cosine, different, True, family,
-        source=IMAGES, priority=1 + (cosine + 1) / 2, job_id=work.job_id,
-    )  # fmt: skip
-    with work.session.change():
-        (case_id,) = save_pairs(work.session, [pair])
-        work.session.store.execute("INSERT OR IGNORE INTO image_pairs VALUES (?, ?, ?)", [case_id, first.id, second.id])
-    return case_id
+    pair = Pair(first.picture.name, second.picture.name, cosine, different, is_failure=True, family=family)
+    pair.source, pair.job_id = Source.IMAGES, work.job_id
+    pair.priority = priority(pair)
+    return save_image_pair(work.session, pair, first, second)
 
 
 def _categorize(work: Work) -> None:
     """The pairs of images that have no category yet."""
     session, vqa = work.session, VisualQA.helper(work)
-    pairs = list(select_pairs(session, "source = ? AND finding_id IS NULL", [IMAGES], images=True))
+    pairs = unsorted_image_pairs(session)
     question = vqa.prompt("compare_images", kinds="\n".join(f"{name}: {meaning}" for name, meaning in _KINDS.items()))
-    queries = [Query(question, images_of_pair(session.store, pair.id)) for pair in pairs]
+    queries = [Query(question, images_of_pair(session, pair.id)) for pair in pairs]
     for position, reply in vqa.stream("compare_images", queries, 12 if vqa.model.slow else 300, "sorting pairs"):
         said = reply.answer.casefold().replace("color", "colour")
         kind = min(
@@ -102,14 +99,12 @@ def _categorize(work: Work) -> None:
             key=lambda name: said.index(name.casefold()),
             default=None,
         )
-        with session.change():
-            sql = "UPDATE cases SET finding_id = ? WHERE id = ? AND finding_id IS NULL"
-            session.store.execute(sql, [_category(work, kind, vqa.model.name), pairs[position].id])
+        file_unsorted(session, pairs[position].id, _category(work, kind, vqa.model.name))
 
 
 def _category(work: Work, kind: str | None, named_by: str) -> int:
     if kind is None:
-        return standing_finding(work.session, TOOL, OTHER)
+        return standing_category(work.session, Kind.OTHER)
     name, description = f"{kind} (images)", f"The images differ in this: {_KINDS[kind]}."
-    known = (f.id for f in list_findings(work.session, TOOL) if name == f.name or description == f.description)
-    return next(known, None) or add_finding(work.session, TOOL, name, description, named_by, VISUAL)
+    known = (f.id for f in list_categories(work.session) if name == f.name or description == f.description)
+    return next(known, None) or add_finding(work.session, NAME, name, description, named_by, Kind.VISUAL)

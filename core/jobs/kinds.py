@@ -4,6 +4,7 @@ import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
+from types import ModuleType
 from typing import Any, Generic, TypeVar
 
 from multimon_core.errors import InputError
@@ -48,6 +49,11 @@ class JobKind(Generic[Args, Result]):
 
 
 JobKinds = Mapping[str, JobKind[Any, Any]]
+
+
+def kinds_in(module: ModuleType) -> tuple[JobKind[Any, Any], ...]:
+    """Those that a module declares."""
+    return tuple(value for value in vars(module).values() if isinstance(value, JobKind))
 
 
 def find_kind(kinds: JobKinds, name: str) -> JobKind[Any, Any]:

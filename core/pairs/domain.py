@@ -7,7 +7,7 @@ import numpy as np
 from multimon_core.compute.vectors import Vectors
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
-from multimon_core.pairs.scoring import Texts
+from multimon_core.pairs.pair import Texts
 from multimon_core.text.words import stems
 
 # With MiniLM, captions about a topic lie above this cosine to its name, and unrelated ones near 0.

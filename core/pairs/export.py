@@ -1,18 +1,24 @@
 """Exporting a session's pairs."""
 
+import itertools
+import json
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from multimon_core.config.paths import file_sha256, replacing
-from multimon_core.export import formats
-from multimon_core.export.manifest import describe_session, manifest_path, write_manifest
-from multimon_core.pairs.queries import TOOL, select_pairs
-from multimon_core.store.findings import CONTROL, list_findings
-from multimon_core.store.labels import KEEP
+from multimon_core.config.options import option
+from multimon_core.config.paths import replacing
+from multimon_core.export.formats import Rows, write_delimited, write_json_lines
+from multimon_core.export.manifest import Exported, beside_manifest, exported
+from multimon_core.pairs.categories import list_categories
+from multimon_core.pairs.manifest import describe_session
+from multimon_core.pairs.pair import JSON_FIELDS, PairJson, Source
+from multimon_core.pairs.queries import pairs_to_export
 from multimon_core.store.sessions import Session
+from multimon_core.text.strings import inert
+from multimon_core.tool import ExportArgs, Exporter
 
+FIELDS = (*JSON_FIELDS, "category_description")
 FORMATS = {
     ".jsonl": "JSON Lines",
     ".csv": "CSV",
@@ -23,59 +29,94 @@ FORMATS = {
     ".html": "a report with plots",
 }
 _ONLY_TEXTS = (".json", ".txt")
-_WRITERS: dict[str, Callable[[Path, formats.Rows], None]] = {
-    ".jsonl": formats.write_json_lines,
-    ".csv": lambda path, rows: formats.write_delimited(path, map(_flattened, rows), ","),
-    ".tsv": lambda path, rows: formats.write_delimited(path, map(_flattened, rows), "\t"),
-    ".parquet": formats.write_parquet,
-    ".json": formats.write_hard_negatives,
-    ".txt": formats.write_prompts,
+
+
+class PairsExportArgs(ExportArgs):
+    everything: bool = option(
+        "Every pair, not only the kept ones.", default=False, flag="all", label="Pairs", words=("kept", "all")
+    )
+
+
+def _write_delimited(path: Path, rows: Rows, separator: str) -> None:
+    write_delimited(path, ({**row, "flags": " ".join(row["flags"])} for row in rows), separator, FIELDS)
+
+
+def _write_parquet(path: Path, rows: Rows) -> None:
+    import pyarrow
+    import pyarrow.parquet
+
+    types = {
+        **dict.fromkeys(("id", "category_id"), pyarrow.int64()),
+        **dict.fromkeys(("similarity", "different", "percentile", "on_domain"), pyarrow.float64()),
+        **dict.fromkeys(("is_failure", "matters"), pyarrow.bool_()),
+        "flags": pyarrow.list_(pyarrow.string()),
+    }
+    schema = pyarrow.schema([(field, types.get(field, pyarrow.string())) for field in FIELDS])
+    remaining = iter(rows)
+    with pyarrow.parquet.ParquetWriter(path, schema) as writer:
+        while batch := list(itertools.islice(remaining, 10_000)):
+            writer.write_table(pyarrow.Table.from_pylist(batch, schema))
+
+
+def _write_hard_negatives(path: Path, rows: Rows) -> None:
+    """SugarCrepe's layout, with our fields beside its own. There is no image yet, so `filename` is empty."""
+    with path.open("w", encoding="utf-8") as stream:
+        stream.write("{")
+        for number, row in enumerate(rows):
+            record = {"filename": "", "caption": row["text_a"], "negative_caption": row["text_b"], **row}
+            stream.write(f'{"," if number else ""}\n"{number}": {json.dumps(record)}')
+        stream.write("\n}\n")
+
+
+def _write_prompts(path: Path, rows: Rows) -> None:
+    """One prompt a line. Lines 1 and 2 are the first pair, and so on."""
+    with path.open("w", encoding="utf-8") as stream:
+        stream.writelines(f"{inert(row['text_a'])}\n{inert(row['text_b'])}\n" for row in rows)
+
+
+_WRITERS: dict[str, Callable[[Path, Rows], None]] = {
+    ".jsonl": write_json_lines,
+    ".csv": partial(_write_delimited, separator=","),
+    ".tsv": partial(_write_delimited, separator="\t"),
+    ".parquet": _write_parquet,
+    ".json": _write_hard_negatives,
+    ".txt": _write_prompts,
 }
 
 
-def _flattened(row: dict[str, Any]) -> dict[str, Any]:
-    return row | {"flags": " ".join(row["flags"])}
+def _export(session: Session, args: PairsExportArgs) -> Exported:
+    """A failed export leaves old files whole."""
+    from multimon_core.pairs.report import write_card, write_report
 
+    path, ending = Path(args.path), Path(args.path).suffix.lower()
+    described = describe_session(session) | {"selection": "all" if args.everything else "kept"}
+    manifest, card = described | {"written": 0}, path.with_name(f"{path.name}.README.md")
+    descriptions = {category.id: category.description for category in list_categories(session)}
 
-def check_export_target(session: Session, path: Path) -> None:
-    sources = [source for corpus in session.recorded("corpus") for source in corpus["sources"]]
-    formats.check_table_target(path, [*sources, session.store.path], FORMATS)
+    def rows() -> Iterator[PairJson]:
+        for pair in pairs_to_export(session, args.everything):
+            if pair.source != Source.IMAGES or ending not in _ONLY_TEXTS:
+                manifest["written"] += 1
+                yield pair.as_json() | {"category_description": descriptions.get(pair.finding_id or 0)}
 
-
-def export(session: Session, path: Path, everything: bool = False) -> dict[str, Any]:
-    """The kept pairs or, with `everything`, all but the unlabelled controls. A failed export leaves old files whole."""
-    check_export_target(session, path)
-    ending = path.suffix.lower()
-    manifest: dict[str, Any] = describe_session(session) | {"selection": "all" if everything else "kept", "written": 0}
-    descriptions = {finding.id: finding.description for finding in list_findings(session, TOOL)}
-
-    def rows() -> Iterator[dict[str, Any]]:
-        where, value = ("f.kind IS NOT ? OR label IS NOT NULL", CONTROL) if everything else ("label = ?", KEEP)
-        for pair in select_pairs(session, where, [value], images=ending not in _ONLY_TEXTS):
-            manifest["written"] += 1
-            yield pair.as_json() | {"category_description": descriptions.get(pair.category_id or 0)}
-
-    files = [path, manifest_path(path)]
-    with ExitStack() as stack:
-        scratch, manifest_scratch = (stack.enter_context(replacing(file)) for file in files)
+    with beside_manifest(path, manifest) as scratch:
         if ending == ".html":
-            from multimon_core.export.documents import write_report
-
-            paraphrases = [cosine for _, cosine in session.get("calibration", {}).get("cosines", [])]
-            write_report(
-                scratch,
-                rows(),
-                {k: v for k, v in manifest.items() if k != "written"},
-                paraphrases,
-                session.get("comparison"),
-            )
+            write_report(scratch, session, rows(), described)
         else:
             _WRITERS[ending](scratch, rows())
         if ending == ".parquet":
-            from multimon_core.export.documents import write_card
+            with replacing(card) as card_scratch:
+                write_card(card_scratch, path.name, manifest)
+    result = exported(path, manifest["written"])
+    if ending == ".parquet":
+        result["files"].append(str(card))
+    return result
 
-            files.append(path.with_name(f"{path.name}.README.md"))
-            write_card(stack.enter_context(replacing(files[-1])), path.name, manifest)
-        manifest |= {"file": path.name, "sha256": file_sha256(scratch)}
-        write_manifest(manifest_scratch, manifest)
-    return {"written": manifest["written"], "files": list(map(str, files))}
+
+def _corpora(session: Session) -> list[str]:
+    return [source for corpus in session.recorded("corpus") for source in corpus["sources"]]
+
+
+EXPORTER = Exporter(
+    PairsExportArgs, _export, "Write the kept pairs, with a manifest. The ending picks the format.", FORMATS, _corpora
+)

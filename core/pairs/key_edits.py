@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.queries import Pair, save_edits
-from multimon_core.pairs.scoring import Checker, Texts, similarities
+from multimon_core.pairs.pair import Pair, Texts
+from multimon_core.pairs.queries import save_edits
+from multimon_core.pairs.scoring import Checker, similarities
 from multimon_core.progress import Progress
 from multimon_core.text.edits import Edit, candidate_edits
 

@@ -10,10 +10,13 @@ from sklearn.feature_extraction import FeatureHasher
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
+from multimon_core.jobs.arguments import Arguments
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.domain import pair_vectors
-from multimon_core.pairs.queries import USUALLY_SHOWN, Pair, save_guesses, select_pairs
-from multimon_core.store.labels import KEEP, OFF_TOPIC, REJECT
+from multimon_core.pairs.pair import Pair
+from multimon_core.pairs.queries import best_shown, latest_labelled, save_learned_order
+from multimon_core.pairs.results import Learned
+from multimon_core.store.cases import Label
 from multimon_core.text.words import stems
 
 MOST_RANKED = 5000
@@ -24,32 +27,30 @@ _SURE = 0.8
 _MIDDLE, _SPREAD = 2, 10
 
 
-def learn_order(work: Work) -> dict[str, Any]:
+def learn_order(work: Work, _: Arguments) -> Learned:
     session = work.session
-    labelled = list(select_pairs(session, "label IS NOT NULL", tail=f"ORDER BY c.id DESC LIMIT {_MOST_LEARNED_FROM}"))
-    waiting = list(
-        select_pairs(session, f"label IS NULL AND {USUALLY_SHOWN}", tail=f"ORDER BY priority DESC LIMIT {MOST_RANKED}")
-    )
+    labelled = latest_labelled(session, _MOST_LEARNED_FROM)
+    waiting = best_shown(session, MOST_RANKED, only_unlabelled=True)
     if not labelled or not waiting:
-        save_guesses(session, [(pair.id, pair.priority, None) for pair in waiting if pair.guess])
+        save_learned_order(session, [(pair.id, pair.priority, None) for pair in waiting if pair.guess])
         return {"learned_from": len(labelled), "ranked": 0}
     features = _features(work, labelled + waiting)
     labels = [pair.label for pair in labelled]
     rows, weights = list(range(len(labelled))), [1.0] * len(labelled)
     counts = Counter(labels)
-    if KEEP not in counts or len(counts) == 1:
+    if Label.KEEP not in counts or len(counts) == 1:
         # With one side missing, the unlabelled pairs faintly stand in for it.
         stand_ins = range(len(labelled), features.shape[0], max(1, len(waiting) // 200))
         rows += stand_ins
-        labels += [REJECT if KEEP in counts else KEEP] * len(stand_ins)
+        labels += [Label.REJECT if Label.KEEP in counts else Label.KEEP] * len(stand_ins)
         weights += [1 / len(stand_ins)] * len(stand_ins)
     model = LogisticRegression(C=4, max_iter=200).fit(features[rows], labels, sample_weight=weights)
     chances = model.predict_proba(features[len(labelled) :])
     chance = dict(zip(model.classes_, chances.T, strict=True))
-    priorities = _MIDDLE + _SPREAD * (chance[KEEP] - chance.get(OFF_TOPIC, 0))
+    priorities = _MIDDLE + _SPREAD * (chance[Label.KEEP] - chance.get(Label.OFF_TOPIC, 0))
     guessing = len(labelled) >= _LABELS_BEFORE_GUESSING and len(rows) == len(labelled)
     guesses = [str(model.classes_[row.argmax()]) if guessing and row.max() >= _SURE else None for row in chances]
-    save_guesses(session, list(zip((pair.id for pair in waiting), priorities.tolist(), guesses, strict=True)))
+    save_learned_order(session, list(zip((pair.id for pair in waiting), priorities.tolist(), guesses, strict=True)))
     return {"learned_from": len(labelled), "ranked": len(waiting)}
 
 
@@ -62,7 +63,7 @@ def _features(work: Work, pairs: Sequence[Pair]) -> Any:
         pair_vectors(work, [pair.texts for pair in pairs]),
         normalize(hasher.transform(first & second for first, second in sides)) / 2,
         normalize(hasher.transform(first ^ second for first, second in sides)),
-        hasher.transform([f"{pair.category_id}", pair.source, *pair.flags] for pair in pairs) / 2,
+        hasher.transform([f"{pair.finding_id}", pair.source, *pair.flags] for pair in pairs) / 2,
         (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 0.01) / 5,
     ]
     return scipy.sparse.hstack([scipy.sparse.csr_matrix(block) for block in blocks]).tocsr()

@@ -1,5 +1,17 @@
 """What the manifest of a set of pairs says, beside what every manifest does."""
 
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from multimon_core.errors import InputError
+from multimon_core.export.manifest import manifest_path, provenance
+from multimon_core.pairs.categories import Kind, categories_json, list_categories
+from multimon_core.pairs.results import CALIBRATION
+from multimon_core.settings import Settings
+from multimon_core.store.sessions import Session
+
 CAVEAT = (
     "A collision in an encoder is not yet a demonstrated downstream failure. These pairs show that the encoder places "
     "two meanings close together; whether a model built on it confuses them has to be tested on that model."
@@ -14,25 +26,21 @@ def exported_settings(exported: Path) -> dict[str, Any]:
         return {}
     try:
         settings = json.loads(path.read_bytes())["settings"]
-        return {
-            name: settings[name]
-            for name in ("encoder", "verifier", "min_similarity", "min_different")
-            if name in settings
-        }
+        return {name: settings[name] for name in _SETTINGS if name in settings and name != "reference"}
     except (OSError, ValueError, LookupError, TypeError):
         raise InputError(f"{path} is not a manifest. Restore it, or remove it and name --encoder.") from None
 
 
 def describe_session(session: Session) -> dict[str, Any]:
     settings = asdict(Settings(**session.settings))
-    findings = list_findings(session, TOOL)
-    calibration = session.get("calibration")
+    categories = list_categories(session)
+    calibration = session.get(CALIBRATION)
     return provenance(session) | {
         "settings": {name: settings[name] for name in _SETTINGS},
         "corpora": session.recorded("corpus"),
         "steering": session.recorded("steering"),
         "calibration": calibration and {"source": calibration["source"], "digest": calibration["digest"]},
-        "categories": [finding.as_json() for finding in findings if finding.kind != CONTROL],
-        "control": next((finding.tally.rate for finding in findings if finding.kind == CONTROL), None),
+        "categories": categories_json(session),
+        "control": next((category.rate for category in categories if category.kind == Kind.CONTROL), None),
         "caveat": CAVEAT,
     }

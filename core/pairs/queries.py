@@ -1,111 +1,76 @@
-"""The cases of the Pairs tool."""
+"""Storing and reading pairs."""
 
+import json
+import sqlite3
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from multimon_core.compute.stats import paraphrase_percentile
-from multimon_core.store.cases import in_order
-from multimon_core.store.findings import CONTROL, TRIAL_SOURCES
+from multimon_core.errors import InputError
+from multimon_core.pairs.categories import Kind
+from multimon_core.pairs.pair import NAME, TRIAL_SOURCES, Hidden, Pair, Source
+from multimon_core.pairs.results import CALIBRATION
+from multimon_core.store.cases import CaseTable, Label, case_fields
+from multimon_core.store.images import StoredImage, get_images
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
 
-TOOL = "pairs"
-SOURCES = ("scraped", "llm", "edits", "imported", "probe", "images")
-# The source of a pair of images. Its texts are their names.
-IMAGES = "images"
-# Why a case is left out of the usual view. A labelled case is always shown.
-SHOWN, MISS, FOLDED = 0, 1, 2
-
-
-@dataclass
-class Pair:
-    text_a: str
-    text_b: str
-    similarity: float
-    different: float
-    is_failure: bool
-    family: str
-    flags: tuple[str, ...] = ()
-    source: str = "imported"
-    steer: str | None = None
-    on_domain: float | None = None
-    matters: bool | None = None
-    edit: str | None = None
-    priority: float = 0.0
-    category_id: int | None = None
-    job_id: int | None = None
-    # The rest is filled in by the store.
-    id: int = 0
-    category: str | None = None
-    category_kind: str | None = None
-    pinned: bool = False
-    hidden: int = SHOWN
-    label: str | None = None
-    labelled_by: str | None = None
-    guess: str | None = None
-    note: str | None = None
-    percentile: float | None = None
-    folded: int = 0
-
-    @property
-    def texts(self) -> tuple[str, str]:
-        return self.text_a, self.text_b
-
-    @property
-    def is_control(self) -> bool:
-        return self.category_kind == CONTROL
-
-    def as_json(self) -> dict[str, Any]:
-        return {name: list(self.flags) if name == "flags" else getattr(self, name) for name in JSON_FIELDS}
-
-
-# For `select_pairs`: what the usual view lists.
-USUALLY_SHOWN = f"(label IS NOT NULL OR hidden = {SHOWN} AND f.kind IS NOT '{CONTROL}')"
-JSON_FIELDS = (
-    *("id", "text_a", "text_b", "similarity", "different", "is_failure", "category", "source", "steer", "label"),
-    *("labelled_by", "category_id", "flags", "percentile", "on_domain", "matters", "guess", "note"),
+_NOT_CONTROL = f"f.kind IS NOT '{Kind.CONTROL}'"
+_USUALLY_SHOWN = f"(label IS NOT NULL OR hidden = {Hidden.NO} AND {_NOT_CONTROL})"
+_BEST, _NEWEST = "priority DESC", "c.id DESC"
+_AS_STORED = (
+    *("text_a", "text_b", "different", "family", "source", "steer", "on_domain", "edit", "priority", "job_id"),
+    *("category", "hidden", "folded"),
 )
-_SELECT = """
-    SELECT c.id, text_a, text_b, score AS similarity, different, is_failure, family, flags, source, steer, on_domain,
-           matters, edit, priority, finding_id AS category_id, f.name AS category, f.kind AS category_kind, c.pinned,
-           hidden, label, labelled_by, guess, note, job_id,
-           (SELECT count(*) FROM cases t INDEXED BY cases_by_family
-            WHERE t.session_id = c.session_id AND t.family = c.family AND t.hidden = 2 AND t.id != c.id) AS folded
-    FROM cases c CROSS JOIN pairs p ON case_id = c.id LEFT JOIN findings f ON f.id = finding_id"""
+
+
+def _parse(session: Session, rows: sqlite3.Cursor) -> Iterator[Pair]:
+    calibration = session.get(CALIBRATION)
+    for row in rows:
+        pair = Pair(
+            **case_fields(row),
+            **{name: row[name] for name in _AS_STORED},
+            similarity=row["score"],
+            is_failure=bool(row["is_failure"]),
+            flags=tuple(row["flags"].split()),
+            matters=None if row["matters"] is None else bool(row["matters"]),
+            is_control=row["kind"] == Kind.CONTROL,
+            pinned=bool(row["pinned"]),
+        )
+        if calibration and pair.source != Source.IMAGES:
+            pair.percentile = paraphrase_percentile(calibration["cosines"], pair.texts, pair.similarity)
+        yield pair
+
+
+CASES = CaseTable(
+    NAME,
+    "pairs",
+    _parse,
+    more_columns=f"""f.name AS category, f.kind,
+        (SELECT count(*) FROM cases twin INDEXED BY cases_by_family WHERE twin.session_id = c.session_id
+         AND twin.family = c.family AND twin.hidden = {Hidden.FOLDED} AND twin.id != c.id) AS folded""",
+    joins="LEFT JOIN findings f ON f.id = finding_id",
+    images_in_use="SELECT image_a FROM image_pairs UNION SELECT image_b FROM image_pairs",
+)
+get_pairs = CASES.get
 
 
 def save_pairs(session: Session, pairs: Sequence[Pair]) -> list[int]:
     """Store each pair once, and give its id. One that is there already keeps its label, source and category."""
-    store, ids = session.store, []
     with session.change():
-        for pair in pairs:
-            key = digest(*pair.texts)
-            case_id = store.value(
-                "SELECT id FROM cases WHERE session_id = ? AND tool = ? AND key = ?", [session.id, TOOL, key]
-            )
-            if case_id is None:
-                case_id = _insert(session, key, pair)
-            ids.append(case_id)
-    return ids
+        return [CASES.find(session, digest(*pair.texts)) or _insert(session, pair) for pair in pairs]
 
 
-def _insert(session: Session, key: str, pair: Pair) -> int:
-    hidden = SHOWN
+def _insert(session: Session, pair: Pair) -> int:
+    hidden = Hidden.NO
     if pair.source in TRIAL_SOURCES and not pair.is_failure:
-        hidden = MISS
-    elif any(twin.hidden == SHOWN or twin.label for twin in family_of(session, pair.family)):
-        hidden = FOLDED
-    case_id = session.store.insert(
-        "cases", session_id=session.id, tool=TOOL, key=key, family=pair.family, source=pair.source, steer=pair.steer,
-        score=pair.similarity, is_failure=pair.is_failure, hidden=hidden, priority=pair.priority,
-        finding_id=pair.category_id, job_id=pair.job_id,
-    )  # fmt: skip
-    session.store.insert(
-        "pairs", case_id=case_id, text_a=pair.text_a, text_b=pair.text_b, different=pair.different,
-        on_domain=pair.on_domain, matters=pair.matters, flags=" ".join(pair.flags), edit=pair.edit,
-    )  # fmt: skip
-    return case_id
+        hidden = Hidden.MISS
+    elif any(twin.hidden == Hidden.NO or twin.label for twin in family_of(session, pair.family)):
+        hidden = Hidden.FOLDED
+    own = pair.json_fields("text_a", "text_b", "different", "on_domain", "matters", "edit")
+    shared = pair.json_fields("family", "source", "steer", "is_failure", "priority", "finding_id", "job_id")
+    own["flags"] = " ".join(pair.flags)
+    return CASES.insert(session, own, key=digest(*pair.texts), score=pair.similarity, hidden=hidden, **shared)
 
 
 def rerank(session: Session, ids: Sequence[int], pairs: Sequence[Pair]) -> None:
@@ -124,7 +89,7 @@ def save_edits(session: Session, pairs: Sequence[Pair]) -> None:
         )
 
 
-def save_guesses(session: Session, guesses: Sequence[tuple[int, float, str | None]]) -> None:
+def save_learned_order(session: Session, guesses: Sequence[tuple[int, float, str | None]]) -> None:
     """Each is a case's id, its new priority, and the label that a model expects."""
     with session.change():
         session.store.execute_many("UPDATE cases SET priority = ?2, guess = ?3 WHERE id = ?1", guesses)
@@ -143,23 +108,84 @@ def edit_outcomes(session: Session, most: int = 5000) -> dict[str, tuple[int, in
     return {edit: (hits, misses) for edit, hits, misses in rows}
 
 
-def select_pairs(
-    session: Session,
-    where: str = "1",
-    parameters: Sequence[Any] = (),
-    tail: str = "ORDER BY c.id",
-    images: bool = False,
-) -> Iterator[Pair]:
-    """`where` and `tail` are SQL over cases `c`, pairs `p` and findings `f`; values go in `parameters`.
-
-    Pairs of images are left out unless they are asked for.
-    """
-    where = where if images else f"+source != '{IMAGES}' AND ({where})"
-    return _read(session, f"c.session_id = ? AND c.tool = ? AND ({where}) {tail}", [session.id, TOOL, *parameters])
+def _select(
+    session: Session, where: str = "1", values: Sequence[Any] = (), order: str = "c.id", most: int = -1
+) -> list[Pair]:
+    """Pairs of texts only."""
+    return list(CASES.select(session, f"+source != '{Source.IMAGES}' AND ({where})", values, order, most))
 
 
-def get_pairs(session: Session, ids: Sequence[int]) -> list[Pair]:
-    return in_order(_read, session, ids)
+def text_pairs(session: Session) -> list[Pair]:
+    return _select(session)
+
+
+def pairs_to_export(session: Session, everything: bool) -> Iterator[Pair]:
+    """The kept pairs or, with `everything`, all but the unlabelled controls."""
+    return CASES.select(session, f"{_NOT_CONTROL} OR label IS NOT NULL" if everything else f"label = '{Label.KEEP}'")
+
+
+def labelled_as(session: Session, label: Label) -> list[Pair]:
+    return _select(session, "label = ?", [label])
+
+
+def kept_pairs(session: Session) -> list[Pair]:
+    return labelled_as(session, Label.KEEP)
+
+
+def failing_pairs(session: Session, most: int) -> list[Pair]:
+    """Kept pairs and unlabelled failures, without the controls. The best come first."""
+    where = f"(label = ? OR label IS NULL AND is_failure) AND {_NOT_CONTROL}"
+    return _select(session, where, [Label.KEEP], _BEST, most)
+
+
+def differing_pairs(session: Session, min_different: float) -> list[Pair]:
+    """Those whose meanings differ, by the analyst's word or else the verifier's."""
+    return _select(session, "label = ? OR label IS NULL AND different > ?", [Label.KEEP, min_different])
+
+
+def pairs_to_sort(session: Session) -> list[Pair]:
+    return _select(session, "coalesce(f.kind, '') NOT IN (?, ?)", [Kind.CONTROL, Kind.PROBE])
+
+
+def latest_labelled(session: Session, most: int) -> list[Pair]:
+    return _select(session, "label IS NOT NULL", order=_NEWEST, most=most)
+
+
+def best_shown(session: Session, most: int, only_unlabelled: bool = False) -> list[Pair]:
+    """The top of the usual view."""
+    where = f"label IS NULL AND {_USUALLY_SHOWN}" if only_unlabelled else _USUALLY_SHOWN
+    return _select(session, where, order=_BEST, most=most)
+
+
+def given_pairs(session: Session, most: int) -> list[Pair]:
+    """Those that generation did not write."""
+    return _select(session, "source IN ('scraped', 'imported', 'probe')", most=most)
+
+
+def written_by_job(session: Session, job_id: int) -> list[Pair]:
+    return _select(session, "job_id = ? AND source IN ('llm', 'edits')", [job_id])
+
+
+def examples_of(session: Session, category_id: int, most: int) -> tuple[list[Pair], list[Pair], list[Pair]]:
+    """A category's latest kept pairs, unlabelled failures, and pairs that the analyst turned down."""
+
+    def latest(where: str) -> list[Pair]:
+        return _select(session, f"finding_id = ? AND {where}", [category_id], _NEWEST, most)
+
+    # What was found or given comes first, so that a long run does not feed on its own output alone.
+    given = latest("label IS NULL AND (source = 'scraped' OR is_failure AND source IN ('imported', 'probe'))")
+    written = latest("label IS NULL AND is_failure AND source = 'llm'")
+    return latest("label = 'keep'"), given + written, latest("label IN ('reject', 'off-topic')")
+
+
+def ids_in(session: Session, category_id: int) -> list[int]:
+    return [row[0] for row in session.store.rows("SELECT id FROM cases WHERE finding_id = ?", [category_id])]
+
+
+def any_is_control(session: Session, ids: Sequence[int]) -> bool:
+    sql = """SELECT 1 FROM cases c JOIN findings f ON f.id = finding_id
+             WHERE c.id IN (SELECT value FROM json_each(?)) AND kind = ?"""
+    return bool(session.store.value(sql, [json.dumps(list(ids)), Kind.CONTROL]))
 
 
 def family_of(session: Session, family: str) -> list[Pair]:
@@ -171,13 +197,20 @@ def family_of(session: Session, family: str) -> list[Pair]:
 
 def folded_twins(session: Session, pair: Pair) -> list[Pair]:
     twins = family_of(session, pair.family) if pair.folded else []
-    return [twin for twin in twins if twin.hidden == FOLDED and twin.id != pair.id]
+    return [twin for twin in twins if twin.hidden == Hidden.FOLDED and twin.id != pair.id]
 
 
 def has_pairs(session: Session) -> bool:
     """Pairs of texts."""
     sql = "SELECT 1 FROM tallies WHERE session_id = ? AND tool = ? AND source != ? AND n > 0 LIMIT 1"
-    return bool(session.store.value(sql, [session.id, TOOL, IMAGES]))
+    return bool(session.store.value(sql, [session.id, NAME, Source.IMAGES]))
+
+
+def require_pairs(session: Session) -> None:
+    if not has_pairs(session):
+        raise InputError(
+            f"The session {session.name} has no pairs yet. Run `multimon scrape` or `multimon score` first."
+        )
 
 
 def reapply_thresholds(session: Session, min_similarity: float, min_different: float) -> None:
@@ -186,25 +219,33 @@ def reapply_thresholds(session: Session, min_similarity: float, min_different: f
     with session.change():
         session.store.execute(
             f"""UPDATE cases SET is_failure = {fails},
-                    hidden = CASE WHEN source IN {TRIAL_SOURCES} THEN {MISS} * (NOT {fails}) ELSE hidden END
-                WHERE session_id = :session AND tool = :tool AND source != '{IMAGES}' AND is_failure != {fails}""",
-            {"similarity": min_similarity, "different": min_different, "session": session.id, "tool": TOOL},
+                    hidden = CASE WHEN source NOT IN {tuple(map(str, TRIAL_SOURCES))} THEN hidden
+                                  WHEN {fails} THEN {Hidden.NO} ELSE {Hidden.MISS} END
+                WHERE session_id = :session AND tool = :tool AND source != '{Source.IMAGES}'
+                AND is_failure != {fails}""",
+            {"similarity": min_similarity, "different": min_different, "session": session.id, "tool": NAME},
         )
 
 
-def _read(session: Session, where: str, parameters: Sequence[Any]) -> Iterator[Pair]:
-    paraphrases = session.get("calibration", {}).get("cosines")
-    for row in session.store.execute(f"{_SELECT} WHERE {where}", parameters):
-        pair = Pair(**row)
-        pair.flags = tuple(row["flags"].split())
-        pair.is_failure, pair.pinned = bool(pair.is_failure), bool(pair.pinned)
-        pair.matters = None if pair.matters is None else bool(pair.matters)
-        if paraphrases and pair.source != IMAGES:
-            pair.percentile = paraphrase_percentile(paraphrases, pair.texts, pair.similarity)
-        yield pair
+def save_image_pair(session: Session, pair: Pair, first: StoredImage, second: StoredImage) -> int:
+    with session.change():
+        (case_id,) = save_pairs(session, [pair])
+        session.store.execute("INSERT OR IGNORE INTO image_pairs VALUES (?, ?, ?)", [case_id, first.id, second.id])
+    return case_id
 
 
-def images_of_pair(store: Store, case_id: int) -> list[StoredImage]:
+def images_of_pair(session: Session, case_id: int) -> list[StoredImage]:
     """None for a pair of texts."""
-    ids = store.rows("SELECT image_a, image_b FROM image_pairs WHERE case_id = ?", [case_id])
-    return get_images(store, ids[0]) if ids else []
+    ids = session.store.rows("SELECT image_a, image_b FROM image_pairs WHERE case_id = ?", [case_id])
+    return get_images(session.store, ids[0]) if ids else []
+
+
+def unsorted_image_pairs(session: Session) -> list[Pair]:
+    return list(CASES.select(session, "source = ? AND finding_id IS NULL", [Source.IMAGES]))
+
+
+def file_unsorted(session: Session, case_id: int, category_id: int) -> None:
+    """Unless the analyst has filed it meanwhile."""
+    with session.change():
+        sql = "UPDATE cases SET finding_id = ? WHERE id = ? AND finding_id IS NULL"
+        session.store.execute(sql, [category_id, case_id])

@@ -1,13 +1,25 @@
 """The HTML report on a session's pairs, and a data set's card."""
 
+import itertools
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from multimon_core.export.documents import render
+from multimon_core.export.formats import Rows
+from multimon_core.pairs.results import CALIBRATION, COMPARISON
+from multimon_core.store.sessions import Session
+from multimon_core.text.words import changed_spans
+
+_HERE = Path(__file__).parent
 MOST_PAIRS_IN_REPORT = 5000
 _BINS = 20
 
 
-def write_report(
-    path: Path, rows: Rows, manifest: dict[str, Any], paraphrase_cosines: list[float], comparison: Any
-) -> None:
+def write_report(path: Path, session: Session, rows: Rows, manifest: dict[str, Any]) -> None:
     """One file with no script and nothing to fetch."""
+    calibration = session.get(CALIBRATION)
+    paraphrase_cosines = [cosine for _, cosine in calibration["cosines"]] if calibration else []
     remaining = iter(rows)
     listed = list(itertools.islice(remaining, MOST_PAIRS_IN_REPORT))
     cosines = [row["similarity"] for row in itertools.chain(listed, remaining)]
@@ -15,23 +27,23 @@ def write_report(
     for row in listed:
         texts = row["text_a"], row["text_b"]
         pieces = [_pieces(text, spans) for text, spans in zip(texts, changed_spans(*texts), strict=True)]
-        by_category[row["category"] or "uncategorized"].append(row | {"pieces": pieces})
+        by_category[row["category"] or "uncategorized"].append({**row, "pieces": pieces})
     low = min([0.8, *cosines, *paraphrase_cosines])
     page = render(
-        "report.html.jinja",
+        _HERE / "report.html.jinja",
         manifest=manifest,
         by_category=by_category,
         total=len(cosines),
         listed=len(listed),
         low=low,
         histograms=_histograms([cosines, paraphrase_cosines], low),
-        comparison=comparison,
+        comparison=session.get(COMPARISON),
     )
     path.write_text(page, encoding="utf-8")
 
 
 def write_card(path: Path, data_file: str, manifest: dict[str, Any]) -> None:
-    path.write_text(render("card.md.jinja", data_file=data_file, manifest=manifest) + "\n", encoding="utf-8")
+    path.write_text(render(_HERE / "card.md.jinja", data_file=data_file, manifest=manifest) + "\n", encoding="utf-8")
 
 
 def _pieces(text: str, spans: list[tuple[int, int]]) -> list[str]:

@@ -3,70 +3,60 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from multimon_core.compute.stats import paraphrase_percentile, wilson
-from multimon_core.config.model_names import anchored
+from multimon_core.compute.stats import Rate, paraphrase_percentile, wilson
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.calibration import paraphrase_cosines, session_paraphrases
-from multimon_core.pairs.categorizing.categorize import require_pairs
+from multimon_core.pairs.categories import Kind, list_categories
+from multimon_core.pairs.jobs import CheckArgs, CompareArgs
+from multimon_core.pairs.pair import Texts
 from multimon_core.pairs.pair_files import read_pairs
-from multimon_core.pairs.queries import TOOL, select_pairs
-from multimon_core.pairs.scoring import Checker, Texts, similarities
-from multimon_core.store.findings import CONTROL, OTHER, list_findings
-from multimon_core.store.labels import KEEP
-
-# The cosine that 9 in 10 true paraphrases reach, which is what a threshold for "the same" would be set to.
-DEFAULT_PERCENTILE = 0.1
+from multimon_core.pairs.queries import differing_pairs, require_pairs
+from multimon_core.pairs.results import COMPARISON, CategoryRate, Checked, Comparison, EncoderRate
+from multimon_core.pairs.scoring import Checker, similarities
+from multimon_core.store.cases import Label
 
 
-def compare(work: Work, encoders: Sequence[str], percentile: float = DEFAULT_PERCENTILE) -> dict[str, Any]:
+def compare(work: Work, args: CompareArgs) -> Comparison:
     """A pair whose meanings differ fails under an encoder that puts it closer than `percentile` of true paraphrases."""
-    require_pairs(work)
-    names = list(dict.fromkeys(map(anchored, encoders)))
+    require_pairs(work.session)
+    names = list(dict.fromkeys(args.encoders))
     if len(names) < 2:
         names = list(dict.fromkeys([work.settings.encoder, *names]))
     if len(names) < 2:
         raise InputError("Name at least one other encoder with --encoder.")
-    where = "label = ? OR label IS NULL AND different > ?"
-    pairs = list(select_pairs(work.session, where, [KEEP, work.settings.min_different]))
+    pairs = differing_pairs(work.session, work.settings.min_different)
     if not pairs:
         raise InputError("No pair in the session has been verified or kept, so there is nothing to compare on.")
-    findings = {finding.name: finding for finding in list_findings(work.session, TOOL)}
-    results = []
+    ids = {category.name: category.id for category in list_categories(work.session)}
+    results: list[EncoderRate] = []
     for name in names:
-        failed = _fails(work, name, [pair.texts for pair in pairs], percentile)
-        rates = _rates([pair.category or OTHER for pair in pairs], failed)
+        failed = _fails(work, name, [pair.texts for pair in pairs], args.percentile)
+        rates = _rates([pair.category or Kind.OTHER for pair in pairs], failed)
         tested = [fails for pair, fails in zip(pairs, failed, strict=True) if not pair.is_control]
-        categories = [
-            {"id": findings[category].id if category in findings else None, "name": category, **rates[category]}
-            for category in dict.fromkeys([*findings, OTHER])
-            if category in rates and category != CONTROL
+        categories: list[CategoryRate] = [
+            {"id": ids.get(category), "name": category, **rates[category]}
+            for category in dict.fromkeys([*ids, Kind.OTHER])
+            if category in rates and category != Kind.CONTROL
         ]
-        results.append(
-            {
-                "encoder": name,
-                **wilson(sum(tested), len(tested)),
-                "categories": categories,
-                "control": rates.get(CONTROL),
-            }
-        )
-    result = {"encoders": results, "percentile": percentile, "found_with": work.settings.encoder}
-    work.session.set("comparison", result)
+        overall = wilson(sum(tested), len(tested))
+        results.append({"encoder": name, **overall, "categories": categories, "control": rates.get(Kind.CONTROL)})
+    result = Comparison(encoders=results, percentile=args.percentile, found_with=work.settings.encoder)
+    work.session.set(COMPARISON, result)
     return result
 
 
-def check(
-    work: Work, table: str, max_rate: float | None = None, percentile: float | None = None, encoding: str = "utf-8"
-) -> dict[str, Any]:
+def check(work: Work, args: CheckArgs) -> Checked:
     """The share of a set that the encoder still fails on."""
-    rows = read_pairs(Path(table), encoding)
+    rows, max_rate, percentile = read_pairs(Path(args.table), args.encoding), args.max_rate, args.percentile
     texts = [(row.text_a, row.text_b) for row in rows]
     alike = _fails(work, work.settings.encoder, texts, percentile)
     work.progress.update("verifying")
     # A person who kept a pair has settled that its meanings differ.
-    doubtful = [pair for pair, row, near in zip(texts, rows, alike, strict=True) if near and row.label.lower() != KEEP]
+    doubtful = [
+        pair for pair, row, near in zip(texts, rows, alike, strict=True) if near and row.label.lower() != Label.KEEP
+    ]
     different = dict(zip(doubtful, Checker(work).different(doubtful), strict=True)) if doubtful else {}
     failed = [
         near and (pair not in different or different[pair] > work.settings.min_different)
@@ -81,7 +71,8 @@ def check(
         "max_rate": max_rate,
         "passed": max_rate is None or sum(failed) / len(failed) <= max_rate,
         "categories": [
-            {"name": name, **rate} for name, rate in _rates([row.category or OTHER for row in rows], failed).items()
+            {"name": name, **rate}
+            for name, rate in _rates([row.category or Kind.OTHER for row in rows], failed).items()
         ],
     }
 
@@ -101,7 +92,7 @@ def _fails(work: Work, name: str, pairs: Sequence[Texts], percentile: float | No
     ]
 
 
-def _rates(categories: Sequence[str], failed: Sequence[bool]) -> dict[str, Any]:
+def _rates(categories: Sequence[str], failed: Sequence[bool]) -> dict[str, Rate]:
     outcomes: defaultdict[str, list[bool]] = defaultdict(list)
     for category, fails in zip(categories, failed, strict=True):
         outcomes[category].append(fails)

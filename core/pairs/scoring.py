@@ -1,20 +1,20 @@
 """The scores of a pair: does it embed alike, and does it mean something different?"""
 
 from collections.abc import Sequence
-from typing import Any
 
 from multimon_core.compute.vectors import row_cosines
+from multimon_core.jobs.arguments import Arguments
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.base import TextEncoder
-from multimon_core.pairs.queries import Pair
+from multimon_core.pairs.pair import Flag, Pair, Texts
+from multimon_core.pairs.results import PairsResult
 from multimon_core.pairs.session_models import check_models
 from multimon_core.pairs.verdicts import known_verdicts, save_verdicts
 from multimon_core.progress import Progress
 from multimon_core.text.strings import digest
 from multimon_core.text.words import family
 
-Texts = tuple[str, str]
 ON_DOMAIN = 0.5
 
 
@@ -62,7 +62,8 @@ class Checker:
 def describe(work: Work, texts: Texts, similarity: float, different: float) -> Pair:
     """A pair from its scores, flagged where the tokenizer rather than the model loses something."""
     first, second = work.models.encoder().tokenize(texts)
-    flags = ("same-tokens",) * (first.ids == second.ids) + ("truncated",) * (first.truncated or second.truncated)
+    holds = {Flag.SAME_TOKENS: first.ids == second.ids, Flag.TRUNCATED: first.truncated or second.truncated}
+    flags = tuple(flag.value for flag in Flag if holds[flag])
     failure = work.settings.is_failure(similarity, different)
     return Pair(*texts, similarity, different, failure, family(*texts), flags, job_id=work.job_id)
 
@@ -76,12 +77,13 @@ def score_texts(work: Work, pairs: Sequence[Texts]) -> list[Pair]:
 
 def priority(pair: Pair, preferred: bool = True) -> float:
     """Higher comes first: on-domain pairs, among them the preferred ones, and then by the finest score at hand."""
+    tier = 1 if preferred else 0
     if pair.on_domain is None:
-        return preferred + (pair.similarity + 1) / 2
-    return 2 * (pair.on_domain >= ON_DOMAIN) + preferred + pair.on_domain
+        return tier + (pair.similarity + 1) / 2
+    return (tier + 2 if pair.on_domain >= ON_DOMAIN else tier) + pair.on_domain
 
 
-def warm_up(work: Work) -> dict[str, Any]:
+def warm_up(work: Work, _: Arguments | None = None) -> PairsResult:
     """Load what scoring needs while the analyst is still typing."""
     check_models(work)
     work.models.encoder().load()

@@ -3,6 +3,7 @@
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.queries import has_pairs, reapply_thresholds
+from multimon_core.store.sessions import DEVICE
 
 _SCORING_SETTINGS = ("encoder", "verifier", "reference", "min_similarity", "min_different")
 
@@ -30,7 +31,7 @@ def adopt_models(work: Work) -> None:
     with session.store.write():
         work.record_model("encoder", encoder)
         work.record_model("verifier", verifier)
-        if session.get("device") != str(encoder.device):
-            session.set("device", str(encoder.device))
+        if session.get(DEVICE) != str(encoder.device):
+            session.set(DEVICE, str(encoder.device))
         if work.remember(*_SCORING_SETTINGS):
             reapply_thresholds(session, work.settings.min_similarity, work.settings.min_different)

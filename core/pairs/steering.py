@@ -1,12 +1,13 @@
 """What generation is steered by, and what came of each batch."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 from multimon_core.errors import InputError
-from multimon_core.store.sessions import Session
+from multimon_core.store.sessions import Key, Session
 
 MAX_STEERING_CHARACTERS = 500
+_TEXTS = Key[list[str]]("steering_texts")
 
 
 @dataclass(frozen=True)
@@ -29,30 +30,31 @@ class Steering:
         return [phrase.strip() for phrase in self.avoid.split(",") if phrase.strip()]
 
 
+class BatchOutcome(NamedTuple):
+    steer: str | None
+    tried: int
+    failures: int
+    # None where nothing was steered toward.
+    on_domain: int | None
+
+
 def remember_text(session: Session, text: str) -> None:
     if text:
         with session.store.write():
-            session.set("steering_texts", [*(known for known in earlier_texts(session) if known != text), text])
+            session.set(_TEXTS, [*(known for known in earlier_texts(session) if known != text), text])
 
 
 def earlier_texts(session: Session) -> list[str]:
     """The latest last."""
-    return session.get("steering_texts", [])
+    return session.get(_TEXTS) or []
 
 
-def save_batch(session: Session, steer: str, tried: int, failures: int, on_domain: int) -> None:
+def save_batch(session: Session, outcome: BatchOutcome) -> None:
     with session.change():
-        session.store.insert(
-            "batches",
-            session_id=session.id,
-            steer=steer or None,
-            tried=tried,
-            failures=failures,
-            on_domain=on_domain if steer else None,
-        )
+        session.store.insert("batches", session_id=session.id, **outcome._asdict())
 
 
-def recent_batches(session: Session, most: int) -> list[dict[str, Any]]:
+def recent_batches(session: Session, most: int) -> list[BatchOutcome]:
     """The latest last."""
-    rows = session.store.rows("SELECT * FROM batches WHERE session_id = ? ORDER BY id DESC LIMIT ?", [session.id, most])
-    return [dict(row) for row in reversed(rows)]
+    sql = "SELECT steer, tried, failures, on_domain FROM batches WHERE session_id = ? ORDER BY id DESC LIMIT ?"
+    return [BatchOutcome(*row) for row in reversed(session.store.rows(sql, [session.id, most]))]

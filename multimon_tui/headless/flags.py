@@ -1,8 +1,8 @@
 """Flags made from the declarations of arguments and settings."""
 
 import functools
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import MISSING, replace
 from typing import Any
 
 import click
@@ -23,8 +23,11 @@ def together(*decorators: Decorator) -> Decorator:
     return lambda function: functools.reduce(lambda inner, decorate: decorate(inner), reversed(decorators), function)
 
 
-def argument_flags(arguments: type[Arguments]) -> Decorator:
-    declared = [option for option in options_of(arguments).values() if option.help]
+def argument_flags(arguments: type[Arguments] | Arguments, without: Collection[str] = ()) -> Decorator:
+    """Given an instance, the help shows its values as the defaults."""
+    options = options_of(arguments if isinstance(arguments, type) else type(arguments)).values()
+    declared = [replace(one, default=getattr(arguments, one.name, MISSING)) for one in options]
+    declared = [option for option in declared if option.help and option.name not in without]
     return together(*map(_flag, sorted(declared, key=lambda option: not option.positional)))
 
 

@@ -1,7 +1,7 @@
 """Grouping pairs by their key edits: red/blue lies near green/yellow, and far from up/down."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,8 +10,8 @@ from sklearn.cluster import AgglomerativeClustering
 from multimon_core.compute.vectors import Vectors, unit_rows
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.domain import pair_vectors
-from multimon_core.pairs.queries import Pair
-from multimon_core.store.labels import KEEP
+from multimon_core.pairs.pair import Pair, Source
+from multimon_core.store.cases import Label
 from multimon_core.text.edits import Edit
 
 MOST_GROUPS = 12
@@ -47,7 +47,11 @@ def common_edits(pairs: Sequence[Pair], most: int | None = None) -> list[Edit]:
 def defining_edits(pairs: Sequence[Pair]) -> list[Edit]:
     """The edits that say what a category is. If generated ones counted, each near miss would let in the next."""
     return common_edits(
-        [pair for pair in pairs if pair.source not in ("llm", "edits") or pair.label == KEEP or pair.pinned]
+        [
+            pair
+            for pair in pairs
+            if pair.source not in (Source.LLM, Source.EDITS) or pair.label == Label.KEEP or pair.pinned
+        ]
     ) or common_edits(pairs)
 
 
@@ -79,7 +83,7 @@ def group_by_edits(work: Work, pairs: Sequence[Pair]) -> list[Group]:
 
 def nearest_kinds(work: Work, kinds: Sequence[Sequence[Edit]], edits: Sequence[Edit | None]) -> list[int | None]:
     """For each edit, the position of the kind that holds it or is like it, if any is."""
-    holder: Mapping[Edit | None, int] = {
+    holder: dict[Edit | None, int] = {
         edit: position for position, kind in reversed(list(enumerate(kinds))) for edit in kind
     }
     unplaced = [edit for edit in dict.fromkeys(edits) if edit and edit not in holder]
@@ -87,12 +91,7 @@ def nearest_kinds(work: Work, kinds: Sequence[Sequence[Edit]], edits: Sequence[E
     if unplaced and known:
         centres = np.stack([edit_vectors(work, kinds[position][:100]).mean(axis=0) for position in known])
         likeness = edit_vectors(work, unplaced) @ centres.T
-        holder = {
-            **holder,
-            **{
-                edit: known[row.argmax()]
-                for edit, row in zip(unplaced, likeness, strict=True)
-                if row.max() >= SAME_KIND
-            },
-        }
+        for edit, row in zip(unplaced, likeness, strict=True):
+            if row.max() >= SAME_KIND:
+                holder[edit] = known[row.argmax()]
     return [holder.get(edit) for edit in edits]

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from multimon_core.jobs.work import Work
+from multimon_core.pairs.categories import Kind
 from multimon_core.pairs.categorizing.grouping import MOST_GROUPS, Group, common_edits, edit_of
 from multimon_core.pairs.curation import MAX_NAME
-from multimon_core.pairs.queries import Pair
+from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.replies import json_items, one_line
-from multimon_core.store.findings import OTHER
 from multimon_core.text.chat import Request
 
 _SAMPLE = 100
@@ -43,7 +43,7 @@ def propose_groups(work: Work, pairs: Sequence[Pair], settled: Sequence[Group]) 
     (reply,) = work.replies.ask(template, [Request(messages, 2000, seed=work.settings.seed)], "proposing categories")
     for item in list(json_items(reply))[:MOST_GROUPS]:
         name = one_line(item.get("name"))[:MAX_NAME]
-        if name.strip(".") and name.casefold() != OTHER:
+        if name.strip(".") and name.casefold() != Kind.OTHER:
             group = Group(
                 name=name,
                 description=one_line(item.get("description"))[:600],

@@ -10,7 +10,8 @@ from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.pairs.corpora import corpus_sample
 from multimon_core.pairs.domain import avoided, on_domain, pair_vectors, topic_vectors
-from multimon_core.pairs.queries import Pair, select_pairs
+from multimon_core.pairs.pair import Pair
+from multimon_core.pairs.queries import given_pairs
 from multimon_core.pairs.scoring import ON_DOMAIN
 from multimon_core.pairs.steering import Steering
 from multimon_core.progress import Renamed
@@ -20,15 +21,14 @@ _MOST_CAPTIONS = {"cpu": 40_000}
 _MOST_CAPTIONS_ON_GPU = 600_000
 _MOST_WORDS = 60
 _MOST_KEPT = 200
+_MOST_GIVEN = 5000
 
 
 class CaptionPool:
     def __init__(self, work: Work) -> None:
         self._work = work
         most = _MOST_CAPTIONS.get(work.models.device().type, _MOST_CAPTIONS_ON_GPU)
-        given = select_pairs(
-            work.session, "source IN ('scraped', 'imported', 'probe')", tail="ORDER BY c.id LIMIT 5000"
-        )
+        given = given_pairs(work.session, _MOST_GIVEN)
         texts = [
             *corpus_sample(work.session, most, work.settings.seed),
             *(text for pair in given for text in pair.texts),

@@ -4,13 +4,14 @@ import random
 from collections.abc import Sequence
 
 from multimon_core.jobs.work import Work
+from multimon_core.pairs.categories import Kind, standing_category
 from multimon_core.pairs.domain import avoided, pairs_on_domain, topic_vectors
-from multimon_core.pairs.generation.effort import Draft
 from multimon_core.pairs.generation.judging import judge
-from multimon_core.pairs.queries import TOOL, Pair, family_of
-from multimon_core.pairs.scoring import Texts, priority, score_texts
+from multimon_core.pairs.generation.writer import Draft
+from multimon_core.pairs.pair import Pair, Source, Texts
+from multimon_core.pairs.queries import family_of
+from multimon_core.pairs.scoring import priority, score_texts
 from multimon_core.pairs.steering import Steering
-from multimon_core.store.findings import CONTROL, standing_finding
 from multimon_core.text.controls import control_for
 from multimon_core.text.words import family
 
@@ -30,7 +31,7 @@ def wanted_drafts(work: Work, drafts: list[Draft], steering: Steering) -> list[D
     return [draft for draft, skip in zip(drafts, unwanted[0::2] | unwanted[1::2], strict=True) if not skip]
 
 
-def score_drafts(work: Work, drafts: list[Draft], source: str, steer: str, judged: bool) -> list[Pair]:
+def score_drafts(work: Work, drafts: list[Draft], source: Source, steer: str, judged: bool) -> list[Pair]:
     if not drafts:
         return []
     texts = [draft.texts for draft in drafts]
@@ -38,7 +39,7 @@ def score_drafts(work: Work, drafts: list[Draft], source: str, steer: str, judge
     nearness: Sequence[float | None] = pairs_on_domain(work, texts, steer) if steer else [None] * len(texts)
     for pair, draft, on_domain in zip(pairs, drafts, nearness, strict=True):
         pair.source, pair.steer, pair.on_domain = source, steer or None, on_domain
-        pair.category_id, pair.edit = draft.category_id, str(draft.edit) if draft.edit else None
+        pair.finding_id, pair.edit = draft.category_id, str(draft.edit) if draft.edit else None
     if judged and steer:
         judge(work, [pair for pair in pairs if pair.is_failure], steer)
     for pair in pairs:
@@ -49,5 +50,7 @@ def score_drafts(work: Work, drafts: list[Draft], source: str, steer: str, judge
 def controls_for(work: Work, pairs: list[Pair], steer: str, rng: random.Random) -> list[Pair]:
     """From these pairs' own captions, so that they are as long and on the same topic."""
     texts = [(pair.text_a, control) for pair in pairs if (control := control_for(pair.text_a, rng))]
-    control_id = standing_finding(work.session, TOOL, CONTROL)
-    return score_drafts(work, [Draft(pair, control_id) for pair in texts if is_new(work, pair)], "edits", steer, False)
+    control_id = standing_category(work.session, Kind.CONTROL)
+    return score_drafts(
+        work, [Draft(pair, control_id) for pair in texts if is_new(work, pair)], Source.EDITS, steer, False
+    )

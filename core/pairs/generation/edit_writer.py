@@ -1,24 +1,22 @@
 """New pairs without a language model: the edits of verified pairs, applied to captions near the steering text."""
 
 import math
-import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from multimon_core.jobs.work import Work
+from multimon_core.pairs.categories import Category
 from multimon_core.pairs.categorizing.grouping import common_edits
 from multimon_core.pairs.generation.caption_pool import CaptionPool
 from multimon_core.pairs.generation.drafts import is_new
-from multimon_core.pairs.generation.effort import Category, Draft, allot
-from multimon_core.pairs.generation.nonsense import make_sense
-from multimon_core.pairs.queries import edit_outcomes, select_pairs
-from multimon_core.pairs.scoring import Texts
-from multimon_core.pairs.steering import Steering
-from multimon_core.store.findings import Finding
+from multimon_core.pairs.generation.effort import allot
+from multimon_core.pairs.generation.nonsense import load_filter, make_sense
+from multimon_core.pairs.generation.writer import Batch, Checkpoint, Draft, Examples
+from multimon_core.pairs.pair import Source, Texts
+from multimon_core.pairs.queries import edit_outcomes, written_by_job
 from multimon_core.text.edits import Edit
 from multimon_core.text.strings import digest
 
@@ -43,11 +41,15 @@ class _Offer:
 
 
 class EditWriter:
-    def __init__(self, work: Work, pool: CaptionPool, remembered: dict[str, Any]) -> None:
-        """With what `settle` last gave, it carries on as if it had never stopped."""
-        self._work, self._pool = work, pool
-        earlier = select_pairs(work.session, "job_id = ? AND source = 'edits'", [work.job_id])
-        self._stored = {pair.texts for pair in earlier if not pair.is_control}
+    source = Source.EDITS
+    weight = 1.0
+    cpu_batch_size = 24
+
+    def __init__(self, work: Work, pool: CaptionPool, state: Checkpoint) -> None:
+        """With what `settle` left in the checkpoint, it carries on as if it had never stopped."""
+        self._work, self._pool, self._state, remembered = work, pool, state, state.editor
+        earlier = written_by_job(work.session, work.job_id)
+        self._stored = {pair.texts for pair in earlier if pair.source == self.source and not pair.is_control}
         self._caption_uses = Counter(caption for caption, _ in self._stored)
         self._in_hand: set[Texts] = set()
         self._counted: list[str] = []
@@ -55,42 +57,42 @@ class EditWriter:
         self._nonsense: Counter[str] = Counter(remembered.get("nonsense", {}))
         self._ran_out_for: set[str] = set()
 
-    def settle(self, stored: Sequence[Texts]) -> dict[str, Any]:
-        """End a batch. Gives what the store cannot tell a resumed job."""
+    def load(self) -> None:
+        load_filter(self._work)
+
+    def run_dry(self, alone: bool) -> None:
+        pass
+
+    def settle(self, stored: Sequence[Texts]) -> None:
         kept = self._in_hand.intersection(stored)
         self._stored |= kept
         self._caption_uses.subtract(self._counted)
         self._caption_uses.update(caption for caption, _ in kept)
         discarded = [*self._discarded, *sorted(map(_mark, self._in_hand - kept))][-_DISCARDS_REMEMBERED:]
         self._discarded, self._in_hand, self._counted = dict.fromkeys(discarded), set(), []
-        return {"discarded": discarded, "nonsense": dict(self._nonsense)}
+        self._state.editor = {"discarded": discarded, "nonsense": dict(self._nonsense)}
 
-    def write(self, categories: Sequence[Category], size: int, steering: Steering, rng: random.Random) -> list[Draft]:
+    def write(self, batch: Batch) -> list[Draft]:
         """Captions off the subdomain are used only once those on it have run out."""
-        drafts = self._write(categories, size, steering, rng, on_domain=True)
+        drafts, steering = self._write(batch, on_domain=True), batch.steering
         if not drafts and steering.text:
             if steering.text not in self._ran_out_for:
                 self._ran_out_for.add(steering.text)
                 self._work.progress.note(
                     f"No more captions about “{steering.text}” fit these edits; using the nearest others."
                 )
-            drafts = self._write(categories, size, steering, rng, on_domain=False)
+            drafts = self._write(batch, on_domain=False)
         return drafts
 
-    def _write(
-        self, categories: Sequence[Category], size: int, steering: Steering, rng: random.Random, on_domain: bool
-    ) -> list[Draft]:
+    def _write(self, batch: Batch, on_domain: bool) -> list[Draft]:
+        categories, rng, stray = batch.wanted, batch.rng, batch.steering.stray if on_domain else 0
         outcomes = edit_outcomes(self._work.session)
-        offers = {
-            category.finding.id: self._offers(category, outcomes, steering, rng, on_domain) for category in categories
-        }
+        offers = {one.category.id: self._offers(one, outcomes, batch, on_domain) for one in categories}
         uses: Counter[Edit] = Counter()
         drafts: list[Draft] = []
         for _ in range(_ROUNDS):
             written: list[Draft] = []
-            while len(drafts) + len(written) < size and (
-                able := _near_enough(categories, offers, steering.stray * on_domain)
-            ):
+            while len(drafts) + len(written) < batch.size and (able := _near_enough(categories, offers, stray)):
                 (category_id,) = allot(able, 1, {}, rng)
                 if draft := self._take(category_id, offers[category_id], uses):
                     written.append(draft)
@@ -106,25 +108,19 @@ class EditWriter:
         return drafts
 
     def _offers(
-        self,
-        category: Category,
-        outcomes: dict[str, tuple[int, int]],
-        steering: Steering,
-        rng: random.Random,
-        on_domain: bool,
+        self, examples: Examples, outcomes: dict[str, tuple[int, int]], batch: Batch, on_domain: bool
     ) -> list[_Offer]:
-        offers = []
-        known = dict.fromkeys([*common_edits(category.kept), *common_edits(category.failures)])
-        kept = set(common_edits(category.kept))
+        offers, steering, rng = [], batch.steering, batch.rng
+        known = dict.fromkeys([*common_edits(examples.kept), *common_edits(examples.failures)])
+        kept = set(common_edits(examples.kept))
         for undirected in list(known)[:_EDITS_A_CATEGORY]:
-            hits, misses = map(
-                sum,
-                zip(*(outcomes.get(str(edit), (0, 0)) for edit in (undirected, undirected.reversed())), strict=True),
-            )
+            forth, back = (outcomes.get(str(edit), (0, 0)) for edit in (undirected, undirected.reversed()))
+            hits, misses = forth[0] + back[0], forth[1] + back[1]
+            bonus = 0.2 * (1 - steering.stray) if undirected in kept else 0
             for edit in [undirected] if undirected.swap else [undirected, undirected.reversed()]:
                 bad = misses + self._nonsense[str(edit)]
                 record = _RECORD_WEIGHT * math.log(rng.betavariate(2 + hits, 1 + bad) + 1e-9)
-                record += 0.2 * (1 - steering.stray) * (undirected in kept) - _REPEAT_COST * math.log1p(hits) / 2
+                record += bonus - _REPEAT_COST * math.log1p(hits) / 2
                 more = self._applications(edit, steering.stray, np.random.default_rng(rng.getrandbits(32)), on_domain)
                 if first := next(more, None):
                     offers.append(_Offer(edit, *first, record, more))
@@ -172,8 +168,8 @@ def _mark(texts: Texts) -> str:
     return digest(*texts)[:10]
 
 
-def _near_enough(categories: Sequence[Category], offers: dict[int, list[_Offer]], stray: float) -> list[Finding]:
+def _near_enough(categories: Sequence[Examples], offers: dict[int, list[_Offer]], stray: float) -> list[Category]:
     """The categories with a caption nearly as wanted as the best. The more it may stray, the more there are."""
     best = {id_: max(offer.appeal for offer in found) for id_, found in offers.items() if found}
     least = max(best.values(), default=0) - 0.05 - 0.5 * stray
-    return [category.finding for category in categories if best.get(category.finding.id, -math.inf) >= least]
+    return [one.category for one in categories if best.get(one.category.id, -math.inf) >= least]

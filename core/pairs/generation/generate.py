@@ -3,276 +3,192 @@
 import math
 import random
 import time
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
 
 from multimon_core.compute.stats import wilson
-from multimon_core.errors import InputError, ModelError
+from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.categorizing.categorize import categories_json, require_pairs, sort_into_categories
-from multimon_core.pairs.generation.budget import Budget, Deadline, TimeUp
+from multimon_core.pairs.categories import (
+    Category,
+    Kind,
+    categories_json,
+    find_category,
+    list_categories,
+    rehome_orphans,
+)
+from multimon_core.pairs.categorizing.categorize import sort_into_categories
 from multimon_core.pairs.generation.caption_pool import CaptionPool
-from multimon_core.pairs.generation.drafts import controls_for, is_new, score_drafts, wanted_drafts
+from multimon_core.pairs.generation.deadline import Deadline, TimeUp
+from multimon_core.pairs.generation.drafts import controls_for, score_drafts, wanted_drafts
 from multimon_core.pairs.generation.edit_writer import EditWriter
-from multimon_core.pairs.generation.effort import Category, Draft, allot
-from multimon_core.pairs.generation.llm_writer import plan_orders, write_pairs
+from multimon_core.pairs.generation.llm_writer import ModelWriter
+from multimon_core.pairs.generation.writer import Batch, Checkpoint, Examples, Writer
+from multimon_core.pairs.jobs import GenerateArgs
 from multimon_core.pairs.key_edits import fill_key_edits
-from multimon_core.pairs.queries import TOOL, save_pairs, select_pairs
+from multimon_core.pairs.pair import Pair
+from multimon_core.pairs.queries import examples_of, require_pairs, save_pairs, written_by_job
+from multimon_core.pairs.results import PairsResult, Stop
 from multimon_core.pairs.scoring import ON_DOMAIN, warm_up
 from multimon_core.pairs.session_models import adopt_models
-from multimon_core.pairs.steering import Steering, remember_text, save_batch
-from multimon_core.store.findings import (
-    CONTROL,
-    OTHER,
-    VISUAL,
-    find_finding,
-    list_findings,
-    rehome_orphans,
-    standing_finding,
-)
-from multimon_core.text.chat import Request
+from multimon_core.pairs.steering import BatchOutcome, Steering, remember_text, save_batch
 
-DEFAULT_COUNT = 300
+# By `--source`. Edits go first, since they answer at once.
+_WRITERS: dict[str, tuple[Callable[[Work, CaptionPool, Checkpoint], Writer], ...]] = {
+    "both": (EditWriter, ModelWriter),
+    "edits": (EditWriter,),
+    "llm": (ModelWriter,),
+}
 _EMPTY_BATCHES_TO_GIVE_UP = 3
 _FEWEST_CONTROLS, _MOST_CONTROLS = 10, 60
+_GPU_BATCH_SIZE = 96
+_MOST_EXAMPLES = 300
 
 
-def _none() -> dict[str, int]:
-    return {"edits": 0, "llm": 0}
-
-
-@dataclass
-class _State:
-    """All that a resumed job needs. It is saved in the same transaction as each batch."""
-
-    batch: int = 0
-    seconds: float = 0.0
-    controls: int = 0
-    tried: dict[str, int] = field(default_factory=_none)
-    empty_batches: dict[str, int] = field(default_factory=_none)
-    wasted: dict[str, int] = field(default_factory=dict)
-    # The requests of the batch in hand: asked again after a crash, they find their stored replies.
-    plan: dict[str, Any] | None = None
-    stopped: str = ""
-    steering: dict[str, Any] | None = None
-    editor: dict[str, Any] = field(default_factory=dict)
-
-
-def check_options(work: Work, source: str, count: int, max_tokens: int, max_seconds: float) -> Budget:
-    if source not in ("llm", "edits", "both"):
-        raise InputError(f"There is no source {source}. Use llm, edits or both.")
-    if source == "llm" and work.settings.llm == "none":
+def check_options(work: Work, args: GenerateArgs) -> None:
+    """Also puts the job under its budget of tokens."""
+    if args.source == "llm" and work.settings.llm == "none":
         raise InputError("--source llm needs a language model. Name one with --llm, or use --source edits.")
-    return Budget(count, max_tokens, max_seconds)
+    Steering(args.steer, args.avoid, args.stray)
+    work.replies.max_tokens = args.max_tokens
 
 
-def generate(
-    work: Work,
-    steer: str = "",
-    avoid: str = "",
-    stray: float = 0.5,
-    count: int = DEFAULT_COUNT,
-    category: Sequence[str] = (),
-    source: str = "both",
-    max_tokens: int = 0,
-    max_seconds: float = 0,
-    judged: bool | None = None,
-) -> dict[str, Any]:
+def generate_pairs(work: Work, args: GenerateArgs) -> PairsResult:
     """With a count of 0 and no other budget, it runs until it is cancelled or nothing new is left."""
-    budget = check_options(work, source, count, max_tokens, max_seconds)
-    steering, work.replies.max_tokens = Steering(steer, avoid, stray), budget.tokens
-    require_pairs(work)
-    only = {find_finding(work.session, TOOL, wanted).id for wanted in category}
+    check_options(work, args)
+    require_pairs(work.session)
+    only = {find_category(work.session, wanted).id for wanted in args.category}
     work.progress.update("loading models")
     adopt_models(work)
     if work.settings.llm == "none":
-        source, judged = "edits", False
-    if not any(finding.kind not in (CONTROL, VISUAL) for finding in list_findings(work.session, TOOL)):
-        sort_into_categories(work, with_model=source != "edits")
-    generation = _Generation(work, steering, budget, source, only, source != "edits" if judged is None else judged)
-    stopped = generation.run()
+        args = replace(args, source="edits", judged=False)
+    with_model = ModelWriter in _WRITERS[args.source]
+    if not _categories_of_texts(work):
+        sort_into_categories(work, with_model)
+    stopped = _Generation(work, replace(args, judged=with_model if args.judged is None else args.judged), only).run()
 
-    pairs = list(select_pairs(work.session, "job_id = ? AND source IN ('llm', 'edits')", [work.job_id]))
+    pairs = written_by_job(work.session, work.job_id)
     controls = [pair for pair in pairs if pair.is_control]
     work.remember_language_model()
     return {
         "pairs": [pair.as_json() for pair in pairs if not pair.is_control],
-        "categories": categories_json(work),
+        "categories": categories_json(work.session),
         "control": wilson(sum(pair.is_failure for pair in controls), len(controls)),
         "stopped": stopped,
     }
 
 
-class _Generation:
-    def __init__(
-        self, work: Work, steering: Steering, budget: Budget, source: str, only: set[int], judged: bool
-    ) -> None:
-        self._deadline = Deadline(work.progress)
-        work = replace(work, progress=self._deadline)
-        self._work, self._first_steering, self._budget, self._only, self._judged = work, steering, budget, only, judged
-        self._sources = ("edits", "llm") if source == "both" else (source,)
-        self._state = _State(**work.checkpoint("generate") or {})
-        self._pool = CaptionPool(work)
-        self._editor = EditWriter(work, self._pool, self._state.editor)
-        self._on_cpu = work.models.device().type == "cpu"
+def _categories_of_texts(work: Work) -> list[Category]:
+    return [category for category in list_categories(work.session) if category.kind not in (Kind.CONTROL, Kind.VISUAL)]
 
-    def run(self) -> str:
-        """Returns why it stopped."""
-        state, budget = self._state, self._budget
+
+class _Generation:
+    def __init__(self, work: Work, args: GenerateArgs, only: set[int]) -> None:
+        self._deadline = Deadline(work.progress)
+        self._work, self._args, self._only = replace(work, progress=self._deadline), args, only
+        self._work.replies.max_tokens = args.max_tokens
+        self._state = Checkpoint(**work.checkpoint("generate") or {})
+        self._pool = CaptionPool(self._work)
+        self._writers = [writer(self._work, self._pool, self._state) for writer in _WRITERS[args.source]]
+
+    @property
+    def _tried(self) -> int:
+        return sum(self._state.tried.values())
+
+    def run(self) -> Stop:
+        state, args = self._state, self._args
         while not state.stopped:
-            tried = sum(state.tried.values())
-            self._work.progress.update("generating", tried, budget.pairs)
-            sources = [source for source in self._sources if state.empty_batches[source] < _EMPTY_BATCHES_TO_GIVE_UP]
-            if budget.pairs and tried >= budget.pairs:
-                state.stopped = "pairs"
-            elif budget.seconds and state.seconds >= budget.seconds:
-                state.stopped = "time"
-            elif not sources:
-                self._give_up(tried)
+            self._work.progress.update("generating", self._tried, args.count)
+            able = [one for one in self._writers if state.empty_batches.get(one.source, 0) < _EMPTY_BATCHES_TO_GIVE_UP]
+            if args.count and self._tried >= args.count:
+                state.stopped = Stop.PAIRS
+            elif args.max_seconds and state.seconds >= args.max_seconds:
+                state.stopped = Stop.TIME
+            elif not able:
+                advice = "Change the steering, or scrape more."
+                self._work.progress.note(f"Nothing new is left to write after {self._tried:,} pairs. {advice}")
+                state.stopped = Stop.EXHAUSTED
             else:
                 try:
-                    self._run_batch(*self._next_batch(sources, tried))
+                    self._run_batch(*self._next_turn(able))
                 except TimeUp:
-                    state.stopped = "time"
-        self._work.save_checkpoint("generate", asdict(state))
-        return state.stopped
+                    state.stopped = Stop.TIME
+        state.save(self._work)
+        return Stop(state.stopped)
 
-    def _give_up(self, tried: int) -> None:
-        if self._sources == ("llm",) and not tried:
-            # Resumed, the model gets its tries again.
-            self._work.save_checkpoint("generate", asdict(replace(self._state, steering=None, empty_batches=_none())))
-            raise ModelError(
-                "The language model wrote no usable pair. Read its replies with `multimon calls`, or try another."
-            )
-        self._work.progress.note(
-            f"Nothing new is left to write after {tried:,} pairs. Change the steering, or scrape more."
-        )
-        self._state.stopped = "exhausted"
+    def _next_turn(self, able: Sequence[Writer]) -> tuple[Writer, int]:
+        """The writer that is furthest behind its share, and how many pairs it may write."""
+        count, tried = self._args.count, self._state.tried
+        left = count - self._tried if count else math.inf
+        if self._state.plan:
+            # Only the last writer plans ahead, and a batch that it was stopped in is finished first.
+            return self._writers[-1], int(min(left, 1000))
+        share = {writer.source: writer.weight / sum(other.weight for other in able) for writer in able}
+        writer = min(able, key=lambda writer: tried.get(writer.source, 0) / share[writer.source])
+        if count and len(able) > 1:
+            left = min(left, max(1, math.ceil(count * share[writer.source]) - tried.get(writer.source, 0)))
+        on_cpu = self._work.models.device().type == "cpu"
+        return writer, int(min(left, writer.cpu_batch_size if on_cpu else _GPU_BATCH_SIZE))
 
-    def _next_batch(self, sources: Sequence[str], tried: int) -> tuple[str, int]:
-        """Edits go first, since they answer at once. A small model is slow, so it gets the smaller share."""
-        state = self._state
-        left = self._budget.pairs - tried if self._budget.pairs else math.inf
-        if state.plan:
-            return "llm", int(min(left, 1000))
-        share = {source: 1 / len(sources) for source in sources}
-        if (
-            len(sources) > 1
-            and (state.tried["llm"] or state.empty_batches["llm"])
-            and not self._work.models.language_model().strong
-        ):
-            share = {"edits": 0.8, "llm": 0.2}
-        source = min(sources, key=lambda source: state.tried[source] / share[source])
-        if self._budget.pairs and len(sources) > 1:
-            left = min(left, max(1, math.ceil(self._budget.pairs * share[source]) - state.tried[source]))
-        usual = 96 if not self._on_cpu else 24 if source == "edits" or self._work.models.language_model().strong else 16
-        return source, int(min(left, usual))
-
-    def _run_batch(self, source: str, size: int) -> None:
-        work, state = self._work, self._state
-        steering = Steering(
-            **(state.plan["steering"] if state.plan else asdict(self._first_steering) | work.controls())
-        )
-        if asdict(steering) != state.steering:
-            # A source that had run dry may have plenty for the new steering.
-            state.steering, state.empty_batches = asdict(steering), _none()
-        everything, wanted = self._categories()
-        self._pool.steer(
-            steering, sorted((pair for category in everything for pair in category.kept), key=lambda pair: -pair.id)
-        )
-        rng = random.Random(
-            f"{work.settings.seed} {state.batch} {sum(category.finding.tally.size for category in everything)}"
-        )
-        work.progress.update("generating", sum(state.tried.values()), self._budget.pairs)
-        if self._budget.seconds:
-            self._load(source, steering)
+    def _run_batch(self, writer: Writer, size: int) -> None:
+        work, state, args = self._work, self._state, self._args
+        batch = self._prepare(size)
+        steer = batch.steering.text
+        work.progress.update("generating", self._tried, args.count)
+        if args.max_seconds:
+            warm_up(work)
+            writer.load()
+            if args.judged and steer:
+                work.models.language_model()
         started = time.monotonic()
-        with self._deadline.within(self._budget.seconds - state.seconds if self._budget.seconds else math.inf):
-            if source == "edits":
-                drafts = self._editor.write(wanted, size, steering, rng)
-            else:
-                drafts = self._from_model(size, steering, everything, wanted, rng)
-            drafts = wanted_drafts(work, drafts, steering)[:size]
-            pairs = score_drafts(work, drafts, source, steering.text, self._judged)
-            due = min(_MOST_CONTROLS, _FEWEST_CONTROLS + sum(state.tried.values()) // 10) - state.controls
-            controls = controls_for(work, pairs[: max(due, 0)], steering.text, rng)
+        with self._deadline.within(args.max_seconds - state.seconds if args.max_seconds else math.inf):
+            drafts = wanted_drafts(work, writer.write(batch), batch.steering)[:size]
+            pairs = score_drafts(work, drafts, writer.source, steer, bool(args.judged))
+            due = min(_MOST_CONTROLS, _FEWEST_CONTROLS + self._tried // 10) - state.controls
+            controls = controls_for(work, pairs[: max(due, 0)], steer, batch.rng)
 
-        state.editor = self._editor.settle([pair.texts for pair in pairs])
-        state.batch, state.plan = state.batch + 1, None
-        state.tried[source] += len(pairs)
+        for one in self._writers:
+            one.settle([pair.texts for pair in pairs])
+        state.batch += 1
+        state.tried[writer.source] = state.tried.get(writer.source, 0) + len(pairs)
         state.controls += len(controls)
-        state.empty_batches[source] = 0 if pairs else state.empty_batches[source] + 1
+        state.empty_batches[writer.source] = 0 if pairs else state.empty_batches.get(writer.source, 0) + 1
         state.seconds += time.monotonic() - started
-        with work.session.change():
-            save_pairs(work.session, pairs + controls)
-            rehome_orphans(work.session)
-            if pairs:
-                on_domain = sum((pair.on_domain or 0) >= ON_DOMAIN for pair in pairs)
-                save_batch(work.session, steering.text, len(pairs), sum(pair.is_failure for pair in pairs), on_domain)
-                remember_text(work.session, steering.text)
-                work.session.record("steering", **asdict(steering))
-            work.save_checkpoint("generate", asdict(state))
-        if source == "llm" and state.empty_batches[source] == _EMPTY_BATCHES_TO_GIVE_UP and len(self._sources) > 1:
-            work.progress.note("The language model has stopped writing usable new pairs, so edits carry on alone.")
+        self._store(pairs, controls, batch.steering)
+        if state.empty_batches[writer.source] == _EMPTY_BATCHES_TO_GIVE_UP and not state.stopped:
+            writer.run_dry(alone=len(self._writers) == 1)
 
-    def _load(self, source: str, steering: Steering) -> None:
-        """Loading cannot be cut short, so it is no part of a budget of time."""
-        warm_up(self._work)
-        if self._work.settings.fluency != "none" and (
-            source == "edits" or not self._work.models.language_model().strong
-        ):
-            self._work.models.fluency()
-        if source == "llm" or (self._judged and steering.text):
-            self._work.models.language_model()
-
-    def _categories(self) -> tuple[list[Category], list[Category]]:
-        """All of them, and those to write for. Read afresh for each batch, as the analyst labels and mutes."""
-        session = self._work.session
-        everything = [
-            Category.read(session, finding)
-            for finding in list_findings(session, TOOL)
-            if finding.kind not in (CONTROL, VISUAL)
-        ]
-        wanted = [c for c in everything if (c.finding.id in self._only if self._only else not c.finding.muted)]
+    def _prepare(self, size: int) -> Batch:
+        """Read afresh for each batch, as the analyst steers, labels and mutes."""
+        work, state, args = self._work, self._state, self._args
+        steered = asdict(Steering(args.steer, args.avoid, args.stray)) | work.controls()
+        steering = Steering(**(state.plan["steering"] if state.plan else steered))
+        if asdict(steering) != state.steering:
+            # A writer that had run dry may have plenty for the new steering.
+            state.steering, state.empty_batches = asdict(steering), {}
+        categories = _categories_of_texts(work)
+        everything = [Examples(one, *examples_of(work.session, one.id, _MOST_EXAMPLES)) for one in categories]
+        chosen = self._only or {category.id for category in categories if not category.muted}
+        wanted = [examples for examples in everything if examples.category.id in chosen]
         if not wanted:
             raise InputError("There is no category to write for. Unmute one, or name one with --category.")
-        examples = [pair for category in wanted for pair in (*category.kept, *category.failures)]
-        fill_key_edits(self._work, examples, self._work.background if self._state.batch else self._work.progress)
-        return everything, wanted
+        shown = [pair for examples in wanted for pair in (*examples.kept, *examples.failures)]
+        fill_key_edits(work, shown, work.background if state.batch else work.progress)
+        kept = [pair for examples in everything for pair in examples.kept]
+        self._pool.steer(steering, sorted(kept, key=lambda pair: -pair.id))
+        takes_others = not self._only and not any(one.kind == Kind.OTHER and one.muted for one in categories)
+        rng = random.Random(f"{work.settings.seed} {state.batch} {sum(one.tally.size for one in categories)}")
+        return Batch(size, steering, everything, wanted, takes_others, rng)
 
-    def _from_model(
-        self,
-        size: int,
-        steering: Steering,
-        everything: list[Category],
-        wanted: list[Category],
-        rng: random.Random,
-    ) -> list[Draft]:
-        work, state = self._work, self._state
-        if state.plan is None:
-            by_id = {c.finding.id: c for c in wanted if c.finding.kind != OTHER} or {c.finding.id: c for c in wanted}
-            wasted = {int(category_id): slots for category_id, slots in state.wasted.items()}
-            slots = allot([category.finding for category in by_id.values()], size, wasted, rng)
-            orders = plan_orders(work, [by_id[category_id] for category_id in slots], steering, self._pool, rng)
-            orders = orders[: work.replies.affordable([request for _, request in orders])]
-            if not orders:
-                state.stopped = "tokens"
-                return []
-            state.plan = {
-                "steering": asdict(steering),
-                "slots": slots,
-                "orders": [(id_, asdict(request)) for id_, request in orders],
-            }
-            work.save_checkpoint("generate", asdict(state))
-        written = write_pairs(work, [(id_, Request(**request)) for id_, request in state.plan["orders"]], everything)
-        allowed = {category.finding.id for category in wanted}
-        if not self._only and not any(c.finding.kind == OTHER and c.finding.muted for c in everything):
-            allowed.add(standing_finding(work.session, TOOL, OTHER))
-        drafts = [draft for draft in written if draft.category_id in allowed and is_new(work, draft.texts)]
-        for category_id, slots_left in (
-            Counter(state.plan["slots"]) - Counter(draft.category_id for draft in drafts)
-        ).items():
-            state.wasted[str(category_id)] = state.wasted.get(str(category_id), 0) + slots_left
-        return drafts
+    def _store(self, pairs: list[Pair], controls: list[Pair], steering: Steering) -> None:
+        session = self._work.session
+        with session.change():
+            save_pairs(session, pairs + controls)
+            rehome_orphans(session)
+            if pairs:
+                on_domain = sum((pair.on_domain or 0) >= ON_DOMAIN for pair in pairs) if steering.text else None
+                failures = sum(pair.is_failure for pair in pairs)
+                save_batch(session, BatchOutcome(steering.text or None, len(pairs), failures, on_domain))
+                remember_text(session, steering.text)
+                session.record("steering", **asdict(steering))
+            self._state.save(self._work)

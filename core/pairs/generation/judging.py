@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categorizing.proposing import shown
-from multimon_core.pairs.queries import Pair
+from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.replies import yes_or_no
 from multimon_core.text.chat import Request
 

@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.scoring import Texts
+from multimon_core.pairs.pair import Texts
 
 # An edit may make a caption about 50 times less likely. Past that, most read like "skiing his bicycle".
 MOST_ADDED_SURPRISE = 4.0
 _FOR_EACH_ADDED_WORD = 2.0
+
+
+def load_filter(work: Work) -> None:
+    if work.settings.fluency != "none":
+        work.models.fluency()
 
 
 def make_sense(work: Work, pairs: Sequence[Texts]) -> list[bool]:

@@ -1,1 +1,1 @@
-"""Finding pairs in a corpus."""
+"""Category pairs in a corpus."""

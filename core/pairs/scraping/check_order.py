@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.feature_extraction import FeatureHasher
 from sklearn.linear_model import LogisticRegression
 
-from multimon_core.pairs.scoring import Texts
+from multimon_core.pairs.pair import Texts
 from multimon_core.text.words import family, stems
 
 _EXPLORING_SHARE = 0.25

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.scoring import Checker, Texts, similarities
+from multimon_core.pairs.pair import Texts
+from multimon_core.pairs.scoring import Checker, similarities
 from multimon_core.pairs.scraping.check_order import Changes, CheckOrder, Variety
 from multimon_core.pairs.scraping.memory import Confirmed, Outcome
 

@@ -2,7 +2,6 @@
 
 import time
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,12 +10,13 @@ from multimon_core.config.paths import check_target, replacing
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed_rows
+from multimon_core.pairs.jobs import EmbedArgs, SearchArgs
 from multimon_core.pairs.queries import has_pairs
+from multimon_core.pairs.results import Embedded, Searched
 from multimon_core.readers.corpus import Corpus, read_corpus
 from multimon_core.readers.npy import read_matrix
 from multimon_core.search.engines import find_pairs
 from multimon_core.search.files import SearchFiles
-from multimon_core.search.matches import DEFAULT_LIMIT
 
 
 def supplied_vectors(corpus: Corpus, path: Path) -> UnitRows:
@@ -30,18 +30,16 @@ def supplied_vectors(corpus: Corpus, path: Path) -> UnitRows:
     return UnitRows(matrix, str(path), corpus.rows)
 
 
-def embed_corpus(
-    work: Work, corpus: list[str], out: str, column: str | None = None, encoding: str = "utf-8", cache: bool = True
-) -> dict[str, Any]:
-    check_target(Path(out))
-    records = read_corpus(corpus, column, encoding, work.progress).records
+def embed(work: Work, args: EmbedArgs) -> Embedded:
+    check_target(Path(args.out))
+    records = read_corpus(args.corpus, args.column, args.encoding, work.progress).records
     work.progress.update("loading the encoder")
     encoder = work.models.encoder()
     encoder.load()
     started = time.perf_counter()
-    vectors = embed_rows(encoder, records, work.progress, cache)
+    vectors = embed_rows(encoder, records, work.progress, args.cache)
     seconds = time.perf_counter() - started
-    with replacing(Path(out)) as scratch, scratch.open("wb") as stream:
+    with replacing(Path(args.out)) as scratch, scratch.open("wb") as stream:
         header = {"descr": "<f4", "fortran_order": False, "shape": (len(vectors), vectors.dimension)}
         np.lib.format.write_array_header_1_0(stream, header)
         stream.writelines(block.tobytes() for _, block in vectors.blocks())
@@ -50,34 +48,19 @@ def embed_corpus(
     return {"texts": len(records), "dimension": encoder.dimension, "encoder": encoder.name, "seconds": seconds}
 
 
-def search_file(
-    work: Work,
-    vectors: str,
-    threshold: float,
-    engine: str = "auto",
-    out: str | None = None,
-    limit: int = DEFAULT_LIMIT,
-    cache: bool = True,
-) -> dict[str, Any]:
-    if out:
-        check_target(Path(out))
-    matrix, device = read_matrix(Path(vectors)), work.models.device()
-    device_pool, index_in = work.models.device_pool(), SearchFiles(str(Path(vectors).resolve())) if cache else None
+def search(work: Work, args: SearchArgs) -> Searched:
+    if args.out:
+        check_target(Path(args.out))
+    vectors = UnitRows(read_matrix(Path(args.vectors)), args.vectors)
+    device, devices, seed = work.models.device(), work.models.device_pool(), work.settings.seed
+    index_in = SearchFiles(str(Path(args.vectors).resolve())) if args.cache else None
     started = time.perf_counter()
     matches = find_pairs(
-        UnitRows(matrix, vectors),
-        threshold,
-        device,
-        engine,
-        limit,
-        work.settings.seed,
-        work.progress,
-        device_pool,
-        index_in,
+        vectors, args.threshold, device, args.engine, args.limit, seed, work.progress, devices, index_in
     )
     seconds = time.perf_counter() - started
-    if out:
-        with replacing(Path(out)) as scratch, scratch.open("wb") as stream:
+    if args.out:
+        with replacing(Path(args.out)) as scratch, scratch.open("wb") as stream:
             np.save(stream, matches.pairs)
     return {
         "count": matches.count,

@@ -8,16 +8,30 @@ import base64
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TypedDict
 
 import numpy as np
 
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.scoring import Texts
+from multimon_core.pairs.pair import Texts
+from multimon_core.store.sessions import Key
 from multimon_core.text.strings import digest
 
-_NAME = "last scrape"
 # A candidate's position, its `different`, and whether it had room under the caps.
 Confirmed = tuple[int, float, bool]
+
+
+class _Stored(TypedDict):
+    """Candidates go by a hash of their texts here."""
+
+    terms: str
+    floor: float
+    seen: str
+    confirmed: list[Confirmed]
+    failed: list[int]
+
+
+_LAST_SCRAPE = Key[_Stored]("last scrape")
 
 
 @dataclass
@@ -42,7 +56,7 @@ class ScrapeMemory:
         self._keys = np.frombuffer(b"".join(hashes), dtype="<i8")
 
     def recall(self) -> Outcome:
-        earlier = self._session.get(_NAME)
+        earlier = self._session.get(_LAST_SCRAPE)
         if not earlier or earlier["terms"] != self._terms:
             return Outcome()
         position = {key: number for number, key in enumerate(self._keys.tolist())}
@@ -57,11 +71,11 @@ class ScrapeMemory:
     def store(self, outcome: Outcome) -> None:
         """`outcome.confirmed` has the best first."""
         keys = self._keys.tolist()
-        record = {
+        record: _Stored = {
             "terms": self._terms,
             "floor": min(self._cosines, default=1),
             "seen": base64.b64encode(self._keys.tobytes()).decode(),
             "confirmed": [(keys[position], score, varied) for position, score, varied in outcome.confirmed],
             "failed": [keys[position] for position in outcome.failed],
         }
-        self._session.set(_NAME, record)
+        self._session.set(_LAST_SCRAPE, record)

@@ -1,18 +1,19 @@
-"""Finding pairs in a corpus that embed alike and mean different things."""
+"""Category pairs in a corpus that embed alike and mean different things."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from multimon_core.config.paths import file_sha256
-from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed_rows
 from multimon_core.pairs.corpora import set_corpus
 from multimon_core.pairs.domain import on_domain, topic_vectors
-from multimon_core.pairs.queries import Pair, get_pairs, rerank, save_pairs, select_pairs
-from multimon_core.pairs.scoring import Checker, Texts, describe, priority
+from multimon_core.pairs.jobs import ScrapeArgs
+from multimon_core.pairs.pair import Pair, Source, Texts
+from multimon_core.pairs.queries import get_pairs, labelled_as, rerank, save_pairs
+from multimon_core.pairs.results import PairsResult
+from multimon_core.pairs.scoring import Checker, describe, priority
 from multimon_core.pairs.scraping.confirming import Candidates, by_paper_rule, by_verifier
 from multimon_core.pairs.scraping.corpus_vectors import supplied_vectors
 from multimon_core.pairs.scraping.memory import Confirmed, ScrapeMemory
@@ -21,31 +22,20 @@ from multimon_core.pairs.steering import Steering, remember_text
 from multimon_core.readers.corpus import read_corpus
 from multimon_core.search.engines import find_pairs
 from multimon_core.search.files import SearchFiles
-from multimon_core.store.labels import REJECT
+from multimon_core.settings import Rule
+from multimon_core.store.cases import Label
 from multimon_core.text.words import family
 
 MAX_CANDIDATES = 200_000
 
 
-def scrape(
-    work: Work,
-    corpus: list[str],
-    column: str | None = None,
-    encoding: str = "utf-8",
-    embeddings: str | None = None,
-    threshold: float = 0.9,
-    top: int = 150,
-    steer: str = "",
-    engine: str = "auto",
-) -> dict[str, Any]:
+def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
     """Pairs are stored as they are confirmed.
 
     Run again, it embeds, searches and verifies only what is new, and adds nothing twice.
     """
-    if top < 1:
-        raise InputError("--top is at least 1.")
-    steer = Steering(steer).text
-    read = read_corpus(corpus, column, encoding, work.progress)
+    steer, embeddings = Steering(args.steer).text, args.embeddings
+    read = read_corpus(args.corpus, args.column, args.encoding, work.progress)
     vectors = supplied_vectors(read, Path(embeddings)) if embeddings else None
     work.progress.update("loading models")
     check_models(work)
@@ -60,7 +50,16 @@ def scrape(
     device, device_pool = work.models.device(), work.models.device_pool()
     saved = SearchFiles(str(work.session.store.path), work.session.id)
     matches = find_pairs(
-        vectors, threshold, device, engine, MAX_CANDIDATES, work.settings.seed, work.progress, device_pool, saved, saved
+        vectors,
+        args.threshold,
+        device,
+        args.engine,
+        MAX_CANDIDATES,
+        work.settings.seed,
+        work.progress,
+        device_pool,
+        saved,
+        saved,
     )
     del vectors
 
@@ -68,7 +67,9 @@ def scrape(
     sha256 = read.sha256()
     set_corpus(work.session, sha256, read.texts)
     vectors_hash = file_sha256(Path(embeddings)) if embeddings else None
-    work.session.record("corpus", sources=corpus, texts=len(read.texts), sha256=sha256, embeddings_sha256=vectors_hash)
+    work.session.record(
+        "corpus", sources=args.corpus, texts=len(read.texts), sha256=sha256, embeddings_sha256=vectors_hash
+    )
     remember_text(work.session, steer)
 
     candidates = _without_rejected(
@@ -77,7 +78,7 @@ def scrape(
     if steer and candidates.texts:
         candidates.on_domain = _on_domain(work, candidates.texts, steer)
     checker = Checker(work)
-    ids = _confirm(work, checker, candidates, steer, top) if candidates.texts else []
+    ids = _confirm(work, checker, candidates, steer, args.top) if candidates.texts else []
     if not ids:
         work.progress.note(
             f"No pair was confirmed among {matches.count:,} candidates. Lower --threshold, or add texts."
@@ -95,7 +96,7 @@ def scrape(
 def _confirm(work: Work, checker: Checker, candidates: Candidates, steer: str, top: int) -> list[int]:
     """The ids of the best pairs, best first."""
     memory = ScrapeMemory(work, steer, candidates.texts, candidates.cosines)
-    outcome, paper = memory.recall(), work.settings.rule == "paper"
+    outcome, paper = memory.recall(), work.settings.rule == Rule.PAPER
     rounds = (
         by_paper_rule(work, checker, candidates, top) if paper else by_verifier(work, checker, candidates, top, outcome)
     )
@@ -116,7 +117,7 @@ def _confirm(work: Work, checker: Checker, candidates: Candidates, steer: str, t
 
 
 def _without_rejected(work: Work, texts: list[Texts], cosines: list[float]) -> Candidates:
-    rejected = {pair.family for pair in select_pairs(work.session, "label = ?", [REJECT])}
+    rejected = {pair.family for pair in labelled_as(work.session, Label.REJECT)}
     kept = [position for position, pair in enumerate(texts) if not rejected or family(*pair) not in rejected]
     return Candidates([texts[position] for position in kept], [cosines[position] for position in kept])
 
@@ -130,7 +131,7 @@ def _on_domain(work: Work, pairs: list[Texts], steer: str) -> list[float]:
 
 def _pair(work: Work, candidates: Candidates, steer: str, position: int, different: float, varied: bool) -> Pair:
     pair = describe(work, candidates.texts[position], candidates.cosines[position], different)
-    pair.source, pair.steer = "scraped", steer or None
+    pair.source, pair.steer = Source.SCRAPED, steer or None
     pair.on_domain = candidates.on_domain[position] if candidates.on_domain else None
     pair.priority = priority(pair, varied)
     return pair

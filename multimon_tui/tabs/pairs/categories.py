@@ -1,52 +1,45 @@
 """Shaping the categories."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 
 from multimon_core.errors import InputError
 from multimon_core.pairs import curation
-from multimon_core.pairs.queries import TOOL
-from multimon_core.store.findings import CONTROL, Finding
+from multimon_core.pairs.categories import Category, Kind
 from multimon_core.text.strings import inert
+from multimon_tui.tabs.pairs.screen import PairsScreen
 from multimon_tui.triage.dialogs import Choice, Field, Form, Outcome, Picker
 from multimon_tui.triage.labelling import selection, write
 
-if TYPE_CHECKING:
-    from multimon_tui.tabs.pairs.screen import PairsScreen
 
-
-def _current(screen: "PairsScreen") -> Finding:
-    """The chosen category or, under All, that of the pair under the cursor."""
-    pair = screen.cases.current if screen.focused is not screen.categories else None
-    own = (finding for finding in screen.categories.items if pair and finding.id == pair.category_id)
-    if finding := screen.categories.current or next(own, None):
+def _current(screen: PairsScreen) -> Category:
+    if finding := screen.categories.chosen_or_of(screen.cases.current):
         return finding
     raise InputError("Choose a category first, with [ and ].")
 
 
-def _pick(screen: "PairsScreen", title: str, targets: list[Finding | None], then: Callable[..., Outcome]) -> Outcome:
-    def draw(target: Finding | None) -> Text:
+def _pick(screen: PairsScreen, title: str, targets: list[Category | None], then: Callable[..., Outcome]) -> Outcome:
+    def draw(target: Category | None) -> Text:
         return Text(inert(target.name) if target else "A new category…")
 
-    targets = [target for target in targets if target is None or target.kind != CONTROL]
+    targets = [target for target in targets if target is None or target.kind != Kind.CONTROL]
     return screen.app.ask(Picker(title, lambda: targets, draw, [Choice("enter", "choose", then)]))
 
 
-def reword(screen: "PairsScreen") -> Outcome:
+def reword(screen: PairsScreen) -> Outcome:
     finding = _current(screen)
     fields = [Field("Name", finding.name), Field("Description", finding.description)]
     return screen.app.ask(
-        Form("Rename or rewrite", fields, lambda *wording: curation.reword(screen.session, TOOL, finding, *wording))
+        Form("Rename or rewrite", fields, lambda *wording: curation.reword(screen.session, finding, *wording))
     )
 
 
-def add(screen: "PairsScreen", with_selection: bool = False) -> Outcome:
+def add(screen: PairsScreen, with_selection: bool = False) -> Outcome:
     ids = selection(screen) if with_selection else ()
 
     def submit(name: str, description: str) -> None:
-        curation.add(screen.session, TOOL, name, description, ids)
+        curation.add(screen.session, name, description, ids)
         _moved(screen, len(ids), name)
 
     fields = [Field("Name"), Field("Description", "", "precise enough for a language model to write more")]
@@ -55,10 +48,10 @@ def add(screen: "PairsScreen", with_selection: bool = False) -> Outcome:
     )
 
 
-def move(screen: "PairsScreen") -> Outcome:
+def move(screen: PairsScreen) -> Outcome:
     ids = selection(screen)
 
-    async def move_to(target: Finding) -> None:
+    async def move_to(target: Category) -> None:
         await write(screen, "Moving", len(ids), lambda session: curation.move(session, ids, target))
         _moved(screen, len(ids), target.name)
 
@@ -70,15 +63,15 @@ def move(screen: "PairsScreen") -> Outcome:
     )
 
 
-def _moved(screen: "PairsScreen", count: int, name: str) -> None:
+def _moved(screen: PairsScreen, count: int, name: str) -> None:
     screen.status.say(f"Moved {count:,} to {name}." if count else f"Added {name}.")
     screen.cases.select()
 
 
-def merge(screen: "PairsScreen") -> Outcome:
+def merge(screen: PairsScreen) -> Outcome:
     source = _current(screen)
 
-    async def merge_into(target: Finding) -> None:
+    async def merge_into(target: Category) -> None:
         await write(screen, "Merging", source.tally.size, lambda session: curation.merge(session, source, target))
         screen.status.say(f"Merged {source.name} into {target.name}.")
 
@@ -87,7 +80,7 @@ def merge(screen: "PairsScreen") -> Outcome:
     )
 
 
-def mute(screen: "PairsScreen") -> None:
+def mute(screen: PairsScreen) -> None:
     finding = _current(screen)
     curation.mute(screen.session, finding, not finding.muted)
     screen.status.say(f"{finding.name} gets {'new pairs again' if finding.muted else 'no new pairs'}.")

@@ -1,4 +1,4 @@
-"""The commands of the main job."""
+"""The commands of the Pairs tool."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,89 +7,80 @@ import click
 
 from multimon_core.api import Multimon, Result
 from multimon_core.errors import InputError
-from multimon_core.jobs import queue
-from multimon_core.store.jobs import ACTIVE
-from multimon_tui.headless import flags as options
-from multimon_tui.headless.views import show_fields, show_job, show_pairs
-
-
-def do(multimon: Multimon, kind: str, detach: bool = False, **arguments: Any) -> Result:
-    if not detach:
-        return multimon.job(kind, **arguments)
-    return detached(multimon, queue.create_job(multimon.session, kind, arguments, multimon.settings))
-
-
-def detached(multimon: Multimon, job_id: int) -> Result:
-    queue.Launcher(multimon.store).ensure()
-    return {"job": job_id}
-
-
-@click.command()
-@options.together(
-    options.corpus, options.steer, options.scraping, options.scoring, options.language_model, options.detach
-)
-@options.headless(show_job)
-def scrape(multimon: Multimon, **arguments: Any) -> Result:
-    """Find pairs that embed alike and mean different things."""
-    return do(multimon, "scrape", **arguments)
-
-
-@click.command()
-@click.argument("table", metavar="PAIRS", type=options.FILE)
-@options.together(options.encoding, options.scoring)
-@options.headless(show_pairs)
-def score(multimon: Multimon, **arguments: Any) -> Result:
-    """Import and score a table with text_a and text_b, or an export."""
-    return multimon.job("score", **arguments)
-
-
-@click.command()
-@options.together(options.scoring, options.language_model, options.detach)
-@options.headless(show_job)
-def categorize(multimon: Multimon, **arguments: Any) -> Result:
-    """Sort the session's pairs into named categories."""
-    return do(multimon, "categorize", **arguments)
-
-
-@click.command()
-@options.together(options.steer, options.generating, options.scoring, options.language_model, options.detach)
-@options.headless(show_job)
-def generate(multimon: Multimon, **arguments: Any) -> Result:
-    """Write, score and store new pairs for each category."""
-    return do(multimon, "generate", **arguments)
-
-
-@click.command()
-@options.together(
-    options.corpus, options.steer, options.scraping, options.generating, options.scoring, options.language_model
-)
-@options.detach
-@options.headless(show_job)
-def run(multimon: Multimon, **arguments: Any) -> Result:
-    """Scrape, categorize and generate."""
-    return do(multimon, "run", **arguments)
-
-
-@click.command()
-@options.together(options.scoring, options.detach)
-@options.headless(show_job)
-def gaps(multimon: Multimon, **arguments: Any) -> Result:
-    """Probe the known kinds of failure that captions rarely hold."""
-    return do(multimon, "gaps", **arguments)
+from multimon_core.pairs import control, jobs
+from multimon_core.pairs.tool import TOOL
+from multimon_tui.headless import flags
+from multimon_tui.headless.commands import export_command, headless, job_command
+from multimon_tui.headless.output import TerminalProgress, print_result, say
+from multimon_tui.tabs.pairs import views
+from multimon_tui.tabs.pairs.category_commands import categories
+from multimon_tui.tabs.pairs.launch import demo, open_app
 
 
 @click.command()
 @click.argument("text", required=False)
-@options.steering_controls
-@options.headless(show_fields)
+@flags.argument_flags(jobs.WithControls)
+@headless()
 def steer(multimon: Multimon, **changes: Any) -> Result:
     """Steer the running generation, from its next batch."""
-    job = queue.generation(multimon.session)
-    if job is None or job.state not in ACTIVE:
+    job = control.generation(multimon.session)
+    if job is None or not job.active:
         raise InputError("Nothing is generating in this session. Start with `multimon generate --detach --steer TEXT`.")
-    steering = replace(queue.steering_of(job), **changes)
-    queue.steer(multimon.session, job, steering)
+    steering = replace(control.current_steering(multimon.session), **changes)
+    control.steer(multimon.session, steering)
     return {"job": job.id, "steer": steering.text, "avoid": steering.avoid, "stray": steering.stray}
 
 
-COMMANDS = (scrape, score, categorize, generate, run, gaps, steer)
+@click.command(epilog=f"A filter reads like: {TOOL.filters.syntax}")
+@flags.filtered
+@click.option("--like", type=flags.ID, help="List the pairs nearest to this one instead.")
+@click.option("--learn", "relearn", is_flag=True, help="First learn the order from the labels so far.")
+@headless(views.show_pairs)
+def pairs(
+    multimon: Multimon, relearn: bool, query: tuple[str, ...] = (), limit: int | None = None, like: int | None = None
+) -> Result:
+    """List the pairs that a filter matches, the best first."""
+    if relearn:
+        multimon.learn()
+    if like:
+        return multimon.job(jobs.SIMILAR.name, case_id=like, count=limit or None)
+    return {"pairs": multimon.pairs(" ".join(query), limit)}
+
+
+@click.command(help=jobs.CHECK.help)
+@flags.argument_flags(jobs.CheckArgs)
+@headless(views.show_check, jobs.CHECK.settings)
+def check(multimon: Multimon, table: str, **arguments: Any) -> Result:
+    return multimon.check(table, **arguments)
+
+
+@click.command()
+@flags.together(flags.argument_flags(jobs.WithCorpus), flags.common)
+def corpus(db: str | None, session: str | None, as_json: bool, **values: Any) -> None:
+    """Print the distinct texts that a scrape would use. Loads no model."""
+    from multimon_core.readers.corpus import read_corpus
+
+    def show(result: Result) -> None:
+        for text in result["texts"]:
+            say(text)
+
+    args = jobs.WithCorpus(**flags.split_settings(values)[1])
+    with TerminalProgress() as progress:
+        read = read_corpus(args.corpus, args.column, args.encoding, progress)
+    print_result({"texts": list(read.texts) if as_json else read.texts, "records": len(read.records)}, as_json, show)
+
+
+COMMANDS = (
+    demo,
+    open_app,
+    *(job_command(kind, views.show_job) for kind in (jobs.RUN, jobs.SCRAPE, jobs.CATEGORIZE, jobs.GENERATE, jobs.GAPS)),
+    steer,
+    pairs,
+    categories,
+    job_command(jobs.SCORE, views.show_pairs, detach=False),
+    export_command(TOOL, views.show_export),
+    check,
+    job_command(jobs.COMPARE, views.show_comparison, detach=False),
+    corpus,
+    *(job_command(kind, detach=False) for kind in (jobs.CALIBRATE, jobs.EMBED, jobs.SEARCH)),
+)

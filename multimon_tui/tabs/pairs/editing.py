@@ -1,32 +1,29 @@
 """Working on single pairs."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
 
 from multimon_core.errors import InputError
-from multimon_core.pairs.queries import IMAGES, Pair
+from multimon_core.pairs.jobs import SCORE_TYPED, SIMILAR, WARM, ScoreTypedArgs, SimilarArgs
+from multimon_core.pairs.pair import Pair, Source
+from multimon_core.pairs.results import PairsResult
+from multimon_tui.tabs.pairs.screen import PairsScreen
 from multimon_tui.triage.dialogs import Field, Form, Outcome
 from multimon_tui.triage.labelling import current_case, show_whole
 from multimon_tui.triage.navigation import zoom
 
-if TYPE_CHECKING:
-    from multimon_tui.tabs.pairs.screen import PairsScreen
 
-_NEIGHBOURS = 50
-
-
-def _pair_of_texts(screen: "PairsScreen") -> Pair:
-    if (pair := current_case(screen)).source == IMAGES:
+def _pair_of_texts(screen: PairsScreen) -> Pair:
+    if (pair := current_case(screen)).source == Source.IMAGES:
         raise InputError("That needs a pair of texts, and these are images.")
     return pair
 
 
-def edit(screen: "PairsScreen", blank: bool = False) -> Outcome:
+def edit(screen: PairsScreen, blank: bool = False) -> Outcome:
     """The edited pair is a new one, so the original and its label stay."""
     pair = None if blank else _pair_of_texts(screen)
     category = (pair.category if pair else screen.categories.current and screen.categories.current.name) or ""
 
-    def scored(result: dict[str, Any]) -> None:
+    def scored(result: PairsResult) -> None:
         (new,) = result["pairs"]
         screen.status.say(f"Scored: {'a failure' if new['is_failure'] else 'not a failure'}.")
         screen.cases.insert(new["id"])
@@ -34,30 +31,30 @@ def edit(screen: "PairsScreen", blank: bool = False) -> Outcome:
     def submit(first: str, second: str) -> None:
         if not (first.strip() and second.strip()):
             raise InputError("A pair needs two texts. Tab moves to the other.")
-        screen.enqueue("score-typed", scored, pairs=[[first, second]], category=category)
+        screen.enqueue(SCORE_TYPED, ScoreTypedArgs(pairs=((first, second),), category=category), scored)
         screen.status.say("Scoring…", 120)
 
-    screen.enqueue("warm")
+    screen.enqueue(WARM)
     texts = pair.texts if pair else ("", "")
     return screen.app.ask(
         Form("Edit the pair" if pair else "A new pair", [Field("A", texts[0]), Field("B", texts[1])], submit)
     )
 
 
-def more_like_this(screen: "PairsScreen") -> None:
+def more_like_this(screen: PairsScreen) -> None:
     pair = _pair_of_texts(screen)
 
-    def found(result: dict[str, Any]) -> None:
+    def found(result: PairsResult) -> None:
         screen.status.say("Esc goes back to the whole list.")
         ids = (pair.id, *(neighbour["id"] for neighbour in result["pairs"]))
         screen.cases.show(replace(screen.cases.view, ids=ids), at=pair.id)
 
-    screen.enqueue("similar", found, case_id=pair.id, count=_NEIGHBOURS)
+    screen.enqueue(SIMILAR, SimilarArgs(case_id=pair.id), found)
     screen.status.say("Looking for pairs like this…", 120)
 
 
-def open_row(screen: "PairsScreen") -> Outcome:
-    if screen.focused is screen.categories or current_case(screen).source == IMAGES:
+def open_row(screen: PairsScreen) -> Outcome:
+    if screen.focused is screen.categories or current_case(screen).source == Source.IMAGES:
         zoom(screen)
         return None
     return show_whole(screen)

@@ -4,23 +4,19 @@ from pathlib import PurePath
 
 from rich.text import Text
 
-from multimon_core.pairs.queries import FOLDED, IMAGES, Pair
+from multimon_core.pairs.pair import Flag, Hidden, Pair, Source
 from multimon_core.text.strings import inert
-from multimon_core.text.words import Span, changed_spans, lined_up
-from multimon_tui.figures import score
-from multimon_tui.widgets.pane import KEEP_MARKS, label_mark, remarks
+from multimon_core.text.words import changed_spans, lined_up
+from multimon_tui.figures import joined, score
+from multimon_tui.widgets.pane import KEEP_MARKS, label_mark, marked, remarks, tags
 
 _OLD, _NEW = "bold yellow", "bold cyan"
+_FLAG_WORDS: dict[str, str] = {
+    Flag.SAME_TOKENS: "the tokenizer gives both the same tokens",
+    Flag.TRUNCATED: "truncated: the encoder reads only a part",
+}
 _SIDE_BY_SIDE_WIDTH = 110
 _ROOM_AFTER_A_CHANGE = 8
-
-
-def marked(text: str, spans: list[Span], style: str) -> Text:
-    text, result, position = inert(text), Text(), 0
-    for start, end in spans:
-        result.append(text[position:start]).append(f"[{text[start:end]}]", style)
-        position = end
-    return result.append(text[position:])
 
 
 def both_marked(pair: Pair) -> tuple[Text, Text]:
@@ -33,9 +29,15 @@ def merged(pair: Pair) -> Text:
     first, second, result, position = inert(pair.text_a), inert(pair.text_b), Text(), 0
     for (start, end), (other_start, other_end) in lined_up(*pair.texts):
         old, new = first[start:end], second[other_start:other_end]
-        result.append(first[position:start] + " " * (start == end > 0))
-        result.append(f"[{old} ↔ " if old and new else f"[−{old}" if old else "[+", _OLD if old else _NEW)
-        result.append(f"{new}]", _NEW if new else _OLD).append(" " * (end == 0))
+        result.append(first[position:start])
+        if start == end > 0:
+            result.append(" ")
+        if old and new:
+            result.append(f"[{old} ↔ ", _OLD).append(f"{new}]", _NEW)
+        else:
+            result.append(f"[−{old}]" if old else f"[+{new}]", _OLD if old else _NEW)
+        if end == 0:
+            result.append(" ")
         position = end
     return result.append(first[position:])
 
@@ -59,15 +61,14 @@ def _reads_as_one(pair: Pair, room: int) -> bool:
 
 
 def pair_row(pair: Pair, width: int) -> Text:
+    has_twins = pair.folded and pair.hidden != Hidden.FOLDED
     line = Text.assemble(
         label_mark(KEEP_MARKS, pair.label, pair.guess),
         (f"{score(pair.similarity, 3)} ", "" if pair.is_failure else "dim"),
+        tags({"·": not pair.is_failure, "!": pair.flags, "*": pair.note, f"+{pair.folded}": has_twins}),
     )
-    tags = "·" * (not pair.is_failure) + "!" * bool(pair.flags) + "*" * bool(pair.note)
-    tags += f"+{pair.folded}" if pair.folded and pair.hidden != FOLDED else ""
-    line.append(f"{tags} " * bool(tags), "magenta")
     room = width - line.cell_len
-    if pair.source == IMAGES:
+    if pair.source == Source.IMAGES:
         return line + Text(inert(" ↔ ".join(PurePath(name.rpartition("::")[2]).name for name in pair.texts)))
     if width < _SIDE_BY_SIDE_WIDTH and _reads_as_one(pair, room):
         return line + _cropped(merged(pair), room)
@@ -88,14 +89,13 @@ def pair_detail(pair: Pair, twins: list[Pair]) -> Text:
     origin = [pair.category or "not sorted yet", pair.source, f"“{pair.steer}”" if pair.steer else ""]
     facts = [
         "" if pair.is_failure else "not a failure",
-        "the tokenizer gives both the same tokens" * ("same-tokens" in pair.flags),
-        "truncated: the encoder reads only a part" * ("truncated" in pair.flags),
+        *(_FLAG_WORDS[flag] for flag in pair.flags),
         "" if pair.matters is None else f"model's guess: {'matters' if pair.matters else 'may not matter'} here",
     ]
     lines = [Text.assemble(("A: ", "dim"), first), Text.assemble(("B: ", "dim"), second), Text(alike), Text(different)]
-    if pair.source == IMAGES:
+    if pair.source == Source.IMAGES:
         lines = [Text(f"{alike} · to the reference {score(1 - pair.different)}")]
     lines += filter(None, [remarks(pair, KEEP_MARKS, None, *facts)])
-    lines.append(Text(inert(" · ".join(filter(None, origin))), "dim"))
+    lines.append(Text(inert(joined(*origin)), "dim"))
     lines += [Text(inert(f"folded: {twin.text_a} ↔ {twin.text_b}"), "dim") for twin in twins]
     return Text("\n").join(lines)

@@ -4,23 +4,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rich.console import RenderableType
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from multimon_core.jobs import queue
-from multimon_core.pairs.queries import IMAGES, Pair, folded_twins, get_pairs
-from multimon_core.settings import Settings
-from multimon_core.store.images import images_of_pair
+from multimon_core.pairs.control import current_steering, generation
+from multimon_core.pairs.jobs import LEARN
+from multimon_core.pairs.pair import Pair, Source
+from multimon_core.pairs.queries import folded_twins, images_of_pair
+from multimon_core.pairs.tool import TOOL
 from multimon_core.store.sessions import Session
-from multimon_core.store.views import View
 from multimon_tui.figures import short_name
 from multimon_tui.tabs.pairs.category_list import CategoryList, category_detail
-from multimon_tui.tabs.pairs.generation import current_steering, steer_with
+from multimon_tui.tabs.pairs.generation import steer_with
 from multimon_tui.tabs.pairs.rows import pair_detail, pair_row
 from multimon_tui.tabs.pairs.steering_pane import SteeringPane
-from multimon_tui.triage.keys import PAIRS
-from multimon_tui.triage.screen import Place, TriageScreen, bindings_of
-from multimon_tui.widgets.case_list import CaseList
+from multimon_tui.triage.screen import TriageScreen
 from multimon_tui.widgets.pane import set_title
 from multimon_tui.widgets.picture_view import PictureView
 
@@ -28,8 +27,7 @@ _LABELS_BETWEEN_LESSONS = 5
 
 
 class PairsScreen(TriageScreen[Pair]):
-    SECTIONS = PAIRS
-    BINDINGS = bindings_of(PAIRS)
+    TOOL = TOOL
     NOUN = "pair"
     LEGEND = (
         "In the list: ✓ kept, ✗ rejected, ○ off-topic, and with ? a guess. · not a failure, ! flagged, * has a note, "
@@ -56,9 +54,9 @@ class PairsScreen(TriageScreen[Pair]):
         "steer": (("Enter", "generate for this"), ("↑↓", "earlier texts"), ("Esc", "back")),
     }
 
-    def __init__(self, session: Session, place: Place | None = None) -> None:
-        self.categories = CategoryList(session)
-        super().__init__(self.categories, CaseList(session, View(), get_pairs, pair_row), place)
+    def __init__(self, session: Session) -> None:
+        self.groups = self.categories = CategoryList(session)
+        super().__init__(session)
         self.steering = SteeringPane(session, self._steering_entered, "steering")
         self._pictures = PictureView(), PictureView()
         self._labels_since_learning = 0
@@ -77,15 +75,22 @@ class PairsScreen(TriageScreen[Pair]):
         yield self.status
         yield self._hints
 
+    def focus_steering(self) -> None:
+        self.set_focus(self.steering.input)
+        self.steering.input.select_all()
+
     def labelled(self, count: int) -> None:
         self._labels_since_learning += count
         if self._labels_since_learning >= _LABELS_BETWEEN_LESSONS and self.settings.learn:
             self._labels_since_learning = 0
-            self.enqueue("learn")
+            self.enqueue(LEARN)
 
     def _draw_jobs(self) -> None:
         super()._draw_jobs()
-        self.steering.show(current_steering(self.session), queue.generation(self.session))
+        self.steering.show(current_steering(self.session), generation(self.session))
+
+    def row(self, case: Pair, width: int) -> Text:
+        return pair_row(case, width)
 
     def whole(self, case: Pair) -> RenderableType:
         return pair_detail(case, folded_twins(self.session, case))
@@ -103,12 +108,13 @@ class PairsScreen(TriageScreen[Pair]):
         return "No pairs yet. Ctrl+N scrapes a corpus, a adds a pair of your own, and P probes known kinds of failure."
 
     def _summary(self) -> tuple[str, str]:
-        encoder = self.session.settings.get("encoder") or self.app.flags.get("encoder") or Settings.encoder
+        # The session's pairs were scored by its own encoder, whatever the next job would use.
+        encoder = self.session.settings.get("encoder") or self.settings.encoder
         return f"{self.categories.kept:,} kept", short_name(encoder)
 
     def _draw_detail(self, position: str) -> None:
-        tried = any(finding.tally.tried for finding in self.categories.items)
-        set_title(self.categories, "Categories", "new pairs that fail" * tried)
+        tried = any(finding.rate["n"] for finding in self.categories.items)
+        set_title(self.categories, "Categories", "new pairs that fail" if tried else "")
         pair, finding = self.cases.current, self.categories.current
         if self.focused is self.categories and finding:
             self.describe("Category", category_detail(finding))
@@ -116,7 +122,7 @@ class PairsScreen(TriageScreen[Pair]):
             self.describe(f"{position} · id {pair.id}", pair_detail(pair, folded_twins(self.session, pair)))
         else:
             self.describe()
-        images = images_of_pair(self.session.store, pair.id) if pair and pair.source == IMAGES else []
+        images = images_of_pair(self.session, pair.id) if pair and pair.source == Source.IMAGES else []
         pictures = [image.picture for image in images]
         self.set_class(bool(pictures), "pictured")
         self.set_class(self.zoomed and bool(pictures), "zoomed")

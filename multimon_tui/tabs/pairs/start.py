@@ -1,6 +1,37 @@
 """Choosing a corpus, and starting the main job on it."""
 
-def corpus_picker(app: "MultimonApp", folder: Path) -> Picker:
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from multimon_core.config.options import Option
+from multimon_core.errors import InputError
+from multimon_core.pairs.control import DEMO, DEMO_SESSION, begin_run
+from multimon_core.pairs.jobs import RunArgs
+from multimon_core.pairs.pair import NAME
+from multimon_core.readers.downloads import NAMED_CORPORA, is_named
+from multimon_core.readers.files import ending
+from multimon_core.readers.tables import TABLE_ENDINGS
+from multimon_core.settings import resolve
+from multimon_core.store.sessions import unused_name
+from multimon_core.text.strings import inert, storable
+from multimon_tui.triage import forms
+from multimon_tui.triage.dialogs import Entry, Form, Outcome, Picker, menu
+from multimon_tui.triage.host import Host
+
+_SETTINGS = ("encoder", "llm", "llm_url")
+
+
+def run_demo(app: Host) -> Outcome:
+    return app.show_tab(begin_run(app.store, DEMO_SESSION, DEMO, app.flags), NAME)
+
+
+def choose_corpus(app: Host) -> Outcome:
+    return app.ask(corpus_picker(app, Path.cwd()))
+
+
+def corpus_picker(app: Host, folder: Path) -> Picker:
     def choose(source: Path | str) -> Callable[[], Outcome]:
         browsing = isinstance(source, Path) and source.is_dir()
         return lambda: app.ask(corpus_picker(app, Path(source)) if browsing else corpus_form(app, str(source)))
@@ -11,11 +42,12 @@ def corpus_picker(app: "MultimonApp", folder: Path) -> Picker:
         )
     except OSError as error:
         raise InputError(f"Cannot list {folder}: {error.strerror}.") from None
-    entries: list[Entry] = [("Type a path", "", choose("")), ("../", "", choose(folder.parent))]
-    found = [(is_file, name) for is_file, name in found if _may_hold_a_corpus(is_file, name)]
-    entries += [(name + "/" * (not is_file), "", choose(folder / name)) for is_file, name in found]
-    entries += [(name, "downloads the official files", choose(name)) for name in NAMED_CORPORA]
-    return _menu(f"Corpus · {folder}", entries, closes=True)
+    entries = [Entry("Type a path", choose("")), Entry("../", choose(folder.parent))]
+    for is_file, name in found:
+        if _may_hold_a_corpus(is_file, name):
+            entries.append(Entry(name if is_file else f"{name}/", choose(folder / name)))
+    entries += [Entry(name, choose(name), "downloads the official files") for name in NAMED_CORPORA]
+    return menu(f"Corpus · {folder}", entries)
 
 
 def _may_hold_a_corpus(is_file: bool, name: str) -> bool:
@@ -24,24 +56,17 @@ def _may_hold_a_corpus(is_file: bool, name: str) -> bool:
     return ending(Path(name)) in (".txt", *TABLE_ENDINGS) and not name.endswith(".manifest.json")
 
 
-def corpus_form(app: "MultimonApp", source: str) -> Form:
-    defaults = resolve(app.flags)
+def corpus_form(app: Host, source: str) -> Form:
+    def submit(typed: dict[str, Any]) -> Outcome:
+        args = RunArgs(corpus=typed["corpus"], steer=typed["steer"], column=typed["column"])
+        if folders := [corpus for corpus in args.corpus if not is_named(corpus) and Path(corpus).expanduser().is_dir()]:
+            raise InputError(f"{folders[0]} is not a file. Give a path, or coco or snli.")
+        stem = inert(storable(Path(args.corpus[0]).name.partition(".")[0]))[:80]
+        name = typed["session"] or unused_name(app.store, stem or "corpus")
+        flags = app.flags | {setting: typed[setting] for setting in _SETTINGS if typed[setting]}
+        resolve(flags)
+        return app.show_tab(begin_run(app.store, name, args, flags), NAME)
 
-    def submit(corpus: str, steer: str, encoder: str, llm: str, url: str, column: str, session: str) -> Outcome:
-        if not is_named(corpus) and not Path(corpus).expanduser().is_file():
-            raise InputError(f"{corpus or 'The corpus'} is not a file. Give a path, or coco or snli.")
-        flags = {"encoder": encoder or None, "llm": llm or None, "llm_url": url or None}
-        resolve(app.flags | flags)
-        name = session or unused_name(app.store, inert(storable(Path(corpus).name.partition(".")[0]))[:80] or "corpus")
-        return app.open_session(name, {"corpus": [corpus], "steer": steer, "column": column or None}, flags)
-
-    fields = [
-        Field("Corpus", source, "a path, coco or snli"),
-        Field("Subdomain", "", "optional, such as self-driving cars"),
-        Field("Encoder", defaults.encoder),
-        Field("Language model", defaults.llm, "local, local:ID, openai:MODEL or none"),
-        Field("Its server", defaults.llm_url, "only for a compatible server"),
-        Field("Column", "", "only if it is not obvious"),
-        Field("Session", "", "a new one, named after the corpus"),
-    ]
-    return Form("Scrape a corpus", fields, submit)
+    session = Option(name="session", default=None, hint="a new one, named after the corpus")
+    options = [*forms.declared(RunArgs, ["corpus", "steer", *_SETTINGS, "column"]), session]
+    return forms.option_form("Scrape a corpus", options, vars(resolve(app.flags)) | {"corpus": source}, submit)

@@ -10,7 +10,7 @@ from textual.containers import Vertical
 from textual.strip import Strip
 
 from multimon_core.pairs.steering import Steering, earlier_texts, recent_batches
-from multimon_core.store.jobs import ACTIVE, CANCELLED, Job
+from multimon_core.store.jobs import Job, State
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
 from multimon_tui.figures import score
@@ -56,24 +56,21 @@ class SteeringPane(Vertical):
         yield self._plots
 
     def show(self, steering: Steering, job: Job | None) -> None:
-        state = "" if job is None else "running" if job.state in ACTIVE else "paused" if job.state == CANCELLED else ""
-        set_title(
-            self,
-            "Steering" + f" · {state}" * bool(state),
-            {"running": "space pauses", "paused": "space resumes"}.get(state, ""),
-        )
+        if job and job.active:
+            set_title(self, "Steering · running", "space pauses")
+        elif job and job.state == State.CANCELLED:
+            set_title(self, "Steering · paused", "space resumes")
+        else:
+            set_title(self, "Steering")
         if not self.input.has_focus and self.input.value != inert(steering.text):
             self.input.value = inert(steering.text)
             self.input.cursor_position = 0
         batches = recent_batches(self._session, max(1, self.content_size.width - 15))
-        controls = (
-            f"stray {score(steering.stray, 1) if steering.stray < 1 else 1}"
-            + f" · avoid {inert(steering.avoid)}" * bool(steering.avoid)
-        )
+        stray = f"stray {score(steering.stray, 1) if steering.stray < 1 else 1}"
         lines = [
-            _plot("on-domain", [(batch["on_domain"], batch["tried"]) for batch in batches], "cyan"),
-            _plot("yield", [(batch["failures"], batch["tried"]) for batch in batches], "yellow"),
-            Text(controls + " · b changes" * (not steering.avoid), "dim"),
+            _plot("on-domain", [(batch.on_domain, batch.tried) for batch in batches], "cyan"),
+            _plot("yield", [(batch.failures, batch.tried) for batch in batches], "yellow"),
+            Text(f"{stray} · avoid {inert(steering.avoid)}" if steering.avoid else f"{stray} · b changes", "dim"),
         ]
         self._plots.show(Text("\n").join(lines))
 

@@ -1,30 +1,15 @@
-"""How much a generation may spend."""
+"""Holding a generation to its budget of time."""
 
 import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
-from multimon_core.errors import InputError
 from multimon_core.progress import Progress
 
 
 class TimeUp(BaseException):
     """Like a cancel, it must pass through the libraries' handlers."""
-
-
-@dataclass(frozen=True)
-class Budget:
-    """A limit of 0 is no limit."""
-
-    pairs: int
-    tokens: int
-    seconds: float
-
-    def __post_init__(self) -> None:
-        if min(self.pairs, self.tokens, self.seconds) < 0:
-            raise InputError("A budget of pairs, tokens or seconds cannot be negative.")
 
 
 class Deadline(Progress):

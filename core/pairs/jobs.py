@@ -1,0 +1,173 @@
+"""The jobs of the Pairs tool."""
+
+from typing import Any, Literal
+
+from multimon_core.config.options import CorpusPath, InputPath, ModelId, OutputPath, option
+from multimon_core.jobs.arguments import Arguments, WithColumn, WithEncoding, WithEngine
+from multimon_core.jobs.kinds import Args, JobKind, Pace
+from multimon_core.pairs.results import Calibrated, Checked, Comparison, Embedded, Learned, PairsResult, Searched, Stop
+from multimon_core.settings import ENCODER, LANGUAGE_MODEL, SCORING
+
+_ENDINGS = {
+    Stop.PAIRS: "its budget of pairs is spent",
+    Stop.TOKENS: "its budget of tokens is spent",
+    Stop.TIME: "its time is up",
+    Stop.EXHAUSTED: "nothing new was left to write",
+}
+
+
+class WithCorpus(WithColumn):
+    corpus: tuple[CorpusPath, ...] = option("Caption files.", positional=True, hint="a path, coco or snli")
+
+
+class WithSteer(Arguments):
+    steer: str = option(
+        "A subdomain, such as 'self-driving cars'.",
+        default="",
+        label="Subdomain",
+        hint="optional, such as self-driving cars",
+    )
+
+
+class WithControls(Arguments):
+    avoid: str = option(
+        "Things to leave out, separated by commas.",
+        default="",
+        commas=True,
+        hint="things to leave out, separated by commas",
+    )
+    stray: float = option("From 0, close to the kept pairs, to 1, far from them.", default=0.5, least=0, most=1)
+
+
+class ScrapeArgs(WithEngine, WithSteer, WithCorpus):
+    embeddings: InputPath | None = option("A .npy file of the encoder's vectors, one row per record.", default=None)
+    threshold: float = option("A candidate's least cosine.", default=0.9, least=-1, most=1)
+    top: int = option("How many pairs to confirm.", default=150, least=1)
+
+
+def _budget(help: str, default: int, label: str) -> Any:
+    return option(f"{help}; 0 for no limit.", default=default, least=0, empty=0, label=label, hint="no limit")
+
+
+class GenerateArgs(WithControls, WithSteer):
+    count: int = _budget("How many pairs to try", 300, "Pairs")
+    max_tokens: int = _budget("A budget of language-model tokens", 0, "Tokens")
+    max_seconds: float = _budget("Seconds to spend on writing and scoring", 0, "Seconds")
+    source: Literal["both", "llm", "edits"] = option("Who writes the pairs.", default="both")
+    category: tuple[str, ...] = option("Write only for this category, by id or name.", default=())
+    judged: bool | None = option("Ask the language model whether each difference matters.", default=None, flag="judge")
+
+
+class RunArgs(GenerateArgs, ScrapeArgs):
+    pass
+
+
+class ScoreArgs(WithEncoding):
+    table: InputPath = option("A table of pairs.", positional=True, metavar="PAIRS")
+
+
+class ScoreTypedArgs(Arguments):
+    pairs: tuple[tuple[str, str], ...] = option()
+    category: str = option(default="")
+
+
+class SimilarArgs(Arguments):
+    case_id: int = option()
+    count: int = option(default=50, least=0)
+
+
+class CalibrateArgs(WithEncoding):
+    paraphrases: InputPath | None = option("A table of true paraphrases.", default=None, positional=True)
+
+
+class CompareArgs(Arguments):
+    encoders: tuple[ModelId, ...] = option(
+        "An encoder to compare. One alone meets the session's.", flag="encoder", label="With"
+    )
+    # The cosine that 9 in 10 true paraphrases reach is what a threshold for "the same" would be set to.
+    percentile: float = option(
+        "A pair fails from this percentile of true paraphrases up.", default=0.1, least=0, most=1
+    )
+
+
+class CheckArgs(WithEncoding):
+    table: InputPath = option("An exported set.", positional=True, metavar="SET")
+    max_rate: float | None = option(
+        "Exit with status 1 if more than this share still fails.", default=None, least=0, most=1
+    )
+    percentile: float | None = option(
+        "Judge by this percentile of true paraphrases, not by a raw cosine.", default=None, least=0, most=1
+    )
+
+
+class EmbedArgs(WithCorpus):
+    out: OutputPath = option("The .npy file to write.")
+    cache: bool = option("Whether to use the cache of vectors.", default=True)
+
+
+class SearchArgs(WithEngine):
+    vectors: InputPath = option("A .npy file.", positional=True)
+    threshold: float = option("The least cosine.", default=0.9, least=-1, most=1)
+    out: OutputPath | None = option("A .npy file for the rows (i, j), closest first.", default=None)
+    limit: int = option("How many of the closest pairs to keep.", default=20_000_000, least=1)
+    cache: bool = option("Whether to keep hnswlib's index for the next search.", default=True)
+
+
+def _ending(result: PairsResult) -> str:
+    return f"{_ENDINGS[result['stopped']]}. In Pairs, Space writes more." if "stopped" in result else ""
+
+
+def _step(name: str, arguments: type[Args], help: str, *settings: str) -> JobKind[Args, PairsResult]:
+    """A job that stores pairs or sorts them. `pipeline` has a function of its name."""
+    run, settings = f"pairs.pipeline:{name}", (*SCORING, *settings)
+    return JobKind(
+        name, arguments, PairsResult, run, help, settings, in_manifest=True, unstored=("pairs",), ending=_ending
+    )
+
+
+RUN = _step("run", RunArgs, "Scrape, categorize and generate.", *LANGUAGE_MODEL, "rule", "fluency")
+SCRAPE = _step("scrape", ScrapeArgs, "Find pairs that embed alike and mean different things.", *LANGUAGE_MODEL, "rule")
+CATEGORIZE = _step("categorize", Arguments, "Sort the session's pairs into named categories.", *LANGUAGE_MODEL)
+GENERATE = _step(
+    "generate", GenerateArgs, "Write, score and store new pairs for each category.", *LANGUAGE_MODEL, "fluency"
+)
+SCORE = _step("score", ScoreArgs, "Import and score a table with text_a and text_b, or an export.")
+GAPS = _step("gaps", Arguments, "Probe the known kinds of failure that captions rarely hold.")
+CALIBRATE = JobKind(
+    "calibrate",
+    CalibrateArgs,
+    Calibrated,
+    run="pairs.calibration:calibrate",
+    help="Place cosines among true paraphrases: bundled ones, or your table.",
+    settings=ENCODER,
+    in_manifest=True,
+)
+COMPARE = JobKind(
+    "compare",
+    CompareArgs,
+    Comparison,
+    run="pairs.rescoring:compare",
+    help="Compare encoders on the session's categories, with calibrated rates.",
+)
+CHECK = JobKind(
+    "check", CheckArgs, Checked, "pairs.rescoring:check", "Score an exported set again, as a regression test.", SCORING
+)
+EMBED = JobKind(
+    "embed",
+    EmbedArgs,
+    Embedded,
+    "pairs.scraping.corpus_vectors:embed",
+    "Write one unit vector for each record.",
+    ENCODER,
+)
+SEARCH = JobKind(
+    "search",
+    SearchArgs,
+    Searched,
+    run="pairs.scraping.corpus_vectors:search",
+    help="Count the pairs of rows in a .npy file at or above a cosine.",
+)
+SCORE_TYPED = JobKind("score-typed", ScoreTypedArgs, PairsResult, "pairs.importing:score_typed", pace=Pace.QUICK)
+SIMILAR = JobKind("similar", SimilarArgs, PairsResult, "pairs.neighbours:similar_pairs", pace=Pace.QUICK)
+WARM = JobKind("warm", Arguments, PairsResult, "pairs.scoring:warm_up", pace=Pace.QUICK)
+LEARN = JobKind("learn", Arguments, Learned, "pairs.learning:learn_order", pace=Pace.UPKEEP)

@@ -1,0 +1,79 @@
+"""The case of the Pairs tool: two texts with their scores."""
+
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum, auto
+from typing import Any
+
+from multimon_core.store.cases import Case
+
+NAME = "pairs"
+Texts = tuple[str, str]
+JSON_FIELDS = (
+    *("id", "text_a", "text_b", "similarity", "different", "is_failure", "category", "source", "steer", "label"),
+    *("labelled_by", "category_id", "flags", "percentile", "on_domain", "matters", "guess", "note"),
+)
+# A pair as a command prints it, with those fields.
+PairJson = dict[str, Any]
+
+
+class Source(StrEnum):
+    SCRAPED = auto()
+    LLM = auto()
+    EDITS = auto()
+    IMPORTED = auto()
+    PROBE = auto()
+    # A pair of images. Its texts are their names.
+    IMAGES = auto()
+
+
+# Scraped and imported pairs were picked for failing, so only these sources say how often a category fails.
+TRIAL_SOURCES = (Source.LLM, Source.EDITS, Source.PROBE)
+
+
+class Flag(StrEnum):
+    """The tokenizer, rather than the model, loses something."""
+
+    SAME_TOKENS = "same-tokens"
+    TRUNCATED = "truncated"
+
+
+class Hidden(IntEnum):
+    """Why a pair is left out of the usual view. A labelled one is always shown."""
+
+    NO = 0
+    MISS = 1
+    FOLDED = 2
+
+
+@dataclass
+class Pair(Case):
+    text_a: str
+    text_b: str
+    similarity: float
+    different: float
+    is_failure: bool
+    # Equal for near-duplicates.
+    family: str
+    flags: tuple[str, ...] = ()
+    source: str = Source.IMPORTED
+    steer: str | None = None
+    on_domain: float | None = None
+    matters: bool | None = None
+    edit: str | None = None
+    priority: float = 0.0
+    job_id: int | None = None
+    # The rest is filled in by the store.
+    category: str | None = None
+    is_control: bool = False
+    pinned: bool = False
+    hidden: int = Hidden.NO
+    percentile: float | None = None
+    folded: int = 0
+
+    @property
+    def texts(self) -> Texts:
+        return self.text_a, self.text_b
+
+    def as_json(self) -> PairJson:
+        own = {"category_id": self.finding_id, "flags": list(self.flags)}
+        return {name: own[name] if name in own else getattr(self, name) for name in JSON_FIELDS}

@@ -1,0 +1,100 @@
+"""What the jobs of the Pairs tool give, and what a session keeps of it."""
+
+from enum import StrEnum, auto
+from typing import TypedDict
+
+from multimon_core.compute.stats import Rate
+from multimon_core.pairs.categories import CategoryJson
+from multimon_core.pairs.pair import PairJson
+from multimon_core.store.sessions import Key
+
+
+class Stop(StrEnum):
+    """Why a generation ended."""
+
+    PAIRS = auto()
+    TOKENS = auto()
+    TIME = auto()
+    EXHAUSTED = auto()
+
+
+class PairsResult(TypedDict, total=False):
+    """The steps of the main job each fill in their own fields."""
+
+    pairs: list[PairJson]
+    categories: list[CategoryJson]
+    # Of a scrape.
+    texts: int
+    candidates: int
+    checked: int
+    engine: str
+    recall: float | None
+    # Of a generation.
+    control: Rate
+    stopped: Stop
+
+
+class NamedRate(Rate):
+    name: str
+
+
+class CategoryRate(NamedRate):
+    id: int | None
+
+
+class EncoderRate(Rate):
+    encoder: str
+    categories: list[CategoryRate]
+    control: Rate | None
+
+
+class Comparison(TypedDict):
+    encoders: list[EncoderRate]
+    percentile: float
+    found_with: str
+
+
+class Checked(Rate):
+    encoder: str
+    min_similarity: float | None
+    percentile: float | None
+    max_rate: float | None
+    passed: bool
+    categories: list[NamedRate]
+
+
+class Calibration(TypedDict):
+    # (length, cosine), shortest first.
+    cosines: list[tuple[float, float]]
+    source: str
+    digest: str
+
+
+class Calibrated(TypedDict):
+    paraphrases: int
+    source: str
+    median: float
+
+
+class Embedded(TypedDict):
+    texts: int
+    dimension: int
+    encoder: str
+    seconds: float
+
+
+class Searched(TypedDict):
+    count: int
+    kept: int
+    engine: str
+    recall: float | None
+    seconds: float
+
+
+class Learned(TypedDict):
+    learned_from: int
+    ranked: int
+
+
+CALIBRATION = Key[Calibration]("calibration")
+COMPARISON = Key[Comparison]("comparison")
