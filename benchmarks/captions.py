@@ -59,12 +59,8 @@ def score(planted: Planted, findings: list[dict], seed: int, seconds: float) -> 
     both = error and findings[0]["visual_feature"] == planted.trigger
     wanted = f"{planted.error[0]} ← {planted.trigger} at {planted.strength}" if planted.error else "nothing"
     print(f"  {seed}: planted {wanted}; found {[finding['name'] for finding in findings]}; {seconds:.0f} s", flush=True)
-    return [
-        *["any"] * bool(findings),
-        *["error"] * error,
-        *["both", ("both", planted.strength)] * both,
-        planted.strength,
-    ]
+    outcomes = {"any": findings, "error": error, "both": both, ("both", planted.strength): both}
+    return [planted.strength, *(outcome for outcome, holds in outcomes.items() if holds)]
 
 
 def report(part: str, kind: str, count: int, tally: Counter[object]) -> None:

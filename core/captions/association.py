@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import hypergeom
 
 from multimon_core.captions.checking import Checker
-from multimon_core.captions.claims import OBJECT
+from multimon_core.captions.claims import Kind
 from multimon_core.captions.features import ALIGNMENT, Features
+from multimon_core.captions.jobs import AuditArgs
 from multimon_core.captions.themes import Theme
 from multimon_core.progress import Progress
 from multimon_core.text.words import stems
@@ -25,14 +25,6 @@ _SCREENED_IMAGES = 4
 _MOSTLY = 0.5
 # A feature that was only judged by alignment must explain an error this much better to be preferred.
 _ALIGNMENT_DISCOUNT = 0.75
-
-
-@dataclass(frozen=True)
-class Limits:
-    min_rate: float
-    min_cases: int
-    alpha: float
-    top: int
 
 
 class Link(NamedTuple):
@@ -70,7 +62,7 @@ def _log_p(present: np.ndarray, errors: Sequence[int], among: np.ndarray) -> np.
 
 class Search:
     def __init__(
-        self, features: Features, checker: Checker, limits: Limits, wanted: Callable[[Theme], np.ndarray]
+        self, features: Features, checker: Checker, limits: AuditArgs, wanted: Callable[[Theme], np.ndarray]
     ) -> None:
         """`wanted` says which features a theme may be linked to."""
         self._features, self._checker, self._limits, self._wanted = features, checker, limits, wanted
@@ -99,7 +91,7 @@ class Search:
             if self._is_slow(lead.theme, lead.errors):
                 if any(self._repeats(lead, other) for other in others):
                     continue
-                if not self._survives_a_look(lead):
+                if not self._passes_screening(lead):
                     unfounded.add(lead.theme)
                     continue
             errors = self._checker.false(lead.theme, lead.errors)
@@ -112,13 +104,15 @@ class Search:
 
     def _propose(self, doubted: dict[Theme, list[int]], seen: np.ndarray, progress: Progress) -> Iterator[_Test]:
         """Nothing outside `seen` is looked at. Each part has an equal share of alpha, divided among its tests."""
-        families: dict[bool, list[Link]] = {False: [], True: []}
+        quick: list[Link] = []
+        slow: list[Link] = []
         for theme, rows in doubted.items():
             if links := self._links(theme, rows, seen, max(2, self._limits.min_cases // PARTS)):
-                families[self._is_slow(theme, links[0].errors)] += links[:_FEATURES_TESTED]
+                family = slow if self._is_slow(theme, links[0].errors) else quick
+                family += links[:_FEATURES_TESTED]
             progress.tick()
-        for slow, links in families.items():
-            share = 1 if not families[not slow] else _SHARE_OF_DOUBTS if slow else 1 - _SHARE_OF_DOUBTS
+        shares = (1 - _SHARE_OF_DOUBTS, _SHARE_OF_DOUBTS) if quick and slow else (1, 1)
+        for links, share in zip((quick, slow), shares, strict=True):
             yield from (_Test(link.theme, link.feature, ~seen, PARTS * len(links) / share) for link in links)
 
     def _outcome(self, test: _Test, errors: list[int]) -> Confirmed | None:
@@ -150,11 +144,12 @@ class Search:
         ]
         return sorted(links, key=_order)
 
-    def _survives_a_look(self, lead: Link) -> bool:
+    def _passes_screening(self, lead: Link) -> bool:
         """Most doubts are unfounded, and an image or two shows that."""
         rows, cleared = self._with_feature(lead)[:_SCREENED_IMAGES], 0
         for row in rows:
-            cleared += not self._checker.false(lead.theme, [row])
+            if not self._checker.false(lead.theme, [row]):
+                cleared += 1
             if cleared >= (1 - _MOSTLY) * len(rows):
                 return False
         return True
@@ -198,4 +193,4 @@ class Search:
 
 
 def _order(link: Link) -> tuple[float, bool]:
-    return -link.strength, link.theme.kind != OBJECT
+    return -link.strength, link.theme.kind != Kind.OBJECT

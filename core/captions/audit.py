@@ -1,20 +1,21 @@
 """Finding the errors that recur in a set of captions, each with the visual feature that it goes with (Symbal)."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import asdict
 
 import numpy as np
 
-from multimon_core.captions.association import PARTS, Confirmed, Limits, Search
+from multimon_core.captions.association import PARTS, Search
 from multimon_core.captions.checking import Checker
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import inventories, reference_claims
 from multimon_core.captions.features import Features, find_features
-from multimon_core.captions.queries import TOOL
+from multimon_core.captions.jobs import AuditArgs
+from multimon_core.captions.queries import CASES
 from multimon_core.captions.reporting import Report
+from multimon_core.captions.results import LAST_AUDIT, AuditCounts, Audited
 from multimon_core.captions.themes import Theme, align, find_themes
 from multimon_core.captions.vocabulary import Vocabulary
-from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.store.groups import list_groups
@@ -24,39 +25,21 @@ _RELATED = 0.35
 _FEW_IMAGES = 100
 
 
-def audit(
-    work: Work,
-    table: str,
-    images: str | None = None,
-    column: str | None = None,
-    encoding: str = "utf-8",
-    objects: str | None = None,
-    references: str | None = None,
-    synonyms: str | None = None,
-    embeddings: str | None = None,
-    focus: str = "",
-    min_rate: float = 0.1,
-    min_cases: int = 4,
-    alpha: float = 0.05,
-    top: int = 10,
-) -> dict[str, Any]:
+def audit(work: Work, args: AuditArgs) -> Audited:
     """Run again with other limits or another focus, it asks the models only what is new."""
-    arguments = {name: value for name, value in locals().items() if name != "work"}
-    if not (0 <= min_rate <= 1 and 0 < alpha <= 1 and min_cases >= 2 and top >= 1):
-        raise InputError("min_rate and alpha lie from 0 to 1, min_cases is at least 2, and top at least 1.")
-    vocabulary = Vocabulary.load(synonyms, encoding)
-    collection = Collection.read(work, table, images, column, encoding)
-    vectors = collection.vectors(work, embeddings)
-    seen = inventories(work, collection, vocabulary, objects, encoding)
-    described = reference_claims(collection, vocabulary, references, encoding) if references else [None] * len(seen)
+    vocabulary = Vocabulary.load(args.synonyms, args.encoding)
+    collection = Collection.read(work, args)
+    vectors = collection.vectors(work, args.embeddings)
+    seen = inventories(work, collection, vocabulary, args)
+    described = reference_claims(collection, vocabulary, args)
     checker = Checker(work, collection, seen, described)
-    themes = find_themes(work, collection, vocabulary, min_cases)
+    themes = find_themes(work, collection, vocabulary, args.min_cases)
     align(work, themes, vectors)
-    wanted = list(filter(None, map(str.strip, focus.split(","))))
+    wanted = list(filter(None, map(str.strip, args.focus.split(","))))
     features = find_features(work, themes, vectors, seen, described, wanted)
-    search = Search(features, checker, Limits(min_rate, min_cases, alpha, top), _focus(work, wanted, themes, features))
-    confirmed: list[Confirmed] = search.run(themes, _parts(collection, work.settings.seed), work.progress)
-    counts = {
+    search = Search(features, checker, args, _focus(work, wanted, themes, features))
+    confirmed = search.run(themes, _parts(collection, work.settings.seed), work.progress)
+    counts: AuditCounts = {
         "images": len(collection),
         "captions": sum(map(len, collection.captions)),
         "skipped": len(collection.broken),
@@ -67,17 +50,17 @@ def audit(
     with work.session.change():
         ids = Report(work.session, collection, features, checker, seen).save(confirmed)
         models = {name: getattr(work.settings, name) for name in ("detector", "vlm", "llm_url", "encoder")}
-        work.session.set("audit", {"arguments": arguments, "settings": models, **counts})
+        work.session.set(LAST_AUDIT, {"arguments": asdict(args), "settings": models, **counts})
     if checker.unchecked:
         work.progress.note("With no detector, model, lists or references, these findings rest on alignment alone.")
     elif not confirmed:
-        few = f" {len(collection):,} images can show only a very common one." * (len(collection) < _FEW_IMAGES)
+        few = f" {len(collection):,} images can show only a very common one." if len(collection) < _FEW_IMAGES else ""
         work.progress.note(f"No recurring error held on the images that were set aside.{few}")
     if counts["unchecked"]:
         work.progress.note(
             f"{counts['unchecked']:,} of {len(themes):,} claims are outside the known objects, and need --vlm."
         )
-    findings = [group.as_json() for group in list_groups(work.session, TOOL) if group.id in ids]
+    findings = [group.as_json() for group in list_groups(work.session, CASES.tool) if group.id in ids]
     return {"findings": findings, **counts, "broken": collection.broken}
 
 

@@ -1,62 +1,59 @@
 """CHAIR: the share of named objects that are not in the image (Rohrbach et al. 2018)."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from multimon_core.captions.collection import Collection
-from multimon_core.captions.contents import inventories
+from multimon_core.captions.contents import inventories, read_references
+from multimon_core.captions.jobs import CaptionFiles
+from multimon_core.captions.results import LAST_CHAIR, Chair, Companion
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.compute.stats import clustered_ratio, wilson
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
-from multimon_core.readers.captions import read_captions
+from multimon_core.readers.captions import Caption, read_captions
 from multimon_core.readers.image_names import ImageNames
 from multimon_core.readers.objects import read_objects
 
 _OBJECTS_LISTED, _COMPANIONS_LISTED = 20, 3
-# A caption, what its image holds, and what it may hold.
-Row = tuple[str, set[str], set[str]]
 
 
-def chair(
-    work: Work,
-    table: str,
-    objects: str | None = None,
-    synonyms: str | None = None,
-    references: str | None = None,
-    images: str | None = None,
-    column: str | None = None,
-    encoding: str = "utf-8",
-) -> dict[str, Any]:
+class _Row(NamedTuple):
+    caption: Caption
+    # What its image holds, and what it may hold.
+    seen: set[str]
+    possible: set[str]
+
+
+def chair(work: Work, args: CaptionFiles) -> Chair:
     """Without lists of objects, a detector says what the images hold."""
-    vocabulary = Vocabulary.load(synonyms, encoding)
-    if objects:
-        held = _listed(work, table, objects, vocabulary, column, encoding)
+    vocabulary = Vocabulary.load(args.synonyms, args.encoding)
+    if args.objects:
+        rows = _listed(work, args, args.objects, vocabulary)
     elif work.settings.detector == "none":
         raise InputError("CHAIR needs to know what the images hold. Give --objects, or name a --detector.")
     else:
-        collection = Collection.read(work, table, images, column, encoding)
-        found = zip(collection.captions, inventories(work, collection, vocabulary, None, encoding), strict=True)
-        held = [(c.image, (c.text, known.seen, known.possible)) for own, known in found for c in own]
-    if references:
-        said: defaultdict[str | None, set[str]] = defaultdict(set)
-        for caption in read_captions(Path(references), encoding=encoding):
-            said[caption.image].update(mention.object for mention in vocabulary.mentions(caption.text))
-        names = ImageNames(filter(None, said), references)
-        if not any(names.find(image) for image, _ in held):
-            raise InputError(f"{references} describes none of these images, such as {held[0][0]}.")
-        held = [(image, (text, seen, possible | said[names.find(image)])) for image, (text, seen, possible) in held]
-    result = score([row for _, row in held], vocabulary) | {"checked_by": objects or work.settings.detector}
-    work.session.set("chair", result | {"table": table})
+        collection = Collection.read(work, args)
+        found = zip(collection.captions, inventories(work, collection, vocabulary, args), strict=True)
+        rows = [_Row(caption, known.seen, known.possible) for own, known in found for caption in own]
+    if args.references:
+        texts = read_references(args.references, args.encoding)
+        names = ImageNames(texts, args.references)
+        if not any(names.find(row.caption.image) for row in rows):
+            raise InputError(f"{args.references} describes none of these images, such as {rows[0].caption.image}.")
+        for position, row in enumerate(rows):
+            if image := names.find(row.caption.image):
+                said = {mention.object for text in texts[image] for mention in vocabulary.mentions(text)}
+                rows[position] = row._replace(possible=row.possible | said)
+    result = _score(rows, vocabulary, args.objects or work.settings.detector)
+    work.session.set(LAST_CHAIR, {**result, "table": args.table})
     return result
 
 
-def _listed(
-    work: Work, table: str, objects: str, vocabulary: Vocabulary, column: str | None, encoding: str
-) -> list[tuple[str, Row]]:
-    captions, lists = read_captions(Path(table), column, encoding), read_objects(Path(objects), encoding)
+def _listed(work: Work, files: CaptionFiles, objects: str, vocabulary: Vocabulary) -> list[_Row]:
+    captions = read_captions(Path(files.table), files.column, files.encoding)
+    lists = read_objects(Path(objects), files.encoding)
     spelled = {name: vocabulary.object_of(name) for name in set().union(*lists.values())}
     if unknown := sorted(name for name, known in spelled.items() if not known):
         work.progress.note(f"{len(unknown):,} listed objects, such as {unknown[0]}, are known only by their own names.")
@@ -69,12 +66,12 @@ def _listed(
             "List every image, with no objects if it has none."
         )
     held = {image: {spelled[name] or name for name in lists[found or ""]} for image, found in matched.items()}
-    return [(caption.image, (caption.text, held[caption.image], held[caption.image])) for caption in captions]
+    return [_Row(caption, held[caption.image], held[caption.image]) for caption in captions]
 
 
-def score(rows: list[Row], vocabulary: Vocabulary) -> dict[str, Any]:
-    named = [[mention.object for mention in vocabulary.mentions(text)] for text, _, _ in rows]
-    false = [[name for name in names if name not in row[2]] for names, row in zip(named, rows, strict=True)]
+def _score(rows: list[_Row], vocabulary: Vocabulary, checked_by: str) -> Chair:
+    named = [[mention.object for mention in vocabulary.mentions(row.caption.text)] for row in rows]
+    false = [[name for name in names if name not in row.possible] for names, row in zip(named, rows, strict=True)]
     mentions = clustered_ratio(list(map(len, false)), list(map(len, named)))
     captions = wilson(sum(map(bool, false)), len(rows))
     counts = Counter(name for names in false for name in dict.fromkeys(names))
@@ -86,31 +83,22 @@ def score(rows: list[Row], vocabulary: Vocabulary) -> dict[str, Any]:
         "by_mention": mentions,
         "by_caption": captions,
         "objects": [
-            {
-                "name": name,
-                "captions": count,
-                **wilson(count, said[name]),
-                "with": _companions(
-                    (seen, name in names) for (_, seen, may), names in zip(rows, false, strict=True) if name not in may
-                ),
-            }
+            {"name": name, "captions": count, **wilson(count, said[name]), "with": _companions(name, rows, false)}
             for name, count in counts.most_common(_OBJECTS_LISTED)
         ],
+        "checked_by": checked_by,
     }
 
 
-def _companions(lacking: Iterable[tuple[set[str], bool]]) -> list[dict[str, Any]]:
+def _companions(made_up: str, rows: list[_Row], false: list[list[str]]) -> list[Companion]:
     """Among the images that lack an object, what those hold whose captions name it all the same."""
-    images: Counter[str] = Counter()
-    hits: Counter[str] = Counter()
-    total = wrong = 0
-    for seen, invented in lacking:
-        images.update(seen)
-        hits.update(seen if invented else ())
-        total, wrong = total + 1, wrong + invented
-    found = [
-        (name, wilson(hits[name], images[name]), wilson(wrong - hits[name], total - images[name]))
-        for name in sorted(hits)
-    ]
-    clear = sorted((item for item in found if item[1]["low"] > item[2]["high"]), key=lambda item: -item[1]["low"])
-    return [{"name": name, **inside, "rate_without": rest["rate"]} for name, inside, rest in clear[:_COMPANIONS_LISTED]]
+    lacking = [row for row in rows if made_up not in row.possible]
+    wrong = [row for row, names in zip(rows, false, strict=True) if made_up in names]
+    images = Counter(name for row in lacking for name in row.seen)
+    hits = Counter(name for row in wrong for name in row.seen)
+    found: list[Companion] = []
+    for name in sorted(hits):
+        inside, rest = wilson(hits[name], images[name]), wilson(len(wrong) - hits[name], len(lacking) - images[name])
+        if inside["low"] > rest["high"]:
+            found.append({"name": name, **inside, "rate_without": rest["rate"]})
+    return sorted(found, key=lambda companion: -companion["low"])[:_COMPANIONS_LISTED]

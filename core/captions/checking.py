@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from multimon_core.captions.claims import OBJECT, Claim
+from multimon_core.captions.claims import Claim, Kind
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import LISTS, REFERENCES, Inventory
 from multimon_core.captions.features import ALIGNMENT
@@ -14,7 +14,8 @@ from multimon_core.vision.questions import Query, VisualQA
 
 # An image that matches a claim this well is believed, whatever a model says. With no model, a lower bar decides.
 BELIEVED, BELIEVED_UNCHECKED = 2.5, 1.0
-_ANSWER_TOKENS = 14, 300
+# A slow model is given room for little more than its yes or no.
+_FEW_TOKENS, _MANY_TOKENS = 14, 300
 
 
 class Checker:
@@ -36,11 +37,13 @@ class Checker:
     def judge_of(self, theme: Theme, row: int) -> str | None:
         """Who has the last word on this claim about this image."""
         inventory = self._inventories[row]
-        if theme.kind == OBJECT and theme.key in inventory.known:
+        if theme.kind == Kind.OBJECT and theme.key in inventory.known:
             return inventory.source
         if self._vqa:
             return self._vqa.model.name
-        return ALIGNMENT if self.unchecked else None if self._described[row] is None else REFERENCES
+        if self.unchecked:
+            return ALIGNMENT
+        return None if self._described[row] is None else REFERENCES
 
     def is_slow(self, theme: Theme, row: int) -> bool:
         return self._vqa is not None and self.judge_of(theme, row) == self._vqa.model.name
@@ -51,7 +54,7 @@ class Checker:
 
     def _is_doubted(self, theme: Theme, row: int) -> bool:
         judge, described = self.judge_of(theme, row), self._described[row] or set()
-        if judge is None or (theme.kind == OBJECT and theme.key in self._inventories[row].possible):
+        if judge is None or (theme.kind == Kind.OBJECT and theme.key in self._inventories[row].possible):
             return False
         if any(described >= set(stems(claim.phrase)) for _, claim in theme.mentions[row]):
             return False
@@ -63,12 +66,12 @@ class Checker:
         slow = [row for row in rows if self.is_slow(theme, row)]
         if not (self._vqa and slow):
             return rows
-        phrases = [theme.mentions[row][0][1].phrase for row in slow]
+        phrases = [next(claim.phrase for _, claim in theme.mentions[row]) for row in slow]
         prompts = {
             phrase: self._vqa.prompt("ask_yes_no", question=existence_question(phrase)) for phrase in set(phrases)
         }
         queries = [Query(prompts[p], [self._collection.images[row]]) for p, row in zip(phrases, slow, strict=True)]
-        replies = self._vqa.ask("check_claim", queries, _ANSWER_TOKENS[not self._vqa.model.slow])
+        replies = self._vqa.ask("check_claim", queries, _FEW_TOKENS if self._vqa.model.slow else _MANY_TOKENS)
         cleared = {
             row
             for row, phrase, reply in zip(slow, phrases, replies, strict=True)

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import NamedTuple
 
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.text.words import Span, stem
 
-OBJECT, ATTRIBUTE, PHRASE, WRITING = "object", "attribute", "phrase", "writing"
 _SENTENCE_END = re.compile(r"(?<!\b[A-Za-z])(?<!\b[DM]r)(?<!\bMrs)(?<!\b(?:St|vs))[.!?]+[\"”')]*(?=\s|$)|[。！？]|\n")
 _TOKEN = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*|[^\w\s]")
 _QUOTED = re.compile(r"[\"“]([^\"“”\n]{1,40})[\"”]|(?<!\w)['‘]([^'‘’\n]{1,40})['’](?!\w)")
@@ -54,8 +54,15 @@ _OTHER_THINGS = frozenset(
 )
 
 
+class Kind(StrEnum):
+    OBJECT = "object"
+    ATTRIBUTE = "attribute"
+    PHRASE = "phrase"
+    WRITING = "writing"
+
+
 class Claim(NamedTuple):
-    kind: str
+    kind: Kind
     # Equal for the same claim in other words.
     key: str
     # The words to look for in the image, their place in the caption, and that of their sentence.
@@ -82,7 +89,7 @@ def claims_in(caption: str, vocabulary: Vocabulary) -> Iterator[Claim]:
             yield Claim(kind, key, phrase, (sentence[0] + start, sentence[0] + end), sentence)
 
 
-def _claims(text: str, vocabulary: Vocabulary) -> Iterator[tuple[str, str, str, Span]]:
+def _claims(text: str, vocabulary: Vocabulary) -> Iterator[tuple[Kind, str, str, Span]]:
     def blank(match: re.Match[str]) -> str:
         return ";" * len(match[0])
 
@@ -94,18 +101,18 @@ def _claims(text: str, vocabulary: Vocabulary) -> Iterator[tuple[str, str, str, 
     for match in writings:
         words = (match[1] or match[2]).strip(" .,")
         if words and not any(start <= match.start() < end for start, end in denied):
-            yield WRITING, f'"{words.casefold()}"', f'the text "{words}"', match.span()
+            yield Kind.WRITING, f'"{words.casefold()}"', f'the text "{words}"', match.span()
     named: dict[int, int] = {}
     for found in vocabulary.mentions(plain):
         if not found.loose and _names_itself(plain, found.start, found.end):
             named |= dict.fromkeys(range(found.start, found.end), found.end)
-            yield OBJECT, found.object, found.object, (found.start, found.end)
+            yield Kind.OBJECT, found.object, found.object, (found.start, found.end)
     for words, span in _phrases(plain, named):
         phrase = " ".join(words)
-        yield ATTRIBUTE if words[0] in _ATTRIBUTES else PHRASE, " ".join(map(stem, words)), phrase, span
+        yield Kind.ATTRIBUTE if words[0] in _ATTRIBUTES else Kind.PHRASE, " ".join(map(stem, words)), phrase, span
         if words[0] in _ATTRIBUTES:
             # A captioner may call anything red.
-            yield ATTRIBUTE, f"{words[0]} *", phrase, span
+            yield Kind.ATTRIBUTE, f"{words[0]} *", phrase, span
 
 
 def _names_itself(text: str, start: int, end: int) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from multimon_core.captions.jobs import CaptionFiles
 from multimon_core.compute.vectors import UnitRows, Vectors
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
@@ -28,9 +29,10 @@ class Collection:
     broken: list[dict[str, str]]
 
     @classmethod
-    def read(cls, work: Work, table: str, folder: str | None, column: str | None, encoding: str) -> "Collection":
+    def read(cls, work: Work, files: CaptionFiles) -> "Collection":
         work.progress.update("reading captions")
-        captions, find = read_captions(Path(table), column, encoding), ImageFinder(Path(table), folder)
+        table = Path(files.table)
+        captions, find = read_captions(table, files.column, files.encoding), ImageFinder(table, files.images)
         names = dict.fromkeys(caption.image for caption in captions)
         if len(names) > MAX_IMAGES:
             raise InputError(f"{table} has {len(names):,} images, and the limit is {MAX_IMAGES:,}. Take a sample.")

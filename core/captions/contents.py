@@ -6,6 +6,7 @@ from pathlib import Path
 
 from multimon_core.captions.claims import Claim, claims_in
 from multimon_core.captions.collection import Collection
+from multimon_core.captions.jobs import CaptionFiles
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
@@ -27,13 +28,11 @@ class Inventory:
     source: str
 
 
-def inventories(
-    work: Work, collection: Collection, vocabulary: Vocabulary, objects: str | None, encoding: str
-) -> list[Inventory]:
+def inventories(work: Work, collection: Collection, vocabulary: Vocabulary, files: CaptionFiles) -> list[Inventory]:
     """From the lists, and for the images that they lack from the detector. Both add their names to the vocabulary."""
     found: dict[int, Inventory] = {}
-    if objects:
-        lists = read_objects(Path(objects), encoding)
+    if objects := files.objects:
+        lists = read_objects(Path(objects), files.encoding)
         names = vocabulary.adopt(set().union(*lists.values()))
         known = frozenset(names.values())
         for row, image in enumerate(collection.matched(ImageNames(lists, objects))):
@@ -46,22 +45,28 @@ def inventories(
     if rest and (objects or work.settings.detector != "none"):
         if objects:
             work.progress.note(f"{objects} lacks {len(rest):,} of the images, so those go to the detector.")
-        sightings = detect_objects(work, [collection.images[row] for row in rest])
-        names = vocabulary.adopt(sightings.classes)
+        detections = detect_objects(work, [collection.images[row] for row in rest])
+        names = vocabulary.adopt(detections.classes)
         known = frozenset(names.values())
-        for row, scores in zip(rest, sightings.scores, strict=True):
+        for row, scores in zip(rest, detections.scores, strict=True):
             seen, possible = ({names[n] for n, score in scores.items() if score >= least} for least in (LIKELY, ABSENT))
             found[row] = Inventory(known, seen, possible, work.settings.detector)
     return [found.get(row, Inventory(frozenset(), set(), set(), "")) for row in range(len(collection))]
 
 
-def reference_claims(
-    collection: Collection, vocabulary: Vocabulary, references: str, encoding: str
-) -> list[list[Claim] | None]:
-    """What the reference captions say of each image. None for an image that has none."""
+def read_references(references: str, encoding: str) -> dict[str, list[str]]:
+    """By the name of their image."""
     texts: defaultdict[str, list[str]] = defaultdict(list)
     for caption in read_captions(Path(references), encoding=encoding):
         texts[caption.image].append(caption.text)
+    return texts
+
+
+def reference_claims(collection: Collection, vocabulary: Vocabulary, files: CaptionFiles) -> list[list[Claim] | None]:
+    """What the reference captions say of each image. None for an image that has none."""
+    if not (references := files.references):
+        return [None] * len(collection)
+    texts = read_references(references, files.encoding)
     names = collection.matched(ImageNames(texts, references))
     if not any(names):
         raise InputError(f"{references} describes none of these images, such as {collection.captions[0][0].image}.")

@@ -6,57 +6,81 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from multimon_core.captions.queries import TOOL, CaptionError, last_audit, select_errors
+from multimon_core.captions.jobs import AuditArgs
+from multimon_core.captions.queries import CASES, CaptionError, errors_to_export, last_audit, listed_errors
+from multimon_core.config.options import OutputPath, option
 from multimon_core.errors import InputError
-from multimon_core.export.formats import check_table_target
-from multimon_core.export.manifest import write_with_manifest
+from multimon_core.export.formats import TABLES
+from multimon_core.export.manifest import Exported, export_table
+from multimon_core.jobs.arguments import Arguments
 from multimon_core.readers.captions import read_captions
-from multimon_core.store.groups import CONFIRMED, REJECTED, list_groups
-from multimon_core.store.labels import KEEP
+from multimon_core.store.groups import list_groups
 from multimon_core.store.sessions import Session
 from multimon_core.text.words import Span
-
-_CONFIRMED = f"label = '{KEEP}' OR (label IS NULL AND verdict = '{CONFIRMED}')"
-_NOT_REJECTED = f"label = '{KEEP}' OR (label IS NULL AND verdict IS NOT '{REJECTED}')"
+from multimon_core.tool import Exporter
 
 
-def check_export_target(session: Session, path: Path) -> None:
-    sources = (last_audit(session)["arguments"][name] for name in ("table", "objects", "references"))
-    check_table_target(path, [*sources, session.store.path])
+class CaptionExportArgs(Arguments):
+    path: OutputPath = option("The file to write.", positional=True, metavar="FILE", label="To")
+    cleaned: bool = option(
+        "Write the data set without those sentences.",
+        default=False,
+        label="What",
+        words=("cases", "cleaned"),
+        hint="cases, or cleaned for the data set without those sentences",
+    )
+    everything: bool = option(
+        "All that is flagged and not rejected, confirmed or not.",
+        default=False,
+        flag="all",
+        label="Which",
+        words=("confirmed", "all"),
+        hint="confirmed, or all that you have not rejected",
+    )
 
 
-def export_captions(session: Session, path: Path, cleaned: bool = False, everything: bool = False) -> dict[str, Any]:
-    """The cases that the analyst confirmed, one by one or by their finding; with `everything`, all not rejected."""
-    check_export_target(session, path)
-    audit, cases = last_audit(session), list(select_errors(session, _NOT_REJECTED if everything else _CONFIRMED))
-    if not cases and not everything and any(select_errors(session)):
+class Cleaned(Exported):
+    # How many sentences were taken out.
+    removed: int
+
+
+def _inputs(session: Session) -> list[str | None]:
+    audited = AuditArgs.from_keywords(last_audit(session)["arguments"])
+    return [audited.table, audited.objects, audited.references]
+
+
+def _export(session: Session, args: CaptionExportArgs) -> Exported:
+    path, audit, cases = Path(args.path), last_audit(session), errors_to_export(session, args.everything)
+    if not cases and not args.everything and any(listed_errors(session)):
         raise InputError("Nothing is confirmed yet. Confirm a finding or its cases, or export all that is flagged.")
     facts = {
-        "selection": "all" if everything else "confirmed",
+        "selection": "all" if args.everything else "confirmed",
         "audit": audit,
-        "findings": [group.as_json() for group in list_groups(session, TOOL)],
+        "findings": [group.as_json() for group in list_groups(session, CASES.tool)],
     }
-    if not cleaned:
-        return write_with_manifest(session, path, [case.as_json() for case in cases], facts, ("id", "image", "caption"))
-    rows, removed = _cleaned(audit["arguments"], cases)
-    return write_with_manifest(session, path, rows, facts | {"removed": removed}) | {"removed": removed}
+    if not args.cleaned:
+        return export_table(session, path, [case.as_json() for case in cases], facts, ("id", "image", "caption"))
+    rows, removed = _cleaned(AuditArgs.from_keywords(audit["arguments"]), cases)
+    return Cleaned(**export_table(session, path, rows, facts | {"removed": removed}), removed=removed)
 
 
-def _cleaned(arguments: dict[str, Any], cases: Iterable[CaptionError]) -> tuple[list[dict[str, Any]], int]:
+def _cleaned(audited: AuditArgs, cases: Iterable[CaptionError]) -> tuple[list[dict[str, Any]], int]:
     """Every record with all of its columns, in its order."""
     flagged: defaultdict[tuple[str, str], set[Span]] = defaultdict(set)
     for case in cases:
         flagged[case.image_name, case.caption].add(case.sentence)
-    captions = read_captions(Path(arguments["table"]), arguments["column"], arguments["encoding"])
+    captions = read_captions(Path(audited.table), audited.column, audited.encoding)
     if gone := flagged.keys() - {(caption.image, caption.text) for caption in captions}:
-        raise InputError(f"The caption of {min(gone)[0]} in {arguments['table']} has changed. Audit the table again.")
+        raise InputError(f"The caption of {min(gone)[0]} in {audited.table} has changed. Audit the table again.")
     rows, removed = [], 0
     for _, same_record in itertools.groupby(captions, lambda caption: caption.record):
         own = list(same_record)
         spans = [flagged.get((caption.image, caption.text), set()) for caption in own]
         texts = [without(caption.text, found) for caption, found in zip(own, spans, strict=True)]
-        cells, column = own[0].cells, own[0].column
-        rows.append(cells | {column: texts if isinstance(cells[column], list) else texts[0]} if any(spans) else cells)
+        cells, column = dict(own[0].cells), own[0].column
+        if any(spans):
+            cells[column] = texts if isinstance(cells[column], list) else texts[0]
+        rows.append(cells)
         removed += sum(map(len, spans))
     return rows, removed
 
@@ -66,5 +90,11 @@ def without(text: str, sentences: Iterable[Span]) -> str:
     for start, end in sorted(sentences, reverse=True):
         before, after = text[:start].rstrip(), text[end:].lstrip()
         gaps = text[len(before) : start], text[end : len(text) - len(after)]
-        text = before + max(gaps, key=lambda gap: (gap.count("\n"), len(gap))) * bool(before and after) + after
+        longer = max(gaps, key=lambda gap: (gap.count("\n"), len(gap)))
+        text = before + longer + after if before and after else before + after
     return text
+
+
+EXPORTER = Exporter(
+    CaptionExportArgs, _export, "Write the confirmed cases, or the data set without them.", TABLES, _inputs
+)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from multimon_core.captions.claims import OBJECT, PHRASE, Claim
+from multimon_core.captions.claims import Claim, Kind
 from multimon_core.captions.contents import REFERENCES, Inventory
 from multimon_core.captions.themes import Theme, directions, standardised
 from multimon_core.compute.vectors import Vectors
@@ -47,7 +47,7 @@ def find_features(
             described[name].append(row)
     for name in sorted(described, key=lambda name: (-len(described[name]), name))[:_MOST_OF_A_SOURCE]:
         found[name] = REFERENCES, described[name]
-    named = [theme.name for theme in themes if theme.kind == OBJECT or (theme.kind == PHRASE and " " not in theme.key)]
+    named = [theme.name for theme in themes if theme.kind == Kind.OBJECT or theme.is_one_word]
     others = dict.fromkeys([*wanted, *_CONDITIONS, *named[:_MOST_OF_A_SOURCE]])
     names = [name for name in others if name not in found and name not in looked_for]
     for name, text in zip(names, directions(work, names), strict=True):

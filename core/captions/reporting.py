@@ -3,19 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from multimon_core.captions.association import Confirmed, Link
 from multimon_core.captions.checking import Checker
-from multimon_core.captions.claims import OBJECT
+from multimon_core.captions.claims import Kind
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import Inventory
 from multimon_core.captions.features import ALIGNMENT, Features
-from multimon_core.captions.queries import TOOL, WITH, WITHOUT, CaptionError, save_errors
+from multimon_core.captions.queries import CASES, CaptionError, save_errors
+from multimon_core.captions.results import Evidence
 from multimon_core.compute.stats import Rate, wilson
-from multimon_core.store.groups import CONFIRMED, list_groups, retire_groups, save_group
+from multimon_core.store.groups import Verdict, list_groups, retire_groups, save_group
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
 from multimon_core.text.words import is_plural, with_article
@@ -39,15 +39,16 @@ class Report:
         ids = []
         for rank, found in enumerate(confirmed):
             errors = sorted(
-                self._errors(found.link, confirmed), key=lambda error: (error.source != WITH, error.alignment)
+                self._errors(found.link, confirmed), key=lambda error: (not error.has_feature, error.alignment)
             )
-            evidence = self._evidence(found, errors) | {"_data": data}
+            evidence = self._evidence(found, errors, data)
             key = digest(data, found.link.theme.key, evidence["visual_feature"])
             name = f"{evidence['text_error']} ← {evidence['visual_feature']}"
-            ids.append(save_group(self.session, TOOL, key, name, _sentence(evidence), evidence, rank))
+            ids.append(save_group(self.session, CASES.tool, key, name, _sentence(evidence), evidence, rank))
             save_errors(self.session, ids[-1], errors)
-        earlier = (group for group in list_groups(self.session, TOOL) if group.id not in ids)
-        retire_groups(self.session, [g.id for g in earlier if (g.verdict, g.evidence["_data"]) != (CONFIRMED, data)])
+        earlier = (group for group in list_groups(self.session, CASES.tool) if group.id not in ids)
+        stale = [group.id for group in earlier if group.verdict != Verdict.CONFIRMED or group.evidence["_data"] != data]
+        retire_groups(self.session, stale)
         return ids
 
     def _errors(self, link: Link, confirmed: Sequence[Confirmed]) -> Iterator[CaptionError]:
@@ -55,16 +56,22 @@ class Report:
         theme, present = link.theme, self.features.present
         features = [found.link.feature for found in confirmed if found.link.theme is theme]
         for row in link.errors:
-            source = WITH if present[link.feature, row] else WITHOUT
-            if source == WITHOUT and (link.feature != features[0] or present[features, row].any()):
+            has_feature = bool(present[link.feature, row])
+            if not has_feature and (link.feature != features[0] or present[features, row].any()):
                 continue
             for caption, claim in theme.mentions[row]:
                 yield CaptionError(
-                    self.collection.images[row], caption.image, caption.text, claim.sentence, claim.span,
-                    self.checker.judge_of(theme, row) or "", theme.alignment[row], source,
-                )  # fmt: skip
+                    image=self.collection.images[row],
+                    image_name=caption.image,
+                    caption=caption.text,
+                    sentence=claim.sentence,
+                    claim=claim.span,
+                    checked_by=self.checker.judge_of(theme, row) or "",
+                    alignment=theme.alignment[row],
+                    has_feature=has_feature,
+                )
 
-    def _evidence(self, found: Confirmed, errors: Sequence[CaptionError]) -> dict[str, Any]:
+    def _evidence(self, found: Confirmed, errors: Sequence[CaptionError], data: str) -> Evidence:
         link, present = found.link, self.features.present[found.link.feature]
 
         def rate(among: np.ndarray) -> Rate:
@@ -86,6 +93,7 @@ class Report:
             "feature_by": self.features.sources[link.feature],
             "evidence": list(dict.fromkeys(error.image.picture.name for error in errors))[:_EVIDENCE_IMAGES],
             "_probes": self._images_to_probe(link),
+            "_data": data,
         }
 
     def _images_to_probe(self, link: Link) -> dict[str, list[int]]:
@@ -94,19 +102,21 @@ class Report:
         Where an object was looked for in every image, captions play no part in the choice.
         """
         theme, present, errors = link.theme, self.features.present[link.feature], set(link.errors)
-        chosen: dict[str, list[int]] = {WITH: [], WITHOUT: [], "there": []}
+        chosen: dict[str, list[int]] = {"with": [], "without": [], "there": []}
         for row, (image, inventory) in enumerate(zip(self.collection.images, self.inventories, strict=True)):
-            if theme.kind == OBJECT and theme.key in inventory.known:
+            if theme.kind == Kind.OBJECT and theme.key in inventory.known:
                 absent, there = theme.key not in inventory.possible, theme.key in inventory.seen
             else:
                 absent = row in errors or not (row in theme.mentions or present[row])
                 there = row in theme.mentions and not absent
-            if absent or there:
-                chosen["there" if there else WITH if present[row] else WITHOUT].append(image.id)
+            if there:
+                chosen["there"].append(image.id)
+            elif absent:
+                chosen["with" if present[row] else "without"].append(image.id)
         return {name: ids[:_PROBED_IMAGES] for name, ids in chosen.items()}
 
 
-def _sentence(evidence: dict[str, Any]) -> str:
+def _sentence(evidence: Evidence) -> str:
     error, feature = evidence["text_error"], with_article(evidence["visual_feature"])
     which = f"that look like {feature}" if evidence["feature_by"] == ALIGNMENT else f"with {feature}"
     return (

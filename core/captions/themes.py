@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from multimon_core.captions.claims import ATTRIBUTE, OBJECT, PHRASE, Claim, claims_in
+from multimon_core.captions.claims import Claim, Kind, claims_in
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.compute.vectors import Vectors
@@ -22,12 +22,16 @@ _NEARLY_ALL = 0.9
 
 @dataclass(eq=False)
 class Theme:
-    """One claim, in whatever words, by the rows of the images that it is made of."""
+    """A claim that recurs, in whatever words. Its mentions and their alignment are keyed by the image's row."""
 
-    kind: str
+    kind: Kind
     key: str
     mentions: defaultdict[int, list[tuple[Caption, Claim]]] = field(default_factory=lambda: defaultdict(list))
     alignment: dict[int, float] = field(default_factory=dict)
+
+    @property
+    def is_one_word(self) -> bool:
+        return self.kind == Kind.PHRASE and " " not in self.key
 
     @property
     def name(self) -> str:
@@ -38,7 +42,7 @@ class Theme:
 
 def find_themes(work: Work, collection: Collection, vocabulary: Vocabulary, least: int) -> list[Theme]:
     """The commonest first. A first pass only counts, since most phrases occur once."""
-    counts: Counter[tuple[str, str]] = Counter()
+    counts: Counter[tuple[Kind, str]] = Counter()
     for row, captions in enumerate(collection.captions):
         work.progress.update("reading claims", row, 2 * len(collection))
         counts.update({(c.kind, c.key) for caption in captions for c in claims_in(caption.text, vocabulary)})
@@ -58,7 +62,7 @@ def find_themes(work: Work, collection: Collection, vocabulary: Vocabulary, leas
 
 def _merge_synonyms(work: Work, themes: list[Theme]) -> list[Theme]:
     """Single words only: to a sentence encoder, a red bus is much the same as a blue one."""
-    words = [theme for theme in themes if theme.kind == PHRASE and " " not in theme.key]
+    words = [theme for theme in themes if theme.is_one_word]
     vectors = embed(work.models.reference(), [theme.name for theme in words], work.background)
     heads: list[int] = []
     merged = set()
@@ -77,10 +81,10 @@ def _fullest(themes: list[Theme]) -> list[Theme]:
     """`pleural` goes where it nearly always stands in `pleural effusion`."""
     within: Counter[str] = Counter()
     for theme in themes:
-        if theme.kind != OBJECT and len(words := theme.key.split()) > 1 and words[1] != "*":
-            for part in [f"{words[0]} *"] if theme.kind == ATTRIBUTE else words:
+        if theme.kind != Kind.OBJECT and len(words := theme.key.split()) > 1 and words[1] != "*":
+            for part in [f"{words[0]} *"] if theme.kind == Kind.ATTRIBUTE else words:
                 within[part] = max(within[part], len(theme.mentions))
-    return [t for t in themes if t.kind == OBJECT or within[t.key] < _NEARLY_ALL * len(t.mentions)]
+    return [t for t in themes if t.kind == Kind.OBJECT or within[t.key] < _NEARLY_ALL * len(t.mentions)]
 
 
 def directions(work: Work, names: Sequence[str]) -> Vectors:
@@ -95,10 +99,9 @@ def standardised(cosines: np.ndarray) -> np.ndarray:
 
 def align(work: Work, themes: Sequence[Theme], images: Vectors) -> None:
     """Any bus matches `a red bus`, so an attribute is measured by what it adds to its noun."""
-    names = [theme.name for theme in themes]
-    nouns = [name.partition(" ")[2] for theme, name in zip(themes, names, strict=True) if theme.kind == ATTRIBUTE]
+    nouns = [theme.name.partition(" ")[2] for theme in themes if theme.kind == Kind.ATTRIBUTE]
     plain = iter(directions(work, nouns))
-    for theme, text in zip(themes, directions(work, names), strict=True):
-        scores = standardised(images @ (text - next(plain) if theme.kind == ATTRIBUTE else text))
+    for theme, text in zip(themes, directions(work, [theme.name for theme in themes]), strict=True):
+        scores = standardised(images @ (text - next(plain) if theme.kind == Kind.ATTRIBUTE else text))
         theme.alignment = {row: float(scores[row]) for row in theme.mentions}
         work.progress.tick()

@@ -1,37 +1,37 @@
 """Having a model write the captions that are to be audited."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
+from multimon_core.captions.jobs import WriteArgs
+from multimon_core.captions.results import Written
 from multimon_core.errors import InputError
-from multimon_core.export.formats import check_table_target, write_table
+from multimon_core.export.formats import write_table
 from multimon_core.jobs.work import Work
 from multimon_core.readers.pool import read_pool
+from multimon_core.text.chat import Reply
 from multimon_core.vision.intake import readable
 from multimon_core.vision.questions import Query, VisualQA
 
 
-def write_captions(
-    work: Work, pool: Sequence[str], out: str, max_tokens: int = 120, column: str | None = None, encoding: str = "utf-8"
-) -> dict[str, Any]:
-    """A sentence that the limit cut off is dropped, unless it is the only one."""
-    check_table_target(Path(out), pool)
-    images, broken = readable(work, [entry.picture for entry in read_pool(pool, column, encoding)])
+def write_captions(work: Work, args: WriteArgs) -> Written:
+    images, broken = readable(work, [entry.picture for entry in read_pool(args.pool, args.column, args.encoding)])
     if not images:
-        raise InputError(f"{', '.join(pool)} holds no images. Check the path.")
+        raise InputError(f"{', '.join(args.pool)} holds no images. Check the path.")
     if any(picture.member for picture in images):
         raise InputError("A table of captions names image files. Unpack the shards first.")
     vqa = VisualQA.under_test(work)
     queries = [Query(work.settings.question, [image]) for image in images.values()]
-    replies = vqa.ask("caption", queries, max_tokens, "writing captions")
-    texts = [
-        (r.answer[: r.answer.rfind(". ") + 1] or r.answer) if r.cut_off and r.answer[-1:] != "." else r.answer
-        for r in replies
-    ]
+    replies = vqa.ask("caption", queries, args.max_tokens, "writing captions")
     rows = [
-        {"image": picture.path, "caption": text, "model": vqa.model.name}
-        for picture, text in zip(images, texts, strict=True)
+        {"image": picture.path, "caption": _whole_sentences(reply), "model": vqa.model.name}
+        for picture, reply in zip(images, replies, strict=True)
     ]
-    write_table(Path(out), rows)
-    return {"captions": len(rows), "skipped": len(broken), "out": out}
+    write_table(Path(args.out), rows)
+    return {"captions": len(rows), "skipped": len(broken), "out": args.out}
+
+
+def _whole_sentences(reply: Reply) -> str:
+    """A sentence that the limit cut off is dropped, unless it is the only one."""
+    if reply.cut_off and not reply.answer.endswith("."):
+        return reply.answer[: reply.answer.rfind(". ") + 1] or reply.answer
+    return reply.answer

@@ -1,62 +1,66 @@
 """From a caption finding to work in another tool. The tools meet only here."""
 
-from typing import Any
-
-from multimon_core.captions.queries import WITH, WITHOUT, last_audit, select_errors
-from multimon_core.images import queries as image_tests
+from multimon_core.captions.jobs import AuditArgs
+from multimon_core.captions.queries import errors_of, last_audit
+from multimon_core.captions.results import Evidence
+from multimon_core.images.jobs import INDEX, IndexArgs
+from multimon_core.images.pool_queries import POOL
+from multimon_core.images.queries import Source, add_test
 from multimon_core.images.topics import Topic, ensure_topic
 from multimon_core.media.outputs import Output
-from multimon_core.probes import queries as probes
-from multimon_core.store.cases import save_guesses
+from multimon_core.probes.jobs import ASK_STORED, AskStoredArgs
+from multimon_core.probes.queries import Probe, SetFacts, SetKind, save_set
+from multimon_core.store.cases import Label, save_guesses
 from multimon_core.store.groups import Group
 from multimon_core.store.images import get_images
-from multimon_core.store.labels import FAIL, KEEP, REJECT
 from multimon_core.store.sessions import Session
 from multimon_core.text.words import existence_question, with_article
 from multimon_core.text.yes_no import YesNo
 
+# The two jobs take the arguments that `to_probes` and `pool_to_index` give.
+__all__ = ["ASK_STORED", "INDEX", "pool_to_index", "to_probes", "to_topic"]
 _MOST_IN_A_TOPIC = 200
 
 
-def to_probes(session: Session, finding: Group, model: str) -> int:
+def to_probes(session: Session, finding: Group[Evidence], model: str) -> AskStoredArgs:
     """Unasked questions about the claimed thing: where it is absent, with the feature and without, and where it is.
 
     An image whose case the analyst rejected is left out, since its right answer is in doubt.
     """
     error, feature = finding.evidence["text_error"], with_article(finding.evidence["visual_feature"])
-    rejected = {case.image.id for case in select_errors(session, "f.id = ? AND label = ?", [finding.id, REJECT])}
+    rejected = {case.image.id for case in errors_of(session, finding.id) if case.label == Label.REJECT}
     groups = {
-        WITH: (f"with {feature}", YesNo.NO),
-        WITHOUT: (f"without {feature}", YesNo.NO),
+        "with": (f"with {feature}", YesNo.NO),
+        "without": (f"without {feature}", YesNo.NO),
         "there": ("really there", YesNo.YES),
     }
     questions = [
-        probes.Probe(f"{part}-{number}", group, existence_question(error), [image], [truth], {"object": error})
+        Probe(f"{part}-{number}", group, existence_question(error), [image], [truth], {"object": error})
         for part, (group, truth) in groups.items()
         for number, image in enumerate(get_images(session.store, finding.evidence["_probes"][part]), 1)
         if image.id not in rejected
     ]
-    facts = {"kind": probes.POPE, "model": model, "parser": "strict", "truth_by": finding.evidence["checked_by"]}
-    return probes.save_set(session, finding.name, facts | {"finding": finding.description}, questions)
+    judge = finding.evidence["checked_by"]
+    facts = SetFacts(kind=SetKind.POPE, model=model, parser="strict", truth_by=judge, finding=finding.description)
+    return AskStoredArgs(set_id=save_set(session, finding.name, facts, questions))
 
 
-def pool_to_index(session: Session) -> dict[str, Any] | None:
+def pool_to_index(session: Session) -> IndexArgs | None:
     """A topic needs a pool to draw on. A session that has none gets the audited images."""
-    if session.get("pool"):
+    if session.get(POOL):
         return None
-    given = last_audit(session)["arguments"]
-    if given["images"]:
-        return {"pool": [given["images"]]}
-    return {"pool": [given["table"]], "encoding": given["encoding"], "embeddings": given["embeddings"]}
+    audited = AuditArgs.from_keywords(last_audit(session)["arguments"])
+    if audited.images:
+        return IndexArgs(pool=(audited.images,))
+    return IndexArgs(pool=(audited.table,), encoding=audited.encoding, embeddings=audited.embeddings)
 
 
-def to_topic(session: Session, finding: Group) -> Topic:
+def to_topic(session: Session, finding: Group[Evidence]) -> Topic:
     """The feature becomes a topic that starts with the flagged images. Their failing is a guess there."""
-    where = "f.id = ? AND source = ? AND coalesce(label, ?) = ?"
-    cases = list(select_errors(session, where, [finding.id, WITH, KEEP, KEEP]))[:_MOST_IN_A_TOPIC]
+    cases = [case for case in errors_of(session, finding.id) if case.has_feature and case.label in (None, Label.KEEP)]
     with session.change():
         topic = ensure_topic(session, finding.evidence["visual_feature"].replace("/", " "))
-        outputs = ((case.image, Output(case.caption[slice(*case.sentence)])) for case in cases)
-        ids = [image_tests.add_test(session, topic, *output, image_tests.IMPORTED) for output in outputs]
-        save_guesses(session, [(case_id, FAIL) for case_id in ids])
+        for case in cases[:_MOST_IN_A_TOPIC]:
+            test_id = add_test(session, topic, case.image, Output(case.caption[slice(*case.sentence)]), Source.IMPORTED)
+            save_guesses(session, [(test_id, Label.FAIL)])
     return topic

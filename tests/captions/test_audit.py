@@ -7,7 +7,8 @@ from scipy.stats import fisher_exact
 
 from multimon_core.api import Multimon
 from multimon_core.captions.association import _log_p
-from multimon_core.store.sessions import copy_session, delete_session
+from multimon_core.store.sessions import copy_session
+from multimon_core.triage.actions import delete_session
 from support.captioned import audit_flags, captions, image_count, question_of, read_lines, write_lines
 
 

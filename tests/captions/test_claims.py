@@ -1,6 +1,6 @@
 import pytest
 
-from multimon_core.captions.claims import OBJECT, claims_in, sentences
+from multimon_core.captions.claims import Kind, claims_in, sentences
 from multimon_core.captions.export import without
 from multimon_core.captions.vocabulary import Vocabulary
 
@@ -39,7 +39,7 @@ def test_objects_are_found_in_any_number_and_by_their_longest_name(text, objects
     ],
 )
 def test_only_what_is_asserted_is_a_claim(text, objects):
-    assert [claim.key for claim in claims_in(text, COCO) if claim.kind == OBJECT] == objects
+    assert [claim.key for claim in claims_in(text, COCO) if claim.kind == Kind.OBJECT] == objects
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,11 @@ import asyncio
 import pytest
 
 from multimon_core.jobs import queue
-from multimon_core.probes.queries import Probe, get_probes, probes_of, save_explanation, save_set
+from multimon_core.probes.queries import CASES, Probe, probes_of, save_explanation, save_set
 from multimon_core.store import jobs
 from multimon_core.store.groups import list_groups
+from multimon_tui.app import TABS
 from multimon_tui.triage.command import flattened
-from multimon_tui.triage.keys import CAPTIONS, PROBES
 from support.captioned import read_lines
 from support.made_up import HOSTILE
 from support.processes import Terminal, wait_for, work_off
@@ -67,7 +67,7 @@ async def test_a_guessed_kind_is_confirmed_or_corrected(session, opened):
         await app.press("D")
         await app.see("Removed exam")
         await app.press("u")
-    assert [probe.label for probe in get_probes(session, ids[:3])] == ["knowledge", "reasoning", "pass"]
+    assert [probe.label for probe in CASES.get(session, ids[:3])] == ["knowledge", "reasoning", "pass"]
 
 
 async def test_an_empty_tab_leads_from_lists_to_answers(session, opened, captioned, chat_server, tmp_path):
@@ -84,12 +84,13 @@ async def test_an_empty_tab_leads_from_lists_to_answers(session, opened, caption
         work_off(session)
         await app.see("Accuracy 50.0%")
         await app.see("18 wrong")
-    assert {job.state for job in jobs.session_jobs(session)} == {jobs.DONE}
+    assert {job.state for job in jobs.session_jobs(session)} == {jobs.State.DONE}
 
 
 @pytest.mark.parametrize("filled", [False, True])
-@pytest.mark.parametrize(("tab", "sections"), [("captions", CAPTIONS), ("probes", PROBES)])
-async def test_no_command_breaks_a_tab(session, opened, request, tab, sections, filled):
+@pytest.mark.parametrize("tab", ["captions", "probes"])
+async def test_no_command_breaks_a_tab(session, opened, request, tab, filled):
+    sections = TABS[tab].sections
     if filled:
         request.getfixturevalue("audited") if tab == "captions" else exam_set(session)
     session.set("tab", tab)

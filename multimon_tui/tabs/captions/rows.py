@@ -2,21 +2,22 @@
 
 from rich.text import Text
 
-from multimon_core.captions.queries import WITH, CaptionError
+from multimon_core.captions.queries import CaptionError
+from multimon_core.captions.results import Evidence
 from multimon_core.store.groups import Group
 from multimon_core.text.strings import inert
 from multimon_tui.figures import short_name
-from multimon_tui.tabs.probes.views import finding_notes
-from multimon_tui.widgets.pane import KEEP_MARKS, label_mark, remarks
+from multimon_tui.tabs.captions.views import finding_notes
+from multimon_tui.widgets.pane import KEEP_MARKS, label_mark, marked, remarks, tags
 
 _LABELS = {"keep": "confirmed", "reject": "rejected"}
 _CLAIM = "bold underline yellow"
 
 
 def _marked(error: CaptionError, start: int, end: int) -> Text:
-    """The brackets show without colour too."""
-    text, (first, last) = inert(error.caption), error.claim
-    return Text.assemble(text[start:first], (f"[{text[first:last]}]", _CLAIM), text[last:end])
+    """This stretch of the caption, with the claim in brackets."""
+    first, last = error.claim
+    return marked(error.caption[start:end], [(first - start, last - start)], _CLAIM)
 
 
 def caption_row(error: CaptionError, width: int) -> Text:
@@ -25,33 +26,27 @@ def caption_row(error: CaptionError, width: int) -> Text:
     late = error.claim[1] - start > width - 8
     if late:
         start = error.caption.rfind(" ", start, max(start, error.claim[0] - 4)) + 1 or start
-    tags = "-" * (error.source != WITH) + "*" * bool(error.note)
-    lead = Text.assemble(label_mark(KEEP_MARKS, error.label, None), (f"{tags} " * bool(tags), "magenta"), "…" * late)
+    signs = tags({"-": not error.has_feature, "*": error.note})
+    lead = Text.assemble(label_mark(KEEP_MARKS, error.label, None), signs, "…" if late else "")
     return lead + _marked(error, start, end)
 
 
 def _remarks(error: CaptionError) -> Text:
-    flagged = f"flagged by {short_name(error.checked_by)}" * (not error.label)
-    return remarks(error, KEEP_MARKS, _LABELS, flagged, "without the feature" * (error.source != WITH))
+    flagged = "" if error.label else f"flagged by {short_name(error.checked_by)}"
+    return remarks(error, KEEP_MARKS, _LABELS, flagged, "" if error.has_feature else "without the feature")
 
 
-def caption_detail(error: CaptionError, finding: Group | None) -> Text:
-    lines = [
-        _marked(error, *error.sentence),
-        _remarks(error),
-        Text(inert(finding.description if finding else ""), "dim"),
-    ]
-    return Text("\n").join(lines)
+def caption_detail(error: CaptionError, finding: Group[Evidence] | None) -> Text:
+    description = Text(inert(finding.description if finding else ""), "dim")
+    return Text("\n").join([_marked(error, *error.sentence), _remarks(error), description])
 
 
 def whole_caption(error: CaptionError) -> Text:
-    facts = f"\n{error.image.picture.name}\nalignment: {error.alignment:+.1f} standard deviations\n"
-    return Text("\n").join(
-        [_marked(error, 0, len(error.caption)), *(Text(inert(f), "dim") for f in facts.split("\n")), _remarks(error)]
-    )
+    facts = f"\n{inert(error.image.picture.name)}\nalignment: {error.alignment:+.1f} standard deviations\n"
+    return Text("\n").join([_marked(error, 0, len(error.caption)), Text(facts, "dim"), _remarks(error)])
 
 
-def finding_detail(finding: Group) -> Text:
+def finding_detail(finding: Group[Evidence]) -> Text:
     labels = finding.tally.labels
     state = f"{finding.verdict or 'no verdict yet'} · its cases: {labels['keep']} ✓ {labels['reject']} ✗"
     return Text.assemble(

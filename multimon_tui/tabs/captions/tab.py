@@ -1,25 +1,34 @@
 """The Captions tab: its keys, and its place on the first screen."""
 
+from functools import partial
+
+from multimon_core.captions.results import LAST_AUDIT
+from multimon_core.store.cases import Label
+from multimon_tui.tabs.captions import forms
+from multimon_tui.tabs.captions.screen import CaptionsScreen
+from multimon_tui.triage import keys
+from multimon_tui.triage.command import Command, Sections
+from multimon_tui.triage.tab import Start, Tab
+
 _KEYS: Sections = {
     "Labels": (
-        Command("y", "Confirm the sentence or finding, and move on", partial(captions.judge, name="keep")),
-        Command("n", "Reject it, and move on", partial(captions.judge, name="reject")),
-        *(c._replace(run=partial(captions.judge, name=None)) if c.keys == "x" else c for c in keys.LABELLING),
+        Command("y", "Confirm the sentence or finding, and move on", partial(forms.judge, name=Label.KEEP)),
+        Command("n", "Reject it, and move on", partial(forms.judge, name=Label.REJECT)),
+        *(key._replace(run=partial(forms.judge, name=None)) if key.keys == "x" else key for key in keys.LABELLING),
     ),
-    "Sentences": (
-        keys.ZOOM,
-        *keys.LISTING,
-    ),
+    "Sentences": (keys.ZOOM, *keys.LISTING),
     "Findings": (
-        Command("s", "Change the focus and the limits", captions.refocus),
-        Command("P", "Probe the finding with questions of yes or no", captions.to_probes),
-        Command("T", "Make the finding a topic in the Images tab", captions.to_topic),
+        Command("s", "Change the focus and the limits", forms.refocus),
+        Command("P", "Probe the finding with questions of yes or no", forms.to_probes),
+        Command("T", "Make the finding a topic in the Images tab", forms.to_topic),
     ),
     "Captions": (
-        Command("ctrl+n", "Audit a table of captions", captions.audit),
-        Command("W", "Have a model write captions", captions.write),
-        Command("C", "Measure CHAIR", captions.chair),
-        Command("equals_sign", "Show CHAIR", captions.show_chair),
-        Command("ctrl+e", "Export the cases, or the cleaned data set", captions.export),
+        Command("ctrl+n", "Audit a table of captions", forms.audit),
+        Command("W", "Have a model write captions", forms.write),
+        Command("C", "Measure CHAIR", forms.chair),
+        Command("equals_sign", "Show CHAIR", forms.show_chair),
+        Command("ctrl+e", "Export the cases, or the cleaned data set", forms.export),
     ),
 }
+_START = Start("Audit captions", "for things that their images do not show")
+TAB = Tab(CaptionsScreen, _KEYS, (_START,), is_begun=lambda session: session.get(LAST_AUDIT))
