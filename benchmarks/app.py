@@ -19,7 +19,7 @@ import pyte
 from common import MULTIMON, describe_hardware, parser
 
 from multimon_core.data import SAMPLE_CAPTIONS
-from multimon_core.pairs.queries import TOOL
+from multimon_core.pairs.pair import NAME
 from multimon_core.store.connection import Store
 from multimon_core.store.findings import add_finding
 from multimon_core.store.sessions import open_session
@@ -74,7 +74,7 @@ def fill(db: Path, count: int) -> None:
     rng, captions = random.Random(0), SAMPLE_CAPTIONS.read_text().splitlines()
     with Store(db) as store, store.write():
         session = open_session(store, "large")
-        categories = [add_finding(session, TOOL, f"Kind {number}", "Synthetic.", "benchmark") for number in range(12)]
+        categories = [add_finding(session, NAME, f"Kind {number}", "Synthetic.", "benchmark") for number in range(12)]
         store.execute_many(
             """INSERT INTO cases (id, session_id, tool, key, family, source, score, is_failure, hidden,
                                   priority, finding_id)

@@ -21,13 +21,10 @@ from multimon_core.store import jobs
 
 def score_latency(multimon: Multimon, text: str) -> float:
     started = time.perf_counter()
-    job_id = queue.create_job(
-        multimon.session, "score-typed", {"pairs": [[f"{text} left.", f"{text} right."]]}, multimon.settings
-    )
-    queue.Launcher(multimon.store).ensure()
+    job_id = multimon.score([[f"{text} left.", f"{text} right."]], detach=True)["job"]
     while queue.find_job(multimon.store, job_id).state in jobs.ACTIVE:
         time.sleep(0.01)
-    assert queue.find_job(multimon.store, job_id).state == jobs.DONE
+    assert queue.find_job(multimon.store, job_id).state == jobs.State.DONE
     return time.perf_counter() - started
 
 
@@ -50,7 +47,7 @@ def main() -> None:
 
             cold = score_latency(multimon, "A van turns")
             idle = [score_latency(multimon, f"Van {number} turns") for number in range(10)]
-            job_id = queue.create_job(multimon.session, "generate", {"source": "llm", "count": 0}, multimon.settings)
+            job_id = multimon.generate(source="llm", count=0, detach=True)["job"]
             while not queue.find_job(multimon.store, job_id).checkpoint:
                 time.sleep(0.2)
             busy = [time.sleep(1) or score_latency(multimon, f"Bus {number} turns") for number in range(10)]

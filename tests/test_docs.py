@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pytest
 
-from multimon_core.pairs.queries import JSON_FIELDS
+from multimon_core.pairs.pair import JSON_FIELDS
 from multimon_core.settings import NAMES
 from multimon_core.text.templates import BUNDLED
+from multimon_tui.app import TABS
 from multimon_tui.cli import cli
 from multimon_tui.triage.command import flattened, key_names
-from multimon_tui.triage.keys import CAPTIONS, IMAGES, PAIRS, PROBES, SETS
 
 DOCS = Path(__file__).parents[1] / "docs"
-COMMANDS = [command for tab in (PAIRS, IMAGES, CAPTIONS, PROBES, SETS) for command in flattened(tab)]
+COMMANDS = [command for tab in TABS.values() for command in flattened(tab.sections)]
 GROUPS = {name: group.commands for name, group in cli.commands.items() if hasattr(group, "commands")}
 
 
@@ -72,7 +72,7 @@ def test_every_link_leads_to_a_page_and_heading():
 
 
 def test_a_key_that_every_tab_has_does_the_same_in_each():
-    tabs = [flattened(tab) for tab in (PAIRS, IMAGES, CAPTIONS, PROBES, SETS)]
+    tabs = [flattened(tab.sections) for tab in TABS.values()]
     keys = [[key for command in tab for key in command.keys.split(",")] for tab in tabs]
     assert [len(set(own)) for own in keys] == [len(own) for own in keys]
     everywhere = (DOCS / "app.md").read_text(encoding="utf-8").partition("### In every tab")[2].partition("###")[0]

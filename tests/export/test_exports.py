@@ -9,8 +9,8 @@ from multimon_core.api import Multimon
 from multimon_core.errors import InputError
 from multimon_core.export import formats
 from multimon_core.pairs import curation
-from multimon_core.pairs.queries import TOOL, save_pairs
-from multimon_core.store import labels
+from multimon_core.pairs.queries import save_pairs
+from multimon_core.triage import actions
 from support.made_up import HOSTILE, fill, pair
 
 FIELDS = (
@@ -32,10 +32,10 @@ FIELDS = (
 def hostile(multimon):
     session = multimon.session
     ids = save_pairs(session, [pair(text, f"{text} too", steer=text) for text in HOSTILE])
-    curation.add(session, TOOL, "=<b>[odd]|", "<img src=x>", ids[:3])
-    labels.set_label(session, ids[:-1], "keep", by="@ana")
-    labels.set_label(session, ids[-1:], "reject")
-    labels.set_note(session, ids[:1], "-<i>note</i>")
+    curation.add(session, "=<b>[odd]|", "<img src=x>", ids[:3])
+    actions.set_label(session, ids[:-1], "keep", by="@ana")
+    actions.set_label(session, ids[-1:], "reject")
+    actions.set_note(session, ids[:1], "-<i>note</i>")
     return multimon
 
 

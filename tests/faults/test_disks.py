@@ -20,7 +20,7 @@ from multimon_core.store.connection import Store
 from multimon_core.store.sessions import open_session
 from support.captioned import write_lines
 from support.made_up import fill
-from support.processes import MULTIMON, wait_for, workers
+from support.processes import MULTIMON, enqueue, wait_for, workers
 
 # Runs where `disk` is a file system of 3 MB.
 ON_A_SMALL_DISK = """
@@ -121,7 +121,7 @@ def test_a_job_finishes_though_nobody_reads_its_output(db, session, tmp_path):
     command = [MULTIMON, "mmmu", "score", outputs, "--answers", key, "--db", db]
     status = subprocess.run(command, stdout=writing, stderr=writing).returncode
     os.close(writing)
-    assert (status, [job.state for job in jobs.session_jobs(session)]) == (141, [jobs.DONE])
+    assert (status, [job.state for job in jobs.session_jobs(session)]) == (141, [jobs.State.DONE])
 
 
 def test_a_terminal_that_cannot_show_a_text_gets_question_marks(db, session):
@@ -149,9 +149,9 @@ def test_what_multimon_keeps_is_private_and_the_users_own_folders_are_left_alone
 
 def test_a_worker_leaves_a_database_that_a_newer_release_has_changed(session, db, questions):
     arguments = dict(zip(("questions", "answers"), questions, strict=True))
-    job_id = queue.create_job(session, "pope-score", arguments, Settings())
+    job_id = enqueue(session, "pope-score", arguments, Settings())
     queue.Launcher(session.store).ensure()
-    wait_for(lambda: jobs.get_job(session.store, job_id).state == jobs.DONE)
+    wait_for(lambda: jobs.get_job(session.store, job_id).state == jobs.State.DONE)
     assert workers(db)
     session.store.execute("CREATE TABLE of_the_future (id)")
     wait_for(lambda: not workers(db), 20)

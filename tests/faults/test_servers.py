@@ -18,7 +18,7 @@ from support.captioned import write_lines
 from support.chat_server import ChatServer, scripted_answer, send
 from support.made_up import HOSTILE
 from support.pictures import drawn
-from support.processes import wait_for
+from support.processes import enqueue, wait_for
 
 KEY = "sk-secret-0123456789"
 
@@ -176,9 +176,9 @@ def test_the_worker_keeps_its_key_from_a_server_that_another_shell_named(session
     for model, key in (("first", KEY), ("second", "another-shells-key"), ("third", KEY)):
         monkeypatch.setenv("MULTIMON_MODEL_KEY", key)
         settings = resolve({"model": f"openai:{model}", "model_url": chat_server.url})
-        job_id = queue.create_job(session, "pope-ask", {"questions": questions}, settings)
+        job_id = enqueue(session, "pope-ask", {"questions": questions}, settings)
         queue.Launcher(session.store).ensure()
-        wait_for(lambda job_id=job_id: jobs.get_job(session.store, job_id).state == jobs.DONE)
+        wait_for(lambda job_id=job_id: jobs.get_job(session.store, job_id).state == jobs.State.DONE)
         assert ("another MULTIMON_MODEL_KEY" in jobs.last_note(session.store, job_id)) == (key != KEY)
     assert chat_server.keys == [f"Bearer {KEY}", "Bearer none", f"Bearer {KEY}"]
     # In another process, since closing a file would drop this one's locks on it.

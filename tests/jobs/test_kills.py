@@ -12,7 +12,6 @@ import pytest
 
 from multimon_core.api import Multimon
 from multimon_core.data import SAMPLE_CAPTIONS
-from multimon_core.jobs import queue
 from multimon_core.pairs import calibration
 from multimon_core.pairs.corpora import set_corpus
 from multimon_core.settings import resolve
@@ -24,7 +23,7 @@ from support.captions import CAPTIONS
 from support.chat_server import scripted_answer, send
 from support.made_up import fill
 from support.pictures import OWN_MODEL, as_bytes, save_all, scene
-from support.processes import wait_for
+from support.processes import enqueue, wait_for
 from support.seeded import seeded_clip
 
 # They tell the order in which rows were written, or how long that took.
@@ -150,7 +149,7 @@ class Trial:
         self._db.parent.mkdir()
         shutil.copy(given.db, self._db)
         self.opened = Multimon("default", self._db)
-        self._job_id = queue.create_job(self.opened.session, given.kind, given.arguments, given.settings)
+        self._job_id = enqueue(self.opened.session, given.kind, given.arguments, given.settings)
 
     @property
     def job(self):
@@ -158,7 +157,7 @@ class Trial:
 
     def start_worker(self):
         worker = forked.start("serve", self._db, self._cache, calibration.PARAPHRASES)
-        while self.job.state == jobs.QUEUED:
+        while self.job.state == jobs.State.QUEUED:
             time.sleep(0.002)
         return worker
 
@@ -168,7 +167,7 @@ class Trial:
         wait_for(lambda: self.job.state not in jobs.ACTIVE)
         forked.kill(worker)
         with self.opened:
-            assert (self.job.state, self.job.error) == (jobs.DONE, None)
+            assert (self.job.state, self.job.error) == (jobs.State.DONE, None)
             assert self.opened.store.value("PRAGMA integrity_check") == "ok"
             assert not self.opened.store.rows("PRAGMA foreign_key_check")
             return results(self.opened), self.job.finished_at - started
@@ -189,7 +188,7 @@ class Trial:
         killer.join()
         with Multimon("labelling", self._db) as labelled:
             assert len(labelled.pairs("label:keep")) >= acknowledged >= 1
-        return self.job.state == jobs.RUNNING
+        return self.job.state == jobs.State.RUNNING
 
 
 def check(prepare, kills, request):

@@ -5,13 +5,13 @@ import signal
 import subprocess
 import threading
 from collections import Counter
-from dataclasses import replace
+from dataclasses import asdict
 
 from multimon_core.jobs import queue
 from multimon_core.settings import Settings
 from multimon_core.store import jobs
 from support.chat_server import scripted_answer
-from support.processes import MULTIMON, stop_worker, wait_for, workers
+from support.processes import MULTIMON, enqueue, stop_worker, wait_for, workers
 
 
 def state(session, job_id):
@@ -42,18 +42,18 @@ def test_a_killed_worker_resumes_with_no_duplicate_and_no_repeated_call(scraped,
     assert len(scraped.pairs("source:llm show:all")) == 24
 
     # While that slow call hangs, a quick request is still served.
-    quick = queue.create_job(scraped.session, "score-typed", {"pairs": [["A red bus", "A blue bus"]]}, scraped.settings)
-    wait_for(lambda: state(scraped.session, quick) == jobs.DONE)
+    quick = enqueue(scraped.session, "score-typed", {"pairs": [["A red bus", "A blue bus"]]}, scraped.settings)
+    wait_for(lambda: state(scraped.session, quick) == jobs.State.DONE)
     cli("label", "keep", scraped.pairs("stairs")[0]["id"])
 
     (worker,) = workers(db)
     worker.send_signal(signal.SIGKILL)
     wait_for(lambda: not workers(db))
     release.set()
-    assert state(scraped.session, job_id) == jobs.RUNNING
+    assert state(scraped.session, job_id) == jobs.State.RUNNING
     wait_for(lambda: cli("jobs")["jobs"][0]["state"] not in jobs.ACTIVE)
 
-    assert state(scraped.session, job_id) == jobs.DONE
+    assert state(scraped.session, job_id) == jobs.State.DONE
     written = scraped.pairs("source:llm show:all")
     assert len({pair["text_a"] for pair in written}) == len(written) == 40
     repeated = {request for request, times in Counter(map(json.dumps, chat_server.requests)).items() if times > 1}
@@ -67,7 +67,7 @@ def test_a_killed_worker_resumes_with_no_duplicate_and_no_repeated_call(scraped,
     assert cli("steer", "ferries")["job"] == job_id
     wait_for(lambda: scraped.pairs("steer:ferries show:all"))
     cli("jobs", "cancel", job_id)
-    wait_for(lambda: state(scraped.session, job_id) == jobs.CANCELLED)
+    wait_for(lambda: state(scraped.session, job_id) == jobs.State.CANCELLED)
     count = len(scraped.pairs("show:all"))
     cli("jobs", "resume", job_id, "--detach")
     wait_for(lambda: len(scraped.pairs("show:all")) > count)
@@ -79,25 +79,25 @@ def test_a_killed_command_shows_as_interrupted_and_resumes(scraped, cli, db, cha
     chat_server.answer = lambda request: release.wait(120) and scripted_answer(request)
     with subprocess.Popen([MULTIMON, "categorize", "--db", db, *chat_server.flags]) as command:
         wait_for(lambda: chat_server.requests)
-        assert cli("jobs")["jobs"][0]["state"] == jobs.RUNNING
+        assert cli("jobs")["jobs"][0]["state"] == jobs.State.RUNNING
         command.kill()
     release.set()
     job = cli("jobs")["jobs"][0]
-    assert job["state"] == jobs.INTERRUPTED
+    assert job["state"] == jobs.State.INTERRUPTED
     assert "Who" in {category["name"] for category in cli("jobs", "resume", job["id"])["categories"]}
 
 
 def test_one_worker_serves_a_database_and_leaves_when_idle(session, db):
-    job_id = queue.create_job(session, "export-nothing", {}, replace(Settings(), idle_minutes=0.01))
+    job_id = jobs.add_job(session, "export-nothing", {}, asdict(Settings(idle_minutes=0.01)))
     for _ in range(3):
         queue.Launcher(session.store).ensure()
-    wait_for(lambda: not workers(db) and state(session, job_id) == jobs.FAILED, 30)
+    wait_for(lambda: not workers(db) and state(session, job_id) == jobs.State.FAILED, 30)
     assert jobs.get_job(session.store, job_id).attempts == 1
 
 
 def test_a_job_that_keeps_killing_its_worker_is_given_up(session, db):
-    job_id = queue.create_job(session, "categorize", {}, Settings(), state=jobs.RUNNING, runner="worker", attempts=3)
+    job_id = enqueue(session, "categorize", {}, Settings(), state=jobs.State.RUNNING, runner="worker", attempts=3)
     queue.Launcher(session.store).ensure()
-    wait_for(lambda: state(session, job_id) == jobs.FAILED, 30)
+    wait_for(lambda: state(session, job_id) == jobs.State.FAILED, 30)
     stop_worker(db)
     assert "died 3 times" in jobs.get_job(session.store, job_id).error

@@ -10,14 +10,15 @@ import pytest
 from multimon_core.api import Multimon
 from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.errors import Cancelled
-from multimon_core.jobs import queue
 from multimon_core.jobs.work import Work
+from multimon_core.pairs import control
+from multimon_core.pairs.categories import Category, Kind
 from multimon_core.pairs.corpora import set_corpus
 from multimon_core.pairs.generation.effort import allot
 from multimon_core.pairs.generation.nonsense import make_sense
 from multimon_core.pairs.steering import Steering, earlier_texts
 from multimon_core.progress import SILENT, Progress
-from multimon_core.store.findings import Finding, Tally
+from multimon_core.store.findings import Tally
 from multimon_core.store.sessions import copy_session
 from multimon_core.text.words import family
 from support.chat_server import scripted_answer, send
@@ -86,7 +87,7 @@ def test_new_steering_takes_effect_at_the_next_batch(scraped, db, chat_server):
     class Steerer(Progress):
         def update(self, stage, done=0, total=0):
             if stage == "generating" and done:
-                queue.steer(opened.session, queue.generation(opened.session), Steering("boats"))
+                control.steer(opened.session, Steering("boats"))
 
     with Multimon(db=db, progress=Steerer(), **chat_server.settings) as opened:
         pairs = opened.generate(steer="trams", count=30, source="llm", judged=False)["pairs"]
@@ -144,7 +145,7 @@ def test_edits_resumed_after_each_batch_write_what_they_would_have_written(scrap
                 resumed = step()["pairs"]
                 break
             except Cancelled:
-                step = partial(twin.resume, queue.generation(twin.session).id)
+                step = partial(twin.resume, control.generation(twin.session).id)
     assert (progress.reached, len(whole)) == (48, 52)
     assert [(p["text_a"], p["text_b"]) for p in resumed] == [(p["text_a"], p["text_b"]) for p in whole]
 
@@ -170,9 +171,8 @@ def test_nonsense_is_filtered_out(multimon):
 
 def test_effort_follows_kept_failures_and_still_explores():
     def finding(number, failures, **labels):
-        return Finding(
-            number, "found", "", "", "", False, False, Tally(tried=40, tried_failures=failures, labels=Counter(labels))
-        )
+        tally = Tally(40, Counter(edits=40), Counter(edits=failures), Counter(labels))
+        return Category(number, Kind.FOUND, "", "", "", False, False, tally)
 
     findings = [finding(1, 30, keep=15), finding(2, 30, reject=15), finding(3, 2), finding(4, 30, keep=15)]
     slots = Counter(allot(findings, 400, {4: 200}, random.Random(0)))

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from multimon_core.errors import InputError
 from multimon_core.images.tree_file import read_tree
-from multimon_core.pairs.export import export
+from multimon_core.pairs.export import EXPORTER, PairsExportArgs
 from multimon_core.pairs.pair_files import read_pairs
 from multimon_core.pairs.queries import save_pairs
 from multimon_core.pairs.replies import name_and_description, text_pairs, yes_or_no
@@ -26,10 +26,10 @@ from multimon_core.readers.objects import read_objects
 from multimon_core.readers.pool import read_pool
 from multimon_core.sets.drawing_files import read_drawings
 from multimon_core.sets.set_files import read_members
-from multimon_core.store import labels
 from multimon_core.store.connection import Store
 from multimon_core.store.sessions import open_session
 from multimon_core.text.chat import Reply
+from multimon_core.triage import actions
 from support.made_up import pair
 
 SEEDED = settings(derandomize=True, deadline=None, database=None)
@@ -157,9 +157,9 @@ def test_any_text_survives_an_export_and_import(tmp_path_factory, ending, texts)
     folder = tmp_path_factory.getbasetemp()
     with Store(folder / "exports.db") as store:
         session = open_session(store, str(store.value("SELECT count(*) FROM sessions")))
-        labels.set_label(session, ids := save_pairs(session, [pair(*texts[:2])]), "keep")
-        labels.set_note(session, ids, texts[2])
-        export(session, folder / f"set.{ending}")
+        actions.set_label(session, ids := save_pairs(session, [pair(*texts[:2])]), "keep")
+        actions.set_note(session, ids, texts[2])
+        EXPORTER.run(session, PairsExportArgs(path=folder / f"set.{ending}"))
     assert [(row.text_a, row.text_b, row.note) for row in read_pairs(folder / f"set.{ending}")] == [texts]
 
 

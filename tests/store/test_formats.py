@@ -9,9 +9,9 @@ import pytest
 from multimon_core.api import Multimon
 from multimon_core.errors import MultimonError
 from multimon_core.pairs.queries import get_pairs, save_pairs
-from multimon_core.store import history
 from multimon_core.store.connection import MIGRATIONS, Store
 from multimon_core.text.words import family
+from multimon_core.triage import actions
 
 
 def restore(version, path):
@@ -59,7 +59,7 @@ def test_the_work_of_every_tool_can_be_read_changed_and_exported(db, cli, tmp_pa
         assert [len(listing()) for listing in (*listings[1:], opened.set_cases)] == [2, 16, 2, set_cases]
         (finding,) = opened.findings("captions")
         assert (finding["text_error"], finding["visual_feature"], finding["verdict"]) == ("handbag", "bus", "confirmed")
-        assert history.redo(opened.session).description == "off-topic 1"
+        assert actions.redo(opened.session).description == "off-topic 1"
     assert cli("export", tmp_path / "kept.csv")["written"] == 1
     assert cli("probes", "export", tmp_path / "probes.csv", "--all")["written"] == 4
     assert cli("sessions", "copy", "driving", "again")["sessions"][1]["cases"] > 30
@@ -76,7 +76,7 @@ def test_the_first_format(db, tmp_path):
         ]
         (kept,) = opened.pairs("label:keep")
         assert (kept["text_a"], kept["note"], kept["percentile"]) == ("A woman is walking up the stairs.", "café", 1)
-        assert history.redo(opened.session).description == "off-topic 1"
+        assert actions.redo(opened.session).description == "off-topic 1"
         assert len(opened.pairs("label:any")) == 3
         assert opened.export(tmp_path / "all.jsonl", everything=True)["written"] == 15
 

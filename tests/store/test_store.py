@@ -7,13 +7,14 @@ import pytest
 
 from multimon_core.errors import InputError
 from multimon_core.pairs import curation
-from multimon_core.pairs.queries import TOOL, get_pairs, reapply_thresholds, save_pairs
-from multimon_core.store import connection, history, labels, sessions
+from multimon_core.pairs.categories import Kind, find_category, list_categories, standing_category
+from multimon_core.pairs.queries import get_pairs, reapply_thresholds, save_pairs
+from multimon_core.pairs.tool import TOOL
+from multimon_core.store import connection, sessions
 from multimon_core.store.connection import MIGRATIONS, Store
-from multimon_core.store.findings import CONTROL, find_finding, list_findings, standing_finding
-from multimon_core.store.migrations import migrations
 from multimon_core.store.sessions import open_session
-from multimon_core.store.views import View, view_ids
+from multimon_core.triage import actions
+from multimon_core.triage.views import View, view_ids
 from support.made_up import fill, pair
 
 
@@ -22,11 +23,11 @@ def labels_of(session, ids):
 
 
 def sizes(session):
-    return {finding.name: finding.tally.size for finding in list_findings(session, TOOL)}
+    return {finding.name: finding.tally.size for finding in list_categories(session)}
 
 
-def test_the_listed_migrations_are_the_real_ones(session):
-    assert tuple(migration.name for migration in migrations._migrations) == MIGRATIONS
+def test_a_new_database_has_every_migration_and_is_private(session):
+    assert [row[0] for row in session.store.rows("SELECT name FROM _sqlite_migrations ORDER BY id")] == [*MIGRATIONS]
     assert stat.S_IMODE(session.store.path.stat().st_mode) == 0o600
 
 
@@ -62,11 +63,11 @@ def test_undo_and_redo_survive_a_restart_and_only_append(db):
     with Store(db) as store:
         session = open_session(store)
         ids = fill(session, 3)
-        labels.set_label(session, ids[:2], "keep", by="ana")
-        labels.set_label(session, ids[1:], "reject")
+        actions.set_label(session, ids[:2], "keep", by="ana")
+        actions.set_label(session, ids[1:], "reject")
     with Store(db) as store:
         session = open_session(store)
-        assert history.undo(session).first_case == ids[1]
+        assert actions.undo(session).first_case == ids[1]
         assert [(p.label, p.labelled_by) for p in get_pairs(session, ids)] == [
             ("keep", "ana"),
             ("keep", "ana"),
@@ -74,9 +75,9 @@ def test_undo_and_redo_survive_a_restart_and_only_append(db):
         ]
     with Store(db) as store:
         session = open_session(store)
-        history.redo(session)
+        actions.redo(session)
         assert labels_of(session, ids) == ["keep", "reject", "reject"]
-        assert history.redo(session) is None
+        assert actions.redo(session) is None
         given = store.rows("SELECT label FROM labels WHERE case_id = ? ORDER BY id", [ids[1]])
         assert [row[0] for row in given] == ["keep", "reject", "keep", "reject"]
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):
@@ -85,29 +86,38 @@ def test_undo_and_redo_survive_a_restart_and_only_append(db):
 
 def test_a_new_action_ends_redo(session):
     ids = fill(session, 2)
-    labels.set_label(session, ids[:1], "keep")
-    history.undo(session)
-    labels.set_note(session, ids[1:], "hm")
-    assert history.redo(session) is None
+    actions.set_label(session, ids[:1], "keep")
+    actions.undo(session)
+    actions.set_note(session, ids[1:], "hm")
+    assert actions.redo(session) is None
+
+
+def test_labelling_no_case_leaves_undo_and_redo_alone(session):
+    ids = fill(session, 2)
+    actions.set_label(session, ids[:1], "keep")
+    actions.undo(session)
+    assert actions.set_label(session, [], "reject") == 0
+    assert actions.undo(session) is None
+    assert actions.redo(session).description == "keep 1"
 
 
 def test_one_unknown_id_labels_nothing(session):
     ids, foreign = fill(session, 2), fill(open_session(session.store, "elsewhere"), 1)
     with pytest.raises(InputError, match=f"no case {foreign[0]}"):
-        labels.set_label(session, [*ids, *foreign], "keep")
+        actions.set_label(session, [*ids, *foreign], "keep")
     assert labels_of(session, ids) == [None, None]
-    assert history.undo(session) is None
+    assert actions.undo(session) is None
 
 
 def test_every_change_to_categories_can_be_undone(session):
     ids = fill(session, 6)
 
     def named(name):
-        return find_finding(session, TOOL, name)
+        return find_category(session, name)
 
     steps = [
-        (lambda: curation.reword(session, TOOL, named("colour"), "Hue", "New."), {"Direction": 3, "Hue": 3}),
-        (lambda: curation.add(session, TOOL, "Split", "", ids[:2]), {"Direction": 2, "Hue": 2, "Split": 2}),
+        (lambda: curation.reword(session, named("colour"), "Hue", "New."), {"Direction": 3, "Hue": 3}),
+        (lambda: curation.add(session, "Split", "", ids[:2]), {"Direction": 2, "Hue": 2, "Split": 2}),
         (lambda: curation.move(session, ids[2:3], named("Hue")), {"Direction": 1, "Hue": 3, "Split": 2}),
         (lambda: curation.merge(session, named("Hue"), named("Split")), {"Direction": 1, "Split": 5}),
     ]
@@ -117,28 +127,28 @@ def test_every_change_to_categories_can_be_undone(session):
         assert sizes(session) == expected
         seen.append(expected)
     for expected in reversed(seen[:-1]):
-        history.undo(session)
+        actions.undo(session)
         assert sizes(session) == expected
-    while history.redo(session):
+    while actions.redo(session):
         pass
     assert sizes(session) == seen[-1]
 
 
 def test_pairs_written_into_an_undone_category_go_to_other(session):
-    added = curation.add(session, TOOL, "Night", "")
-    save_pairs(session, [pair("by day", "by night", category_id=added)])
-    history.undo(session)
+    added = curation.add(session, "Night", "")
+    save_pairs(session, [pair("by day", "by night", finding_id=added)])
+    actions.undo(session)
     assert sizes(session) == {"other": 1}
 
 
 def test_names_stay_distinct_and_the_control_stays_pure(session):
     ids = fill(session, 2)
-    control = save_pairs(session, [pair("a bus", "a giraffe", category_id=standing_finding(session, TOOL, CONTROL))])
+    control = save_pairs(session, [pair("a bus", "a giraffe", finding_id=standing_category(session, Kind.CONTROL))])
     for refused in (
-        lambda: curation.add(session, TOOL, "COLOUR", ""),
-        lambda: curation.add(session, TOOL, "other", ""),
-        lambda: curation.move(session, ids, find_finding(session, TOOL, CONTROL)),
-        lambda: curation.move(session, control, find_finding(session, TOOL, "Colour")),
+        lambda: curation.add(session, "COLOUR", ""),
+        lambda: curation.add(session, "other", ""),
+        lambda: curation.move(session, ids, find_category(session, Kind.CONTROL)),
+        lambda: curation.move(session, control, find_category(session, "Colour")),
     ):
         with pytest.raises(InputError):
             refused()
@@ -154,11 +164,11 @@ def test_near_duplicates_fold_and_misses_hide(session):
             pair("A red bus", "A blue bus", similarity=0.8, source="edits"),
         ],
     )
-    assert list(view_ids(session, View())) == [first]
+    assert list(view_ids(session, View(TOOL))) == [first]
     assert get_pairs(session, [first])[0].folded == 1
-    assert set(view_ids(session, View("show:all"))) == {first, twin, miss}
+    assert set(view_ids(session, View(TOOL, "show:all"))) == {first, twin, miss}
     reapply_thresholds(session, 0.75, 0.5)
-    assert list(view_ids(session, View())) == [first, miss]
+    assert list(view_ids(session, View(TOOL))) == [first, miss]
 
 
 @pytest.mark.parametrize(
@@ -183,27 +193,27 @@ def test_near_duplicates_fold_and_misses_hide(session):
 def test_filters(session, query, rows):
     odd = pair("STRASSE don't", "100%_ Straße", source="llm", steer="at night", flags=("truncated",))
     ids = fill(session, 4) + save_pairs(session, [odd])
-    labels.set_label(session, ids[1:2], "keep")
-    labels.set_note(session, ids[2:3], "A pothole")
-    assert list(view_ids(session, View(query))) == [ids[row] for row in rows]
+    actions.set_label(session, ids[1:2], "keep")
+    actions.set_note(session, ids[2:3], "A pothole")
+    assert list(view_ids(session, View(TOOL, query))) == [ids[row] for row in rows]
 
 
 @pytest.mark.parametrize("query", ["lable:keep", "label:maybe", "cos>high", "category:none-such"])
 def test_a_mistyped_filter_is_an_error_not_an_empty_list(session, query):
     with pytest.raises(InputError):
-        view_ids(session, View(query))
+        view_ids(session, View(TOOL, query))
 
 
 def test_a_copy_is_whole_and_outlives_its_source(session):
     ids = fill(session, 4)
-    labels.set_label(session, ids[:1], "keep")
-    session.set("settings", {"encoder": "mine"})
+    actions.set_label(session, ids[:1], "keep")
+    session.remember({"encoder": "mine"})
     copy = sessions.copy_session(session, "copy")
     sessions.rename_session(copy, "kept copy")
-    sessions.delete_session(session)
+    actions.delete_session(session)
     (listed,) = sessions.list_sessions(session.store)
     assert (listed["name"], listed["cases"], listed["kept"], listed["encoder"]) == ("kept copy", 4, 1, "mine")
-    first = get_pairs(copy, list(view_ids(copy, View())))[0]
+    first = get_pairs(copy, list(view_ids(copy, View(TOOL))))[0]
     assert (first.text_a, first.category, first.label) == ("Bus 0 goes up", "Direction", "keep")
     assert session.store.value("SELECT count(*) FROM labels") == 1
     assert not session.store.rows("PRAGMA foreign_key_check")

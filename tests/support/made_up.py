@@ -1,6 +1,7 @@
 """Pairs with made-up scores, for tests of what happens after scoring."""
 
-from multimon_core.pairs.queries import TOOL, Pair, save_pairs
+from multimon_core.pairs.pair import NAME, Pair
+from multimon_core.pairs.queries import save_pairs
 from multimon_core.store.findings import add_finding
 from multimon_core.text.words import family
 
@@ -25,11 +26,11 @@ def pair(text_a, text_b, similarity=0.95, different=0.9, **fields):
 
 def fill(session, count=10):
     """Pairs in falling order of cosine, filed in turn under Direction and Colour. Returns their ids."""
-    direction, colour = (add_finding(session, TOOL, name, f"About {name}.", "test") for name in ("Direction", "Colour"))
+    direction, colour = (add_finding(session, NAME, name, f"About {name}.", "test") for name in ("Direction", "Colour"))
     pairs = [
-        pair(f"Car {n} is red", f"Car {n} is blue", 0.99 - n / 1000, category_id=colour)
+        pair(f"Car {n} is red", f"Car {n} is blue", 0.99 - n / 1000, finding_id=colour)
         if n % 2
-        else pair(f"Bus {n} goes up", f"Bus {n} goes down", 0.99 - n / 1000, category_id=direction)
+        else pair(f"Bus {n} goes up", f"Bus {n} goes down", 0.99 - n / 1000, finding_id=direction)
         for n in range(count)
     ]
     return save_pairs(session, pairs)

@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 from multimon_core.jobs import queue
-from multimon_core.jobs.runner import execute
-from multimon_core.models.model_cache import ModelCache
+from multimon_core.jobs.runner import Runner
+from multimon_core.tools import JOB_KINDS
 
 MULTIMON = str(Path(sys.executable).with_name("multimon"))
 
@@ -50,10 +50,15 @@ def stop_worker(db):
     wait_for(lambda: not workers(db))
 
 
+def enqueue(session, name, arguments, settings, **columns):
+    kind = JOB_KINDS[name]
+    return queue.create_job(session, kind, kind.arguments.from_keywords(arguments), settings, **columns)
+
+
 def work_off(session):
     """What the worker would do."""
     for job in queue.waiting_for_worker(session.store):
-        execute(session.store, job, ModelCache())
+        Runner(session.store, JOB_KINDS).execute(job.id)
 
 
 class Terminal:

@@ -6,14 +6,14 @@ import re
 import pytest
 from textual import events
 
-from multimon_core.jobs import queue
-from multimon_core.pairs.queries import TOOL, get_pairs, save_guesses, save_pairs
+from multimon_core.pairs import control
+from multimon_core.pairs.categories import list_categories
+from multimon_core.pairs.queries import get_pairs, save_learned_order, save_pairs
 from multimon_core.store import jobs
-from multimon_core.store.findings import list_findings
 from multimon_core.store.sessions import list_sessions
 from multimon_tui.tabs.pairs.rows import merged, pair_row
+from multimon_tui.tabs.pairs.tab import TAB
 from multimon_tui.triage.command import flattened
-from multimon_tui.triage.keys import PAIRS
 from support.made_up import fill, pair
 
 
@@ -64,7 +64,7 @@ async def test_arrivals_never_move_the_row_under_the_cursor(session, opened):
     async with opened() as app:
         await app.press("j")
         (new,) = save_pairs(session, [pair("A fresh cat", "A fresh dog", priority=9)])
-        save_guesses(session, [(ids[2], 5, "keep")])
+        save_learned_order(session, [(ids[2], 5, "keep")])
         await app.see("2 of 4")
         assert list(app.app.tab.cases.ids) == [*ids[:2], new, ids[2]]
         await app.see("✓?.988")
@@ -76,7 +76,7 @@ async def test_shaping_categories(session, opened):
     fill(session, 6)
 
     def categories():
-        return {finding.name: (finding.tally.size, finding.muted) for finding in list_findings(session, TOOL)}
+        return {finding.name: (finding.tally.size, finding.muted) for finding in list_categories(session)}
 
     async with opened() as app:
         await app.press("right_square_bracket", "R", "ctrl+u", ["Colour"], "enter")
@@ -105,7 +105,7 @@ async def test_steering_starts_one_job_and_then_steers_it(session, opened):
         await app.see("Steering · paused")
         await app.press("s", "up", "enter")
         await app.see("Steering · running")
-        assert [queue.steering_of(job).text for job in jobs.session_jobs(session)] == ["snowy roads"]
+        assert [control.current_steering(session).text for job in jobs.session_jobs(session)] == ["snowy roads"]
         assert set(labels_of(session, ids)) == {None}
 
 
@@ -117,7 +117,7 @@ async def test_a_job_s_progress_and_its_error_are_shown(session, opened):
         jobs.update_job(
             session.store,
             job.id,
-            state=jobs.RUNNING,
+            state=jobs.State.RUNNING,
             runner="worker",
             stage="verifying",
             done=3,
@@ -125,17 +125,17 @@ async def test_a_job_s_progress_and_its_error_are_shown(session, opened):
             seconds_left=41,
         )
         await app.see("verifying ▓▓▓░░░░░░░ 3/10 · 0:41 left")
-        jobs.update_job(session.store, job.id, state=jobs.FAILED, error="The [/b] server is down.")
+        jobs.update_job(session.store, job.id, state=jobs.State.FAILED, error="The [/b] server is down.")
         await app.see("Error: The [/b] server is down.")
         await app.press("escape", "J", "r")
-        assert jobs.get_job(session.store, job.id).state == jobs.QUEUED
+        assert jobs.get_job(session.store, job.id).state == jobs.State.QUEUED
 
 
 async def test_a_long_subdomain_shows_that_it_is_cut(session, opened):
     async with opened() as app:
         await app.press("s", ["cars, cyclists and pedestrians"], "enter")
         await app.see("│cars, cyclists and pedestr…│")
-    assert queue.steering_of(jobs.session_jobs(session)[0]).text == "cars, cyclists and pedestrians"
+    assert control.current_steering(session).text == "cars, cyclists and pedestrians"
 
 
 async def test_half_typed_text_outlasts_a_look_at_another_window(session, opened):
@@ -150,12 +150,12 @@ async def test_half_typed_text_outlasts_a_look_at_another_window(session, opened
                 await app.pilot.pause(0.6)
             await app.press([rest], "enter")
         await app.see("Pairs · goes up")
-        assert queue.steering_of(jobs.session_jobs(session)[0]).text == "snowy roads"
+        assert control.current_steering(session).text == "snowy roads"
 
 
 async def test_advice_after_generating_holds_in_every_tab(session, opened):
     job_id = jobs.add_job(session, "generate", {}, {})
-    jobs.update_job(session.store, job_id, state=jobs.DONE, result={"stopped": "exhausted"})
+    jobs.update_job(session.store, job_id, state=jobs.State.DONE, result={"stopped": "exhausted"})
     async with opened() as app:
         await app.press("3")
         await app.see("generate done: nothing new was left to write. In Pairs, Space writes more.")
@@ -209,7 +209,7 @@ async def test_help_palette_clipboard_and_theme(session, opened):
         assert app.app.clipboard == "Bus 0 goes up\nBus 0 goes down"
         assert re.search(r"Bus 0 goes \[up\] +↔ Bus 0 goes \[down\]", app.screen())
         await app.press("question_mark")
-        assert all(command.title in app.screen() for command in flattened(PAIRS))
+        assert all(command.title in app.screen() for command in flattened(TAB.sections))
         await app.press("escape", "ctrl+p", ["off-topic"])
         await app.see("key: o")
         await app.press("enter")
@@ -224,7 +224,7 @@ async def test_help_palette_clipboard_and_theme(session, opened):
 async def test_no_key_breaks_the_app(session, opened, filled):
     fill(session, filled)
     async with opened() as app:
-        for command in flattened(PAIRS):
+        for command in flattened(TAB.sections):
             await app.press(command.keys.partition(",")[0], "escape")
         assert app.app.screen is app.app.tab
 
@@ -249,3 +249,9 @@ async def test_the_top_line_and_the_hints_follow_the_width(opened, tab):
             await app.see(text)
         await app.pilot.resize_terminal(60, 24)
         await app.see("? help")
+
+
+async def test_the_header_names_an_encoder_from_the_environment(opened, monkeypatch):
+    monkeypatch.setenv("MULTIMON_ENCODER", "org/own-clip")
+    async with opened(size=(120, 24)) as app:
+        await app.see("own-clip")

@@ -7,7 +7,7 @@ import pytest
 
 from multimon_core.api import Multimon
 from multimon_core.images.topics import list_topics
-from multimon_core.jobs import queue
+from multimon_core.pairs import control
 from multimon_core.pairs.queries import get_pairs, save_pairs
 from multimon_core.store import jobs
 from support.made_up import HOSTILE, fill, pair
@@ -34,14 +34,14 @@ def test_the_main_job_survives_a_dropped_link(multimon, corpus, db, tmp_path, ch
         terminal.see("Steering · running")
         assert "2 kept" in terminal.see("trams")
         assert workers(db) == [worker]
-        assert [job.state for job in jobs.session_jobs(multimon.session) if job.kind == "run"] == [jobs.RUNNING]
+        assert [job.state for job in jobs.session_jobs(multimon.session) if job.kind == "run"] == [jobs.State.RUNNING]
 
         terminal.press("a", "A van turns left.", "Tab", "A van turns right.", "Enter")
         terminal.see("B: A van turns [right].")
         terminal.press("l")
         terminal.see("more like this")
         terminal.press("Space")
-        wait_for(lambda: queue.generation(multimon.session).state == jobs.CANCELLED)
+        wait_for(lambda: control.generation(multimon.session).state == jobs.State.CANCELLED)
         terminal.press("L", "Enter")
         terminal.see("openai:scripted")
         terminal.press("Escape")

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from multimon_core.export.formats import TABLES
 from multimon_core.export.manifest import Exported, export_table
-from multimon_core.lengths.jobs import MEASURE
+from multimon_core.jobs.kinds import kinds_in
+from multimon_core.lengths import jobs
 from multimon_core.lengths.queries import CASES, FILTERS, long_captions
 from multimon_core.store.cases import KEEP_OR_REJECT
 from multimon_core.store.groups import list_groups
@@ -26,6 +27,6 @@ TOOL = Tool(
     cases=CASES,
     labels=KEEP_OR_REJECT,
     filters=FILTERS,
-    jobs=(MEASURE,),
+    jobs=kinds_in(jobs),
     exporter=Exporter(ExportArgs, _export, "Write the kept captions.", TABLES, _inputs),
 )
