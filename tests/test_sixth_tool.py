@@ -1,4 +1,4 @@
-"""A new tool is two folders, a name in the list of tools and a migration. docs/architecture.md walks through this one."""
+"""A new tool is two folders, a name in the list of tools and a migration. See docs/architecture.md."""
 
 import json
 import os

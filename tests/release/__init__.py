@@ -1,0 +1,1 @@
+"""What a program written against the release relies on. `record.py` says how the recorded files are made."""
