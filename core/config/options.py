@@ -5,10 +5,9 @@ import os
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields, replace
 from enum import Enum, StrEnum, auto
-from functools import cache
 from numbers import Number
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, dataclass_transform, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, Union, dataclass_transform, get_args, get_origin
 
 from multimon_core.errors import InputError
 
@@ -137,17 +136,19 @@ def option(help: str = "", *, default: Any = MISSING, **details: Any) -> Any:
 class Declared:
     """Every subclass is a frozen dataclass whose fields are options. Each is checked and given its type when set."""
 
+    _options: ClassVar[Mapping[str, Option]]
+
     def __init_subclass__(cls) -> None:
-        dataclass(frozen=True, kw_only=True)(cls)
+        own = fields(dataclass(frozen=True, kw_only=True)(cls))  # type: ignore[arg-type]
+        cls._options = {one.name: _annotated(replace(one.metadata["option"], name=one.name), one.type) for one in own}
 
     def __post_init__(self) -> None:
         for name, declared in options_of(type(self)).items():
             object.__setattr__(self, name, declared.parse(getattr(self, name)))
 
 
-@cache
-def options_of(declared: type) -> Mapping[str, Option]:
-    return {one.name: _annotated(replace(one.metadata["option"], name=one.name), one.type) for one in fields(declared)}
+def options_of(declared: type[Declared]) -> Mapping[str, Option]:
+    return declared._options
 
 
 def _annotated(option: Option, annotation: Any) -> Option:

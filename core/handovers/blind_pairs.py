@@ -11,11 +11,11 @@ from multimon_core.jobs.work import Work
 from multimon_core.models.image_cache import embed_images
 from multimon_core.pairs.categories import Kind, list_categories, standing_category
 from multimon_core.pairs.pair import NAME, Pair, Source
-from multimon_core.pairs.queries import file_unsorted, get_pairs, save_image_pair, unsorted_image_pairs
+from multimon_core.pairs.queries import file_unsorted, get_pairs, images_of_pair, save_image_pair, unsorted_image_pairs
 from multimon_core.pairs.scoring import priority
 from multimon_core.search.engines import find_pairs
 from multimon_core.store.findings import add_finding
-from multimon_core.store.images import StoredImage, images_of_pair
+from multimon_core.store.images import StoredImage
 from multimon_core.text.strings import digest
 from multimon_core.vision.questions import Query, VisualQA
 

@@ -11,7 +11,7 @@ from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.pairs.jobs import CalibrateArgs
 from multimon_core.pairs.pair import Texts
 from multimon_core.pairs.pair_files import read_paraphrases
-from multimon_core.pairs.results import CALIBRATION, Calibrated
+from multimon_core.pairs.results import CALIBRATION, Calibrated, Calibration
 from multimon_core.pairs.scoring import similarities
 from multimon_core.pairs.session_models import adopt_models
 from multimon_core.progress import Progress, Renamed
@@ -49,7 +49,7 @@ def calibrate(work: Work, args: CalibrateArgs) -> Calibrated:
         if paraphrases:
             work.session.set(_OWN_PARAPHRASES, pairs)
         source = "user" if work.session.get(_OWN_PARAPHRASES) else "bundled, model-written"
-        work.session.set(CALIBRATION, {"cosines": cosines, "source": source, "digest": digest(pairs)})
+        work.session.set(CALIBRATION, Calibration(cosines=cosines, source=source, digest=digest(pairs)))
     return {"paraphrases": len(pairs), "source": source, "median": statistics.median(cosine for _, cosine in cosines)}
 
 

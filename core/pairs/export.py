@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from multimon_core.config.options import option
 from multimon_core.config.paths import replacing
@@ -90,7 +91,8 @@ def _export(session: Session, args: PairsExportArgs) -> Exported:
 
     path, ending = Path(args.path), Path(args.path).suffix.lower()
     described = describe_session(session) | {"selection": "all" if args.everything else "kept"}
-    manifest, card = described | {"written": 0}, path.with_name(f"{path.name}.README.md")
+    manifest: dict[str, Any] = described | {"written": 0}
+    card = path.with_name(f"{path.name}.README.md")
     descriptions = {category.id: category.description for category in list_categories(session)}
 
     def rows() -> Iterator[PairJson]:

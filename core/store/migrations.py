@@ -1,7 +1,6 @@
 """The schema, as named steps. A released step is never edited: add another."""
 
 import sqlite3
-from functools import partial
 from typing import Any
 
 _TALLY_KEY = "session_id, tool, finding_id, source, is_failure, hidden, label"
@@ -284,7 +283,7 @@ def migrate(connection: sqlite3.Connection) -> None:
 
     migrations = Migrations("multimon")
     for name, script in MIGRATIONS.items():
-        migrations(name=name)(partial(_run, script))
+        migrations(name=name)(lambda db, script=script: _run(script, db))
     migrations.apply(Database(connection))
 
 

@@ -54,7 +54,7 @@ def _flag(option: Option) -> Decorator:
     if option.types == (bool,):
         switch = flag if option.default is False else f"{flag}/--no-{option.flag_name}"
         return click.option(switch, option.name, is_flag=True, default=None, help=_help(option))
-    details = {"required": option.required, "multiple": option.many, "metavar": option.metavar}
+    details: dict[str, Any] = {"required": option.required, "multiple": option.many, "metavar": option.metavar}
     return click.option(flag, option.name, type=_type(option), help=_help(option), **details)
 
 

@@ -21,7 +21,7 @@ from support.processes import MULTIMON, stop_worker, wait_for
 
 from . import stopped
 from .fields import Fields
-from .interface import HERE, describe_class, describe_commands, describe_parameters, recorded
+from .interface import HERE, describe_class, describe_commands, recorded
 from .tours import TOURS
 
 
@@ -49,23 +49,13 @@ def test_record_class(db):
 
 def test_record_jobs():
     """No public name lists the jobs."""
-    from multimon_core.jobs import kinds
+    from multimon_core.config.options import options_of
+    from multimon_core.tools import JOB_KINDS
 
-    # These jobs hand their keywords on to other functions.
-    handed_to = {
-        "run": ["pairs.scrape:scrape", "pairs.generate:generate"],
-        "scrape": ["pairs.scrape:scrape"],
-        "generate": ["pairs.generate:generate"],
-        "score": ["pairs.importing:score_table"],
-        "mmmu-explain": ["probes.mmmu:score"],
+    jobs = {
+        name: {one.name: "required" if one.required else one.default for one in options_of(kind.arguments).values()}
+        for name, kind in JOB_KINDS.items()
     }
-    jobs = {}
-    for kind, function in kinds._FUNCTIONS.items():
-        arguments = {}
-        for name in (*handed_to.get(kind, ()), function):
-            _work, *parameters = describe_parameters(kinds._resolve(name)).items()
-            arguments |= {name: default for name, default in parameters if not name.startswith("*")}
-        jobs[kind] = arguments
     write("jobs.json", jobs, depth=2)
 
 

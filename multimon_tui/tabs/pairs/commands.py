@@ -82,5 +82,7 @@ COMMANDS = (
     check,
     job_command(jobs.COMPARE, views.show_comparison, detach=False),
     corpus,
-    *(job_command(kind, detach=False) for kind in (jobs.CALIBRATE, jobs.EMBED, jobs.SEARCH)),
+    job_command(jobs.CALIBRATE, detach=False),
+    job_command(jobs.EMBED, detach=False),
+    job_command(jobs.SEARCH, detach=False),
 )
