@@ -7,11 +7,9 @@ from pathlib import Path
 from common import describe_hardware, fastest, parser
 from planting import captioned_photos
 
+import multimon_tui.cli  # noqa: F401 (its commands fill JOB_VIEWS)
 from multimon_core.api import Multimon
-from multimon_tui.headless.views import tables_view
-from multimon_tui.tabs.captions.commands import show_findings
-from multimon_tui.tabs.captions.views import chair_tables
-from multimon_tui.tabs.probes.commands import show_pope
+from multimon_tui.headless.commands import JOB_VIEWS
 
 
 def main() -> None:
@@ -31,14 +29,14 @@ def main() -> None:
                 tool.job("pope-build", objects=lists, out=questions, count=40)
                 seconds, result = fastest(lambda: tool.job("pope-ask", questions=questions, images=lists.parent))
                 print(f"POPE, {seconds:.0f} s")
-                show_pope(result)
+                JOB_VIEWS["pope-ask"](result)
             if "captions" in parts:
                 pool.write_text("\n".join(json.dumps({"image": p["image"]}) for p in captioned_photos(arguments.data)))
                 tool.job("captions-write", pool=[pool], out=captions, max_tokens=60)
-                tables_view(chair_tables)(tool.job("captions-chair", table=captions, objects=lists))
+                JOB_VIEWS["captions-chair"](tool.job("captions-chair", table=captions, objects=lists))
                 for title, given in (("from the images alone", {}), ("with COCO's object lists", {"objects": lists})):
                     print(f"\nThe audit, {title}")
-                    show_findings(tool.job("captions-audit", table=captions, **given))
+                    JOB_VIEWS["captions-audit"](tool.job("captions-audit", table=captions, **given))
 
 
 if __name__ == "__main__":
