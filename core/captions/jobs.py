@@ -37,7 +37,7 @@ class AuditArgs(CaptionFiles):
     )
     min_rate: float = option("The least error rate with the feature.", default=0.1, least=0, most=1, label="Least rate")
     min_cases: int = option("The fewest images that show it.", default=4, least=2, label="Fewest cases")
-    alpha: float = option("The chance of any finding where there is none.", default=0.05, least=0, above=True, most=1)
+    alpha: float = option("The chance of any finding where there is none.", default=0.05, least=0, most=1)
     top: int = option("The most findings.", default=10, least=1, label="Most findings")
 
 
