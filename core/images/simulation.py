@@ -47,7 +47,8 @@ def simulate(work: Work, budget: int = 100, signals: bool = False) -> dict[str, 
     """The loop is told each class's name, to search by, but not which output is right for it."""
     pool = Pool.open(work)
     if not work.settings.classes:
-        work.settings = replace(work.settings, classes=", ".join(sorted(set(filter(None, pool.labels)))))
+        classes = ", ".join(sorted(set(filter(None, pool.labels))))
+        work = replace(work, settings=replace(work.settings, classes=classes))
     examiner = Examiner(work, pool)
     if not isinstance(subject := examiner.subject, Classifier | ZeroShotClassifier):
         raise InputError(f"{subject.name} is no classifier, so labels cannot judge it. Choose one as --model.")

@@ -51,7 +51,7 @@ def show_jobs(screen: "TriageScreen[Any]") -> Outcome:
 def show_calls(screen: "TriageScreen[Any]") -> Outcome:
     session = screen.session
 
-    def tokens(call: dict[str, object]) -> str:
+    def tokens(call: calls.Call) -> str:
         return "not counted" if call["prompt_tokens"] is None else f"{call['prompt_tokens']}+{call['reply_tokens']}"
 
     def draw(call_id: int) -> Text:
