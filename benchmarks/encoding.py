@@ -17,8 +17,9 @@ from common import captions, describe_hardware, fastest, with_synthetic
 
 from multimon_core.compute.devices import choose_device, measuring_dtype
 from multimon_core.compute.kernels import speed_up
+from multimon_core.config.model_names import parse_model_name
 from multimon_core.models.embedding_cache import embed
-from multimon_core.models.encoders.factory import open_encoder
+from multimon_core.models.providers import Kind, open_model
 from multimon_core.settings import Settings
 
 # An encoder's name for Multimon, the library's text tower, and the library's way from a batch to vectors.
@@ -83,7 +84,7 @@ def main() -> None:
     torch.manual_seed(0)
     with tempfile.TemporaryDirectory() as folder:
         name, tower, encode = RIVALS[arguments.tower](arguments, Path(folder), device)
-        encoder = open_encoder(name, device)
+        encoder = open_model(parse_model_name(name), Kind.TEXT_ENCODER, device)
         encoder.load()
 
     @torch.inference_mode()

@@ -24,7 +24,7 @@ from multimon_core.api import Multimon
 from multimon_core.compute.devices import choose_device
 from multimon_core.compute.vectors import UnitRows
 from multimon_core.media.pictures import Picture
-from multimon_core.models.vision.encoder import open_image_encoder
+from multimon_core.models.model_cache import ModelCache, Models
 from multimon_core.progress import SILENT
 from multimon_core.search.nearest import Tiling
 from multimon_core.sets.manifold import Balls, manifold_scores, overlaps
@@ -92,7 +92,8 @@ class Sets:
 
     def __init__(self, arguments: argparse.Namespace, folder: Path) -> None:
         self._folder, self._known = folder, np.load(arguments.data / "imagenette/images.siglip.npy")
-        self._encoder = open_image_encoder(Settings.encoder, choose_device(arguments.device))
+        models = Models(Settings(device=arguments.device), ModelCache())
+        self._encoder = models.image_encoder("encoder", Settings.encoder)
         self.photos = imagenette(arguments.data)
         self.tool = Multimon("sets", folder / "b.db", device=arguments.device, clip="none", inception="none")
 

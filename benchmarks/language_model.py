@@ -12,6 +12,7 @@ import transformers
 from common import describe_hardware, fastest, parser
 
 from multimon_core.api import Multimon
+from multimon_core.config.model_names import parse_model_name
 from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.models.language.local import LocalModel
 from multimon_core.models.model_cache import Models
@@ -61,7 +62,7 @@ def main() -> None:
             LocalModel.complete = complete
             del requests[arguments.count :]
             ours = Models(multimon.settings, multimon._model_cache).language_model()
-            name = ours.name.removeprefix("local:")
+            name = parse_model_name(ours.name).model
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, padding_side="left")
             plain = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=ours._model.dtype).to(ours._device)
             ours._prefixes.clear()

@@ -63,7 +63,7 @@ def main() -> None:
     describe_hardware(arguments.device)
     stem = arguments.data / "flickr30k/short-14k"
     texts = Path(f"{stem}.txt").read_text().splitlines()
-    encoded, verified = Watch(TextEncoder, "encode_batch"), Watch(Verifier, "score_batch")
+    encoded, verified = Watch(TextEncoder, "predict_batch"), Watch(Verifier, "predict_batch")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_CACHE_HOME"] = folder
         added = set(random.Random(0).sample(texts, len(texts) // 101))

@@ -14,8 +14,9 @@ from synthetic import synthetic_blocks
 from multimon_core.compute.devices import choose_device, fastest_dtype
 from multimon_core.compute.kernels import dot_products
 from multimon_core.compute.vectors import UnitRows
+from multimon_core.config.model_names import parse_model_name
 from multimon_core.models.embedding_cache import embed
-from multimon_core.models.encoders.factory import open_encoder
+from multimon_core.models.providers import Kind, open_model
 from multimon_core.search.engines import find_pairs
 from multimon_core.settings import Settings
 
@@ -81,7 +82,10 @@ def main() -> None:
     if arguments.synthetic:
         vectors = np.concatenate(list(synthetic_blocks(arguments.count, 384)))
     else:
-        vectors = embed(open_encoder(Settings.reference, device), captions(arguments)[-arguments.count :])
+        vectors = embed(
+            open_model(parse_model_name(Settings.reference), Kind.TEXT_ENCODER, device),
+            captions(arguments)[-arguments.count :],
+        )
     true, tensor = true_pairs(vectors), torch.from_numpy(vectors).to(device)
     print(f"{len(vectors):,} {'synthetic' if arguments.synthetic else 'MiniLM'} vectors, {len(true):,} true pairs")
 

@@ -8,11 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from multimon_core.config.model_names import Provider, parse_model_name
+from multimon_core.config.model_names import ModelName, Provider, ServerRole, parse_model_name
 from multimon_core.config.paths import cache_folder, is_open_to_others
 from multimon_core.errors import explain, first_line
+from multimon_core.models.model_cache import ModelCache, Models
 from multimon_core.progress import SILENT
-from multimon_core.settings import SERVED, Settings
+from multimon_core.settings import Settings
 from multimon_core.store.connection import Store, on_network
 
 # In bytes: to work at all, and for the main job's models.
@@ -64,17 +65,17 @@ def check_machine(settings: Settings) -> Iterator[Check]:
     models = [
         attempt(role, partial(_model, role, name))
         for role in _MAIN_MODELS
-        if (name := getattr(settings, role)) != "none"
+        if (name := parse_model_name(getattr(settings, role))).provider is not Provider.NONE
     ]
     if parse_model_name(settings.llm).provider is Provider.LOCAL:
-        models.append(attempt("llm", partial(_local_language_model, settings)))
+        models.append(attempt("llm", lambda: _model("llm", Models(settings, ModelCache()).language_model_name())))
     elif settings.llm == "none":
         models.append(Check("llm", Status.OK, "none: edits name the categories and write the pairs"))
     yield from models
-    yield attempt("model cache", partial(_model_cache, any(check.status == Status.WARNING for check in models)))
-    for role in SERVED:
-        if parse_model_name(getattr(settings, role)).is_served:
-            yield attempt(role, partial(_server, settings, role))
+    yield attempt("model cache", partial(_model_cache, any(check.status is Status.WARNING for check in models)))
+    for role in ServerRole:
+        if (name := parse_model_name(getattr(settings, role))).is_served:
+            yield attempt(role, partial(_server, settings, role, name.model))
 
 
 def _space(folder: Path, wanted: float, otherwise: str, name: str = "") -> tuple[str, ...]:
@@ -99,11 +100,8 @@ def _model_cache(downloads_wait: bool) -> tuple[str, ...]:
 def _memory() -> tuple[str, ...]:
     total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     if total < _MEMORY_WANTED:
-        return (
-            Status.WARNING,
-            f"{total / 1e9:.0f} GB",
-            "The local language model needs 12 GB. Use a server, or --llm none.",
-        )
+        remedy = "The local language model needs 12 GB. Use a server, or --llm none."
+        return Status.WARNING, f"{total / 1e9:.0f} GB", remedy
     return Status.OK, f"{total / 1e9:.0f} GB"
 
 
@@ -128,14 +126,7 @@ def _device(settings: Settings) -> tuple[str, ...]:
     return Status.OK, detail
 
 
-def _local_language_model(settings: Settings) -> tuple[str, ...]:
-    from multimon_core.compute.devices import choose_device
-    from multimon_core.models.language.local import default_model
-
-    return _model("llm", parse_model_name(settings.llm).model or default_model(choose_device(settings.device)))
-
-
-def _model(role: str, name: str) -> tuple[str, ...]:
+def _model(role: str, name: ModelName) -> tuple[str, ...]:
     from safetensors import SafetensorError, safe_open
 
     from multimon_core.models.downloads import hub_refusal, is_path, source_of, weights_on_disk
@@ -157,16 +148,12 @@ def _model(role: str, name: str) -> tuple[str, ...]:
     return Status.WARNING, f"{name} is not on disk yet", "Its first use downloads it. Do that before you go offline."
 
 
-def _server(settings: Settings, role: str) -> tuple[str, ...]:
+def _server(settings: Settings, role: ServerRole, wanted: str) -> tuple[str, ...]:
     from multimon_core.models.server import Server
 
-    server = Server(getattr(settings, f"{role}_url"), min(settings.llm_timeout, _SERVER_SECONDS), role)
-    wanted, offered = parse_model_name(getattr(settings, role)).model, server.models(SILENT)
+    server = Server.for_role(settings, role, _SERVER_SECONDS)
+    offered = server.models(SILENT)
     if wanted not in offered:
-        listed = ", ".join(offered[:5]) or "none"
-        return (
-            Status.WARNING,
-            f"{server.url} answers, but does not list {wanted}",
-            f"Check --{role}. It lists: {listed}.",
-        )
+        remedy = f"Check --{role}. It lists: {', '.join(offered[:5]) or 'none'}."
+        return Status.WARNING, f"{server.url} answers, but does not list {wanted}", remedy
     return Status.OK, f"{server.url} serves {wanted}"

@@ -69,7 +69,7 @@ def explain(error: Exception) -> MultimonError:
     if isinstance(error, OSError):
         place = error.filename or "a file"
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            return StorageError(_FULL + f"\nIt failed at {place}." * bool(error.filename))
+            return StorageError(f"{_FULL}\nIt failed at {place}." if error.filename else _FULL)
         if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
             return StorageError(f"Cannot write {place}: {error.strerror}. Mend the permissions, or write elsewhere.")
         return StorageError(f"The disk failed: {first_line(error)}. Check its free space and permissions.")

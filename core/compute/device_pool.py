@@ -17,15 +17,15 @@ Result = TypeVar("Result")
 Recipe = tuple[Any, ...]
 
 
-class Portable(Protocol):
+class Replicable(Protocol):
+    """A model that can be made again on another device."""
+
     device: torch.device
     revision: str
-
-    @property
-    def recipe(self) -> Recipe: ...
+    recipe: Recipe
 
 
-def follow(recipe: Recipe, device: torch.device) -> Any:
+def replicate(recipe: Recipe, device: torch.device) -> Any:
     make, *arguments = recipe
     return make(*arguments, device)
 
@@ -38,9 +38,8 @@ class DevicePool:
     def __init__(self, devices: Sequence[torch.device]) -> None:
         self.kind, self.size = devices[0].type, len(devices)
         self._inline = self.kind != "cuda" and self.size == 1
-        self._hands = [(device, ThreadPoolExecutor(2), threading.Lock()) for device in devices]
-        self._turns = itertools.cycle(self._hands)
-        self._replicas: WeakKeyDictionary[Portable, dict[torch.device, Any]] = WeakKeyDictionary()
+        self._turns = itertools.cycle([(device, ThreadPoolExecutor(2), threading.Lock()) for device in devices])
+        self._replicas: WeakKeyDictionary[Replicable, dict[torch.device, Any]] = WeakKeyDictionary()
 
     def share(self, value: Any) -> Any:
         """What to pass for an argument that many tasks need."""
@@ -49,7 +48,7 @@ class DevicePool:
     def map(
         self,
         task: Callable[..., Result],
-        model: Portable,
+        model: Replicable,
         batches: Iterable[tuple[Any, ...]],
         progress: Progress = SILENT,
     ) -> Iterator[Result]:
@@ -74,14 +73,14 @@ class DevicePool:
             for future in running:
                 self._abandon(future)
 
-    def _submit(self, task: Callable[..., Result], model: Portable, batch: tuple[Any, ...]) -> Future[Result]:
-        device, threads, making = next(self._turns)
+    def _submit(self, task: Callable[..., Result], model: Replicable, batch: tuple[Any, ...]) -> Future[Result]:
+        device, threads, replicating = next(self._turns)
         replicas = self._replicas.setdefault(model, {})
 
         def run() -> Result:
-            with making:
+            with replicating:
                 if device != model.device and device not in replicas:
-                    replicas[device] = follow(model.recipe, device)
+                    replicas[device] = replicate(model.recipe, device)
             return task(replicas.get(device, model), *batch)
 
         return threads.submit(run)

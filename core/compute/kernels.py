@@ -5,6 +5,7 @@ PyTorch also ships, gives the same numbers two to four times as fast there.
 """
 
 import platform
+from typing import Any
 
 import torch
 from torch import nn
@@ -42,12 +43,12 @@ class _PackedLinear(nn.Module):
         return torch.ops.mkldnn._linear_pointwise(inputs.contiguous(), self._packed, self.bias, "none", [], "")
 
 
-def speed_up(model: nn.Module) -> None:
-    """Swap in faster linear layers, for inference only. Call it once the model is on its device."""
-    if isinstance(model, nn.MultiheadAttention):
-        return  # It reads its projection's weight and never calls it.
+def speed_up(model: Any) -> Any:
+    """Swap in faster linear layers, in place and for inference only. Call it once the model is on its device."""
+    # MultiheadAttention's projection, whose weight it reads directly, is of a subclass and so is left alone.
     for name, child in model.named_children():
         if type(child) is nn.Linear and _suits_onednn(child.weight):
             setattr(model, name, _PackedLinear(child))
         else:
             speed_up(child)
+    return model

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from weakref import WeakKeyDictionary
 
 from multimon_core import __version__
-from multimon_core.compute.device_pool import DevicePool, Portable, Recipe, Result, follow
+from multimon_core.compute.device_pool import DevicePool, Recipe, Replicable, Result, replicate
 from multimon_core.compute.devices import choose_device
 from multimon_core.errors import InputError, ModelError, MultimonError, first_line
 
@@ -24,7 +24,7 @@ _MOST_CORES_A_TASK = 4
 
 
 class RayPool(DevicePool):
-    """Its GPUs if it has any, and otherwise its cores."""
+    """Works on the cluster's GPUs if it has any, and otherwise on its cores."""
 
     local = False
     _inline = False
@@ -50,7 +50,7 @@ class RayPool(DevicePool):
     def share(self, value: Any) -> Any:
         return ray.put(value)
 
-    def _submit(self, task: Callable[..., Result], model: Portable, batch: tuple[Any, ...]) -> Future[Result]:
+    def _submit(self, task: Callable[..., Result], model: Replicable, batch: tuple[Any, ...]) -> Future[Result]:
         reference = self._task.remote(__version__, model.recipe, model.revision, self.kind, task, *batch)
         future = reference.future()
         self._references[future] = reference
@@ -100,4 +100,4 @@ def _do_task(version: str, recipe: Recipe, revision: str, kind: str, task: Calla
 
 @lru_cache(maxsize=6)
 def _replica(recipe: Recipe, _revision: str, kind: str) -> Any:
-    return follow(recipe, choose_device(kind))
+    return replicate(recipe, choose_device(kind))

@@ -31,12 +31,13 @@ def around(value: float, error: float, n: int) -> Estimate:
 
 
 def mean_of(values: Any) -> Estimate:
-    """Of an array."""
-    return around(values.mean(), values.std(ddof=len(values) > 1) / math.sqrt(len(values)), len(values))
+    """The mean of an array, with its interval."""
+    deviation = values.std(ddof=1) if len(values) > 1 else 0.0
+    return around(values.mean(), deviation / math.sqrt(len(values)), len(values))
 
 
 def share_of(flags: Any) -> Estimate:
-    """Of an array of truth values."""
+    """The share of an array of truth values that is true, with its interval."""
     rate = wilson(int(flags.sum()), len(flags))
     return Estimate(value=rate["rate"] or 0.0, low=rate["low"], high=rate["high"], n=rate["n"])
 
@@ -77,10 +78,9 @@ def paraphrase_percentile(paraphrases: Sequence[Sequence[float]], texts: Sequenc
     They come as (length, cosine), shortest first.
     """
     length = pair_length(texts)
-    middle = (
-        sum(find(paraphrases, length, key=itemgetter(0)) for find in (bisect.bisect_left, bisect.bisect_right)) // 2
-    )
+    first = bisect.bisect_left(paraphrases, length, key=itemgetter(0))
+    last = bisect.bisect_right(paraphrases, length, key=itemgetter(0))
     size = max(_LIKE_LENGTH, len(paraphrases) // 4)
-    start = max(0, min(middle - size // 2, len(paraphrases) - size))
+    start = max(0, min((first + last) // 2 - size // 2, len(paraphrases) - size))
     peers = paraphrases[start : start + size]
     return sum(peer < cosine for _, peer in peers) / len(peers)

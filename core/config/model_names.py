@@ -16,6 +16,14 @@ class Provider(StrEnum):
     NONE = "none"  # none, or nothing at all
 
 
+class ServerRole(StrEnum):
+    """The settings that may name a served model. Each has its own address and its own key."""
+
+    LLM = "llm"
+    MODEL = "model"
+    GENERATOR = "generator"
+
+
 @dataclass(frozen=True)
 class ModelName:
     # The whole name, as it is shown and stored.
@@ -27,6 +35,10 @@ class ModelName:
     architecture: str = ""
     # Only for Python.
     function: str = ""
+
+    def __str__(self) -> str:
+        """For messages, where a local language model goes by its id."""
+        return self.model if self.provider is Provider.LOCAL else self.text
 
     @property
     def is_served(self) -> bool:

@@ -16,8 +16,8 @@ from multimon_core.images.examining import Examiner
 from multimon_core.images.pool import Pool
 from multimon_core.images.splitting import Split, split_images
 from multimon_core.jobs.work import Work
+from multimon_core.media.pictures import open_all
 from multimon_core.models.loading import loading
-from multimon_core.models.vision.base import open_all
 from multimon_core.models.vision.classifiers import Classifier
 
 _BATCH = 16

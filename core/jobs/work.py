@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from multimon_core.jobs.replies import ReplyCache
-from multimon_core.models.model_cache import Model, ModelCache, Models
+from multimon_core.models.interfaces import Model
+from multimon_core.models.model_cache import ModelCache, Models
 from multimon_core.progress import Background, Progress
 from multimon_core.settings import Settings, resolve
 from multimon_core.store import jobs

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw
@@ -42,7 +43,8 @@ def class_names(label: str) -> list[str]:
 
 
 def box_colours(boxes: Sequence[Box]) -> dict[str, str]:
-    return {label: _COLOURS[n % len(_COLOURS)] for n, label in enumerate(dict.fromkeys(box[0] for box in boxes))}
+    labels = dict.fromkeys(label for label, *_ in boxes)
+    return dict(zip(labels, cycle(_COLOURS), strict=False))
 
 
 def with_boxes(image: Image.Image, boxes: Sequence[Box]) -> Image.Image:

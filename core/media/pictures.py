@@ -2,7 +2,10 @@
 
 import hashlib
 import io
+import os
 import warnings
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +15,7 @@ from multimon_core.errors import InputError, first_line
 
 MAX_PIXELS = 64_000_000
 MAX_BYTES = 256_000_000
+DECODING_THREADS = min(8, os.cpu_count() or 1)
 ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif")
 # Pillow knows more, some of which start other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
@@ -61,6 +65,12 @@ class Picture(NamedTuple):
 
     def open(self, at_least: int | None = None) -> Image.Image:
         return decode(self.read(), self.name, at_least)
+
+
+def open_all(pictures: Sequence[Picture]) -> list[Image.Image]:
+    """In threads, since Pillow decodes outside Python's lock."""
+    with ThreadPoolExecutor(DECODING_THREADS) as threads:
+        return list(threads.map(Picture.open, pictures))
 
 
 def content_hash(data: bytes) -> str:

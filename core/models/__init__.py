@@ -1,1 +1,1 @@
-"""Encoders, the verifier and language models."""
+"""Models: opening them by name, running them in batches, and keeping the vectors that they give."""

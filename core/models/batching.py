@@ -1,44 +1,103 @@
-"""Batches that shrink when memory runs out."""
+"""Running a local model over many items, in batches that shrink when memory runs out."""
 
+import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from itertools import chain
+from typing import Any, Generic, TypeVar
 
 import torch
 
+from multimon_core.compute.device_pool import DevicePool, Recipe
+from multimon_core.compute.devices import measuring_dtype
 from multimon_core.errors import ModelError, is_out_of_memory
+from multimon_core.models.loading import loading
+from multimon_core.progress import SILENT, Progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
 class Batcher:
-    """Remembers the size that last fitted."""
+    """Halves the batch when memory runs out, and remembers the size that last fitted."""
 
     def __init__(self, device: torch.device, on_cpu: int, on_gpu: int) -> None:
         self.size = on_cpu if device.type == "cpu" else on_gpu
-        self._on_cpu, self._on_gpu = on_cpu, on_gpu
 
-    def split(self, items: Sequence[Item], kind: str) -> list[Sequence[Item]]:
-        """Tasks for devices of a kind, which need not be this machine's."""
-        size = self._on_cpu if kind == "cpu" else self._on_gpu
-        return [items[start : start + size] for start in range(0, len(items), size)]
+    def run(self, compute: Callable[[Sequence[Item]], Sequence[Result]], items: Sequence[Item]) -> Iterator[Result]:
+        """Each item's result, in order. `compute` gives one for each item of a batch."""
+        return chain.from_iterable(self.batches(compute, items))
 
-    def run(self, compute: Callable[[Sequence[Item]], Result], items: Sequence[Item]) -> Iterator[tuple[slice, Result]]:
-        """Each batch's place in `items`, with its result."""
+    def batches(self, compute: Callable[[Sequence[Item]], Result], items: Sequence[Item]) -> Iterator[Result]:
         start = 0
-        while start < len(items):
-            place = slice(start, min(start + self.size, len(items)))
+        while batch := items[start : start + self.size]:
             try:
                 with torch.inference_mode():
-                    result = compute(items[place])
+                    results = compute(batch)
             except (RuntimeError, MemoryError) as error:
                 if not is_out_of_memory(error):
                     raise
-                if place.stop - start == 1:
+                if len(batch) == 1:
                     raise ModelError(
                         "Out of memory, even one item at a time. Free some, or use another --device."
                     ) from None
-                self.size = (place.stop - start) // 2
+                self.size = len(batch) // 2
                 continue
-            yield place, result
-            start = place.stop
+            yield results
+            start += len(batch)
+
+
+class BatchedModel(ABC, Generic[Item, Result]):
+    """A model whose batches a device pool can spread. Opening one checks its name; its weights wait for a batch."""
+
+    # What messages call it.
+    role = "model"
+    recipe: Recipe
+
+    def __init__(self, name: str, revision: str, device: torch.device, cpu_batch: int, gpu_batch: int) -> None:
+        self.name, self.revision = name, revision
+        self.device, self.dtype = device, measuring_dtype(device)
+        self.device_pool = DevicePool([device])
+        self._cpu_batch, self._gpu_batch = cpu_batch, gpu_batch
+        self._batcher = Batcher(device, cpu_batch, gpu_batch)
+        self._model: Any = None
+        # Two locks, so that one thread can prepare a batch while another's is computed.
+        self._tokenizing, self._computing = threading.Lock(), threading.Lock()
+
+    @abstractmethod
+    def _load(self) -> Any:
+        """The library's model, which becomes `self._model`."""
+
+    @abstractmethod
+    def _prepare(self, items: Sequence[Item], /) -> Any:
+        """The part of a batch's work that needs no device, such as tokenizing or decoding."""
+
+    @abstractmethod
+    def _forward(self, inputs: Any) -> Sequence[Result]:
+        """One result for each item, from what `_prepare` gave."""
+
+    def load(self) -> None:
+        """Load the weights, once, unless a cluster does the computing."""
+        if self._model is None and self.device_pool.local:
+            with loading(self.role, self.name):
+                # Another thread may have loaded them while this one waited its turn.
+                if self._model is None:
+                    self._model = self._load()
+
+    def predict(self, items: Sequence[Item], progress: Progress = SILENT) -> Iterator[Sequence[Result]]:
+        """The results in the order of the items, a batch at a time."""
+        # The pool's devices need not be this machine's.
+        size = self._cpu_batch if self.device_pool.kind == "cpu" else self._gpu_batch
+        batches = ((items[start : start + size],) for start in range(0, len(items), size))
+        return self.device_pool.map(type(self).predict_batch, self, batches, progress)
+
+    def predict_batch(self, items: Sequence[Item]) -> Sequence[Result]:
+        self.load()
+        parts = list(self._batcher.batches(self._compute, items))
+        # A batch that fitted whole is passed on as it is, so that a matrix of vectors is not taken apart.
+        return parts[0] if len(parts) == 1 else list(chain.from_iterable(parts))
+
+    def _compute(self, items: Sequence[Item]) -> Sequence[Result]:
+        inputs = self._prepare(items)
+        with self._computing:
+            return self._forward(inputs)

@@ -8,20 +8,21 @@ from huggingface_hub import constants, get_hf_file_metadata, get_session, hf_hub
 from huggingface_hub.errors import HfHubHTTPError, RemoteEntryNotFoundError
 from huggingface_hub.file_download import repo_folder_name
 
+from multimon_core.config.model_names import ModelName, Provider
 from multimon_core.errors import first_line
 
 _WEIGHTS = (".safetensors", ".bin", ".pt", ".pth")
 _OPEN_CLIP_FILES = ("open_clip_model.safetensors", "open_clip_pytorch_model.bin")
 
 
-def source_of(name: str) -> str:
-    """The hub id or path behind a model's name."""
-    if not name.startswith("open_clip:"):
-        return name
+def source_of(name: ModelName) -> str:
+    """The hub id or path that holds a model's weights."""
+    if name.provider is not Provider.OPEN_CLIP:
+        return name.model
     import open_clip
 
-    architecture, _, weights = name.removeprefix("open_clip:").partition("/")
-    return open_clip.get_pretrained_cfg(architecture, weights).get("hf_hub", "").rpartition("/")[0] or weights
+    tag = open_clip.get_pretrained_cfg(name.architecture, name.model)
+    return tag.get("hf_hub", "").rpartition("/")[0] or name.model
 
 
 def cached_tag(entry: str) -> str | None:

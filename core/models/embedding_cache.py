@@ -32,15 +32,16 @@ def embed_rows(encoder: TextEncoder, texts: Sequence[str], progress: Progress = 
             found = stored.rows_of(keys)
             absent = np.flatnonzero(found < 0).tolist()
             if missing := {keys[position]: chunk[position] for position in absent}:
-                wanted, done = list(missing), start + len(chunk) - len(missing)
+                wanted = sorted(missing, key=lambda key: encoder.batch_order(missing[key]))
+                known, done = start + len(chunk) - len(missing), 0
                 if not start:
                     progress.update("loading the encoder")
                 encoder.load()
-                progress.update("embedding", done, len(texts))
-                for positions, vectors in encoder.encode(list(missing.values()), progress):
-                    stored.add([wanted[position] for position in positions], vectors)
-                    done += len(positions)
-                    progress.update("embedding", done, len(texts))
+                progress.update("embedding", known, len(texts))
+                for vectors in encoder.predict([missing[key] for key in wanted], progress):
+                    stored.add(wanted[done : done + len(vectors)], np.asarray(vectors))
+                    done += len(vectors)
+                    progress.update("embedding", known + done, len(texts))
                 found[absent] = stored.rows_of([keys[position] for position in absent])
             rows[start : start + len(chunk)] = found
             progress.tick()

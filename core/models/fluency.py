@@ -1,38 +1,36 @@
 """How natural a text reads, by a small causal language model."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 import transformers
 
 from multimon_core.compute.devices import fastest_dtype
 from multimon_core.compute.kernels import speed_up
+from multimon_core.config.model_names import ModelName
 from multimon_core.models.batching import Batcher
-from multimon_core.models.loading import load_tokenizer, load_weights, loading, revision_of
+from multimon_core.models.loading import load_tokenizer, load_weights, revision_of
 from multimon_core.progress import SILENT, Progress
 
 _MAX_TOKENS = 128
 
 
 class FluencyModel:
-    def __init__(self, name: str, device: torch.device) -> None:
-        self.name, self._device = name, device
+    def __init__(self, name: ModelName, device: torch.device) -> None:
+        self.name, self.revision, self._device = name.model, revision_of(name.model), device
         self._batcher = Batcher(device, on_cpu=32, on_gpu=128)
-        with loading("fluency model", name):
-            self.revision = revision_of(name)
-            self._tokenizer = load_tokenizer(name)
-            self._model = load_weights(transformers.AutoModelForCausalLM, name, device, fastest_dtype(device))
-        speed_up(self._model)
+        self._tokenizer = load_tokenizer(self.name)
+        self._model = speed_up(
+            load_weights(transformers.AutoModelForCausalLM, self.name, device, fastest_dtype(device))
+        )
 
     def surprise(self, texts: Sequence[str], progress: Progress = SILENT) -> list[float]:
         """Each text's negative log-likelihood in nats, read as a whole sentence on a line of its own."""
-        scores: list[float] = []
-        for _, batch in self._batcher.run(self._forward, texts):
-            scores += batch
-            progress.tick()
-        return scores
+        return list(self._batcher.run(partial(self._forward, progress), texts))
 
-    def _forward(self, texts: Sequence[str]) -> list[float]:
+    def _forward(self, progress: Progress, texts: Sequence[str]) -> list[float]:
+        progress.tick()
         lines = [f"\n{text[:1].upper()}{text[1:].rstrip('. ')}." for text in texts]
         rows = self._tokenizer(lines, truncation=True, max_length=_MAX_TOKENS)["input_ids"]
         ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=-1)

@@ -1,17 +1,21 @@
 """Models that draw a text: a diffusers pipeline, or a server with OpenAI's image protocol."""
 
 import base64
-import io
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
+import openai
 import torch
+from PIL import Image
 
 from multimon_core.compute.devices import writing_dtype
+from multimon_core.config.model_names import ModelName
 from multimon_core.errors import InputError, first_line
-from multimon_core.media.pictures import BrokenImage, decode
+from multimon_core.media.pictures import BrokenImage, decode, encoded
 from multimon_core.models.batching import Batcher
+from multimon_core.models.interfaces import Model
 from multimon_core.models.loading import loading, pinned, revision_of
+from multimon_core.models.server import Server, complaint
 from multimon_core.progress import Progress
 
 _INDEX = "model_index.json"
@@ -34,22 +38,16 @@ class Style(NamedTuple):
 Order = tuple[str, int]
 
 
-class Generator(Protocol):
-    name: str
-    revision: str
-
+class Generator(Model, Protocol):
     def draw(self, orders: Sequence[Order], style: Style, progress: Progress) -> Iterator[tuple[int, bytes | str]]:
         """Each order's position with its image's file or, where it was refused, the reason."""
-        ...
 
 
 class DiffusersGenerator:
-    def __init__(self, name: str, device: torch.device) -> None:
-        self.name, self._device = name, device
+    def __init__(self, name: ModelName, device: torch.device) -> None:
+        self.name, self.revision, self._device = name.model, revision_of(name.model, _INDEX), device
         self._batcher = Batcher(device, on_cpu=1, on_gpu=4)
         self._pipeline: Any = None
-        with loading("generator", name):
-            self.revision = revision_of(name, _INDEX)
 
     def _load(self) -> Any:
         try:
@@ -73,28 +71,30 @@ class DiffusersGenerator:
             progress.tick()
             return arguments[-1]
 
-        def run(batch: Sequence[Order]) -> Any:
+        def run(batch: Sequence[Order]) -> list[bytes | str]:
             # Noise is drawn on the CPU, so that a seed means the same on every device.
             noise = [torch.Generator().manual_seed(seed) for _, seed in batch]
             options = style.sampling | {"width": style.size, "height": style.size, "generator": noise}
             try:
-                return self._pipeline([text for text, _ in batch], callback_on_step_end=between_steps, **options)
+                output = self._pipeline([text for text, _ in batch], callback_on_step_end=between_steps, **options)
             except ValueError as error:
                 raise InputError(f"{self.name} refused its options: {first_line(error)}. Change them.") from None
+            blocked = getattr(output, "nsfw_content_detected", None) or [False] * len(batch)
+            return list(map(_file_or_reason, output.images, blocked))
 
-        for place, output in self._batcher.run(run, orders):
-            blocked = getattr(output, "nsfw_content_detected", None) or [False] * len(output.images)
-            for position, (image, is_blocked) in enumerate(zip(output.images, blocked, strict=True), place.start):
-                image.save(stream := io.BytesIO(), "PNG")
-                yield position, "the pipeline's safety checker blanked it" if is_blocked else stream.getvalue()
+        return enumerate(self._batcher.run(run, orders))
+
+
+def _file_or_reason(image: Image.Image, is_blocked: bool) -> bytes | str:
+    if is_blocked:
+        return "the pipeline's safety checker blanked it"
+    return encoded(image, "PNG", max(image.size))
 
 
 class RemoteGenerator:
-    def __init__(self, model: str, url: str, deadline: float) -> None:
-        from multimon_core.models.server import Server
-
-        self._server, self._model = Server(url, deadline, "generator"), model
-        self.name, self.revision = f"openai:{model}", self._server.url
+    def __init__(self, name: ModelName, server: Server) -> None:
+        self.name, self.revision = name.text, server.url
+        self._model, self._server = name.model, server
         self._refused: set[str] = set()
 
     def draw(self, orders: Sequence[Order], style: Style, progress: Progress) -> Iterator[tuple[int, bytes | str]]:
@@ -102,16 +102,13 @@ class RemoteGenerator:
         if "seed" in self._refused:
             progress.note(f"{self.name} takes no seed, so a pair's two texts were not drawn from the same noise.")
 
-    def _call(self, client: Any, order: Order, style: Style) -> bytes | str:
-        import openai
-
-        from multimon_core.models.server import complaint
-
-        optional = {"seed": order[1], "response_format": "b64_json"}
+    def _call(self, client: openai.OpenAI, order: Order, style: Style) -> bytes | str:
+        prompt, seed = order
+        optional = {"seed": seed, "response_format": "b64_json"}
         optional = {name: value for name, value in optional.items() if name not in self._refused}
         fields = optional | style.sampling | ({"size": f"{style.size}x{style.size}"} if style.size else {})
         try:
-            call = client.images.with_streaming_response.generate(model=self._model, prompt=order[0], extra_body=fields)
+            call = client.images.with_streaming_response.generate(model=self._model, prompt=prompt, extra_body=fields)
             data = self._server.read(
                 call, lambda body: base64.b64decode(body["data"][0]["b64_json"]), "image in base64"
             )

@@ -29,7 +29,7 @@ def embed_images(
             missing = {keys[position]: start + position for position in absent}
             wanted, done = list(missing), 0
             for vectors in encoder.predict(pictures(list(missing.values())), progress):
-                stored.add(wanted[done : done + len(vectors)], np.stack(vectors))
+                stored.add(wanted[done : done + len(vectors)], np.asarray(vectors))
                 done += len(vectors)
                 progress.update("embedding images", start + len(keys) - len(wanted) + done, len(contents))
             rows[start : start + len(keys)] = stored.rows_of(keys)

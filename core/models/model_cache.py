@@ -1,10 +1,14 @@
-"""Models, opened on first use and kept. Nothing heavy is imported until then."""
+"""The models that a job's settings name, opened on first use and kept for the next job."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from multimon_core.config.model_names import ModelName, Provider, ServerRole, parse_model_name
 from multimon_core.errors import InputError
+from multimon_core.models.interfaces import LanguageModel, Model, ModelUnderTest, VisionLanguageModel
+from multimon_core.models.providers import Kind, find_opener, open_model
 from multimon_core.settings import Settings
 
 if TYPE_CHECKING:
@@ -14,176 +18,153 @@ if TYPE_CHECKING:
     from multimon_core.models.encoders.base import TextEncoder
     from multimon_core.models.fluency import FluencyModel
     from multimon_core.models.generators import Generator
-    from multimon_core.models.language.base import LanguageModel
     from multimon_core.models.verifier import Verifier
-    from multimon_core.models.vision.base import ModelUnderTest
     from multimon_core.models.vision.detector import PresenceDetector
     from multimon_core.models.vision.encoder import ImageEncoder
     from multimon_core.models.vision.inception import Inception
-    from multimon_core.models.vision.vlm import VisionLanguageModel
 
 Held = TypeVar("Held")
 
 
-class Model(Protocol):
-    """What a manifest says of any model."""
-
-    name: str
-    revision: str
-
-
 class ModelCache:
-    """Holds one model in each slot from job to job, so that switching models frees the old one."""
+    """Holds one thing in each named slot, so that switching a slot's model frees the old one."""
 
     def __init__(self) -> None:
         self._held: dict[str, tuple[object, Any]] = {}
 
-    def kept(self, role: str, key: object, make: Callable[[], Held]) -> Held:
-        """What is held for the role, made afresh when the key changes."""
-        if role not in self._held or self._held[role][0] != key:
-            self._held.pop(role, None)
-            self._held[role] = key, make()
-        return self._held[role][1]
+    def kept(self, slot: str, key: object, make: Callable[[], Held]) -> Held:
+        """What the slot holds, made afresh when the key changes."""
+        if slot not in self._held or self._held[slot][0] != key:
+            self._held.pop(slot, None)
+            self._held[slot] = key, make()
+        return self._held[slot][1]
+
+    def find(self, key: object) -> Any:
+        """What any slot holds under this key, or None."""
+        return next((held for held_key, held in self._held.values() if held_key == key), None)
 
 
+@dataclass(frozen=True)
 class Models:
-    def __init__(
-        self, settings: Settings, cache: ModelCache, record: Callable[[str, Model], None] = lambda role, model: None
-    ) -> None:
-        self._settings, self._cache, self._record = settings, cache, record
-
-    def encoder(self) -> "TextEncoder":
-        return self.text_encoder("encoder", self._settings.encoder)
-
-    def reference(self) -> "TextEncoder":
-        model = self.text_encoder("reference", self._settings.reference)
-        self._record("reference", model)
-        return model
+    settings: Settings
+    cache: ModelCache
+    # Lists a model, under its role, in the session's manifest.
+    record: Callable[[str, Model], None] = lambda role, model: None
 
     def device(self) -> "torch.device":
         from multimon_core.compute.devices import choose_device
 
-        return choose_device(self._settings.device)
+        return choose_device(self.settings.device)
 
     def device_pool(self) -> "DevicePool":
-        if self._settings.ray:
+        address, device = self.settings.ray, self.settings.device
+        if address:
             from multimon_core.compute.ray_pool import RayPool
 
-            return self._cache.kept("device_pool", self._settings.ray, lambda: RayPool(self._settings.ray))
+            return self.cache.kept("device pool", address, lambda: RayPool(address))
         from multimon_core.compute.device_pool import DevicePool
         from multimon_core.compute.devices import choose_devices
 
-        return self._cache.kept(
-            "device_pool", self._settings.device, lambda: DevicePool(choose_devices(self._settings.device))
-        )
+        return self.cache.kept("device pool", device, lambda: DevicePool(choose_devices(device)))
 
-    def text_encoder(self, role: str, name: str) -> "TextEncoder":
-        from multimon_core.models.encoders.factory import open_encoder
+    def text_encoder(self, slot: str, name: str) -> "TextEncoder":
+        return self._open(slot, Kind.TEXT_ENCODER, parse_model_name(name))
 
-        encoder = self._get(role, open_encoder, name)
-        encoder.device_pool = self.device_pool()
-        return encoder
+    def image_encoder(self, slot: str, name: str) -> "ImageEncoder":
+        return self._open(slot, Kind.IMAGE_ENCODER, parse_model_name(name))
 
-    def verifier(self) -> "Verifier":
-        from multimon_core.models.verifier import Verifier
+    def encoder(self) -> "TextEncoder":
+        """The text encoder under test."""
+        return self.text_encoder("encoder", self.settings.encoder)
 
-        verifier = self._get("verifier", Verifier, self._settings.verifier)
-        verifier.device_pool = self.device_pool()
-        return verifier
-
-    def fluency(self) -> "FluencyModel":
-        from multimon_core.models.fluency import FluencyModel
-
-        model = self._get("fluency", FluencyModel, self._settings.fluency)
-        self._record("fluency", model)
+    def reference(self) -> "TextEncoder":
+        """The sentence encoder that judges topic, groups edits, and is the published rule's second opinion."""
+        model = self.text_encoder("reference", self.settings.reference)
+        self.record("reference", model)
         return model
 
-    def language_model(self) -> "LanguageModel":
-        kind, _, name = self._settings.llm.partition(":")
-        if kind == "openai":
-            from multimon_core.models.language.remote import RemoteModel
+    def verifier(self) -> "Verifier":
+        return self._open("verifier", Kind.VERIFIER, parse_model_name(self.settings.verifier))
 
-            return RemoteModel(name, self._settings.llm_url, self._settings.llm_timeout)
-        from multimon_core.models.language.local import LocalModel, default_model
-
-        return self._get("language model", LocalModel, name or default_model(self.device()))
-
-    def image_encoder(self, role: str, name: str) -> "ImageEncoder":
-        from multimon_core.models.vision.encoder import open_image_encoder
-
-        encoder = self._get(role, open_image_encoder, name)
-        encoder.device_pool = self.device_pool()
-        return encoder
-
-    def under_test(self) -> "ModelUnderTest":
-        """The model under test."""
-        from multimon_core.models.vision.base import ImageModel
-        from multimon_core.models.vision.factory import open_model_under_test
-
-        options = self._settings.model_url, self._settings.classes, self._settings.question
-        subject = self._get(
-            "subject",
-            lambda name, device: open_model_under_test(name, self._settings, device),
-            self._settings.model,
-            options,
-        )
-        if isinstance(subject, ImageModel):
-            subject.device_pool = self.device_pool()
-        return subject
-
-    def vlm(self, setting: str = "vlm") -> "VisionLanguageModel":
-        """The helper, or with `model` the model under test. Where they are one local model, it is loaded once."""
-        from multimon_core.models.vision.factory import default_vlm, open_local_vlm
-        from multimon_core.models.vision.vlm import RemoteVLM
-
-        name = getattr(self._settings, setting)
-        if name == "auto":
-            name = default_vlm(self.device())
-        url, role = (self._settings.model_url, "model") if setting == "model" else (self._settings.llm_url, "llm")
-        if name.startswith("openai:"):
-            return RemoteVLM(name.removeprefix("openai:"), url, self._settings.llm_timeout, role)
-        other = "vlm model" if setting == "vlm" else "vlm vlm"
-        place = other if other in self._cache._held and self._cache._held[other][1].name == name else f"vlm {setting}"
-        return self._get(place, lambda name, device: open_local_vlm(name, f"--{setting}", device), name)
+    def fluency(self) -> "FluencyModel":
+        model = self._open("fluency", Kind.FLUENCY, parse_model_name(self.settings.fluency))
+        self.record("fluency", model)
+        return model
 
     def detector(self) -> "PresenceDetector":
-        from multimon_core.models.vision.detector import PresenceDetector
+        return self._open("detector", Kind.PRESENCE_DETECTOR, parse_model_name(self.settings.detector))
 
-        detector = self._get("detector", PresenceDetector, self._settings.detector)
-        detector.device_pool = self.device_pool()
-        return detector
+    def language_model(self) -> LanguageModel:
+        return self._open("llm", Kind.LANGUAGE_MODEL, self.language_model_name())
+
+    def language_model_name(self) -> ModelName:
+        """With `local` alone resolved to the model that suits the device."""
+        if self.settings.llm != "local":
+            return parse_model_name(self.settings.llm)
+        from multimon_core.models.language.local import default_model
+
+        return parse_model_name(f"local:{default_model(self.device())}")
+
+    def vlm(self, under_test: bool) -> VisionLanguageModel:
+        """The model under test (--model), or the one that helps to judge it (--vlm)."""
+        from multimon_core.models.vision.vlm import SMALL_VLM, default_vlm
+
+        if under_test:
+            setting, text, role = "model", self.settings.model, ServerRole.MODEL
+        else:
+            setting, text, role = "vlm", self.settings.vlm, ServerRole.LLM
+        name = parse_model_name(default_vlm(self.device()) if text == "auto" else text)
+        if not name.model or name.provider in (Provider.PYTHON, Provider.OPEN_CLIP):
+            raise InputError(f"This needs a vision-language model. Name one, such as --{setting} {SMALL_VLM}.")
+        return self._open(setting, Kind.VLM, name, role)
+
+    def under_test(self) -> ModelUnderTest:
+        """The model that --model names, as something that gives one output for each image."""
+        from multimon_core.models.vision.classifiers import ZeroShotClassifier
+        from multimon_core.models.vision.under_test import kind_under_test
+        from multimon_core.models.vision.vlm import Captioner
+
+        name = parse_model_name(self.settings.model)
+        kind = self.cache.kept("kind under test", _identity(name), lambda: kind_under_test(name))
+        model = self._open("model", kind, name, ServerRole.MODEL)
+        if kind is Kind.VLM:
+            return Captioner(model, self.settings.question)
+        if kind is Kind.IMAGE_ENCODER:
+            return ZeroShotClassifier(model, self.text_encoder("class names", name.text), self.settings.classes)
+        return model
+
+    def generator(self) -> "Generator":
+        if not self.settings.generator:
+            raise InputError("No generator is set. Name a diffusers pipeline, or openai:MODEL, with --generator.")
+        return self._open("generator", Kind.GENERATOR, parse_model_name(self.settings.generator), ServerRole.GENERATOR)
 
     def inception(self, weights: str) -> "Inception":
         from multimon_core.models.vision.inception import Inception
 
-        inception = self._get("inception", Inception, weights)
+        device = self.device()
+        inception = self.cache.kept("inception", (weights, device), lambda: Inception(weights, device))
         inception.device_pool = self.device_pool()
         return inception
 
-    def generator(self) -> "Generator":
-        from multimon_core.models.generators import DiffusersGenerator, RemoteGenerator
+    def _open(self, slot: str, kind: Kind, name: ModelName, role: ServerRole = ServerRole.LLM) -> Any:
+        """Two slots that name one model share it. `role` says whose address and key a served model gets."""
+        if name.is_served:
+            from multimon_core.models.server import Server
 
-        name = self._settings.generator
-        if not name:
-            raise InputError("No generator is set. Name a diffusers pipeline, or openai:MODEL, with --generator.")
-        if name.startswith("openai:"):
-            return RemoteGenerator(
-                name.removeprefix("openai:"), self._settings.generator_url, self._settings.llm_timeout
-            )
-        return self._get("generator", DiffusersGenerator, name)
-
-    def _get(
-        self,
-        role: str,
-        open_model: Callable[[str, "torch.device"], Held],
-        name: str,
-        options: object = None,
-    ) -> Held:
-        from multimon_core.models.loading import revision_of
+            return find_opener(name, kind)(name, Server.for_role(self.settings, role))
+        from multimon_core.models.batching import BatchedModel
 
         device = self.device()
-        # A checkpoint on disk may be overwritten by training while the worker holds the old one.
-        path = name.partition("/")[2] if name.startswith("open_clip:") else name
-        path = name.removeprefix("python:").rpartition(":")[0] if name.startswith("python:") else path
-        key = (name, device, options, revision_of(path) if path and Path(path).exists() else None)
-        return self._cache.kept(role, key, lambda: open_model(name, device))
+        key = (_identity(name), kind, device)
+        model = self.cache.kept(slot, key, lambda: self.cache.find(key) or open_model(name, kind, device))
+        if isinstance(model, BatchedModel):
+            model.device_pool = self.device_pool()
+        return model
+
+
+def _identity(name: ModelName) -> tuple[ModelName, str]:
+    """A name is not enough: training may overwrite a checkpoint on disk while the worker holds the old one."""
+    from multimon_core.models.loading import revision_of
+
+    on_disk = name.may_be_path and Path(name.model).exists()
+    return name, revision_of(name.model) if on_disk else ""

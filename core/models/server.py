@@ -1,6 +1,7 @@
 """Calls to OpenAI, or to any server that speaks its protocol: with the right key, a real deadline and clear errors."""
 
 import json
+import math
 import os
 import queue
 import threading
@@ -11,9 +12,10 @@ from typing import Any, TypeVar
 
 import openai
 
+from multimon_core.config.model_names import ServerRole
 from multimon_core.errors import InputError, ModelError, first_line
 from multimon_core.progress import Progress
-from multimon_core.settings import key_variable
+from multimon_core.settings import Settings, key_variable
 
 OPENAI_URL = "https://api.openai.com/v1"
 MAX_RESPONSE_BYTES = 64_000_000
@@ -32,7 +34,7 @@ def _openai_url() -> str:
     return (os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).rstrip("/")
 
 
-def endpoint(url: str, role: str = "llm") -> tuple[str, str]:
+def endpoint(url: str, role: ServerRole = ServerRole.LLM) -> tuple[str, str]:
     """The address to call, and the key that was set for it. OpenAI's key goes to no other server."""
     variable = key_variable(role)
     if not url or url.rstrip("/") == _openai_url():
@@ -66,15 +68,19 @@ def _whole(chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 class Server:
-    def __init__(self, url: str, deadline: float, role: str) -> None:
-        """`role` names the flags and the key: llm, model or generator."""
+    def __init__(self, url: str, deadline: float, role: ServerRole) -> None:
+        """`deadline` is the seconds that one call may take. `role` says which flags and which key are this server's."""
         self._flag, self._variable, self._deadline = f"--{role}", key_variable(role), deadline
         self.url, self._key = endpoint(url, role)
+
+    @classmethod
+    def for_role(cls, settings: Settings, role: ServerRole, longest_wait: float = math.inf) -> "Server":
+        return cls(getattr(settings, f"{role}_url"), min(settings.llm_timeout, longest_wait), role)
 
     def each(
         self, call: Callable[[openai.OpenAI, Item], Result], items: Sequence[Item], progress: Progress
     ) -> Iterator[tuple[int, Result]]:
-        """A few at a time. Each result comes as it arrives, with its item's position."""
+        """Make one call for each item, a few at a time. Each result comes as it arrives, with its item's position."""
         outcomes: queue.SimpleQueue[tuple[int, Result | Exception]] = queue.SimpleQueue()
         waiting = list(enumerate(items))[::-1]
         started: dict[int, float] = {}
@@ -175,7 +181,8 @@ class Server:
             cause, remedy = "the account's quota is used up", "Raise it, and resume the job."
         elif isinstance(error, openai.RateLimitError):
             wait = error.response.headers.get("retry-after", "")
-            cause, remedy = "too many requests (429)", f"Wait{f' {wait} s' * wait.isdecimal()}, and resume the job."
+            cause = "too many requests (429)"
+            remedy = f"Wait {wait} s, and resume the job." if wait.isdecimal() else "Wait, and resume the job."
         elif 300 <= status < 400:
             cause, remedy = "it points to another address", f"Give the final one as {self._flag}-url."
         elif status >= 500:

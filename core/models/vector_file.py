@@ -30,8 +30,9 @@ class VectorFile:
         found: dict[bytes, int] = {}
         for start in range(0, len(keys), _LOOKUP_SIZE):
             wanted = keys[start : start + _LOOKUP_SIZE]
+            marks = ",".join("?" * len(wanted))
             with _blaming_the_cache():
-                found.update(self._keys.execute(f"SELECT key, row FROM rows WHERE key IN ({_marks(wanted)})", wanted))
+                found.update(self._keys.execute(f"SELECT key, row FROM rows WHERE key IN ({marks})", wanted))
         rows = np.array([found.get(key, -1) for key in keys], dtype=np.int64)
         return np.where(rows < self._count(), rows, -1)
 
@@ -69,10 +70,6 @@ class VectorFile:
 
     def _count(self) -> int:
         return os.fstat(self._descriptor).st_size // (4 * self._dimension)
-
-
-def _marks(values: Sequence[object]) -> str:
-    return ",".join("?" * len(values))
 
 
 def _open_rows(path: Path) -> IO[bytes]:

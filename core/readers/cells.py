@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from multimon_core.errors import InputError
@@ -24,14 +25,11 @@ def structure(value: Any, where: str) -> Any:
     """A list or mapping, also one that was saved as its JSON or Python text. Anything else comes back as it is."""
     if not (isinstance(value, str) and value.strip().startswith(("[", "{"))):
         return value
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            # NumPy prints arrays without commas, and Python would join those items into one.
-            return parse(
-                re.sub(r"(?<=[^\\,\s\[]['\"])\s+(?=['\"])", ", ", value.strip()) if parse is ast.literal_eval else value
-            )
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
+    with suppress(ValueError, RecursionError, MemoryError):
+        return json.loads(value)
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        # NumPy prints arrays without commas, and Python would join those items into one.
+        return ast.literal_eval(re.sub(r"(?<=[^\\,\s\[]['\"])\s+(?=['\"])", ", ", value.strip()))
     raise InputError(f"{where}, has {value[:40]!r}, which is not a whole list. Write it as JSON.")
 
 

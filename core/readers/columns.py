@@ -12,7 +12,7 @@ _CELL = "="
 
 
 class Record(NamedTuple):
-    """One row's wanted fields. `where` places it for a message; `exact` says that no hand or spreadsheet padded it."""
+    """One row's wanted fields. `where` places it for a message; with `exact`, spaces around a text belong to it."""
 
     where: str
     fields: dict[str, Any]
@@ -38,6 +38,7 @@ class Columns:
     whole: bool = False
 
     def stand_in(self, names: Iterable[object]) -> bool:
+        """Whether every required column is among these names."""
         present = set(map(plain_name, names))
         return all(any(name in present for tier in tiers for name in tier) for tiers in self.required.values())
 

@@ -57,7 +57,8 @@ def read_corpus(
             for value in cell if isinstance(cell, list) else [cell]:
                 text = checked_text(value, record.where).strip()
                 hashes += hashlib.blake2b(sameness_key(text).encode(), digest_size=16).digest() if text else _BLANK
-                blank += not text
+                if not text:
+                    blank += 1
                 records.append(text)
                 if len(records) % 20_000 == 0:
                     progress.update("reading", len(records))
@@ -79,12 +80,10 @@ def _read_file(path: Path, columns: Columns, encoding: str) -> Iterator[Record]:
     # Tables also come as .txt: SNLI's own, a spreadsheet's "Unicode text", and anything from a pipe to a file.
     if path.is_file():
         header = find_header(path, encoding, columns)
-        if (
-            header
-            and len(header.names) > 1
-            and (header.separator == "\t" or not any(" " in name for name in header.names))
-        ):
-            return read_delimited(path, encoding, columns)
+        if header and len(header.names) > 1:
+            could_be_a_sentence = header.separator != "\t" and any(" " in name for name in header.names)
+            if not could_be_a_sentence:
+                return read_delimited(path, encoding, columns)
         with suppress(ValueError, RecursionError):
             if isinstance(json.loads(next(read_lines(path, encoding), "")), dict):
                 return read_json_lines(path, columns, encoding)

@@ -54,11 +54,8 @@ def read_delimited(path: Path, encoding: str, columns: Columns) -> Iterator[Reco
     exported = _EXPORT_MARK in header.names
     # A lone column has no separator, so a comma in it is text whether or not it was quoted.
     separator = header.separator if len(header.names) > 1 else _NO_SEPARATOR
-    quoting = csv.QUOTE_MINIMAL
-    if (separator == "\t" or (separator == _NO_SEPARATOR and ending(path) != ".csv")) and not _quoted(
-        path, encoding, header
-    ):
-        quoting = csv.QUOTE_NONE
+    may_be_unquoted = separator == "\t" or (separator == _NO_SEPARATOR and ending(path) != ".csv")
+    quoting = csv.QUOTE_NONE if may_be_unquoted and not _quoted(path, encoding, header) else csv.QUOTE_MINIMAL
     for line, row in _rows(path, encoding, header.line + 1, separator, quoting, padded=not exported):
         # An empty row that kept its separators, or the fence that closes a table pasted from a chat.
         if len(row) == 1 and re.fullmatch(r"[,;\s]*|```\s*", row[0]):
@@ -72,9 +69,9 @@ def read_delimited(path: Path, encoding: str, columns: Columns) -> Iterator[Reco
                 f"Put double quotes around a text that holds {separator!r}."
             )
         cells = {field: row[position] if position < len(row) else "" for field, position in positions.items()}
-        yield Record(
-            f"{path}, line {line}", {k: unguard_cell(v) for k, v in cells.items()} if exported else cells, exported
-        )
+        if exported:
+            cells = {field: unguard_cell(cell) for field, cell in cells.items()}
+        yield Record(f"{path}, line {line}", cells, exact=exported)
 
 
 def _rows(

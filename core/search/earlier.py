@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from multimon_core.compute.vectors import Rows, UnitRows
-from multimon_core.progress import Progress
 from multimon_core.search.cosines import FLOAT32_MARGIN, decide
+from multimon_core.search.engine_names import Engine
 from multimon_core.search.files import SearchFiles, positions
 from multimon_core.search.matches import Found
 
@@ -18,31 +18,23 @@ class EarlierSearch:
     # The rows whose pairs are all known. `found` numbers them by their places in this list.
     rows: Rows
     found: Found
-    engine: str
+    engine: Engine
     recall: float
 
 
-def remember(
-    saved: SearchFiles,
-    prints: Rows,
-    threshold: float,
-    limit: int,
-    found: Found,
-    engine: str,
-    recall: float,
-    progress: Progress,
+def save_search(
+    files: SearchFiles, prints: Rows, threshold: float, limit: int, found: Found, engine: Engine, recall: float
 ) -> None:
-    with saved.saving(progress):
-        facts = {"threshold": threshold, "limit": limit, "engine": engine, "recall": recall}
-        saved.write(_PART, prints=prints, **found._asdict(), **facts)
+    facts = {"threshold": threshold, "limit": limit, "engine": engine.value, "recall": recall}
+    files.write(_PART, prints=prints, **found._asdict(), **facts)
 
 
-def recollect(
-    saved: SearchFiles, vectors: UnitRows, prints: Rows, threshold: float, limit: int, engine: str
+def load_earlier(
+    files: SearchFiles, vectors: UnitRows, prints: Rows, threshold: float, limit: int, engine: Engine
 ) -> EarlierSearch | None:
     """None where the earlier search does not answer this one in full."""
-    earlier = saved.read(_PART)
-    if not earlier or engine not in ("auto", earlier["engine"]) or threshold < earlier["threshold"]:
+    earlier = files.read(_PART)
+    if not earlier or engine not in (Engine.AUTO, earlier["engine"]) or threshold < earlier["threshold"]:
         return None
     now = positions(earlier["prints"], prints)
     present, pairs, cosines = now >= 0, earlier["pairs"], earlier["cosines"]
@@ -57,4 +49,4 @@ def recollect(
     if threshold > earlier["threshold"]:
         kept[kept] = decide(vectors, vectors, now[pairs[kept]], threshold, cosines[kept])[0]
     found = Found((np.cumsum(present) - 1)[pairs[kept]], cosines[kept], int(kept.sum()) + left_out)
-    return EarlierSearch(now[present], found, earlier["engine"], earlier["recall"])
+    return EarlierSearch(now[present], found, Engine(earlier["engine"]), earlier["recall"])

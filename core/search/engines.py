@@ -10,7 +10,8 @@ from multimon_core.compute.vectors import Rows, UnitRows
 from multimon_core.errors import InputError
 from multimon_core.progress import SILENT, Progress
 from multimon_core.search.costs import Costs
-from multimon_core.search.earlier import recollect, remember
+from multimon_core.search.earlier import load_earlier, save_search
+from multimon_core.search.engine_names import Engine
 from multimon_core.search.exact import search_exact
 from multimon_core.search.files import SearchFiles, fingerprints
 from multimon_core.search.hnsw import search_hnsw
@@ -29,7 +30,7 @@ def find_pairs(
     vectors: UnitRows,
     threshold: float,
     device: torch.device,
-    engine: str = "auto",
+    engine: str = Engine.AUTO,
     limit: int = DEFAULT_LIMIT,
     seed: int = 0,
     progress: Progress = SILENT,
@@ -44,14 +45,15 @@ def find_pairs(
     """
     if not -1 <= threshold <= 1:
         raise InputError(f"A cosine threshold lies from -1 to 1, not at {threshold}.")
-    if engine not in ("auto", "exact", "hnsw"):
+    if engine not in tuple(Engine):
         raise InputError(f"There is no engine {engine}. Use auto, exact or hnsw.")
     vectors, collector = vectors.held_if_small(), Collector(limit)
     prints = fingerprints(vectors, progress) if pairs_in else np.empty(0, dtype=np.int64)
-    known = recollect(pairs_in, vectors, prints, threshold, limit, engine) if pairs_in else None
+    known = load_earlier(pairs_in, vectors, prints, threshold, limit, Engine(engine)) if pairs_in else None
     order, start, recall = np.arange(len(vectors)), 0, 1.0
-    used = known.engine if known else engine.replace("auto", "exact")
+    used = Engine.HNSW if engine == Engine.HNSW else Engine.EXACT
     if known:
+        used = known.engine
         order = np.concatenate([known.rows, np.delete(order, known.rows)])
         vectors, prints, start, recall = vectors[order], prints[order], len(known.rows), known.recall
         collector.add(known.found)
@@ -60,24 +62,16 @@ def find_pairs(
     def save(rows: int, now: bool = False) -> None:
         nonlocal saved_at
         if pairs_in and (now or time.monotonic() - saved_at > _SAVE_SECONDS):
-            remember(pairs_in, prints[:rows], threshold, limit, collector.best(), used, recall, progress)
+            with pairs_in.saving(progress):
+                save_search(pairs_in, prints[:rows], threshold, limit, collector.best(), used, recall)
             saved_at = time.monotonic()
 
-    search = Search(
-        vectors,
-        threshold,
-        start,
-        collector,
-        Scanner(dtype, device),
-        device_pool or DevicePool([device]),
-        seed,
-        progress,
-        save,
-    )
+    scanner, device_pool = Scanner(dtype, device), device_pool or DevicePool([device])
+    search = Search(vectors, threshold, start, collector, scanner, device_pool, seed, progress, save)
     if search.pair_count:
         costs = Costs(search)
         if index := _index_if_chosen(search, costs, engine, prints, index_in):
-            used = "hnsw"
+            used = Engine.HNSW
             index.build(vectors, costs.graph_shape()[0], seed, progress)
             fresh_share = 1 - (start / len(vectors)) ** 2
             recall += fresh_share * (search_hnsw(search, index) - recall)
@@ -96,11 +90,11 @@ def find_pairs(
 def _index_if_chosen(
     search: Search, costs: Costs, engine: str, prints: Rows, saved: SearchFiles | None
 ) -> Index | None:
-    if engine == "exact" or (engine == "auto" and costs.exact().seconds < _SECONDS_WORTH_SAVING):
+    if engine == Engine.EXACT or (engine == Engine.AUTO and costs.exact().seconds < _SECONDS_WORTH_SAVING):
         return None
     vectors = search.vectors
     index = Index(prints if len(prints) else fingerprints(vectors, search.progress), vectors.dimension, saved)
-    if engine == "hnsw":
+    if engine == Engine.HNSW:
         return index
     graph_seconds = costs.graph_seconds(index.rows_to_add(costs.graph_shape()[1]))
     return index if _ADVANTAGE_NEEDED * graph_seconds < costs.exact().seconds else None

@@ -56,7 +56,8 @@ def _ask(index: Index, rows: Rows, threshold: float) -> tuple[Rows, Rows]:
         except RuntimeError:
             break
         near = bounds >= threshold - 3 * FLOAT32_MARGIN
-        crowded = (near[:, -1] & (width < len(index.graph))) | ((index.sizes[nodes] * near).sum(1) > WIDTHS[-1])
+        may_have_more = near[:, -1] & (width < len(index.graph))
+        crowded = may_have_more | (index.sizes[nodes].sum(1, where=near) > WIDTHS[-1])
         query, column = np.nonzero(near & ~crowded[:, None])
         neighbours = nodes[query, column]
         pairs = np.stack([index.members(neighbours), np.repeat(rows[query], index.sizes[neighbours])], axis=1)

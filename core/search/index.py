@@ -18,10 +18,10 @@ _MOST_STALE_SHARE = 0.25
 
 
 class Index:
-    def __init__(self, prints: Rows, dimension: int, saved: SearchFiles | None) -> None:
-        self._saved, self._dimension = saved, dimension
+    def __init__(self, prints: Rows, dimension: int, files: SearchFiles | None) -> None:
+        self._files, self._dimension = files, dimension
         self._distinct, self._first_rows, self._group = np.unique(prints, return_index=True, return_inverse=True)
-        self._stored = saved.read("index.npz") if saved else None
+        self._stored = files.read("index.npz") if files else None
         if self._stored:
             present = np.isin(self._stored["nodes"], self._distinct)
             if not len(present) or present.mean() < 1 - _MOST_STALE_SHARE:
@@ -58,9 +58,8 @@ class Index:
     def members(self, nodes: Rows) -> Rows:
         """The rows of each node, one node after another."""
         sizes = self.sizes[nodes]
-        return self._members[
-            np.repeat(self._offsets[nodes] - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
-        ]
+        shifts = self._offsets[nodes] - (np.cumsum(sizes) - sizes)
+        return self._members[np.repeat(shifts, sizes) + np.arange(sizes.sum())]
 
     def _suits(self, width: int) -> bool:
         """A bound that is much narrower than a lower threshold calls for would let too much through."""
@@ -71,8 +70,8 @@ class Index:
         return len(self._stored["basis"]) + 1 if len(self._stored["basis"]) else self._dimension
 
     def _load(self, width: int, seed: int) -> Graph | None:
-        if self._saved and self._stored and self._suits(width):
-            path, capacity = self._saved.path("hnsw"), len(self._stored["nodes"]) + self.rows_to_add(width)
+        if self._files and self._stored and self._suits(width):
+            path, capacity = self._files.path("hnsw"), len(self._stored["nodes"]) + self.rows_to_add(width)
             with suppress(OSError):
                 # hnswlib trusts its file, and would crash on a damaged one.
                 if file_sha256(path) == self._stored["sha256"]:
@@ -80,9 +79,9 @@ class Index:
         return None
 
     def _save(self, nodes: Rows, basis: Vectors | None, progress: Progress) -> None:
-        if self._saved:
-            with self._saved.saving(progress):
-                with replacing(self._saved.path("hnsw")) as scratch:
+        if self._files:
+            with self._files.saving(progress):
+                with replacing(self._files.path("hnsw")) as scratch:
                     self.graph.save(scratch)
                     checksum = file_sha256(scratch)
-                self._saved.write("index.npz", nodes=nodes, basis=[] if basis is None else basis, sha256=checksum)
+                self._files.write("index.npz", nodes=nodes, basis=[] if basis is None else basis, sha256=checksum)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from multimon_core.compute.vectors import Rows, Vectors
+from multimon_core.search.engine_names import Engine
 
 DEFAULT_LIMIT = 20_000_000
 
@@ -17,7 +18,7 @@ class Matches:
     pairs: Rows
     cosines: Vectors
     count: int
-    engine: str
+    engine: Engine
     recall: float
     # How many rows were searched; the others' pairs were remembered.
     searched: int = 0

@@ -43,7 +43,7 @@ class Tiling:
     def tiles(self, left: UnitRows, right: UnitRows, stage: str, centred: bool = True) -> Iterator[Tile]:
         """Moving the origin into the data keeps distances, and spares float32 a subtraction of large numbers."""
         height, width = _CPU_TILE if self.device.type == "cpu" else _GPU_TILE
-        centre = right[:width].read().mean(0) * centred
+        centre = right[:width].read().mean(0) if centred else np.float32(0)
 
         def block(rows: UnitRows) -> tuple[torch.Tensor, torch.Tensor]:
             values = torch.from_numpy(rows.read() - centre).to(self.device)
@@ -62,7 +62,8 @@ class Tiling:
     def nearest(self, queries: UnitRows, pool: UnitRows | None, count: int, stage: str) -> tuple[Rows, np.ndarray]:
         """Rows of the pool, nearest first, and their squared distances. With no pool, the queries' other rows."""
         others = queries if pool is None else pool
-        proposed = min(count + _SPARE, len(others) - (pool is None))
+        available = len(queries) - 1 if pool is None else len(pool)
+        proposed = min(count + _SPARE, available)
         best = torch.full((len(queries), proposed), torch.inf, device=self.device)
         found = torch.zeros_like(best, dtype=torch.int64)
         for tile in self.tiles(queries, others, stage):

@@ -2,7 +2,7 @@
 
 import json
 import time
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from multimon_core.store.sessions import Session
 from multimon_core.text.chat import Reply, Request
@@ -21,17 +21,20 @@ class Call(TypedDict):
     created_at: float
 
 
-def stored_reply(session: Session, key: str) -> Reply | None:
-    rows = session.store.rows("SELECT * FROM calls WHERE session_id = ? AND key = ?", [session.id, key])
-    return next((Reply(r["reply"], r["prompt_tokens"], r["reply_tokens"], bool(r["cut_off"])) for r in rows), None)
+def stored_reply(session: Session, key: str, model: str) -> Reply | None:
+    sql = "SELECT * FROM calls WHERE session_id = ? AND key = ? AND model = ?"
+    for row in session.store.rows(sql, [session.id, key, model]):
+        return Reply(row["reply"], row["prompt_tokens"], row["reply_tokens"], bool(row["cut_off"]))
+    return None
 
 
 def save_call(
     session: Session, job_id: int, key: str, model: str, purpose: str, request: Request, reply: Reply
 ) -> None:
+    """A call whose tokens the server did not count is charged the most that it could have cost."""
     counted = isinstance(reply.prompt_tokens, int) and isinstance(reply.reply_tokens, int)
     with session.store.write():
-        if stored_reply(session, key) is None:
+        if stored_reply(session, key, model) is None:
             session.store.insert(
                 "calls", session_id=session.id, job_id=job_id, key=key, model=model, purpose=purpose,
                 messages=json.dumps(request.messages), reply=reply.text, cut_off=reply.cut_off, created_at=time.time(),
@@ -47,22 +50,10 @@ def tokens_spent(session: Session, job_id: int) -> int:
 
 def call_ids(session: Session) -> list[int]:
     """Newest first."""
-    return [
-        row[0] for row in session.store.rows("SELECT id FROM calls WHERE session_id = ? ORDER BY id DESC", [session.id])
-    ]
+    rows = session.store.rows("SELECT id FROM calls WHERE session_id = ? ORDER BY id DESC", [session.id])
+    return [row["id"] for row in rows]
 
 
 def get_call(session: Session, call_id: int) -> Call:
-    (row,) = session.store.rows("SELECT * FROM calls WHERE id = ?", [call_id])
-    return Call(
-        id=row["id"],
-        job_id=row["job_id"],
-        model=row["model"],
-        purpose=row["purpose"],
-        messages=json.loads(row["messages"]),
-        reply=row["reply"],
-        prompt_tokens=row["prompt_tokens"],
-        reply_tokens=row["reply_tokens"],
-        cut_off=bool(row["cut_off"]),
-        created_at=row["created_at"],
-    )
+    (row,) = session.store.rows(f"SELECT {', '.join(Call.__annotations__)} FROM calls WHERE id = ?", [call_id])
+    return cast(Call, {**row, "messages": json.loads(row["messages"]), "cut_off": bool(row["cut_off"])})

@@ -26,6 +26,8 @@ class Reply:
     prompt_tokens: int | None = None
     reply_tokens: int | None = None
     cut_off: bool = False
+    # The geometric mean of its tokens' probabilities, where the model tells. It is not stored.
+    confidence: float | None = None
 
     @property
     def answer(self) -> str:

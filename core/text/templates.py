@@ -29,7 +29,9 @@ class Template:
         A line with a value of None is left out.
         """
         opening, *parts = _TURN.split(self.text)
-        turns = [("user", opening)] * bool(opening.strip()) + list(zip(parts[::2], parts[1::2], strict=True))
+        turns = list(zip(parts[::2], parts[1::2], strict=True))
+        if opening.strip():
+            turns.insert(0, ("user", opening))
         return [{"role": role, "content": self._fill_turn(content, values)} for role, content in turns]
 
     def _fill_turn(self, content: str, values: dict[str, object]) -> str:

@@ -84,9 +84,9 @@ def _span(found: list[Word], run: slice) -> Span:
 def changed_spans(text_a: str, text_b: str) -> tuple[list[Span], list[Span]]:
     """The character ranges to mark in each text."""
     differences = lined_up(text_a, text_b)
-    return [span for span, _ in differences if span[0] < span[1]], [
-        span for _, span in differences if span[0] < span[1]
-    ]
+    in_a = [(start, end) for (start, end), _ in differences if start < end]
+    in_b = [(start, end) for _, (start, end) in differences if start < end]
+    return in_a, in_b
 
 
 def family(text_a: str, text_b: str) -> str:

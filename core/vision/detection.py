@@ -26,7 +26,7 @@ def detect_objects(work: Work, images: Sequence[StoredImage]) -> Detections:
     key = digest("spotting", detector.name, detector.revision)
     known = known_outputs(store, key, [image.content for image in images])
     work.record_model("detector", detector)
-    known |= predict_outputs(
-        work, detector, key, [image for image in images if image.content not in known], "detecting objects"
-    )
-    return Detections(detector.classes, [{box[0]: box[1] for box in known[image.content].boxes} for image in images])
+    unseen = [image for image in images if image.content not in known]
+    known |= predict_outputs(work, detector, key, unseen, "detecting objects")
+    scores = [{box.label: box.score for box in known[image.content].boxes} for image in images]
+    return Detections(detector.classes, scores)

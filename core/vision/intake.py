@@ -1,13 +1,12 @@
 """Reading images for the first time, so that the store knows each by its content."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from multimon_core.config.paths import file_stamp
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
-from multimon_core.media.pictures import BrokenImage, Picture, content_hash, decode
+from multimon_core.media.pictures import DECODING_THREADS, BrokenImage, Picture, content_hash, decode
 from multimon_core.progress import Progress
 from multimon_core.store.images import StoredImage, find_image, save_image
 from multimon_core.text.strings import storable
@@ -19,22 +18,21 @@ _MOST_LISTED = 1000
 def register_images(work: Work, given: Sequence[Picture], progress: Progress) -> dict[Picture, StoredImage | str]:
     """Each image's row or, if it cannot be read, the reason."""
     store, pictures = work.session.store, list(dict.fromkeys(given))
-    found: list[StoredImage | str] = []
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as threads:
+    found: dict[Picture, StoredImage | str] = {}
+    with ThreadPoolExecutor(DECODING_THREADS) as threads:
         for start in range(0, len(pictures), _STEP):
             progress.update("reading images", start, len(pictures))
-            stamped = [(picture, file_stamp(picture.path)) for picture in pictures[start : start + _STEP]]
-            known = [_known(work, *item) for item in stamped]
-            unread = (picture for (picture, _), image in zip(stamped, known, strict=True) if not image)
-            contents = iter(list(threads.map(_content, unread)))
+            stamps = {picture: file_stamp(picture.path) for picture in pictures[start : start + _STEP]}
+            found |= {picture: known for picture in stamps if (known := _known(work, picture, stamps[picture]))}
+            unread = [picture for picture in stamps if picture not in found]
+            contents = list(threads.map(_content, unread))
             with store.write():
-                for item, image in zip(stamped, known, strict=True):
-                    content = image or next(contents)
+                for picture, content in zip(unread, contents, strict=True):
                     if isinstance(content, BrokenImage):
-                        found.append(content.reason)
+                        found[picture] = content.reason
                     else:
-                        found.append(image or save_image(store, *item, str(content)))
-    return dict(zip(pictures, found, strict=True))
+                        found[picture] = save_image(store, picture, stamps[picture], content)
+    return {picture: found[picture] for picture in pictures}
 
 
 def readable(work: Work, pictures: Sequence[Picture]) -> tuple[dict[Picture, StoredImage], list[dict[str, str]]]:
@@ -54,9 +52,10 @@ def required(work: Work, pictures: Sequence[Picture]) -> dict[Picture, StoredIma
     """For work that would be wrong with an image left out."""
     found = register_images(work, pictures, work.progress)
     if broken := [(picture, reason) for picture, reason in found.items() if isinstance(reason, str)]:
+        picture, reason = broken[0]
         raise InputError(
-            f"{len(broken):,} of the {len(found):,} images cannot be read, as {storable(broken[0][0].name)}: "
-            f"{broken[0][1]}.\nName the folder that holds them with --images."
+            f"{len(broken):,} of the {len(found):,} images cannot be read, as {storable(picture.name)}: "
+            f"{reason}.\nName the folder that holds them with --images."
         )
     return {picture: image for picture, image in found.items() if isinstance(image, StoredImage)}
 

@@ -1,18 +1,15 @@
 """Showing images to a model. No image is shown to one model twice."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from multimon_core.jobs.work import Work
 from multimon_core.media.outputs import Output
+from multimon_core.models.interfaces import ModelUnderTest
 from multimon_core.store.images import StoredImage, save_outputs
-
-if TYPE_CHECKING:
-    from multimon_core.models.vision.base import ModelUnderTest
 
 
 def predict_outputs(
-    work: Work, model: "ModelUnderTest", key: str, images: Sequence[StoredImage], stage: str
+    work: Work, model: ModelUnderTest, key: str, images: Sequence[StoredImage], stage: str
 ) -> dict[str, Output]:
     """The outputs by content. Each is stored under the model's `key` as it comes."""
     unseen, found = list({image.content: image for image in images}.values()), dict[str, Output]()

@@ -6,10 +6,11 @@ import time
 
 import pytest
 
+from multimon_core.config.model_names import ServerRole, parse_model_name
 from multimon_core.errors import InputError, ModelError
 from multimon_core.jobs import queue
 from multimon_core.models.language.remote import RemoteModel
-from multimon_core.models.server import endpoint
+from multimon_core.models.server import Server, endpoint
 from multimon_core.progress import SILENT
 from multimon_core.settings import resolve
 from multimon_core.store import jobs
@@ -25,7 +26,8 @@ KEY = "sk-secret-0123456789"
 
 def ask(url, deadline=30):
     request = Request([{"role": "user", "content": "hello"}], 12)
-    ((_, reply),) = RemoteModel("m", url, deadline).complete([request], SILENT)
+    model = RemoteModel(parse_model_name("openai:m"), Server(url, deadline, ServerRole.LLM))
+    ((_, reply),) = model.complete([request], SILENT)
     return reply
 
 

@@ -11,17 +11,17 @@ from PIL import Image
 
 from multimon_core.errors import InputError, ModelError
 from multimon_core.media.pictures import Picture
-from multimon_core.models.vision.encoder import open_image_encoder
-from multimon_core.models.vision.factory import open_model_under_test
+from multimon_core.models.model_cache import ModelCache, Models
 from multimon_core.progress import SILENT
 from multimon_core.settings import Settings
+from support.models import open_image_encoder
 from support.pictures import drawn
 
 CPU = torch.device("cpu")
 
 
 def look(name, *paths, **settings):
-    subject = open_model_under_test(name, Settings(**settings), CPU)
+    subject = Models(Settings(model=name, device="cpu", **settings), ModelCache()).under_test()
     return [output for batch in subject.predict([Picture(str(path)) for path in paths], SILENT) for output in batch]
 
 

@@ -11,11 +11,10 @@ from multimon_core.compute.devices import choose_device
 from multimon_core.errors import InputError, ModelError
 from multimon_core.models.batching import Batcher
 from multimon_core.models.embedding_cache import embed
-from multimon_core.models.encoders.factory import open_encoder
 from multimon_core.models.encoders.towers import Tower
-from multimon_core.models.verifier import Verifier
 from multimon_core.settings import PRESETS, Settings
 from support.captions import CAPTIONS, COLLIDING
+from support.models import open_encoder, open_verifier
 from support.seeded import registered_open_clip, seeded_clip
 
 CPU = torch.device("cpu")
@@ -51,7 +50,7 @@ def test_open_clip_vectors_equal_the_library_s(tmp_path, architecture):
     encoder, texts = open_encoder(name, CPU), TEXTS
     expected = unit(model.encode_text(open_clip.get_tokenizer(architecture)(texts)))
     np.testing.assert_allclose(embed(encoder, texts, cache=False), expected, atol=1e-5)
-    assert isinstance(encoder._tower, Tower) == (architecture != "tiny-bidirectional")
+    assert isinstance(encoder._model, Tower) == (architecture != "tiny-bidirectional")
     assert [tokens.truncated for tokens in encoder.tokenize(["a dog", "word " * 75, "word " * 76])] == [
         False,
         False,
@@ -145,7 +144,7 @@ def test_the_cache_spares_the_model_until_its_weights_change(hf_clip, tmp_path, 
     first = embed(open_encoder(str(folder), CPU), TEXTS)
     again = open_encoder(str(folder), CPU)
     np.testing.assert_array_equal(embed(again, TEXTS[::-1]), first[::-1])
-    assert again._tower is None
+    assert again._model is None
 
     (vectors,) = tmp_path.rglob("vectors/*.f32")
     for size in (500, 0):
@@ -170,7 +169,7 @@ def test_out_of_memory_halves_the_batch():
         return list(items)
 
     batcher = Batcher(CPU, on_cpu=32, on_gpu=32)
-    assert [item for _, batch in batcher.run(fits_five, range(50)) for item in batch] == list(range(50))
+    assert list(batcher.run(fits_five, range(50))) == list(range(50))
     assert batcher.size == 4
     with pytest.raises(ModelError, match="one item"):
         list(batcher.run(lambda _: torch.empty(2**48), range(3)))
@@ -195,7 +194,7 @@ def test_several_devices_give_the_same_vectors_in_order(hf_clip):
 def test_the_verifier_s_scores_equal_the_library_s():
     pairs = [*COLLIDING[:8], (" ".join(CAPTIONS[:15]), " ".join(CAPTIONS[20:35]))]
     expected = CrossEncoder(Settings.verifier, device="cpu").predict(pairs, apply_softmax=True)[:, 0]
-    verifier = Verifier(Settings.verifier, CPU)
+    verifier = open_verifier(Settings.verifier, CPU)
     np.testing.assert_allclose(
         verifier.contradiction(pairs[:8]) + verifier.contradiction(pairs[8:]), expected, atol=1e-4
     )

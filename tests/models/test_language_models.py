@@ -8,9 +8,11 @@ import pytest
 import torch
 import transformers
 
+from multimon_core.config.model_names import ServerRole, parse_model_name
 from multimon_core.errors import Cancelled
 from multimon_core.models.language.local import LocalModel
 from multimon_core.models.language.remote import RemoteModel
+from multimon_core.models.server import Server
 from multimon_core.progress import SILENT, Progress
 from multimon_core.text.chat import Request
 from support.processes import free_port, wait_for
@@ -30,7 +32,7 @@ def replies(model, *requests, progress=SILENT):
 def local():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("multimon_core.models.language.local.writing_dtype", lambda _: torch.float32)
-        return LocalModel(SMALL, torch.device("cpu"))
+        return LocalModel(parse_model_name(f"local:{SMALL}"), torch.device("cpu"))
 
 
 def test_a_batch_with_a_shared_prefix_writes_what_transformers_writes(local):
@@ -90,7 +92,8 @@ def test_transformers_serve(scraped, cli):
         try:
             wait_for(ready)
             url = f"http://127.0.0.1:{port}/v1"
-            (reply,) = replies(RemoteModel(SMALL, url, 120), asking("What is the capital of France?"))
+            served = RemoteModel(parse_model_name(f"openai:{SMALL}"), Server(url, 120, ServerRole.LLM))
+            (reply,) = replies(served, asking("What is the capital of France?"))
             assert "Paris" in reply.text
             assert reply.prompt_tokens > 10
             # This model rambles to the limit, which only costs time.

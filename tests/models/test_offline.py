@@ -8,11 +8,11 @@ from huggingface_hub import constants, get_session
 from PIL import Image
 from safetensors.torch import save_file
 
+from multimon_core.config.model_names import parse_model_name
 from multimon_core.models import downloads
 from multimon_core.models.embedding_cache import embed
-from multimon_core.models.encoders.factory import open_encoder
-from multimon_core.models.verifier import Verifier
 from multimon_core.settings import Settings
+from support.models import open_encoder, open_verifier
 from support.seeded import registered_open_clip
 
 CPU = torch.device("cpu")
@@ -59,7 +59,7 @@ def test_a_cached_open_clip_tag(tmp_path, monkeypatch, entry, file):
     asked = cut_off(monkeypatch)
     model, transform = open_encoder("open_clip:tiny-tagged/lab", CPU).create()
     assert asked == []
-    assert downloads.source_of("open_clip:tiny-tagged/lab") == "lab/tiny"
+    assert downloads.source_of(parse_model_name("open_clip:tiny-tagged/lab")) == "lab/tiny"
 
     monkeypatch.setitem(tag, "file", str(snapshot / file))
     theirs, _, their_transform = open_clip.create_model_and_transforms("tiny-tagged", "lab", force_quick_gelu=True)
@@ -71,7 +71,7 @@ def test_cached_text_models(tmp_path, monkeypatch):
     torch.save(register(tmp_path, "tiny-hub-tokens", hf_tokenizer_name=Settings.encoder), path := tmp_path / "w.pt")
 
     def use():
-        Verifier(Settings.verifier, CPU).load()
+        open_verifier(Settings.verifier, CPU).load()
         names = Settings.encoder, Settings.reference, f"open_clip:tiny-hub-tokens/{path}"
         return np.hstack([embed(open_encoder(name, CPU), ["A dog"], cache=False) for name in names])
 

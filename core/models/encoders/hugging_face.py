@@ -1,4 +1,4 @@
-"""CLIP and SigLIP text towers in the transformers format."""
+"""Text encoders in the transformers format."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,71 +6,71 @@ from typing import Any
 import torch
 import transformers
 
+from multimon_core.compute.kernels import speed_up
+from multimon_core.config.model_names import ModelName
 from multimon_core.models.encoders.base import TextEncoder, Tokens, cut_at_end, cut_to
-from multimon_core.models.encoders.towers import Layer, Tower, Tree, full_rows, prefix_tree, shared_prefix_order
-from multimon_core.models.loading import load_tokenizer, load_weights
+from multimon_core.models.encoders.towers import Layer, Tower, Tree, prefix_tree, shared_prefix_order
+from multimon_core.models.loading import load_config, load_tokenizer, load_weights, revision_of
 
 
-class _TransformersEncoder(TextEncoder):
-    def __init__(self, name: str, device: torch.device, config: Any, cpu_batch: int) -> None:
-        super().__init__(name, device, cpu_batch)
-        self._config = config.get_text_config()
-        self._context = self._config.max_position_embeddings
-        self._tokenizer = load_tokenizer(name)
+def open_text_encoder(name: ModelName, device: torch.device) -> TextEncoder:
+    config = load_config(name.model)
+    if config.model_type.startswith("siglip"):
+        return SiglipEncoder(name.model, device, config)
+    if config.model_type in ("clip", "clip_text_model"):
+        return ClipEncoder(name.model, device, config)
+    from multimon_core.models.encoders.sentence import SentenceEncoder
 
-    def _load_text_model(self, model_class: Any) -> Any:
-        return load_weights(model_class, self.name, self.device, self.dtype, config=self._config)
+    return SentenceEncoder(name.model, device)
 
 
-class SiglipEncoder(_TransformersEncoder):
-    """Not causal, and pooled at the last position: it must see all its padding, unmasked, as in training."""
+class SiglipEncoder(TextEncoder):
+    """SigLIP reads its vector at the last position, so it must see all its padding, unmasked, as in training."""
 
     def __init__(self, name: str, device: torch.device, config: Any) -> None:
-        super().__init__(name, device, config, cpu_batch=12)
+        super().__init__(name, revision_of(name), device, cpu_batch=12)
+        self._config, self._tokenizer = config.get_text_config(), load_tokenizer(name)
         self.dimension = self._config.projection_size
 
     def _tokenize(self, texts: Sequence[str]) -> list[Tokens]:
         # Both generations were trained on lower case, but SigLIP 2's tokenizer does not lower it.
-        return cut_to(self._tokenizer, [text.lower() for text in texts], self._context)
+        return cut_to(self._tokenizer, [text.lower() for text in texts], self._config.max_position_embeddings)
 
-    def _load(self) -> Tower:
-        second = self._config.model_type.startswith("siglip2")
-        text = self._load_text_model(transformers.Siglip2TextModel if second else transformers.SiglipTextModel)
-        return _tower(text, text.head, causal=False)
+    def _load(self) -> Any:
+        is_siglip2 = self._config.model_type.startswith("siglip2")
+        model_class = transformers.Siglip2TextModel if is_siglip2 else transformers.SiglipTextModel
+        model = speed_up(load_weights(model_class, self.name, self.device, self.dtype, config=self._config))
+        return lambda ids: model(input_ids=ids.to(self.device)).pooler_output
 
-    def _prepare(self, texts: Sequence[str]) -> Tree:
-        padding = (self._tokenizer.pad_token_id,) * self._context
-        return full_rows([(tokens.ids + padding)[: self._context] for tokens in self._tokenize(texts)])
+    def _prepare(self, texts: Sequence[str]) -> torch.Tensor:
+        context, padding = self._config.max_position_embeddings, (self._tokenizer.pad_token_id,)
+        return torch.tensor([tokens.ids + padding * (context - len(tokens.ids)) for tokens in self.tokenize(texts)])
 
 
-class ClipEncoder(_TransformersEncoder):
+class ClipEncoder(TextEncoder):
     def __init__(self, name: str, device: torch.device, config: Any) -> None:
-        super().__init__(name, device, config, cpu_batch=96)
+        super().__init__(name, revision_of(name), device, cpu_batch=96)
+        self._config, self._tokenizer = config.get_text_config(), load_tokenizer(name)
         # A whole model's projection size may differ from the unused one in its text section.
         self.dimension = self._config.projection_dim = config.projection_dim
 
     def _tokenize(self, texts: Sequence[str]) -> list[Tokens]:
-        return [cut_at_end(tokens, tokens.ids[-1]) for tokens in cut_to(self._tokenizer, texts, self._context)]
+        rows = cut_to(self._tokenizer, texts, self._config.max_position_embeddings)
+        return [cut_at_end(tokens, tokens.ids[-1]) for tokens in rows]
 
     def _load(self) -> Tower:
-        model = self._load_text_model(transformers.CLIPTextModelWithProjection)
-        return _tower(model.text_model, model.text_projection, causal=True)
+        model_class = transformers.CLIPTextModelWithProjection
+        model = load_weights(model_class, self.name, self.device, self.dtype, config=self._config)
+        text = model.text_model
+        layers = [_layer(block) for block in text.encoder.layers]
+        head = torch.nn.Sequential(text.final_layer_norm, model.text_projection)
+        return Tower(text.embeddings.token_embedding, text.embeddings.position_embedding.weight, layers, head)
 
-    def _batch_order(self, text: str) -> Any:
+    def batch_order(self, text: str) -> Any:
         return shared_prefix_order(text)
 
     def _prepare(self, texts: Sequence[str]) -> Tree:
-        return prefix_tree([tokens.ids for tokens in self._tokenize(texts)])
-
-
-def _tower(text: Any, projection: torch.nn.Module, causal: bool) -> Tower:
-    return Tower(
-        text.embeddings.token_embedding,
-        text.embeddings.position_embedding.weight,
-        [_layer(block) for block in text.encoder.layers],
-        torch.nn.Sequential(text.final_layer_norm, projection),
-        causal,
-    )
+        return prefix_tree([tokens.ids for tokens in self.tokenize(texts)])
 
 
 def _layer(block: Any) -> Layer:

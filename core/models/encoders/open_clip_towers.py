@@ -10,6 +10,7 @@ import torch
 from open_clip.tokenizer import SimpleTokenizer
 from open_clip.transformer import ResidualAttentionBlock
 
+from multimon_core.config.model_names import ModelName
 from multimon_core.errors import InputError, ModelError
 from multimon_core.models.downloads import cached_tag
 from multimon_core.models.encoders.base import TextEncoder, Tokens, cut_at_end
@@ -18,9 +19,8 @@ from multimon_core.models.loading import pinned, revision_of
 
 
 class OpenClipEncoder(TextEncoder):
-    def __init__(self, name: str, device: torch.device) -> None:
-        super().__init__(name, device, cpu_batch=96)
-        self._architecture, _, self._weights = name.removeprefix("open_clip:").partition("/")
+    def __init__(self, name: ModelName, device: torch.device) -> None:
+        self._architecture, self._weights = name.architecture, name.model
         if not self._weights:
             raise InputError(
                 f"{name} names no weights, and random ones are no test. Use open_clip:ARCH/TAG_OR_CHECKPOINT."
@@ -35,12 +35,13 @@ class OpenClipEncoder(TextEncoder):
             # A tag fixes its activation; open_clip only warns when the architecture has the other one.
             if config.get("quick_gelu") and not tag.get("quick_gelu"):
                 raise InputError(f"The tag {self._weights} was trained without QuickGELU. Leave out -quickgelu.")
-            self.revision = tag.get("hf_hub") or tag["url"]
+            revision = tag.get("hf_hub") or tag["url"]
         elif Path(self._weights).is_file():
-            self.revision = revision_of(self._weights)
+            revision = revision_of(self._weights)
         else:
             tags = ", ".join(open_clip.list_pretrained_tags_by_model(self._architecture)) or "none"
             raise ModelError(f"{self._weights} is neither a file nor a tag of {self._architecture}. Its tags: {tags}.")
+        super().__init__(name.text, revision, device, cpu_batch=96)
         on_hub = config["text_cfg"].get("hf_tokenizer_name")
         options = pinned(on_hub, "tokenizer_config.json") if on_hub else {}
         self._tokenizer = open_clip.get_tokenizer(self._architecture, **options)
@@ -84,13 +85,14 @@ class OpenClipEncoder(TextEncoder):
         fast = _causal_tower(model) if isinstance(self._tokenizer, SimpleTokenizer) else None
         return fast or (lambda tokens: model.encode_text(tokens.to(self.device)))
 
-    def _batch_order(self, text: str) -> Any:
+    def batch_order(self, text: str) -> Any:
         return shared_prefix_order(text)
 
     def _prepare(self, texts: Sequence[str]) -> Any:
-        if isinstance(self._tower, Tower):
-            return prefix_tree([tokens.ids for tokens in self._tokenize(texts)])
-        return self._tokenizer(list(texts))
+        if isinstance(self._model, Tower):
+            return prefix_tree([tokens.ids for tokens in self.tokenize(texts)])
+        with self._tokenizing:
+            return self._tokenizer(list(texts))
 
 
 def _causal_tower(model: Any) -> Tower | None:
@@ -123,4 +125,4 @@ def _causal_tower(model: Any) -> Tower | None:
             return states
         return projection(states) if isinstance(projection, torch.nn.Module) else states @ projection
 
-    return Tower(text.token_embedding, text.positional_embedding, layers, head, causal=True)
+    return Tower(text.token_embedding, text.positional_embedding, layers, head)

@@ -1,7 +1,7 @@
-"""CLIP's and SigLIP's text towers, without the work that cannot change their output.
+"""CLIP's text tower, without the work that cannot change its output.
 
-In both, the last layer runs only for the pooled token. In a causal tower a token's state depends only on the tokens
-before it, so padding is never computed, and a prefix that several texts share is computed once.
+A token's state depends only on the tokens before it, so padding is never computed, and a prefix that several texts
+share is computed once. The last layer runs only for the token at which the text's vector is read.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,12 +17,12 @@ Step = Callable[[torch.Tensor], torch.Tensor]
 
 
 class Tree(NamedTuple):
-    """A batch as the nodes whose states are computed."""
+    """A batch of texts as a prefix tree. A node is a token, and stands for every text that opens the same way."""
 
     tokens: torch.Tensor
-    # The nodes laid out as padded texts.
+    # For each text, the numbers of its nodes, padded to one length.
     paths: torch.Tensor
-    # Places in that layout: one for each node, and each text's pooled token.
+    # Positions in the flattened `paths`: where each node first stands, and where each text ends.
     owners: torch.Tensor
     ends: torch.Tensor
 
@@ -38,13 +38,6 @@ def prefix_tree(texts: Sequence[tuple[int, ...]]) -> Tree:
     paths = np.maximum.accumulate(np.where(fresh, fresh.cumsum().reshape(fresh.shape) - 1, 0), axis=0)
     ends = np.arange(len(texts)) * longest + lengths - 1
     return Tree(*map(torch.from_numpy, (tokens[fresh], paths, np.flatnonzero(fresh), ends)))
-
-
-def full_rows(texts: Sequence[tuple[int, ...]]) -> Tree:
-    """Texts of one length that share nothing."""
-    tokens = torch.tensor(texts)
-    paths = torch.arange(tokens.numel()).view(tokens.shape)
-    return Tree(tokens.flatten(), paths, paths.flatten(), paths[:, -1])
 
 
 class Layer(nn.Module):
@@ -66,37 +59,31 @@ class Layer(nn.Module):
         self.qkv = nn.Linear(qkv_weight.shape[1], qkv_weight.shape[0], device="meta")
         self.qkv.weight, self.qkv.bias = nn.Parameter(qkv_weight, False), nn.Parameter(qkv_bias, False)
 
-    def forward(self, states: torch.Tensor, tree: Tree, causal: bool, last: bool) -> torch.Tensor:
+    def forward(self, states: torch.Tensor, tree: Tree, last: bool) -> torch.Tensor:
         texts, length = tree.paths.shape
-        projected = self.qkv(self.attention_norm(states))
-        if causal:
-            projected = projected.index_select(0, tree.paths.flatten())
+        projected = self.qkv(self.attention_norm(states)).index_select(0, tree.paths.flatten())
         query, key, value = projected.view(texts, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-        attended = nn.functional.scaled_dot_product_attention(query, key, value, is_causal=causal)
+        attended = nn.functional.scaled_dot_product_attention(query, key, value, is_causal=True)
         attended = attended.transpose(1, 2).reshape(texts * length, -1)
         if last:
             attended, states = attended[tree.ends], states[tree.paths.flatten()[tree.ends]]
-        elif causal:
+        else:
             attended = attended.index_select(0, tree.owners)
         states = states + self.attention_output(attended)
         return states + self.mlp(self.mlp_norm(states))
 
 
 class Tower:
-    def __init__(
-        self, embedding: nn.Module, positions: torch.Tensor, layers: Sequence[Layer], head: Step, causal: bool
-    ) -> None:
-        self._embedding, self._positions, self._layers, self._head = embedding, positions, layers, head
-        self._causal = causal
-        for layer in layers:
-            speed_up(layer)
+    def __init__(self, embedding: nn.Module, positions: torch.Tensor, layers: Sequence[Layer], head: Step) -> None:
+        self._embedding, self._positions, self._head = embedding, positions, head
+        self._layers = [speed_up(layer) for layer in layers]
 
     def __call__(self, tree: Tree) -> torch.Tensor:
         """The output at each text's last token."""
         tree = Tree(*(part.to(self._positions.device) for part in tree))
         states = self._embedding(tree.tokens) + self._positions[tree.owners % tree.paths.shape[1]]
         for layer in self._layers:
-            states = layer(states, tree, self._causal, last=layer is self._layers[-1])
+            states = layer(states, tree, last=layer is self._layers[-1])
         return self._head(states)
 
 

@@ -12,9 +12,10 @@ import transformers
 
 from multimon_core.compute.devices import is_large_gpu, writing_dtype
 from multimon_core.compute.kernels import speed_up
+from multimon_core.config.model_names import ModelName
 from multimon_core.errors import ModelError
 from multimon_core.models.batching import Batcher
-from multimon_core.models.loading import load_tokenizer, load_weights, loading, revision_of
+from multimon_core.models.loading import load_tokenizer, load_weights, revision_of
 from multimon_core.progress import Progress
 from multimon_core.text.chat import Reply, Request
 
@@ -28,15 +29,14 @@ def default_model(device: torch.device) -> str:
 
 
 class LocalModel:
-    def __init__(self, model_id: str, device: torch.device) -> None:
-        self.name, self._device = f"local:{model_id}", device
+    def __init__(self, name: ModelName, device: torch.device) -> None:
+        self.name, self.revision, self._device = name.text, revision_of(name.model), device
         self._batcher = Batcher(device, on_cpu=16, on_gpu=32)
-        with loading("language model", model_id):
-            self.revision = revision_of(model_id)
-            self._tokenizer = load_tokenizer(model_id)
-            if not self._tokenizer.chat_template:
-                raise ModelError(f"{model_id} has no chat template. Choose an instruction-tuned model as --llm.")
-            self._model = load_weights(transformers.AutoModelForCausalLM, model_id, device, writing_dtype(device))
+        self._tokenizer = load_tokenizer(name.model)
+        if not self._tokenizer.chat_template:
+            raise ModelError(f"{name.model} has no chat template. Choose an instruction-tuned model as --llm.")
+        self._model = load_weights(transformers.AutoModelForCausalLM, name.model, device, writing_dtype(device))
+        # Counted first, since the faster layers hide their weights.
         self.strong = self._model.num_parameters() >= _STRONG_PARAMETERS
         speed_up(self._model)
         ends = self._model.generation_config.eos_token_id
@@ -44,26 +44,21 @@ class LocalModel:
         self._prefixes: dict[tuple[int, ...], Any] = {}
 
     def complete(self, requests: Sequence[Request], progress: Progress) -> Iterator[tuple[int, Reply]]:
-        # A tick before every layer keeps cancels and quick requests prompt, even while a long prompt is read.
+        # Checking for a cancel between layers keeps cancelling quick, even while a long prompt is read.
         hooks = [
             module.register_forward_pre_hook(lambda *_: progress.tick())
             for module in self._model.modules()
             if type(module).__name__.endswith("DecoderLayer")
         ]
         try:
-            for place, replies in self._batcher.run(partial(self._write, progress), requests):
-                yield from enumerate(replies, place.start)
+            yield from enumerate(self._batcher.run(partial(self._write, progress), requests))
         finally:
             for hook in hooks:
                 hook.remove()
 
     def _write(self, progress: Progress, requests: Sequence[Request]) -> list[Reply]:
-        prompts = [
-            self._tokenizer.apply_chat_template(request.messages, add_generation_prompt=True, return_dict=True)[
-                "input_ids"
-            ]
-            for request in requests
-        ]
+        chats = [request.messages for request in requests]
+        prompts = self._tokenizer.apply_chat_template(chats, add_generation_prompt=True, return_dict=True)["input_ids"]
         shared = min(len(os.path.commonprefix(prompts)), min(map(len, prompts)) - 1)
         cache = self._read_prefix(tuple(prompts[0][:shared]))
         cache.batch_repeat_interleave(len(prompts))
@@ -93,15 +88,11 @@ class LocalModel:
                 mask, active = mask[kept], list(itertools.compress(active, going))
             ids = tensor([written[row][-1:] for row in active])
             mask = torch.cat([mask, mask.new_ones(len(active), 1)], dim=1)
-        return [
-            Reply(
-                self._tokenizer.decode(tokens, skip_special_tokens=True),
-                len(prompt),
-                len(tokens),
-                tokens[-1] not in self._end_tokens,
-            )
-            for prompt, tokens in zip(prompts, written, strict=True)
-        ]
+        return list(map(self._reply, prompts, written))
+
+    def _reply(self, prompt: list[int], tokens: list[int]) -> Reply:
+        text = self._tokenizer.decode(tokens, skip_special_tokens=True)
+        return Reply(text, len(prompt), len(tokens), cut_off=tokens[-1] not in self._end_tokens)
 
     def _read_prefix(self, prefix: tuple[int, ...]) -> Any:
         """A fresh copy of the model's state after `prefix`. The last few are kept: instructions repeat."""

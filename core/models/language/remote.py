@@ -1,28 +1,45 @@
-"""A language model behind OpenAI's chat protocol."""
+"""A model behind OpenAI's chat protocol."""
 
+import base64
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import openai
 
+from multimon_core.config.model_names import ModelName
+from multimon_core.media.pictures import encoded, open_all
+from multimon_core.models.interfaces import Question
 from multimon_core.models.server import OPENAI_URL, Server, complaint
 from multimon_core.progress import Progress
 from multimon_core.text.chat import Reply, Request
 from multimon_core.text.strings import storable
 
+_LONGEST_SIDE_SENT = 1536
+# How many requests have their images decoded and held at a time.
+_REQUESTS_HELD = 8
+
 
 class RemoteModel:
-    strong = True
+    """It serves as a language model, and as a vision-language model."""
 
-    def __init__(self, model: str, url: str, deadline: float, role: str = "llm") -> None:
-        self._server = Server(url, deadline, role)
-        self.name, self._model, self.revision = f"openai:{model}", model, self._server.url
+    strong, slow = True, False
+
+    def __init__(self, name: ModelName, server: Server) -> None:
+        self.name, self.revision = name.text, server.url
+        self._model, self._server = name.model, server
         # Newer OpenAI models refuse max_tokens, while several other servers ignore its successor.
         self._limit_field = "max_completion_tokens" if self._server.url == OPENAI_URL else "max_tokens"
+        # Options that this server has turned down, which later calls leave out.
         self._refused: set[str] = set()
 
     def complete(self, requests: Sequence[Request], progress: Progress) -> Iterator[tuple[int, Reply]]:
         return self._server.each(self._call, requests, progress)
+
+    def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> Iterator[tuple[int, Reply]]:
+        for start in range(0, len(questions), _REQUESTS_HELD):
+            requests = [_with_images(question, max_tokens) for question in questions[start : start + _REQUESTS_HELD]]
+            for position, reply in self.complete(requests, progress):
+                yield start + position, reply
 
     def _call(self, client: openai.OpenAI, request: Request) -> Reply:
         options: dict[str, Any] = {"temperature": request.temperature, "seed": request.seed}
@@ -54,6 +71,15 @@ class RemoteModel:
         return Reply(
             storable(self._server.redact(content)), spent_in, spent_out, choice.get("finish_reason") == "length"
         )
+
+
+def _with_images(question: Question, max_tokens: int) -> Request:
+    content: Any = []
+    for image in open_all(question.pictures):
+        data = base64.b64encode(encoded(image, "JPEG", _LONGEST_SIDE_SENT)).decode()
+        content.append({"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{data}"}})
+    content.append({"type": "text", "text": question.text})
+    return Request([{"role": "user", "content": content}], max_tokens)
 
 
 def _count(value: object) -> int | None:

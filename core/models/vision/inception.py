@@ -9,7 +9,8 @@ from PIL import Image
 
 from multimon_core.config.paths import file_sha256
 from multimon_core.errors import InputError, ModelError, first_line
-from multimon_core.models.vision.base import ImageModel
+from multimon_core.media.pictures import Picture, open_all
+from multimon_core.models.batching import BatchedModel
 
 SHA256 = "6726825d0af5f729cebd5821db510b11b1cfad8faad88a03f1befd49fb9129b2"
 # As torch-fidelity and pytorch-fid call the same file.
@@ -36,25 +37,25 @@ def find_weights(setting: str) -> str | None:
     return next((str(path) for path in cached if path.is_file()), None)
 
 
-class Inception(ImageModel[np.ndarray]):
-    """Its features keep their length."""
+class Inception(BatchedModel[Picture, np.ndarray]):
+    """Its features are not scaled to length 1, as an encoder's are."""
 
     dimension = 2048
 
     def __init__(self, path: str, device: torch.device) -> None:
-        super().__init__("inception-2015-12-05", device, cpu_batch=8, gpu_batch=128)
+        super().__init__("inception-2015-12-05", SHA256, device, cpu_batch=8, gpu_batch=128)
         # The library unpickles this file, so nothing but the standard one may reach it.
         if not Path(path).is_file() or file_sha256(Path(path)) != SHA256:
             raise InputError(f"{path} is not the standard Inception weights, {_FILES[0]}. Use --inception download.")
-        self._path, self.revision, self.recipe = path, SHA256, (Inception, path)
+        self._path, self.recipe = path, (Inception, path)
 
-    def _load(self) -> None:
+    def _load(self) -> torch.nn.Module:
         from torch_fidelity.feature_extractor_inceptionv3 import FeatureExtractorInceptionV3
 
-        self._model = FeatureExtractorInceptionV3(self.name, ["2048"], self._path).to(self.device)
+        return FeatureExtractorInceptionV3(self.name, ["2048"], self._path).to(self.device)
 
-    def _prepare(self, images: list[Image.Image]) -> torch.Tensor:
-        resized = [np.asarray(image.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)) for image in images]
+    def _prepare(self, pictures: Sequence[Picture]) -> torch.Tensor:
+        resized = [np.asarray(image.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)) for image in open_all(pictures)]
         return torch.from_numpy(np.stack(resized)).permute(0, 3, 1, 2)
 
     def _forward(self, inputs: torch.Tensor) -> Sequence[np.ndarray]:

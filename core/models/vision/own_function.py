@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from multimon_core.config.model_names import ModelName
 from multimon_core.config.paths import file_sha256
 from multimon_core.errors import InputError, ModelError, first_line
 from multimon_core.media.outputs import Box, Output
@@ -21,9 +22,8 @@ _CONTRACT = "It takes a PIL image, and returns a text, (text, confidence), or a 
 class OwnFunction:
     per_round = 50
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-        source, _, function = name.removeprefix("python:").rpartition(":")
+    def __init__(self, name: ModelName, _device: object) -> None:
+        self.name, source, function = name.text, name.model, name.function
         if not source or not function:
             raise InputError(f"{name} names no function. Use python:FILE.py:FUNCTION or python:MODULE:FUNCTION.")
         try:

@@ -1,73 +1,62 @@
-"""Models that answer in words about images: local ones, and those on a compatible server."""
+"""Vision-language models, which answer in words about images, run in this process by transformers."""
 
-import base64
 from collections.abc import Iterator, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import torch
 import transformers
 
-from multimon_core.compute.devices import writing_dtype
+from multimon_core.compute.devices import is_large_gpu, writing_dtype
 from multimon_core.compute.kernels import speed_up
+from multimon_core.config.model_names import ModelName
 from multimon_core.errors import InputError
 from multimon_core.media.outputs import Output
-from multimon_core.media.pictures import Picture, encoded
+from multimon_core.media.pictures import Picture, open_all
 from multimon_core.models.batching import Batcher
-from multimon_core.models.loading import load_weights, loading, pinned, revision_of
-from multimon_core.models.vision.base import open_all
+from multimon_core.models.interfaces import Question, VisionLanguageModel
+from multimon_core.models.loading import load_config, load_weights, loading, pinned, revision_of
 from multimon_core.models.vision.image_memory import remember_images
 from multimon_core.progress import Progress
-from multimon_core.text.chat import Reply, Request
+from multimon_core.text.chat import Reply
 from multimon_core.text.strings import digest, storable
 
-_LONGEST_SIDE_SENT = 1536
+SMALL_VLM, _LARGE_VLM = "HuggingFaceTB/SmolVLM-256M-Instruct", "Qwen/Qwen2.5-VL-7B-Instruct"
 _CAPTION_TOKENS = 60
-_REQUESTS_HELD = 8
-# A reply, and the geometric mean of its tokens' probabilities where that is known.
-Answer = tuple[Reply, float | None]
-# A text, and the images that it is about, if any.
-Question = tuple[str, Sequence[Picture]]
 
 
-class VisionLanguageModel(Protocol):
-    name: str
-    revision: str
-    slow: bool
-
-    def answer(
-        self, questions: Sequence[Question], max_tokens: int, progress: Progress
-    ) -> Iterator[tuple[int, Answer]]:
-        """Each as it arrives, with its question's position."""
-        ...
+def default_vlm(device: torch.device) -> str:
+    return _LARGE_VLM if is_large_gpu(device) else SMALL_VLM
 
 
 class LocalVLM:
-    def __init__(self, name: str, device: torch.device) -> None:
-        self.name, self._device, self.slow = name, device, device.type == "cpu"
+    """Its weights wait until a question is put to it."""
+
+    def __init__(self, name: ModelName, device: torch.device) -> None:
+        self.name, self.revision = name.model, revision_of(name.model)
+        self._device, self.slow = device, device.type == "cpu"
         self._batcher = Batcher(device, on_cpu=1, on_gpu=8)
         self._model: Any = None
-        with loading("vision-language model", name):
-            self.revision = revision_of(name)
+        if type(load_config(self.name)) not in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+            raise InputError(
+                f"{self.name} does not answer in words. Choose a vision-language model, such as {SMALL_VLM}."
+            )
 
-    def answer(
-        self, questions: Sequence[Question], max_tokens: int, progress: Progress
-    ) -> Iterator[tuple[int, Answer]]:
+    def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> Iterator[tuple[int, Reply]]:
         if self._model is None:
             with loading("vision-language model", self.name):
                 self._processor = transformers.AutoProcessor.from_pretrained(self.name, **pinned(self.name))
                 self._processor.tokenizer.padding_side = "left"
                 model_class, dtype = transformers.AutoModelForImageTextToText, writing_dtype(self._device)
-                self._model = load_weights(model_class, self.name, self._device, dtype)
-                speed_up(self._model)
+                self._model = speed_up(load_weights(model_class, self.name, self._device, dtype))
                 remember_images(self._model)
-        for place, answers in self._batcher.run(lambda batch: self._write(batch, max_tokens), questions):
-            yield from enumerate(answers, place.start)
+        for position, reply in enumerate(self._batcher.run(lambda batch: self._write(batch, max_tokens), questions)):
+            yield position, reply
             progress.tick()
 
-    def _write(self, questions: Sequence[Question], max_tokens: int) -> list[Answer]:
+    def _write(self, questions: Sequence[Question], max_tokens: int) -> list[Reply]:
         images = [open_all(group) for _, group in questions]
         if any(images) and not all(images):
-            return [answer for question in questions for answer in self._write([question], max_tokens)]
+            return [reply for question in questions for reply in self._write([question], max_tokens)]
         # Some models cut every image into 17 enlarged tiles. On a CPU that takes a minute an image.
         splits = self.slow and hasattr(self._processor.image_processor, "do_image_splitting")
         options = {"return_tensors": "pt"} | ({"do_image_splitting": False} if splits else {})
@@ -96,13 +85,13 @@ class LocalVLM:
         tokens = written.sequences[:, -len(written.logits) :]
         likelihoods = torch.stack(written.logits, 1).float().log_softmax(-1).gather(2, tokens[..., None])[..., 0]
         special = torch.isin(tokens, torch.tensor(self._processor.tokenizer.all_special_ids, device=tokens.device))
-        answers: list[Answer] = []
+        prompt_tokens = inputs["input_ids"].shape[1] if chat else 0
+        replies = []
         for row, scores, skipped in zip(tokens, likelihoods, special, strict=True):
             text = storable(self._processor.decode(row, skip_special_tokens=True)).strip()
-            prompt_tokens = inputs["input_ids"].shape[1] if chat else 0
-            reply = Reply(text, prompt_tokens, int((~skipped).sum()), not skipped[-1])
-            answers.append((reply, float(scores[~skipped].mean().exp()) if text else None))
-        return answers
+            confidence = float(scores[~skipped].mean().exp()) if text else None
+            replies.append(Reply(text, prompt_tokens, int((~skipped).sum()), not skipped[-1], confidence))
+        return replies
 
     def _plain(self, text: str) -> str:
         """A question that spelled out a special token, such as <image>, would be taken for it."""
@@ -111,33 +100,8 @@ class LocalVLM:
         return text
 
 
-class RemoteVLM:
-    slow = False
-
-    def __init__(self, model: str, url: str, deadline: float, role: str) -> None:
-        from multimon_core.models.language.remote import RemoteModel
-
-        self._server = RemoteModel(model, url, deadline, role)
-        self.name, self.revision = self._server.name, self._server.revision
-
-    def answer(
-        self, questions: Sequence[Question], max_tokens: int, progress: Progress
-    ) -> Iterator[tuple[int, Answer]]:
-        for start in range(0, len(questions), _REQUESTS_HELD):
-            requests = [_request(*question, max_tokens) for question in questions[start : start + _REQUESTS_HELD]]
-            for position, reply in self._server.complete(requests, progress):
-                yield start + position, (reply, None)
-
-
-def _request(question: str, pictures: Sequence[Picture], max_tokens: int) -> Request:
-    sent = (base64.b64encode(encoded(image, "JPEG", _LONGEST_SIDE_SENT)).decode() for image in open_all(pictures))
-    parts = [{"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{data}"}} for data in sent]
-    content: Any = [*parts, {"type": "text", "text": question}]
-    return Request([{"role": "user", "content": content}], max_tokens)
-
-
 class Captioner:
-    """A vlm as a model under test."""
+    """A vision-language model as a model under test: it is asked one question about every image."""
 
     def __init__(self, vlm: VisionLanguageModel, question: str) -> None:
         self._vlm, self._question = vlm, question
@@ -145,10 +109,10 @@ class Captioner:
         self.per_round = 10 if vlm.slow else 40
 
     def predict(self, pictures: Sequence[Picture], progress: Progress) -> Iterator[list[Output]]:
-        questions = [(self._question, [picture]) for picture in pictures]
+        questions = [Question(self._question, [picture]) for picture in pictures]
         arrived, given = {}, 0
-        for position, (reply, confidence) in self._vlm.answer(questions, _CAPTION_TOKENS, progress):
-            arrived[position] = Output(reply.answer, confidence)
+        for position, reply in self._vlm.answer(questions, _CAPTION_TOKENS, progress):
+            arrived[position] = Output(reply.answer, reply.confidence)
             while given in arrived:
                 yield [arrived.pop(given)]
                 given += 1

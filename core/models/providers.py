@@ -1,0 +1,72 @@
+"""Which provider opens which kind of model. Its libraries take seconds to import, so each waits until it is needed."""
+
+import pkgutil
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any
+
+from multimon_core.config.model_names import ModelName, Provider
+from multimon_core.errors import ModelError
+
+if TYPE_CHECKING:
+    import torch
+
+
+class Kind(StrEnum):
+    """What a model is opened as. Messages call it by the value."""
+
+    TEXT_ENCODER = "encoder"
+    IMAGE_ENCODER = "image encoder"
+    VERIFIER = "verifier"
+    FLUENCY = "fluency model"
+    LANGUAGE_MODEL = "language model"
+    VLM = "vision-language model"
+    CLASSIFIER = "classifier"
+    DETECTOR = "detector under test"
+    PRESENCE_DETECTOR = "detector"
+    FUNCTION = "function"
+    GENERATOR = "generator"
+
+
+# Each entry is called with the model's name and where it runs: a device or, for OpenAI's protocol, a server.
+PROVIDERS = {
+    Provider.HUGGING_FACE: {
+        Kind.TEXT_ENCODER: "encoders.hugging_face:open_text_encoder",
+        Kind.IMAGE_ENCODER: "vision.encoder:TransformersImageEncoder",
+        Kind.VERIFIER: "verifier:Verifier",
+        Kind.FLUENCY: "fluency:FluencyModel",
+        Kind.VLM: "vision.vlm:LocalVLM",
+        Kind.CLASSIFIER: "vision.classifiers:Classifier",
+        Kind.DETECTOR: "vision.detector:Detector",
+        Kind.PRESENCE_DETECTOR: "vision.detector:PresenceDetector",
+        Kind.GENERATOR: "generators:DiffusersGenerator",
+    },
+    Provider.LOCAL: {Kind.LANGUAGE_MODEL: "language.local:LocalModel", Kind.VLM: "vision.vlm:LocalVLM"},
+    Provider.OPENAI: {
+        Kind.LANGUAGE_MODEL: "language.remote:RemoteModel",
+        Kind.VLM: "language.remote:RemoteModel",
+        Kind.GENERATOR: "generators:RemoteGenerator",
+    },
+    Provider.OPEN_CLIP: {
+        Kind.TEXT_ENCODER: "encoders.open_clip_towers:OpenClipEncoder",
+        Kind.IMAGE_ENCODER: "vision.encoder:OpenClipImageEncoder",
+    },
+    Provider.PYTHON: {Kind.FUNCTION: "vision.own_function:OwnFunction"},
+}
+
+
+def find_opener(name: ModelName, kind: Kind) -> Any:
+    entry = PROVIDERS.get(name.provider, {}).get(kind)
+    if entry is None:
+        raise ModelError(f"Cannot load the {kind} {name}: no {kind} is named that way.\nCheck the name.")
+    return pkgutil.resolve_name(f"multimon_core.models.{entry}")
+
+
+def open_model(name: ModelName, kind: Kind, device: "torch.device") -> Any:
+    """A fresh model on a device of this machine."""
+    from multimon_core.models.loading import loading
+
+    opener = find_opener(name, kind)
+    with loading(kind, str(name)):
+        model = opener(name, device)
+    model.recipe = (open_model, name, kind)
+    return model

@@ -1,0 +1,32 @@
+"""What kind of model --model names."""
+
+import transformers
+
+from multimon_core.config.model_names import ModelName, Provider
+from multimon_core.errors import InputError
+from multimon_core.models.loading import load_config, loading
+from multimon_core.models.providers import Kind
+
+_ONLY_KIND = {Provider.PYTHON: Kind.FUNCTION, Provider.OPENAI: Kind.VLM, Provider.OPEN_CLIP: Kind.IMAGE_ENCODER}
+
+
+def kind_under_test(name: ModelName) -> Kind:
+    """Where its provider has several kinds, the model's configuration tells."""
+    if not name.text:
+        raise InputError("No model under test is set. Name one, such as --model timm/resnet18.a1_in1k.")
+    if name.provider in _ONLY_KIND:
+        return _ONLY_KIND[name.provider]
+    with loading("model", name.text):
+        config = load_config(name.text)
+    heads = " ".join(config.architectures or ())
+    if config.model_type == "timm_wrapper" or "ForImageClassification" in heads:
+        return Kind.CLASSIFIER
+    if "ForObjectDetection" in heads:
+        return Kind.DETECTOR
+    if config.model_type.startswith(("clip", "siglip")):
+        return Kind.IMAGE_ENCODER
+    if type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+        return Kind.VLM
+    raise InputError(
+        f"{name} is no classifier, detector or captioner. Choose one, or wrap it: python:FILE.py:FUNCTION."
+    )

@@ -1,0 +1,16 @@
+"""Fresh models by name, outside any cache."""
+
+from multimon_core.config.model_names import parse_model_name
+from multimon_core.models.providers import Kind, open_model
+
+
+def open_encoder(name, device):
+    return open_model(parse_model_name(name), Kind.TEXT_ENCODER, device)
+
+
+def open_image_encoder(name, device):
+    return open_model(parse_model_name(name), Kind.IMAGE_ENCODER, device)
+
+
+def open_verifier(name, device):
+    return open_model(parse_model_name(name), Kind.VERIFIER, device)
