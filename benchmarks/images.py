@@ -11,7 +11,7 @@ from pathlib import Path
 from common import describe_hardware, fastest, parser
 
 from multimon_core.api import Multimon
-from multimon_core.models.model_cache import Models
+from multimon_core.models.model_cache import ModelCache, Models
 from multimon_core.readers.pool import read_pool
 from multimon_tui.tabs.images.views import show_finetuning, show_simulation
 
@@ -35,7 +35,7 @@ def main() -> None:
         show_simulation(simulated)
         print(f"{simulated['adaptive'] / simulated['text_only']:.2f}× the failures of text alone")
 
-        classes = Models(multimon.settings, multimon._runner.model_cache).under_test().classes
+        classes = Models(multimon.settings, ModelCache()).under_test().classes
         names = [row["label"] for row in sorted(simulated["classes"], key=lambda row: -row["adaptive"])]
         seconds = []
         for name in names[: TREATED + CONTROLS]:

@@ -3,17 +3,17 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 from multimon_core.config.model_names import parse_model_name
 from multimon_core.models.interfaces import Model
+from multimon_core.models.model_cache import Models
+from multimon_core.progress import Background, Progress
+from multimon_core.settings import Settings
 from multimon_core.store import calls
+from multimon_core.store.sessions import Session
 from multimon_core.text.chat import Reply, Request
 from multimon_core.text.strings import digest
 from multimon_core.text.templates import Template
-
-if TYPE_CHECKING:
-    from multimon_core.jobs.work import Work
 
 _ROLE = "language model"
 # Puts the requests at these positions to a model. Each reply comes with its index in that list.
@@ -25,8 +25,9 @@ class OverBudget(Exception):
 
 
 class ReplyCache:
-    def __init__(self, work: "Work") -> None:
-        self._work, self._session = work, work.session
+    def __init__(self, session: Session, job_id: int, settings: Settings, models: Models, progress: Progress) -> None:
+        self._session, self._job_id, self._settings = session, job_id, settings
+        self._models, self._progress = models, progress
         # For all the job's calls together. 0 is no limit.
         self.max_tokens = 0
 
@@ -34,14 +35,14 @@ class ReplyCache:
         """The language model's replies, in order. With a `stage`, the progress bar follows them."""
         if not requests:
             return []
-        model, purpose = self._work.models.language_model(), template.path.stem
+        model, purpose = self._models.language_model(), template.path.stem
 
         def send(positions: list[int]) -> Iterator[tuple[int, Reply]]:
             fitting = positions[: self.affordable([requests[position] for position in positions])]
             if not fitting:
                 raise OverBudget
-            for index, reply in model.complete([requests[position] for position in fitting], self._work.progress):
-                self._work.record_model(_ROLE, model)
+            for index, reply in model.complete([requests[position] for position in fitting], self._progress):
+                self._session.record("model", role=_ROLE, name=model.name, revision=model.revision)
                 self._session.record("prompt", name=purpose, sha256=template.sha256)
                 yield index, reply
 
@@ -60,13 +61,13 @@ class ReplyCache:
                 yield position, reply
             else:
                 missing[key].append(position)
-        progress = self._work.progress if stage else self._work.background
+        progress = self._progress if stage else Background(self._progress)
         # `send` may stop short, where a budget has room for only some at their worst cost.
         while sent := [positions[0] for positions in missing.values()]:
             progress.update(stage, done, len(keys))
             for index, reply in send(sent):
                 key, request = keys[sent[index]], requests[sent[index]]
-                calls.save_call(self._session, self._work.job_id, key, model.name, purpose, request, reply)
+                calls.save_call(self._session, self._job_id, key, model.name, purpose, request, reply)
                 for position in missing.pop(key):
                     done += 1
                     yield position, reply
@@ -76,8 +77,8 @@ class ReplyCache:
         """How many of the requests fit in the budget even if each costs its most. A stored reply is free."""
         if not self.max_tokens or not requests:
             return len(requests)
-        model = self._work.models.language_model()
-        left = self.max_tokens - calls.tokens_spent(self._session, self._work.job_id)
+        model = self._models.language_model()
+        left = self.max_tokens - calls.tokens_spent(self._session, self._job_id)
         for count, (key, request) in enumerate(zip(self._keys(model, requests), requests, strict=True)):
             if calls.stored_reply(self._session, key, model.name) is None:
                 left -= request.most_tokens
@@ -91,7 +92,7 @@ class ReplyCache:
         A database may also hold replies under keys without one. Those serve only where they cannot be stale: the
         model is on a server, or the session has had replies from no other revision of it.
         """
-        settings, recorded = self._work.settings, self._session.recorded("model")
+        settings, recorded = self._settings, self._session.recorded("model")
         revisions = {entry["revision"] for entry in recorded if (entry["role"], entry["name"]) == (_ROLE, model.name)}
         is_unchanged = parse_model_name(model.name).is_served or revisions == {model.revision}
         keys = []

@@ -105,6 +105,8 @@ class Runner:
     def _do(self, job: Job, kind: JobKind[Any, Result], progress: Progress) -> Result:
         session, args = Session(self._store, job.session_id), kind.arguments.from_keywords(job.arguments)
         progress.update("starting")
+        # A place may have been taken while the job waited.
+        args.check_targets(self._store.path)
         revision = session.revision
         try:
             return kind.function()(Work(session, Settings(**job.settings), self.model_cache, progress, job.id), args)

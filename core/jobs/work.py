@@ -30,7 +30,7 @@ class Work:
     @cached_property
     def replies(self) -> ReplyCache:
         """Asks the language model, unless the session has its reply already."""
-        return ReplyCache(self)
+        return ReplyCache(self.session, self.job_id, self.settings, self.models, self.progress)
 
     @property
     def background(self) -> Progress:

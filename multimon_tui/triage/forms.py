@@ -142,7 +142,7 @@ def _read(option: Option, text: str) -> Any:
             raise InputError(f"{_label(option)} is {' or '.join(option.words)}.")
         value = text.lower() == option.words[1]
     if option.choices and text:
-        value = text.lower()
+        value = ", ".join(option.choices) if option.many and text.lower() == "all" else text.lower()
     # A plain text may hold a comma, and so may a path that exists.
     if option.many and (option.role or option.choices) and text and not Path(text).expanduser().exists():
         value = [item.strip() for item in value.split(",") if item.strip()]
