@@ -13,7 +13,7 @@ from multimon_core.captions.features import Features, find_features
 from multimon_core.captions.jobs import AuditArgs
 from multimon_core.captions.queries import CASES
 from multimon_core.captions.reporting import Report
-from multimon_core.captions.results import LAST_AUDIT, AuditCounts, Audited
+from multimon_core.captions.results import LAST_AUDIT, AuditCounts, Audited, LastAudit
 from multimon_core.captions.themes import Theme, align, find_themes
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.jobs.work import Work
@@ -50,7 +50,7 @@ def audit(work: Work, args: AuditArgs) -> Audited:
     with work.session.change():
         ids = Report(work.session, collection, features, checker, seen).save(confirmed)
         models = {name: getattr(work.settings, name) for name in ("detector", "vlm", "llm_url", "encoder")}
-        work.session.set(LAST_AUDIT, {"arguments": asdict(args), "settings": models, **counts})
+        work.session.set(LAST_AUDIT, LastAudit(arguments=asdict(args), settings=models, **counts))
     if checker.unchecked:
         work.progress.note("With no detector, model, lists or references, these findings rest on alignment alone.")
     elif not confirmed:

@@ -47,7 +47,8 @@ def chair(work: Work, args: CaptionFiles) -> Chair:
                 said = {mention.object for text in texts[image] for mention in vocabulary.mentions(text)}
                 rows[position] = row._replace(possible=row.possible | said)
     result = _score(rows, vocabulary, args.objects or work.settings.detector)
-    work.session.set(LAST_CHAIR, {**result, "table": args.table})
+    stored: Chair = {**result, "table": args.table}
+    work.session.set(LAST_CHAIR, stored)
     return result
 
 

@@ -110,3 +110,21 @@ def test_a_finding_is_confirmed_and_hostile_answers_stay_text_in_a_real_terminal
         wait_for(lambda: list_groups(session, "captions")[0].verdict == "confirmed")
         terminal.press("4")
         terminal.see("␛]0;pwned")
+
+
+async def test_written_captions_are_offered_to_chair_and_to_the_audit(
+    session, opened, captioned, chat_server, tmp_path
+):
+    chat_server.answer = lambda _: "A zebra."
+    async with opened() as app:
+        await app.press("3", "W", [str(captioned / "0.png")], "tab", ["openai:eye"], "tab", [chat_server.url], "enter")
+        work_off(session)
+        await app.see("Wrote 1 captions")
+        await app.press("C", "tab", "tab", [str(captioned / "objects.jsonl")], "enter")
+        work_off(session)
+        await app.see("CHAIR_I 100.0%")
+        await app.press("=")
+        await app.see("zebra")
+        await app.press("escape", "ctrl+n", "enter")
+    (job,) = queue.waiting_for_worker(session.store)
+    assert (job.kind, job.arguments["table"]) == ("captions-audit", str(tmp_path / "test-captions.jsonl"))
