@@ -24,3 +24,9 @@ def control_for(text: str, rng: random.Random) -> str | None:
     word = next((word for word in found if stem(word.text) in _KIND_OF), max(found, key=lambda word: len(word.text)))
     kind = rng.choice([kind for kind in range(_PEOPLE) if kind != _KIND_OF.get(stem(word.text))])
     return replace_span(text, word.start, word.end, rng.choice(_THINGS[kind]))
+
+
+def unrelated_swaps(text: str, count: int) -> list[str]:
+    """The text with a main thing in it swapped for each of several unrelated ones. Always the same for one text."""
+    rng = random.Random(text)
+    return [swapped for _ in range(count) if (swapped := control_for(text, rng))]
