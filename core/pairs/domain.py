@@ -32,6 +32,23 @@ def on_domain(cosines: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp((_BORDER - cosines.astype(np.float64)) / _SOFTNESS))
 
 
+class Subdomain:
+    """A steering text, as a judge of other texts."""
+
+    def __init__(self, work: Work, steer: str) -> None:
+        self._work, self._steer = work, steer
+
+    def scores(self, texts: Sequence[str]) -> np.ndarray:
+        """From 0 to 1. A text is on-domain from 0.5."""
+        return on_domain(topic_vectors(self._work, texts) @ topic_vectors(self._work, [self._steer])[0])
+
+    def pair_scores(self, pairs: Sequence[Texts]) -> list[float]:
+        """The lower of each pair's two scores. A text that is in many pairs is scored once."""
+        texts = list(dict.fromkeys(text for pair in pairs for text in pair))
+        score = dict(zip(texts, self.scores(texts).tolist(), strict=True))
+        return [min(score[first], score[second]) for first, second in pairs]
+
+
 def pairs_on_domain(work: Work, pairs: Sequence[Texts], steer: str) -> list[float]:
     return on_domain(pair_vectors(work, pairs) @ topic_vectors(work, [steer])[0]).tolist()
 
