@@ -82,8 +82,8 @@ def fill(db: Path, count: int) -> None:
             ((number, rng.uniform(0.88, 1), rng.choice(categories)) for number in range(1, count + 1)),
         )
         store.execute_many(
-            "INSERT INTO pairs (case_id, text_a, text_b, different, flags) VALUES (?1, ?2 || ' Up.', "
-            "?2 || ' Down.', 0.9, '')",
+            "INSERT INTO pairs (case_id, text_a, text_b, different, flags, severity) VALUES (?1, ?2 || ' Up.', "
+            "?2 || ' Down.', 0.9, '', 0.8)",
             ((number, rng.choice(captions)) for number in range(1, count + 1)),
         )
 

@@ -118,9 +118,6 @@ class Settings(Declared):
             if url := getattr(self, f"{role}_url"):
                 _check_url(f"--{role}-url", url, key_variable(role))
 
-    def is_failure(self, similarity: float, different: float) -> bool:
-        return similarity >= self.min_similarity and different > self.min_different
-
 
 NAMES = tuple(options_of(Settings))
 # A preset is given as a setting is, and stands for several.

@@ -53,6 +53,17 @@ def wilson(hits: int, n: int) -> Rate:
     return Rate(rate=rate, low=0.0 if hits == 0 else centre - half, high=1.0 if hits == n else centre + half, n=n)
 
 
+def mean_interval(n: int, total: float, squares: float) -> tuple[float, float]:
+    """Student's 95% interval for the mean of values from 0 to 1, given their count, sum and sum of squares."""
+    if n < 2:
+        return 0.0, 1.0
+    mean, freedom = total / n, n - 1
+    # From 5 degrees of freedom on, the series is within half a percent of the table.
+    t = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78}.get(freedom, Z_95 + 2.4 / freedom + 3 / freedom**2)
+    half = t * math.sqrt(max(0, squares - total * mean) / freedom / n)
+    return max(0.0, mean - half), min(1.0, mean + half)
+
+
 def clustered_ratio(hits: Sequence[int], sizes: Sequence[int]) -> Rate:
     """A rate whose trials come in clusters that resemble each other, such as the questions about one image.
 

@@ -14,6 +14,7 @@ from multimon_core.pairs.pair_files import read_paraphrases
 from multimon_core.pairs.results import CALIBRATION, Calibrated, Calibration
 from multimon_core.pairs.scoring import similarities
 from multimon_core.pairs.session_models import adopt_models
+from multimon_core.pairs.severity import fill_severities
 from multimon_core.progress import Progress, Renamed
 from multimon_core.store.sessions import Key
 from multimon_core.text.strings import digest
@@ -44,6 +45,7 @@ def calibrate(work: Work, args: CalibrateArgs) -> Calibrated:
             f"{paraphrases} has {len(pairs):,} pairs. Calibration takes {FEWEST_PARAPHRASES} to {MOST_PARAPHRASES:,}."
         )
     adopt_models(work)
+    fill_severities(work)
     cosines = paraphrase_cosines(work.models.encoder(), pairs, work.progress)
     with work.session.change():
         if paraphrases:
@@ -56,3 +58,5 @@ def calibrate(work: Work, args: CalibrateArgs) -> Calibrated:
 def ensure_calibrated(work: Work) -> None:
     if not work.session.get(CALIBRATION):
         calibrate(work, CalibrateArgs())
+    else:
+        fill_severities(work)

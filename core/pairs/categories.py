@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from multimon_core.compute.stats import Rate
 from multimon_core.errors import InputError
-from multimon_core.pairs.pair import NAME, TRIAL_SOURCES
+from multimon_core.pairs.figures import Counts, Figure, category_counts
+from multimon_core.pairs.kinds import kind_name_of
+from multimon_core.pairs.pair import NAME
 from multimon_core.store.findings import Tally, add_finding, tallies
 from multimon_core.store.sessions import Session
 
@@ -28,11 +30,15 @@ class Kind(StrEnum):
 _STANDING = {
     Kind.OTHER: "Cases that fit no other group.",
     Kind.CONTROL: "A word swapped for an unrelated thing. "
-    "A sound encoder tells these apart, so this rate should be low.",
+    "A sound encoder tells these apart, so its severity should be low.",
 }
 
 
-class CategoryJson(Rate):
+class ControlJson(Figure, Rate):
+    size: int
+
+
+class CategoryJson(Figure, Rate):
     id: int
     name: str
     description: str
@@ -53,11 +59,12 @@ class Category:
     pinned: bool
     muted: bool
     tally: Tally
+    counts: Counts
 
     @property
     def rate(self) -> Rate:
         """How often new pairs fail."""
-        return self.tally.rate_among(*TRIAL_SOURCES)
+        return self.counts.rate
 
     def as_json(self) -> CategoryJson:
         return {
@@ -65,7 +72,8 @@ class Category:
             "name": self.name,
             "description": self.description,
             "size": self.tally.size,
-            "failures": self.tally.failures,
+            **self.counts.figure,
+            "failures": self.counts.failures,
             **self.rate,
             "named_by": self.named_by,
             "discovered": self.kind in (Kind.FOUND, Kind.OTHER, Kind.VISUAL),
@@ -81,17 +89,38 @@ class NewCategory(NamedTuple):
 
 
 def list_categories(session: Session) -> list[Category]:
-    """In a steady order, with the control last. The two standing ones appear once they hold something."""
-    counts, categories = tallies(session, NAME), []
-    sql = "SELECT * FROM findings WHERE session_id = ? AND tool = ? AND NOT retired"
-    for row in session.store.rows(sql, [session.id, NAME]):
-        if row["kind"] not in _STANDING or counts[row["id"]].size:
-            named = {name: row[name] for name in ("id", "name", "description", "named_by")}
-            pinned, muted = bool(row["pinned"]), bool(row["muted"])
-            categories.append(
-                Category(**named, kind=Kind(row["kind"]), pinned=pinned, muted=muted, tally=counts[row["id"]])
-            )
-    return sorted(categories, key=lambda category: (list(Kind).index(category.kind), category.id))
+    """The most severe first, a probe beside the category that it matches, and the control last.
+
+    The two standing ones appear once they hold something.
+    """
+    sql = "SELECT * FROM findings WHERE session_id = ? AND tool = ? AND NOT retired ORDER BY id"
+    rows = session.store.rows(sql, [session.id, NAME])
+    sizes = tallies(session, NAME)
+    counts = category_counts(session, [row["id"] for row in rows if row["kind"] == Kind.CONTROL])
+    categories = [
+        Category(
+            **{name: row[name] for name in ("id", "name", "description", "named_by")},
+            kind=Kind(row["kind"]),
+            pinned=bool(row["pinned"]),
+            muted=bool(row["muted"]),
+            tally=sizes[row["id"]],
+            counts=counts[row["id"]],
+        )
+        for row in rows
+        if row["kind"] not in _STANDING or sizes[row["id"]].size
+    ]
+    categories.sort(key=lambda one: (list(Kind).index(one.kind), -(one.counts.severity["severity"] or 0)))
+    places: dict[str, int] = {}
+    for category in categories:
+        places.setdefault(kind_name_of(category.name), len(places))
+    return sorted(categories, key=lambda category: places[kind_name_of(category.name)])
+
+
+def control_json(session: Session) -> ControlJson | None:
+    for category in list_categories(session):
+        if category.kind == Kind.CONTROL:
+            return {**category.counts.figure, **category.rate, "size": category.tally.size}
+    return None
 
 
 def categories_json(session: Session) -> list[CategoryJson]:

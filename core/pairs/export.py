@@ -48,7 +48,7 @@ def _write_parquet(path: Path, rows: Rows) -> None:
 
     types = {
         **dict.fromkeys(("id", "category_id"), pyarrow.int64()),
-        **dict.fromkeys(("similarity", "different", "percentile", "on_domain"), pyarrow.float64()),
+        **dict.fromkeys(("similarity", "different", "percentile", "on_domain", "severity"), pyarrow.float64()),
         **dict.fromkeys(("is_failure", "matters"), pyarrow.bool_()),
         "flags": pyarrow.list_(pyarrow.string()),
     }

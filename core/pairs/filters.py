@@ -17,17 +17,28 @@ def _scope(session: Session, tool: str, wanted: list[int]) -> Scope:
 
 FILTERS = Filters(
     searched="text_a || char(10) || text_b",
-    own_columns=("text_a", "different", "on_domain", "flags"),
-    syntax='words  label:none  source:llm  category:colour  steer:"night"  cos>0.95  guess:keep  flag:truncated  '
+    own_columns=("text_a", "different", "on_domain", "flags", "severity", "verified"),
+    syntax='words  label:none  source:llm  category:colour  steer:"night"  severity>0.8  guess:keep  flag:truncated  '
     "show:all  sort:newest",
     sorts={
+        "severity": "severity DESC, c.id",
         "cosine": "score DESC, c.id",
         "different": "different DESC, c.id",
         "on-domain": "on_domain DESC, c.id",
         "newest": "c.id DESC",
     },
-    shows={"failures": "is_failure", "misses": "NOT is_failure"},
-    measures={"cosine": "score", "cos": "score", "different": "different", "on-domain": "on_domain"},
+    shows={
+        "failures": "is_failure",
+        "misses": "NOT is_failure",
+        "unjudged": "(NOT verified AND label IS NULL AND source != 'probe')",
+    },
+    measures={
+        "severity": "severity",
+        "cosine": "score",
+        "cos": "score",
+        "different": "different",
+        "on-domain": "on_domain",
+    },
     choices={"source": Choice("source = ?", Source), "flag": Choice("instr(flags, ?)", Flag)},
     texts={"steer": "steer"},
     finding="category",

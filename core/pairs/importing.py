@@ -48,7 +48,8 @@ def score_rows(work: Work, rows: Sequence[PairRow], source: Source = Source.IMPO
         pairs = score_texts(work, [(row.text_a, row.text_b) for row in step])
         with work.session.change():
             for pair, row in zip(pairs, step, strict=True):
-                pair.source, pair.steer, pair.priority = source, row.steer or None, priority(pair, pair.is_failure)
+                pair.source, pair.steer = source, row.steer or None
+                pair.priority = priority(pair, pair.collides and pair.differs)
                 pair.finding_id = _category_id(work, row, Kind.PROBE if source == Source.PROBE else Kind.FOUND)
             ids += save_pairs(work.session, pairs)
     _restore_labels(work, ids, rows)

@@ -7,7 +7,7 @@ from typing import Any
 
 from multimon_core.errors import InputError
 from multimon_core.export.manifest import manifest_path, provenance
-from multimon_core.pairs.categories import Kind, categories_json, list_categories
+from multimon_core.pairs.categories import categories_json, control_json
 from multimon_core.pairs.results import CALIBRATION
 from multimon_core.settings import Settings
 from multimon_core.store.sessions import Session
@@ -33,7 +33,6 @@ def exported_settings(exported: Path) -> dict[str, Any]:
 
 def describe_session(session: Session) -> dict[str, Any]:
     settings = asdict(Settings(**session.settings))
-    categories = list_categories(session)
     calibration = session.get(CALIBRATION)
     return provenance(session) | {
         "settings": {name: settings[name] for name in _SETTINGS},
@@ -41,6 +40,6 @@ def describe_session(session: Session) -> dict[str, Any]:
         "steering": session.recorded("steering"),
         "calibration": calibration and {"source": calibration["source"], "digest": calibration["digest"]},
         "categories": categories_json(session),
-        "control": next((category.rate for category in categories if category.kind == Kind.CONTROL), None),
+        "control": control_json(session),
         "caveat": CAVEAT,
     }

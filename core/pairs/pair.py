@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from enum import IntEnum, StrEnum, auto
 from typing import Any
 
-from multimon_core.store.cases import Case
+from multimon_core.store.cases import Case, Label
 
 NAME = "pairs"
 Texts = tuple[str, str]
 JSON_FIELDS = (
     *("id", "text_a", "text_b", "similarity", "different", "is_failure", "category", "source", "steer", "label"),
-    *("labelled_by", "category_id", "flags", "percentile", "on_domain", "matters", "guess", "note"),
+    *("labelled_by", "category_id", "flags", "percentile", "on_domain", "matters", "guess", "note", "severity"),
 )
 # A pair as a command prints it, with those fields.
 PairJson = dict[str, Any]
@@ -62,6 +62,10 @@ class Pair(Case):
     edit: str | None = None
     priority: float = 0.0
     job_id: int | None = None
+    severity: float | None = None
+    # The two halves of `is_failure`: whether the cosine reaches its threshold, and whether the verifier's score does.
+    collides: bool = True
+    verified: bool = True
     # The rest is filled in by the store.
     category: str | None = None
     is_control: bool = False
@@ -73,6 +77,13 @@ class Pair(Case):
     @property
     def texts(self) -> Texts:
         return self.text_a, self.text_b
+
+    @property
+    def differs(self) -> bool:
+        """Whether the meanings are known to differ. Probes and controls are written to, whatever the verifier says."""
+        if self.label in (Label.KEEP, Label.REJECT):
+            return self.label == Label.KEEP
+        return self.verified or self.source == Source.PROBE or self.is_control
 
     def as_json(self) -> PairJson:
         own = {"category_id": self.finding_id, "flags": list(self.flags)}

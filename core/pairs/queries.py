@@ -20,7 +20,7 @@ _USUALLY_SHOWN = f"(label IS NOT NULL OR hidden = {Hidden.NO} AND {_NOT_CONTROL}
 _BEST, _NEWEST = "priority DESC", "c.id DESC"
 _AS_STORED = (
     *("text_a", "text_b", "different", "family", "source", "steer", "on_domain", "edit", "priority", "job_id"),
-    *("category", "hidden", "folded"),
+    *("category", "hidden", "folded", "severity"),
 )
 
 
@@ -36,6 +36,8 @@ def _parse(session: Session, rows: sqlite3.Cursor) -> Iterator[Pair]:
             matters=None if row["matters"] is None else bool(row["matters"]),
             is_control=row["kind"] == Kind.CONTROL,
             pinned=bool(row["pinned"]),
+            collides=bool(row["collides"]),
+            verified=bool(row["verified"]),
         )
         if calibration and pair.source != Source.IMAGES:
             pair.percentile = paraphrase_percentile(calibration["cosines"], pair.texts, pair.similarity)
@@ -63,11 +65,12 @@ def save_pairs(session: Session, pairs: Sequence[Pair]) -> list[int]:
 
 def _insert(session: Session, pair: Pair) -> int:
     hidden = Hidden.NO
-    if pair.source in TRIAL_SOURCES and not pair.is_failure:
+    if pair.source in TRIAL_SOURCES and not (pair.is_failure or (pair.collides and pair.source == Source.PROBE)):
         hidden = Hidden.MISS
     elif any(twin.hidden == Hidden.NO or twin.label for twin in family_of(session, pair.family)):
         hidden = Hidden.FOLDED
-    own = pair.json_fields("text_a", "text_b", "different", "on_domain", "matters", "edit")
+    own = pair.json_fields("text_a", "text_b", "different", "on_domain", "matters", "edit", "severity")
+    own |= {"collides": pair.collides, "verified": pair.verified}
     shared = pair.json_fields("family", "source", "steer", "is_failure", "priority", "finding_id", "job_id")
     own["flags"] = " ".join(pair.flags)
     return CASES.insert(session, own, key=digest(*pair.texts), score=pair.similarity, hidden=hidden, **shared)
@@ -87,6 +90,12 @@ def save_edits(session: Session, pairs: Sequence[Pair]) -> None:
         session.store.execute_many(
             "UPDATE pairs SET edit = ? WHERE case_id = ?", [(pair.edit, pair.id) for pair in pairs]
         )
+
+
+def save_severities(session: Session, pairs: Sequence[Pair]) -> None:
+    with session.change():
+        sql = "UPDATE pairs SET severity = ? WHERE case_id = ?"
+        session.store.execute_many(sql, [(pair.severity, pair.id) for pair in pairs])
 
 
 def save_learned_order(session: Session, guesses: Sequence[tuple[int, float, str | None]]) -> None:
@@ -138,9 +147,8 @@ def failing_pairs(session: Session, most: int) -> list[Pair]:
     return _select(session, where, [Label.KEEP], _BEST, most)
 
 
-def differing_pairs(session: Session, min_different: float) -> list[Pair]:
-    """Those whose meanings differ, by the analyst's word or else the verifier's."""
-    return _select(session, "label = ? OR label IS NULL AND different > ?", [Label.KEEP, min_different])
+def pairs_without_severity(session: Session) -> list[Pair]:
+    return _select(session, "severity IS NULL")
 
 
 def pairs_to_sort(session: Session) -> list[Pair]:
@@ -214,16 +222,25 @@ def require_pairs(session: Session) -> None:
 
 
 def reapply_thresholds(session: Session, min_similarity: float, min_different: float) -> None:
-    """Decide `is_failure` again from the stored scores."""
-    fails = "(score >= :similarity AND (SELECT different FROM pairs WHERE case_id = id) > :different)"
+    """Decide `is_failure` and its two halves again from the stored scores."""
+    own = f"session_id = :session AND tool = :tool AND source != '{Source.IMAGES}'"
+    values = {"similarity": min_similarity, "different": min_different, "session": session.id, "tool": NAME}
+    fails = "(collides AND verified)"
+    listed = f"(collides AND (verified OR source = '{Source.PROBE}'))"
     with session.change():
+        session.store.execute(
+            f"""UPDATE pairs SET collides = score >= :similarity, verified = different > :different FROM cases
+                WHERE id = case_id AND {own}
+                AND (collides != (score >= :similarity) OR verified != (different > :different))""",
+            values,
+        )
         session.store.execute(
             f"""UPDATE cases SET is_failure = {fails},
                     hidden = CASE WHEN source NOT IN {tuple(map(str, TRIAL_SOURCES))} THEN hidden
-                                  WHEN {fails} THEN {Hidden.NO} ELSE {Hidden.MISS} END
-                WHERE session_id = :session AND tool = :tool AND source != '{Source.IMAGES}'
-                AND is_failure != {fails}""",
-            {"similarity": min_similarity, "different": min_different, "session": session.id, "tool": NAME},
+                                  WHEN {listed} THEN {Hidden.NO} ELSE {Hidden.MISS} END
+                FROM pairs WHERE id = case_id AND {own}
+                AND (is_failure != {fails} OR source = '{Source.PROBE}' AND (hidden = {Hidden.MISS}) = {listed})""",
+            values,
         )
 
 

@@ -28,11 +28,15 @@ def write_report(path: Path, session: Session, rows: Rows, manifest: dict[str, A
         texts = row["text_a"], row["text_b"]
         pieces = [_pieces(text, spans) for text, spans in zip(texts, changed_spans(*texts), strict=True)]
         by_category[row["category"] or "uncategorized"].append({**row, "pieces": pieces})
+    for own in by_category.values():
+        own.sort(key=lambda row: -(row["severity"] or 0))
+    order = [category["name"] for category in manifest["categories"]]
+    sections = {name: by_category[name] for name in dict.fromkeys([*order, *by_category]) if name in by_category}
     low = min([0.8, *cosines, *paraphrase_cosines])
     page = render(
         _HERE / "report.html.jinja",
         manifest=manifest,
-        by_category=by_category,
+        by_category=sections,
         total=len(cosines),
         listed=len(listed),
         low=low,

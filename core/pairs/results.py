@@ -4,7 +4,8 @@ from enum import StrEnum, auto
 from typing import TypedDict
 
 from multimon_core.compute.stats import Rate
-from multimon_core.pairs.categories import CategoryJson
+from multimon_core.pairs.categories import CategoryJson, ControlJson
+from multimon_core.pairs.figures import Severity
 from multimon_core.pairs.pair import PairJson
 from multimon_core.store.sessions import Key
 
@@ -30,7 +31,7 @@ class PairsResult(TypedDict, total=False):
     engine: str
     recall: float | None
     # Of a generation.
-    control: Rate
+    control: ControlJson
     stopped: Stop
 
 
@@ -38,14 +39,19 @@ class NamedRate(Rate):
     name: str
 
 
-class CategoryRate(NamedRate):
+class Compared(Severity, Rate):
+    size: int
+
+
+class CategoryRate(Compared):
     id: int | None
+    name: str
 
 
-class EncoderRate(Rate):
+class EncoderRate(Compared):
     encoder: str
     categories: list[CategoryRate]
-    control: Rate | None
+    control: Compared | None
 
 
 class Comparison(TypedDict):
@@ -60,6 +66,8 @@ class Checked(Rate):
     percentile: float | None
     max_rate: float | None
     passed: bool
+    # Pairs that still embed alike, but whose meanings neither the verifier nor a person has found to differ.
+    unjudged: int
     categories: list[NamedRate]
 
 

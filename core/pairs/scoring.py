@@ -10,6 +10,7 @@ from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.pairs.pair import Flag, Pair, Texts
 from multimon_core.pairs.results import PairsResult
 from multimon_core.pairs.session_models import check_models
+from multimon_core.pairs.severity import add_severities
 from multimon_core.pairs.verdicts import known_verdicts, save_verdicts
 from multimon_core.progress import Progress
 from multimon_core.text.strings import digest
@@ -64,23 +65,27 @@ def describe(work: Work, texts: Texts, similarity: float, different: float) -> P
     first, second = work.models.encoder().tokenize(texts)
     holds = {Flag.SAME_TOKENS: first.ids == second.ids, Flag.TRUNCATED: first.truncated or second.truncated}
     flags = tuple(flag.value for flag in Flag if holds[flag])
-    failure = work.settings.is_failure(similarity, different)
-    return Pair(*texts, similarity, different, failure, family(*texts), flags, job_id=work.job_id)
+    collides, verified = similarity >= work.settings.min_similarity, different > work.settings.min_different
+    pair = Pair(*texts, similarity, different, collides and verified, family(*texts), flags, job_id=work.job_id)
+    pair.collides, pair.verified = collides, verified
+    return pair
 
 
 def score_texts(work: Work, pairs: Sequence[Texts]) -> list[Pair]:
     scores = zip(
         pairs, similarities(work.models.encoder(), pairs, work.background), Checker(work).different(pairs), strict=True
     )
-    return [describe(work, *score) for score in scores]
+    scored = [describe(work, *score) for score in scores]
+    add_severities(work, scored)
+    return scored
 
 
 def priority(pair: Pair, preferred: bool = True) -> float:
-    """Higher comes first: on-domain pairs, among them the preferred ones, and then by the finest score at hand."""
+    """Higher comes first: on-domain pairs, among them the preferred ones, and then the most severe."""
     tier = 1 if preferred else 0
-    if pair.on_domain is None:
-        return tier + (pair.similarity + 1) / 2
-    return (tier + 2 if pair.on_domain >= ON_DOMAIN else tier) + pair.on_domain
+    if pair.on_domain is not None and pair.on_domain >= ON_DOMAIN:
+        tier += 2
+    return tier + ((pair.similarity + 1) / 2 if pair.severity is None else pair.severity)
 
 
 def warm_up(work: Work, _: Arguments | None = None) -> PairsResult:

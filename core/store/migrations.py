@@ -13,6 +13,28 @@ def _tally(row: str, change: int) -> str:
         ON CONFLICT ({_TALLY_KEY}) DO UPDATE SET n = n + {change};"""
 
 
+def _count_pair(case: str, pair: str, rows: str, change: int) -> str:
+    """Severities are summed in whole ten-thousandths, so that adding and taking away leaves no rounding behind."""
+    severity = f"CAST(round(coalesce({pair}.severity, 0) * 10000) AS INTEGER)"
+    return f"""
+        INSERT INTO pair_tallies
+        SELECT {case}.finding_id,
+               CASE WHEN {case}.label = 'reject' THEN 'rejected'
+                    WHEN {case}.label = 'keep' OR {pair}.verified OR {case}.source = 'probe' THEN 'differing'
+                    ELSE 'unjudged' END,
+               {change}, {change} * {pair}.collides, {change} * ({pair}.severity IS NOT NULL),
+               {change} * {severity}, {change} * {severity} * {severity}
+        FROM {rows} AND {case}.finding_id IS NOT NULL
+        ON CONFLICT DO UPDATE SET n = n + excluded.n, colliding = colliding + excluded.colliding,
+            measured = measured + excluded.measured, total = total + excluded.total,
+            squares = squares + excluded.squares;"""
+
+
+def _threshold(name: str, default: float) -> str:
+    return f"""coalesce((SELECT json_extract(value, '$.{name}') FROM session_values v
+                         WHERE v.session_id = cases.session_id AND v.name = 'settings'), {default})"""
+
+
 MIGRATIONS = {
     "first_schema": f"""
         CREATE TABLE preferences (name TEXT PRIMARY KEY, value TEXT);
@@ -273,6 +295,35 @@ MIGRATIONS = {
             texts TEXT NOT NULL,
             details TEXT NOT NULL
         );
+        """,
+    "severity": f"""
+        ALTER TABLE pairs ADD COLUMN severity REAL;
+        ALTER TABLE pairs ADD COLUMN collides INTEGER NOT NULL DEFAULT 1;
+        ALTER TABLE pairs ADD COLUMN verified INTEGER NOT NULL DEFAULT 1;
+        UPDATE pairs SET collides = score >= {_threshold("min_similarity", 0.88)},
+                         verified = different > {_threshold("min_different", 0.5)}
+        FROM cases WHERE id = case_id AND NOT is_failure;
+
+        -- What a category's figure is made from, kept up to date as `tallies` is.
+        CREATE TABLE pair_tallies (
+            finding_id INTEGER NOT NULL REFERENCES findings ON DELETE CASCADE,
+            standing TEXT NOT NULL,
+            n INTEGER NOT NULL, colliding INTEGER NOT NULL,
+            measured INTEGER NOT NULL, total INTEGER NOT NULL, squares INTEGER NOT NULL,
+            PRIMARY KEY (finding_id, standing)
+        ) WITHOUT ROWID;
+        {_count_pair("cases", "pairs", "cases JOIN pairs WHERE id = case_id", 1)}
+        CREATE TRIGGER pair_tally_insert AFTER INSERT ON pairs BEGIN
+            {_count_pair("cases", "new", "cases WHERE id = new.case_id", 1)}
+        END;
+        CREATE TRIGGER pair_tally_update AFTER UPDATE OF severity, collides, verified ON pairs BEGIN
+            {_count_pair("cases", "old", "cases WHERE id = old.case_id", -1)}
+            {_count_pair("cases", "new", "cases WHERE id = new.case_id", 1)}
+        END;
+        CREATE TRIGGER pair_tally_move AFTER UPDATE OF finding_id, label ON cases BEGIN
+            {_count_pair("old", "pairs", "pairs WHERE case_id = old.id", -1)}
+            {_count_pair("new", "pairs", "pairs WHERE case_id = new.id", 1)}
+        END;
         """,
 }
 

@@ -14,6 +14,7 @@ from multimon_core.jobs.work import Work
 from multimon_core.pairs import control
 from multimon_core.pairs.categories import Category, Kind
 from multimon_core.pairs.corpora import set_corpus
+from multimon_core.pairs.figures import Counts
 from multimon_core.pairs.generation.effort import allot
 from multimon_core.pairs.generation.nonsense import make_sense
 from multimon_core.pairs.steering import Steering, earlier_texts
@@ -170,15 +171,18 @@ def test_nonsense_is_filtered_out(multimon):
 
 
 def test_effort_follows_kept_failures_and_still_explores():
-    def finding(number, failures, **labels):
+    def finding(number, failures, severity=9000, **labels):
         tally = Tally(40, Counter(edits=40), Counter(edits=failures), Counter(labels))
-        return Category(number, Kind.FOUND, "", "", "", False, False, tally)
+        counts = Counts(measured=1, total=severity, tried=40, tried_failures=failures)
+        return Category(number, Kind.FOUND, "", "", "", False, False, tally, counts)
 
     findings = [finding(1, 30, keep=15), finding(2, 30, reject=15), finding(3, 2), finding(4, 30, keep=15)]
     slots = Counter(allot(findings, 400, {4: 200}, random.Random(0)))
     assert slots[1] > 2 * slots[2]
     assert slots[1] > 2 * slots[4]
     assert slots[3] >= 20
+    slots = Counter(allot([finding(1, 30), finding(2, 40, severity=4000)], 400, {}, random.Random(0)))
+    assert slots[1] > 2 * slots[2]
 
 
 def test_run_does_the_whole_job(cli, corpus, chat_server):

@@ -20,7 +20,8 @@ HOSTILE = [
 
 def pair(text_a, text_b, similarity=0.95, different=0.9, **fields):
     failure = similarity >= 0.88 and different > 0.5
-    fields = {"priority": similarity, "source": "scraped"} | fields
+    fields = {"priority": similarity, "source": "scraped", "severity": similarity} | fields
+    fields |= {"collides": similarity >= 0.88, "verified": different > 0.5}
     return Pair(text_a, text_b, similarity, different, failure, family(text_a, text_b), **fields)
 
 

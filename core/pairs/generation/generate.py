@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
+from typing import Any
 
 from multimon_core.compute.stats import wilson
 from multimon_core.errors import InputError
@@ -13,11 +14,13 @@ from multimon_core.pairs.categories import (
     Category,
     Kind,
     categories_json,
+    control_json,
     find_category,
     list_categories,
     rehome_orphans,
 )
 from multimon_core.pairs.categorizing.categorize import sort_into_categories
+from multimon_core.pairs.figures import Counts
 from multimon_core.pairs.generation.caption_pool import CaptionPool
 from multimon_core.pairs.generation.deadline import Deadline, TimeUp
 from multimon_core.pairs.generation.drafts import controls_for, score_drafts, wanted_drafts
@@ -31,6 +34,7 @@ from multimon_core.pairs.queries import examples_of, require_pairs, save_pairs, 
 from multimon_core.pairs.results import PairsResult, Stop
 from multimon_core.pairs.scoring import ON_DOMAIN, warm_up
 from multimon_core.pairs.session_models import adopt_models
+from multimon_core.pairs.severity import fill_severities
 from multimon_core.pairs.steering import BatchOutcome, Steering, remember_text, save_batch
 
 # By `--source`. Edits go first, since they answer at once.
@@ -60,6 +64,7 @@ def generate_pairs(work: Work, args: GenerateArgs) -> PairsResult:
     only = {find_category(work.session, wanted).id for wanted in args.category}
     work.progress.update("loading models")
     adopt_models(work)
+    fill_severities(work)
     if work.settings.llm == "none":
         args = replace(args, source="edits", judged=False)
     with_model = ModelWriter in _WRITERS[args.source]
@@ -69,11 +74,12 @@ def generate_pairs(work: Work, args: GenerateArgs) -> PairsResult:
 
     pairs = written_by_job(work.session, work.job_id)
     controls = [pair for pair in pairs if pair.is_control]
+    control: Any = control_json(work.session) or {**Counts().figure, "size": 0}
     work.remember_language_model()
     return {
         "pairs": [pair.as_json() for pair in pairs if not pair.is_control],
         "categories": categories_json(work.session),
-        "control": wilson(sum(pair.is_failure for pair in controls), len(controls)),
+        "control": control | wilson(sum(pair.is_failure for pair in controls), len(controls)),
         "stopped": stopped,
     }
 

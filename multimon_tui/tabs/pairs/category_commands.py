@@ -8,7 +8,7 @@ import click
 
 from multimon_core.api import Multimon, Result
 from multimon_core.pairs import curation
-from multimon_core.pairs.categories import find_category
+from multimon_core.pairs.categories import control_json, find_category
 from multimon_core.store.sessions import Session
 from multimon_tui.headless.commands import ActionGroup, headless
 from multimon_tui.headless.flags import ID
@@ -22,7 +22,7 @@ def _then_list(change: Callable[..., None]) -> Callable[..., Any]:
     @functools.wraps(change)
     def command(multimon: Multimon, **arguments: Any) -> Result:
         change(multimon.session, **arguments)
-        return {"categories": multimon.categories()}
+        return {"categories": multimon.categories(), "control": control_json(multimon.session)}
 
     return command
 
@@ -35,7 +35,7 @@ def categories() -> None:
 @categories.command("list")
 @_then_list
 def list_all(session: Session) -> None:
-    """List the categories, with their sizes and rates."""
+    """List the categories, with their sizes and severities."""
 
 
 @categories.command()

@@ -1,13 +1,16 @@
-"""The categories, each with its size and its rate of new failures."""
+"""The categories, each with its size and its severity."""
 
 from rich.text import Text
 
 from multimon_core.pairs.categories import Category, Kind, list_categories
+from multimon_core.pairs.figures import Counts
 from multimon_core.pairs.pair import NAME
+from multimon_core.store.cases import Label
 from multimon_core.store.findings import tallies
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
-from multimon_tui.figures import compact, rate_with_evidence
+from multimon_tui.figures import compact, joined, score
+from multimon_tui.tabs.pairs.views import severity_with_evidence
 from multimon_tui.widgets.finding_list import FindingList
 
 _BAR = 5
@@ -23,44 +26,47 @@ class CategoryList(FindingList[Category]):
         super().reload()
         counts, before = tallies(self._session, NAME), self.total
         controls = {finding.id for finding in self.items if finding.kind == Kind.CONTROL}
-        self.total = sum(
-            tally.size - tally.labels[""] if id_ in controls else tally.shown for id_, tally in counts.items()
-        )
+        self.total = sum(tally.size for id_, tally in counts.items() if id_ not in controls)
         self.kept = sum(tally.labels["keep"] for tally in counts.values())
         if self.total != before:
             self.refresh_line(0)
 
     def row(self, index: int, width: int) -> Text:
-        finding = self.items[index - 1] if index else None
-        name, shown, rate = Text("All"), self.total, None
-        if finding:
-            name = Text(inert(f"⊘ {finding.name}" if finding.muted else finding.name))
-            shown = finding.tally.size if finding.kind == Kind.CONTROL else finding.tally.shown
-            rate = finding.rate if finding.rate["n"] else None
-        figures = Text(f" {compact(shown):>4}")
+        category = self.items[index - 1] if index else None
+        name, size, figure = Text("All"), self.total, Counts().severity
+        if category:
+            name = Text(inert(f"⊘ {category.name}" if category.muted else category.name))
+            size, figure = category.tally.size, category.counts.severity
+        figures, severity = Text.assemble((f" {compact(size):>4}", "dim")), figure["severity"]
         if width >= 36:
-            filled = round((rate["rate"] or 0) * _BAR) if rate else 0
-            figures.append(" " + ("█" * filled + "░" * (_BAR - filled) if rate else " " * _BAR), "yellow")
-        figures.append(f" {rate['rate']:>4.0%}" if rate else " " * 5)
+            filled = round((severity or 0) * _BAR)
+            figures.append(" " + (" " * _BAR if severity is None else "█" * filled + "░" * (_BAR - filled)), "yellow")
+        figures.append(f" {'' if severity is None else score(severity):>3}")
         if width >= 50:
-            figures.append(f" {rate['low']:>4.0%}–{rate['high']:<4.0%}" if rate else " " * 10, "dim")
-        if finding and (finding.muted or finding.kind == Kind.CONTROL):
+            interval = "" if severity is None else f"{score(figure['severity_low'])}–{score(figure['severity_high'])}"
+            figures.append(f" {interval:<7}", "dim")
+        if category and (category.muted or category.kind == Kind.CONTROL):
             name.stylize("dim")
         name.truncate(width - figures.cell_len, overflow="ellipsis", pad=True)
         return name + figures
 
 
-def category_detail(finding: Category) -> Text:
-    labels = finding.tally.labels
-    origin = "not discovered from the corpus" if finding.kind == Kind.PROBE else f"named by {finding.named_by}"
-    if finding.muted:
-        origin = f"muted · {origin}"
+def category_detail(category: Category) -> Text:
+    counts, tally = category.counts, category.tally
+    origin = "not discovered from the corpus" if category.kind == Kind.PROBE else f"named by {category.named_by}"
+    standing = joined(
+        f"{counts.colliding:,} of {counts.differing:,} that differ collide",
+        f"{counts.unjudged:,} unjudged" if counts.unjudged else "",
+    )
+    facts = joined(
+        f"{tally.labels[Label.KEEP]} kept · {counts.rejected} rejected",
+        f"/show:all lists all {tally.size:,}" if tally.shown < tally.size and category.kind != Kind.CONTROL else "",
+        "muted" if category.muted else "",
+        inert(origin),
+    )
     return Text.assemble(
-        (inert(finding.name), "bold"),
-        f"\nnew pairs that fail: {rate_with_evidence(finding.rate)}\n",
-        inert(finding.description),
-        (
-            f"\n{labels['keep']} kept · {labels['reject']} rejected · {inert(origin)}",
-            "dim",
-        ),
+        (inert(category.name), "bold"),
+        f" · severity {severity_with_evidence(counts.severity)}\n{standing}\n",
+        inert(category.description),
+        (f"\n{facts}", "dim"),
     )

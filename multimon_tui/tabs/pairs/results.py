@@ -7,7 +7,7 @@ from multimon_core.pairs.jobs import COMPARE
 from multimon_core.pairs.results import COMPARISON
 from multimon_core.tool import ExportArgs
 from multimon_tui.tabs.pairs.screen import PairsScreen
-from multimon_tui.tabs.pairs.views import comparison_note, comparison_table
+from multimon_tui.tabs.pairs.views import comparison_note, comparison_tables
 from multimon_tui.triage import forms
 from multimon_tui.triage.dialogs import Outcome, tables_page
 
@@ -39,4 +39,4 @@ def show_comparison(screen: PairsScreen) -> Outcome:
     if not (comparison := screen.session.get(COMPARISON)):
         return compare(screen)
     note = f"{comparison_note(comparison)} E compares again."
-    return screen.app.ask(tables_page("Encoders compared", [comparison_table(comparison)], note))
+    return screen.app.ask(tables_page("Encoders compared", comparison_tables(comparison), note))

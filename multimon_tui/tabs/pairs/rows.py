@@ -8,6 +8,7 @@ from multimon_core.pairs.pair import Flag, Hidden, Pair, Source
 from multimon_core.text.strings import inert
 from multimon_core.text.words import changed_spans, lined_up
 from multimon_tui.figures import joined, score
+from multimon_tui.tabs.pairs.views import severity_text
 from multimon_tui.widgets.pane import KEEP_MARKS, label_mark, marked, remarks, tags
 
 _OLD, _NEW = "bold yellow", "bold cyan"
@@ -61,10 +62,11 @@ def _reads_as_one(pair: Pair, room: int) -> bool:
 
 
 def pair_row(pair: Pair, width: int) -> Text:
+    figure = score(pair.similarity) if pair.source == Source.IMAGES else severity_text(pair.severity)
     has_twins = pair.folded and pair.hidden != Hidden.FOLDED
     line = Text.assemble(
         label_mark(KEEP_MARKS, pair.label, pair.guess),
-        (f"{score(pair.similarity, 3)} ", "" if pair.is_failure else "dim"),
+        (f"{figure} ", "" if pair.is_failure else "dim"),
         tags({"·": not pair.is_failure, "!": pair.flags, "*": pair.note, f"+{pair.folded}": has_twins}),
     )
     room = width - line.cell_len
@@ -77,22 +79,34 @@ def pair_row(pair: Pair, width: int) -> Text:
     return Text.assemble(line, _cropped(first, room - half - 3), (" ↔ ", "dim"), _cropped(second, half))
 
 
+def _outcome(pair: Pair) -> str:
+    if not pair.collides:
+        return "not a failure"
+    return "" if pair.verified else "collides, but the verifier cannot judge it"
+
+
 def pair_detail(pair: Pair, twins: list[Pair]) -> Text:
-    """The three scores stand apart: they answer different questions."""
+    """The scores stand apart: they answer different questions."""
     first, second = both_marked(pair)
     alike = f"embeds alike {score(pair.similarity, 3)}"
     if pair.percentile is not None:
         alike += f" · above {pair.percentile:.0%} of paraphrases"
     different = f"means different {score(pair.different)}"
+    severity = "severity: K measures it" if pair.severity is None else f"severity {score(pair.severity)}"
     if pair.on_domain is not None:
         different += f" · on-domain {score(pair.on_domain)}"
     origin = [pair.category or "not sorted yet", pair.source, f"“{pair.steer}”" if pair.steer else ""]
     facts = [
-        "" if pair.is_failure else "not a failure",
+        _outcome(pair),
         *(_FLAG_WORDS[flag] for flag in pair.flags),
         "" if pair.matters is None else f"model's guess: {'matters' if pair.matters else 'may not matter'} here",
     ]
-    lines = [Text.assemble(("A: ", "dim"), first), Text.assemble(("B: ", "dim"), second), Text(alike), Text(different)]
+    lines = [
+        Text.assemble(("A: ", "dim"), first),
+        Text.assemble(("B: ", "dim"), second),
+        Text.assemble((severity, "bold"), f" · {different}"),
+        Text(alike),
+    ]
     if pair.source == Source.IMAGES:
         lines = [Text(f"{alike} · to the reference {score(1 - pair.different)}")]
     lines += filter(None, [remarks(pair, KEEP_MARKS, None, *facts)])

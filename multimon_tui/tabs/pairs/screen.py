@@ -31,7 +31,8 @@ class PairsScreen(TriageScreen[Pair]):
     NOUN = "pair"
     LEGEND = (
         "In the list: ✓ kept, ✗ rejected, ○ off-topic, and with ? a guess. · not a failure, ! flagged, * has a note, "
-        "+2 near-duplicates folded in."
+        "+2 near-duplicates folded in. The number is the severity: 0 is parted as well as an unrelated thing swapped "
+        "in, and 1 is not parted at all."
     )
     HINTS = {
         "cases": (
@@ -113,8 +114,7 @@ class PairsScreen(TriageScreen[Pair]):
         return f"{self.categories.kept:,} kept", short_name(encoder)
 
     def _draw_detail(self, position: str) -> None:
-        tried = any(finding.rate["n"] for finding in self.categories.items)
-        set_title(self.categories, "Categories", "new pairs that fail" if tried else "")
+        set_title(self.categories, "Categories", "pairs, severity" if self.categories.items else "")
         pair, finding = self.cases.current, self.categories.current
         if self.focused is self.categories and finding:
             self.describe("Category", category_detail(finding))

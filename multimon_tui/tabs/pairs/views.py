@@ -1,38 +1,59 @@
 """The Pairs tool's results as text, the same in the app and on the command line."""
 
+from collections.abc import Callable, Mapping
+from typing import Any
+
 from multimon_core.export.manifest import Exported
+from multimon_core.pairs.categories import CategoryJson, ControlJson
 from multimon_core.pairs.pair import PairJson
 from multimon_core.pairs.results import Checked, Comparison, PairsResult
+from multimon_core.store.cases import Label
 from multimon_tui.figures import Table, counted, label_or_guess, rate_with_evidence, score, short_name
 from multimon_tui.headless.output import say, say_table
 
 _PAIRS_SHOWN = 20
 
 
+SEVERITY_SCALE = "Severity: 0 is parted as well as an unrelated thing swapped in, and 1 is not parted at all."
+
+
+def severity_text(severity: float | None) -> str:
+    return " – " if severity is None else score(severity)
+
+
+def severity_with_evidence(figure: Mapping[str, Any] | None) -> str:
+    if not figure or figure.get("severity") is None:
+        return "not measured"
+    low, high = score(figure["severity_low"]), score(figure["severity_high"])
+    return f"{score(figure['severity'])} ({low}–{high}, n={figure['severity_n']:,})"
+
+
 def show_pairs(result: PairsResult) -> None:
-    say_table(("id", "cos", "diff", "label", "pair"), map(_pair_row, result["pairs"]))
+    say_table(("id", "severity", "cos", "diff", "label", "pair"), map(_pair_row, result["pairs"]))
+
+
+def _figures(one: CategoryJson | ControlJson) -> tuple[object, ...]:
+    return severity_with_evidence(one), one["size"], f"{one['colliding']:,} of {one['differing']:,}", one["unjudged"]
 
 
 def show_categories(result: PairsResult) -> None:
-    rows: list[tuple[object, ...]] = [
-        (
-            c["id"],
-            f"{c['name']} (muted)" if c["muted"] else c["name"],
-            c["size"],
-            rate_with_evidence(c),
-            c["description"],
-        )
-        for c in result["categories"]
+    rows = [
+        (one["id"], f"{one['name']} (muted)" if one["muted"] else one["name"], *_figures(one), one["description"])
+        for one in result["categories"]
     ]
-    if control := result.get("control"):
-        rows.append(("", "control", control["n"], rate_with_evidence(control), "An unrelated word swapped in."))
-    say_table(("id", "category", "pairs", "new pairs that fail", "description"), rows)
+    if (control := result.get("control")) and control["size"]:
+        rows.append(("", "control", *_figures(control), "An unrelated thing swapped in."))
+    say_table(("id", "category", "severity", "pairs", "collide", "unjudged", "description"), rows)
+    say(SEVERITY_SCALE)
+    say("It and `collide` count the pairs whose meanings differ. Unjudged pairs count for no side.")
+    if any(one["differing"] and not one["severity_n"] for one in result["categories"]):
+        say("`multimon calibrate` measures the pairs of texts that have no severity yet.")
 
 
 def show_job(result: PairsResult) -> None:
     """Whichever of pairs, categories and counts a job gave."""
     pairs = result.get("pairs", [])
-    failures = [pair for pair in pairs if pair["is_failure"]]
+    failures = [pair for pair in pairs if pair["is_failure"] and pair["label"] != Label.REJECT]
     if pairs:
         show_pairs({"pairs": (failures or pairs)[:_PAIRS_SHOWN]})
         say()
@@ -41,6 +62,8 @@ def show_job(result: PairsResult) -> None:
         say()
     if {"texts", "candidates"} <= result.keys():
         say(f"{result['texts']:,} texts, {result['candidates']:,} candidates, {result['checked']:,} checked.")
+    if (base_rate := result.get("base_rate")) is not None:
+        say(f"Base rate: {base_rate:.2%} of random pairs of this corpus reach the threshold.")
     if "pairs" in result:
         say(
             f"{counted(len(failures), 'failure')} among {counted(len(pairs), 'pair')}. "
@@ -52,6 +75,7 @@ def _pair_row(pair: PairJson) -> tuple[object, ...]:
     flags = "".join(f" [{flag}]" for flag in pair["flags"])
     return (
         pair["id"],
+        severity_text(pair["severity"]),
         score(pair["similarity"], 3),
         score(pair["different"]),
         label_or_guess(pair),
@@ -59,23 +83,26 @@ def _pair_row(pair: PairJson) -> tuple[object, ...]:
     )
 
 
-def comparison_table(comparison: Comparison) -> Table:
-    """A header, and a row for each category, with a column for each encoder."""
+def comparison_tables(comparison: Comparison) -> list[Table]:
+    """Severity first, and then the calibrated rate: a row for each category, with a column for each encoder."""
     results = comparison["encoders"]
-    rows = [
-        [category["name"], *(rate_with_evidence(result["categories"][position]) for result in results)]
-        for position, category in enumerate(results[0]["categories"])
-    ]
-    rows.append(["all", *map(rate_with_evidence, results)])
-    rows.append(["control", *(rate_with_evidence(result["control"]) for result in results)])
-    return ["category", *(short_name(result["encoder"]) for result in results)], rows
+
+    def table(title: str, cell: Callable[[Any], str]) -> Table:
+        rows = [
+            [category["name"], *(cell(result["categories"][position]) for result in results)]
+            for position, category in enumerate(results[0]["categories"])
+        ]
+        rows += [["all", *map(cell, results)], ["control", *(cell(result["control"]) for result in results)]]
+        return [title, *(short_name(result["encoder"]) for result in results)], rows
+
+    return [table("severity", severity_with_evidence), table("as close as paraphrases", rate_with_evidence)]
 
 
 def comparison_note(comparison: Comparison) -> str:
     return (
-        f"The share of verified pairs placed closer than {comparison['percentile']:.0%} of true paraphrases "
-        "of like length. "
-        f"They were found with {short_name(comparison['found_with'])}, which counts against it."
+        f"{SEVERITY_SCALE} The second table has the share of pairs placed closer than {comparison['percentile']:.0%} "
+        f"of true paraphrases of like length. The pairs were found with {short_name(comparison['found_with'])}, "
+        "which counts against it."
     )
 
 
@@ -96,6 +123,11 @@ def show_check(result: Checked) -> None:
         else f", {'within' if result['passed'] else 'above'} the limit of {result['max_rate']:.0%}"
     )
     say(f"{result['encoder']} fails on {rate_with_evidence(result)}{verdict}.")
+    if result["unjudged"]:
+        say(
+            f"{counted(result['unjudged'], 'more pair')} still embed alike, but the verifier cannot tell that their "
+            "meanings differ. Keep them before the export, and they count."
+        )
     if result["percentile"] is None:
         say(
             f"A pair fails from a cosine of {result['min_similarity']:g}. "
@@ -104,5 +136,7 @@ def show_check(result: Checked) -> None:
 
 
 def show_comparison(result: Comparison) -> None:
-    say_table(*comparison_table(result))
+    for table in comparison_tables(result):
+        say_table(*table)
+        say()
     say(comparison_note(result))
