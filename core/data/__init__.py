@@ -1,4 +1,4 @@
-"""Bundled, model-written texts. README.md here says what each file is."""
+"""Bundled data. README.md here says what each file is."""
 
 from pathlib import Path
 
@@ -7,3 +7,5 @@ SAMPLE_CAPTIONS = _FOLDER / "model-written-captions.txt"
 PARAPHRASES = _FOLDER / "model-written-paraphrases.tsv"
 KNOWN_KINDS = _FOLDER / "model-written-known-kinds.tsv"
 COCO_WORDS = _FOLDER / "model-written-coco-words.txt"
+CONTRASTS = _FOLDER / "model-written-contrasts.toml"
+LEXICON = _FOLDER / "wordnet-lexicon.txt.xz"
