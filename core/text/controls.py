@@ -1,32 +1,74 @@
-"""Control pairs: the same captions with one thing swapped for an unrelated one, which no sound encoder should miss."""
+"""Control pairs: the same captions with a main thing swapped for an unrelated one, which no sound encoder should miss."""
 
 import random
+from typing import NamedTuple
 
+from multimon_core.text import lexicon
 from multimon_core.text.edits import replace_span
-from multimon_core.text.words import content_words, stem
+from multimon_core.text.grammar import Thing, is_animate, main_things
+from multimon_core.text.lexicon import Form, Part
+from multimon_core.text.words import content_words, words
 
-_THINGS = (
-    ("bus", "car", "truck", "train", "bicycle", "bike", "boat", "airplane", "motorcycle", "vehicle", "taxi"),
-    ("giraffe", "dog", "cat", "horse", "elephant", "bird", "cow", "sheep", "zebra", "penguin", "bear"),
-    ("pizza", "cake", "banana", "sandwich", "pineapple", "salad"),
-    ("sofa", "lamp", "piano", "teapot", "laptop", "table", "clock", "bed"),
-    ("man", "woman", "boy", "girl", "person", "child", "player", "worker", "people", "men", "women", "children"),
+
+class _Stock(NamedTuple):
+    """Things of one class to swap in. The lists are model-written."""
+
+    nouns: tuple[str, ...]
+    # They are no stand-in for a thing that is a kind of one of these.
+    related: tuple[str, ...]
+    moves: bool
+
+
+_STOCKS = (
+    _Stock(("giraffe", "elephant", "penguin", "zebra", "camel", "turtle"), ("animal",), moves=True),
+    _Stock(("tractor", "helicopter", "submarine", "bulldozer", "sailboat"), ("conveyance", "vehicle"), moves=True),
+    _Stock(("clown", "astronaut", "pirate", "ballerina", "wizard"), ("person", "people"), moves=True),
+    _Stock(("robot",), ("machine", "mechanism", "vehicle"), moves=True),
+    _Stock(("pizza", "banana", "sandwich", "pineapple", "cupcake"), ("food", "fruit", "vegetable"), moves=False),
+    _Stock(("sofa", "piano", "teapot", "bathtub", "umbrella"), ("furnishing", "vessel", "device"), moves=False),
 )
-_KIND_OF = {stem(thing): kind for kind, things in enumerate(_THINGS) for thing in things}
-_PEOPLE = len(_THINGS) - 1
+# For a noun that has no article, as in "stuck in traffic".
+_UNCOUNTED = ("spaghetti", "lava", "furniture", "confetti", "seaweed", "luggage")
 
 
 def control_for(text: str, rng: random.Random) -> str | None:
-    """The text with its first known thing, or else its longest word, swapped for a thing of another kind."""
-    found = content_words(text)
-    if not found:
-        return None
-    word = next((word for word in found if stem(word.text) in _KIND_OF), max(found, key=lambda word: len(word.text)))
-    kind = rng.choice([kind for kind in range(_PEOPLE) if kind != _KIND_OF.get(stem(word.text))])
-    return replace_span(text, word.start, word.end, rng.choice(_THINGS[kind]))
+    """The text with its main thing swapped for one of another class. None if it has no words."""
+    return next(iter(_swaps(text, 1, rng)), None)
 
 
 def unrelated_swaps(text: str, count: int) -> list[str]:
-    """The text with a main thing in it swapped for each of several unrelated ones. Always the same for one text."""
-    rng = random.Random(text)
-    return [swapped for _ in range(count) if (swapped := control_for(text, rng))]
+    """The text with its main thing swapped for each of several unrelated ones. Always the same for one text."""
+    return _swaps(text, count, random.Random(text.encode(errors="replace")))
+
+
+def _swaps(text: str, count: int, rng: random.Random) -> list[str]:
+    thing = next(iter(main_things(text)), None) or _longest_word(text)
+    if thing is None:
+        return []
+    present = {word.text for word in words(text)}
+    nouns = [noun for noun in _stand_ins(thing, rng) if noun not in present][:count]
+    if thing.plural:
+        nouns = [lexicon.inflect(noun, Part.NOUN, Form.S) for noun in nouns]
+    if thing.start and not text.isupper():
+        # A name's capital must not pass to the thing that replaces it.
+        text = f"{text[: thing.start]}{text[thing.start].lower()[0]}{text[thing.start + 1 :]}"
+    return [replace_span(text, thing.start, thing.end, noun) for noun in nouns]
+
+
+def _stand_ins(thing: Thing, rng: random.Random) -> list[str]:
+    """One of each unrelated class, and then a second of each, and so on. For a subject, those that move come first."""
+    is_a = {thing.noun, lexicon.noun_class(thing.noun), *lexicon.hypernyms(thing.noun)}
+    if thing.bare and not thing.plural and not is_animate(thing.noun):
+        return rng.sample(_UNCOUNTED, len(_UNCOUNTED))
+    stocks = [stock for stock in _STOCKS if is_a.isdisjoint(stock.related)]
+    rng.shuffle(stocks)
+    if thing.acts:
+        stocks.sort(key=lambda stock: not stock.moves)
+    shuffled = [rng.sample(stock.nouns, len(stock.nouns)) for stock in stocks]
+    return [nouns[turn] for turn in range(max(map(len, shuffled))) for nouns in shuffled if turn < len(nouns)]
+
+
+def _longest_word(text: str) -> Thing | None:
+    """What stands for the main thing of a text without a noun."""
+    word = max(content_words(text), key=lambda word: len(word.text), default=None)
+    return Thing(word.start, word.end, word.text, plural=False, bare=False, acts=False) if word else None
