@@ -1,5 +1,167 @@
-"""Kinds of difference."""
+"""The kind of difference that an edit makes, told from both of its words and with no model.
+
+The bundled lists are asked first, and WordNet for what they lack.
+"""
+
+import re
+from enum import IntEnum, auto
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from multimon_core.text.contrasts import KnownKind, kind_called, kinds_by_alias, kinds_by_sense, listings, shared_sets
+from multimon_core.text.edits import Edit
+from multimon_core.text.lexicon import Part, Sense, parts_of_speech
+from multimon_core.text.relations import can_mean_the_same, shared_ancestries, shared_parts
+from multimon_core.text.words import FILLERS, stem, words
+
+__all__ = ["Contrast", "Evidence", "KnownKind", "alternatives", "contrast_of", "is_negator", "kind_name_of", "kind_of"]
+
+_NEGATORS = frozenset({"no", "not", "never", "without", "none", "neither", "nor", "nothing", "nobody", "cannot"})
+# What a negation brings along or replaces: "does not go", "with no hat", "some cars" against "no cars".
+_WITH_NEGATION = frozenset({"do", "does", "did", "can", "will", "with", "any", "some", "longer", "yet", "and", "or"})
+_ATTRIBUTES = frozenset({"colour", "size", "material", "shape", "pattern", "number", "temperature", "state"})
+# "From the left to the right" and its reverse differ in the side, though two words trade places.
+_UNCHANGED_BY_A_SWAP = frozenset({"side", "direction", "position"})
+_NUMERAL = re.compile(r"-?\d+([.,]\d+)*")
+# In WordNet's senses below it. A kind is named as broadly as `musical instrument`, and never as broadly as `device`.
+_USUAL_BREADTH, _MOST_BREADTH = 400, 1100
+_VAGUE = frozenset(
+    {"thing", "part", "unit", "matter", "material", "covering", "equipment", "implement", "instrument", "mechanism"}
+    | {"area", "region", "point", "location", "structure", "creation", "group", "social group", "quality", "property"}
+    | {"activity", "action", "change", "happening", "condition", "state", "message", "content", "natural object"}
+)
+# Words that a category's name can gain or lose and still name the same kind.
+_PADDING = frozenset(
+    {"of", "the", "in", "and", "or", "vs", "type", "kind", "change", "difference", "control", "level", "variation"}
+    | {"mismatch", "confusion", "error", "description", "object", "relative", "specific"}
+)
+_MOST_ALTERNATIVES = 8
+
+
+class Evidence(IntEnum):
+    """How surely two phrases contrast, the surest first."""
+
+    LISTED = auto()
+    WORDNET = auto()
+    # They are two verbs, and no more is known.
+    VERBS = auto()
+
+
+class Contrast(NamedTuple):
+    kind: KnownKind
+    evidence: Evidence
+
+
+def kind_of(edit: Edit) -> KnownKind | None:
+    contrast = contrast_of(edit)
+    return contrast.kind if contrast else None
+
+
+@lru_cache(50_000)
+def contrast_of(edit: Edit) -> Contrast | None:
+    """The same in both directions."""
+    edit = edit.undirected()
+    if edit.swap:
+        return Contrast(_kind_of_swap(edit), Evidence.LISTED)
+    before, after = ([word.text for word in words(phrase)] for phrase in (edit.before, edit.after))
+    if kind := _listed(edit.before, edit.after):
+        return Contrast(kind, Evidence.LISTED)
+    if _negates(before, after) or _negates(after, before):
+        return Contrast(kind_called("negation"), Evidence.LISTED)
+    first, second = _own_words(before, after), _own_words(after, before)
+    if kind := _listed(first, second):
+        return Contrast(kind, Evidence.LISTED)
+    if not first or not second or shared_sets(first, second) or can_mean_the_same(first, second):
+        return None
+    return _from_wordnet(first, second)
+
+
+def is_negator(word: str) -> bool:
+    return word in _NEGATORS or word.endswith(("n't", "n’t"))
+
+
+def _negates(denied: list[str], said: list[str]) -> bool:
+    """Whether the first phrase is the second with a negation added, or put in the place of a word such as `some`."""
+    if not any(map(is_negator, denied)) or any(map(is_negator, said)):
+        return False
+    rest, other = (
+        {stem(word) for word in phrase if not is_negator(word) and word not in FILLERS | _WITH_NEGATION}
+        for phrase in (denied, said)
+    )
+    return rest <= other and len(other - rest) <= 1
+
+
+def _own_words(phrase: list[str], other: list[str]) -> str:
+    shared = set(map(stem, other))
+    return " ".join(word for word in phrase if stem(word) not in shared and word not in FILLERS)
+
+
+def _listed(first: str, second: str) -> KnownKind | None:
+    if first != second and _NUMERAL.fullmatch(first) and _NUMERAL.fullmatch(second):
+        return kind_called("number")
+    return next((one.within.kind for one, other in shared_sets(first, second) if one.meaning != other.meaning), None)
+
+
+def _kind_of_swap(edit: Edit) -> KnownKind:
+    kind = kind_of(Edit(edit.before, edit.after))
+    if kind and kind.name in _UNCHANGED_BY_A_SWAP:
+        return kind
+    adjectives = all(next(iter(parts_of_speech(word)), None) == Part.ADJECTIVE for word in (edit.before, edit.after))
+    if adjectives or (kind and kind.name in _ATTRIBUTES):
+        return kind_called("swapped attributes")
+    return kind_called("swapped roles")
+
+
+def _from_wordnet(first: str, second: str) -> Contrast | None:
+    for shared in shared_ancestries(first, second):
+        if name := next((kinds_by_sense()[sense.name] for sense in shared if sense.name in kinds_by_sense()), None):
+            return Contrast(kind_called(name), Evidence.WORDNET)
+        if name := _useful_name(shared):
+            return Contrast(KnownKind(name, f"The texts differ in the {name}."), Evidence.WORDNET)
+    if shared_parts(first, second)[:1] == [Part.VERB]:
+        return Contrast(kind_called("action"), Evidence.VERBS)
+    return None
+
+
+def _useful_name(shared: list[Sense]) -> str | None:
+    """A noun for both words, broad enough that `guitar/violin` and `flute/drum` get the same."""
+    nouns = [sense for sense in shared if sense.noun_class]
+    if not nouns or nouns[0].breadth > _MOST_BREADTH or nouns[0].name in _VAGUE:
+        return None
+    name = nouns[0].name
+    # An adjective's attribute, such as `texture`, is the name already.
+    if shared[0].noun_class:
+        for sense in nouns[1:]:
+            if sense.breadth > _USUAL_BREADTH or sense.name in _VAGUE:
+                break
+            name = sense.name
+    return name
+
+
+def alternatives(phrase: str) -> list[tuple[KnownKind, str]]:
+    """What could stand in the phrase's place and call for another picture, inflected alike.
+
+    A phrase with several senses gets those of each: the caller has the sentence, and must choose.
+    """
+    found: dict[str, KnownKind] = {}
+    for listing in listings(phrase):
+        if listing.within.interchangeable:
+            for rival in listing.rivals():
+                found.setdefault(rival, listing.within.kind)
+    return [(kind, rival) for rival, kind in found.items()][:_MOST_ALTERNATIVES]
 
 
 def kind_name_of(category_name: str) -> str:
-    return category_name.casefold().removesuffix(" (probe)")
+    """Equal for twins: `Speed` and `Speed control`, or `number` and `numbers (probe)`."""
+    name = category_name.casefold().removesuffix(" (probe)")
+    return _kinds_by_gist().get(_gist(name)) or _gist(name) or name
+
+
+@cache
+def _kinds_by_gist() -> dict[str, str]:
+    return {_gist(alias): kind for alias, kind in kinds_by_alias().items()}
+
+
+def _gist(name: str) -> str:
+    singular = (re.sub(r"(?<=\w[^su])s$", "", word) for word in re.findall(r"\w+", name))
+    return " ".join(sorted(word for word in singular if word not in _PADDING))

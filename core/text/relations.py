@@ -1,0 +1,59 @@
+"""How two words are related in WordNet: as synonyms, as opposites, or as two sorts of one thing."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from multimon_core.text.lexicon import Part, Sense, ancestry, antonyms, base_form, parts_of_speech, senses
+
+# A rarer sense is more often a coincidence than what was meant: a `dog` is also a person, and a `cat` too.
+_SENSES_TRIED = 2
+# A part of speech is ruled out where the word's commonest is this many times commoner.
+_RARE = 8
+
+
+def likely_parts(word: str) -> list[Part]:
+    counts = parts_of_speech(word)
+    return [part for part, count in counts.items() if count * _RARE >= max(counts.values())]
+
+
+def shared_parts(first: str, second: str) -> list[Part]:
+    """The parts of speech that both words are likely to be, the likeliest first."""
+    counts, other_counts = parts_of_speech(first), parts_of_speech(second)
+    shared = [part for part in likely_parts(first) if part in likely_parts(second)]
+    return sorted(shared, key=lambda part: (-counts[part] * other_counts[part], part))
+
+
+def _sense_pairs(first: str, second: str, part: Part) -> Iterator[tuple[Sense, Sense]]:
+    """The commonest first. One of the two is always its word's first sense."""
+    own, others = senses(first, part)[:_SENSES_TRIED], senses(second, part)[:_SENSES_TRIED]
+    return ((one, other) for one, other in product(own, others) if one == own[0] or other == others[0])
+
+
+def are_opposites(first: str, second: str) -> bool:
+    return any(
+        base_form(second, part) in antonyms(first, part) or base_form(first, part) in antonyms(second, part)
+        for part in Part
+    )
+
+
+def can_mean_the_same(first: str, second: str) -> bool:
+    """Forms of one word, synonyms, or a word and a broader one, as `poodle` and `dog`."""
+    if are_opposites(first, second):
+        return False
+    if any(base_form(first, part) == base_form(second, part) is not None for part in Part):
+        return True
+    return any(
+        one in ancestry(other) or other in ancestry(one)
+        for part in shared_parts(first, second)
+        for one, other in _sense_pairs(first, second, part)
+    )
+
+
+def shared_ancestries(first: str, second: str) -> list[list[Sense]]:
+    """For each likely reading of two nouns or adjectives, the senses above both, narrowest first."""
+    return [
+        [sense for sense in ancestry(one) if sense in ancestry(other)]
+        for part in shared_parts(first, second)
+        if part in (Part.NOUN, Part.ADJECTIVE)
+        for one, other in _sense_pairs(first, second, part)
+    ]
