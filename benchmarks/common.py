@@ -44,6 +44,10 @@ def captions(arguments: argparse.Namespace) -> list[str]:
 def describe_hardware(device: object = "cpu") -> None:
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    if str(device).startswith("cuda"):
+        import torch
+
+        device = f"{device} ({torch.cuda.get_device_name(device)}, PyTorch {torch.__version__})"
     print(f"{model[1] if model else platform.processor()}, {os.cpu_count()} cores; device {device}")
 
 

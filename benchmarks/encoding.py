@@ -1,6 +1,7 @@
 """Text encoding against each library at its best batch size. Both sides include tokenizing.
 
 CLIP's weights are seeded unless --weights names a tag or checkpoint: time does not depend on their values.
+For SigLIP, --weights names another model or folder.
 """
 
 import argparse
@@ -46,8 +47,8 @@ def hugging_face_clip_rival(_: argparse.Namespace, folder: Path, device: torch.d
 
 
 def siglip_rival(arguments: argparse.Namespace, folder: Path, device: torch.device) -> Rival:
-    name = Settings.encoder
-    if arguments.synthetic:
+    name = arguments.weights or Settings.encoder
+    if arguments.synthetic and not arguments.weights:
         name, tokenizer = str(folder), _clip_tokenizer()
         transformers.SiglipTextModel(transformers.SiglipTextConfig(vocab_size=len(tokenizer))).save_pretrained(name)
         tokenizer.save_pretrained(name)
@@ -100,10 +101,19 @@ def main() -> None:
     size = min(sizes, key=lambda size: fastest(partial(library, texts[: sizes[-1]], size))[0])
     baseline, expected = fastest(lambda: library(sample, size))
     seconds, vectors = fastest(lambda: embed(encoder, texts, cache=False))
+    if device.type != "cpu":
+        # A GPU's libraries prepare their kernels when they first meet a shape, which a long job does not notice.
+        print(
+            f"first pass: {arguments.tower} {len(sample) / baseline:.1f}, multimon {len(texts) / seconds:.1f} texts/s"
+        )
+        baseline, _ = fastest(lambda: library(sample, size), 2)
+        seconds, _ = fastest(lambda: embed(encoder, texts, cache=False), 2)
     least = torch.cosine_similarity(expected.double(), torch.from_numpy(vectors[: len(sample)]).double()).min()
     ours, theirs = len(texts) / seconds, len(sample) / baseline
     print(f"{arguments.tower}, batch {size}, {len(sample):,} captions: {theirs:.1f} texts/s")
     print(f"multimon, {len(texts):,} captions: {ours:.1f} texts/s, {ours / theirs:.1f}×, least cosine {least:.7f}")
+    if device.type != "cpu":
+        return
 
     # How much of that is the faster matrix product, which the library could use too.
     speed_up(tower)

@@ -59,7 +59,7 @@ def speed(arguments: argparse.Namespace, folder: Path) -> None:
         theirs, expected = fastest(lambda: compute_prdc(real, drawn, 5), 2)
     own, found = fastest(ours, 2)
     apart = max(abs(found[name]["value"] / value - 1) for name, value in expected.items())
-    print(f"10,000 × 10,000: {own:.1f} s, prdc {theirs:.1f} s: {theirs / own:.1f}× as fast; figures {apart:.0e} apart")
+    print(f"10,000 × 10,000: {own:.2f} s, prdc {theirs:.1f} s: {theirs / own:.1f}× as fast; figures {apart:.0e} apart")
     for name, seed in (("real", 1), ("drawn", 2)):
         np.save(folder / f"{name}.npy", features(50_000, seed))
     command = [

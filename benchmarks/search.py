@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import faiss
 import hnswlib
 import numpy as np
 import torch
@@ -54,6 +53,8 @@ def plain_hnswlib(vectors: np.ndarray) -> np.ndarray:
 
 
 def faiss_range(vectors: np.ndarray) -> np.ndarray:
+    import faiss
+
     index = faiss.IndexFlatIP(vectors.shape[1])
     index.add(vectors)
     limits, _, labels = index.range_search(vectors, THRESHOLD)
@@ -75,6 +76,7 @@ def main() -> None:
     options = with_synthetic(__doc__)
     options.add_argument("--count", type=int, default=87_000)
     options.add_argument("--ours-only", action="store_true", help="leave out the other libraries")
+    options.add_argument("--repeats", type=int, default=1, help="report the best of so many runs of each way")
     arguments = options.parse_args()
     device = choose_device(arguments.device)
     describe_hardware(device)
@@ -86,10 +88,10 @@ def main() -> None:
     print(f"{len(vectors):,} {'synthetic' if arguments.synthetic else 'MiniLM'} vectors, {len(true):,} true pairs")
 
     # The time of the second matrix does not depend on its values.
-    baseline, _ = fastest(lambda: full_matrices(tensor, tensor.flip(0)))
-    alone, _ = fastest(lambda: full_matrices(tensor, None))
-    print(f"{'published, both matrices':28} {baseline:6.2f} s")
-    print(f"{'one full matrix':28} {alone:6.2f} s {baseline / alone:5.1f}×")
+    baseline, _ = fastest(lambda: full_matrices(tensor, tensor.flip(0)), arguments.repeats)
+    alone, _ = fastest(lambda: full_matrices(tensor, None), arguments.repeats)
+    print(f"{'published, both matrices':28} {baseline:7.3f} s")
+    print(f"{'one full matrix':28} {alone:7.3f} s {baseline / alone:5.1f}×")
 
     def ours(engine: str, dtype: torch.dtype | None = None) -> Callable[[], np.ndarray]:
         return lambda: find_pairs(UnitRows(vectors), THRESHOLD, device, engine, dtype=dtype).pairs
@@ -100,20 +102,22 @@ def main() -> None:
         "multimon hnsw": ours("hnsw"),
     }
     if not arguments.ours_only:
-        ways["plain hnswlib"] = lambda: plain_hnswlib(vectors)
-        ways["FAISS range search"] = lambda: faiss_range(vectors)
+        # Neither of these two uses a GPU.
+        if device.type == "cpu":
+            ways["plain hnswlib"] = lambda: plain_hnswlib(vectors)
+            ways["FAISS range search"] = lambda: faiss_range(vectors)
         ways["paraphrase_mining"] = lambda: paraphrase_mining(tensor)
     for name, search in ways.items():
-        seconds, pairs = fastest(search)
+        seconds, pairs = fastest(search, arguments.repeats)
         found = {(min(i, j), max(i, j)) for i, j in np.array(pairs).tolist() if i != j}
         print(
-            f"{name:28} {seconds:6.2f} s {baseline / seconds:5.1f}×  "
+            f"{name:28} {seconds:7.3f} s {baseline / seconds:5.1f}×  "
             f"{len(true - found):,} missed, {len(found - true):,} false"
         )
     rate = product_rate(device, vectors.shape[1])
     print(
         f"The device multiplies at {rate / 1e12:.2f} TFLOP/s. At that rate the plain upper triangle "
-        f"takes {len(vectors) ** 2 * vectors.shape[1] / rate:.2f} s."
+        f"takes {len(vectors) ** 2 * vectors.shape[1] / rate:.3f} s."
     )
 
 
