@@ -7,8 +7,8 @@ import numpy as np
 from common import captions, describe_hardware, fastest, with_synthetic
 from sentence_transformers import CrossEncoder
 
-from multimon_core.devices import choose_device, measuring_dtype
-from multimon_core.models.verifier import Verifier
+from multimon_core.compute.devices import choose_device, measuring_dtype
+from multimon_core.models.model_cache import ModelCache, Models
 from multimon_core.settings import Settings
 
 
@@ -21,7 +21,7 @@ def main() -> None:
     describe_hardware(device)
     texts = random.Random(0).sample(captions(arguments), 2 * arguments.count)
     pairs = list(zip(texts[::2], texts[1::2], strict=True))
-    verifier = Verifier(arguments.weights, device)
+    verifier = Models(Settings(verifier=arguments.weights, device=arguments.device), ModelCache()).verifier()
     verifier.load()
     first_pass, _ = fastest(lambda: verifier.contradiction(pairs))
     seconds, scores = fastest(lambda: verifier.contradiction(pairs), 2)

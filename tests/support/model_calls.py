@@ -2,26 +2,26 @@
 
 import numpy as np
 
-from multimon_core.chat import Request
-from multimon_core.models.shelf import Shelf
-from multimon_core.pictures import Picture
+from multimon_core.media.pictures import Picture
+from multimon_core.models.model_cache import ModelCache, Models
 from multimon_core.progress import SILENT
 from multimon_core.settings import Settings
+from multimon_core.text.chat import Request
 
 
 def image_vectors(name, device, paths):
-    encoder = Shelf().image_encoder("encoder", name, Settings(device=device))
-    batches = encoder.look([Picture(str(path)) for path in paths], SILENT)
+    encoder = Models(Settings(device=device), ModelCache()).image_encoder("encoder", name)
+    batches = encoder.predict([Picture(str(path)) for path in paths], SILENT)
     return np.stack([vector for batch in batches for vector in batch])
 
 
 def surprise(name, device, texts):
-    return Shelf().fluency(Settings(fluency=name, device=device)).surprise(texts)
+    return Models(Settings(fluency=name, device=device), ModelCache()).fluency().surprise(texts)
 
 
 def replies(name, device, chats, temperatures):
     """For each temperature in turn, one model's replies to the chats as one batch."""
-    model = Shelf().language_model(Settings(llm=f"local:{name}", device=device))
+    model = Models(Settings(llm=f"local:{name}", device=device), ModelCache()).language_model()
     for temperature in temperatures:
         written = dict(model.complete([Request(chat, 20, temperature) for chat in chats], SILENT))
         yield [written[position].text for position in range(len(chats))]
