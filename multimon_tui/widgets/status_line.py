@@ -52,7 +52,8 @@ class StatusLine(QuietText):
             ending = describe(job.result) if describe else ""
             self._job_line = f"{job.kind} done: {ending}" if ending else f"{job.kind} done. {note}"
         else:
-            self._job_line = f"{job.kind} {job.state}. J {'shows why' if job.state == State.FAILED else 'lists the jobs'}, and resumes."
+            offer = "shows why" if job.state == State.FAILED else "lists the jobs"
+            self._job_line = f"{job.kind} {job.state}. J {offer}, and resumes."
         self.draw()
 
     def draw(self) -> None:

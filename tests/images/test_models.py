@@ -63,7 +63,7 @@ def test_an_encoder_classifies_zero_shot(circle):
 
 def test_a_list_of_two_names_gives_two_classes(db):
     with Multimon(db=db, model=Settings.encoder, classes=["cat", "dog"]) as multimon:
-        assert list(open_model_under_test(Settings.encoder, multimon.settings, CPU).classes) == ["cat", "dog"]
+        assert list(Models(multimon.settings, ModelCache()).under_test().classes) == ["cat", "dog"]
 
 
 def test_open_clip_images_match_the_library(circle, tmp_path):
