@@ -1,19 +1,33 @@
-"""How near texts are to a steering text."""
+"""How well texts fit a steering text. Each of its parts must hold, judged against what is usual in the corpus."""
 
 from collections.abc import Sequence
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from multimon_core.compute.vectors import Vectors
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
+from multimon_core.pairs.corpora import corpus_sample
 from multimon_core.pairs.pair import Texts
+from multimon_core.pairs.steering_parts import SteeringPart, Topic, split_steering
+from multimon_core.text import lexicon
+from multimon_core.text.mentions import Mentions
 from multimon_core.text.words import stems
 
-# With MiniLM, captions about a topic lie above this cosine to its name, and unrelated ones near 0.
-_BORDER = 0.25
-_SOFTNESS = 0.06
+# Cosines under MiniLM. Captions about a broad topic lie above the first to its name, and unrelated ones near 0.
+_BROAD_BORDER = 0.25
+_SPECIFIC_BORDER = 0.35
+# A corpus whose usual caption reaches this is all about the topic.
+_PERVASIVE_COSINE = 0.3
+_SOFTNESS = 0.04
 _AVOIDED_COSINE = 0.45
+# By how many standard deviations a cosine has to stand out from the corpus's usual one.
+_BROAD_MARGIN, _SPECIFIC_MARGIN = 2, 3
+_TEXTS_READ, _TEXTS_EMBEDDED, _EXAMPLES_EMBEDDED = 4000, 400, 40
+_FEWEST_TEXTS, _FEWEST_EXAMPLES = 30, 3
+_RARE_SHARE = 0.1
+_THINGS = frozenset({"artifact", "organism"})
 
 
 def topic_vectors(work: Work, texts: Sequence[str]) -> Vectors:
@@ -27,20 +41,18 @@ def pair_vectors(work: Work, pairs: Sequence[Texts]) -> Vectors:
     return (vectors[0::2] + vectors[1::2]) / 2
 
 
-def on_domain(cosines: np.ndarray) -> np.ndarray:
-    """Cosines to the steering text as scores from 0 to 1, with the border at 0.5."""
-    return 1 / (1 + np.exp((_BORDER - cosines.astype(np.float64)) / _SOFTNESS))
-
-
 class Subdomain:
-    """A steering text, as a judge of other texts."""
+    """A steering text, as a judge of other texts. Scores run from 0 to 1, and a text is on-domain from 0.5."""
 
     def __init__(self, work: Work, steer: str) -> None:
-        self._work, self._steer = work, steer
+        self._work = work
+        self.text = steer
+        self.parts = split_steering(steer)
+        self._borders: dict[Topic, float] = {}
 
     def scores(self, texts: Sequence[str]) -> np.ndarray:
-        """From 0 to 1. A text is on-domain from 0.5."""
-        return on_domain(topic_vectors(self._work, texts) @ topic_vectors(self._work, [self._steer])[0])
+        """A text is as good as its weakest part."""
+        return self.part_scores(texts, topic_vectors(self._work, texts)).min(axis=1)
 
     def pair_scores(self, pairs: Sequence[Texts]) -> list[float]:
         """The lower of each pair's two scores. A text that is in many pairs is scored once."""
@@ -48,9 +60,81 @@ class Subdomain:
         score = dict(zip(texts, self.scores(texts).tolist(), strict=True))
         return [min(score[first], score[second]) for first, second in pairs]
 
+    def part_scores(self, texts: Sequence[str], vectors: Vectors) -> np.ndarray:
+        """A row for each text, and a column for each part."""
+        topics = list(dict.fromkeys(topic for part in self.parts for topic in part.topics))
+        cosines = vectors @ topic_vectors(self._work, [topic.text for topic in topics]).T
+        margins = cosines.astype(np.float64) - [self._border(topic) for topic in topics]
+        scores = np.empty((len(texts), len(self.parts)))
+        for row, (text, by_cosine) in enumerate(zip(texts, 1 / (1 + np.exp(-margins / _SOFTNESS)), strict=True)):
+            mentions = Mentions(text)
+            held = {topic: _score(topic, mentions, score) for topic, score in zip(topics, by_cosine, strict=True)}
+            scores[row] = [_part_score(part, held) for part in self.parts]
+            if row % 1000 == 0:
+                self._work.progress.tick()
+        return scores
 
-def pairs_on_domain(work: Work, pairs: Sequence[Texts], steer: str) -> list[float]:
-    return on_domain(pair_vectors(work, pairs) @ topic_vectors(work, [steer])[0]).tolist()
+    @cached_property
+    def _sample(self) -> dict[str, Mentions]:
+        return {text: Mentions(text) for text in corpus_sample(self._work.session, _TEXTS_READ, seed=0)}
+
+    def _border(self, topic: Topic) -> float:
+        if topic not in self._borders:
+            self._borders[topic] = self._measure_border(topic)
+        return self._borders[topic]
+
+    def _measure_border(self, topic: Topic) -> float:
+        """The cosine from which a text holds a topic that it does not name."""
+        examples = [text for text, mentions in self._sample.items() if topic.is_named(mentions)]
+        has_examples = len(examples) >= _FEWEST_EXAMPLES
+        specific = _is_specific(topic, has_examples)
+        border = _SPECIFIC_BORDER if specific else _BROAD_BORDER
+        if len(self._sample) < _FEWEST_TEXTS:
+            return border
+        # The spread is taken below the median, where the texts about the topic do not widen it.
+        low, usual = np.percentile(self._cosines(topic, list(self._sample), _TEXTS_EMBEDDED), [16, 50])
+        singles_out = has_examples and any(map(self._is_rare, topic.names))
+        if usual >= _PERVASIVE_COSINE and not topic.setting and not singles_out:
+            return float(usual - _SPECIFIC_MARGIN * (usual - low))
+        border = max(border, usual + (_SPECIFIC_MARGIN if specific else _BROAD_MARGIN) * (usual - low))
+        if specific and has_examples:
+            border = max(border, np.percentile(self._cosines(topic, examples, _EXAMPLES_EMBEDDED), 25))
+        return float(border)
+
+    def _cosines(self, topic: Topic, texts: list[str], most: int) -> np.ndarray:
+        spaced = [texts[position] for position in np.linspace(0, len(texts) - 1, min(most, len(texts)), dtype=int)]
+        return topic_vectors(self._work, spaced) @ topic_vectors(self._work, [topic.text])[0]
+
+    def _is_rare(self, name: str) -> bool:
+        """As "police" is among descriptions of driving, though all of them lie near "police cars"."""
+        return sum(mentions.affirms(name) for mentions in self._sample.values()) < _RARE_SHARE * len(self._sample)
+
+
+def _score(topic: Topic, mentions: Mentions, by_cosine: float) -> float:
+    if topic.is_named(mentions):
+        return 1
+    # An encoder hardly sees a denial or a colour, so there the words decide.
+    if any(mentions.denies(name) or (_is_colour(name) and not mentions.affirms(name)) for name in topic.names):
+        return 0
+    return by_cosine
+
+
+def _part_score(part: SteeringPart, held: dict[Topic, float]) -> float:
+    best = max(held[topic] for topic in part.topics)
+    return 1 - best if part.absent else best
+
+
+def _is_specific(topic: Topic, has_examples: bool) -> bool:
+    """A caption would name it if it were there, unlike a broad topic such as "cooking" or "self-driving cars"."""
+    is_thing = bool(topic.names) and not _THINGS.isdisjoint(lexicon.hypernyms(topic.names[-1]))
+    if topic.setting or (is_thing and len(topic.names) == 1):
+        return True
+    return has_examples and (is_thing or topic.is_action)
+
+
+@lru_cache(maxsize=1024)
+def _is_colour(word: str) -> bool:
+    return "color" in lexicon.hypernyms(word)[1:]
 
 
 def avoided(work: Work, texts: Sequence[str], vectors: Vectors, phrases: Sequence[str]) -> np.ndarray:

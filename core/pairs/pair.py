@@ -31,10 +31,13 @@ TRIAL_SOURCES = (Source.LLM, Source.EDITS, Source.PROBE)
 
 
 class Flag(StrEnum):
-    """The tokenizer, rather than the model, loses something."""
+    """What to know about a pair before trusting it."""
 
+    # The tokenizer, rather than the model, loses something.
     SAME_TOKENS = "same-tokens"
     TRUNCATED = "truncated"
+    # The steering text's setting was added to a caption of the corpus.
+    COMPOSED = "composed"
 
 
 class Hidden(IntEnum):

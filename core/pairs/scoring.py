@@ -64,7 +64,7 @@ def describe(work: Work, texts: Texts, similarity: float, different: float) -> P
     """A pair from its scores, flagged where the tokenizer rather than the model loses something."""
     first, second = work.models.encoder().tokenize(texts)
     holds = {Flag.SAME_TOKENS: first.ids == second.ids, Flag.TRUNCATED: first.truncated or second.truncated}
-    flags = tuple(flag.value for flag in Flag if holds[flag])
+    flags = tuple(flag.value for flag, is_set in holds.items() if is_set)
     collides, verified = similarity >= work.settings.min_similarity, different > work.settings.min_different
     pair = Pair(*texts, similarity, different, collides and verified, family(*texts), flags, job_id=work.job_id)
     pair.collides, pair.verified = collides, verified

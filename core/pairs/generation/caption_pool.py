@@ -9,11 +9,13 @@ from multimon_core.compute.vectors import Vectors
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.pairs.corpora import corpus_sample
-from multimon_core.pairs.domain import avoided, on_domain, pair_vectors, topic_vectors
+from multimon_core.pairs.domain import Subdomain, avoided, pair_vectors, topic_vectors
+from multimon_core.pairs.generation.composing import compose, keeps_parts
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.queries import given_pairs
 from multimon_core.pairs.scoring import ON_DOMAIN
 from multimon_core.pairs.steering import Steering
+from multimon_core.pairs.steering_parts import SteeringPart
 from multimon_core.progress import Renamed
 from multimon_core.text.words import words
 
@@ -22,9 +24,17 @@ _MOST_CAPTIONS_ON_GPU = 600_000
 _MOST_WORDS = 60
 _MOST_KEPT = 200
 _MOST_GIVEN = 5000
+# With fewer on-domain captions than this, a few hundred pairs would repeat them or leave the subdomain.
+_ENOUGH_CAPTIONS = 100
+_MOST_COMPOSED, _MOST_TRIED = 400, 4000
+# In cosine: what holding all parts adds to a caption's appeal, and what being composed takes from it.
+_PARTS_WEIGHT = 0.1
+_COMPOSED_COST = 0.05
 
 
 class CaptionPool:
+    """`texts` is the `corpus`, followed by the captions that were composed for the present steering."""
+
     def __init__(self, work: Work) -> None:
         self._work = work
         most = _MOST_CAPTIONS.get(work.models.device().type, _MOST_CAPTIONS_ON_GPU)
@@ -33,43 +43,48 @@ class CaptionPool:
             *corpus_sample(work.session, most, work.settings.seed),
             *(text for pair in given for text in pair.texts),
         ]
-        self.texts = [text for text in dict.fromkeys(texts) if len(text.split()) <= _MOST_WORDS]
-        self._holding: defaultdict[str, list[int]] = defaultdict(list)
-        for position, text in enumerate(self.texts):
-            for word in {word.text for word in words(text)}:
-                self._holding[word].append(position)
-        self._vectors: Vectors | None = None
+        self.corpus = [text for text in dict.fromkeys(texts) if len(text.split()) <= _MOST_WORDS]
+        self._corpus_index = _index(self.corpus, 0)
+        self._corpus_vectors: Vectors | None = None
         self._steered: tuple[str, str] | None = None
+        self._reset()
+
+    def _reset(self) -> None:
+        self.subdomain: Subdomain | None = None
+        self.texts = self.corpus
+        self.composed: frozenset[str] = frozenset()
+        self._composed_index: dict[str, list[int]] = {}
+        self._vectors: Vectors | None = None
         self.allowed = np.ones(len(self.texts), dtype=bool)
         self.on_domain = np.ones(len(self.texts), dtype=bool)
         self._nearness = np.zeros(len(self.texts))
         # Cosines: how much each caption is wanted.
-        self.appeal = np.zeros(len(self.texts))
+        self.appeal = self._nearness
 
     def steer(self, steering: Steering, kept: Sequence[Pair]) -> None:
-        if not self.texts:
-            return
         if self._steered != (steering.text, steering.avoid):
+            self._reset()
+            if steering.text:
+                self.subdomain = Subdomain(self._work, steering.text)
+            if self.corpus and steering.avoided:
+                self.allowed = ~avoided(self._work, self.corpus, self._topics(), steering.avoided)
+            if self.corpus and self.subdomain:
+                self._rank(self.subdomain, steering)
             self._steered = steering.text, steering.avoid
-            self._nearness = (
-                self._topics() @ topic_vectors(self._work, [steering.text])[0]
-                if steering.text
-                else np.zeros(len(self.texts))
-            )
-            self.on_domain = on_domain(self._nearness) >= (ON_DOMAIN if steering.text else 0)
-            self.allowed = np.ones(len(self.texts), dtype=bool)
-            if steering.avoided:
-                self.allowed = ~avoided(self._work, self.texts, self._topics(), steering.avoided)
         self.appeal = self._nearness
-        if kept and steering.stray < 1:
+        if self.corpus and kept and steering.stray < 1:
             likeness = self._topics() @ pair_vectors(self._work, [pair.texts for pair in kept[:_MOST_KEPT]]).T
             self.appeal = self._nearness + (1 - steering.stray) ** 2 * likeness.max(axis=1)
 
     def holding(self, phrase: str) -> np.ndarray:
         """The allowed captions that have every word of the phrase."""
-        postings = sorted((self._holding.get(word.text, []) for word in words(phrase)), key=len)
+        postings = sorted((self._postings(word.text) for word in words(phrase)), key=len)
         positions = np.array(sorted(set(postings[0]).intersection(*postings[1:])) if postings else [], dtype=np.int64)
         return positions[self.allowed[positions]]
+
+    def keeps_steering(self, caption: str, edited: str) -> bool:
+        """Whether an edit leaves the steered parts of a caption alone."""
+        return not self.subdomain or keeps_parts(self.subdomain.parts, caption, edited)
 
     def shuffled(self, positions: np.ndarray, stray: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """The positions, most wanted first with some luck mixed in, and their lucky appeal."""
@@ -82,9 +97,69 @@ class CaptionPool:
         positions, _ = self.shuffled(np.flatnonzero(self.allowed & self.on_domain), 1 + stray, rng)
         return [self.texts[position] for position in positions[:count]]
 
+    def _postings(self, word: str) -> list[int]:
+        return self._corpus_index.get(word, []) + self._composed_index.get(word, [])
+
+    def _rank(self, subdomain: Subdomain, steering: Steering) -> None:
+        target = topic_vectors(self._work, [steering.text])[0]
+        scores = subdomain.part_scores(self.corpus, self._topics())
+        held = scores >= ON_DOMAIN
+        self.on_domain = held.all(axis=1)
+        self._nearness = self._topics() @ target + _PARTS_WEIGHT * scores.mean(axis=1)
+        if np.sum(self.on_domain & self.allowed) < _ENOUGH_CAPTIONS:
+            self._add_composed(self._compose(subdomain.parts, held), steering.avoided, target)
+            self._work.progress.note(_shortage(steering.text, subdomain.parts, held, len(self.composed)))
+
+    def _compose(self, parts: Sequence[SteeringPart], held: np.ndarray) -> list[str]:
+        """From the nearest captions that lack nothing but settings."""
+        can_be_added = np.array([bool(part.settings) for part in parts])
+        sources = np.flatnonzero((held | can_be_added).all(axis=1) & ~self.on_domain & self.allowed)
+        composed: dict[str, None] = {}
+        known = set(self.corpus)
+        for position in sources[np.argsort(-self._nearness[sources], kind="stable")][:_MOST_TRIED]:
+            missing = [part for part, has in zip(parts, held[position], strict=True) if not has]
+            if (text := compose(self.corpus[position], missing, len(composed))) and text not in known:
+                composed[text] = None
+            if len(composed) == _MOST_COMPOSED:
+                break
+        return list(composed)
+
+    def _add_composed(self, texts: list[str], unwanted: Sequence[str], target: Vectors) -> None:
+        if not texts:
+            return
+        vectors = topic_vectors(self._work, texts)
+        wanted = np.flatnonzero(~avoided(self._work, texts, vectors, unwanted))
+        texts, vectors = [texts[position] for position in wanted], vectors[wanted]
+        self._vectors = np.concatenate([self._topics(), vectors])
+        self.texts, self.composed = self.corpus + texts, frozenset(texts)
+        self._composed_index = _index(texts, len(self.corpus))
+        self.allowed = np.concatenate([self.allowed, np.ones(len(texts), dtype=bool)])
+        self.on_domain = np.concatenate([self.on_domain, np.ones(len(texts), dtype=bool)])
+        self._nearness = np.concatenate([self._nearness, vectors @ target + _PARTS_WEIGHT - _COMPOSED_COST])
+
     def _topics(self) -> Vectors:
-        if self._vectors is None:
-            self._vectors = embed(
-                self._work.models.reference(), self.texts, Renamed(self._work.progress, "reading topics")
-            )
-        return self._vectors
+        """A vector for each of `texts`."""
+        if self._corpus_vectors is None:
+            progress = Renamed(self._work.progress, "reading topics")
+            self._corpus_vectors = embed(self._work.models.reference(), self.corpus, progress)
+        return self._corpus_vectors if self._vectors is None else self._vectors
+
+
+def _index(texts: Sequence[str], first: int) -> dict[str, list[int]]:
+    """The positions of the texts that have each word, counted from `first`."""
+    index = defaultdict(list)
+    for position, text in enumerate(texts, first):
+        for word in {word.text for word in words(text)}:
+            index[word].append(position)
+    return dict(index)
+
+
+def _shortage(steer: str, parts: Sequence[SteeringPart], held: np.ndarray, composed: int) -> str:
+    message = f"Captions about “{steer}”: {held.all(axis=1).sum():,} of {len(held):,}"
+    if len(parts) > 1:
+        counts = ", ".join(f"“{part}” in {count:,}" for part, count in zip(parts, held.sum(axis=0), strict=True))
+        message += f" ({counts})"
+    if not composed:
+        return f"{message}. Pairs from other captions count as off-domain."
+    added = " and ".join(f"“{part}”" for part in parts if part.settings)
+    return f"{message}. Composed {composed:,} more by adding {added}; their pairs are flagged as composed."

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import Kind, standing_category
-from multimon_core.pairs.domain import avoided, pairs_on_domain, topic_vectors
+from multimon_core.pairs.domain import avoided, topic_vectors
+from multimon_core.pairs.generation.caption_pool import CaptionPool
 from multimon_core.pairs.generation.judging import judge
 from multimon_core.pairs.generation.writer import Draft
-from multimon_core.pairs.pair import Pair, Source, Texts
+from multimon_core.pairs.pair import Flag, Pair, Source, Texts
 from multimon_core.pairs.queries import family_of
 from multimon_core.pairs.scoring import priority, score_texts
 from multimon_core.pairs.steering import Steering
@@ -31,14 +32,18 @@ def wanted_drafts(work: Work, drafts: list[Draft], steering: Steering) -> list[D
     return [draft for draft, skip in zip(drafts, unwanted[0::2] | unwanted[1::2], strict=True) if not skip]
 
 
-def score_drafts(work: Work, drafts: list[Draft], source: Source, steer: str, judged: bool) -> list[Pair]:
+def score_drafts(work: Work, drafts: list[Draft], source: Source, pool: CaptionPool, judged: bool) -> list[Pair]:
     if not drafts:
         return []
     texts = [draft.texts for draft in drafts]
     pairs = score_texts(work, texts)
-    nearness: Sequence[float | None] = pairs_on_domain(work, texts, steer) if steer else [None] * len(texts)
+    subdomain = pool.subdomain
+    steer = subdomain.text if subdomain else None
+    nearness: Sequence[float | None] = subdomain.pair_scores(texts) if subdomain else [None] * len(texts)
     for pair, draft, on_domain in zip(pairs, drafts, nearness, strict=True):
-        pair.source, pair.steer, pair.on_domain = source, steer or None, on_domain
+        pair.source, pair.steer, pair.on_domain = source, steer, on_domain
+        if not pool.composed.isdisjoint(pair.texts):
+            pair.flags += (Flag.COMPOSED.value,)
         pair.finding_id, pair.edit = draft.category_id, str(draft.edit) if draft.edit else None
     if judged and steer:
         judge(work, [pair for pair in pairs if pair.is_failure], steer)
@@ -47,10 +52,10 @@ def score_drafts(work: Work, drafts: list[Draft], source: Source, steer: str, ju
     return pairs
 
 
-def controls_for(work: Work, pairs: list[Pair], steer: str, rng: random.Random) -> list[Pair]:
+def controls_for(work: Work, pairs: list[Pair], pool: CaptionPool, rng: random.Random) -> list[Pair]:
     """From these pairs' own captions, so that they are as long and on the same topic."""
     texts = [(pair.text_a, control) for pair in pairs if (control := control_for(pair.text_a, rng))]
     control_id = standing_category(work.session, Kind.CONTROL)
     return score_drafts(
-        work, [Draft(pair, control_id) for pair in texts if is_new(work, pair)], Source.EDITS, steer, False
+        work, [Draft(pair, control_id) for pair in texts if is_new(work, pair)], Source.EDITS, pool, False
     )

@@ -26,6 +26,7 @@ from multimon_core.pairs.generation.deadline import Deadline, TimeUp
 from multimon_core.pairs.generation.drafts import controls_for, score_drafts, wanted_drafts
 from multimon_core.pairs.generation.edit_writer import EditWriter
 from multimon_core.pairs.generation.llm_writer import ModelWriter
+from multimon_core.pairs.generation.sense import Sense
 from multimon_core.pairs.generation.writer import Batch, Checkpoint, Examples, Writer
 from multimon_core.pairs.jobs import GenerateArgs
 from multimon_core.pairs.key_edits import fill_key_edits
@@ -38,7 +39,7 @@ from multimon_core.pairs.severity import fill_severities
 from multimon_core.pairs.steering import BatchOutcome, Steering, remember_text, save_batch
 
 # By `--source`. Edits go first, since they answer at once.
-_WRITERS: dict[str, tuple[Callable[[Work, CaptionPool, Checkpoint], Writer], ...]] = {
+_WRITERS: dict[str, tuple[Callable[[Work, CaptionPool, Sense, Checkpoint], Writer], ...]] = {
     "both": (EditWriter, ModelWriter),
     "edits": (EditWriter,),
     "llm": (ModelWriter,),
@@ -95,7 +96,8 @@ class _Generation:
         self._work.replies.max_tokens = args.max_tokens
         self._state = Checkpoint(**work.checkpoint("generate") or {})
         self._pool = CaptionPool(self._work)
-        self._writers = [writer(self._work, self._pool, self._state) for writer in _WRITERS[args.source]]
+        sense = Sense(self._pool.texts)
+        self._writers = [writer(self._work, self._pool, sense, self._state) for writer in _WRITERS[args.source]]
 
     @property
     def _tried(self) -> int:
@@ -149,9 +151,9 @@ class _Generation:
         started = time.monotonic()
         with self._deadline.within(args.max_seconds - state.seconds if args.max_seconds else math.inf):
             drafts = wanted_drafts(work, writer.write(batch), batch.steering)[:size]
-            pairs = score_drafts(work, drafts, writer.source, steer, bool(args.judged))
+            pairs = score_drafts(work, drafts, writer.source, self._pool, bool(args.judged))
             due = min(_MOST_CONTROLS, _FEWEST_CONTROLS + self._tried // 10) - state.controls
-            controls = controls_for(work, pairs[: max(due, 0)], steer, batch.rng)
+            controls = controls_for(work, pairs[: max(due, 0)], self._pool, batch.rng)
 
         for one in self._writers:
             one.settle([pair.texts for pair in pairs])

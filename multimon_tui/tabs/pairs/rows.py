@@ -15,6 +15,7 @@ _OLD, _NEW = "bold yellow", "bold cyan"
 _FLAG_WORDS: dict[str, str] = {
     Flag.SAME_TOKENS: "the tokenizer gives both the same tokens",
     Flag.TRUNCATED: "truncated: the encoder reads only a part",
+    Flag.COMPOSED: "composed: the setting was added to a caption",
 }
 _SIDE_BY_SIDE_WIDTH = 110
 _ROOM_AFTER_A_CHANGE = 8
@@ -67,7 +68,14 @@ def pair_row(pair: Pair, width: int) -> Text:
     line = Text.assemble(
         label_mark(KEEP_MARKS, pair.label, pair.guess),
         (f"{figure} ", "" if pair.is_failure else "dim"),
-        tags({"·": not pair.is_failure, "!": pair.flags, "*": pair.note, f"+{pair.folded}": has_twins}),
+        tags(
+            {
+                "·": not pair.is_failure,
+                "!": set(pair.flags) - {Flag.COMPOSED},
+                "*": pair.note,
+                f"+{pair.folded}": has_twins,
+            }
+        ),
     )
     room = width - line.cell_len
     if pair.source == Source.IMAGES:
