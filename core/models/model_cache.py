@@ -97,6 +97,15 @@ class Models:
     def language_model(self) -> LanguageModel:
         return self._open("llm", Kind.LANGUAGE_MODEL, self.language_model_name())
 
+    def language_model_is_strong(self) -> bool:
+        """A local model's weights are not loaded to find out."""
+        name = self.language_model_name()
+        if name.provider != Provider.LOCAL:
+            return self.language_model().strong
+        from multimon_core.models.language.local import is_strong
+
+        return is_strong(name)
+
     def language_model_name(self) -> ModelName:
         """With `local` alone resolved to the model that suits the device."""
         if self.settings.llm != "local":

@@ -1,44 +1,86 @@
 """Which of the changes between two texts is the one that changes the meaning."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from multimon_core.jobs.work import Work
+from multimon_core.pairs.kinds import KnownKind, kind_of
 from multimon_core.pairs.pair import Pair, Texts
 from multimon_core.pairs.queries import save_edits
 from multimon_core.pairs.scoring import Checker, similarities
 from multimon_core.progress import Progress
+from multimon_core.text.differences import known_differences
 from multimon_core.text.edits import Edit, candidate_edits
 
 _LEAST_CONTRADICTION = 0.3
 _COST_OF_A_WORD = 0.06
+_WORTH_OF_A_KIND = 0.3
 # Below this cosine two words were merely lined up by the comparison, as in "woman → baseball".
 _LEAST_LIKENESS = 0.33
 _STEP = 64
 
 
+class Option(NamedTuple):
+    edit: Edit
+    # The first text with this change alone.
+    edited: str
+    # Whether the edit is known to change the meaning, whatever the models say.
+    certain: bool
+
+
+def options_for(texts: Texts) -> list[Option]:
+    """What may be the key edit, with no model asked. Known contrasts shut out all else, and count once for each kind."""
+    candidates = candidate_edits(*texts)
+    whole = [Option(edit, edited, True) for edit, edited in candidates if edited.lower() == texts[1].lower()]
+    if whole and whole[0].edit.swap:
+        return whole
+    known = known_differences(*texts)
+    by_kind: dict[KnownKind, Option] = {}
+    surest = min((difference.fit for difference in known), default=None)
+    for edit, edited, fit in known:
+        if fit == surest and (kind := kind_of(edit)):
+            by_kind.setdefault(kind, Option(edit, edited, True))
+    if by_kind:
+        return list(by_kind.values())
+    if whole and (len(candidates) == 1 or kind_of(whole[0].edit)):
+        return whole[:1]
+    return [Option(edit, edited, False) for edit, edited in candidates]
+
+
 def key_edits(work: Work, pairs: Sequence[Texts]) -> list[Edit | None]:
-    """The verifier tries each change on its own. Of those that contradict, short ones between like words win."""
+    """Where several changes are possible, the verifier tries each on its own.
+
+    Of those that contradict, short ones between like words win.
+    """
     chosen: list[Edit | None] = [None] * len(pairs)
-    options = []
+    doubtful: list[tuple[int, Option]] = []
     for position, texts in enumerate(pairs):
-        candidates = candidate_edits(*texts)
-        if len(candidates) == 1 and candidates[0][1].lower() == texts[1].lower():
-            chosen[position] = candidates[0][0]
+        options = options_for(texts)
+        if len(options) == 1 and options[0].certain:
+            chosen[position] = options[0].edit
         else:
-            options += [(position, edit, edited) for edit, edited in candidates]
-    if not options:
+            doubtful += [(position, option) for option in options]
+    if not doubtful:
         return chosen
-    likeness = similarities(
-        work.models.reference(), [(edit.before, edit.after) for _, edit, _ in options], work.background
-    )
-    plausible = [(*option, alike) for option, alike in zip(options, likeness, strict=True) if alike >= _LEAST_LIKENESS]
-    scores = Checker(work).contradiction([(pairs[position][0], edited) for position, _, edited, _ in plausible])
+    phrases = [(option.edit.before, option.edit.after) for _, option in doubtful]
+    likeness = similarities(work.models.reference(), phrases, work.background)
+    plausible = [
+        (position, option, alike)
+        for (position, option), alike in zip(doubtful, likeness, strict=True)
+        if option.certain or alike >= _LEAST_LIKENESS
+    ]
+    scores = Checker(work).contradiction([(pairs[position][0], option.edited) for position, option, _ in plausible])
     best = [-1.0] * len(pairs)
-    for (position, edit, _, alike), contradiction in zip(plausible, scores, strict=True):
-        merit = contradiction + alike / 2 - _COST_OF_A_WORD * len(f"{edit.before} {edit.after}".split())
-        if contradiction > _LEAST_CONTRADICTION and merit > best[position]:
-            best[position], chosen[position] = merit, edit
+    for (position, option, alike), contradiction in zip(plausible, scores, strict=True):
+        merit = _merit(option.edit, contradiction, alike)
+        if (option.certain or contradiction > _LEAST_CONTRADICTION) and merit > best[position]:
+            best[position], chosen[position] = merit, option.edit
     return chosen
+
+
+def _merit(edit: Edit, contradiction: float, likeness: float) -> float:
+    merit = contradiction + likeness / 2 - _COST_OF_A_WORD * len(f"{edit.before} {edit.after}".split())
+    return merit + _WORTH_OF_A_KIND if kind_of(edit) else merit
 
 
 def fill_key_edits(work: Work, pairs: Sequence[Pair], progress: Progress) -> None:

@@ -4,24 +4,20 @@ The bundled lists are asked first, and WordNet for what they lack.
 """
 
 import re
-from enum import IntEnum, auto
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 from multimon_core.text.contrasts import KnownKind, kind_called, kinds_by_alias, kinds_by_sense, listings, shared_sets
 from multimon_core.text.edits import Edit
-from multimon_core.text.lexicon import Part, Sense, parts_of_speech
+from multimon_core.text.lexicon import Form, Part, Sense, base_form, parts_of_speech
 from multimon_core.text.relations import can_mean_the_same, shared_ancestries, shared_parts
-from multimon_core.text.words import FILLERS, stem, words
+from multimon_core.text.words import FILLERS, is_negator, stem, words
 
-__all__ = ["Contrast", "Evidence", "KnownKind", "alternatives", "contrast_of", "is_negator", "kind_name_of", "kind_of"]
-
-_NEGATORS = frozenset({"no", "not", "never", "without", "none", "neither", "nor", "nothing", "nobody", "cannot"})
 # What a negation brings along or replaces: "does not go", "with no hat", "some cars" against "no cars".
 _WITH_NEGATION = frozenset({"do", "does", "did", "can", "will", "with", "any", "some", "longer", "yet", "and", "or"})
 _ATTRIBUTES = frozenset({"colour", "size", "material", "shape", "pattern", "number", "temperature", "state"})
 # "From the left to the right" and its reverse differ in the side, though two words trade places.
 _UNCHANGED_BY_A_SWAP = frozenset({"side", "direction", "position"})
+_LIGHT_VERBS = frozenset({"be", "have", "do", "make", "get", "take", "let", "go", "come", "try", "want", "seem"})
 _NUMERAL = re.compile(r"-?\d+([.,]\d+)*")
 # In WordNet's senses below it. A kind is named as broadly as `musical instrument`, and never as broadly as `device`.
 _USUAL_BREADTH, _MOST_BREADTH = 400, 1100
@@ -38,46 +34,23 @@ _PADDING = frozenset(
 _MOST_ALTERNATIVES = 8
 
 
-class Evidence(IntEnum):
-    """How surely two phrases contrast, the surest first."""
-
-    LISTED = auto()
-    WORDNET = auto()
-    # They are two verbs, and no more is known.
-    VERBS = auto()
-
-
-class Contrast(NamedTuple):
-    kind: KnownKind
-    evidence: Evidence
-
-
-def kind_of(edit: Edit) -> KnownKind | None:
-    contrast = contrast_of(edit)
-    return contrast.kind if contrast else None
-
-
 @lru_cache(50_000)
-def contrast_of(edit: Edit) -> Contrast | None:
+def kind_of(edit: Edit) -> KnownKind | None:
     """The same in both directions."""
     edit = edit.undirected()
     if edit.swap:
-        return Contrast(_kind_of_swap(edit), Evidence.LISTED)
-    before, after = ([word.text for word in words(phrase)] for phrase in (edit.before, edit.after))
+        return _kind_of_swap(edit)
     if kind := _listed(edit.before, edit.after):
-        return Contrast(kind, Evidence.LISTED)
+        return kind
+    before, after = ([word.text for word in words(phrase)] for phrase in (edit.before, edit.after))
     if _negates(before, after) or _negates(after, before):
-        return Contrast(kind_called("negation"), Evidence.LISTED)
+        return kind_called("negation")
     first, second = _own_words(before, after), _own_words(after, before)
     if kind := _listed(first, second):
-        return Contrast(kind, Evidence.LISTED)
+        return kind
     if not first or not second or shared_sets(first, second) or can_mean_the_same(first, second):
         return None
     return _from_wordnet(first, second)
-
-
-def is_negator(word: str) -> bool:
-    return word in _NEGATORS or word.endswith(("n't", "n’t"))
 
 
 def _negates(denied: list[str], said: list[str]) -> bool:
@@ -88,6 +61,9 @@ def _negates(denied: list[str], said: list[str]) -> bool:
         {stem(word) for word in phrase if not is_negator(word) and word not in FILLERS | _WITH_NEGATION}
         for phrase in (denied, said)
     )
+    if not rest and other:
+        # Against a lone `no` only an amount can stand.
+        return any(listing.within.kind.name in ("quantity", "number") for listing in listings(" ".join(said)))
     return rest <= other and len(other - rest) <= 1
 
 
@@ -112,21 +88,35 @@ def _kind_of_swap(edit: Edit) -> KnownKind:
     return kind_called("swapped roles")
 
 
-def _from_wordnet(first: str, second: str) -> Contrast | None:
+def _from_wordnet(first: str, second: str) -> KnownKind | None:
+    are_verbs = shared_parts(first, second)[:1] == [Part.VERB] and _is_action(first) and _is_action(second)
+    if are_verbs and all(word.endswith("ing") for word in (first, second)):
+        return kind_called("action")
     for shared in shared_ancestries(first, second):
         if name := next((kinds_by_sense()[sense.name] for sense in shared if sense.name in kinds_by_sense()), None):
-            return Contrast(kind_called(name), Evidence.WORDNET)
+            return kind_called(name)
         if name := _useful_name(shared):
-            return Contrast(KnownKind(name, f"The texts differ in the {name}."), Evidence.WORDNET)
-    if shared_parts(first, second)[:1] == [Part.VERB]:
-        return Contrast(kind_called("action"), Evidence.VERBS)
-    return None
+            if name in kinds_by_alias():
+                return kind_called(kinds_by_alias()[name])
+            return KnownKind(name, f"The texts differ in the {name}.")
+    return kind_called("action") if are_verbs else None
+
+
+def _is_action(word: str) -> bool:
+    """Not `has` or `makes`, which say little alone, nor `left` or `clear`, which are listed as something else."""
+    if base_form(word, Part.VERB) in _LIGHT_VERBS:
+        return False
+    return word.endswith(("ing", "s")) or all(listing.within.part == Part.VERB for listing in listings(word))
+
+
+def _is_telling(sense: Sense) -> bool:
+    return bool(sense.noun_class and sense.name) and sense.breadth <= _MOST_BREADTH and sense.name not in _VAGUE
 
 
 def _useful_name(shared: list[Sense]) -> str | None:
     """A noun for both words, broad enough that `guitar/violin` and `flute/drum` get the same."""
     nouns = [sense for sense in shared if sense.noun_class]
-    if not nouns or nouns[0].breadth > _MOST_BREADTH or nouns[0].name in _VAGUE:
+    if not nouns or not _is_telling(nouns[0]):
         return None
     name = nouns[0].name
     # An adjective's attribute, such as `texture`, is the name already.
@@ -138,16 +128,28 @@ def _useful_name(shared: list[Sense]) -> str | None:
     return name
 
 
+def nouns_above(edit: Edit) -> list[str]:
+    """What both of its words are sorts of, or describe, in any of their likely senses."""
+    ancestries = shared_ancestries(edit.before, edit.after)
+    return list(dict.fromkeys(sense.name for shared in ancestries for sense in shared if _is_telling(sense)))
+
+
+def is_bundled(kind: KnownKind) -> bool:
+    """Whether it is one of the listed kinds, and not one that only WordNet names."""
+    return kind.name in kinds_by_alias()
+
+
 def alternatives(phrase: str) -> list[tuple[KnownKind, str]]:
     """What could stand in the phrase's place and call for another picture, inflected alike.
 
     A phrase with several senses gets those of each: the caller has the sentence, and must choose.
     """
     found: dict[str, KnownKind] = {}
-    for listing in listings(phrase):
-        if listing.within.interchangeable:
-            for rival in listing.rivals():
-                found.setdefault(rival, listing.within.kind)
+    places = [listing for listing in listings(phrase) if listing.within.interchangeable]
+    # What is listed as it stands is not taken for a form of another word: `left` is no past of `leave`.
+    for listing in [listing for listing in places if listing.form == Form.BASE] or places:
+        for rival in listing.rivals():
+            found.setdefault(rival, listing.within.kind)
     return [(kind, rival) for rival, kind in found.items()][:_MOST_ALTERNATIVES]
 
 

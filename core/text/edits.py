@@ -76,8 +76,7 @@ def candidate_edits(text_a: str, text_b: str) -> list[tuple[Edit, str]]:
         first, second = words(text_a), words(text_b)
         first_stems, second_stems = [word.text for word in first], [word.text for word in second]
     elif sorted(first_stems) == sorted(second_stems):
-        moved = [word.text for word, own, other in zip(first, first_stems, second_stems, strict=True) if own != other]
-        return [(Edit(moved[0], moved[-1], swap=True), text_b)]
+        return [(_swap(first, second), text_b)]
 
     candidates: dict[Edit, str] = {}
     for old_run, new_run in differing_runs(first_stems, second_stems):
@@ -93,6 +92,17 @@ def candidate_edits(text_a: str, text_b: str) -> list[tuple[Edit, str]]:
                 edit = Edit(_phrase(text_a, old), _phrase(text_b, new))
                 candidates.setdefault(edit, replace_span(text_a, old[0].start, old[-1].end, edit.after))
     return list(candidates.items())[:_MAX_CANDIDATES]
+
+
+def _swap(first: list[Word], second: list[Word]) -> Edit:
+    """Of two phrases that trade places, such as `red truck` and `blue car`, the last words stand for them."""
+    moved = [
+        (own.text, other.text) for own, other in zip(first, second, strict=True) if stem(own.text) != stem(other.text)
+    ]
+    mirrored = [(own, other) for own, other in moved if (other, own) in moved]
+    if mirrored:
+        return Edit(*mirrored[len(mirrored) // 2 - 1], swap=True)
+    return Edit(moved[0][0], moved[-1][0], swap=True)
 
 
 def _phrase(text: str, run: list[Word]) -> str:

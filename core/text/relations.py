@@ -1,19 +1,21 @@
 """How two words are related in WordNet: as synonyms, as opposites, or as two sorts of one thing."""
 
-from collections.abc import Iterator
 from itertools import product
 
-from multimon_core.text.lexicon import Part, Sense, ancestry, antonyms, base_form, parts_of_speech, senses
+from multimon_core.text.lexicon import NounClass, Part, Sense, ancestry, antonyms, base_form, parts_of_speech, senses
 
-# A rarer sense is more often a coincidence than what was meant: a `dog` is also a person, and a `cat` too.
-_SENSES_TRIED = 2
+# Captions are about what can be seen, so a noun's rarer senses count only in these classes.
+_VISIBLE = (NounClass.ARTIFACT, NounClass.PLANT, NounClass.FOOD, NounClass.ANIMAL, NounClass.SUBSTANCE)
+# How far down their lists of senses two words may go, together. Further down, what they share is a coincidence.
+_MOST_RARITY = 2
+_SURE_READINGS = 3
 # A part of speech is ruled out where the word's commonest is this many times commoner.
 _RARE = 8
 
 
 def likely_parts(word: str) -> list[Part]:
     counts = parts_of_speech(word)
-    return [part for part, count in counts.items() if count * _RARE >= max(counts.values())]
+    return [part for part, count in counts.items() if (count + 1) * _RARE >= max(counts.values())]
 
 
 def shared_parts(first: str, second: str) -> list[Part]:
@@ -23,10 +25,16 @@ def shared_parts(first: str, second: str) -> list[Part]:
     return sorted(shared, key=lambda part: (-counts[part] * other_counts[part], part))
 
 
-def _sense_pairs(first: str, second: str, part: Part) -> Iterator[tuple[Sense, Sense]]:
-    """The commonest first. One of the two is always its word's first sense."""
-    own, others = senses(first, part)[:_SENSES_TRIED], senses(second, part)[:_SENSES_TRIED]
-    return ((one, other) for one, other in product(own, others) if one == own[0] or other == others[0])
+def _likely_senses(word: str, part: Part) -> list[Sense]:
+    first, *rarer = senses(word, part)
+    return [first, *(sense for sense in rarer if part != Part.NOUN or sense.noun_class in _VISIBLE)]
+
+
+def _sense_pairs(first: str, second: str, part: Part) -> list[tuple[Sense, Sense]]:
+    """The commonest first."""
+    own, others = _likely_senses(first, part), _likely_senses(second, part)
+    places = sorted(product(range(len(own)), range(len(others))), key=sum)
+    return [(own[one], others[other]) for one, other in places if one + other <= _MOST_RARITY]
 
 
 def are_opposites(first: str, second: str) -> bool:
@@ -45,7 +53,7 @@ def can_mean_the_same(first: str, second: str) -> bool:
     return any(
         one in ancestry(other) or other in ancestry(one)
         for part in shared_parts(first, second)
-        for one, other in _sense_pairs(first, second, part)
+        for one, other in _sense_pairs(first, second, part)[:_SURE_READINGS]
     )
 
 

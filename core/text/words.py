@@ -14,6 +14,7 @@ _WORD = re.compile(
 )
 # Words that captions add and drop without changing the picture.
 FILLERS = frozenset({"a", "an", "the", "is", "are", "there", "its", "his", "her", "their"})
+_NEGATORS = frozenset({"no", "not", "never", "without", "none", "neither", "nor", "nothing", "nobody", "cannot"})
 _UNCOUNTED = frozenset(
     "snow rain fog smoke steam water grass sand food fruit bread broccoli graffiti traffic night white blur".split()  # noqa: SIM905
 )
@@ -34,6 +35,10 @@ def words(text: str) -> list[Word]:
 
 def content_words(text: str) -> list[Word]:
     return [word for word in words(text) if word.text not in FILLERS]
+
+
+def is_negator(word: str) -> bool:
+    return word in _NEGATORS or word.endswith(("n't", "n’t"))
 
 
 def stem(word: str) -> str:

@@ -5,10 +5,18 @@ from collections.abc import Sequence
 from multimon_core.jobs.replies import OverBudget
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import Category, Kind, NewCategory, list_categories, regroup
-from multimon_core.pairs.categorizing.grouping import Group, defining_edits, edit_of, group_by_edits, nearest_kinds
-from multimon_core.pairs.categorizing.naming import name_by_edits, name_by_model
+from multimon_core.pairs.categorizing.grouping import (
+    Group,
+    defining_edits,
+    edit_of,
+    group_by_edits,
+    main_kind,
+    nearest_kinds,
+)
+from multimon_core.pairs.categorizing.naming import name_groups
 from multimon_core.pairs.categorizing.proposing import propose_groups
 from multimon_core.pairs.key_edits import fill_key_edits
+from multimon_core.pairs.kinds import kind_name_of
 from multimon_core.pairs.pair import Flag, Pair, Source
 from multimon_core.pairs.queries import pairs_to_sort
 from multimon_core.store.cases import Label
@@ -21,9 +29,8 @@ def sort_into_categories(work: Work, with_model: bool, only_other: bool = False)
 
     With `only_other` every category stays, and new ones are sought among the pairs that are in none.
     """
-    if with_model:
-        work.progress.update("loading the language model")
-        work.models.language_model()
+    # Asked first, so that a wrong name for the model fails before any work is done.
+    proposes = with_model and work.models.language_model_is_strong()
     findings = [finding for finding in list_categories(work.session) if finding.kind == Kind.FOUND]
     pairs = pairs_to_sort(work.session)
     fill_key_edits(work, pairs, work.progress)
@@ -42,11 +49,15 @@ def sort_into_categories(work: Work, with_model: bool, only_other: bool = False)
         pair for pair in free if (pair.is_failure or pair.source == Source.SCRAPED) and pair.label != Label.REJECT
     ]
     least = _LATE_GROUP_SIZE if only_other else 1
+    standing_groups = list(settled.values())
     try:
-        groups = _new_groups(work, telling, list(settled.values()), with_model, least)
+        groups = _proposed_groups(work, telling, standing_groups, least) if proposes else None
+        if groups is None:
+            groups = _groups_by_edits(work, telling, with_model, least)
     except OverBudget:
         work.progress.note("--max-tokens is too small to categorize with the language model, so edits name the groups.")
-        groups = _new_groups(work, telling, list(settled.values()), False, least)
+        groups = _groups_by_edits(work, telling, False, least)
+    groups = _merge_twins(groups, standing_groups)
     taken = {pair.id for group in (*groups, *settled.values()) for pair in group.pairs}
     rest = _place(work, [pair for pair in free if pair.id not in taken], groups)
 
@@ -81,22 +92,44 @@ def _place(work: Work, pairs: list[Pair], groups: Sequence[Group]) -> list[Pair]
     return [pair for pair, place in zip(pairs, places, strict=True) if place is None]
 
 
-def _new_groups(work: Work, pairs: list[Pair], settled: list[Group], with_model: bool, least: int) -> list[Group]:
+def _proposed_groups(work: Work, pairs: list[Pair], settled: list[Group], least: int) -> list[Group] | None:
     if len(pairs) < least:
         return []
-    if with_model and work.models.language_model().strong:
-        if (proposed := propose_groups(work, pairs, settled)) is not None:
-            return [group for group in proposed if len(group.pairs) >= least]
-        work.progress.note("The language model proposed no usable categories, so pairs are grouped by their edits.")
+    work.progress.update("loading the language model")
+    if (proposed := propose_groups(work, pairs, settled)) is not None:
+        return [group for group in proposed if len(group.pairs) >= least]
+    work.progress.note("The language model proposed no usable categories, so pairs are grouped by their edits.")
+    return None
+
+
+def _groups_by_edits(work: Work, pairs: list[Pair], with_model: bool, least: int) -> list[Group]:
     groups = [group for group in group_by_edits(work, pairs) if len(group.pairs) >= least]
-    name_by_edits(groups)
-    if with_model:
-        name_by_model(work, groups)
+    name_groups(work, [group for group in groups if not group.name], with_model)
     return groups
 
 
+def _merge_twins(groups: Sequence[Group], settled: Sequence[Group]) -> list[Group]:
+    """The groups that remain once each has joined a settled or larger one that is named for the same kind."""
+    remaining: list[Group] = []
+    for group in groups:
+        if twin := next((other for other in (*settled, *remaining) if _are_twins(group, other)), None):
+            twin.pairs += group.pairs
+            twin.edits += group.edits
+        else:
+            remaining.append(group)
+    return remaining
+
+
+def _are_twins(group: Group, other: Group) -> bool:
+    """An analyst may call left/right "Direction". Its edits then show that it is no twin of up/down."""
+    if kind_name_of(group.name) != kind_name_of(other.name):
+        return False
+    kind, other_kind = main_kind(group.edits), main_kind(other.edits)
+    return not (kind and other_kind) or kind == other_kind
+
+
 def _make_names_distinct(groups: Sequence[Group], reserved: Sequence[str]) -> None:
-    """A small model may call two groups "Location". Their edits then tell them apart."""
+    """Where a name is taken by a category of another kind, an edit tells the two apart."""
     taken = {name.casefold() for name in (*reserved, Kind.OTHER, Kind.CONTROL)}
     for number, group in enumerate(groups, 1):
         if group.name.casefold() in taken:

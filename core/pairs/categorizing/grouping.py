@@ -1,6 +1,6 @@
-"""Grouping pairs by their key edits: red/blue lies near green/yellow, and far from up/down."""
+"""Grouping pairs by their key edits: by the known kind of an edit, or else by the likeness of its words."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -10,12 +10,15 @@ from sklearn.cluster import AgglomerativeClustering
 from multimon_core.compute.vectors import Vectors, unit_rows
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.domain import pair_vectors
+from multimon_core.pairs.kinds import KnownKind, is_bundled, kind_of
 from multimon_core.pairs.pair import Pair, Source
 from multimon_core.store.cases import Label
 from multimon_core.text.edits import Edit
 
 MOST_GROUPS = 12
 _FEWEST_GROUPS = 5
+# From this many pairs on, a group needs one more to stand.
+_MANY_PAIRS = 60
 _MOST_EDITS = 3000
 # The mean cosine at which edits are of one kind.
 SAME_KIND = 0.58
@@ -34,6 +37,9 @@ class Group:
 
     def summary(self, most: int, slash: str = "/") -> str:
         return ", ".join(f"{edit.before}{slash}{edit.after}" for edit in self.edits[:most])
+
+    def describe(self, sentence: str) -> None:
+        self.description = f"{sentence} For example: {self.summary(4)}."
 
 
 def edit_of(pair: Pair) -> Edit | None:
@@ -62,36 +68,85 @@ def edit_vectors(work: Work, edits: Sequence[Edit]) -> Vectors:
     )
 
 
+def main_kind(edits: Sequence[Edit]) -> KnownKind | None:
+    """The kind of more than half of the edits."""
+    for kind, count in Counter(map(kind_of, edits)).most_common(1):
+        if 2 * count > len(edits):
+            return kind
+    return None
+
+
 def group_by_edits(work: Work, pairs: Sequence[Pair]) -> list[Group]:
-    """The largest groups, largest first, each with its commonest edits first. Stragglers are in none."""
-    edits = common_edits(pairs, _MOST_EDITS)
-    labels = [0] * len(edits)
-    if len(edits) > 1:
-        clustering = AgglomerativeClustering(None, metric="cosine", linkage="average", distance_threshold=1 - SAME_KIND)
-        labels = clustering.fit_predict(edit_vectors(work, edits)).tolist()
-    groups = {label: Group() for label in labels}
-    group_of = {edit: groups[label] for edit, label in zip(edits, labels, strict=True)}
-    for edit, group in group_of.items():
-        group.edits.append(edit)
+    """Largest first, each with its commonest edits first. Those of a known kind are named. Stragglers are in none."""
+    known: defaultdict[KnownKind, Group] = defaultdict(Group)
+    unknown = []
+    for edit in common_edits(pairs):
+        if (kind := kind_of(edit)) and is_bundled(kind):
+            known[kind].edits.append(edit)
+        else:
+            unknown.append(edit)
+    for kind, group in known.items():
+        group.name = kind.name
+        group.describe(kind.description)
+    discovered = _clusters(work, unknown[:_MOST_EDITS])
+    group_of = {edit: group for group in (*known.values(), *discovered) for edit in group.edits}
     for pair in pairs:
         if (key := edit_of(pair)) in group_of:
             group_of[key].pairs.append(pair)
-    ranked = sorted(groups.values(), key=lambda group: -len(group.pairs))[:MOST_GROUPS]
-    least = 3 if len(pairs) >= 60 else 2
-    return [group for rank, group in enumerate(ranked) if rank < _FEWEST_GROUPS or len(group.pairs) >= least]
+
+    # A known kind is no coincidence, so it needs one pair fewer than a cluster does.
+    least = 3 if len(pairs) >= _MANY_PAIRS else 2
+    groups = [group for group in known.values() if len(group.pairs) >= least - 1]
+    for group in by_size(discovered)[:MOST_GROUPS]:
+        if len(group.pairs) >= least or len(groups) < _FEWEST_GROUPS:
+            groups.append(group)
+    return by_size(groups)
+
+
+def by_size(groups: Sequence[Group]) -> list[Group]:
+    return sorted(groups, key=lambda group: -len(group.pairs))
+
+
+def _clusters(work: Work, edits: Sequence[Edit]) -> list[Group]:
+    """Edits that WordNet gives one name count as equal, however the reference encoder sees them."""
+    labels = [0] * len(edits)
+    if len(edits) > 1:
+        vectors = edit_vectors(work, edits)
+        distances = 1 - vectors @ vectors.T
+        names = np.array([kind.name if (kind := kind_of(edit)) else "" for edit in edits])
+        distances[(names[:, None] == names) & (names != "")] = 0
+        clustering = AgglomerativeClustering(
+            None, metric="precomputed", linkage="average", distance_threshold=1 - SAME_KIND
+        )
+        labels = clustering.fit_predict(distances.clip(min=0)).tolist()
+    groups: defaultdict[int, Group] = defaultdict(Group)
+    for edit, label in zip(edits, labels, strict=True):
+        groups[label].edits.append(edit)
+    return list(groups.values())
 
 
 def nearest_kinds(work: Work, kinds: Sequence[Sequence[Edit]], edits: Sequence[Edit | None]) -> list[int | None]:
-    """For each edit, the position of the kind that holds it or is like it, if any is."""
+    """For each edit, the position of the list that holds it, is mostly of its kind, or is like it, if any is."""
     holder: dict[Edit | None, int] = {
         edit: position for position, kind in reversed(list(enumerate(kinds))) for edit in kind
     }
+    main_kinds = {position: main_kind(kind) for position, kind in enumerate(kinds) if kind}
     unplaced = [edit for edit in dict.fromkeys(edits) if edit and edit not in holder]
-    known = [position for position, kind in enumerate(kinds) if kind]
-    if unplaced and known:
-        centres = np.stack([edit_vectors(work, kinds[position][:100]).mean(axis=0) for position in known])
-        likeness = edit_vectors(work, unplaced) @ centres.T
-        for edit, row in zip(unplaced, likeness, strict=True):
-            if row.max() >= SAME_KIND:
-                holder[edit] = known[row.argmax()]
+    if unplaced and main_kinds:
+        centres = np.stack([edit_vectors(work, kinds[position][:100]).mean(axis=0) for position in main_kinds])
+        for edit, row in zip(unplaced, edit_vectors(work, unplaced) @ centres.T, strict=True):
+            likeness = dict(zip(main_kinds, row.tolist(), strict=True))
+            if fitting := _fitting(kind_of(edit), main_kinds, likeness):
+                holder[edit] = max(fitting, key=likeness.__getitem__)
     return [holder.get(edit) for edit in edits]
+
+
+def _fitting(kind: KnownKind | None, main_kinds: dict[int, KnownKind | None], likeness: dict[int, float]) -> list[int]:
+    """Likeness never files an edit of one known kind under another: left/right is no number."""
+    if kind and (same := [position for position, main in main_kinds.items() if main == kind]):
+        return same
+    return [
+        position
+        for position, main in main_kinds.items()
+        if likeness[position] >= SAME_KIND and not (kind and main and is_bundled(kind) and is_bundled(main))
+    ]

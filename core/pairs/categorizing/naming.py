@@ -1,67 +1,68 @@
-"""Names for groups of edits: from a language model, one narrow question at a time, or from the edits themselves."""
+"""Plain nouns for groups of no known kind: from WordNet and the reference encoder, or chosen by a language model."""
 
-import random
 from collections import Counter
 from collections.abc import Sequence
 
+from multimon_core.data import PROPERTIES
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.categorizing.grouping import Group, edit_of
+from multimon_core.models.embedding_cache import embed
+from multimon_core.pairs.categorizing.grouping import Group, edit_vectors
 from multimon_core.pairs.curation import MAX_NAME
+from multimon_core.pairs.kinds import kind_of, nouns_above
 from multimon_core.pairs.replies import name_and_description
 from multimon_core.text.chat import Request
 
-# A small model's answer swings with the edits that it is shown, so it is asked several times.
-_OPINIONS = 5
+_CANDIDATES = 4
 _EDITS_SHOWN = 5
+_EDITS_READ = 50
+# In cosine: what a name gains if WordNet puts every edit of the group under it.
+_WORTH_OF_WORDNET = 0.3
 
 
-def name_by_edits(groups: Sequence[Group]) -> None:
-    for group in groups:
-        if group.edits[0].swap:
-            group.name, group.description = "word order", f"Two words trade places, as in {group.summary(4)}."
-        else:
-            group.name = group.summary(2) if len(group.summary(2)) <= 32 else group.summary(1)[:40]
-            group.description = f"The texts differ by an edit such as {group.summary(6)}."
+def name_groups(work: Work, groups: Sequence[Group], with_model: bool) -> None:
+    """The language model is loaded only if there is a group to name."""
+    candidates = [_candidate_names(work, group) for group in groups]
+    for group, names in zip(groups, candidates, strict=True):
+        group.name = names[0]
+        group.describe(f"The texts differ in the {group.name}.")
+    if with_model and groups:
+        _name_by_model(work, groups, candidates)
 
 
-def name_by_model(work: Work, groups: Sequence[Group]) -> None:
-    """The commonest answer that no larger group has taken wins.
+def _candidate_names(work: Work, group: Group) -> list[str]:
+    """The best first. The nouns above the group's words in WordNet compete with a bundled list of properties."""
+    edits = group.edits[:_EDITS_READ]
+    support = Counter(noun for edit in edits for noun in nouns_above(edit))
+    support.update(kind.name for edit in edits if (kind := kind_of(edit)))
+    names = list(dict.fromkeys([*support, *PROPERTIES.read_text(encoding="utf-8").splitlines()]))
+    likeness = embed(work.models.reference(), names, work.background) @ edit_vectors(work, edits).mean(axis=0)
+    merit = {
+        name: alike + _WORTH_OF_WORDNET * support[name] / len(edits)
+        for name, alike in zip(names, likeness.tolist(), strict=True)
+    }
+    return sorted(names, key=lambda name: -merit[name])[:_CANDIDATES]
 
-    A group with no usable answer keeps the name that it has.
-    """
-    groups = [group for group in groups if not group.edits[0].swap]
-    template, model, seed = work.template("name_group"), work.models.language_model(), work.settings.seed
-    questions = [
-        (group, listing) for group in groups for listing in _listings(group, 1 if model.strong else _OPINIONS, seed)
-    ]
+
+def _name_by_model(work: Work, groups: Sequence[Group], candidates: Sequence[list[str]]) -> None:
+    """One short question a group. A small model must choose a candidate, since left to itself it guesses."""
+    work.progress.update("loading the language model")
+    template, model = work.template("name_group"), work.models.language_model()
     requests = [
-        Request(template.fill(edits=listing), 600 if model.strong else 24, seed=seed) for _, listing in questions
+        Request(
+            template.fill(edits=group.summary(_EDITS_SHOWN, " / "), names=", ".join(names)),
+            600 if model.strong else 24,
+            seed=work.settings.seed,
+        )
+        for group, names in zip(groups, candidates, strict=True)
     ]
-    answers = list(map(name_and_description, work.replies.ask(template, requests, "naming categories")))
     unnamed = 0
-    taken: set[str] = set()
-    for group in groups:
-        own = [answer for (asked, _), answer in zip(questions, answers, strict=True) if answer and asked is group]
-        if not own:
+    replies = work.replies.ask(template, requests, "naming categories")
+    for group, names, reply in zip(groups, candidates, replies, strict=True):
+        name, description = name_and_description(reply) or ("", "")
+        if name.casefold() in names or (name and model.strong):
+            group.name, group.named_by = name[:MAX_NAME].lower(), model.name
+            group.describe(description or f"The texts differ in the {group.name}.")
+        else:
             unnamed += 1
-            continue
-        names = _winners(Counter(name for name, _ in own), taken)
-        taken.update(name.casefold() for name in names)
-        descriptions = [next(description for name, description in own if name == winner) for winner in names]
-        group.name, group.named_by = " / ".join(names)[:MAX_NAME], model.name
-        group.description = f"{' '.join(dict.fromkeys(descriptions))} For example: {group.summary(4)}.".strip()
     if unnamed:
         work.progress.note(f"The language model gave no usable name for {unnamed} of {len(groups)} groups.")
-
-
-def _winners(votes: Counter[str], taken: set[str]) -> list[str]:
-    """The commonest name that no larger group has taken. A close vote means a mixed group, so the next joins it."""
-    free = [name for name, _ in votes.most_common() if name.casefold() not in taken] or [votes.most_common(1)[0][0]]
-    return free[: 2 if votes.total() > 2 and 3 * votes[free[0]] < 2 * votes.total() else 1]
-
-
-def _listings(group: Group, count: int, seed: int) -> list[str]:
-    """The commonest edits, and then those of pairs drawn at random."""
-    rng, edits = random.Random(seed), [edit for pair in group.pairs if (edit := edit_of(pair))]
-    samples = [group.edits, *(list(dict.fromkeys(rng.sample(edits, len(edits)))) for _ in range(count - 1))]
-    return list(dict.fromkeys(Group(sample).summary(_EDITS_SHOWN, " / ") for sample in samples))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import Kind
-from multimon_core.pairs.categorizing.grouping import MOST_GROUPS, Group, common_edits, edit_of
+from multimon_core.pairs.categorizing.grouping import MOST_GROUPS, Group, by_size, common_edits, edit_of
 from multimon_core.pairs.curation import MAX_NAME
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.replies import json_items, one_line
@@ -55,7 +55,7 @@ def propose_groups(work: Work, pairs: Sequence[Pair], settled: Sequence[Group]) 
     proposed = [group for group in groups.values() if group.id is None and group.pairs]
     for group in proposed:
         group.edits = common_edits(group.pairs)
-    return sorted(proposed, key=lambda group: -len(group.pairs))
+    return by_size(proposed)
 
 
 def _assign(work: Work, bundles: list[list[Pair]], groups: dict[str, Group]) -> bool:
