@@ -1,4 +1,4 @@
-"""Control pairs: the same captions with a main thing swapped for an unrelated one, which no sound encoder should miss."""
+"""Control pairs: captions with a main thing swapped for an unrelated one, which no sound encoder should miss."""
 
 import random
 from typing import NamedTuple

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from enum import StrEnum, auto
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from multimon_core.text import lexicon
@@ -10,12 +11,14 @@ from multimon_core.text.lexicon import NounClass, Part
 from multimon_core.text.tagging import FINITE, NOUNS, VERBS, Tag, Token, tag
 
 _BEFORE_A_NOUN = frozenset({Tag.DETERMINER, Tag.NUMBER, Tag.ADJECTIVE})
+_MODIFIERS = NOUNS | {Tag.NUMBER, Tag.ADJECTIVE}
 _CONCRETE = frozenset(map(NounClass, ("person", "animal", "artifact", "food", "plant", "object", "substance", "body")))
 _BROADEST = {
     **dict.fromkeys(("person", "people", "adult"), NounClass.PERSON),
     **{"animal": NounClass.ANIMAL, "food": NounClass.FOOD, "plant": NounClass.PLANT},
 }
 _LONGEST_COMPOUND = 3
+_SHORTEST_STATEMENT = 4
 _REASON_WORDS = frozenset({"because", "since", "as", "due", "so"})
 _BACK_REFERENCES = frozenset("it its it's they them their he him his she her that this other another".split())  # noqa: SIM905
 
@@ -47,6 +50,8 @@ class Relation(StrEnum):
     SUBJECT = auto()
     OBJECT = auto()
     PREPOSITION = auto()
+    # A preposition without an object, as in "slows down".
+    PARTICLE = auto()
     MANNER = auto()
     NEXT_VERB = auto()
 
@@ -103,7 +108,8 @@ def main_things(text: str) -> list[Thing]:
     ]
 
 
-def statements(text: str) -> list[str]:
+@lru_cache(maxsize=16_384)
+def statements(text: str) -> tuple[str, ...]:
     """The parts of "this happens because that is so" that can stand alone."""
     sentence = parse(text)
     tokens = sentence.tokens
@@ -115,10 +121,10 @@ def statements(text: str) -> list[str]:
         has_subject = any(phrase.first == first for phrase in sentence.phrases) or word_at(tokens, first) == "there"
         refers_back = start > 0 and any(token.text in _BACK_REFERENCES for token in own)
         is_whole = any(token.tag in FINITE for token in own) and own[-1].tag not in (Tag.CONJUNCTION, Tag.AUXILIARY)
-        if len(own) > 2 and has_subject and is_whole and not refers_back:
+        if len(own) >= _SHORTEST_STATEMENT and has_subject and is_whole and not refers_back:
             statement = sentence.span(first, stop - 1)
             found.append(f"{statement[0].upper()}{statement[1:]}.")
-    return found
+    return tuple(found)
 
 
 def is_animate(noun: str) -> bool:
@@ -196,9 +202,9 @@ def _clauses(tokens: Sequence[Token]) -> tuple[range, ...]:
 
 
 def _links_in_phrase(tokens: Sequence[Token], phrase: Phrase) -> Iterator[Link]:
-    modifiers = [at for at in range(phrase.first, phrase.head) if tokens[at].tag in (Tag.ADJECTIVE, Tag.NOUN)]
+    modifiers = [at for at in range(phrase.first, phrase.head) if tokens[at].tag in _MODIFIERS]
     yield from (Link(Relation.MODIFIER, (modifier, phrase.head)) for modifier in modifiers)
-    for earlier, later in zip(modifiers, modifiers[1:], strict=False):
+    for earlier, later in pairwise(modifiers):
         yield Link(Relation.NEIGHBOURING_MODIFIER, tuple(range(earlier, later + 1)))
 
 
@@ -236,7 +242,8 @@ def _links_between(tokens: Sequence[Token], phrases: Sequence[Phrase], clauses: 
         elif token.tag in (Tag.PREPOSITION, Tag.TO):
             prepositions.append(position)
             if verb is not None:
-                yield Link(Relation.PREPOSITION, (verb, *prepositions))
+                has_object = position + 1 in phrase_at
+                yield Link(Relation.PREPOSITION if has_object else Relation.PARTICLE, (verb, *prepositions))
         elif token.tag in (Tag.ADVERB, Tag.ADJECTIVE):
             if prepositions:
                 yield Link(Relation.PREPOSITION, (*prepositions, position))

@@ -1,7 +1,7 @@
 """A small part-of-speech tagger for captions.
 
-Closed word classes are listed, and the lexicon says how often each other word is a noun, a verb and so on. The likeliest
-sequence is then found by Viterbi's algorithm. The lists and the weights are model-written, from English grammar.
+Closed word classes are listed, and the lexicon says how often each other word is a noun, a verb and so on. Viterbi's
+algorithm then finds the likeliest sequence. The lists and the weights are model-written, from English grammar.
 """
 
 from enum import StrEnum, auto
@@ -124,6 +124,10 @@ _SECOND_VERB = 0.15
 # The lexicon's counts come from books, so they only lean one way.
 _FLATTENING = 0.6
 _PARTICIPLE_AS_ADJECTIVE = 0.05
+_UNLIKE_BOOKS = {
+    "can": {Tag.MODAL: 1.0, Tag.NOUN: 0.1},
+    **{side: {Tag.ADJECTIVE: 0.3, Tag.ADVERB: 0.4, Tag.NOUN: 0.3} for side in ("left", "right")},
+}
 _VERB_TAGS = {Form.BASE: Tag.VERB, Form.S: Tag.VERB_S, Form.ING: Tag.VERB_ING, Form.PAST: Tag.VERB_ED}
 
 
@@ -148,9 +152,13 @@ def tag(text: str) -> tuple[Token, ...]:
         tags.append(last.tag)
         last = last.earlier
     return tuple(
-        Token(*word, own, _base(word.text, own), after_break)
+        Token(*word, own, base_of(word.text, own), after_break)
         for word, own, after_break in zip(found, reversed(tags), breaks, strict=True)
     )
+
+
+def is_function_word(word: str) -> bool:
+    return word in _CLOSED
 
 
 def _follows_break(text: str, found: list[Word], position: int) -> bool:
@@ -190,8 +198,8 @@ def _follows(previous: Tag | None, following: Tag | None) -> float:
 @lru_cache(maxsize=50_000)
 def _readings(word: str) -> dict[Tag, float]:
     """The tags that a word can have, each with its weight."""
-    if word == "can":
-        return {Tag.MODAL: 1.0, Tag.NOUN: 0.1}
+    if word in _UNLIKE_BOOKS:
+        return _UNLIKE_BOOKS[word]
     if word in _CLOSED:
         return dict.fromkeys(_CLOSED[word], 1.0)
     if word[-1].isdigit():
@@ -233,7 +241,7 @@ def _inflected(word: str, part: Part) -> Tag:
     return _VERB_TAGS[lexicon.form_of(word, part)]
 
 
-def _base(word: str, own: Tag) -> str:
+def base_of(word: str, own: Tag) -> str:
     if own in NOUNS:
         return lexicon.base_form(word, Part.NOUN) or word
     if own in VERBS:

@@ -1,9 +1,11 @@
-"""New pairs without a language model: the edits of verified pairs, applied to captions near the steering text."""
+"""New pairs without a language model: edits and rewrites, applied to captions near the steering text."""
 
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,13 +16,19 @@ from multimon_core.pairs.generation.caption_pool import CaptionPool
 from multimon_core.pairs.generation.drafts import is_new
 from multimon_core.pairs.generation.effort import allot
 from multimon_core.pairs.generation.nonsense import load_filter, make_sense
+from multimon_core.pairs.generation.recipes import Recipe, recipes_for
+from multimon_core.pairs.generation.rewrites import Rewrite
+from multimon_core.pairs.generation.sense import Sense
 from multimon_core.pairs.generation.writer import Batch, Checkpoint, Draft, Examples
 from multimon_core.pairs.pair import Source, Texts
 from multimon_core.pairs.queries import edit_outcomes, written_by_job
+from multimon_core.pairs.steering import Steering
 from multimon_core.text.edits import Edit
+from multimon_core.text.grammar import statements
 from multimon_core.text.strings import digest
 
-_EDITS_A_CATEGORY = 60
+_REFUSALS_TO_GIVE_UP = 2000
+_VERDICTS_REMEMBERED = 200_000
 _ROUNDS = 6
 _USES_OF_A_CAPTION = 6
 _DISCARDS_REMEMBERED = 20_000
@@ -29,15 +37,20 @@ _REPEAT_COST = 0.05
 _RECORD_WEIGHT = 0.15
 
 
+class _Application(NamedTuple):
+    texts: Texts
+    edit: Edit
+    appeal: float
+
+
 @dataclass
 class _Offer:
-    """An edit's best unused caption."""
+    """A recipe, in one direction, with its best unused caption."""
 
-    edit: Edit
-    texts: Texts
-    appeal: float
+    recipe: Recipe
+    best: _Application
     record: float
-    more: Iterator[tuple[Texts, float]]
+    more: Iterator[_Application]
 
 
 class EditWriter:
@@ -45,9 +58,11 @@ class EditWriter:
     weight = 1.0
     cpu_batch_size = 24
 
-    def __init__(self, work: Work, pool: CaptionPool, state: Checkpoint) -> None:
+    def __init__(self, work: Work, pool: CaptionPool, sense: Sense, state: Checkpoint) -> None:
         """With what `settle` left in the checkpoint, it carries on as if it had never stopped."""
         self._work, self._pool, self._state, remembered = work, pool, state, state.editor
+        self._sense = sense
+        self._sensible_pair = lru_cache(_VERDICTS_REMEMBERED)(self._find_sensible_pair)
         earlier = written_by_job(work.session, work.job_id)
         self._stored = {pair.texts for pair in earlier if pair.source == self.source and not pair.is_control}
         self._caption_uses = Counter(caption for caption, _ in self._stored)
@@ -88,7 +103,7 @@ class EditWriter:
         categories, rng, stray = batch.wanted, batch.rng, batch.steering.stray if on_domain else 0
         outcomes = edit_outcomes(self._work.session)
         offers = {one.category.id: self._offers(one, outcomes, batch, on_domain) for one in categories}
-        uses: Counter[Edit] = Counter()
+        uses: Counter[Recipe] = Counter()
         drafts: list[Draft] = []
         for _ in range(_ROUNDS):
             written: list[Draft] = []
@@ -111,54 +126,66 @@ class EditWriter:
         self, examples: Examples, outcomes: dict[str, tuple[int, int]], batch: Batch, on_domain: bool
     ) -> list[_Offer]:
         offers, steering, rng = [], batch.steering, batch.rng
-        known = dict.fromkeys([*common_edits(examples.kept), *common_edits(examples.failures)])
         kept = set(common_edits(examples.kept))
-        for undirected in list(known)[:_EDITS_A_CATEGORY]:
-            forth, back = (outcomes.get(str(edit), (0, 0)) for edit in (undirected, undirected.reversed()))
-            hits, misses = forth[0] + back[0], forth[1] + back[1]
-            bonus = 0.2 * (1 - steering.stray) if undirected in kept else 0
-            for edit in [undirected] if undirected.swap else [undirected, undirected.reversed()]:
-                bad = misses + self._nonsense[str(edit)]
+        for recipe in recipes_for(examples):
+            directions = [recipe] if isinstance(recipe, Rewrite) else [recipe, recipe.reversed()]
+            known = [outcomes.get(str(direction), (0, 0)) for direction in directions]
+            hits, misses = sum(hits for hits, _ in known), sum(misses for _, misses in known)
+            bonus = 0.2 * (1 - steering.stray) if recipe in kept else 0
+            for direction in directions:
+                bad = misses + self._nonsense[str(direction)]
                 record = _RECORD_WEIGHT * math.log(rng.betavariate(2 + hits, 1 + bad) + 1e-9)
                 record += bonus - _REPEAT_COST * math.log1p(hits) / 2
-                more = self._applications(edit, steering.stray, np.random.default_rng(rng.getrandbits(32)), on_domain)
+                more = self._applications(direction, steering, np.random.default_rng(rng.getrandbits(32)), on_domain)
                 if first := next(more, None):
-                    offers.append(_Offer(edit, *first, record, more))
+                    offers.append(_Offer(recipe, first, record, more))
         return offers
 
     def _applications(
-        self, edit: Edit, stray: float, rng: np.random.Generator, on_domain: bool
-    ) -> Iterator[tuple[Texts, float]]:
-        positions = self._pool.holding(f"{edit.before} {edit.after}" if edit.swap else edit.before)
+        self, recipe: Recipe, steering: Steering, rng: np.random.Generator, on_domain: bool
+    ) -> Iterator[_Application]:
+        positions = (
+            self._pool.holding(recipe.before) if isinstance(recipe, Edit) else np.flatnonzero(self._pool.allowed)
+        )
         if on_domain:
             positions = positions[self._pool.on_domain[positions]]
-        for position, appeal in zip(*self._pool.shuffled(positions, stray, rng), strict=True):
-            text = self._pool.texts[position]
-            if (
-                self._caption_uses[text] < _USES_OF_A_CAPTION
-                and (edited := edit.apply(text))
-                and not self._is_spent((text, edited))
-            ):
-                yield (text, edited), appeal
+        refusals = 0
+        for position, appeal in zip(*self._pool.shuffled(positions, steering.stray, rng), strict=True):
+            # A part of a caption might lack what the steering asks for.
+            found = self._sensible_pair(recipe, self._pool.texts[position], may_shorten=not steering.text)
+            refusals = 0 if found else refusals + 1
+            if refusals == _REFUSALS_TO_GIVE_UP:
+                return
+            if found:
+                texts, edit = found
+                if self._caption_uses[texts[0]] < _USES_OF_A_CAPTION and not self._is_spent(texts):
+                    yield _Application(texts, edit, appeal)
+
+    def _find_sensible_pair(self, recipe: Recipe, caption: str, may_shorten: bool) -> tuple[Texts, Edit] | None:
+        """Where a change would contradict the caption's reason, it may still fit the statement that it is in."""
+        for text in [caption, *statements(caption)] if may_shorten else [caption]:
+            if variant := self._sense.variant(recipe, text):
+                return (text, variant.text), variant.edit
+        return None
 
     def _is_spent(self, texts: Texts) -> bool:
         return texts in self._stored or texts in self._in_hand or _mark(texts) in self._discarded
 
-    def _take(self, category_id: int, offers: list[_Offer], uses: Counter[Edit]) -> Draft | None:
+    def _take(self, category_id: int, offers: list[_Offer], uses: Counter[Recipe]) -> Draft | None:
         def worth(offer: _Offer) -> float:
-            repeats = uses[offer.edit.undirected()] + self._caption_uses[offer.texts[0]]
-            return offer.appeal + offer.record - _REPEAT_COST * repeats
+            repeats = uses[offer.recipe] + self._caption_uses[offer.best.texts[0]]
+            return offer.best.appeal + offer.record - _REPEAT_COST * repeats
 
         offer = max(offers, key=worth)
-        draft = Draft(offer.texts, category_id, offer.edit)
+        draft = Draft(offer.best.texts, category_id, offer.best.edit)
         self._in_hand.add(draft.texts)
         if following := next(offer.more, None):
-            offer.texts, offer.appeal = following
+            offer.best = following
         else:
             offers.remove(offer)
         if not is_new(self._work, draft.texts):
             return None
-        uses[offer.edit.undirected()] += 1
+        uses[offer.recipe] += 1
         self._caption_uses[draft.texts[0]] += 1
         self._counted.append(draft.texts[0])
         return draft
@@ -170,6 +197,6 @@ def _mark(texts: Texts) -> str:
 
 def _near_enough(categories: Sequence[Examples], offers: dict[int, list[_Offer]], stray: float) -> list[Category]:
     """The categories with a caption nearly as wanted as the best. The more it may stray, the more there are."""
-    best = {id_: max(offer.appeal for offer in found) for id_, found in offers.items() if found}
+    best = {id_: max(offer.best.appeal for offer in found) for id_, found in offers.items() if found}
     least = max(best.values(), default=0) - 0.05 - 0.5 * stray
     return [one.category for one in categories if best.get(one.category.id, -math.inf) >= least]

@@ -14,6 +14,7 @@ from multimon_core.pairs.generation.caption_pool import CaptionPool
 from multimon_core.pairs.generation.drafts import is_new
 from multimon_core.pairs.generation.effort import allot
 from multimon_core.pairs.generation.prompting import SmallPrompting, StrongPrompting
+from multimon_core.pairs.generation.sense import Sense
 from multimon_core.pairs.generation.writer import Batch, Checkpoint, Draft, Plan
 from multimon_core.pairs.pair import Source, Texts
 from multimon_core.pairs.replies import text_pairs
@@ -24,12 +25,14 @@ from multimon_core.text.chat import Request
 class ModelWriter:
     source = Source.LLM
 
-    def __init__(self, work: Work, pool: CaptionPool, state: Checkpoint) -> None:
-        self._work, self._pool, self._state = work, pool, state
+    def __init__(self, work: Work, pool: CaptionPool, sense: Sense, state: Checkpoint) -> None:
+        self._work, self._pool, self._sense, self._state = work, pool, sense, state
 
     @cached_property
     def _prompting(self) -> StrongPrompting:
-        return StrongPrompting(self._work) if self._work.models.language_model().strong else SmallPrompting(self._work)
+        if self._work.models.language_model().strong:
+            return StrongPrompting(self._work)
+        return SmallPrompting(self._work, self._sense)
 
     @property
     def weight(self) -> float:

@@ -12,6 +12,7 @@ from multimon_core.pairs.categories import Kind, standing_category
 from multimon_core.pairs.categorizing.grouping import defining_edits, edit_of, nearest_kinds
 from multimon_core.pairs.categorizing.proposing import shown
 from multimon_core.pairs.generation.nonsense import load_filter, make_sense
+from multimon_core.pairs.generation.sense import Sense
 from multimon_core.pairs.generation.writer import Batch, Draft, Examples
 from multimon_core.pairs.key_edits import key_edits
 from multimon_core.pairs.pair import Pair
@@ -67,6 +68,10 @@ class SmallPrompting(StrongPrompting):
     weight = 0.25
     cpu_batch_size = 16
 
+    def __init__(self, work: Work, sense: Sense) -> None:
+        super().__init__(work)
+        self._sense = sense
+
     def load(self) -> None:
         load_filter(self._work)
 
@@ -87,6 +92,8 @@ class SmallPrompting(StrongPrompting):
 
     def screened(self, drafts: list[Draft], everything: Sequence[Examples]) -> list[Draft]:
         drafts = [draft for draft in drafts if _worded_alike(*draft.texts)]
+        # The model writes scenes of its own, whose words the corpus need not have put together.
+        drafts = [draft for draft in drafts if not self._sense.objection(draft.texts, in_corpus_words=False)]
         sensible = make_sense(self._work, [draft.texts for draft in drafts])
         return _refiled(self._work, list(itertools.compress(drafts, sensible)), everything)
 

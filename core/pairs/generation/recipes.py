@@ -1,0 +1,77 @@
+"""What is worth trying on the corpus's captions for a category: its edits, others of their kind, and rewrites."""
+
+from collections import Counter
+
+from multimon_core.pairs.categories import Kind
+from multimon_core.pairs.categorizing.grouping import common_edits
+from multimon_core.pairs.generation.rewrites import REWRITES, Rewrite
+from multimon_core.pairs.generation.writer import Examples
+from multimon_core.pairs.kinds import alternatives, kind_name_of, kind_of
+from multimon_core.text import lexicon
+from multimon_core.text.contrasts import shared_sets
+from multimon_core.text.edits import Edit
+from multimon_core.text.grammar import is_concrete
+from multimon_core.text.lexicon import Part
+from multimon_core.text.relations import are_opposites, shared_parts
+from multimon_core.text.tagging import is_function_word
+
+Recipe = Edit | Rewrite
+
+_EDITS_A_CATEGORY = 60
+# A category calls for a kind of change if this share of its pairs show it.
+_LEAST_SHARE = 0.25
+
+
+def recipes_for(examples: Examples) -> list[Recipe]:
+    """Edits come undirected. One that the analyst kept is trusted to call for different pictures."""
+    found = [edit for edit in common_edits(examples.failures) if is_contrast(edit)]
+    edits = [edit for edit in (*common_edits(examples.kept), *found) if not edit.swap]
+    if examples.category.kind != Kind.OTHER:
+        edits += _others_of_their_kind(edits)
+    return [*list(dict.fromkeys(edits))[:_EDITS_A_CATEGORY], *_rewrites(examples)]
+
+
+def is_contrast(edit: Edit) -> bool:
+    """Whether it is between like words that call for different pictures, and not an accident of lining two texts up."""
+    if edit.swap:
+        return True
+    before, after, kind = edit.before, edit.after, kind_of(edit)
+    sets = [listing.within for listing, _ in shared_sets(before, after)]
+    if kind and (kind.name == "negation" or any(listed.interchangeable for listed in sets)):
+        return True
+    if " " in before or " " in after:
+        return kind is not None and any(listed.part != Part.VERB for listed in sets)
+    if are_opposites(before, after):
+        return True
+    if not lexicon.parts_of_speech(before) and not lexicon.parts_of_speech(after) and not sets:
+        # The lexicon cannot speak for jargon or for another language, so the verifier's word stands.
+        return not is_function_word(before)
+    parts = shared_parts(before, after)
+    if kind is None or Part.VERB in parts[:1] or any(listed.part == Part.VERB for listed in sets):
+        # One picture can show two actions, such as driving and slowing, unless they are opposites.
+        return False
+    return bool(sets) or (Part.NOUN in parts and is_concrete(before) and is_concrete(after))
+
+
+def _others_of_their_kind(edits: list[Edit]) -> list[Edit]:
+    """red/blue brings red/green along, whether or not the scrape met it."""
+    kinds = Counter(filter(None, map(kind_of, edits)))
+    usual = {kind for kind, count in kinds.items() if count >= _LEAST_SHARE * len(edits)}
+    others = [
+        Edit(phrase, rival).undirected()
+        for edit in edits
+        for phrase in (edit.before, edit.after)
+        for kind, rival in alternatives(phrase)
+        if kind in usual
+    ]
+    return [edit for edit in others if kind_of(edit) in usual]
+
+
+def _rewrites(examples: Examples) -> list[Rewrite]:
+    pairs, name = [*examples.kept, *examples.failures], kind_name_of(examples.category.name)
+    kinds = Counter(kind.name for pair in pairs if pair.edit and (kind := kind_of(Edit.parse(pair.edit))))
+    return [
+        rewrite
+        for rewrite in REWRITES
+        if name == kind_name_of(rewrite.kind) or kinds[rewrite.kind] >= max(1, _LEAST_SHARE * len(pairs))
+    ]
