@@ -156,7 +156,7 @@ class EditWriter:
             refusals = 0 if found else refusals + 1
             if refusals == _REFUSALS_TO_GIVE_UP:
                 return
-            if found:
+            if found and self._pool.keeps_steering(*found[0]):
                 texts, edit = found
                 if self._caption_uses[texts[0]] < _USES_OF_A_CAPTION and not self._is_spent(texts):
                     yield _Application(texts, edit, appeal)
