@@ -1,5 +1,6 @@
 """Running one job to its end, in the worker or in the foreground."""
 
+import math
 import os
 import time
 import uuid
@@ -12,6 +13,7 @@ from multimon_core.errors import Cancelled, explain
 from multimon_core.jobs import queue
 from multimon_core.jobs.kinds import Args, JobKind, JobKinds, Result, find_kind
 from multimon_core.jobs.liveness import lock
+from multimon_core.jobs.time_left import TimeLeft
 from multimon_core.jobs.work import Work
 from multimon_core.models.model_cache import ModelCache
 from multimon_core.progress import SILENT, Progress
@@ -31,23 +33,22 @@ class _JobProgress(Progress):
 
     def __init__(self, store: Store, job_id: int, display: Progress, give_way: Callable[[], None] | None) -> None:
         self._store, self._job_id, self._display, self._give_way = store, job_id, display, give_way
-        self._stage = ""
-        # For each stage, when it was first seen and how far it was then.
-        self._starts: dict[str, tuple[float, int]] = {}
+        self._stage, self._done, self._total = "", 0, 0
+        self._logged: set[str] = set()
+        self._time_left = TimeLeft()
+        self._stored: dict[str, Any] = {}
         self._saved = self._ticked = 0.0
 
     def update(self, stage: str, done: int = 0, total: int = 0) -> None:
-        now = time.monotonic()
         self._display.update(stage, done, total)
-        if stage not in self._starts:
+        if stage not in self._logged:
+            self._logged.add(stage)
             jobs.log(self._store, self._job_id, stage)
-        if stage not in self._starts or done <= self._starts[stage][1]:
-            self._starts[stage] = now, done
-        if stage != self._stage or now - self._saved > _SAVE_SECONDS or done == total:
-            started, first = self._starts[stage]
-            left = (now - started) / (done - first) * (total - done) if first < done <= total else None
-            jobs.update_job(self._store, self._job_id, stage=stage, done=done, total=total, seconds_left=left)
-            self._stage, self._saved = stage, now
+        self._time_left.record(time.monotonic(), stage, done, total)
+        is_urgent = stage != self._stage or done == total
+        self._stage, self._done, self._total = stage, done, total
+        if is_urgent:
+            self._save()
         self.tick()
 
     def tick(self) -> None:
@@ -55,6 +56,9 @@ class _JobProgress(Progress):
             return
         if jobs.is_cancelled(self._store, self._job_id):
             raise Cancelled
+        # Saving here keeps the row right through a long step, after a batch has reported all its items at once.
+        if time.monotonic() - self._saved > _SAVE_SECONDS:
+            self._save()
         self._display.tick()
         if self._give_way:
             self._give_way()
@@ -63,6 +67,15 @@ class _JobProgress(Progress):
     def note(self, message: str) -> None:
         jobs.log(self._store, self._job_id, storable(message), notable=True)
         self._display.note(message)
+
+    def _save(self) -> None:
+        self._saved = time.monotonic()
+        left = self._time_left.estimate(self._saved)
+        seconds_left = None if left is None else math.ceil(left)
+        columns = {"stage": self._stage, "done": self._done, "total": self._total, "seconds_left": seconds_left}
+        if columns != self._stored:
+            jobs.update_job(self._store, self._job_id, **columns)
+            self._stored = columns
 
 
 class Runner:

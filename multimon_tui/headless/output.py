@@ -10,8 +10,10 @@ from typing import Any, Self
 import click
 from rich.cells import cell_len
 
+from multimon_core.jobs.time_left import TimeLeft
 from multimon_core.progress import Progress
 from multimon_core.text.strings import inert
+from multimon_tui.figures import duration
 
 _LOG_SECONDS = 10
 
@@ -54,6 +56,7 @@ class TerminalProgress(Progress):
     def __init__(self) -> None:
         self._bar: Any = None
         self._stage = ""
+        self._time_left = TimeLeft()
         self._logged: dict[str, float] = {}
 
     def __enter__(self) -> Self:
@@ -79,19 +82,20 @@ class TerminalProgress(Progress):
             else:
                 click.echo(inert(message), err=True)
 
+    def __rich__(self) -> str:
+        """The bar's last column. The bar redraws it by itself, so it counts down between updates."""
+        seconds = self._time_left.estimate(time.monotonic())
+        return "" if seconds is None else f"{duration(seconds)} left"
+
     def _draw(self, stage: str, done: int, total: int) -> None:
         from rich import progress
         from rich.console import Console
 
+        self._time_left.record(time.monotonic(), stage, done, total)
         if self._bar is None:
-            columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
+            columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.RenderableColumn(self)
             self._bar = progress.Progress(
-                "{task.description}",
-                *columns,
-                console=Console(stderr=True),
-                transient=True,
-                redirect_stdout=False,
-                speed_estimate_period=300,
+                "{task.description}", *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
             )
             self._bar.start()
         if stage != self._stage:
