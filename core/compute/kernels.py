@@ -5,10 +5,13 @@ PyTorch also ships, gives the same numbers two to four times as fast there.
 """
 
 import platform
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import nn
+
+from multimon_core.compute.memory import MappedFiles, release_freed_memory
 
 
 def _suits_onednn(tensor: torch.Tensor) -> bool:
@@ -45,10 +48,18 @@ class _PackedLinear(nn.Module):
 
 def speed_up(model: Any) -> Any:
     """Swap in faster linear layers, in place and for inference only. Call it once the model is on its device."""
-    # MultiheadAttention's projection, whose weight it reads directly, is of a subclass and so is left alone.
-    for name, child in model.named_children():
-        if type(child) is nn.Linear and _suits_onednn(child.weight):
-            setattr(model, name, _PackedLinear(child))
-        else:
-            speed_up(child)
+    replace_linear_layers(model, lambda linear: _PackedLinear(linear) if _suits_onednn(linear.weight) else linear)
     return model
+
+
+def replace_linear_layers(model: nn.Module, convert: Callable[[nn.Linear], nn.Module]) -> None:
+    """One layer at a time, so that a model's weights are never all held in both forms."""
+    files = MappedFiles()
+    # MultiheadAttention's projection, whose weight it reads directly, is of a subclass and so is left alone.
+    names = [name for name, module in model.named_modules(remove_duplicate=False) if name and type(module) is nn.Linear]
+    for name in names:
+        linear = model.get_submodule(name)
+        if type(linear) is nn.Linear and (converted := convert(linear)) is not linear:
+            model.set_submodule(name, converted)
+            files.release(linear.weight)
+    release_freed_memory()

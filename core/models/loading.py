@@ -85,8 +85,11 @@ def load_processor(name: str) -> Any:
     return transformers.AutoImageProcessor.from_pretrained(name, **pinned(name))
 
 
-def load_weights(model_class: Any, name: str, device: torch.device, dtype: torch.dtype, **options: Any) -> Any:
-    model, report = model_class.from_pretrained(name, dtype=dtype, output_loading_info=True, **pinned(name), **options)
+def load_weights(model_class: Any, name: str, device: torch.device, dtype: torch.dtype | None, **options: Any) -> Any:
+    """With no `dtype` the weights keep the checkpoint's, and on the CPU they stay in its file until they are read."""
+    model, report = model_class.from_pretrained(
+        name, dtype=dtype or "auto", output_loading_info=True, **pinned(name), **options
+    )
     refuse_missing(name, report["missing_keys"])
     return model.to(device).eval().requires_grad_(False)
 

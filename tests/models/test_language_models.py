@@ -35,20 +35,59 @@ def local():
         return LocalModel(parse_model_name(f"local:{SMALL}"), torch.device("cpu"))
 
 
-def test_a_batch_with_a_shared_prefix_writes_what_transformers_writes(local):
+@pytest.fixture(scope="module")
+def plain():
+    return transformers.AutoModelForCausalLM.from_pretrained(SMALL, dtype=torch.float32)
+
+
+@pytest.fixture(scope="module")
+def tokenizer():
+    return transformers.AutoTokenizer.from_pretrained(SMALL)
+
+
+def test_a_batch_with_a_shared_prefix_writes_what_transformers_writes(local, plain, tokenizer):
     requests = [
         asking("What is the capital of France?"),
         asking("Say hi.", max_tokens=3),
         asking("Name one red fruit that grows on trees."),
     ]
-    tokenizer = transformers.AutoTokenizer.from_pretrained(SMALL)
-    model = transformers.AutoModelForCausalLM.from_pretrained(SMALL, dtype=torch.float32)
     for request, reply in zip(requests, replies(local, *requests), strict=True):
         inputs = tokenizer.apply_chat_template(
             request.messages, add_generation_prompt=True, return_tensors="pt", return_dict=True
         )
-        output = model.generate(**inputs, max_new_tokens=request.max_tokens, do_sample=False)[0, reply.prompt_tokens :]
+        output = plain.generate(**inputs, max_new_tokens=request.max_tokens, do_sample=False)[0, reply.prompt_tokens :]
         assert (reply.text, reply.reply_tokens) == (tokenizer.decode(output, skip_special_tokens=True), len(output))
+
+
+def test_a_model_in_8_bits_predicts_what_the_plain_one_does(plain, tokenizer, monkeypatch):
+    monkeypatch.setattr("multimon_core.models.language.local._QUANTIZED_PARAMETERS", 0)
+    light = LocalModel(parse_model_name(f"local:{SMALL}"), torch.device("cpu"))
+    assert not any(type(module) is torch.nn.Linear for module in light._model.modules())
+    text = "A red bus waits at the corner while two children cross the street. Behind it, a man rides a bicycle."
+    ids = tokenizer(text, return_tensors="pt")["input_ids"]
+    # A few tokens and many are multiplied in different ways.
+    for length in (12, ids.shape[1]):
+        with torch.inference_mode():
+            exact, rounded = (model(ids[:, :length]).logits.float().log_softmax(-1) for model in (plain, light._model))
+        divergence = (exact.exp() * (exact - rounded)).sum(-1)
+        assert divergence.mean() < 0.02
+    assert "Paris" in replies(light, asking("What is the capital of France?"))[0].text
+
+
+def test_requests_are_split_to_fit_the_cache_and_get_the_same_replies(local, monkeypatch):
+    requests = [asking(f"Name a {colour} thing.", max_tokens=3) for colour in ("red", "green", "blue")]
+    together, held, write = replies(local, *requests), [], local._write
+
+    def recorded(progress, asked, batch):
+        held.append((len(asked), batch.most_tokens()))
+        return write(progress, asked, batch)
+
+    room = local._batch([local._prompt(request) for request in requests[:2]]).most_tokens()
+    monkeypatch.setattr(local, "_write", recorded)
+    monkeypatch.setattr(local, "_cache_tokens", room)
+    assert replies(local, *requests) == together
+    assert [rows for rows, _ in held] == [2, 1]
+    assert max(tokens for _, tokens in held) <= room
 
 
 def test_a_sampled_reply_depends_on_its_seed_and_not_on_the_batch(local):
