@@ -11,6 +11,7 @@ from multimon_core.pairs.scoring import Checker, similarities
 from multimon_core.progress import Progress
 from multimon_core.text.differences import known_differences
 from multimon_core.text.edits import Edit, candidate_edits
+from multimon_core.text.words import words
 
 _LEAST_CONTRADICTION = 0.3
 _COST_OF_A_WORD = 0.06
@@ -29,11 +30,10 @@ class Option(NamedTuple):
 
 
 def options_for(texts: Texts) -> list[Option]:
-    """What may be the key edit, with no model asked. Known contrasts shut out all else, and count once for each kind."""
+    """What may be the key edit, with no model asked. Known contrasts shut out all else, and count once a kind."""
     candidates = candidate_edits(*texts)
-    whole = [Option(edit, edited, True) for edit, edited in candidates if edited.lower() == texts[1].lower()]
-    if whole and whole[0].edit.swap:
-        return whole
+    if candidates and candidates[0][0].swap:
+        return [Option(*candidates[0], True)]
     known = known_differences(*texts)
     by_kind: dict[KnownKind, Option] = {}
     surest = min((difference.fit for difference in known), default=None)
@@ -42,9 +42,14 @@ def options_for(texts: Texts) -> list[Option]:
             by_kind.setdefault(kind, Option(edit, edited, True))
     if by_kind:
         return list(by_kind.values())
+    whole = [Option(edit, edited, True) for edit, edited in candidates if _spelling(edited) == _spelling(texts[1])]
     if whole and (len(candidates) == 1 or kind_of(whole[0].edit)):
         return whole[:1]
     return [Option(edit, edited, False) for edit, edited in candidates]
+
+
+def _spelling(text: str) -> list[str]:
+    return [word.text for word in words(text)]
 
 
 def key_edits(work: Work, pairs: Sequence[Texts]) -> list[Edit | None]:

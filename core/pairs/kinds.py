@@ -14,7 +14,7 @@ from multimon_core.text.words import FILLERS, is_negator, stem, words
 
 # What a negation brings along or replaces: "does not go", "with no hat", "some cars" against "no cars".
 _WITH_NEGATION = frozenset({"do", "does", "did", "can", "will", "with", "any", "some", "longer", "yet", "and", "or"})
-_ATTRIBUTES = frozenset({"colour", "size", "material", "shape", "pattern", "number", "temperature", "state"})
+_ATTRIBUTES = frozenset({"colour", "size", "material", "shape", "pattern", "number", "quantity", "state"})
 # "From the left to the right" and its reverse differ in the side, though two words trade places.
 _UNCHANGED_BY_A_SWAP = frozenset({"side", "direction", "position"})
 _LIGHT_VERBS = frozenset({"be", "have", "do", "make", "get", "take", "let", "go", "come", "try", "want", "seem"})
@@ -29,7 +29,7 @@ _VAGUE = frozenset(
 # Words that a category's name can gain or lose and still name the same kind.
 _PADDING = frozenset(
     {"of", "the", "in", "and", "or", "vs", "type", "kind", "change", "difference", "control", "level", "variation"}
-    | {"mismatch", "confusion", "error", "description", "object", "relative", "specific"}
+    | {"mismatch", "confusion", "error", "description", "object", "swap", "relative", "specific"}
 )
 _MOST_ALTERNATIVES = 8
 
@@ -82,23 +82,31 @@ def _kind_of_swap(edit: Edit) -> KnownKind:
     kind = kind_of(Edit(edit.before, edit.after))
     if kind and kind.name in _UNCHANGED_BY_A_SWAP:
         return kind
-    adjectives = all(next(iter(parts_of_speech(word)), None) == Part.ADJECTIVE for word in (edit.before, edit.after))
-    if adjectives or (kind and kind.name in _ATTRIBUTES):
+    if _describes(edit.before) and _describes(edit.after):
         return kind_called("swapped attributes")
     return kind_called("swapped roles")
+
+
+def _describes(word: str) -> bool:
+    """Whether the word is more likely a property of a thing than a thing."""
+    if any(listing.within.kind.name in _ATTRIBUTES for listing in listings(word)):
+        return True
+    counts = parts_of_speech(word)
+    return counts.get(Part.ADJECTIVE, 0) > counts.get(Part.NOUN, 0) or word.endswith("ed")
 
 
 def _from_wordnet(first: str, second: str) -> KnownKind | None:
     are_verbs = shared_parts(first, second)[:1] == [Part.VERB] and _is_action(first) and _is_action(second)
     if are_verbs and all(word.endswith("ing") for word in (first, second)):
         return kind_called("action")
-    for shared in shared_ancestries(first, second):
-        if name := next((kinds_by_sense()[sense.name] for sense in shared if sense.name in kinds_by_sense()), None):
-            return kind_called(name)
-        if name := _useful_name(shared):
-            if name in kinds_by_alias():
-                return kind_called(kinds_by_alias()[name])
-            return KnownKind(name, f"The texts differ in the {name}.")
+    ancestries = shared_ancestries(first, second)
+    for sense in (sense for shared in ancestries for sense in shared):
+        if sense.name in kinds_by_sense():
+            return kind_called(kinds_by_sense()[sense.name])
+    if name := next(filter(None, map(_useful_name, ancestries)), None):
+        if name in kinds_by_alias():
+            return kind_called(kinds_by_alias()[name])
+        return KnownKind(name, f"The texts differ in the {name}.")
     return kind_called("action") if are_verbs else None
 
 

@@ -61,6 +61,10 @@ class _Side:
     def _stem_at(self, position: int) -> str:
         return stem(self.words[position].text) if 0 <= position < len(self.words) else ""
 
+    def words_before(self) -> dict[str, str]:
+        """By each stem, the word before it."""
+        return {self._stem_at(position + 1): word.text for position, word in enumerate(self.words)}
+
     def is_negated(self, position: int) -> bool:
         return any(is_negator(word.text) for word in self.words[max(position - 2, 0) : position])
 
@@ -88,16 +92,32 @@ def known_differences(text_a: str, text_b: str) -> list[Difference]:
     runs = differing_runs([stem(word.text) for word in words_a], [stem(word.text) for word in words_b])
     first = _Side(text_a, words_a, [run for run, _ in runs])
     second = _Side(text_b, words_b, [run for _, run in runs])
+    if swap := _swap(first, second):
+        return [swap]
     contrasts = [
+        *_contrasts(first, second),
         *_negations(first, second),
         *((old, new, fit) for new, old, fit in _negations(second, first)),
-        *_contrasts(first, second),
     ]
-    differences = [
+    return [
         Difference(Edit(old.text, new.text), replace_span(text_a, old.start, old.end, new.text), fit)
         for old, new, fit in contrasts
     ]
-    return _with_swaps(differences, text_a)
+
+
+def _swap(first: _Side, second: _Side) -> Difference | None:
+    """Two words that have traded what follows them. In `black and white` their order says nothing."""
+    own, others = first.words_before(), second.words_before()
+    exchanges = [
+        (own[follower], others[follower])
+        for follower in own
+        if follower in others and follower not in ("and", "or") and own[follower] != others[follower]
+    ]
+    for old, new in exchanges:
+        swap = Edit(old, new, swap=True)
+        if (new, old) in exchanges and (edited := swap.apply(first.text)):
+            return Difference(swap, edited, Fit.SAME_NEIGHBOUR)
+    return None
 
 
 def _contrasts(first: _Side, second: _Side) -> Iterator[tuple[_Phrase, _Phrase, Fit]]:
@@ -140,14 +160,3 @@ def _negations(denying: _Side, saying: _Side) -> Iterator[tuple[_Phrase, _Phrase
                 longer = saying.phrase(match - 1, match)
                 new = longer if longer.word_before == old.word_before else new
             yield old, new, Fit.SAME_NEIGHBOUR if old.word_before == new.word_before else Fit.ELSEWHERE
-
-
-def _with_swaps(differences: list[Difference], text_a: str) -> list[Difference]:
-    """An edit and its reverse, in one pair, are two words trading places."""
-    edits = {difference.edit for difference in differences if difference.fit != Fit.ELSEWHERE}
-    for edit in sorted(edits):
-        swap = Edit(edit.before, edit.after, swap=True)
-        if edit.reversed() in edits and (edited := swap.apply(text_a)):
-            others = [one for one in differences if one.edit.undirected() != edit.undirected()]
-            return [Difference(swap, edited, Fit.SAME_NEIGHBOUR), *others]
-    return differences

@@ -102,7 +102,7 @@ def _swap(first: list[Word], second: list[Word]) -> Edit:
     mirrored = [(own, other) for own, other in moved if (other, own) in moved]
     if mirrored:
         return Edit(*mirrored[len(mirrored) // 2 - 1], swap=True)
-    return Edit(moved[0][0], moved[-1][0], swap=True)
+    return Edit(*moved[0], swap=True)
 
 
 def _phrase(text: str, run: list[Word]) -> str:

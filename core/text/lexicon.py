@@ -159,7 +159,7 @@ def senses(word: str, part: Part) -> list[Sense]:
 
 @lru_cache(_WORDS_REMEMBERED)
 def ancestry(sense: Sense) -> tuple[Sense, ...]:
-    """The sense and ever broader ones. An adjective leads to the noun for what it describes, as `hot` to `temperature`."""
+    """The sense and ever broader ones. An adjective leads to what it describes, as `hot` to `temperature`."""
     found = [sense]
     while found[-1].above is not None and (broader := _sense(found[-1].above)) not in found:
         found.append(broader)
@@ -172,7 +172,7 @@ def noun_class(word: str) -> NounClass | None:
 
 
 def hypernyms(word: str) -> list[str]:
-    """What the noun is a kind of, in its commonest sense, narrowest first: for `cars`, `car`, `motor vehicle` and on."""
+    """What the noun is in its commonest sense, narrowest first: `cars` gives `car`, `motor vehicle` and so on."""
     return [broader.name for sense in senses(word, Part.NOUN)[:1] for broader in ancestry(sense) if broader.name]
 
 

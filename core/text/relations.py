@@ -2,7 +2,17 @@
 
 from itertools import product
 
-from multimon_core.text.lexicon import NounClass, Part, Sense, ancestry, antonyms, base_form, parts_of_speech, senses
+from multimon_core.text.lexicon import (
+    NounClass,
+    Part,
+    Sense,
+    ancestry,
+    antonyms,
+    base_form,
+    noun_class,
+    parts_of_speech,
+    senses,
+)
 
 # Captions are about what can be seen, so a noun's rarer senses count only in these classes.
 _VISIBLE = (NounClass.ARTIFACT, NounClass.PLANT, NounClass.FOOD, NounClass.ANIMAL, NounClass.SUBSTANCE)
@@ -14,8 +24,13 @@ _RARE = 8
 
 
 def likely_parts(word: str) -> list[Part]:
+    """A name for something visible is always likely: WordNet's corpus has `bear` and `duck` mostly as verbs."""
     counts = parts_of_speech(word)
-    return [part for part, count in counts.items() if (count + 1) * _RARE >= max(counts.values())]
+    return [
+        part
+        for part, count in counts.items()
+        if (count + 1) * _RARE >= max(counts.values()) or (part == Part.NOUN and noun_class(word) in _VISIBLE)
+    ]
 
 
 def shared_parts(first: str, second: str) -> list[Part]:

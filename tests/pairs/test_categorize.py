@@ -1,31 +1,76 @@
-import re
+import json
 
 import pytest
 
-from multimon_core.models.language.local import CPU_DEFAULT
+from multimon_core.models.language.local import CPU_DEFAULT, LocalModel
 from support.processes import free_port
+
+SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+INSTRUMENTS = [
+    ("A man in a dark coat plays a guitar on a busy street.", "A man in a dark coat plays a violin on a busy street."),
+    (
+        "A girl in a red dress holds a flute on a small stage.",
+        "A girl in a red dress holds a trumpet on a small stage.",
+    ),
+]
 
 
 def category_of(session, words):
     return session.pairs(f'"{words}"')[0]["category"]
 
 
-def test_without_a_model_groups_are_named_by_their_edits(scraped):
+def test_without_a_model_groups_are_named_by_their_kind(scraped):
     assert category_of(scraped, "bus is going") == category_of(scraped, "stairs")
-    assert "down/up" in category_of(scraped, "stairs")
-    assert "man/woman" in category_of(scraped, "slicing bread")
+    assert category_of(scraped, "stairs") == "direction"
+    assert category_of(scraped, "slicing bread") == category_of(scraped, "kite") == "gender"
+    assert category_of(scraped, "horse") == "speed"
     assert sum(category["size"] for category in scraped.categories()) == len(scraped.pairs("show:all"))
 
 
 @pytest.mark.long
 def test_the_default_local_model_names_groups_and_writes_pairs(scraped, cli):
+    scraped.score(INSTRUMENTS, min_similarity=0.5)
     categories = cli("categorize", "--llm", f"local:{CPU_DEFAULT}")["categories"]
-    assert {category["named_by"] for category in categories if category["name"] != "other"} == {f"local:{CPU_DEFAULT}"}
-    assert re.search("gender|sex|person|people", category_of(scraped, "slicing bread").lower())
+    named = [category["name"] for category in categories if category["named_by"] == f"local:{CPU_DEFAULT}"]
+    assert named == [category_of(scraped, "guitar")]
+    assert "instrument" in named[0]
     written = cli("generate", "--source", "llm", "--count", 4, "--steer", "cooking")["pairs"]
     assert len(written) >= 3
     assert {pair["source"] for pair in written} == {"llm"}
     assert any(pair["is_failure"] and pair["matters"] is not None for pair in written)
+
+
+def test_a_kind_that_no_list_has_gets_a_plain_name(scraped):
+    scraped.score(INSTRUMENTS, min_similarity=0.5)
+    scraped.categorize(llm="none")
+    assert category_of(scraped, "guitar") == category_of(scraped, "flute") == "musical instrument"
+
+
+def test_a_small_model_is_not_loaded_for_known_kinds(scraped, monkeypatch):
+    monkeypatch.setattr(LocalModel, "__init__", lambda *_: pytest.fail("The language model was loaded."))
+    before = scraped.categories()
+    assert scraped.categorize(llm=f"local:{SMALL}")["categories"] == before
+
+
+def test_a_strong_model_s_twins_are_merged(scraped, cli, chat_server):
+    def answer(request):
+        prompt = request["messages"][-1]["content"]
+        if "Name the general kinds" in prompt:
+            return json.dumps([{"name": name, "description": "Who."} for name in ("Gender", "Gender swaps")])
+        lines = [line.partition(". ") for line in prompt.splitlines()]
+        names = {"A man": "Gender", "A boy": "Gender swaps"}
+        return json.dumps(
+            [
+                {"pair": number, "category": name}
+                for number, _, text in lines
+                for who, name in names.items()
+                if who in text
+            ]
+        )
+
+    chat_server.answer = answer
+    assert {category["name"] for category in cli("categorize", *chat_server.flags)["categories"]} == {"Gender", "other"}
+    assert category_of(scraped, "kite") == "Gender"
 
 
 def test_a_strong_model_proposes_freely_and_is_never_asked_twice(scraped, cli, chat_server):
@@ -40,7 +85,7 @@ def test_a_strong_model_proposes_freely_and_is_never_asked_twice(scraped, cli, c
 def test_nonsense_from_a_model_leaves_names_by_edits(scraped, cli, chat_server):
     chat_server.answer = lambda _: "I would rather talk about the weather today, if that is all right with you."
     assert cli("categorize", *chat_server.flags)["categories"] == scraped.categories()
-    assert "down/up" in category_of(scraped, "stairs")
+    assert category_of(scraped, "stairs") == "direction"
 
 
 def test_the_analyst_s_choices_survive(scraped, cli, chat_server):
