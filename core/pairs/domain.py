@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from multimon_core.pairs.corpora import corpus_sample
 from multimon_core.pairs.pair import Texts
 from multimon_core.pairs.steering_parts import SteeringPart, Topic, split_steering
 from multimon_core.text import lexicon
+from multimon_core.text.lexicon import NounClass
 from multimon_core.text.mentions import Mentions
 from multimon_core.text.words import stems
 
@@ -24,10 +26,12 @@ _SOFTNESS = 0.04
 _AVOIDED_COSINE = 0.45
 # By how many standard deviations a cosine has to stand out from the corpus's usual one.
 _BROAD_MARGIN, _SPECIFIC_MARGIN = 2, 3
+# And by how many it may fall short, where the whole corpus is about the topic.
+_PERVASIVE_MARGIN = 3
 _TEXTS_READ, _TEXTS_EMBEDDED, _EXAMPLES_EMBEDDED = 4000, 400, 40
 _FEWEST_TEXTS, _FEWEST_EXAMPLES = 30, 3
 _RARE_SHARE = 0.1
-_THINGS = frozenset({"artifact", "organism"})
+_THINGS = frozenset({NounClass.ARTIFACT, NounClass.ANIMAL, NounClass.PERSON, NounClass.PLANT})
 
 
 def topic_vectors(work: Work, texts: Sequence[str]) -> Vectors:
@@ -41,6 +45,13 @@ def pair_vectors(work: Work, pairs: Sequence[Texts]) -> Vectors:
     return (vectors[0::2] + vectors[1::2]) / 2
 
 
+class _Gauge(NamedTuple):
+    """A text holds a topic that it does not name if its cosine to `vector` reaches `border`."""
+
+    vector: Vectors
+    border: float
+
+
 class Subdomain:
     """A steering text, as a judge of other texts. Scores run from 0 to 1, and a text is on-domain from 0.5."""
 
@@ -48,7 +59,6 @@ class Subdomain:
         self._work = work
         self.text = steer
         self.parts = split_steering(steer)
-        self._borders: dict[Topic, float] = {}
 
     def scores(self, texts: Sequence[str]) -> np.ndarray:
         """A text is as good as its weakest part."""
@@ -62,9 +72,9 @@ class Subdomain:
 
     def part_scores(self, texts: Sequence[str], vectors: Vectors) -> np.ndarray:
         """A row for each text, and a column for each part."""
-        topics = list(dict.fromkeys(topic for part in self.parts for topic in part.topics))
-        cosines = vectors @ topic_vectors(self._work, [topic.text for topic in topics]).T
-        margins = cosines.astype(np.float64) - [self._border(topic) for topic in topics]
+        topics, gauges = list(self._gauges), self._gauges.values()
+        cosines = vectors @ np.stack([gauge.vector for gauge in gauges]).T
+        margins = cosines.astype(np.float64) - [gauge.border for gauge in gauges]
         scores = np.empty((len(texts), len(self.parts)))
         for row, (text, by_cosine) in enumerate(zip(texts, 1 / (1 + np.exp(-margins / _SOFTNESS)), strict=True)):
             mentions = Mentions(text)
@@ -78,32 +88,51 @@ class Subdomain:
     def _sample(self) -> dict[str, Mentions]:
         return {text: Mentions(text) for text in corpus_sample(self._work.session, _TEXTS_READ, seed=0)}
 
-    def _border(self, topic: Topic) -> float:
-        if topic not in self._borders:
-            self._borders[topic] = self._measure_border(topic)
-        return self._borders[topic]
+    @cached_property
+    def _gauges(self) -> dict[Topic, _Gauge]:
+        gauges = {}
+        for part in self.parts:
+            examples = {topic: self._examples(topic) for topic in part.topics}
+            broad = [topic for topic in part.topics if not self._is_specific(topic, len(examples[topic]))]
+            for topic in part.topics:
+                # Broad topics in a list, as "food and cooking", explain one another.
+                text = " and ".join(one.text for one in broad) if topic in broad else topic.text
+                vector = topic_vectors(self._work, [text])[0]
+                gauges[topic] = _Gauge(vector, self._border(topic, vector, examples[topic], topic not in broad))
+        return gauges
 
-    def _measure_border(self, topic: Topic) -> float:
-        """The cosine from which a text holds a topic that it does not name."""
-        examples = [text for text, mentions in self._sample.items() if topic.is_named(mentions)]
-        has_examples = len(examples) >= _FEWEST_EXAMPLES
-        specific = _is_specific(topic, has_examples)
+    def _examples(self, topic: Topic) -> list[str]:
+        return [text for text, mentions in self._sample.items() if topic.is_named(mentions)]
+
+    def _border(self, topic: Topic, vector: Vectors, examples: list[str], specific: bool) -> float:
         border = _SPECIFIC_BORDER if specific else _BROAD_BORDER
         if len(self._sample) < _FEWEST_TEXTS:
             return border
-        # The spread is taken below the median, where the texts about the topic do not widen it.
-        low, usual = np.percentile(self._cosines(topic, list(self._sample), _TEXTS_EMBEDDED), [16, 50])
-        singles_out = has_examples and any(map(self._is_rare, topic.names))
+        low, usual = np.percentile(self._vectors(list(self._sample), _TEXTS_EMBEDDED) @ vector, [16, 50])
+        # Taken below the median, where the texts about the topic do not widen it.
+        deviation = usual - low
+        has_examples = len(examples) >= _FEWEST_EXAMPLES
+        singles_out = (specific or has_examples) and any(map(self._is_rare, topic.names))
         if usual >= _PERVASIVE_COSINE and not topic.setting and not singles_out:
-            return float(usual - _SPECIFIC_MARGIN * (usual - low))
-        border = max(border, usual + (_SPECIFIC_MARGIN if specific else _BROAD_MARGIN) * (usual - low))
+            return float(min(_BROAD_BORDER, usual - _PERVASIVE_MARGIN * deviation))
+        border = max(border, usual + (_SPECIFIC_MARGIN if specific else _BROAD_MARGIN) * deviation)
         if specific and has_examples:
-            border = max(border, np.percentile(self._cosines(topic, examples, _EXAMPLES_EMBEDDED), 25))
+            border = max(border, np.median(self._vectors(examples, _EXAMPLES_EMBEDDED) @ vector))
         return float(border)
 
-    def _cosines(self, topic: Topic, texts: list[str], most: int) -> np.ndarray:
-        spaced = [texts[position] for position in np.linspace(0, len(texts) - 1, min(most, len(texts)), dtype=int)]
-        return topic_vectors(self._work, spaced) @ topic_vectors(self._work, [topic.text])[0]
+    def _is_specific(self, topic: Topic, examples: int) -> bool:
+        """Whether a caption would name it if it were there, unlike "cooking" or "self-driving cars"."""
+        if topic.setting:
+            return True
+        if topic.names and lexicon.noun_class(topic.names[-1]) in _THINGS and not topic.is_action:
+            return len(topic.names) == 1 or examples > 0
+        says_who_or_what = len(self.parts) > 1 or len(topic.names) > 1
+        return topic.is_action and says_who_or_what and examples >= _FEWEST_EXAMPLES
+
+    def _vectors(self, texts: list[str], most: int) -> Vectors:
+        """Of evenly spaced texts."""
+        positions = np.linspace(0, len(texts) - 1, min(most, len(texts)), dtype=int)
+        return topic_vectors(self._work, [texts[position] for position in positions])
 
     def _is_rare(self, name: str) -> bool:
         """As "police" is among descriptions of driving, though all of them lie near "police cars"."""
@@ -122,14 +151,6 @@ def _score(topic: Topic, mentions: Mentions, by_cosine: float) -> float:
 def _part_score(part: SteeringPart, held: dict[Topic, float]) -> float:
     best = max(held[topic] for topic in part.topics)
     return 1 - best if part.absent else best
-
-
-def _is_specific(topic: Topic, has_examples: bool) -> bool:
-    """A caption would name it if it were there, unlike a broad topic such as "cooking" or "self-driving cars"."""
-    is_thing = bool(topic.names) and not _THINGS.isdisjoint(lexicon.hypernyms(topic.names[-1]))
-    if topic.setting or (is_thing and len(topic.names) == 1):
-        return True
-    return has_examples and (is_thing or topic.is_action)
 
 
 @lru_cache(maxsize=1024)

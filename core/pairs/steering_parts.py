@@ -29,7 +29,7 @@ class Topic(NamedTuple):
     # The words that a text needs to name it.
     names: tuple[str, ...]
     setting: Setting | None = None
-    # Such as "riding bikes", after those who do it.
+    # Such as "riding bikes".
     is_action: bool = False
 
     def is_named(self, mentions: Mentions) -> bool:
@@ -146,7 +146,7 @@ def _topic(item: list[str]) -> Topic | None:
     bare = item[next(position for position, word in enumerate(item) if _names([word])) :]
     if setting := setting_of(item) or (setting_of(bare) if len(bare) == 1 else None):
         return Topic(setting.phrase, names, setting)
-    return Topic(" ".join(bare), names, is_action=len(names) > 1 and _is_action(bare[0]))
+    return Topic(" ".join(bare), names, is_action=_is_action(bare[0]))
 
 
 def _setting_topic(setting: Setting) -> Topic:

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
+from itertools import pairwise
 
 from multimon_core.data import STEERING_WORDS
 from multimon_core.text import lexicon
@@ -13,9 +14,10 @@ from multimon_core.text.words import Word, stem, words
 _DENIALS = frozenset({"no", "without", "neither", "nor", "zero"})
 _DENIALS_BEFORE_OF = frozenset({"free", "clear", "empty", "devoid", "lack", "absence", "none"})
 # A denial reaches over a list, as in "no other cars or people", but not past these words.
-_ENDS_A_DENIAL = re.compile(
-    r"a|an|the|and|but|so|as|because|since|while|when|that|who|is|are|was|were|in|on|at|to|by|for|from|with|near"
+_ENDS_A_DENIAL = frozenset(
+    "and but so as because since while when that who is are was were in on at to by for from with near".split()  # noqa: SIM905
 )
+_ARTICLES = frozenset({"a", "an", "the"})
 _REACH = 5
 _WORDS_REMEMBERED = 100_000
 
@@ -57,13 +59,14 @@ def is_denied(found: Sequence[Word], position: int) -> bool:
     nearest = next((word for word in reversed(before) if word not in ("a", "an", "any", "other")), "")
     if nearest in ("not", "never") or nearest.endswith(("n't", "n’t")):
         return True
-    following = ""
-    for word in reversed(before):
+    if before and before[-1] in _ARTICLES:
+        # "without a bus" denies the bus, but "with no hat feeds a dog" does not deny the dog.
+        return len(before) > 1 and before[-2] == "without"
+    for word, following in reversed(list(pairwise([*before, ""]))):
         if word in _DENIALS or (word in _DENIALS_BEFORE_OF and following == "of"):
             return True
-        if _ENDS_A_DENIAL.fullmatch(word) and (following or word not in ("a", "an", "the")):
+        if word in _ARTICLES or word in _ENDS_A_DENIAL:
             return False
-        following = word
     return False
 
 

@@ -15,7 +15,7 @@ from multimon_core.text.tagging import FINITE, NOUNS, VERBS, Tag, Token, tag
 _PREPOSITIONS_OF_TIME = frozenset({"at", "in", "on", "during", "by", "under", "through"})
 _PREPOSITIONS_OF_PLACE = frozenset({"at", "in", "on", "inside", "near", "by", "beside", "under"})
 _OPENS_A_CLAUSE = frozenset({"because", "since", "while", "whilst", "when", "due", "as", "so", "until", "although"})
-_SHORTEST_CLAUSE = 3
+_SHORTEST_CLAUSE, _LONGEST_CLAUSE = 3, 12
 _INDOORS = ("room", "building", "furniture", "indoors", "inside", "carpet", "floor", "tunnel")
 _CLOSING_MARKS = " .!"
 
@@ -115,7 +115,7 @@ def clashes(text: str, setting: Setting) -> bool:
 
 
 def with_setting(text: str, phrase: str) -> str | None:
-    """The setting goes at the end of the main clause or, where that end is in doubt, in front.
+    """The setting goes at the end of the main clause or, where that end is far off or in doubt, in front.
 
     Returns None for a text that does not read as one English sentence or phrase.
     """
@@ -125,9 +125,11 @@ def with_setting(text: str, phrase: str) -> str | None:
         return None
     end = next((at for at, token in enumerate(tokens) if _opens_clause(tokens, at)), len(tokens))
     clause = tokens[:end]
-    if len(clause) >= min(_SHORTEST_CLAUSE, len(tokens)) and _is_simple(clause):
+    fits_at_end = len(clause) >= min(_SHORTEST_CLAUSE, len(tokens)) and _is_simple(clause)
+    fits_in_front = tokens[0].tag in (Tag.DETERMINER, Tag.NUMBER)
+    if fits_at_end and (len(clause) <= _LONGEST_CLAUSE or not fits_in_front):
         return f"{text[: clause[-1].end]} {phrase}{text[clause[-1].end :]}"
-    if tokens[0].tag not in (Tag.DETERMINER, Tag.NUMBER):
+    if not fits_in_front:
         return None
     opening = phrase[0].upper() + phrase[1:] if text[0].isupper() else phrase
     return f"{opening}, {text[0].lower()}{text[1:]}"

@@ -27,6 +27,7 @@ _MOST_GIVEN = 5000
 # With fewer on-domain captions than this, a few hundred pairs would repeat them or leave the subdomain.
 _ENOUGH_CAPTIONS = 100
 _MOST_COMPOSED, _MOST_TRIED = 400, 4000
+_CLEARLY_HELD = 0.9
 # In cosine: what holding all parts adds to a caption's appeal, and what being composed takes from it.
 _PARTS_WEIGHT = 0.1
 _COMPOSED_COST = 0.05
@@ -107,17 +108,19 @@ class CaptionPool:
         self.on_domain = held.all(axis=1)
         self._nearness = self._topics() @ target + _PARTS_WEIGHT * scores.mean(axis=1)
         if np.sum(self.on_domain & self.allowed) < _ENOUGH_CAPTIONS:
-            self._add_composed(self._compose(subdomain.parts, held), steering.avoided, target)
+            self._add_composed(self._compose(subdomain.parts, scores), steering.avoided, target)
             self._work.progress.note(_shortage(steering.text, subdomain.parts, held, len(self.composed)))
 
-    def _compose(self, parts: Sequence[SteeringPart], held: np.ndarray) -> list[str]:
+    def _compose(self, parts: Sequence[SteeringPart], scores: np.ndarray) -> list[str]:
         """From the nearest captions that lack nothing but settings."""
         can_be_added = np.array([bool(part.settings) for part in parts])
-        sources = np.flatnonzero((held | can_be_added).all(axis=1) & ~self.on_domain & self.allowed)
+        sources = np.flatnonzero(
+            ((scores >= _CLEARLY_HELD) | can_be_added).all(axis=1) & ~self.on_domain & self.allowed
+        )
         composed: dict[str, None] = {}
         known = set(self.corpus)
         for position in sources[np.argsort(-self._nearness[sources], kind="stable")][:_MOST_TRIED]:
-            missing = [part for part, has in zip(parts, held[position], strict=True) if not has]
+            missing = [part for part, score in zip(parts, scores[position], strict=True) if score < ON_DOMAIN]
             if (text := compose(self.corpus[position], missing, len(composed))) and text not in known:
                 composed[text] = None
             if len(composed) == _MOST_COMPOSED:
