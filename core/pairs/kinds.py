@@ -6,7 +6,15 @@ The bundled lists are asked first, and WordNet for what they lack.
 import re
 from functools import cache, lru_cache
 
-from multimon_core.text.contrasts import KnownKind, kind_called, kinds_by_alias, kinds_by_sense, listings, shared_sets
+from multimon_core.text.contrasts import (
+    KnownKind,
+    is_many,
+    kind_called,
+    kinds_by_alias,
+    kinds_by_sense,
+    listings,
+    shared_sets,
+)
 from multimon_core.text.edits import Edit
 from multimon_core.text.lexicon import Form, Part, Sense, base_form, parts_of_speech
 from multimon_core.text.relations import can_mean_the_same, shared_ancestries, shared_parts
@@ -48,6 +56,8 @@ def kind_of(edit: Edit) -> KnownKind | None:
     first, second = _own_words(before, after), _own_words(after, before)
     if kind := _listed(first, second):
         return kind
+    if is_many(f"{first} {second}") and {"a", "an"} & {*before, *after}:
+        return kind_called("number")
     if not first or not second or shared_sets(first, second) or can_mean_the_same(first, second):
         return None
     return _from_wordnet(first, second)

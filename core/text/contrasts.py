@@ -125,3 +125,10 @@ def listings(phrase: str) -> tuple[Listing, ...]:
 def shared_sets(first: str, second: str) -> list[tuple[Listing, Listing]]:
     """The sets that hold both phrases, whether as rivals or as words for one meaning."""
     return [(one, other) for one in listings(first) for other in listings(second) if one.within is other.within]
+
+
+def is_many(word: str) -> bool:
+    """Whether it is a number other than one."""
+    return any(
+        one.meaning != other.meaning and one.within.kind.name == "number" for one, other in shared_sets(word, "one")
+    )

@@ -1,14 +1,16 @@
 """The listed contrasts, negations and swaps between two texts, however much else differs."""
 
+import re
 from collections.abc import Iterator
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from multimon_core.text.contrasts import listings, shared_sets
+from multimon_core.text.contrasts import is_many, listings, shared_sets
 from multimon_core.text.edits import Edit, replace_span
 from multimon_core.text.words import Word, content_words, differing_runs, is_negator, stem
 
 _MAX_PHRASE_WORDS = 3
+_ARTICLE_AT_END = re.compile(r"\b(an?)\s+$", re.IGNORECASE)
 # Text beyond this many words is past every encoder's context.
 _MAX_TEXT_WORDS = 200
 # These have so many uses that they contrast only between the same neighbours.
@@ -98,6 +100,8 @@ def known_differences(text_a: str, text_b: str) -> list[Difference]:
         *_contrasts(first, second),
         *_negations(first, second),
         *((old, new, fit) for new, old, fit in _negations(second, first)),
+        *_counts(first, second),
+        *((old, new, fit) for new, old, fit in _counts(second, first)),
     ]
     return [
         Difference(Edit(old.text, new.text), replace_span(text_a, old.start, old.end, new.text), fit)
@@ -160,3 +164,19 @@ def _negations(denying: _Side, saying: _Side) -> Iterator[tuple[_Phrase, _Phrase
                 longer = saying.phrase(match - 1, match)
                 new = longer if longer.word_before == old.word_before else new
             yield old, new, Fit.SAME_NEIGHBOUR if old.word_before == new.word_before else Fit.ELSEWHERE
+
+
+def _counts(counting: _Side, other: _Side) -> Iterator[tuple[_Phrase, _Phrase, Fit]]:
+    """Where one text has `three dogs` and the other `a dog`."""
+    for position, word in enumerate(counting.words[:-1]):
+        if position not in counting.run_of or not is_many(word.text):
+            continue
+        things = counting.words[position + 1].text
+        for match, thing in enumerate(other.words):
+            is_singular = thing.text != things and stem(thing.text) == stem(things)
+            if is_singular and (article := _ARTICLE_AT_END.search(other.text, 0, thing.start)):
+                many = counting.phrase(position, position + 1)
+                one = other.phrase(match, match)._replace(
+                    text=f"{article[1].lower()} {thing.text}", start=article.start()
+                )
+                yield many, one, Fit.SAME_NEIGHBOUR if many.word_before == one.word_before else Fit.ELSEWHERE
