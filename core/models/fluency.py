@@ -35,8 +35,7 @@ class FluencyModel:
         rows = self._tokenizer(lines, truncation=True, max_length=_MAX_TOKENS)["input_ids"]
         ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=-1)
         ids = ids.to(self._device)
-        logits = self._model(input_ids=ids[:, :-1].clamp(min=0), use_cache=False).logits.float()
-        losses = torch.nn.functional.cross_entropy(
-            logits.flatten(0, 1), ids[:, 1:].flatten(), ignore_index=-1, reduction="none"
-        )
-        return losses.view(len(rows), -1).sum(1).tolist()
+        logits = self._model(input_ids=ids[:, :-1].clamp(min=0), use_cache=False).logits
+        # A text at a time, since a second copy of a batch's logits can take most of a gigabyte.
+        loss = partial(torch.nn.functional.cross_entropy, ignore_index=-1, reduction="sum")
+        return [loss(scores.float(), targets).item() for scores, targets in zip(logits, ids[:, 1:], strict=True)]
