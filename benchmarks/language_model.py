@@ -12,6 +12,7 @@ import transformers
 from common import describe_hardware, fastest, parser
 
 from multimon_core.api import Multimon
+from multimon_core.compute.devices import writing_dtype
 from multimon_core.config.model_names import parse_model_name
 from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.models.language.local import LocalModel
@@ -64,7 +65,8 @@ def main() -> None:
             ours = Models(multimon.settings, multimon._model_cache).language_model()
             name = parse_model_name(ours.name).model
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, padding_side="left")
-            plain = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=ours._model.dtype).to(ours._device)
+            device = ours._model.device
+            plain = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=writing_dtype(device)).to(device)
             ours._prefixes.clear()
             print(f"{name}, {plain.dtype}, {len(requests)} requests")
             for way, write in {
