@@ -18,7 +18,7 @@ from multimon_core.compute.vectors import UnitRows
 from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.models.model_cache import Models
 from multimon_core.models.verifier import Verifier
-from multimon_core.pairs.scraping.check_order import Changes
+from multimon_core.pairs.scraping.changes import Changes
 from multimon_core.search.engines import find_pairs
 
 TOP = 150

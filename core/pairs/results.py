@@ -27,6 +27,7 @@ class PairsResult(TypedDict, total=False):
     # Of a scrape.
     texts: int
     candidates: int
+    base_rate: float | None
     checked: int
     engine: str
     recall: float | None

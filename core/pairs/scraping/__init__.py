@@ -1,1 +1,1 @@
-"""Category pairs in a corpus."""
+"""Finding pairs in a corpus."""

@@ -1,51 +1,45 @@
 """Which candidates to put to the verifier next. Few pass, so this order decides the wait."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from itertools import islice
 
 import numpy as np
 from sklearn.feature_extraction import FeatureHasher
 from sklearn.linear_model import LogisticRegression
 
-from multimon_core.pairs.pair import Texts
-from multimon_core.text.words import family, stems
+from multimon_core.pairs.scraping.changes import Changes
+from multimon_core.pairs.scraping.spread import Spread
+from multimon_core.pairs.scraping.topics import Topics
+from multimon_core.text.words import family
 
-_EXPLORING_SHARE = 0.25
-_MOST_CHANGED_WORDS = 6
-_SAME_SWAP_IN_A_ROUND = 2
 _TEXT_CAP = 3
 _EDIT_CAP = 5
+# A round is chosen from this many candidates beyond its size.
+_ROUND_POOL = 3000
+# A failed check counts as this much of a pair taken, so that a kind or topic with nothing to find is given up.
+_FAILED_SHARE = 0.1
+# A candidate that is half as likely to pass must be four times as welcome.
+_CHANCE_PREFERENCE = 2
 
 
-class Changes:
-    """The words that differ within each candidate, ignoring fillers and endings."""
-
-    def __init__(self, pairs: Sequence[Texts]) -> None:
-        stem_set = cache(lambda text: frozenset(stems(text)))
-        self.sides = [
-            (
-                sorted(stem_set(a) - stem_set(b))[:_MOST_CHANGED_WORDS],
-                sorted(stem_set(b) - stem_set(a))[:_MOST_CHANGED_WORDS],
-            )
-            for a, b in pairs
-        ]
-
-    def swaps(self, candidate: int) -> list[str]:
-        """Every word that went, with every word that came: man|woman is one edit whatever else changed."""
-        gone, come = self.sides[candidate]
-        return ["|".join(sorted((old, new))) for old in gone or [""] for new in come or [""] if old or new]
-
-    def features(self, candidate: int) -> list[str]:
-        gone, come = self.sides[candidate]
-        return [*gone, *come, *self.swaps(candidate), f"#fewer {min(len(gone), len(come))}"]
+def shortlist(changes: Changes, topics: Topics, worth: np.ndarray, size: int) -> list[int]:
+    """The candidates that deserve a close look: the simple and worthy ones, with room for the best of every topic."""
+    merit = worth * changes.simplicity
+    better_in_topic: Counter[str] = Counter()
+    for candidate in np.argsort(-merit, kind="stable").tolist():
+        topic = topics.topic_of(changes.shared_words(candidate))
+        better_in_topic[topic] += 1
+        merit[candidate] /= math.sqrt(better_in_topic[topic])
+    return np.argsort(-merit, kind="stable")[:size].tolist()
 
 
 class Variety:
     """Caps on how often one text or one edit stands at the top of the list. Near-duplicates stand there once."""
 
-    def __init__(self, pairs: Sequence[Texts], changes: Changes) -> None:
-        self._pairs, self._changes = pairs, changes
+    def __init__(self, changes: Changes) -> None:
+        self._pairs, self._changes = changes.pairs, changes
         self._texts: Counter[str] = Counter()
         self._swaps: Counter[str] = Counter()
         self._families: set[str] = set()
@@ -66,38 +60,32 @@ class Variety:
 class CheckOrder:
     """A logistic regression on the changed words, refitted after every round, guesses which candidates will pass.
 
-    That favours edits already seen, so a share of each round goes to candidates whose changes have not been tried.
+    That favours edits already seen, and the spread favours the kinds, topics and words that have not been.
     """
 
-    def __init__(self, changes: Changes, worth: np.ndarray) -> None:
-        self._changes, self._worth = changes, worth
+    def __init__(self, changes: Changes, spread: Spread, worth: np.ndarray) -> None:
+        promise = np.array([_promise(changes, candidate) for candidate in range(len(worth))])
+        self._spread, self._worth = spread, worth * changes.simplicity * promise
         hasher = FeatureHasher(1 << 16, input_type="string", alternate_sign=False)
         self._features = hasher.transform(map(changes.features, range(len(worth))))
-        self._feature_counts = self._features @ np.ones(self._features.shape[1])
         self._waiting = np.ones(len(worth), dtype=bool)
         self._put_off = np.zeros(len(worth), dtype=bool)
-        # Until there is something to learn from: a word that was only added seldom contradicts.
-        self._chance = np.array([0.5 if gone and come else 0.1 for gone, come in changes.sides])
+        self._chance = np.ones(len(worth))
         self._outcomes: dict[int, bool] = {}
         self._fitted_on = 0
 
     def next_round(self, size: int, has_room: Callable[[int], bool]) -> list[int]:
         """Candidates that have no room are put off until `resume_put_off`."""
-        chosen: list[int] = []
-        in_round: Counter[str] = Counter()
-        likely = self._worth * self._chance
-        for appeal, fill_to in ((likely, size - int(size * _EXPLORING_SHARE)), (likely * self._untried_share(), size)):
-            for candidate in self._best_first(appeal, 50 * size):
-                if len(chosen) >= fill_to:
-                    break
-                swaps = self._changes.swaps(candidate)
-                if not has_room(candidate):
-                    self._waiting[candidate], self._put_off[candidate] = False, True
-                elif all(in_round[swap] < _SAME_SWAP_IN_A_ROUND for swap in swaps) or self._put_off[candidate]:
-                    self._waiting[candidate] = False
-                    in_round.update(swaps)
-                    chosen.append(candidate)
-        return chosen
+
+        def accept(candidate: int) -> bool:
+            self._waiting[candidate] = False
+            self._put_off[candidate] = not has_room(candidate)
+            return not self._put_off[candidate]
+
+        likely = self._worth * self._chance**_CHANCE_PREFERENCE
+        waiting = np.flatnonzero(self._waiting)
+        pool = waiting[np.argsort(-self._spread.appeal(likely)[waiting], kind="stable")[: size + _ROUND_POOL]]
+        return list(islice(self._spread.in_turns(pool, likely, accept), size))
 
     @property
     def exhausted(self) -> bool:
@@ -108,6 +96,8 @@ class CheckOrder:
 
     def learn(self, candidates: Sequence[int], passed: Sequence[bool]) -> None:
         self._outcomes.update(zip(candidates, passed, strict=True))
+        for candidate, has_passed in zip(candidates, passed, strict=True):
+            self._spread.count(candidate, 1 if has_passed else _FAILED_SHARE)
         self._waiting[list(candidates)] = self._put_off[list(candidates)] = False
         # Refitting once there is 5% more to learn from keeps a long scrape linear.
         if len(set(self._outcomes.values())) == 2 and len(self._outcomes) >= 1.05 * self._fitted_on:
@@ -116,11 +106,10 @@ class CheckOrder:
             self._chance = model.predict_proba(self._features)[:, 1]
             self._fitted_on = len(self._outcomes)
 
-    def _untried_share(self) -> np.ndarray:
-        untried = np.ones(self._features.shape[1])
-        untried[self._features[list(self._outcomes)].indices] = 0
-        return self._features @ untried / self._feature_counts
 
-    def _best_first(self, appeal: np.ndarray, most: int) -> Iterator[int]:
-        waiting = np.flatnonzero(self._waiting)
-        return iter(waiting[np.argsort(-appeal[waiting], kind="stable")[:most]].tolist())
+def _promise(changes: Changes, candidate: int) -> float:
+    """What is known before any check: a known contrast often contradicts, and words only added or moved seldom do."""
+    gone, come = changes.sides[candidate]
+    if changes.kinds[candidate]:
+        return 1 if gone or come else 0.1
+    return 0.15 if gone and come else 0.005

@@ -9,14 +9,22 @@ import numpy as np
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.pair import Texts
 from multimon_core.pairs.scoring import Checker, similarities
-from multimon_core.pairs.scraping.check_order import Changes, CheckOrder, Variety
+from multimon_core.pairs.scraping.changes import Changes
+from multimon_core.pairs.scraping.check_order import CheckOrder, Variety, shortlist
 from multimon_core.pairs.scraping.memory import Confirmed, Outcome
+from multimon_core.pairs.scraping.spread import Spread
+from multimon_core.pairs.scraping.topics import Topics
 
 _PAPER_GAP = 0.2
 # How fast a candidate's appeal falls with its cosine: by half for every 0.07.
 _COSINE_PREFERENCE = 10
+_DOMAIN_PREFERENCE = 4
+# At full strength, the spread would spend checks on rare changes that seldom pass.
+_SPREAD_STRENGTH = 0.7
 # About what it takes to confirm one pair.
-_CHECKS_A_PAIR = 8
+_CHECKS_A_PAIR = 4
+# So many candidates are tried first for each pair that is wanted, and never fewer than for 150.
+_SHORTLISTED_A_PAIR = 50
 
 
 @dataclass
@@ -25,6 +33,7 @@ class Candidates:
 
     texts: list[Texts]
     cosines: list[float]
+    topics: Topics
     on_domain: list[float] | None = None
 
 
@@ -34,7 +43,8 @@ def by_verifier(
     """An earlier scrape's pairs keep their seats, and new candidates get their share on top. Updates `outcome`."""
     worth = np.exp(_COSINE_PREFERENCE * (np.array(candidates.cosines) - 1))
     if candidates.on_domain:
-        worth *= np.array(candidates.on_domain) + 0.02
+        # Steep enough to outweigh simplicity and the spread: the subdomain decides which pairs fill the top.
+        worth *= (np.array(candidates.on_domain) + 0.02) ** _DOMAIN_PREFERENCE
     seated = outcome.confirmed = outcome.confirmed[:top]
     yield list(seated)
 
@@ -42,7 +52,8 @@ def by_verifier(
         known = dict.fromkeys(outcome.failed, False) | {position: True for position, _, _ in outcome.confirmed}
         positions = sorted({*among, *known})
         place = {position: number for number, position in enumerate(positions)}
-        rounds = _Rounds(work, checker, [candidates.texts[position] for position in positions], worth[positions])
+        texts = [candidates.texts[position] for position in positions]
+        rounds = _Rounds(work, checker, texts, worth[positions], candidates.topics)
         rounds.order.learn([place[position] for position in known], list(known.values()))
         for position, _, varied in outcome.confirmed:
             if varied:
@@ -56,21 +67,26 @@ def by_verifier(
     if outcome.fresh and len(seated) == top:
         share = len(outcome.fresh) / np.count_nonzero(np.array(candidates.cosines) >= outcome.floor)
         yield from check(outcome.fresh, math.ceil(top * share), repetitive_too=False)
+    shortlist_size = _SHORTLISTED_A_PAIR * max(top, 150)
+    if len(seated) < top and len(worth) > shortlist_size:
+        best = shortlist(Changes(candidates.texts), candidates.topics, worth, shortlist_size)
+        yield from check(best, top - len(seated), repetitive_too=False)
     if len(seated) < top:
         yield from check(list(range(len(worth))), top - len(seated), repetitive_too=True)
 
 
 class _Rounds:
-    def __init__(self, work: Work, checker: Checker, texts: list[Texts], worth: np.ndarray) -> None:
-        self._checker, self._texts, self._worth, self._needed = checker, texts, worth, work.settings.min_different
+    def __init__(self, work: Work, checker: Checker, texts: list[Texts], worth: np.ndarray, topics: Topics) -> None:
+        self._checker, self._texts, self._needed = checker, texts, work.settings.min_different
         changes = Changes(texts)
-        self.order, self.variety = CheckOrder(changes, worth), Variety(texts, changes)
+        spread = Spread(changes, topics, text_weight=1, strength=_SPREAD_STRENGTH)
+        self.order, self.variety = CheckOrder(changes, spread, worth), Variety(changes)
         self.failed: list[int] = []
 
     def confirm(self, wanted: int, repetitive_too: bool) -> Iterator[list[Confirmed]]:
         """First those with room under the caps. Only if they run out do the repetitive ones follow."""
         # The size depends on the job and not on the device, so that every device confirms the same pairs.
-        size = min(max(16, _CHECKS_A_PAIR * wanted), max(64, wanted // 4))
+        size = min(max(16, _CHECKS_A_PAIR * wanted), max(32, wanted // 5))
         repetitive: list[Confirmed] = []
         while wanted and not self.order.exhausted:
             varied: list[Confirmed] = []
@@ -94,7 +110,7 @@ class _Rounds:
         passed = {position: score for position, score in zip(chosen, scores, strict=True) if score > self._needed}
         self.order.learn(chosen, [position in passed for position in chosen])
         self.failed += [position for position in chosen if position not in passed]
-        return sorted(passed.items(), key=lambda item: -self._worth[item[0]])
+        return list(passed.items())
 
 
 def by_paper_rule(work: Work, checker: Checker, candidates: Candidates, top: int) -> Iterator[list[Confirmed]]:

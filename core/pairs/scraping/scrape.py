@@ -1,27 +1,37 @@
-"""Category pairs in a corpus that embed alike and mean different things."""
+"""Find pairs in a corpus that embed alike and mean different things."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from multimon_core.compute.vectors import Rows, UnitRows, Vectors
 from multimon_core.config.paths import file_sha256
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed_rows
+from multimon_core.pairs.base_rate import BASE_RATE, base_rate_of, base_rate_warning
 from multimon_core.pairs.corpora import set_corpus
-from multimon_core.pairs.domain import on_domain, topic_vectors
+from multimon_core.pairs.domain import Subdomain
 from multimon_core.pairs.jobs import ScrapeArgs
-from multimon_core.pairs.pair import Pair, Source, Texts
-from multimon_core.pairs.queries import get_pairs, labelled_as, rerank, save_pairs
+from multimon_core.pairs.pair import Pair, Source
+from multimon_core.pairs.queries import get_pairs, labelled_as, rerank, save_pairs, save_severities
 from multimon_core.pairs.results import PairsResult
-from multimon_core.pairs.scoring import Checker, describe, priority
+from multimon_core.pairs.scoring import Checker, describe
 from multimon_core.pairs.scraping.confirming import Candidates, by_paper_rule, by_verifier
 from multimon_core.pairs.scraping.corpus_vectors import supplied_vectors
+from multimon_core.pairs.scraping.further import further_pairs
 from multimon_core.pairs.scraping.memory import Confirmed, ScrapeMemory
+from multimon_core.pairs.scraping.ranking import priority_at, ranked, tier_of
+from multimon_core.pairs.scraping.sampling import shuffled_rows
+from multimon_core.pairs.scraping.topics import Topics
 from multimon_core.pairs.session_models import adopt_models, check_models
+from multimon_core.pairs.severity import add_severities
 from multimon_core.pairs.steering import Steering, remember_text
 from multimon_core.readers.corpus import read_corpus
 from multimon_core.search.engines import find_pairs
 from multimon_core.search.files import SearchFiles
+from multimon_core.search.matches import Matches
+from multimon_core.search.nearest import Tiling
 from multimon_core.settings import Rule
 from multimon_core.store.cases import Label
 from multimon_core.text.words import family
@@ -41,26 +51,15 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
     check_models(work)
     if vectors is None:
         vectors = embed_rows(work.models.encoder(), read.texts, work.progress)
-    elif vectors.dimension != work.models.encoder().dimension:
+    from_the_encoder = vectors.dimension == work.models.encoder().dimension
+    if not from_the_encoder:
         work.progress.note(
             f"{embeddings} has {vectors.dimension} columns, "
             f"but {work.settings.encoder} gives {work.models.encoder().dimension}. "
-            "Name the encoder that made it with --encoder."
+            "Name the encoder that made it with --encoder. Until then, severity cannot be measured."
         )
-    device, device_pool = work.models.device(), work.models.device_pool()
-    saved = SearchFiles(str(work.session.store.path), work.session.id)
-    matches = find_pairs(
-        vectors,
-        args.threshold,
-        device,
-        args.engine,
-        MAX_CANDIDATES,
-        work.settings.seed,
-        work.progress,
-        device_pool,
-        saved,
-        saved,
-    )
+    matches = _search(work, args, vectors)
+    candidates = _candidates(work, read.texts, vectors, matches, args.threshold)
     del vectors
 
     adopt_models(work)
@@ -71,14 +70,16 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
         "corpus", sources=args.corpus, texts=len(read.texts), sha256=sha256, embeddings_sha256=vectors_hash
     )
     remember_text(work.session, steer)
+    base_rate = base_rate_of(len(read.texts), args.threshold, matches.count, matches.recall)
+    work.session.set(BASE_RATE, base_rate)
+    if warning := base_rate_warning(base_rate):
+        work.progress.note(warning)
 
-    candidates = _without_rejected(
-        work, [(read.texts[i], read.texts[j]) for i, j in matches.pairs.tolist()], matches.cosines.tolist()
-    )
     if steer and candidates.texts:
-        candidates.on_domain = _on_domain(work, candidates.texts, steer)
+        work.progress.update("steering")
+        candidates.on_domain = Subdomain(work, steer).pair_scores(candidates.texts)
     checker = Checker(work)
-    ids = _confirm(work, checker, candidates, steer, args.top) if candidates.texts else []
+    ids = _confirm(work, checker, candidates, steer, args.top, from_the_encoder) if candidates.texts else []
     if not ids:
         work.progress.note(
             f"No pair was confirmed among {matches.count:,} candidates. Lower --threshold, or add texts."
@@ -86,6 +87,7 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
     return {
         "texts": len(read.texts),
         "candidates": matches.count,
+        "base_rate": base_rate["rate"] if base_rate else None,
         "checked": checker.checked,
         "engine": matches.engine,
         "recall": matches.recall,
@@ -93,45 +95,91 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
     }
 
 
-def _confirm(work: Work, checker: Checker, candidates: Candidates, steer: str, top: int) -> list[int]:
-    """The ids of the best pairs, best first."""
+def _search(work: Work, args: ScrapeArgs, vectors: UnitRows) -> Matches:
+    saved = SearchFiles(str(work.session.store.path), work.session.id)
+    return find_pairs(
+        vectors,
+        args.threshold,
+        work.models.device(),
+        args.engine,
+        MAX_CANDIDATES,
+        work.settings.seed,
+        work.progress,
+        work.models.device_pool(),
+        index_in=saved,
+        pairs_in=saved,
+    )
+
+
+def _candidates(work: Work, texts: Sequence[str], vectors: UnitRows, matches: Matches, threshold: float) -> Candidates:
+    """The search's pairs and, if it had to leave some out, further ones. None is like a rejected pair."""
+    shuffled = shuffled_rows(texts)
+    rows: Rows = matches.pairs
+    cosines: Vectors = matches.cosines
+    if matches.count > len(rows) and work.settings.rule != Rule.PAPER:
+        tiling = Tiling(work.models.device(), work.progress)
+        more_rows, more_cosines = further_pairs(texts, shuffled, vectors, rows, threshold, tiling)
+        work.progress.note(f"{len(more_rows):,} more are added, which differ in one place or are about rarer things.")
+        rows, cosines = np.concatenate([rows, more_rows]), np.concatenate([cosines, more_cosines])
+    text_at = {row: texts[row] for row in np.unique(rows).tolist()}
+    pairs = [(text_at[first], text_at[second]) for first, second in rows.tolist()]
+    rejected = {pair.family for pair in labelled_as(work.session, Label.REJECT)}
+    kept = [position for position, pair in enumerate(pairs) if not rejected or family(*pair) not in rejected]
+    return Candidates([pairs[position] for position in kept], cosines[kept].tolist(), Topics(texts, shuffled))
+
+
+def _confirm(
+    work: Work, checker: Checker, candidates: Candidates, steer: str, top: int, with_severity: bool
+) -> list[int]:
+    """The ids of the best pairs, best first. They are listed as they come, and ranked once all are there."""
     memory = ScrapeMemory(work, steer, candidates.texts, candidates.cosines)
     outcome, paper = memory.recall(), work.settings.rule == Rule.PAPER
     rounds = (
         by_paper_rule(work, checker, candidates, top) if paper else by_verifier(work, checker, candidates, top, outcome)
     )
-    stored: list[tuple[float, int, Confirmed]] = []
+    confirmed: list[Confirmed] = []
+    pairs: list[Pair] = []
+    tiers: list[int] = []
+    ids: list[int] = []
     work.progress.update("verifying", 0, top)
-    for confirmed in rounds:
-        if pairs := [_pair(work, candidates, steer, *found) for found in confirmed]:
-            with work.session.change():
-                ids = save_pairs(work.session, pairs)
-                rerank(work.session, ids, pairs)
-            stored += zip((pair.priority for pair in pairs), ids, confirmed, strict=True)
-        work.progress.update("verifying", min(top, len(stored)), top)
-    stored.sort(key=lambda item: -item[0])
-    if not paper:
-        outcome.confirmed = [found for _, _, found in stored]
+    for found in rounds:
+        for position, different, varied in found:
+            pair = _pair(work, candidates, steer, position, different)
+            tiers.append(tier_of(pair, varied))
+            pair.priority = priority_at(len(pairs), tiers[-1])
+            pairs.append(pair)
+        confirmed += found
+        if found:
+            ids += _store(work, pairs[len(ids) :], with_severity)
+        work.progress.update("verifying", min(top, len(pairs)), top)
+    if paper:
+        return ids
+
+    order = ranked(pairs, tiers, candidates.topics) if pairs else []
+    for row, position in enumerate(order):
+        pairs[position].priority = priority_at(row, tiers[position])
+    outcome.confirmed = [confirmed[position] for position in order]
+    with work.session.change():
+        rerank(work.session, ids, pairs)
         memory.store(outcome)
-    return [case_id for _, case_id, _ in stored[:top]]
+    return [ids[position] for position in order[:top]]
 
 
-def _without_rejected(work: Work, texts: list[Texts], cosines: list[float]) -> Candidates:
-    rejected = {pair.family for pair in labelled_as(work.session, Label.REJECT)}
-    kept = [position for position, pair in enumerate(texts) if not rejected or family(*pair) not in rejected]
-    return Candidates([texts[position] for position in kept], [cosines[position] for position in kept])
+def _store(work: Work, pairs: list[Pair], with_severity: bool) -> list[int]:
+    """Pairs that the session has already take the new priority and severity."""
+    if with_severity:
+        add_severities(work, pairs)
+    with work.session.change():
+        ids = save_pairs(work.session, pairs)
+        rerank(work.session, ids, pairs)
+        for pair, case_id in zip(pairs, ids, strict=True):
+            pair.id = case_id
+        save_severities(work.session, [pair for pair in pairs if pair.severity is not None])
+    return ids
 
 
-def _on_domain(work: Work, pairs: list[Texts], steer: str) -> list[float]:
-    work.progress.update("steering")
-    texts = list(dict.fromkeys(text for pair in pairs for text in pair))
-    cosine = dict(zip(texts, topic_vectors(work, texts) @ topic_vectors(work, [steer])[0], strict=True))
-    return on_domain(np.array([(cosine[a] + cosine[b]) / 2 for a, b in pairs])).tolist()
-
-
-def _pair(work: Work, candidates: Candidates, steer: str, position: int, different: float, varied: bool) -> Pair:
+def _pair(work: Work, candidates: Candidates, steer: str, position: int, different: float) -> Pair:
     pair = describe(work, candidates.texts[position], candidates.cosines[position], different)
     pair.source, pair.steer = Source.SCRAPED, steer or None
     pair.on_domain = candidates.on_domain[position] if candidates.on_domain else None
-    pair.priority = priority(pair, varied)
     return pair

@@ -1,0 +1,82 @@
+"""What differs within each of many pairs: which words, how simply, and of what kind."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+import numpy as np
+
+from multimon_core.pairs.key_edits import options_for
+from multimon_core.pairs.kinds import kind_of
+from multimon_core.pairs.pair import Texts
+from multimon_core.text.differences import known_differences
+from multimon_core.text.words import stems
+
+# Two texts differ in one way if they are equal but for one stretch of at most this many words in each.
+ONE_WAY_WORDS = 3
+_MOST_CHANGED_WORDS = 6
+# Simplicity is multiplied by these: once if the changes are scattered, and for each changed word after the second.
+_SCATTERED, _EXTRA_WORD = 0.25, 0.75
+# Lining two texts up is slow, so only this many of the simplest pairs are given a kind.
+_MOST_LINED_UP = 10_000
+
+
+class Changes:
+    """Fillers and word endings do not count as changes."""
+
+    def __init__(self, pairs: Sequence[Texts]) -> None:
+        self.pairs = pairs
+        self._stems = cache(stems)
+        self.sides: list[tuple[list[str], list[str]]] = []
+        # 1 for one word in the place of another, and towards 0 for texts that have little in common.
+        self.simplicity = np.empty(len(pairs))
+        for position, (text_a, text_b) in enumerate(pairs):
+            first, second = self._stems(text_a), self._stems(text_b)
+            gone, come = sorted(set(first).difference(second)), sorted(set(second).difference(first))
+            self.sides.append((gone[:_MOST_CHANGED_WORDS], come[:_MOST_CHANGED_WORDS]))
+            extra_words = max(len(gone) + len(come) - 2, 0)
+            self.simplicity[position] = _EXTRA_WORD**extra_words
+            if len(gone) + len(come) > 2 * ONE_WAY_WORDS or not differ_in_one_way(first, second):
+                self.simplicity[position] *= _SCATTERED
+
+    @cached_property
+    def kinds(self) -> list[str]:
+        """For each pair, the name of a known kind of difference, or nothing."""
+        kinds = [""] * len(self.pairs)
+        for position in np.argsort(-self.simplicity, kind="stable")[:_MOST_LINED_UP].tolist():
+            kinds[position] = _kind_of_pair(self.pairs[position], one_word=self.simplicity[position] == 1)
+        return kinds
+
+    def shared_words(self, candidate: int) -> set[str]:
+        text_a, text_b = self.pairs[candidate]
+        return set(self._stems(text_a)).intersection(self._stems(text_b))
+
+    def swaps(self, candidate: int) -> list[str]:
+        """Every word that went, with every word that came: man|woman is one edit whatever else changed."""
+        gone, come = self.sides[candidate]
+        return ["|".join(sorted((old, new))) for old in gone or [""] for new in come or [""] if old or new]
+
+    def features(self, candidate: int) -> list[str]:
+        gone, come = self.sides[candidate]
+        shape = f"#fewer {min(len(gone), len(come))}"
+        return [*gone, *come, *self.swaps(candidate), shape, f"#kind {self.kinds[candidate]}"]
+
+
+def differ_in_one_way(first: Sequence[str], second: Sequence[str]) -> bool:
+    shorter = min(len(first), len(second))
+    opening = 0
+    while opening < shorter and first[opening] == second[opening]:
+        opening += 1
+    ending = 0
+    while opening + ending < shorter and first[-1 - ending] == second[-1 - ending]:
+        ending += 1
+    old, new = first[opening : len(first) - ending], second[opening : len(second) - ending]
+    return max(len(old), len(new)) <= ONE_WAY_WORDS and set(old).isdisjoint(new)
+
+
+def _kind_of_pair(pair: Texts, one_word: bool) -> str:
+    """Where several words change, some are lined up by accident, and only a listed contrast is believed."""
+    if one_word:
+        edits = [option.edit for option in options_for(pair)]
+    else:
+        edits = [difference.edit for difference in sorted(known_differences(*pair), key=lambda found: found.fit)]
+    return next((kind.name for kind in map(kind_of, edits) if kind), "")
