@@ -120,7 +120,7 @@ _FOLLOWERS: dict[Tag | None, dict[Tag | None, float]] = {
 }
 _UNLIKELY = 0.1
 # A clause has one verb, so a second word in -s right after a noun is likelier to be a plural.
-_SECOND_VERB = 0.15
+_SECOND_VERB = 0.04
 # The lexicon's counts come from books, so they only lean one way.
 _FLATTENING = 0.6
 _PARTICIPLE_AS_ADJECTIVE = 0.05

@@ -18,6 +18,8 @@ from multimon_core.text.tagging import is_function_word
 Recipe = Edit | Rewrite
 
 _EDITS_A_CATEGORY = 60
+# One picture can show two words of these kinds, such as "driving" and "slowing", unless they are opposites.
+_OVERLAPPING = frozenset({"action", "speed", "direction", "quantity", "state"})
 # A category calls for a kind of change if this share of its pairs show it.
 _LEAST_SHARE = 0.25
 
@@ -37,20 +39,21 @@ def is_contrast(edit: Edit) -> bool:
         return True
     before, after, kind = edit.before, edit.after, kind_of(edit)
     sets = [listing.within for listing, _ in shared_sets(before, after)]
-    if kind and (kind.name == "negation" or any(listed.interchangeable for listed in sets)):
+    if kind is None:
+        # The lexicon cannot speak for jargon or for another language, so there the verifier's word stands.
+        return are_opposites(before, after) or (_is_foreign(before) and _is_foreign(after))
+    if kind.name == "negation" or are_opposites(before, after) or any(listed.interchangeable for listed in sets):
         return True
-    if " " in before or " " in after:
-        return kind is not None and any(listed.part != Part.VERB for listed in sets)
-    if are_opposites(before, after):
-        return True
-    if not lexicon.parts_of_speech(before) and not lexicon.parts_of_speech(after) and not sets:
-        # The lexicon cannot speak for jargon or for another language, so the verifier's word stands.
-        return not is_function_word(before)
-    parts = shared_parts(before, after)
-    if kind is None or Part.VERB in parts[:1] or any(listed.part == Part.VERB for listed in sets):
-        # One picture can show two actions, such as driving and slowing, unless they are opposites.
+    if kind.name in _OVERLAPPING:
         return False
-    return bool(sets) or (Part.NOUN in parts and is_concrete(before) and is_concrete(after))
+    if sets:
+        return True
+    are_single_nouns = " " not in f"{before}{after}" and Part.NOUN in shared_parts(before, after)[:1]
+    return are_single_nouns and is_concrete(before) and is_concrete(after)
+
+
+def _is_foreign(phrase: str) -> bool:
+    return not any(lexicon.parts_of_speech(word) or is_function_word(word) or word.isdigit() for word in phrase.split())
 
 
 def _others_of_their_kind(edits: list[Edit]) -> list[Edit]:

@@ -33,6 +33,8 @@ class Rewrite:
     # The known kind of difference that it makes.
     kind: str
     apply: Callable[[str], Variant | None]
+    # Whether the corpus must have put its words together before. Captions hardly ever deny anything.
+    in_corpus_words: bool = True
 
     def __str__(self) -> str:
         return self.kind
@@ -92,9 +94,11 @@ def _negated(text: str) -> Variant | None:
         return None
     before = tokens[thing.first - 1]
     is_indefinite = tokens[thing.first].text in ("a", "an") or thing.first == thing.head
-    if before.text == "with" and is_indefinite and sentence.phrases[-2].head == thing.first - 2:
+    owner = sentence.phrases[-2].head
+    if before.text == "with" and is_indefinite and owner == thing.first - 2 and is_animate(tokens[owner].base):
         return _replaced(sentence, before, "without")
-    if before.tag == Tag.VERB_ING and word_at(tokens, thing.first - 2) in ("is", "are"):
+    is_only_verb = [token for token in tokens if token.tag in VERBS] == [before]
+    if is_only_verb and before.tag == Tag.VERB_ING and word_at(tokens, thing.first - 2) in ("is", "are"):
         return _replaced(sentence, before, f"not {before.text}")
     return None
 
@@ -164,7 +168,7 @@ def _traded(sentence: Sentence, early: range, late: range) -> str:
 
 
 REWRITES = (
-    Rewrite("negation", _negated),
+    Rewrite("negation", _negated, in_corpus_words=False),
     Rewrite("swapped roles", _roles_swapped),
     Rewrite("swapped attributes", _attributes_swapped),
 )

@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 from multimon_core.pairs.generation.recipes import Recipe
 from multimon_core.pairs.generation.rewrites import Rewrite, Variant, edited
-from multimon_core.pairs.generation.usage import Usage, content_of, wording
+from multimon_core.pairs.generation.usage import Usage, Wording, content_of, wording
 from multimon_core.pairs.kinds import alternatives, kind_of
 from multimon_core.pairs.pair import Texts
 from multimon_core.text import lexicon
 from multimon_core.text.edits import Edit
-from multimon_core.text.grammar import Relation, Sentence, parse, word_at
+from multimon_core.text.grammar import Relation, Sentence, parse
 from multimon_core.text.lexicon import Form, Part
 from multimon_core.text.tagging import FINITE, NOUNS, VERBS, Tag, Token, base_of
-from multimon_core.text.words import differing_runs, with_article
+from multimon_core.text.words import differing_runs, is_negator, with_article
 
 _MOST_CAPTIONS = 12_000
 # These change along with another word.
@@ -66,10 +66,12 @@ class Sense:
     def variant(self, recipe: Recipe, text: str) -> Variant | None:
         """What the recipe makes of the text, if that makes sense."""
         if isinstance(recipe, Rewrite):
-            variant = recipe.apply(text)
+            variant, in_corpus_words = recipe.apply(text), recipe.in_corpus_words
+        elif self._could_take(text, recipe.before, recipe.after):
+            variant, in_corpus_words = edited(recipe, text), True
         else:
-            variant = edited(recipe, text) if self._could_take(text, recipe.before, recipe.after) else None
-        return variant if variant and not self.objection((text, variant.text)) else None
+            return None
+        return variant if variant and not self.objection((text, variant.text), in_corpus_words) else None
 
     def _could_take(self, text: str, old: str, new: str) -> bool:
         """A quick look at one word in the place of another, which spares most of the work of `objection`."""
@@ -86,17 +88,18 @@ class Sense:
         Without `in_corpus_words`, the texts may put words together as the corpus never does.
         """
         first, second = map(parse, texts)
-        changes = _changes(first, second)
+        # Words that only trade places are the same words, in the same company.
         is_reordering = sorted(_bases(first)) == sorted(_bases(second))
+        changes = [] if is_reordering else _changes(first, second)
         if not all(_fits_grammar(first, second, change) for change in changes):
             return Objection.GRAMMAR
-        if not is_reordering and any(_is_mentioned_again(first, second, change) for change in changes):
+        if any(_is_mentioned_again(first, second, change) for change in changes):
             return Objection.SECOND_MENTION
-        if any(_means_along(first, second, change) for change in changes):
+        if any(_means_along(first, second, change) or _is_absent(first, change) for change in changes):
             return Objection.SAME_PICTURE
         if in_corpus_words and self._usage.is_telling and not all(map(self._usage.has, _new_links(first, second))):
             return Objection.UNHEARD_OF
-        if not is_reordering and any(self._jars(first, second, change) for change in changes):
+        if any(self._jars(first, second, change) for change in changes):
             return Objection.CONTEXT
         return None
 
@@ -185,9 +188,7 @@ def _can_be_denied(sentence: Sentence, added: range) -> bool:
     tokens = sentence.tokens
     if _wording_of(_at(sentence, added)) not in ("no", "not"):
         return True
-    if added.start == 0 or not (
-        tokens[added.start - 1].tag == Tag.AUXILIARY or word_at(tokens, added.start - 1) == "with"
-    ):
+    if added.start == 0 or tokens[added.start - 1].tag not in (Tag.AUXILIARY, Tag.MODAL):
         return False
     denied = [tokens[phrase.head].text for phrase in sentence.phrases if phrase.first == added.start]
     return all(with_article(noun) == noun for noun in denied)
@@ -232,8 +233,14 @@ def _means_along(first: Sentence, second: Sentence, change: _Change) -> bool:
     return all(_HEIGHTS.isdisjoint([noun, *lexicon.hypernyms(noun)]) for noun in nouns)
 
 
-def _new_links(first: Sentence, second: Sentence) -> set[tuple[str, ...]]:
-    def links_of(sentence: Sentence) -> set[tuple[str, ...]]:
+def _is_absent(sentence: Sentence, change: _Change) -> bool:
+    """A picture without red lights may well be one without green lights."""
+    clause = next((clause for clause in sentence.clauses if change.old.start in clause), range(0))
+    return any(is_negator(token.text) for token in sentence.tokens[clause.start : change.old.start])
+
+
+def _new_links(first: Sentence, second: Sentence) -> set[Wording]:
+    def links_of(sentence: Sentence) -> set[Wording]:
         bases = [token.base for token in sentence.tokens]
         return {wording(link, bases) for link in sentence.links}
 
