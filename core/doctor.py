@@ -17,7 +17,7 @@ from multimon_core.settings import Settings
 from multimon_core.store.connection import Store, on_network
 
 # In bytes: to work at all, and for the main job's models.
-_LEAST_FREE, _MODELS_SIZE, _MEMORY_WANTED = 0.5e9, 5.5e9, 12e9
+_LEAST_FREE, _MODELS_SIZE, _MEMORY_WANTED = 0.5e9, 5.5e9, 6e9
 _SERVER_SECONDS = 10.0
 _MAIN_MODELS = ("encoder", "verifier", "reference", "fluency")
 
@@ -100,7 +100,7 @@ def _model_cache(downloads_wait: bool) -> tuple[str, ...]:
 def _memory() -> tuple[str, ...]:
     total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     if total < _MEMORY_WANTED:
-        remedy = "The local language model needs 12 GB. Use a server, or --llm none."
+        remedy = "With the local language model, the main job needs 6 GB. Use a server, or --llm none."
         return Status.WARNING, f"{total / 1e9:.0f} GB", remedy
     return Status.OK, f"{total / 1e9:.0f} GB"
 
