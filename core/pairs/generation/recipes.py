@@ -18,8 +18,9 @@ from multimon_core.text.tagging import is_function_word
 Recipe = Edit | Rewrite
 
 _EDITS_A_CATEGORY = 60
-# One picture can show two words of these kinds, such as "driving" and "slowing", unless they are opposites.
-_OVERLAPPING = frozenset({"action", "speed", "direction", "quantity", "state"})
+# One picture can show two words of these kinds, such as "driving" and "slowing" or "field" and "grass". So they must
+# be opposites, or be listed as standing in each other's place.
+_OVERLAPPING = frozenset({"action", "speed", "direction", "quantity", "state", "position", "place", "body part"})
 # A category calls for a kind of change if this share of its pairs show it.
 _LEAST_SHARE = 0.25
 

@@ -87,15 +87,15 @@ def _negated(text: str) -> Variant | None:
     if len(sentence.clauses) > 1 or len(sentence.phrases) < 2 or any(is_negator(token.text) for token in tokens):
         return None
     if word_at(tokens, 0) == "there" and word_at(tokens, 1) == "is" and word_at(tokens, 2) in ("a", "an"):
-        is_plain = len(sentence.phrases) == 2 and not any(token.tag == Tag.CONJUNCTION for token in tokens)
-        return _replaced(sentence, tokens[2], "no") if is_plain else None
+        is_short = len(sentence.phrases) == 2 and not any(token.tag == Tag.CONJUNCTION for token in tokens)
+        return _replaced(sentence, tokens[2], "no") if is_short else None
     thing = sentence.phrases[-1]
     if thing.head != len(tokens) - 1 or class_of(tokens[thing.head].base) not in (NounClass.ARTIFACT, NounClass.FOOD):
         return None
     before = tokens[thing.first - 1]
-    is_indefinite = tokens[thing.first].text in ("a", "an") or thing.first == thing.head
+    is_plain = [token.text for token in tokens[thing.first : thing.compound]] in ([], ["a"], ["an"])
     owner = sentence.phrases[-2].head
-    if before.text == "with" and is_indefinite and owner == thing.first - 2 and is_animate(tokens[owner].base):
+    if before.text == "with" and is_plain and owner == thing.first - 2 and is_animate(tokens[owner].base):
         return _replaced(sentence, before, "without")
     is_only_verb = [token for token in tokens if token.tag in VERBS] == [before]
     if is_only_verb and before.tag == Tag.VERB_ING and word_at(tokens, thing.first - 2) in ("is", "are"):
