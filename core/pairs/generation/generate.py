@@ -96,7 +96,7 @@ class _Generation:
         self._work.replies.max_tokens = args.max_tokens
         self._state = Checkpoint(**work.checkpoint("generate") or {})
         self._pool = CaptionPool(self._work)
-        sense = Sense(self._pool.texts)
+        sense = Sense(self._pool.corpus)
         self._writers = [writer(self._work, self._pool, sense, self._state) for writer in _WRITERS[args.source]]
 
     @property
