@@ -88,10 +88,10 @@ def main() -> None:
         with opened("order.db") as multimon:
             _, result = step("supplied vectors", Path(f"{stem}.txt"), embeddings=f"{stem}.siglip.npy")
             print(f"  {distinct_edits([(pair['text_a'], pair['text_b']) for pair in result['pairs']])} distinct edits")
-            device = Models(multimon.settings, multimon._model_cache).device()
+            device = Models(multimon.settings, multimon._runner.model_cache).device()
             matches = find_pairs(UnitRows(np.load(f"{stem}.siglip.npy")), 0.9, device)
             candidates = [(texts[i], texts[j]) for i, j in matches.pairs.tolist()]
-            checks, pairs = cosine_order(Models(multimon.settings, multimon._model_cache).verifier(), candidates)
+            checks, pairs = cosine_order(Models(multimon.settings, multimon._runner.model_cache).verifier(), candidates)
             print(f"cosine order: {checks:,} pairs checked, {distinct_edits(pairs)} distinct edits")
         verified.seen.clear()
 

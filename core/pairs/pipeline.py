@@ -44,7 +44,7 @@ def run(work: Work, args: RunArgs) -> PairsResult:
 
 
 def scrape(work: Work, args: ScrapeArgs) -> PairsResult:
-    """With supplied vectors the encoder's weights are never loaded, so calibration waits for a later step."""
+    """Supplied vectors may be another encoder's, so with them calibration waits for a later step."""
     result = scrape_corpus(work, args)
     return result if args.embeddings else _calibrated(work, result)
 

@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from multimon_core.api import Multimon
 from multimon_core.jobs.work import Work
+from multimon_core.pairs.base_rate import BASE_RATE
 from multimon_core.pairs.scoring import Checker
-from multimon_core.progress import SILENT
+from multimon_core.progress import SILENT, Progress
 from support.captions import CAPTIONS, COLLIDING, PARAPHRASES
 
 
@@ -22,9 +24,11 @@ def test_collisions_are_kept_and_paraphrases_are_not(cli, corpus, engine):
     assert not set(texts_of(result)) & set(PARAPHRASES)
     assert result["texts"] == len(CAPTIONS)
     assert result["candidates"] == result["checked"] > len(result["pairs"])
+    assert result["base_rate"] == pytest.approx(result["candidates"] / (len(CAPTIONS) * (len(CAPTIONS) - 1) / 2))
     for pair in result["pairs"]:
         assert pair["similarity"] >= 0.9
         assert pair["different"] > 0.5
+        assert 0 <= pair["severity"] <= 1
         assert (pair["is_failure"], pair["source"], pair["steer"], pair["label"]) == (True, "scraped", None, None)
 
 
@@ -69,6 +73,24 @@ def test_supplied_vectors_have_a_row_for_every_record(cli, tmp_path):
     assert "3 rows" in cli("scrape", tmp_path / "a.txt", "--embeddings", tmp_path / "a.npy", status=2)["error"]
 
 
+def test_a_crowded_corpus_is_searched_further_and_its_threshold_called_useless(db, corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr("multimon_core.pairs.scraping.scrape.MAX_CANDIDATES", 5)
+    vectors = np.eye(len(CAPTIONS))
+    vectors[1, 0] = 3
+    vectors[-18:] = vectors[-1]
+    np.save(tmp_path / "vectors.npy", vectors)
+    notes = []
+    progress = Progress()
+    monkeypatch.setattr(progress, "note", notes.append)
+    with Multimon(db=db, llm="none", progress=progress) as multimon:
+        result = multimon.scrape(corpus, embeddings=tmp_path / "vectors.npy", top=1)
+        assert multimon.session.get(BASE_RATE) == {"rate": result["base_rate"], "threshold": 0.9, "texts": 44}
+    assert (result["candidates"], texts_of(result)) == (18 * 17 // 2 + 1, [COLLIDING[0]])
+    assert any(note.startswith("16% of random pairs") and "Read severity" in note for note in notes)
+    # Vectors of another width are not the encoder's.
+    assert result["pairs"][0]["severity"] is None
+
+
 def test_tokenizer_collisions_are_flagged_and_grouped_apart(multimon):
     opening = "A long street with many shops and trees. " * 20
     pairs = [
@@ -79,7 +101,7 @@ def test_tokenizer_collisions_are_flagged_and_grouped_apart(multimon):
     scored = multimon.score(pairs)["pairs"]
     assert [pair["flags"] for pair in scored] == [["same-tokens"], ["same-tokens", "truncated"], []]
     assert scored[1]["is_failure"]
-    assert {c["name"]: c["size"] for c in multimon.categorize()["categories"]} == {"down/up": 1, "same tokens": 2}
+    assert {c["name"]: c["size"] for c in multimon.categorize()["categories"]} == {"direction": 1, "same tokens": 2}
 
 
 def test_score_keeps_the_input_s_order_and_wording(cli, tmp_path):
@@ -97,7 +119,7 @@ def test_score_keeps_the_input_s_order_and_wording(cli, tmp_path):
 def test_the_verifier_separates_paraphrases_from_changed_meanings(multimon, shared):
     rows = [row for part in sorted((shared / "sugarcrepe-pp").iterdir()) for row in json.loads(part.read_text())[:20]]
     pairs = [(row["caption"], row[other]) for row in rows for other in ("caption2", "negative_caption")]
-    checker = Checker(Work(multimon.session, multimon.settings, multimon._model_cache, SILENT, 0))
+    checker = Checker(Work(multimon.session, multimon.settings, multimon._runner.model_cache, SILENT, 0))
     assert roc_auc_score([0, 1] * len(rows), checker.different(pairs)) > 0.95
 
 

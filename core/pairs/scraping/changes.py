@@ -15,7 +15,7 @@ from multimon_core.text.words import stems
 ONE_WAY_WORDS = 3
 _MOST_CHANGED_WORDS = 6
 # Simplicity is multiplied by these: once if the changes are scattered, and for each changed word after the second.
-_SCATTERED, _EXTRA_WORD = 0.25, 0.75
+_SCATTERED, _EXTRA_WORD = 0.35, 0.8
 # Lining two texts up is slow, so only this many of the simplest pairs are given a kind.
 _MOST_LINED_UP = 10_000
 

@@ -20,8 +20,8 @@ _EDIT_CAP = 5
 _ROUND_POOL = 3000
 # A failed check counts as this much of a pair taken, so that a kind or topic with nothing to find is given up.
 _FAILED_SHARE = 0.1
-# A candidate that is half as likely to pass must be four times as welcome.
-_CHANCE_PREFERENCE = 2
+# A candidate that is half as likely to pass must be eight times as welcome.
+_CHANCE_PREFERENCE = 3
 
 
 def shortlist(changes: Changes, topics: Topics, worth: np.ndarray, size: int) -> list[int]:
@@ -65,7 +65,8 @@ class CheckOrder:
 
     def __init__(self, changes: Changes, spread: Spread, worth: np.ndarray) -> None:
         promise = np.array([_promise(changes, candidate) for candidate in range(len(worth))])
-        self._spread, self._worth = spread, worth * changes.simplicity * promise
+        self._changes, self._spread = changes, spread
+        self._worth = worth * changes.simplicity * promise
         hasher = FeatureHasher(1 << 16, input_type="string", alternate_sign=False)
         self._features = hasher.transform(map(changes.features, range(len(worth))))
         self._waiting = np.ones(len(worth), dtype=bool)
@@ -76,16 +77,26 @@ class CheckOrder:
 
     def next_round(self, size: int, has_room: Callable[[int], bool]) -> list[int]:
         """Candidates that have no room are put off until `resume_put_off`."""
+        in_round: set[str] = set()
+        passed_over: list[int] = []
 
         def accept(candidate: int) -> bool:
-            self._waiting[candidate] = False
-            self._put_off[candidate] = not has_room(candidate)
-            return not self._put_off[candidate]
+            if not has_room(candidate):
+                self._waiting[candidate], self._put_off[candidate] = False, True
+                return False
+            swaps = self._changes.swaps(candidate)
+            # One answer says much about the next pair with the same exchange of words, so that pair waits for it.
+            if not in_round.isdisjoint(swaps):
+                passed_over.append(candidate)
+                return False
+            in_round.update(swaps)
+            return True
 
         likely = self._worth * self._chance**_CHANCE_PREFERENCE
         waiting = np.flatnonzero(self._waiting)
         pool = waiting[np.argsort(-self._spread.appeal(likely)[waiting], kind="stable")[: size + _ROUND_POOL]]
-        return list(islice(self._spread.in_turns(pool, likely, accept), size))
+        chosen = list(islice(self._spread.in_turns(pool, likely, accept), size))
+        return chosen + passed_over[: size - len(chosen)]
 
     @property
     def exhausted(self) -> bool:
@@ -101,7 +112,7 @@ class CheckOrder:
         self._waiting[list(candidates)] = self._put_off[list(candidates)] = False
         # Refitting once there is 5% more to learn from keeps a long scrape linear.
         if len(set(self._outcomes.values())) == 2 and len(self._outcomes) >= 1.05 * self._fitted_on:
-            model = LogisticRegression(C=3, solver="liblinear", random_state=0)
+            model = LogisticRegression(C=10, solver="liblinear", random_state=0)
             model.fit(self._features[list(self._outcomes)], list(self._outcomes.values()))
             self._chance = model.predict_proba(self._features)[:, 1]
             self._fitted_on = len(self._outcomes)

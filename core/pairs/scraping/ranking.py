@@ -13,6 +13,8 @@ from multimon_core.pairs.scraping.topics import Topics
 
 # A text comes a second time only when little else is left.
 _TEXT_WEIGHT = 10
+# The first rows are read at a glance, so simplicity counts for more than it does in checking.
+_SIMPLICITY_PREFERENCE = 2
 # Further down than this, pairs simply follow by merit.
 _MOST_IN_TURNS = 1000
 # Within a tier, a priority falls from 1 towards 0, and is one half at this row.
@@ -35,7 +37,7 @@ def ranked(pairs: Sequence[Pair], tiers: Sequence[int], topics: Topics) -> list[
     """Positions, best first. Within a tier, kinds and topics take turns, and simple and severe pairs lead."""
     changes = Changes([pair.texts for pair in pairs])
     spread = Spread(changes, topics, _TEXT_WEIGHT)
-    merit = changes.simplicity * np.array([_gravity(pair) for pair in pairs])
+    merit = changes.simplicity**_SIMPLICITY_PREFERENCE * np.array([_gravity(pair) for pair in pairs])
     # The texts settle ties, so that the order in which the pairs were confirmed does not matter.
     by_merit = sorted(range(len(pairs)), key=lambda position: (-merit[position], pairs[position].texts))
     order: list[int] = []
