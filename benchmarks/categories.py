@@ -6,7 +6,8 @@ Pairs of known kinds are shuffled, scored and sorted, in three sets:
 - new words: model-written pairs of kinds that the lists have, in words that they do not.
 - new kinds: model-written pairs of kinds that the lists do not have.
 
-The last two, in model-written-unlisted-pairs.tsv, were written after the lists and have not been tuned to.
+The last two are in model-written-unlisted-pairs.tsv. They were written after the lists, and nothing is tuned to them.
+The file's two tuning sets are like them, but the thresholds for unlisted words were chosen on those.
 """
 
 import csv
@@ -110,7 +111,7 @@ def main() -> None:
         scratch = Path(folder, "categories.db")
         if arguments.only != "scrapes":
             sets = {name: edited_captions(read_captions(arguments.data, name), arguments.count) for name in NAMES}
-            sets |= {part: unlisted_pairs(part) for part in ("new words", "new kinds")}
+            sets |= {part: unlisted_pairs(part) for part in ("tuning words", "tuning kinds", "new words", "new kinds")}
             for title, pairs in sets.items():
                 with Multimon(db=scratch, session=f"kinds of {title}", **settings) as multimon:
                     report_kinds(multimon, title, pairs)

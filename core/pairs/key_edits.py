@@ -9,8 +9,11 @@ from multimon_core.pairs.pair import Pair, Texts
 from multimon_core.pairs.queries import save_edits
 from multimon_core.pairs.scoring import Checker, similarities
 from multimon_core.progress import Progress
+from multimon_core.text.contrasts import listings
 from multimon_core.text.differences import known_differences
 from multimon_core.text.edits import Edit, candidate_edits
+from multimon_core.text.lexicon import parts_of_speech
+from multimon_core.text.relations import shared_parts
 from multimon_core.text.words import words
 
 _LEAST_CONTRADICTION = 0.3
@@ -45,7 +48,15 @@ def options_for(texts: Texts) -> list[Option]:
     whole = [Option(edit, edited, True) for edit, edited in candidates if _spelling(edited) == _spelling(texts[1])]
     if whole and (len(candidates) == 1 or kind_of(whole[0].edit)):
         return whole[:1]
-    return [Option(edit, edited, False) for edit, edited in candidates]
+    return [Option(edit, edited, False) for edit, edited in candidates if kind_of(edit) or not _is_mismatched(edit)]
+
+
+def _is_mismatched(edit: Edit) -> bool:
+    """Whether the comparison has lined up words that cannot take each other's place, as in "left → red"."""
+    if listings(edit.before) and listings(edit.after):
+        return True
+    are_known = parts_of_speech(edit.before) and parts_of_speech(edit.after)
+    return bool(are_known) and not shared_parts(edit.before, edit.after)
 
 
 def _spelling(text: str) -> list[str]:
@@ -72,7 +83,7 @@ def key_edits(work: Work, pairs: Sequence[Texts]) -> list[Edit | None]:
     plausible = [
         (position, option, alike)
         for (position, option), alike in zip(doubtful, likeness, strict=True)
-        if option.certain or alike >= _LEAST_LIKENESS
+        if kind_of(option.edit) or alike >= _LEAST_LIKENESS
     ]
     scores = Checker(work).contradiction([(pairs[position][0], option.edited) for position, option, _ in plausible])
     best = [-1.0] * len(pairs)

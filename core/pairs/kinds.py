@@ -33,6 +33,7 @@ _VAGUE = frozenset(
     {"thing", "part", "unit", "matter", "material", "covering", "equipment", "implement", "instrument", "mechanism"}
     | {"area", "region", "point", "location", "structure", "creation", "group", "social group", "quality", "property"}
     | {"activity", "action", "change", "happening", "condition", "state", "message", "content", "natural object"}
+    | {"commodity", "consumer goods", "durables", "visual property", "animal material", "animal product"}
 )
 # Words that a category's name can gain or lose and still name the same kind.
 _PADDING = frozenset(

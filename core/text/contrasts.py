@@ -132,3 +132,13 @@ def is_many(word: str) -> bool:
     return any(
         one.meaning != other.meaning and one.within.kind.name == "number" for one, other in shared_sets(word, "one")
     )
+
+
+@cache
+def words_by_kind() -> dict[str, list[str]]:
+    """Every kind's listed phrases, by its name."""
+    found = defaultdict(list)
+    for phrase, places in _index().items():
+        for name in dict.fromkeys(within.kind.name for within, _ in places):
+            found[name].append(phrase)
+    return dict(found)

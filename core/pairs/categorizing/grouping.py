@@ -9,6 +9,7 @@ from sklearn.cluster import AgglomerativeClustering
 
 from multimon_core.compute.vectors import Vectors, unit_rows
 from multimon_core.jobs.work import Work
+from multimon_core.pairs.categorizing.guessing import guess_kinds
 from multimon_core.pairs.domain import pair_vectors
 from multimon_core.pairs.kinds import KnownKind, is_bundled, kind_of
 from multimon_core.pairs.pair import Pair, Source
@@ -78,27 +79,29 @@ def main_kind(edits: Sequence[Edit]) -> KnownKind | None:
 
 def group_by_edits(work: Work, pairs: Sequence[Pair]) -> list[Group]:
     """Largest first, each with its commonest edits first. Those of a known kind are named. Stragglers are in none."""
-    known: defaultdict[KnownKind, Group] = defaultdict(Group)
-    unknown = []
-    for edit in common_edits(pairs):
-        if (kind := kind_of(edit)) and is_bundled(kind):
-            known[kind].edits.append(edit)
-        else:
-            unknown.append(edit)
-    for kind, group in known.items():
-        group.name = kind.name
-        group.describe(kind.description)
-    discovered = _clusters(work, unknown[:_MOST_EDITS])
-    group_of = {edit: group for group in (*known.values(), *discovered) for edit in group.edits}
-    for pair in pairs:
-        if (key := edit_of(pair)) in group_of:
-            group_of[key].pairs.append(pair)
-
     # A known kind is no coincidence, so it needs one pair fewer than a cluster does.
     least = 3 if len(pairs) >= _MANY_PAIRS else 2
-    groups = [group for group in known.values() if len(group.pairs) >= least - 1]
+    pairs_of: defaultdict[Edit | None, list[Pair]] = defaultdict(list)
+    for pair in pairs:
+        pairs_of[edit_of(pair)].append(pair)
+
+    def group_of(edits: list[Edit]) -> Group:
+        return Group(edits, [pair for edit in edits for pair in pairs_of[edit]])
+
+    edits = common_edits(pairs)
+    kinds = {edit: kind for edit in edits if (kind := kind_of(edit)) and is_bundled(kind)}
+    clusters = list(map(group_of, _clusters(work, [edit for edit in edits if edit not in kinds][:_MOST_EDITS])))
+    kinds |= guess_kinds(work, [edit for cluster in clusters if len(cluster.pairs) < least for edit in cluster.edits])
+    groups = []
+    for kind in dict.fromkeys(kinds.values()):
+        group = group_of([edit for edit in kinds if kinds[edit] == kind])
+        group.name = kind.name
+        group.describe(kind.description)
+        if len(group.pairs) >= least - 1:
+            groups.append(group)
+    discovered = [group_of([edit for edit in cluster.edits if edit not in kinds]) for cluster in clusters]
     for group in by_size(discovered)[:MOST_GROUPS]:
-        if len(group.pairs) >= least or len(groups) < _FEWEST_GROUPS:
+        if len(group.pairs) >= least or (group.pairs and len(groups) < _FEWEST_GROUPS):
             groups.append(group)
     return by_size(groups)
 
@@ -107,7 +110,7 @@ def by_size(groups: Sequence[Group]) -> list[Group]:
     return sorted(groups, key=lambda group: -len(group.pairs))
 
 
-def _clusters(work: Work, edits: Sequence[Edit]) -> list[Group]:
+def _clusters(work: Work, edits: Sequence[Edit]) -> list[list[Edit]]:
     """Edits that WordNet gives one name count as equal, however the reference encoder sees them."""
     labels = [0] * len(edits)
     if len(edits) > 1:
@@ -119,10 +122,10 @@ def _clusters(work: Work, edits: Sequence[Edit]) -> list[Group]:
             None, metric="precomputed", linkage="average", distance_threshold=1 - SAME_KIND
         )
         labels = clustering.fit_predict(distances.clip(min=0)).tolist()
-    groups: defaultdict[int, Group] = defaultdict(Group)
+    clusters: defaultdict[int, list[Edit]] = defaultdict(list)
     for edit, label in zip(edits, labels, strict=True):
-        groups[label].edits.append(edit)
-    return list(groups.values())
+        clusters[label].append(edit)
+    return list(clusters.values())
 
 
 def nearest_kinds(work: Work, kinds: Sequence[Sequence[Edit]], edits: Sequence[Edit | None]) -> list[int | None]:

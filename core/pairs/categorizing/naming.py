@@ -8,7 +8,7 @@ from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.pairs.categorizing.grouping import Group, edit_vectors
 from multimon_core.pairs.curation import MAX_NAME
-from multimon_core.pairs.kinds import kind_of, nouns_above
+from multimon_core.pairs.kinds import nouns_above
 from multimon_core.pairs.replies import name_and_description
 from multimon_core.text.chat import Request
 
@@ -33,7 +33,6 @@ def _candidate_names(work: Work, group: Group) -> list[str]:
     """The best first. The nouns above the group's words in WordNet compete with a bundled list of properties."""
     edits = group.edits[:_EDITS_READ]
     support = Counter(noun for edit in edits for noun in nouns_above(edit))
-    support.update(kind.name for edit in edits if (kind := kind_of(edit)))
     names = list(dict.fromkeys([*support, *PROPERTIES.read_text(encoding="utf-8").splitlines()]))
     likeness = embed(work.models.reference(), names, work.background) @ edit_vectors(work, edits).mean(axis=0)
     merit = {
