@@ -79,22 +79,22 @@ for _tag, _listed in _CLOSED_CLASSES.items():
     for _word in _listed.split():
         _CLOSED.setdefault(_word, []).append(_tag)
 
+_Weights = dict[Tag | None, float]
+
 # How readily each tag follows another. None stands for both ends of a sentence.
-_OPENING: dict[Tag | None, float] = {
+_OPENING: _Weights = {
     Tag.DETERMINER: 40,
     Tag.NUMBER: 10,
     Tag.ADJECTIVE: 12,
     Tag.NOUN: 10,
     Tag.PLURAL: 10,
 }
-_ENDING: dict[Tag | None, float] = {Tag.PREPOSITION: 30, Tag.TO: 8, Tag.CONJUNCTION: 10, Tag.SUBORDINATOR: 10, None: 25}
-_IN_A_PHRASE: dict[Tag | None, float] = {Tag.ADJECTIVE: 25, Tag.NOUN: 50, Tag.PLURAL: 25}
+_ENDING: _Weights = {Tag.PREPOSITION: 30, Tag.TO: 8, Tag.CONJUNCTION: 10, Tag.SUBORDINATOR: 10, None: 25}
+_IN_A_PHRASE: _Weights = {Tag.ADJECTIVE: 25, Tag.NOUN: 50, Tag.PLURAL: 25}
 _AFTER_A_NOUN = _ENDING | {Tag.AUXILIARY: 12, Tag.VERB_ING: 12, Tag.VERB_ED: 8, Tag.ADVERB: 4, Tag.MODAL: 3}
-_AFTER_A_VERB = _ENDING | {
-    **{Tag.DETERMINER: 20, Tag.NUMBER: 2, Tag.ADJECTIVE: 8, Tag.NOUN: 3, Tag.PLURAL: 4},
-    **{Tag.PRONOUN: 3, Tag.ADVERB: 15, Tag.VERB_ING: 3, Tag.VERB_ED: 1},
-}
-_FOLLOWERS: dict[Tag | None, dict[Tag | None, float]] = {
+_OBJECT: _Weights = {Tag.DETERMINER: 20, Tag.NUMBER: 2, Tag.ADJECTIVE: 8, Tag.NOUN: 3, Tag.PLURAL: 4, Tag.PRONOUN: 3}
+_AFTER_A_VERB = _ENDING | _OBJECT | {Tag.ADVERB: 15, Tag.VERB_ING: 3, Tag.VERB_ED: 1}
+_FOLLOWERS: dict[Tag | None, _Weights] = {
     None: _OPENING | {Tag.PRONOUN: 8, Tag.VERB_ING: 4, Tag.PREPOSITION: 4, Tag.SUBORDINATOR: 3, Tag.CONJUNCTION: 3},
     Tag.DETERMINER: _IN_A_PHRASE | {Tag.NUMBER: 3, Tag.ADVERB: 1},
     Tag.NUMBER: _IN_A_PHRASE | {Tag.NOUN: 15, Tag.PLURAL: 50, Tag.PREPOSITION: 3},
@@ -104,16 +104,31 @@ _FOLLOWERS: dict[Tag | None, dict[Tag | None, float]] = {
     Tag.PLURAL: _AFTER_A_NOUN | {Tag.VERB: 25, Tag.VERB_S: 2, Tag.NOUN: 1},
     Tag.PRONOUN: _ENDING
     | {Tag.AUXILIARY: 30, Tag.MODAL: 10, Tag.VERB_S: 20, Tag.VERB: 15, Tag.VERB_ED: 10, Tag.ADVERB: 4},
-    Tag.AUXILIARY: {Tag.VERB_ING: 40, Tag.VERB_ED: 20, Tag.AUXILIARY: 3, Tag.ADJECTIVE: 15}
-    | {Tag.DETERMINER: 10, Tag.NUMBER: 2, Tag.ADVERB: 8, Tag.PREPOSITION: 8, Tag.NOUN: 2, Tag.PLURAL: 2},
+    Tag.AUXILIARY: {
+        Tag.VERB_ING: 40,
+        Tag.VERB_ED: 20,
+        Tag.AUXILIARY: 3,
+        Tag.ADJECTIVE: 15,
+        Tag.DETERMINER: 10,
+        Tag.NUMBER: 2,
+        Tag.ADVERB: 8,
+        Tag.PREPOSITION: 8,
+        Tag.NOUN: 2,
+        Tag.PLURAL: 2,
+    },
     Tag.MODAL: {Tag.VERB: 50, Tag.ADVERB: 20, Tag.AUXILIARY: 10, Tag.DETERMINER: 10, Tag.PLURAL: 3},
     **dict.fromkeys(VERBS, _AFTER_A_VERB),
     Tag.ADVERB: _ENDING | dict.fromkeys([*VERBS, Tag.ADJECTIVE, Tag.ADVERB, Tag.AUXILIARY], 8),
     Tag.PREPOSITION: _OPENING
     | {Tag.PRONOUN: 4, Tag.PREPOSITION: 4, Tag.TO: 3, Tag.VERB_ING: 2, Tag.SUBORDINATOR: 2, Tag.CONJUNCTION: 1}
     | {Tag.ADVERB: 1, None: 2},
-    Tag.TO: {Tag.VERB: 35, Tag.DETERMINER: 35, Tag.AUXILIARY: 3, Tag.PRONOUN: 3, Tag.ADVERB: 2, Tag.NUMBER: 2}
-    | dict.fromkeys(_IN_A_PHRASE, 3),
+    Tag.TO: {
+        Tag.VERB: 35,
+        Tag.DETERMINER: 35,
+        Tag.ADVERB: 2,
+        Tag.NUMBER: 2,
+        **dict.fromkeys([Tag.AUXILIARY, Tag.PRONOUN, *_IN_A_PHRASE], 3),
+    },
     Tag.CONJUNCTION: _OPENING | dict.fromkeys([*VERBS, Tag.AUXILIARY, Tag.PRONOUN, Tag.ADVERB], 6),
     Tag.SUBORDINATOR: _OPENING | {Tag.PRONOUN: 25, Tag.AUXILIARY: 10, Tag.VERB_ING: 8, Tag.VERB_S: 4},
     Tag.OTHER: {},
