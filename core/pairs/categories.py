@@ -171,8 +171,8 @@ def regroup(
         for name, description, named_by, case_ids in new:
             finding_id = unclaimed.pop(name.casefold(), None) or add_finding(session, NAME, name, description, named_by)
             if finding_id not in pinned:
-                sql = "UPDATE findings SET description = ?, named_by = ? WHERE id = ?"
-                store.execute(sql, [description, named_by, finding_id])
+                sql = "UPDATE findings SET name = ?, description = ?, named_by = ? WHERE id = ?"
+                store.execute(sql, [name, description, named_by, finding_id])
             members[finding_id] = case_ids
         for finding_id, case_ids in members.items():
             store.execute(

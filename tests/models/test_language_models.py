@@ -140,6 +140,8 @@ def test_transformers_serve(scraped, cli):
             patch.setattr(
                 RemoteModel, "_call", lambda self, client, request: call(self, client, Request(request.messages, 24))
             )
+            # Only a kind that no list has is put to the model for a name.
+            scraped.score([("A man plays a guitar.", "A man plays a violin.")], min_similarity=0.5)
             categories = cli("categorize", "--llm", f"openai:{SMALL}", "--llm-url", url)["categories"]
         finally:
             server.kill()

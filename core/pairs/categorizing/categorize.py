@@ -32,6 +32,8 @@ def sort_into_categories(work: Work, with_model: bool, only_other: bool = False)
     # Asked first, so that a wrong name for the model fails before any work is done.
     proposes = with_model and work.models.language_model_is_strong()
     findings = [finding for finding in list_categories(work.session) if finding.kind == Kind.FOUND]
+    # In a fixed order, so that a prompt that lists them stays the same as their figures change.
+    findings.sort(key=lambda finding: finding.id)
     pairs = pairs_to_sort(work.session)
     fill_key_edits(work, pairs, work.progress)
 
