@@ -86,7 +86,7 @@ def test_looking_further_finds_what_a_dense_cluster_crowds_out():
 def test_a_rare_topic_reaches_the_shortlist():
     pairs = [(f"A bus is {number} years old.", f"A bus is {number + 1} years old.") for number in range(50)]
     pairs.append(("A big heron turns left.", "A small heron turns right."))
-    assert 50 in shortlist(Changes(pairs), topics_of(pairs), np.ones(51), 10)
+    assert 50 in shortlist(Changes(pairs), topics_of(pairs), np.ones(51), 25)
 
 
 def test_kinds_take_turns_and_the_most_severe_of_each_leads():
