@@ -61,7 +61,7 @@ def main() -> None:
             multimon.generate(steer="self-driving cars", source="llm", count=arguments.count, judged=False)
             LocalModel.complete = complete
             del requests[arguments.count :]
-            ours = Models(multimon.settings, multimon._model_cache).language_model()
+            ours = Models(multimon.settings, multimon._runner.model_cache).language_model()
             name = parse_model_name(ours.name).model
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, padding_side="left")
             plain = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=ours._model.dtype).to(ours._device)

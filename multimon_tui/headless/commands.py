@@ -88,9 +88,6 @@ def list_command(tool: Tool[Any], field: str, show: Show, help: str) -> click.Co
 class Group(click.Group):
     """Its help lists its commands in their own order, each with its whole summary."""
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
     def sections(self) -> dict[str, Iterable[click.Command]]:
         return {"Commands": self.commands.values()}
 

@@ -161,7 +161,7 @@ def test_a_useless_model_is_an_error_alone_and_survivable_with_edits(scraped, cl
 
 
 def test_nonsense_is_filtered_out(multimon):
-    work = Work(multimon.session, multimon.settings, multimon._model_cache, SILENT, 0)
+    work = Work(multimon.session, multimon.settings, multimon._runner.model_cache, SILENT, 0)
     pairs = [
         ("A dog runs up a hill.", "A dog runs down a hill."),
         ("A boy is riding his bicycle on a path.", "A boy is skiing his bicycle on a path."),

@@ -97,7 +97,7 @@ def test_score_keeps_the_input_s_order_and_wording(cli, tmp_path):
 def test_the_verifier_separates_paraphrases_from_changed_meanings(multimon, shared):
     rows = [row for part in sorted((shared / "sugarcrepe-pp").iterdir()) for row in json.loads(part.read_text())[:20]]
     pairs = [(row["caption"], row[other]) for row in rows for other in ("caption2", "negative_caption")]
-    checker = Checker(Work(multimon.session, multimon.settings, multimon._model_cache, SILENT, 0))
+    checker = Checker(Work(multimon.session, multimon.settings, multimon._runner.model_cache, SILENT, 0))
     assert roc_auc_score([0, 1] * len(rows), checker.different(pairs)) > 0.95
 
 
