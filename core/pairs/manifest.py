@@ -7,6 +7,7 @@ from typing import Any
 
 from multimon_core.errors import InputError
 from multimon_core.export.manifest import manifest_path, provenance
+from multimon_core.pairs.base_rate import BASE_RATE
 from multimon_core.pairs.categories import categories_json, control_json
 from multimon_core.pairs.results import CALIBRATION
 from multimon_core.settings import Settings
@@ -37,6 +38,7 @@ def describe_session(session: Session) -> dict[str, Any]:
     return provenance(session) | {
         "settings": {name: settings[name] for name in _SETTINGS},
         "corpora": session.recorded("corpus"),
+        "base_rate": session.get(BASE_RATE),
         "steering": session.recorded("steering"),
         "calibration": calibration and {"source": calibration["source"], "digest": calibration["digest"]},
         "categories": categories_json(session),

@@ -7,6 +7,7 @@ from typing import Any
 
 from multimon_core.export.documents import render
 from multimon_core.export.formats import Rows
+from multimon_core.pairs.base_rate import base_rate_warning
 from multimon_core.pairs.results import CALIBRATION, COMPARISON
 from multimon_core.store.sessions import Session
 from multimon_core.text.words import changed_spans
@@ -40,6 +41,7 @@ def write_report(path: Path, session: Session, rows: Rows, manifest: dict[str, A
         total=len(cosines),
         listed=len(listed),
         low=low,
+        warning=base_rate_warning(manifest["base_rate"]),
         histograms=_histograms([cosines, paraphrase_cosines], low),
         comparison=session.get(COMPARISON),
     )

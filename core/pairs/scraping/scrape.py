@@ -7,6 +7,7 @@ import numpy as np
 
 from multimon_core.compute.vectors import Rows, UnitRows, Vectors
 from multimon_core.config.paths import file_sha256
+from multimon_core.errors import ModelError, first_line
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed_rows
 from multimon_core.pairs.base_rate import BASE_RATE, base_rate_of, base_rate_warning
@@ -58,6 +59,8 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
             f"but {work.settings.encoder} gives {work.models.encoder().dimension}. "
             "Name the encoder that made it with --encoder. Until then, severity cannot be measured."
         )
+    elif embeddings:
+        from_the_encoder = _has_weights(work)
     matches = _search(work, args, vectors)
     candidates = _candidates(work, read.texts, vectors, matches, args.threshold)
     del vectors
@@ -93,6 +96,16 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
         "recall": matches.recall,
         "pairs": [pair.as_json() for pair in get_pairs(work.session, ids)],
     }
+
+
+def _has_weights(work: Work) -> bool:
+    """Vectors may be supplied just because the encoder cannot be loaded here."""
+    try:
+        work.models.encoder().load()
+    except ModelError as error:
+        work.progress.note(f"Severity cannot be measured. {first_line(error)}.")
+        return False
+    return True
 
 
 def _search(work: Work, args: ScrapeArgs, vectors: UnitRows) -> Matches:

@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from multimon_core.pairs.base_rate import BASE_RATE, base_rate_warning
 from multimon_core.pairs.categories import Category, Kind, list_categories
 from multimon_core.pairs.figures import Counts
 from multimon_core.pairs.pair import NAME
@@ -10,7 +11,7 @@ from multimon_core.store.findings import tallies
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
 from multimon_tui.figures import compact, joined, score
-from multimon_tui.tabs.pairs.views import severity_with_evidence
+from multimon_tui.tabs.pairs.views import SEVERITY_SCALE, severity_with_evidence
 from multimon_tui.widgets.finding_list import FindingList
 
 _BAR = 5
@@ -49,6 +50,15 @@ class CategoryList(FindingList[Category]):
             name.stylize("dim")
         name.truncate(width - figures.cell_len, overflow="ellipsis", pad=True)
         return name + figures
+
+
+def overview(session: Session) -> Text:
+    """How to read the figures, and what the corpus makes of a cosine."""
+    lines = [SEVERITY_SCALE]
+    if base := session.get(BASE_RATE):
+        usual = f"{base['rate']:.2%} of random pairs of this corpus reach a cosine of {base['threshold']:g}."
+        lines.append(base_rate_warning(base) or usual)
+    return Text("\n".join(lines))
 
 
 def category_detail(category: Category) -> Text:

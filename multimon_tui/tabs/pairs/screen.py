@@ -15,7 +15,7 @@ from multimon_core.pairs.queries import folded_twins, images_of_pair
 from multimon_core.pairs.tool import TOOL
 from multimon_core.store.sessions import Session
 from multimon_tui.figures import short_name
-from multimon_tui.tabs.pairs.category_list import CategoryList, category_detail
+from multimon_tui.tabs.pairs.category_list import CategoryList, category_detail, overview
 from multimon_tui.tabs.pairs.generation import steer_with
 from multimon_tui.tabs.pairs.rows import pair_detail, pair_row
 from multimon_tui.tabs.pairs.steering_pane import SteeringPane
@@ -118,6 +118,8 @@ class PairsScreen(TriageScreen[Pair]):
         pair, finding = self.cases.current, self.categories.current
         if self.focused is self.categories and finding:
             self.describe("Category", category_detail(finding))
+        elif self.focused is self.categories:
+            self.describe("All", overview(self.session))
         elif pair:
             self.describe(f"{position} · id {pair.id}", pair_detail(pair, folded_twins(self.session, pair)))
         else:
