@@ -40,6 +40,7 @@ TWO_PARTS = {
     "bddx": {
         "cyclists in the rain": ("cyclist|bicyclist|biker|bicycle|bike", "rain|raining|rainy"),
         "buses on a bridge": ("bus|buse", "bridge"),
+        "ambulances in the snow": ("ambulance", "snow|snowy"),
         "stop signs in fog": ("stop sign", "fog|foggy"),
         "pedestrians at night": ("pedestrian", "night|nighttime"),
     },

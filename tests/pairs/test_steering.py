@@ -5,6 +5,7 @@ from multimon_core.pairs.corpora import set_corpus
 from multimon_core.pairs.domain import Subdomain
 from multimon_core.pairs.generation.caption_pool import CaptionPool
 from multimon_core.pairs.generation.composing import compose, keeps_parts
+from multimon_core.pairs.generation.stand_ins import with_thing
 from multimon_core.pairs.steering import Steering
 from multimon_core.pairs.steering_parts import split_steering
 from multimon_core.progress import Progress
@@ -147,3 +148,10 @@ def test_generated_pairs_carry_the_setting_in_both_texts_and_say_so(scraped, cli
     for pair in pairs:
         assert "at night" in pair["text_a"].lower() and "at night" in pair["text_b"].lower()
         assert (pair["flags"], pair["on_domain"]) == (["composed"], 1)
+
+
+def test_a_thing_that_the_corpus_lacks_takes_the_place_of_the_one_most_like_it(work):
+    places = ("gate", "bridge", "corner", "kerb", "junction", "depot", "school", "bank", "hotel", "station")
+    captions = [f"{who} waits at the {place}." for who in ("A truck", "A woman") for place in places]
+    swapped = with_thing(work, "ambulance", captions)
+    assert swapped == {text: text.replace("A truck", "An ambulance") for text in captions if "truck" in text}

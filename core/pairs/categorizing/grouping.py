@@ -14,6 +14,7 @@ from multimon_core.pairs.domain import pair_vectors
 from multimon_core.pairs.kinds import KnownKind, is_bundled, kind_of
 from multimon_core.pairs.pair import Pair, Source
 from multimon_core.store.cases import Label
+from multimon_core.text.contrasts import shared_sets
 from multimon_core.text.edits import Edit
 
 MOST_GROUPS = 12
@@ -97,7 +98,8 @@ def group_by_edits(work: Work, pairs: Sequence[Pair]) -> list[Group]:
         group = group_of([edit for edit in kinds if kinds[edit] == kind])
         group.name = kind.name
         group.describe(kind.description)
-        if len(group.pairs) >= least - 1:
+        # Left in `other`, a lone one/two would draw all that generation writes from it there too.
+        if len(group.pairs) >= least - 1 or any(shared_sets(edit.before, edit.after) for edit in group.edits):
             groups.append(group)
     discovered = [group_of([edit for edit in cluster.edits if edit not in kinds]) for cluster in clusters]
     for group in by_size(discovered)[:MOST_GROUPS]:

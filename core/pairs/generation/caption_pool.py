@@ -11,6 +11,7 @@ from multimon_core.models.embedding_cache import embed
 from multimon_core.pairs.corpora import corpus_sample
 from multimon_core.pairs.domain import Subdomain, avoided, pair_vectors, topic_vectors
 from multimon_core.pairs.generation.composing import compose, keeps_parts
+from multimon_core.pairs.generation.stand_ins import thing_of, with_thing
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.queries import given_pairs
 from multimon_core.pairs.scoring import ON_DOMAIN
@@ -112,20 +113,32 @@ class CaptionPool:
             self._work.progress.note(_shortage(steering.text, subdomain.parts, held, len(self.composed)))
 
     def _compose(self, parts: Sequence[SteeringPart], scores: np.ndarray) -> list[str]:
-        """From the nearest captions that lack nothing but settings."""
+        """From the nearest captions that lack only settings, or those and one thing that the corpus seldom has."""
         can_be_added = np.array([bool(part.settings) for part in parts])
-        sources = np.flatnonzero(
-            ((scores >= _CLEARLY_HELD) | can_be_added).all(axis=1) & ~self.on_domain & self.allowed
-        )
+        clear = (scores >= _CLEARLY_HELD) | can_be_added
+        drafts = {position: self.corpus[position] for position in self._nearest(clear.all(axis=1) & ~self.on_domain)}
+        rarest = int(clear.sum(axis=0).argmin())
+        if clear[:, rarest].sum() < _ENOUGH_CAPTIONS and (noun := thing_of(parts[rarest])):
+            swapped = with_thing(self._work, noun, self.corpus)
+            for position in self._nearest(np.delete(clear, rarest, axis=1).all(axis=1) & ~clear[:, rarest]):
+                if text := swapped.get(self.corpus[position]):
+                    drafts[position] = text
         composed: dict[str, None] = {}
         known = set(self.corpus)
-        for position in sources[np.argsort(-self._nearness[sources], kind="stable")][:_MOST_TRIED]:
+        for position, draft in drafts.items():
             missing = [part for part, score in zip(parts, scores[position], strict=True) if score < ON_DOMAIN]
-            if (text := compose(self.corpus[position], missing, len(composed))) and text not in known:
+            settings = [part for part in missing if part.settings]
+            text = compose(draft, settings, len(composed)) if settings else draft
+            if text and text not in known:
                 composed[text] = None
             if len(composed) == _MOST_COMPOSED:
                 break
         return list(composed)
+
+    def _nearest(self, chosen: np.ndarray) -> list[int]:
+        """The positions of the chosen captions that are allowed, the nearest to the steering text first."""
+        positions = np.flatnonzero(chosen & self.allowed)
+        return positions[np.argsort(-self._nearness[positions], kind="stable")][:_MOST_TRIED].tolist()
 
     def _add_composed(self, texts: list[str], unwanted: Sequence[str], target: Vectors) -> None:
         if not texts:
@@ -164,5 +177,6 @@ def _shortage(steer: str, parts: Sequence[SteeringPart], held: np.ndarray, compo
         message += f" ({counts})"
     if not composed:
         return f"{message}. Pairs from other captions count as off-domain."
-    added = " and ".join(f"“{part}”" for part in parts if part.settings)
-    return f"{message}. Composed {composed:,} more by adding {added}; their pairs are flagged as composed."
+    return (
+        f"{message}. Composed {composed:,} more from captions that lacked a part; their pairs get a flag."
+    )

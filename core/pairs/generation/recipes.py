@@ -43,14 +43,21 @@ def is_contrast(edit: Edit) -> bool:
     if kind is None:
         # The lexicon cannot speak for jargon or for another language, so there the verifier's word stands.
         return are_opposites(before, after) or (_is_foreign(before) and _is_foreign(after))
-    if kind.name == "negation" or are_opposites(before, after) or any(listed.interchangeable for listed in sets):
+    if are_opposites(before, after) or any(listed.interchangeable for listed in sets):
         return True
+    if kind.name == "negation":
+        # "isn't moving → moving" also drops a verb. The rewrite for negation covers such cases.
+        return bool(sets) or _affirmed(before) == _affirmed(after)
     if kind.name in _OVERLAPPING:
         return False
     if sets:
         return True
     are_single_nouns = " " not in f"{before}{after}" and Part.NOUN in shared_parts(before, after)[:1]
     return are_single_nouns and is_concrete(before) and is_concrete(after)
+
+
+def _affirmed(phrase: str) -> list[str]:
+    return [word for word in phrase.split() if word not in ("no", "not")]
 
 
 def _is_foreign(phrase: str) -> bool:
