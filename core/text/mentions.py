@@ -44,9 +44,18 @@ def _classes(word: str) -> tuple[int, ...]:
     return tuple(sense.number for first in lexicon.senses(word, Part.NOUN)[:1] for sense in lexicon.ancestry(first))
 
 
+def _is_a_way_of(word: str, action: str) -> bool:
+    if next(iter(lexicon.parts_of_speech(word)), None) != Part.VERB:
+        return False
+    broader = {sense for own in lexicon.senses(word, Part.VERB)[:2] for sense in lexicon.ancestry(own)}
+    return not broader.isdisjoint(lexicon.senses(action, Part.VERB)[:3])
+
+
 @lru_cache(_WORDS_REMEMBERED)
 def denotes(word: str, name: str) -> bool:
-    """`dogs`, `terrier` and `puppy` all denote `dog`."""
+    """`dogs`, `terrier` and `puppy` all denote `dog`, and `baking` denotes `cooking`."""
+    if name.endswith("ing") and _is_a_way_of(word, name):
+        return True
     others = [other for form in _forms(name) for other in _other_names().get(form, ())]
     return any(
         _forms(word) & _forms(one) or (_classes(one) and _classes(one)[0] in _classes(word)) for one in (name, *others)
