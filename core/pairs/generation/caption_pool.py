@@ -177,6 +177,4 @@ def _shortage(steer: str, parts: Sequence[SteeringPart], held: np.ndarray, compo
         message += f" ({counts})"
     if not composed:
         return f"{message}. Pairs from other captions count as off-domain."
-    return (
-        f"{message}. Composed {composed:,} more from captions that lacked a part; their pairs get a flag."
-    )
+    return f"{message}. Composed {composed:,} more from captions that lacked a part; their pairs get a flag."
