@@ -17,6 +17,7 @@ from multimon_core.jobs import queue
 from multimon_core.jobs.kinds import find_kind
 from multimon_core.jobs.runner import Runner
 from multimon_core.pairs.categories import categories_json
+from multimon_core.pairs.check_history import histories
 from multimon_core.pairs.manifest import exported_settings
 from multimon_core.progress import SILENT, Progress
 from multimon_core.settings import OPTIONS, Settings, resolve
@@ -24,7 +25,7 @@ from multimon_core.store.cases import ANALYST
 from multimon_core.store.connection import Store
 from multimon_core.store.groups import list_groups
 from multimon_core.store.sessions import open_session
-from multimon_core.tools import JOB_KINDS, TOOLS
+from multimon_core.tools import JOB_KINDS, WITH_CASES
 from multimon_core.triage.actions import set_label
 from multimon_core.triage.views import View, view_ids
 
@@ -67,8 +68,8 @@ class Multimon:
 
     def cases(self, tool: str, query: str = "", limit: int | None = None) -> list[Result]:
         """What a tool's tab would show for a filter, in its order."""
-        ids = list(itertools.islice(view_ids(self.session, View(TOOLS[tool], query)), limit))
-        return [case.as_json() for case in TOOLS[tool].cases.get(self.session, ids)]
+        ids = list(itertools.islice(view_ids(self.session, View(WITH_CASES[tool], query)), limit))
+        return [case.as_json() for case in WITH_CASES[tool].cases.get(self.session, ids)]
 
     def findings(self, tool: str) -> list[Result]:
         """Of `captions`, or the sets of `probes` or of `sets`."""
@@ -79,7 +80,7 @@ class Multimon:
         return {"labelled": set_label(self.session, ids, None if label == "clear" else label, by)}
 
     def export(self, path: Source, everything: bool = False, tool: str = "pairs", **options: Any) -> Result:
-        exporter = TOOLS[tool].exporter
+        exporter = WITH_CASES[tool].exporter
         args = exporter.arguments.from_keywords({"path": path, "everything": everything, **options})
         return dict(exporter.run(self.session, args))
 
@@ -118,6 +119,17 @@ class Multimon:
         remembered = self.session.settings | exported_settings(Path(exported).expanduser())
         return self._job("check", {"table": exported, **options}, remembered)
 
+    def harm(self, table: Source, **options: Any) -> Result:
+        """How often the table's photos prefer a false caption, for each category."""
+        return self.job("harm", table=table, **options)
+
+    def repair(self, table: Source, out: Source, **options: Any) -> Result:
+        return self.job("repair", table=table, out=out, **options)
+
+    def history(self) -> list[list[Result]]:
+        """For each set that `check` has scored, its figures from checkpoint to checkpoint."""
+        return [[dict(point) for point in history] for history in histories(self.session)]
+
     def similar(self, case_id: int, count: int = 50) -> Result:
         return self.job("similar", case_id=case_id, count=count)
 
@@ -131,6 +143,10 @@ class Multimon:
 
     def pairs(self, query: str = "", limit: int | None = None) -> list[Result]:
         return self.cases("pairs", query, limit)
+
+    def photos(self, query: str = "", limit: int | None = None) -> list[Result]:
+        """The trials of the latest `harm` that the model got wrong."""
+        return self.cases("photos", query, limit)
 
     def images(self, query: str = "", limit: int | None = None) -> list[Result]:
         return self.cases("images", query, limit)

@@ -9,4 +9,6 @@ from multimon_core.tool import Tool
 _NAMES = ("pairs", "images", "captions", "probes", "sets")
 
 TOOLS: dict[str, Tool[Any]] = {name: pkgutil.resolve_name(f"multimon_core.{name}.tool:TOOL") for name in _NAMES}
+# Whatever has cases, by name: the tools, and then their parts.
+WITH_CASES = TOOLS | {part.name: part for tool in TOOLS.values() for part in tool.parts}
 JOB_KINDS: JobKinds = {kind.name: kind for tool in TOOLS.values() for kind in tool.jobs}

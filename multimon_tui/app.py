@@ -30,6 +30,7 @@ from multimon_tui.triage.tab import Tab
 from multimon_tui.widgets.text_input import TextInput
 
 TABS: dict[str, Tab] = {name: pkgutil.resolve_name(f"multimon_tui.tabs.{name}.tab:TAB") for name in TOOLS}
+_SCREENS = TABS | {part.screen.TOOL.name: part for tab in TABS.values() for part in tab.parts}
 _LAST_TAB = sessions.Key[str]("tab")
 _SECONDS_TO_LEAVE = 3
 
@@ -111,9 +112,9 @@ class MultimonApp(Host):
             self._places[left.session.id, left.TOOL.name] = left.place
         if session.get(_LAST_TAB) != tool:
             session.set(_LAST_TAB, tool)
-        place = Place(View(TOOLS[tool], finding_id=finding_id), None)
-        self.tab = TABS[tool].screen(session)
-        self.tab.prepare(TABS[tool].sections, place if finding_id else self._places.get((session.id, tool), place))
+        self.tab = _SCREENS[tool].screen(session)
+        place = Place(View(self.tab.TOOL, finding_id=finding_id), None)
+        self.tab.prepare(_SCREENS[tool].sections, place if finding_id else self._places.get((session.id, tool), place))
         await self._replace_screens(self.tab)
         self.launcher.ensure()
 

@@ -58,7 +58,7 @@ def shell_examples():
 @pytest.mark.parametrize("words", list(shell_examples()), ids=lambda words: " ".join(words)[:50])
 def test_every_example_parses(words):
     command, context = cli, cli.make_context("multimon", ["open"])
-    while hasattr(command, "commands"):
+    while hasattr(command, "commands") and words:
         name, command, words = command.resolve_command(context, words)
     assert command.make_context(name, words, context).args == []
 

@@ -2,7 +2,8 @@
 
 import bisect
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from operator import itemgetter
 from typing import Any, TypedDict
 
@@ -76,6 +77,46 @@ def clustered_ratio(hits: Sequence[int], sizes: Sequence[int]) -> Rate:
     effect = max(1.0, spread / (plain["n"] * rate * (1 - rate)))
     wider = wilson(sum(hits) / effect, plain["n"] / effect)  # type: ignore[arg-type]
     return Rate(rate=rate, low=wider["low"], high=wider["high"], n=plain["n"])
+
+
+def weighted_share(values: Sequence[float], weights: Sequence[float], clusters: Sequence[Hashable]) -> Rate:
+    """The weighted mean of values from 0 to 1, of which those in one cluster resemble each other.
+
+    The interval is Wilson's, for as many independent trials as would vary this much.
+    """
+    if not values:
+        return wilson(0, 0)
+    rate, variance = _weighted_mean(values, weights, clusters)
+    trials = sum(weights) ** 2 / sum(weight**2 for weight in weights)
+    if variance and 0 < rate < 1:
+        trials = min(trials, rate * (1 - rate) / variance)
+    interval = wilson(rate * trials, trials)  # type: ignore[arg-type]
+    return Rate(rate=rate, low=interval["low"], high=interval["high"], n=len(values))
+
+
+def paired_change(
+    before: Sequence[float], after: Sequence[float], weights: Sequence[float], clusters: Sequence[Hashable]
+) -> Estimate:
+    """By how much a weighted mean rose from one measurement of the same trials to another."""
+    changes = [new - old for old, new in zip(before, after, strict=True)]
+    count = len(set(clusters))
+    if count < 2:
+        return Estimate(value=_weighted_mean(changes, weights, clusters)[0] if changes else 0, low=-1, high=1, n=count)
+    mean, variance = _weighted_mean(changes, weights, clusters)
+    # A handful of trials that all change alike have no spread, and yet prove little. One more trial stands in for it.
+    return around(mean, math.sqrt(variance * count / (count - 1) + 1 / len(changes) ** 2), len(changes))
+
+
+def _weighted_mean(
+    values: Sequence[float], weights: Sequence[float], clusters: Sequence[Hashable]
+) -> tuple[float, float]:
+    """With its variance."""
+    total = sum(weights)
+    mean = sum(value * weight for value, weight in zip(values, weights, strict=True)) / total
+    residuals: defaultdict[Hashable, float] = defaultdict(float)
+    for value, weight, cluster in zip(values, weights, clusters, strict=True):
+        residuals[cluster] += weight * (value - mean)
+    return mean, sum(residual**2 for residual in residuals.values()) / total**2
 
 
 def pair_length(texts: Sequence[str]) -> float:

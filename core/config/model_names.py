@@ -11,9 +11,14 @@ class Provider(StrEnum):
     HUGGING_FACE = "hugging_face"  # ID or FOLDER, with no prefix
     LOCAL = "local"  # local:ID, or local alone for the language model that suits the device
     OPENAI = "openai"  # openai:MODEL, on any server with OpenAI's protocol
-    OPEN_CLIP = "open_clip"  # open_clip:ARCHITECTURE/TAG_OR_CHECKPOINT
+    OPEN_CLIP = "open_clip"  # open_clip:ARCHITECTURE/TAG_OR_CHECKPOINT, hf-hub:ID or local-dir:FOLDER
     PYTHON = "python"  # python:FILE.py:FUNCTION or python:MODULE:FUNCTION
     NONE = "none"  # none, or nothing at all
+
+
+# What open_clip takes in place of an architecture, where a configuration comes with the weights.
+HF_HUB, LOCAL_DIR = "hf-hub", "local-dir"
+OPEN_CLIP_CONFIG = "open_clip_config.json"
 
 
 class ServerRole(StrEnum):
@@ -56,7 +61,8 @@ class ModelName:
         """Whether `model` means a file or folder, if there is one of that name."""
         if self.provider is Provider.PYTHON:
             return self.model.endswith(".py")
-        return bool(self.model) and not self.is_served and self.text not in ("auto", "download")
+        is_remote = self.is_served or self.architecture == HF_HUB
+        return bool(self.model) and not is_remote and self.text not in ("auto", "download")
 
 
 def parse_model_name(text: str) -> ModelName:
@@ -65,6 +71,9 @@ def parse_model_name(text: str) -> ModelName:
         return ModelName(text, Provider.NONE)
     if text == "local":
         return ModelName(text, Provider.LOCAL)
+    scheme, _, source = text.removeprefix(f"{Provider.OPEN_CLIP}:").partition(":")
+    if scheme in (HF_HUB, LOCAL_DIR) and source:
+        return ModelName(text, Provider.OPEN_CLIP, source, architecture=scheme)
     match text.split(":", 1):
         case [Provider.LOCAL | Provider.OPENAI as prefix, model]:
             return ModelName(text, Provider(prefix), model)

@@ -1,6 +1,8 @@
 """Where a model's files are, without loading or fetching them."""
 
+import json
 import time
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -8,7 +10,7 @@ from huggingface_hub import constants, get_hf_file_metadata, get_session, hf_hub
 from huggingface_hub.errors import HfHubHTTPError, RemoteEntryNotFoundError
 from huggingface_hub.file_download import repo_folder_name
 
-from multimon_core.config.model_names import ModelName, Provider
+from multimon_core.config.model_names import HF_HUB, LOCAL_DIR, OPEN_CLIP_CONFIG, ModelName, Provider
 from multimon_core.errors import first_line
 
 _WEIGHTS = (".safetensors", ".bin", ".pt", ".pth")
@@ -17,12 +19,22 @@ _OPEN_CLIP_FILES = ("open_clip_model.safetensors", "open_clip_pytorch_model.bin"
 
 def source_of(name: ModelName) -> str:
     """The hub id or path that holds a model's weights."""
-    if name.provider is not Provider.OPEN_CLIP:
+    if name.provider is not Provider.OPEN_CLIP or name.architecture in (HF_HUB, LOCAL_DIR):
         return name.model
     import open_clip
 
     tag = open_clip.get_pretrained_cfg(name.architecture, name.model)
     return tag.get("hf_hub", "").rpartition("/")[0] or name.model
+
+
+def with_its_library(name: ModelName) -> ModelName:
+    """A folder is open_clip's if it has that library's configuration, and none that transformers could use."""
+    folder = Path(name.model)
+    if name.provider is not Provider.HUGGING_FACE or not (folder / OPEN_CLIP_CONFIG).is_file():
+        return name
+    if (folder / "config.json").is_file() and "model_type" in json.loads((folder / "config.json").read_bytes()):
+        return name
+    return replace(name, provider=Provider.OPEN_CLIP, architecture=LOCAL_DIR)
 
 
 def cached_tag(entry: str) -> str | None:

@@ -63,10 +63,12 @@ def find_opener(name: ModelName, kind: Kind) -> Any:
 
 def open_model(name: ModelName, kind: Kind, device: "torch.device") -> Any:
     """A fresh model on a device of this machine."""
+    from multimon_core.models.downloads import with_its_library
     from multimon_core.models.loading import loading
 
-    opener = find_opener(name, kind)
     with loading(kind, str(name)):
-        model = opener(name, device)
+        if kind in (Kind.TEXT_ENCODER, Kind.IMAGE_ENCODER):
+            name = with_its_library(name)
+        model = find_opener(name, kind)(name, device)
     model.recipe = (open_model, name, kind)
     return model

@@ -1,7 +1,7 @@
 """The findings of the Pairs tool, which it calls categories."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import NamedTuple
@@ -88,10 +88,10 @@ class NewCategory(NamedTuple):
     case_ids: Sequence[int]
 
 
-def list_categories(session: Session) -> list[Category]:
+def list_categories(session: Session, also: Collection[int] = ()) -> list[Category]:
     """The most severe first, a probe beside the category that it matches, and the control last.
 
-    The two standing ones appear once they hold something.
+    The two standing ones appear once they hold a pair, or if `also` has their ids.
     """
     sql = "SELECT * FROM findings WHERE session_id = ? AND tool = ? AND NOT retired ORDER BY id"
     rows = session.store.rows(sql, [session.id, NAME])
@@ -107,7 +107,7 @@ def list_categories(session: Session) -> list[Category]:
             counts=counts[row["id"]],
         )
         for row in rows
-        if row["kind"] not in _STANDING or sizes[row["id"]].size
+        if row["kind"] not in _STANDING or sizes[row["id"]].size or row["id"] in also
     ]
     categories.sort(key=lambda one: (list(Kind).index(one.kind), -(one.counts.severity["severity"] or 0)))
     places: dict[str, int] = {}
@@ -127,9 +127,9 @@ def categories_json(session: Session) -> list[CategoryJson]:
     return [category.as_json() for category in list_categories(session) if category.kind != Kind.CONTROL]
 
 
-def find_category(session: Session, wanted: str | int) -> Category:
+def find_category(session: Session, wanted: str | int, also: Collection[int] = ()) -> Category:
     """By id or by name."""
-    categories = list_categories(session)
+    categories = list_categories(session, also)
     named = [category for category in categories if category.name.casefold() == str(wanted).casefold()]
     if found := [category for category in categories if str(category.id) == str(wanted)] or named:
         return found[0]
@@ -149,10 +149,11 @@ def standing_category(session: Session, kind: Kind) -> int:
 def rehome_orphans(session: Session) -> None:
     """Pairs whose category has been retired go to `other`."""
     sql = """SELECT id FROM findings f WHERE session_id = ? AND retired AND tool = ?
-             AND EXISTS (SELECT 1 FROM cases WHERE finding_id = f.id)"""
+             AND EXISTS (SELECT 1 FROM cases WHERE finding_id = f.id AND tool = f.tool)"""
     for (finding_id,) in session.store.rows(sql, [session.id, NAME]):
         other = standing_category(session, Kind.OTHER)
-        session.store.execute("UPDATE cases SET finding_id = ?, pinned = 0 WHERE finding_id = ?", [other, finding_id])
+        move = "UPDATE cases SET finding_id = ?, pinned = 0 WHERE finding_id = ? AND tool = ?"
+        session.store.execute(move, [other, finding_id, NAME])
 
 
 def regroup(

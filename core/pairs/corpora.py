@@ -1,28 +1,108 @@
 """A session's corpus, or a sample of a large one, kept so that generation needs no file."""
 
+import bisect
 import json
 import random
 from collections.abc import Sequence
+from pathlib import Path
 
+import numpy as np
+
+from multimon_core.pairs.origins import Origin
+from multimon_core.pairs.results import CORPUS_FILES, CorpusFiles
+from multimon_core.readers.corpus import Corpus
+from multimon_core.readers.image_names import ImageFinder, image_name
 from multimon_core.store.sessions import Session
+from multimon_core.text.strings import digest
 
 # Generation draws on no more than this.
 MOST_KEPT = 600_000
 
 
-def set_corpus(session: Session, sha256: str, texts: Sequence[str]) -> None:
+class OriginFinder:
+    """Gives a record its origin. A photo is looked for only then, since few of a corpus's captions reach a pair."""
+
+    def __init__(self, images: str | None) -> None:
+        self._images = images
+        self._finders: dict[str, ImageFinder] = {}
+
+    def __call__(self, table: str, cells: str) -> Origin | None:
+        if not cells:
+            return None
+        columns = json.loads(cells)
+        if not (name := image_name(columns)):
+            return Origin(columns)
+        if table not in self._finders:
+            # The folder may have gone since the scrape, and generation does not depend on it.
+            folder = self._images if self._images and Path(self._images).is_dir() else None
+            self._finders[table] = ImageFinder(Path(table), folder)
+        return Origin(columns, self._finders[table](name))
+
+
+class CorpusOrigins:
+    """The origins of the texts of a corpus that has just been read."""
+
+    def __init__(self, corpus: Corpus, images: str | None) -> None:
+        self._corpus, self._find = corpus, OriginFinder(images)
+        self._starts = [first for _, first in corpus.files]
+        self.files = CorpusFiles(tables=[str(path) for path, _ in corpus.files], images=images)
+
+    def every(self, position: int) -> list[Origin]:
+        """One for each record of the distinct text at this position. Several photos can have the same caption."""
+        corpus = self._corpus
+        if not corpus.cells[corpus.rows[position]]:
+            return []
+        records = np.flatnonzero(corpus.first_of == corpus.rows[position]).tolist()
+        return list(filter(None, (self._find(self._table(record), corpus.cells[record]) for record in records)))
+
+    def stored(self, position: int) -> str | None:
+        """What `origins_of` needs later, for the text's first record."""
+        record = int(self._corpus.rows[position])
+        cells = self._corpus.cells[record]
+        return f"{self._file(record)} {cells}" if cells else None
+
+    def _table(self, record: int) -> str:
+        return self.files["tables"][self._file(record)]
+
+    def _file(self, record: int) -> int:
+        return bisect.bisect_right(self._starts, record) - 1
+
+
+def set_corpus(session: Session, sha256: str, texts: Sequence[str], origins: CorpusOrigins | None = None) -> None:
+    """Sessions share a stored corpus if its texts and their other cells are the same."""
     store = session.store
+    kept = sorted(random.Random(0).sample(range(len(texts)), min(MOST_KEPT, len(texts))))
+    stored = [origins.stored(row) if origins else None for row in kept]
+    key = digest(sha256, stored) if any(stored) else sha256
     with session.change():
-        corpus_id = store.value("SELECT id FROM corpora WHERE sha256 = ?", [sha256])
+        corpus_id = store.value("SELECT id FROM corpora WHERE sha256 = ?", [key])
         if corpus_id is None:
-            kept = sorted(random.Random(0).sample(range(len(texts)), min(MOST_KEPT, len(texts))))
-            corpus_id = store.insert("corpora", sha256=sha256, size=len(kept))
+            corpus_id = store.insert("corpora", sha256=key, size=len(kept))
             store.execute_many(
-                "INSERT INTO corpus_texts VALUES (?, ?, ?)",
-                ((corpus_id, position, texts[row]) for position, row in enumerate(kept)),
+                "INSERT INTO corpus_texts VALUES (?, ?, ?, ?)",
+                ((corpus_id, position, texts[row], stored[position]) for position, row in enumerate(kept)),
             )
         store.execute("UPDATE sessions SET corpus_id = ? WHERE id = ?", [corpus_id, session.id])
         store.execute("DELETE FROM corpora WHERE id NOT IN (SELECT coalesce(corpus_id, 0) FROM sessions)")
+        session.set(CORPUS_FILES, origins.files if origins and any(stored) else None)
+
+
+def origins_of(session: Session, texts: Sequence[str], find: OriginFinder) -> dict[str, Origin]:
+    """For those of the texts that are captions of the session's corpus, and have one."""
+    files = session.get(CORPUS_FILES)
+    if not files:
+        return {}
+    rows = session.store.rows(
+        """SELECT text, origin FROM corpus_texts t JOIN sessions s ON s.corpus_id = t.corpus_id
+           WHERE s.id = ? AND origin IS NOT NULL AND text IN (SELECT value FROM json_each(?))""",
+        [session.id, json.dumps(list(texts))],
+    )
+    found = {}
+    for text, stored in rows:
+        file, _, cells = stored.partition(" ")
+        if origin := find(files["tables"][int(file)], cells):
+            found[text] = origin
+    return found
 
 
 def corpus_sample(session: Session, most: int, seed: int) -> list[str]:

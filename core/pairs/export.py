@@ -4,7 +4,7 @@ import itertools
 import json
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from multimon_core.config.options import option
@@ -13,13 +13,15 @@ from multimon_core.export.formats import Rows, write_delimited, write_json_lines
 from multimon_core.export.manifest import Exported, beside_manifest, exported
 from multimon_core.pairs.categories import list_categories
 from multimon_core.pairs.manifest import describe_session
-from multimon_core.pairs.pair import JSON_FIELDS, PairJson, Source
-from multimon_core.pairs.queries import pairs_to_export
+from multimon_core.pairs.pair import JSON_FIELDS, Pair, PairJson, Source
+from multimon_core.pairs.queries import every_pair, pairs_to_export
+from multimon_core.pairs.splits import Split, WithSplit, pair_splits
+from multimon_core.pairs.winoground import write_winoground
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
-from multimon_core.tool import ExportArgs, Exporter
+from multimon_core.tool import FOLDER, ExportArgs, Exporter
 
-FIELDS = (*JSON_FIELDS, "category_description")
+FIELDS = (*JSON_FIELDS, "category_description", "split")
 FORMATS = {
     ".jsonl": "JSON Lines",
     ".csv": "CSV",
@@ -28,11 +30,13 @@ FORMATS = {
     ".json": "SugarCrepe-style hard negatives",
     ".txt": "prompts for an image generator",
     ".html": "a report with plots",
+    FOLDER: "pairs with two photos, in Winoground's layout",
 }
+_COLUMNS = ("columns_a", "columns_b")
 _ONLY_TEXTS = (".json", ".txt")
 
 
-class PairsExportArgs(ExportArgs):
+class PairsExportArgs(WithSplit, ExportArgs):
     everything: bool = option(
         "Every pair, not only the kept ones.", default=False, flag="all", label="Pairs", words=("kept", "all")
     )
@@ -53,18 +57,19 @@ def _write_parquet(path: Path, rows: Rows) -> None:
         "flags": pyarrow.list_(pyarrow.string()),
     }
     schema = pyarrow.schema([(field, types.get(field, pyarrow.string())) for field in FIELDS])
-    remaining = iter(rows)
+    remaining = ({**row, **{name: json.dumps(row[name]) if row[name] else None for name in _COLUMNS}} for row in rows)
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:
         while batch := list(itertools.islice(remaining, 10_000)):
             writer.write_table(pyarrow.Table.from_pylist(batch, schema))
 
 
 def _write_hard_negatives(path: Path, rows: Rows) -> None:
-    """SugarCrepe's layout, with our fields beside its own. There is no image yet, so `filename` is empty."""
+    """SugarCrepe's layout, with our fields beside its own. `filename` is empty for a caption that has no photo."""
     with path.open("w", encoding="utf-8") as stream:
         stream.write("{")
         for number, row in enumerate(rows):
-            record = {"filename": "", "caption": row["text_a"], "negative_caption": row["text_b"], **row}
+            filename = PurePath((row["image_a"] or "").rpartition("::")[2]).name
+            record = {"filename": filename, "caption": row["text_a"], "negative_caption": row["text_b"], **row}
             stream.write(f'{"," if number else ""}\n"{number}": {json.dumps(record)}')
         stream.write("\n}\n")
 
@@ -85,21 +90,33 @@ _WRITERS: dict[str, Callable[[Path, Rows], None]] = {
 }
 
 
+def _selected(session: Session, args: PairsExportArgs) -> Iterator[tuple[Pair, Split]]:
+    """The split is that of the whole session, so that two exports of it agree."""
+    splits = pair_splits(every_pair(session))
+    for pair in pairs_to_export(session, args.everything):
+        # A job may have added the pair since.
+        split = splits.get(pair.id, Split.TRAIN)
+        if args.split in (None, split):
+            yield pair, split
+
+
 def _export(session: Session, args: PairsExportArgs) -> Exported:
     """A failed export leaves old files whole."""
     from multimon_core.pairs.report import write_card, write_report
 
     path, ending = Path(args.path), Path(args.path).suffix.lower()
-    described = describe_session(session) | {"selection": "all" if args.everything else "kept"}
+    described = describe_session(session) | {"selection": "all" if args.everything else "kept", "split": args.split}
+    if not ending or path.is_dir():
+        return write_winoground(path, _selected(session, args), described)
     manifest: dict[str, Any] = described | {"written": 0}
     card = path.with_name(f"{path.name}.README.md")
     descriptions = {category.id: category.description for category in list_categories(session)}
 
     def rows() -> Iterator[PairJson]:
-        for pair in pairs_to_export(session, args.everything):
+        for pair, split in _selected(session, args):
             if pair.source != Source.IMAGES or ending not in _ONLY_TEXTS:
                 manifest["written"] += 1
-                yield pair.as_json() | {"category_description": descriptions.get(pair.finding_id or 0)}
+                yield pair.as_json() | {"category_description": descriptions.get(pair.finding_id or 0), "split": split}
 
     with beside_manifest(path, manifest) as scratch:
         if ending == ".html":

@@ -1,14 +1,17 @@
 """Scoring pairs that were written elsewhere: a table, an export, one typed in the app, or the known kinds."""
 
+import os
 from collections.abc import Sequence
 
 from multimon_core.data import KNOWN_KINDS
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
+from multimon_core.media.pictures import Picture
 from multimon_core.pairs.categories import Kind, categories_json, list_categories, standing_category
 from multimon_core.pairs.curation import MAX_NAME
 from multimon_core.pairs.jobs import ScoreTypedArgs
-from multimon_core.pairs.pair import NAME, Source
+from multimon_core.pairs.origins import Origin
+from multimon_core.pairs.pair import NAME, Pair, Source
 from multimon_core.pairs.pair_files import PairRow, read_pairs
 from multimon_core.pairs.queries import get_pairs, save_pairs
 from multimon_core.pairs.results import PairsResult
@@ -49,11 +52,18 @@ def score_rows(work: Work, rows: Sequence[PairRow], source: Source = Source.IMPO
         with work.session.change():
             for pair, row in zip(pairs, step, strict=True):
                 pair.source, pair.steer = source, row.steer or None
+                _add_photos(pair, row)
                 pair.priority = priority(pair, pair.collides and pair.differs)
                 pair.finding_id = _category_id(work, row, Kind.PROBE if source == Source.PROBE else Kind.FOUND)
             ids += save_pairs(work.session, pairs)
     _restore_labels(work, ids, rows)
     return {"pairs": [pair.as_json() for pair in get_pairs(work.session, ids)]}
+
+
+def _add_photos(pair: Pair, row: PairRow) -> None:
+    """An export has whole paths. A bare name would say nothing about where its photo is."""
+    first, second = (Origin({}, Picture(name)) if os.path.isabs(name) else None for name in (row.image_a, row.image_b))
+    pair.set_origins(first, second)
 
 
 def _category_id(work: Work, row: PairRow, kind: Kind) -> int | None:

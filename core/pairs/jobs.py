@@ -2,10 +2,21 @@
 
 from typing import Any, Literal
 
-from multimon_core.config.options import CorpusPath, InputPath, ModelId, OutputPath, option
-from multimon_core.jobs.arguments import Arguments, WithColumn, WithEncoding, WithEngine
+from multimon_core.config.options import CorpusPath, InputPath, ModelId, NewFolder, OutputPath, option
+from multimon_core.jobs.arguments import Arguments, WithColumn, WithEncoding, WithEngine, WithImageFolder
 from multimon_core.jobs.kinds import Args, JobKind, Pace
-from multimon_core.pairs.results import Calibrated, Checked, Comparison, Embedded, Learned, PairsResult, Searched, Stop
+from multimon_core.pairs.results import (
+    Calibrated,
+    Checked,
+    Comparison,
+    Embedded,
+    Harmed,
+    Learned,
+    PairsResult,
+    Repaired,
+    Searched,
+    Stop,
+)
 from multimon_core.settings import ENCODER, LANGUAGE_MODEL, SCORING
 
 _ENDINGS = {
@@ -39,7 +50,7 @@ class WithControls(Arguments):
     stray: float = option("From 0, close to the kept pairs, to 1, far from them.", default=0.5, least=0, most=1)
 
 
-class ScrapeArgs(WithEngine, WithSteer, WithCorpus):
+class ScrapeArgs(WithImageFolder, WithEngine, WithSteer, WithCorpus):
     embeddings: InputPath | None = option("A .npy file of the encoder's vectors, one row per record.", default=None)
     threshold: float = option("A candidate's least cosine.", default=0.9, least=-1, most=1)
     top: int = option("How many pairs to confirm.", default=150, least=1)
@@ -90,13 +101,69 @@ class CompareArgs(Arguments):
     )
 
 
-class CheckArgs(WithEncoding):
+class CheckArgs(WithImageFolder, WithEncoding):
     table: InputPath = option("An exported set.", positional=True, metavar="SET")
     max_rate: float | None = option(
         "Exit with status 1 if more than this share still fails.", default=None, least=0, most=1
     )
+    max_wrong: float | None = option(
+        "Exit with status 1 if more than this share of the set's photos prefer the false caption.",
+        default=None,
+        least=0,
+        most=1,
+    )
     percentile: float | None = option(
         "Judge by this percentile of true paraphrases, not by a raw cosine.", default=None, least=0, most=1
+    )
+
+
+class WithPhotos(WithImageFolder, WithColumn):
+    table: InputPath = option("Photos with their captions.", positional=True, hint="with the columns image and caption")
+    image_embeddings: InputPath | None = option(
+        "A .npy file of the encoder's image vectors: one row for each distinct image, in the table's order.",
+        default=None,
+        label="Image vectors",
+        hint="optional: a .npy file, to skip encoding the photos",
+    )
+    category: tuple[str, ...] = option("Only this category, by id or name.", default=())
+
+
+class HarmArgs(WithPhotos):
+    # No setting, since the session's `model` is that of another tab, and must not take the test unasked.
+    vlm: ModelId | None = option(
+        "A vision-language model to test in place of the encoder: an id or folder, or openai:MODEL.",
+        default=None,
+        flag="model",
+        label="Model",
+        hint="optional: a vision-language model to test instead",
+    )
+    count: int | None = option(
+        "The most edited captions for each category. Default: 200, or 40 for a vision-language model.",
+        default=None,
+        least=2,
+        most=20_000,
+        label="Per category",
+        hint="200, or 40 for a vision-language model",
+    )
+
+
+def _by_device(help: str, most: int) -> Any:
+    return option(f"{help} The default suits the device.", default=None, least=1, most=most, hint="suits the device")
+
+
+class RepairArgs(WithPhotos):
+    out: NewFolder = option("A new folder for the repaired encoder.", label="To")
+    steps: int | None = _by_device("How many steps to train for.", 100_000)
+    layers: int | None = _by_device("How many of the text tower's last layers to train.", 1000)
+    count: int | None = _by_device("The most held-out edited captions for each category.", 20_000)
+    rate: float | None = option(
+        "The highest learning rate. The default suits the device.", default=None, least=0, most=1, above=True
+    )
+    zero_shot: InputPath | None = option(
+        "A table of images with the column label, for the guard on zero-shot accuracy. "
+        "Default: the held-out photos, by the main thing in their captions.",
+        default=None,
+        metavar="TABLE",
     )
 
 
@@ -149,8 +216,26 @@ COMPARE = JobKind(
     run="pairs.rescoring:compare",
     help="Compare encoders on the session's categories, with calibrated rates.",
 )
+HARM = JobKind(
+    "harm",
+    HarmArgs,
+    Harmed,
+    run="pairs.harm.measuring:measure_harm",
+    help="Count how often real photos prefer a false caption, for each category.",
+    settings=(*ENCODER, "model_url", "prompts"),
+    in_manifest=True,
+)
+REPAIR = JobKind(
+    "repair",
+    RepairArgs,
+    Repaired,
+    run="pairs.repair.repairing:repair",
+    help="Train the encoder's text tower on the categories, and judge it on held-out photos.",
+    settings=ENCODER,
+    in_manifest=True,
+)
 CHECK = JobKind(
-    "check", CheckArgs, Checked, "pairs.rescoring:check", "Score an exported set again, as a regression test.", SCORING
+    "check", CheckArgs, Checked, "pairs.checking:check", "Score an exported set again, as a regression test.", SCORING
 )
 EMBED = JobKind(
     "embed",

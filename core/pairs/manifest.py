@@ -9,13 +9,18 @@ from multimon_core.errors import InputError
 from multimon_core.export.manifest import manifest_path, provenance
 from multimon_core.pairs.base_rate import BASE_RATE
 from multimon_core.pairs.categories import categories_json, control_json
-from multimon_core.pairs.results import CALIBRATION
+from multimon_core.pairs.harm.figures import own_harm
+from multimon_core.pairs.results import CALIBRATION, LAST_REPAIR
 from multimon_core.settings import Settings
 from multimon_core.store.sessions import Session
 
 CAVEAT = (
     "A collision in an encoder is not yet a demonstrated downstream failure. These pairs show that the encoder places "
     "two meanings close together; whether a model built on it confuses them has to be tested on that model."
+)
+MEASURED_CAVEAT = (
+    "These pairs show that the encoder places two meanings close together, and the test on photos shows how often that "
+    "makes it prefer a false caption. Whether a model built on it confuses them too has to be tested on that model."
 )
 _SETTINGS = ("encoder", "verifier", "reference", "min_similarity", "min_different")
 
@@ -34,7 +39,7 @@ def exported_settings(exported: Path) -> dict[str, Any]:
 
 def describe_session(session: Session) -> dict[str, Any]:
     settings = asdict(Settings(**session.settings))
-    calibration = session.get(CALIBRATION)
+    calibration, harm = session.get(CALIBRATION), own_harm(session)
     return provenance(session) | {
         "settings": {name: settings[name] for name in _SETTINGS},
         "corpora": session.recorded("corpus"),
@@ -43,5 +48,7 @@ def describe_session(session: Session) -> dict[str, Any]:
         "calibration": calibration and {"source": calibration["source"], "digest": calibration["digest"]},
         "categories": categories_json(session),
         "control": control_json(session),
-        "caveat": CAVEAT,
+        "harm": harm,
+        "repair": session.get(LAST_REPAIR),
+        "caveat": MEASURED_CAVEAT if harm else CAVEAT,
     }

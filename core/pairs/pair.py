@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import IntEnum, StrEnum, auto
 from typing import Any
 
+from multimon_core.media.pictures import Picture
+from multimon_core.pairs.origins import Origin
 from multimon_core.store.cases import Case, Label
 
 NAME = "pairs"
@@ -11,6 +13,7 @@ Texts = tuple[str, str]
 JSON_FIELDS = (
     *("id", "text_a", "text_b", "similarity", "different", "is_failure", "category", "source", "steer", "label"),
     *("labelled_by", "category_id", "flags", "percentile", "on_domain", "matters", "guess", "note", "severity"),
+    *("image_a", "image_b", "columns_a", "columns_b"),
 )
 # A pair as a command prints it, with those fields.
 PairJson = dict[str, Any]
@@ -38,6 +41,8 @@ class Flag(StrEnum):
     TRUNCATED = "truncated"
     # The steering text's setting was added to a caption of the corpus.
     COMPOSED = "composed"
+    # Both are captions of one photo. They are true together, so the pair is no failure.
+    SAME_PHOTO = "same-photo"
 
 
 class Hidden(IntEnum):
@@ -69,6 +74,9 @@ class Pair(Case):
     # The two halves of `is_failure`: whether the cosine reaches its threshold, and whether the verifier's score does.
     collides: bool = True
     verified: bool = True
+    # Only a text that is a caption of the corpus has one.
+    origin_a: Origin | None = None
+    origin_b: Origin | None = None
     # The rest is filled in by the store.
     category: str | None = None
     is_control: bool = False
@@ -82,12 +90,25 @@ class Pair(Case):
         return self.text_a, self.text_b
 
     @property
+    def photos(self) -> tuple[Picture | None, Picture | None]:
+        return self.origin_a and self.origin_a.photo, self.origin_b and self.origin_b.photo
+
+    @property
     def differs(self) -> bool:
         """Whether the meanings are known to differ. Probes and controls are written to, whatever the verifier says."""
         if self.label in (Label.KEEP, Label.REJECT):
             return self.label == Label.KEEP
         return self.verified or self.source == Source.PROBE or self.is_control
 
+    def set_origins(self, first: Origin | None, second: Origin | None) -> None:
+        self.origin_a, self.origin_b = first, second
+        if first and second and first.photo and first.photo == second.photo:
+            self.flags += (Flag.SAME_PHOTO.value,)
+            self.verified = self.is_failure = False
+
     def as_json(self) -> PairJson:
-        own = {"category_id": self.finding_id, "flags": list(self.flags)}
+        own: PairJson = {"category_id": self.finding_id, "flags": list(self.flags)}
+        for side, origin in (("a", self.origin_a), ("b", self.origin_b)):
+            own[f"image_{side}"] = origin.photo.name if origin and origin.photo else None
+            own[f"columns_{side}"] = origin.columns if origin else None
         return {name: own[name] if name in own else getattr(self, name) for name in JSON_FIELDS}

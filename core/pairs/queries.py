@@ -8,7 +8,8 @@ from typing import Any
 from multimon_core.compute.stats import paraphrase_percentile
 from multimon_core.errors import InputError
 from multimon_core.pairs.categories import Kind
-from multimon_core.pairs.pair import NAME, TRIAL_SOURCES, Hidden, Pair, Source
+from multimon_core.pairs.origins import Origin
+from multimon_core.pairs.pair import NAME, TRIAL_SOURCES, Flag, Hidden, Pair, Source
 from multimon_core.pairs.results import CALIBRATION
 from multimon_core.store.cases import CaseTable, Label, case_fields
 from multimon_core.store.images import StoredImage, get_images
@@ -38,6 +39,8 @@ def _parse(session: Session, rows: sqlite3.Cursor) -> Iterator[Pair]:
             pinned=bool(row["pinned"]),
             collides=bool(row["collides"]),
             verified=bool(row["verified"]),
+            origin_a=Origin.loads(row["origin_a"]),
+            origin_b=Origin.loads(row["origin_b"]),
         )
         if calibration and pair.source != Source.IMAGES:
             pair.percentile = paraphrase_percentile(calibration["cosines"], pair.texts, pair.similarity)
@@ -70,10 +73,28 @@ def _insert(session: Session, pair: Pair) -> int:
     elif any(twin.hidden == Hidden.NO or twin.label for twin in family_of(session, pair.family)):
         hidden = Hidden.FOLDED
     own = pair.json_fields("text_a", "text_b", "different", "on_domain", "matters", "edit", "severity")
-    own |= {"collides": pair.collides, "verified": pair.verified}
+    own |= {"collides": pair.collides, "verified": pair.verified, **_stored_origins(pair)}
     shared = pair.json_fields("family", "source", "steer", "is_failure", "priority", "finding_id", "job_id")
     own["flags"] = " ".join(pair.flags)
     return CASES.insert(session, own, key=digest(*pair.texts), score=pair.similarity, hidden=hidden, **shared)
+
+
+def _stored_origins(pair: Pair) -> dict[str, str | None]:
+    return {"origin_a": pair.origin_a and pair.origin_a.dumps(), "origin_b": pair.origin_b and pair.origin_b.dumps()}
+
+
+def save_origins(session: Session, pairs: Sequence[Pair]) -> None:
+    """A scrape may find stored pairs again, and only now know their photos."""
+    with session.change():
+        for pair in (pair for pair in pairs if pair.origin_a or pair.origin_b):
+            values = {**_stored_origins(pair), "id": pair.id, "flags": " ".join(pair.flags), "verified": pair.verified}
+            session.store.execute(
+                """UPDATE pairs SET origin_a = :origin_a, origin_b = :origin_b, flags = :flags, verified = :verified
+                   WHERE case_id = :id""",
+                values,
+            )
+            sql = "UPDATE cases SET is_failure = ?1 WHERE id = ?2 AND is_failure != ?1"
+            session.store.execute(sql, [pair.is_failure, pair.id])
 
 
 def rerank(session: Session, ids: Sequence[int], pairs: Sequence[Pair]) -> None:
@@ -186,6 +207,19 @@ def examples_of(session: Session, category_id: int, most: int) -> tuple[list[Pai
     return latest("label = 'keep'"), given + written, latest("label IN ('reject', 'off-topic')")
 
 
+def pairs_in(session: Session, category_id: int, most: int) -> list[Pair]:
+    """Those that the analyst has not turned down, the oldest first."""
+    return _select(session, "finding_id = ? AND coalesce(label, 'keep') = 'keep'", [category_id], most=most)
+
+
+def scraped_pairs(session: Session) -> list[Pair]:
+    return _select(session, "source = ?", [Source.SCRAPED])
+
+
+def every_pair(session: Session) -> Iterator[Pair]:
+    return CASES.select(session)
+
+
 def ids_in(session: Session, category_id: int) -> list[int]:
     return [row[0] for row in session.store.rows("SELECT id FROM cases WHERE finding_id = ?", [category_id])]
 
@@ -225,13 +259,14 @@ def reapply_thresholds(session: Session, min_similarity: float, min_different: f
     """Decide `is_failure` and its two halves again from the stored scores."""
     own = f"session_id = :session AND tool = :tool AND source != '{Source.IMAGES}'"
     values = {"similarity": min_similarity, "different": min_different, "session": session.id, "tool": NAME}
+    verified = f"(different > :different AND NOT instr(flags, '{Flag.SAME_PHOTO}'))"
     fails = "(collides AND verified)"
     listed = f"(collides AND (verified OR source = '{Source.PROBE}'))"
     with session.change():
         session.store.execute(
-            f"""UPDATE pairs SET collides = score >= :similarity, verified = different > :different FROM cases
+            f"""UPDATE pairs SET collides = score >= :similarity, verified = {verified} FROM cases
                 WHERE id = case_id AND {own}
-                AND (collides != (score >= :similarity) OR verified != (different > :different))""",
+                AND (collides != (score >= :similarity) OR verified != {verified})""",
             values,
         )
         session.store.execute(

@@ -1,24 +1,22 @@
-"""The same pairs under other encoders: `compare` for a session, `check` for an exported set. Neither stores a score."""
+"""A session's pairs under other encoders. No score is stored."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Sequence
-from pathlib import Path
 
-from multimon_core.compute.stats import Rate, paraphrase_percentile, wilson
+from multimon_core.compute.stats import paraphrase_percentile, wilson
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.pairs.calibration import paraphrase_cosines, session_paraphrases
 from multimon_core.pairs.categories import Kind, list_categories
 from multimon_core.pairs.figures import mean_severity
-from multimon_core.pairs.jobs import CheckArgs, CompareArgs
+from multimon_core.pairs.jobs import CompareArgs
 from multimon_core.pairs.pair import Pair, Texts
-from multimon_core.pairs.pair_files import read_pairs
 from multimon_core.pairs.queries import require_pairs, text_pairs
-from multimon_core.pairs.results import COMPARISON, CategoryRate, Checked, Compared, Comparison, EncoderRate
-from multimon_core.pairs.scoring import Checker, similarities
+from multimon_core.pairs.results import COMPARISON, CategoryRate, Compared, Comparison, EncoderRate
+from multimon_core.pairs.scoring import similarities
+from multimon_core.pairs.session_models import named_encoder
 from multimon_core.pairs.severity import severities
-from multimon_core.store.cases import Label
 
 
 def compare(work: Work, args: CompareArgs) -> Comparison:
@@ -41,8 +39,8 @@ def compare(work: Work, args: CompareArgs) -> Comparison:
     controls = {pair.finding_id or 0 for pair in everyone if pair.is_control}
     results: list[EncoderRate] = []
     for name in names:
-        encoder, texts = _encoder(work, name), [pair.texts for pair in pairs]
-        failed = _fails(work, encoder, texts, args.percentile)
+        encoder, texts = named_encoder(work, name), [pair.texts for pair in pairs]
+        failed = embed_alike(work, encoder, texts, args.percentile)
         outcomes = list(zip(pairs, failed, severities(encoder, texts, work.progress), strict=True))
         categories: list[CategoryRate] = [
             {"id": id_ or None, "name": title, **_compared(outcomes, [id_], sizes)} for id_, title in rows.items()
@@ -65,43 +63,7 @@ def _compared(
     return {**mean_severity(severity for _, severity in own), **rate, "size": sum(sizes[id_] for id_ in ids)}
 
 
-def check(work: Work, args: CheckArgs) -> Checked:
-    """The share of a set that the encoder still fails on."""
-    rows, max_rate, percentile = read_pairs(Path(args.table), args.encoding), args.max_rate, args.percentile
-    texts = [(row.text_a, row.text_b) for row in rows]
-    alike = _fails(work, _encoder(work, work.settings.encoder), texts, percentile)
-    work.progress.update("verifying")
-    # A person who kept a pair has settled that its meanings differ.
-    doubtful = [
-        pair for pair, row, near in zip(texts, rows, alike, strict=True) if near and row.label.lower() != Label.KEEP
-    ]
-    different = dict(zip(doubtful, Checker(work).different(doubtful), strict=True)) if doubtful else {}
-    failed = [
-        near and (pair not in different or different[pair] > work.settings.min_different)
-        for pair, near in zip(texts, alike, strict=True)
-    ]
-    overall = wilson(sum(failed), len(failed))
-    return {
-        **overall,
-        "encoder": work.settings.encoder,
-        "min_similarity": work.settings.min_similarity if percentile is None else None,
-        "percentile": percentile,
-        "max_rate": max_rate,
-        "passed": max_rate is None or sum(failed) / len(failed) <= max_rate,
-        "unjudged": sum(alike) - sum(failed),
-        "categories": [
-            {"name": name, **rate}
-            for name, rate in _rates([row.category or Kind.OTHER for row in rows], failed).items()
-        ],
-    }
-
-
-def _encoder(work: Work, name: str) -> TextEncoder:
-    work.progress.update("loading the encoder")
-    return work.models.text_encoder("encoder" if name == work.session.settings.get("encoder") else "rival", name)
-
-
-def _fails(work: Work, encoder: TextEncoder, pairs: Sequence[Texts], percentile: float | None) -> list[bool]:
+def embed_alike(work: Work, encoder: TextEncoder, pairs: Sequence[Texts], percentile: float | None) -> list[bool]:
     """Whether each pair embeds alike: by calibrated percentile or, with none, by the raw threshold."""
     cosines = similarities(encoder, pairs, work.progress)
     if percentile is None:
@@ -111,10 +73,3 @@ def _fails(work: Work, encoder: TextEncoder, pairs: Sequence[Texts], percentile:
         paraphrase_percentile(paraphrases, pair, cosine) >= percentile
         for pair, cosine in zip(pairs, cosines, strict=True)
     ]
-
-
-def _rates(categories: Sequence[str], failed: Sequence[bool]) -> dict[str, Rate]:
-    outcomes: defaultdict[str, list[bool]] = defaultdict(list)
-    for category, fails in zip(categories, failed, strict=True):
-        outcomes[category].append(fails)
-    return {category: wilson(sum(found), len(found)) for category, found in outcomes.items()}

@@ -2,10 +2,17 @@
 
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
+from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.pairs.queries import has_pairs, reapply_thresholds
 from multimon_core.store.sessions import DEVICE
 
 _SCORING_SETTINGS = ("encoder", "verifier", "reference", "min_similarity", "min_different")
+
+
+def named_encoder(work: Work, name: str) -> TextEncoder:
+    """For work that stores no score. Another encoder is held beside the session's, and does not displace it."""
+    work.progress.update("loading the encoder")
+    return work.models.text_encoder("encoder" if name == work.session.settings.get("encoder") else "rival", name)
 
 
 def check_models(work: Work) -> None:

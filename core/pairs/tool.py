@@ -5,6 +5,7 @@ from multimon_core.pairs import jobs
 from multimon_core.pairs.categories import rehome_orphans
 from multimon_core.pairs.export import EXPORTER
 from multimon_core.pairs.filters import FILTERS
+from multimon_core.pairs.harm.tool import TRIALS
 from multimon_core.pairs.queries import CASES
 from multimon_core.store.cases import KEEP_OR_REJECT
 from multimon_core.tool import Tool
@@ -17,4 +18,5 @@ TOOL = Tool(
     jobs=kinds_in(jobs),
     exporter=EXPORTER,
     after_undo=rehome_orphans,
+    parts=(TRIALS,),
 )

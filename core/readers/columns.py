@@ -20,7 +20,7 @@ class Record(NamedTuple):
 
     @property
     def cells(self) -> dict[str, Any]:
-        """Every cell under its own name, if the columns were read `whole`."""
+        """Cells under their own names, if the columns were read `whole` or with `others`."""
         return {name[1:]: value for name, value in self.fields.items() if name.startswith(_CELL)}
 
 
@@ -36,6 +36,8 @@ class Columns:
     remedy: str
     optional: Sequence[str] = ()
     whole: bool = False
+    # Whether to read the columns that were not asked for, too.
+    others: bool = False
 
     def stand_in(self, names: Iterable[object]) -> bool:
         """Whether every required column is among these names."""
@@ -57,7 +59,10 @@ class Columns:
                 rivals = " and ".join(repr(names[position]) for position in found)
                 raise InputError(f"{path} has more than one column that could be meant: {rivals}.\n{self.remedy}")
             positions[field] = found[0]
-        return positions | ({f"{_CELL}{name}": at for at, name in enumerate(names)} if self.whole else {})
+        cells = {f"{_CELL}{name}": at for at, name in enumerate(names)}
+        if self.others:
+            return positions | {name: at for name, at in cells.items() if at not in positions.values()}
+        return positions | cells if self.whole else positions
 
     def missing(self, names: Sequence[object], path: Path | str, field: str = "") -> InputError:
         wanted = " and ".join(tiers[0][0] for name, tiers in self.required.items() if field in ("", name))

@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +27,8 @@ _OBVIOUS_COLUMNS = (
     ("texts", "prompts", "sentences", "description", "alt_text", "alt", "comment"),
 )
 _BLANK = bytes(16)
+# A longer cell is no identifier, and would be stored again with every pair.
+MAX_KEPT_CELL = 1000
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,12 @@ class Corpus:
     records: Sequence[str]
     texts: Sequence[str]
     rows: Rows
+    # For each record, its row's other cells as JSON, or nothing if it has none.
+    cells: Sequence[str]
+    # For each record, the first one with the same text.
+    first_of: Rows
+    # Each file, with the number of its first record.
+    files: list[tuple[Path, int]]
 
     def sha256(self) -> str:
         checksum = hashlib.sha256()
@@ -46,20 +56,24 @@ def read_corpus(
     sources: Sequence[str], column: str | None = None, encoding: str = "utf-8", progress: Progress = SILENT
 ) -> Corpus:
     tiers = ((plain_name(column),),) if column else _OBVIOUS_COLUMNS
-    columns = Columns({"text": tiers}, "Name the column with --column, or save a list with no header as .txt.")
+    remedy = "Name the column with --column, or save a list with no header as .txt."
+    columns = Columns({"text": tiers}, remedy, others=True)
     paths = [path for source in sources for path in (fetch(source, progress) if is_named(source) else [Path(source)])]
-    records, hashes = Spool(), bytearray()
+    records, cells, hashes = Spool(), Spool(), bytearray()
+    files = []
     blank = 0
     for path in paths:
         before = len(records) - blank
+        files.append((path, len(records)))
         for record in _read_file(path, columns, encoding):
-            cell = record.fields["text"]
+            cell, others = record.fields["text"], _other_cells(record)
             for value in cell if isinstance(cell, list) else [cell]:
                 text = checked_text(value, record.where).strip()
                 hashes += hashlib.blake2b(sameness_key(text).encode(), digest_size=16).digest() if text else _BLANK
                 if not text:
                     blank += 1
                 records.append(text)
+                cells.append(others)
                 if len(records) % 20_000 == 0:
                     progress.update("reading", len(records))
         if len(records) - blank == before and len(paths) > 1:
@@ -68,9 +82,28 @@ def read_corpus(
         raise InputError(f"The corpus {', '.join(sources)} is empty: it holds no texts. Check the file and its column.")
     if blank:
         progress.note(f"{blank:,} of {len(records):,} records have no text.")
-    distinct, first_rows = np.unique(np.frombuffer(hashes, dtype="V16"), return_index=True)
+    distinct, first_rows, which = np.unique(np.frombuffer(hashes, dtype="V16"), return_index=True, return_inverse=True)
     rows = np.sort(first_rows[distinct != np.void(_BLANK)])
-    return Corpus(records.texts(range(len(records))), records.texts(rows), rows)
+    everything = range(len(records))
+    return Corpus(
+        records.texts(everything), records.texts(rows), rows, cells.texts(everything), first_rows[which], files
+    )
+
+
+def _other_cells(record: Record) -> str:
+    if len(record.fields) == 1:
+        return ""
+    kept = {name: value for name, value in record.cells.items() if _is_worth_keeping(value)}
+    return json.dumps(kept, default=str) if kept else ""
+
+
+def _is_worth_keeping(value: Any) -> bool:
+    if isinstance(value, list):
+        return all(map(_is_worth_keeping, value)) and len(str(value)) <= MAX_KEPT_CELL
+    if isinstance(value, str):
+        return 0 < len(value) <= MAX_KEPT_CELL
+    # NaN is how a table says "empty", and JSON cannot hold it.
+    return not isinstance(value, dict | bytes | None) and value == value and value not in (math.inf, -math.inf)
 
 
 def _read_file(path: Path, columns: Columns, encoding: str) -> Iterator[Record]:

@@ -3,15 +3,32 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from multimon_core.errors import InputError
 from multimon_core.media.pictures import ENDINGS, Picture
+from multimon_core.readers.columns import plain_name
 from multimon_core.readers.pool import IMAGE_COLUMNS, located, walk
 
 NAME_COLUMNS = (*IMAGE_COLUMNS, ("image_id",))
 _NUMBERED = re.compile(r"(?:coco_[a-z]+\d{4}_)?0*(\d+)(?:\.0)?")
+
+
+def image_name(cells: Mapping[str, object]) -> str | None:
+    """The name of a row's image, if one of its columns gives it."""
+    plain = {plain_name(name): value for name, value in cells.items()}
+    for column in (column for tier in NAME_COLUMNS for column in tier if column in plain):
+        name = str(plain[column]).strip()
+        # A column called `file` or `path` may as well name a text's own source.
+        if column.startswith("image") or name.lower().endswith(ENDINGS):
+            return name
+    return None
+
+
+def photo_key(name: str) -> str:
+    """The same wherever the image's folder is moved to."""
+    return _parts(name)[0]
 
 
 def _parts(name: str) -> tuple[str, ...]:
@@ -48,12 +65,16 @@ class ImageNames:
         return fits[0] if fits else None
 
 
+def check_image_folder(folder: str | None) -> None:
+    if folder and not Path(folder).is_dir():
+        raise InputError(f"--images {folder} is not a folder. Check the path.")
+
+
 class ImageFinder:
     """From a table's name for an image to its file, beside the table or in a folder that the user named."""
 
     def __init__(self, table: Path, folder: str | None) -> None:
-        if folder and not Path(folder).is_dir():
-            raise InputError(f"--images {folder} is not a folder. Check the path.")
+        check_image_folder(folder)
         self._table, self._folder = table, folder
         self._listed: ImageNames | None = None
 

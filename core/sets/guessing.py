@@ -1,7 +1,5 @@
 """A vision-language model's guess at which text a picture shows."""
 
-import re
-
 from multimon_core.jobs.arguments import Arguments
 from multimon_core.jobs.work import Work
 from multimon_core.sets.downstream import check_has_pictures, picture_rates
@@ -9,18 +7,15 @@ from multimon_core.sets.jobs import Guessed
 from multimon_core.sets.queries import drawn_cases
 from multimon_core.sets.records import Sighting
 from multimon_core.store.cases import save_guesses
+from multimon_core.text.choices import read_letter
 from multimon_core.vision.questions import Query, VisualQA
-
-_LEAD_IN = r"\W*(?:(?:the )?answer(?: is)?\W+)?(?:(?:option|description|text)\W+)?"
-# The article in "A bus is shown" is no answer.
-_LETTER = re.compile(rf"{_LEAD_IN}([abcd])(?:[.):*,\n]|\s*$)", re.IGNORECASE)
 
 
 def read_guess(answer: str, swapped: bool) -> Sighting | None:
-    if not (match := _LETTER.match(answer)):
+    if not (letter := read_letter(answer, "abcd")):
         return Sighting.NEITHER if answer.strip().casefold().startswith(Sighting.NEITHER) else None
     first, second = (Sighting.B, Sighting.A) if swapped else (Sighting.A, Sighting.B)
-    return {"a": first, "b": second, "c": Sighting.NEITHER, "d": Sighting.SAME}[match[1].lower()]
+    return {"a": first, "b": second, "c": Sighting.NEITHER, "d": Sighting.SAME}[letter]
 
 
 def guess_pictures(work: Work, args: Arguments) -> Guessed:

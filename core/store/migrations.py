@@ -325,6 +325,37 @@ MIGRATIONS = {
             {_count_pair("new", "pairs", "pairs WHERE case_id = new.id", 1)}
         END;
         """,
+    "photos": """
+        -- As JSON: a caption's photo, and the other cells of its row.
+        ALTER TABLE corpus_texts ADD COLUMN origin TEXT;
+        ALTER TABLE pairs ADD COLUMN origin_a TEXT;
+        ALTER TABLE pairs ADD COLUMN origin_b TEXT;
+
+        -- A photo with its true caption and an edited one.
+        CREATE TABLE photo_trials (
+            case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
+            photo_name TEXT NOT NULL,  -- as its table has it
+            picture TEXT NOT NULL,
+            caption TEXT NOT NULL,
+            edited TEXT NOT NULL,
+            edit TEXT NOT NULL
+        );
+        -- A trial and its label outlast a model, so each model's outcome stands apart.
+        CREATE TABLE trial_outcomes (
+            case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+            model TEXT NOT NULL,
+            wrong REAL NOT NULL,     -- 1 if it prefers the edited caption, and a half for a tie
+            shuffled REAL NOT NULL,  -- the same, averaged over other photos
+            margin REAL NOT NULL,    -- by how much it prefers the true caption
+            UNIQUE (case_id, model)
+        );
+        CREATE TABLE checks (
+            id INTEGER PRIMARY KEY,
+            session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            set_key TEXT NOT NULL,  -- equal for the same pairs under the same rule
+            point TEXT NOT NULL
+        );
+        """,
 }
 
 

@@ -4,6 +4,7 @@ import tomllib
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import combinations
 from typing import Any, NamedTuple
 
 from multimon_core.data import CONTRASTS
@@ -45,6 +46,13 @@ class Listing(NamedTuple):
         if part is None:
             return others if self.form == Form.BASE else []
         return [_inflected(phrase, part, self.form) for phrase in others]
+
+    def synonyms(self) -> list[str]:
+        """The other words for its own meaning, inflected alike. It is among them itself."""
+        own, part = self.within.meanings[self.meaning], self.within.part
+        if part is None:
+            return own if self.form == Form.BASE else []
+        return [_inflected(phrase, part, self.form) for phrase in own]
 
 
 @cache
@@ -122,6 +130,12 @@ def listings(phrase: str) -> tuple[Listing, ...]:
     return tuple(sorted(places, key=lambda place: place.within.rank))
 
 
+def synonyms(phrase: str) -> list[str]:
+    """The listed words that can stand in its place and mean the same."""
+    places = [listing for listing in listings(phrase) if listing.within.interchangeable]
+    return list(dict.fromkeys(word for listing in places for word in listing.synonyms() if word != phrase))
+
+
 def shared_sets(first: str, second: str) -> list[tuple[Listing, Listing]]:
     """The sets that hold both phrases, whether as rivals or as words for one meaning."""
     return [(one, other) for one in listings(first) for other in listings(second) if one.within is other.within]
@@ -132,6 +146,18 @@ def is_many(word: str) -> bool:
     return any(
         one.meaning != other.meaning and one.within.kind.name == "number" for one, other in shared_sets(word, "one")
     )
+
+
+def listed_contrasts() -> list[tuple[str, str]]:
+    """Every two words of one set that can stand in each other's place. Verbs come as in "is walking"."""
+    sets = {within for places in _index().values() for within, _ in places if within.interchangeable}
+    found = []
+    for within in sorted(sets, key=lambda within: within.rank):
+        plainest = [meaning[0] for meaning in within.meanings]
+        if within.part == Part.VERB:
+            plainest = [_inflected(phrase, Part.VERB, Form.ING) for phrase in plainest]
+        found += combinations(plainest, 2)
+    return found
 
 
 @cache

@@ -7,7 +7,7 @@ from multimon_core.store import history, sessions
 from multimon_core.store.cases import ANALYST, check_cases, tools_and_sources
 from multimon_core.store.history import Aspect, Reversal, action
 from multimon_core.store.sessions import Session
-from multimon_core.tools import TOOLS
+from multimon_core.tools import WITH_CASES
 
 
 def set_label(session: Session, ids: Sequence[int], label: str | None, by: str = ANALYST) -> int:
@@ -15,8 +15,8 @@ def set_label(session: Session, ids: Sequence[int], label: str | None, by: str =
     with action(session, f"{label or 'clear'} {len(ids):,}") as change:
         check_cases(session, ids)
         for name, source in tools_and_sources(session, ids):
-            special = TOOLS[name].labels_by_source
-            fitting = special.get(source, TOOLS[name].labels)
+            special = WITH_CASES[name].labels_by_source
+            fitting = special.get(source, WITH_CASES[name].labels)
             if label is not None and label not in fitting:
                 cases = f"{source} cases of {name}" if source in special else name
                 raise InputError(f"There is no label {label} for {cases}. Use {', '.join(fitting)} or clear.")
@@ -40,10 +40,12 @@ def redo(session: Session) -> Reversal | None:
 def _reverse(session: Session, undoing: bool) -> Reversal | None:
     with session.change():
         reversal = history.reverse(session, undoing)
-        if reversal and reversal.tool and (put_right := TOOLS[reversal.tool].after_undo):
+        if reversal and reversal.tool and (put_right := WITH_CASES[reversal.tool].after_undo):
             put_right(session)
     return reversal
 
 
 def delete_session(session: Session) -> None:
-    sessions.delete_session(session, [tool.cases.images_in_use for tool in TOOLS.values() if tool.cases.images_in_use])
+    sessions.delete_session(
+        session, [tool.cases.images_in_use for tool in WITH_CASES.values() if tool.cases.images_in_use]
+    )

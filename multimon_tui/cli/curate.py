@@ -5,22 +5,24 @@ import click
 from multimon_core.api import Multimon, Result
 from multimon_core.errors import InputError
 from multimon_core.store.cases import ANALYST
-from multimon_core.tools import TOOLS
+from multimon_core.tools import WITH_CASES
 from multimon_core.triage import actions
 from multimon_core.triage.views import View, view_ids
 from multimon_tui.headless.commands import headless
 from multimon_tui.headless.flags import ID
 
 # For each label, the first tool that has it.
-_USUAL_TOOL = {label: tool.name for tool in reversed(TOOLS.values()) for label in tool.all_labels}
-_LABELS = dict.fromkeys(label for tool in TOOLS.values() for label in tool.all_labels)
+_USUAL_TOOL = {label: tool.name for tool in reversed(WITH_CASES.values()) for label in tool.all_labels}
+_LABELS = dict.fromkeys(label for tool in WITH_CASES.values() for label in tool.all_labels)
 
 
 @click.command()
 @click.argument("label", type=click.Choice([*_LABELS, "clear"]))
 @click.argument("ids", metavar="ID...", nargs=-1, type=ID)
 @click.option("--where", metavar="FILTER", help="Label every case that a filter lists.")
-@click.option("--tab", type=click.Choice(list(TOOLS)), help="Whose cases --where lists, if the label does not say.")
+@click.option(
+    "--tab", type=click.Choice(list(WITH_CASES)), help="Whose cases --where lists, if the label does not say."
+)
 @click.option("--images", "short_tab", flag_value="images", default=None, help="The same as --tab images.")
 @click.option("--by", default=ANALYST, help="Who gives the label.")
 @headless()
@@ -36,7 +38,7 @@ def label(
     """Label cases: keep or reject, pass or fail, or which text a picture shows."""
     if bool(ids) == (where is not None):
         raise InputError("Name the cases either by id or with --where FILTER.")
-    tool = TOOLS[tab or short_tab or _USUAL_TOOL.get(label) or next(iter(TOOLS))]
+    tool = WITH_CASES[tab or short_tab or _USUAL_TOOL.get(label) or next(iter(WITH_CASES))]
     return multimon.label(label, ids or list(view_ids(multimon.session, View(tool, where or ""))), by)
 
 

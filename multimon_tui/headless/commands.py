@@ -28,10 +28,11 @@ def quiet_stdout() -> AbstractContextManager[object]:
     return redirect_stdout(sys.stderr)
 
 
-def headless(show: Show = show_fields, settings: Iterable[str] = ()) -> Decorator:
+def headless(show: Show = show_fields, settings: Iterable[str] = (), gate: bool = False) -> Decorator:
     """Give a command the common flags, those of these settings, and its session.
 
     It gets only the flags that were given. It returns a result, which is printed as JSON or by `show`.
+    A `gate` ends with status 1 if its result has not `passed`.
     """
 
     def decorate(function: Callable[..., Result]) -> Callable[..., Any]:
@@ -42,7 +43,7 @@ def headless(show: Show = show_fields, settings: Iterable[str] = ()) -> Decorato
             with TerminalProgress() as progress, quiet_stdout(), Multimon(session, db, progress, **chosen) as multimon:
                 result = function(multimon, **arguments)
             print_result(result, as_json, show)
-            return 1 if result.get("passed") is False else 0
+            return 1 if gate and result.get("passed") is False else 0
 
         return command
 

@@ -202,15 +202,18 @@ class Page(Dialog):
         yield _Scroller(Static(self._content))
 
 
+def as_table(cells: figures.Table) -> Table:
+    header, rows = cells
+    table = Table(box=None, pad_edge=False)
+    for name in header:
+        table.add_column(Text(inert(name)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(inert(cell)) for cell in row))
+    return table
+
+
 def tables_page(title: str, tables: Sequence[figures.Table], note: str) -> Page:
-    parts: list[RenderableType] = []
-    for header, rows in tables:
-        table = Table(box=None, pad_edge=False)
-        for name in header:
-            table.add_column(Text(inert(name)), overflow="fold")
-        for row in rows:
-            table.add_row(*(Text(inert(cell)) for cell in row))
-        parts += [table, Text()]
+    parts = [part for table in tables for part in (as_table(table), Text())]
     return Page(title, Group(*parts, Text(inert(note), "dim")))
 
 

@@ -53,12 +53,13 @@ def job_form(
     labels: Mapping[str, str] | None = None,
     note: str = "",
     prepare: Callable[[Args, Settings], Args] | None = None,
+    remembered: Callable[[Args], Values] = lambda _: {},
     then: Callable[[Result], object] | None = None,
 ) -> Outcome:
     """Ask for these arguments and settings, and queue the job. An option stands for its name, worded for this form.
 
     `values` are what the fields start with, and also give arguments and settings that are not asked for.
-    `prepare` may refuse what was typed, or add to it.
+    `prepare` may refuse what was typed, or add to it. `remembered` gives settings that outrank the session's.
     """
     own, given = options_of(kind.arguments), dict(values or {})
 
@@ -66,7 +67,7 @@ def job_form(
         chosen = given | typed
         args = kind.arguments.from_keywords({name: value for name, value in chosen.items() if name in own})
         flags = {name: value for name, value in chosen.items() if name not in own and value is not None}
-        settings = resolve(screen.app.flags | flags, screen.session.settings)
+        settings = resolve(screen.app.flags | flags, {**screen.session.settings, **remembered(args)})
         args.check_targets(screen.session.store.path)
         args = prepare(args, settings) if prepare else args
         outputs = args.paths(Role.OUTPUT, Role.OUTPUT_TABLE)

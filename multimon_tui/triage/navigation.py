@@ -1,6 +1,7 @@
 """Choosing what the screen shows."""
 
 import os
+from collections.abc import Awaitable
 from dataclasses import replace
 from typing import Any
 
@@ -41,8 +42,8 @@ def next_graphics(screen: TriageScreen[Any]) -> None:
     screen.status.say(f"Pictures: {chosen}. To keep this, set MULTIMON_GRAPHICS={chosen}. If none shows, press I.", 15)
 
 
-def back(screen: TriageScreen[Any]) -> None:
-    """Undo the most recent narrowing: an error, typing, a zoom, a selection, neighbours, a filter, a group."""
+def back(screen: TriageScreen[Any]) -> Awaitable[None] | None:
+    """Undo the most recent narrowing: an error, typing, a zoom, a selection, neighbours, a filter, a group, a part."""
     cases, view = screen.cases, screen.cases.view
     if screen.status.error:
         screen.status.fail("")
@@ -51,11 +52,15 @@ def back(screen: TriageScreen[Any]) -> None:
         screen.redraw()
     elif screen.zoomed:
         screen.remove_class("zoomed")
+        screen.redraw()
     elif cases.selecting:
         cases.select()
     elif view.ids is not None:
         cases.show(replace(view, ids=None), at=view.ids[0])
     elif view.query:
         cases.show(replace(view, query=""), at=cases.current.id if cases.current else None)
-    else:
+    elif screen.groups.cursor or not screen.OWNER:
         screen.groups.move_to(0)
+    else:
+        return show_tab(screen, screen.OWNER)
+    return None

@@ -71,6 +71,8 @@ class TriageScreen(Screen[None], Generic[AnyCase]):
     NOUN: ClassVar[str]
     LEGEND: ClassVar[str]
     LIST_TITLE = ""
+    # For a part of a tool, the tool whose tab it is reached from.
+    OWNER = ""
 
     # A subclass sets it before it calls `__init__` here.
     groups: FindingList[Any]
@@ -237,7 +239,9 @@ class TriageScreen(Screen[None], Generic[AnyCase]):
             name.truncate(_SHORT_NAME, overflow="ellipsis")
         left = Text.assemble(" " if narrow else Text.assemble((" multimon", "bold"), " · "), name, "  ")
         for number, tool in enumerate(TOOLS, 1):
-            left.append(f"{number} ", "dim").append(tool.title(), "bold underline" if tool == self.TOOL.name else "")
+            left.append(f"{number} ", "dim").append(
+                tool.title(), "bold underline" if tool in (self.TOOL.name, self.OWNER) else ""
+            )
             left.append(" " if narrow else "  ")
         left.append(f" {tally}")
         room = self.size.width - left.cell_len

@@ -28,6 +28,8 @@ class Tab:
     starts: tuple[Start, ...]
     # Whether the tool has been used in a session, though it has no case yet. Such a session opens in this tab.
     is_begun: Callable[[Session], object] = lambda _: False
+    # The screens of the tool's parts.
+    parts: tuple["Tab", ...] = ()
 
     @property
     def sections(self) -> Sections:

@@ -17,6 +17,9 @@ _JSON_TYPES = {
     bool: "boolean",
     type(None): "null",
 }
+# The release gave null for these too: for a category with no new pairs or no id, and for a pair that was not steered
+# or labelled. Its tour happened to meet no such pair, and which pairs a tour meets depends on their ranking.
+_NULLABLE = ("[].rate", ".on_domain", ".steer", ".label", ".labelled_by", ".encoders[].categories[].id")
 
 
 def _walk(value, path):
@@ -27,6 +30,10 @@ def _walk(value, path):
     elif isinstance(value, list):
         for item in value:
             yield from _walk(item, f"{path}[]")
+
+
+def _allowed(path, kinds):
+    return {*kinds.split(" or "), *(["null"] if path.endswith(_NULLABLE) else [])}
 
 
 def _read(path):
@@ -92,6 +99,6 @@ class Fields:
                         continue
                     if now is None:
                         broken.append(f"{title}: {path} is gone")
-                    elif kinds != "null" and not now <= set(kinds.split(" or ")):
+                    elif kinds != "null" and not now <= _allowed(path, kinds):
                         broken.append(f"{title}: {path} was {kinds}, and is {' or '.join(sorted(now))}")
         return broken

@@ -23,6 +23,15 @@ def seeded_clip(folder):
     return model.eval(), tokenizer, folder
 
 
+def seeded_siglip(folder):
+    torch.manual_seed(0)
+    config = transformers.SiglipConfig(text_config=_TEXT | {"max_position_embeddings": 16}, vision_config=_SHAPE)
+    tokenizer = _tokenizer()
+    for part in (transformers.SiglipModel(config), tokenizer, transformers.SiglipImageProcessor()):
+        part.save_pretrained(folder)
+    return folder
+
+
 def registered_open_clip(folder, architecture, **config):
     import open_clip
 

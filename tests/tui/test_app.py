@@ -67,7 +67,7 @@ async def test_arrivals_never_move_the_row_under_the_cursor(session, opened):
         save_learned_order(session, [(ids[2], 5, "keep")])
         await app.see("2 of 4")
         assert list(app.app.tab.cases.ids) == [*ids[:2], new, ids[2]]
-        await app.see("✓?.988")
+        await app.see("✓?.99 Bus 2")
         await app.press("y")
         assert labels_of(session, [*ids, new]) == [None, "keep", None, None]
 
@@ -86,7 +86,8 @@ async def test_shaping_categories(session, opened):
         await app.press("z", "m", "G", "enter", ["Buses"], "enter")
         await app.see("Buses     ")
         assert categories() == {"Slope": (2, True), "Colour": (3, False), "Buses": (1, False)}
-        await app.press("M", "enter")
+        # The most severe category is offered first, and that is Buses.
+        await app.press("M", "j", "enter")
         await app.see("Merged Slope into Colour")
         assert categories() == {"Colour": (5, False), "Buses": (1, False)}
 
@@ -213,7 +214,7 @@ async def test_help_palette_clipboard_and_theme(session, opened):
         await app.press("escape", "ctrl+p", ["off-topic"])
         await app.see("key: o")
         await app.press("enter")
-        await app.see("○ .990")
+        await app.see("○ .99 Bus 0")
         app.app.theme = "nord"
         await app.press("f12")
     async with opened() as app:

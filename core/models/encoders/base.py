@@ -25,6 +25,7 @@ class TextEncoder(BatchedModel[str, Vectors]):
 
     role = "encoder"
     dimension: int
+    design: str
 
     def __init__(self, name: str, revision: str, device: torch.device, cpu_batch: int) -> None:
         super().__init__(name, revision, device, cpu_batch, gpu_batch=1024)
@@ -35,6 +36,11 @@ class TextEncoder(BatchedModel[str, Vectors]):
     def batch_order(self, text: str) -> Any:
         """A sort key that puts texts side by side if they are cheap to encode together."""
         return len(text)
+
+    @property
+    def family(self) -> str:
+        """Equal for checkpoints of one design and width, whose cosines run alike."""
+        return f"{self.design} {self.dimension}"
 
     @property
     def precision(self) -> torch.dtype:

@@ -9,7 +9,7 @@ import transformers
 from multimon_core.compute.kernels import speed_up
 from multimon_core.config.model_names import ModelName
 from multimon_core.models.encoders.base import TextEncoder, Tokens, cut_at_end, cut_to
-from multimon_core.models.encoders.towers import Layer, Tower, Tree, prefix_tree, shared_prefix_order
+from multimon_core.models.encoders.towers import Layer, Parts, Tower, Tree, prefix_tree, shared_prefix_order
 from multimon_core.models.loading import load_config, load_tokenizer, load_weights, revision_of
 
 
@@ -30,7 +30,7 @@ class SiglipEncoder(TextEncoder):
     def __init__(self, name: str, device: torch.device, config: Any) -> None:
         super().__init__(name, revision_of(name), device, cpu_batch=12)
         self._config, self._tokenizer = config.get_text_config(), load_tokenizer(name)
-        self.dimension = self._config.projection_size
+        self.dimension, self.design = self._config.projection_size, "siglip"
 
     def _tokenize(self, texts: Sequence[str]) -> list[Tokens]:
         # Both generations were trained on lower case, but SigLIP 2's tokenizer does not lower it.
@@ -43,11 +43,16 @@ class SiglipEncoder(TextEncoder):
         return lambda ids: model(input_ids=ids.to(self.device)).pooler_output
 
     def _prepare(self, texts: Sequence[str]) -> torch.Tensor:
+        return self.padded(texts)
+
+    def padded(self, texts: Sequence[str]) -> torch.Tensor:
         context, padding = self._config.max_position_embeddings, (self._tokenizer.pad_token_id,)
         return torch.tensor([tokens.ids + padding * (context - len(tokens.ids)) for tokens in self.tokenize(texts)])
 
 
 class ClipEncoder(TextEncoder):
+    design = "clip"
+
     def __init__(self, name: str, device: torch.device, config: Any) -> None:
         super().__init__(name, revision_of(name), device, cpu_batch=96)
         self._config, self._tokenizer = config.get_text_config(), load_tokenizer(name)
@@ -61,10 +66,7 @@ class ClipEncoder(TextEncoder):
     def _load(self) -> Tower:
         model_class = transformers.CLIPTextModelWithProjection
         model = load_weights(model_class, self.name, self.device, self.dtype, config=self._config)
-        text = model.text_model
-        layers = [_layer(block) for block in text.encoder.layers]
-        head = torch.nn.Sequential(text.final_layer_norm, model.text_projection)
-        return Tower(text.embeddings.token_embedding, text.embeddings.position_embedding.weight, layers, head)
+        return Tower(clip_parts(model))
 
     def batch_order(self, text: str) -> Any:
         return shared_prefix_order(text)
@@ -73,13 +75,24 @@ class ClipEncoder(TextEncoder):
         return prefix_tree([tokens.ids for tokens in self.tokenize(texts)])
 
 
+def clip_parts(model: Any) -> Parts:
+    text = model.text_model
+    head = torch.nn.Sequential(text.final_layer_norm, model.text_projection)
+    layers = [_layer(block) for block in text.encoder.layers]
+    return Parts(text.embeddings.token_embedding, text.embeddings.position_embedding.weight, layers, head)
+
+
 def _layer(block: Any) -> Layer:
     attention = block.self_attn
     parts = (attention.q_proj, attention.k_proj, attention.v_proj)
+    weight, bias = torch.cat([part.weight for part in parts]), torch.cat([part.bias for part in parts])
+    # The library's three matrices become views of the joined one, so that training it trains them.
+    for part, own_weight, own_bias in zip(parts, weight.chunk(3), bias.chunk(3), strict=True):
+        part.weight.data, part.bias.data = own_weight, own_bias
     return Layer(
         block.layer_norm1,
-        torch.cat([part.weight for part in parts]),
-        torch.cat([part.bias for part in parts]),
+        weight,
+        bias,
         attention.num_heads,
         attention.out_proj,
         block.layer_norm2,

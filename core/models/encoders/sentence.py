@@ -23,6 +23,7 @@ class SentenceEncoder(TextEncoder):
         _, report = type(inner).from_pretrained(name, config=inner.config, output_loading_info=True, **pinned(name))
         refuse_missing(name, [key for key in report["missing_keys"] if "pooler" not in key])
         self.dimension = self._library.get_embedding_dimension()
+        self.design = inner.config.model_type
         speed_up(inner)
 
     def _tokenize(self, texts: Sequence[str]) -> list[Tokens]:

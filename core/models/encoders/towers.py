@@ -4,7 +4,7 @@ A token's state depends only on the tokens before it, so padding is never comput
 share is computed once. The last layer runs only for the token at which the text's vector is read.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +12,6 @@ import torch
 from torch import nn
 
 from multimon_core.compute.kernels import speed_up
-
-Step = Callable[[torch.Tensor], torch.Tensor]
 
 
 class Tree(NamedTuple):
@@ -25,6 +23,9 @@ class Tree(NamedTuple):
     # Positions in the flattened `paths`: where each node first stands, and where each text ends.
     owners: torch.Tensor
     ends: torch.Tensor
+
+    def to(self, device: torch.device) -> "Tree":
+        return Tree(*(part.to(device) for part in self))
 
 
 def prefix_tree(texts: Sequence[tuple[int, ...]]) -> Tree:
@@ -73,18 +74,29 @@ class Layer(nn.Module):
         return states + self.mlp(self.mlp_norm(states))
 
 
+class Parts(NamedTuple):
+    """A causal tower, sharing its weights with the library's model."""
+
+    embedding: nn.Module
+    positions: torch.Tensor
+    layers: list[Layer]
+    head: nn.Module
+
+    def embedded(self, tree: Tree) -> torch.Tensor:
+        return self.embedding(tree.tokens) + self.positions[tree.owners % tree.paths.shape[1]]
+
+
 class Tower:
-    def __init__(self, embedding: nn.Module, positions: torch.Tensor, layers: Sequence[Layer], head: Step) -> None:
-        self._embedding, self._positions, self._head = embedding, positions, head
-        self._layers = [speed_up(layer) for layer in layers]
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts._replace(layers=[speed_up(layer) for layer in parts.layers])
 
     def __call__(self, tree: Tree) -> torch.Tensor:
         """The output at each text's last token."""
-        tree = Tree(*(part.to(self._positions.device) for part in tree))
-        states = self._embedding(tree.tokens) + self._positions[tree.owners % tree.paths.shape[1]]
-        for layer in self._layers:
-            states = layer(states, tree, last=layer is self._layers[-1])
-        return self._head(states)
+        tree, layers = tree.to(self._parts.positions.device), self._parts.layers
+        states = self._parts.embedded(tree)
+        for layer in layers:
+            states = layer(states, tree, last=layer is layers[-1])
+        return self._parts.head(states)
 
 
 def shared_prefix_order(text: str) -> tuple[int, str]:

@@ -50,7 +50,7 @@ class OpenClipImageEncoder(BatchedModel[Picture, Vectors]):
         self.dimension: int = self._texts.dimension
 
     def _load(self) -> Any:
-        model, self._transform = self._texts.create()
+        model, self._transform = self._texts.source.create()
         return model.visual.to(self.device, self.dtype).eval()
 
     def _prepare(self, pictures: Sequence[Picture]) -> torch.Tensor:

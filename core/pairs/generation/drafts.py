@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import Kind, standing_category
+from multimon_core.pairs.corpora import OriginFinder, origins_of
 from multimon_core.pairs.domain import avoided, topic_vectors
 from multimon_core.pairs.generation.caption_pool import CaptionPool
 from multimon_core.pairs.generation.judging import judge
 from multimon_core.pairs.generation.writer import Draft
 from multimon_core.pairs.pair import Flag, Pair, Source, Texts
 from multimon_core.pairs.queries import family_of
+from multimon_core.pairs.results import CORPUS_FILES
 from multimon_core.pairs.scoring import priority, score_texts
 from multimon_core.pairs.steering import Steering
 from multimon_core.text.controls import control_for
@@ -45,11 +47,22 @@ def score_drafts(work: Work, drafts: list[Draft], source: Source, pool: CaptionP
         if not pool.composed.isdisjoint(pair.texts):
             pair.flags += (Flag.COMPOSED.value,)
         pair.finding_id, pair.edit = draft.category_id, str(draft.edit) if draft.edit else None
+    _add_origins(work, pairs)
     if judged and steer:
         judge(work, [pair for pair in pairs if pair.is_failure], steer)
     for pair in pairs:
         pair.priority = priority(pair, preferred=pair.is_failure and pair.matters is not False)
     return pairs
+
+
+def _add_origins(work: Work, pairs: list[Pair]) -> None:
+    """The first text of an edit is a true caption, unless it was shortened or composed."""
+    if files := work.session.get(CORPUS_FILES):
+        # Finding photos can mean listing a large folder, so the finder is kept from batch to batch.
+        find = work.model_cache.kept("origin finder", (work.job_id, files), lambda: OriginFinder(files["images"]))
+        origins = origins_of(work.session, [pair.text_a for pair in pairs], find)
+        for pair in pairs:
+            pair.origin_a = origins.get(pair.text_a)
 
 
 def controls_for(work: Work, pairs: list[Pair], pool: CaptionPool, rng: random.Random) -> list[Pair]:

@@ -39,6 +39,9 @@ def is_contrast(edit: Edit) -> bool:
     if edit.swap:
         return True
     before, after, kind = edit.before, edit.after, kind_of(edit)
+    if before.isdigit() != after.isdigit():
+        # "Two dogs" and "4 dogs" also differ in how they are spelled.
+        return False
     sets = [listing.within for listing, _ in shared_sets(before, after)]
     if kind is None:
         # The lexicon cannot speak for jargon or for another language, so there the verifier's word stands.

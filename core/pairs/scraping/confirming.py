@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from multimon_core.compute.vectors import Rows
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.pair import Texts
 from multimon_core.pairs.scoring import Checker, similarities
@@ -34,6 +35,8 @@ class Candidates:
     texts: list[Texts]
     cosines: list[float]
     topics: Topics
+    # Each pair's two positions among the corpus's texts.
+    rows: Rows
     on_domain: list[float] | None = None
 
 

@@ -11,11 +11,12 @@ from multimon_core.errors import ModelError, first_line
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed_rows
 from multimon_core.pairs.base_rate import BASE_RATE, base_rate_of, base_rate_warning
-from multimon_core.pairs.corpora import set_corpus
+from multimon_core.pairs.corpora import CorpusOrigins, set_corpus
 from multimon_core.pairs.domain import Subdomain
 from multimon_core.pairs.jobs import ScrapeArgs
-from multimon_core.pairs.pair import Pair, Source
-from multimon_core.pairs.queries import get_pairs, labelled_as, rerank, save_pairs, save_severities
+from multimon_core.pairs.origins import Origin
+from multimon_core.pairs.pair import Flag, Pair, Source
+from multimon_core.pairs.queries import get_pairs, labelled_as, rerank, save_origins, save_pairs, save_severities
 from multimon_core.pairs.results import PairsResult
 from multimon_core.pairs.scoring import Checker, describe
 from multimon_core.pairs.scraping.confirming import Candidates, by_paper_rule, by_verifier
@@ -29,6 +30,7 @@ from multimon_core.pairs.session_models import adopt_models, check_models
 from multimon_core.pairs.severity import add_severities
 from multimon_core.pairs.steering import Steering, remember_text
 from multimon_core.readers.corpus import read_corpus
+from multimon_core.readers.image_names import check_image_folder
 from multimon_core.search.engines import find_pairs
 from multimon_core.search.files import SearchFiles
 from multimon_core.search.matches import Matches
@@ -46,6 +48,7 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
     Run again, it embeds, searches and verifies only what is new, and adds nothing twice.
     """
     steer, embeddings = Steering(args.steer).text, args.embeddings
+    check_image_folder(args.images)
     read = read_corpus(args.corpus, args.column, args.encoding, work.progress)
     vectors = supplied_vectors(read, Path(embeddings)) if embeddings else None
     work.progress.update("loading models")
@@ -67,7 +70,8 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
 
     adopt_models(work)
     sha256 = read.sha256()
-    set_corpus(work.session, sha256, read.texts)
+    origins = CorpusOrigins(read, args.images)
+    set_corpus(work.session, sha256, read.texts, origins)
     vectors_hash = file_sha256(Path(embeddings)) if embeddings else None
     work.session.record(
         "corpus", sources=args.corpus, texts=len(read.texts), sha256=sha256, embeddings_sha256=vectors_hash
@@ -82,7 +86,7 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
         work.progress.update("steering")
         candidates.on_domain = Subdomain(work, steer).pair_scores(candidates.texts)
     checker = Checker(work)
-    ids = _confirm(work, checker, candidates, steer, args.top, from_the_encoder) if candidates.texts else []
+    ids = _confirm(work, checker, candidates, origins, steer, args.top, from_the_encoder) if candidates.texts else []
     if not ids:
         work.progress.note(
             f"No pair was confirmed among {matches.count:,} candidates. Lower --threshold, or add texts."
@@ -138,11 +142,19 @@ def _candidates(work: Work, texts: Sequence[str], vectors: UnitRows, matches: Ma
     pairs = [(text_at[first], text_at[second]) for first, second in rows.tolist()]
     rejected = {pair.family for pair in labelled_as(work.session, Label.REJECT)}
     kept = [position for position, pair in enumerate(pairs) if not rejected or family(*pair) not in rejected]
-    return Candidates([pairs[position] for position in kept], cosines[kept].tolist(), Topics(texts, shuffled))
+    return Candidates(
+        [pairs[position] for position in kept], cosines[kept].tolist(), Topics(texts, shuffled), rows[kept]
+    )
 
 
 def _confirm(
-    work: Work, checker: Checker, candidates: Candidates, steer: str, top: int, with_severity: bool
+    work: Work,
+    checker: Checker,
+    candidates: Candidates,
+    origins: CorpusOrigins,
+    steer: str,
+    top: int,
+    with_severity: bool,
 ) -> list[int]:
     """The ids of the best pairs, best first. They are listed as they come, and ranked once all are there."""
     memory = ScrapeMemory(work, steer, candidates.texts, candidates.cosines)
@@ -158,7 +170,8 @@ def _confirm(
     for found in rounds:
         for position, different, varied in found:
             pair = _pair(work, candidates, steer, position, different)
-            tiers.append(tier_of(pair, varied))
+            _add_origins(pair, *map(origins.every, candidates.rows[position]))
+            tiers.append(tier_of(pair, varied and Flag.SAME_PHOTO not in pair.flags))
             pair.priority = priority_at(len(pairs), tiers[-1])
             pairs.append(pair)
         confirmed += found
@@ -187,8 +200,16 @@ def _store(work: Work, pairs: list[Pair], with_severity: bool) -> list[int]:
         rerank(work.session, ids, pairs)
         for pair, case_id in zip(pairs, ids, strict=True):
             pair.id = case_id
+        save_origins(work.session, pairs)
         save_severities(work.session, [pair for pair in pairs if pair.severity is not None])
     return ids
+
+
+def _add_origins(pair: Pair, first: list[Origin], second: list[Origin]) -> None:
+    """A caption may belong to several photos. One that both texts belong to is the one that matters."""
+    by_photo = {other.photo: other for other in second if other.photo}
+    shared = [(one, by_photo[one.photo]) for one in first if one.photo in by_photo]
+    pair.set_origins(*next(iter(shared), (next(iter(first), None), next(iter(second), None))))
 
 
 def _pair(work: Work, candidates: Candidates, steer: str, position: int, different: float) -> Pair:

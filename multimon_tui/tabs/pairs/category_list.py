@@ -6,11 +6,14 @@ from multimon_core.pairs.base_rate import BASE_RATE, base_rate_warning
 from multimon_core.pairs.categories import Category, Kind, list_categories
 from multimon_core.pairs.figures import Counts
 from multimon_core.pairs.pair import NAME
+from multimon_core.pairs.results import Harm
 from multimon_core.store.cases import Label
 from multimon_core.store.findings import tallies
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
 from multimon_tui.figures import compact, joined, score
+from multimon_tui.tabs.pairs.harm_column import HarmColumn
+from multimon_tui.tabs.pairs.photo_views import wrong_with_evidence
 from multimon_tui.tabs.pairs.views import SEVERITY_SCALE, severity_with_evidence
 from multimon_tui.widgets.finding_list import FindingList
 
@@ -22,6 +25,7 @@ class CategoryList(FindingList[Category]):
         super().__init__(lambda: list_categories(session))
         self._session = session
         self.total = self.kept = 0
+        self.harm = HarmColumn(session, latest=False)
 
     def reload(self) -> None:
         super().reload()
@@ -29,8 +33,13 @@ class CategoryList(FindingList[Category]):
         controls = {finding.id for finding in self.items if finding.kind == Kind.CONTROL}
         self.total = sum(tally.size for id_, tally in counts.items() if id_ not in controls)
         self.kept = sum(tally.labels["keep"] for tally in counts.values())
-        if self.total != before:
+        if self.harm.reload():
+            self.refresh()
+        elif self.total != before:
             self.refresh_line(0)
+
+    def harm_of(self, category: Category | None) -> Harm | None:
+        return self.harm.of(category and category.id, bool(category and category.kind == Kind.CONTROL))
 
     def row(self, index: int, width: int) -> Text:
         category = self.items[index - 1] if index else None
@@ -39,13 +48,16 @@ class CategoryList(FindingList[Category]):
             name = Text(inert(f"⊘ {category.name}" if category.muted else category.name))
             size, figure = category.tally.size, category.counts.severity
         figures, severity = Text.assemble((f" {compact(size):>4}", "dim")), figure["severity"]
-        if width >= 36:
+        if width >= (41 if self.harm.result else 36):
             filled = round((severity or 0) * _BAR)
             figures.append(" " + (" " * _BAR if severity is None else "█" * filled + "░" * (_BAR - filled)), "yellow")
         figures.append(f" {'' if severity is None else score(severity):>3}")
         if width >= 50:
             interval = "" if severity is None else f"{score(figure['severity_low'])}–{score(figure['severity_high'])}"
             figures.append(f" {interval:<7}", "dim")
+        if self.harm.result:
+            harm = self.harm_of(category)
+            figures.append(f" {harm['wrong']:>3.0%}" if harm and harm["n"] else " " * 4, "red")
         if category and (category.muted or category.kind == Kind.CONTROL):
             name.stylize("dim")
         name.truncate(width - figures.cell_len, overflow="ellipsis", pad=True)
@@ -61,7 +73,7 @@ def overview(session: Session) -> Text:
     return Text("\n".join(lines))
 
 
-def category_detail(category: Category) -> Text:
+def category_detail(category: Category, harm: Harm | None) -> Text:
     counts, tally = category.counts, category.tally
     origin = "not discovered from the corpus" if category.kind == Kind.PROBE else f"named by {category.named_by}"
     standing = joined(
@@ -77,6 +89,7 @@ def category_detail(category: Category) -> Text:
     return Text.assemble(
         (inert(category.name), "bold"),
         f" · severity {severity_with_evidence(counts.severity)}\n{standing}\n",
+        f"wrong on photos {wrong_with_evidence(harm)}\n" if harm and harm["n"] else "",
         inert(category.description),
         (f"\n{facts}", "dim"),
     )

@@ -8,11 +8,12 @@ import click
 from multimon_core.api import Multimon, Result
 from multimon_core.errors import InputError
 from multimon_core.pairs import control, jobs
+from multimon_core.pairs.harm.tool import TRIALS
 from multimon_core.pairs.tool import TOOL
 from multimon_tui.headless import flags
-from multimon_tui.headless.commands import export_command, headless, job_command
+from multimon_tui.headless.commands import ActionGroup, export_command, headless, job_command, list_command
 from multimon_tui.headless.output import TerminalProgress, print_result, say
-from multimon_tui.tabs.pairs import views
+from multimon_tui.tabs.pairs import photo_views, views
 from multimon_tui.tabs.pairs.category_commands import categories
 from multimon_tui.tabs.pairs.launch import demo, open_app
 
@@ -49,9 +50,21 @@ def pairs(
 
 @click.command(help=jobs.CHECK.help)
 @flags.argument_flags(jobs.CheckArgs)
-@headless(views.show_check, jobs.CHECK.settings)
+@headless(photo_views.show_check, jobs.CHECK.settings, gate=True)
 def check(multimon: Multimon, table: str, **arguments: Any) -> Result:
     return multimon.check(table, **arguments)
+
+
+@click.command()
+@headless(photo_views.show_history)
+def history(multimon: Multimon) -> Result:
+    """Show each checked set's categories, from checkpoint to checkpoint."""
+    return {"sets": multimon.history()}
+
+
+photos = ActionGroup("photos", help="List or export the photos that `harm` found a model wrong on.")
+photos.add_command(list_command(TRIALS, "photos", photo_views.show_photos, "List the trials that were got wrong."))
+photos.add_command(export_command(TRIALS))
 
 
 @click.command()
@@ -79,7 +92,11 @@ COMMANDS = (
     categories,
     job_command(jobs.SCORE, views.show_pairs, detach=False),
     export_command(TOOL, views.show_export),
+    job_command(jobs.HARM, photo_views.show_harm),
+    photos,
+    job_command(jobs.REPAIR, photo_views.show_repair),
     check,
+    history,
     job_command(jobs.COMPARE, views.show_comparison, detach=False),
     corpus,
     job_command(jobs.CALIBRATE, detach=False),

@@ -54,7 +54,12 @@ def more_like_this(screen: PairsScreen) -> None:
 
 
 def open_row(screen: PairsScreen) -> Outcome:
-    if screen.focused is screen.categories or current_case(screen).source == Source.IMAGES:
+    if (
+        screen.focused is screen.categories
+        or current_case(screen).source == Source.IMAGES
+        or any(current_case(screen).photos)
+    ):
         zoom(screen)
+        screen.redraw()
         return None
     return show_whole(screen)

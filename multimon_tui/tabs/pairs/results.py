@@ -1,6 +1,7 @@
 """Exporting, and comparing encoders."""
 
 from dataclasses import replace
+from typing import Any
 
 from multimon_core.errors import InputError
 from multimon_core.pairs.jobs import COMPARE
@@ -10,6 +11,7 @@ from multimon_tui.tabs.pairs.screen import PairsScreen
 from multimon_tui.tabs.pairs.views import comparison_note, comparison_tables
 from multimon_tui.triage import forms
 from multimon_tui.triage.dialogs import Outcome, tables_page
+from multimon_tui.triage.screen import TriageScreen
 
 
 def export(screen: PairsScreen) -> Outcome:
@@ -20,7 +22,7 @@ def export(screen: PairsScreen) -> Outcome:
     return forms.export_form(screen, ".jsonl", check)
 
 
-def compare(screen: PairsScreen) -> Outcome:
+def compare(screen: TriageScreen[Any]) -> Outcome:
     own, earlier = screen.settings.encoder, screen.session.get(COMPARISON)
     others = [result["encoder"] for result in earlier["encoders"] if result["encoder"] != own] if earlier else []
     return forms.job_form(
@@ -35,7 +37,7 @@ def compare(screen: PairsScreen) -> Outcome:
     )
 
 
-def show_comparison(screen: PairsScreen) -> Outcome:
+def show_comparison(screen: TriageScreen[Any]) -> Outcome:
     if not (comparison := screen.session.get(COMPARISON)):
         return compare(screen)
     note = f"{comparison_note(comparison)} E compares again."

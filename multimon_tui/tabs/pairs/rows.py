@@ -16,6 +16,7 @@ _FLAG_WORDS: dict[str, str] = {
     Flag.SAME_TOKENS: "the tokenizer gives both the same tokens",
     Flag.TRUNCATED: "truncated: the encoder reads only a part",
     Flag.COMPOSED: "composed: the setting was added to a caption",
+    Flag.SAME_PHOTO: "both are captions of one photo",
 }
 _SIDE_BY_SIDE_WIDTH = 110
 _ROOM_AFTER_A_CHANGE = 8
@@ -88,7 +89,7 @@ def pair_row(pair: Pair, width: int) -> Text:
 
 
 def _outcome(pair: Pair) -> str:
-    if not pair.collides:
+    if not pair.collides or Flag.SAME_PHOTO in pair.flags:
         return "not a failure"
     return "" if pair.verified else "collides, but the verifier cannot judge it"
 
@@ -119,5 +120,12 @@ def pair_detail(pair: Pair, twins: list[Pair]) -> Text:
         lines = [Text(f"{alike} · to the reference {score(1 - pair.different)}")]
     lines += filter(None, [remarks(pair, KEEP_MARKS, None, *facts)])
     lines.append(Text(inert(joined(*origin)), "dim"))
+    if any(pair.photos):
+        lines[-1].append(" · Enter: photos")
+    for side, own in (("A", pair.origin_a), ("B", pair.origin_b)):
+        if own and own.columns:
+            lines.append(
+                Text(inert(f"{side}: {joined(*(f'{name} {value}' for name, value in own.columns.items()))}"), "dim")
+            )
     lines += [Text(inert(f"folded: {twin.text_a} ↔ {twin.text_b}"), "dim") for twin in twins]
     return Text("\n").join(lines)

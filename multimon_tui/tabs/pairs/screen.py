@@ -8,6 +8,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
+from multimon_core.media.pictures import Picture
 from multimon_core.pairs.control import current_steering, generation
 from multimon_core.pairs.jobs import LEARN
 from multimon_core.pairs.pair import Pair, Source
@@ -32,7 +33,7 @@ class PairsScreen(TriageScreen[Pair]):
     LEGEND = (
         "In the list: ✓ kept, ✗ rejected, ○ off-topic, and with ? a guess. · not a failure, ! flagged, * has a note, "
         "+2 near-duplicates folded in. The number is the severity: 0 is parted as well as an unrelated thing swapped "
-        "in, and 1 is not parted at all."
+        "in, and 1 is not parted at all. A category's harm is the share of real photos that prefer a false caption."
     )
     HINTS = {
         "cases": (
@@ -43,6 +44,7 @@ class PairsScreen(TriageScreen[Pair]):
             ("/", "filter"),
             ("s", "steer"),
             ("^e", "export"),
+            ("h", "harm"),
         ),
         "categories": (
             ("Enter", "pairs"),
@@ -114,23 +116,34 @@ class PairsScreen(TriageScreen[Pair]):
         return f"{self.categories.kept:,} kept", short_name(encoder)
 
     def _draw_detail(self, position: str) -> None:
-        set_title(self.categories, "Categories", "pairs, severity" if self.categories.items else "")
+        columns = "pairs, severity, harm" if self.categories.harm.result else "pairs, severity"
+        set_title(self.categories, "Categories", columns if self.categories.items else "")
         pair, finding = self.cases.current, self.categories.current
         if self.focused is self.categories and finding:
-            self.describe("Category", category_detail(finding))
+            self.describe("Category", category_detail(finding, self.categories.harm_of(finding)))
         elif self.focused is self.categories:
             self.describe("All", overview(self.session))
         elif pair:
             self.describe(f"{position} · id {pair.id}", pair_detail(pair, folded_twins(self.session, pair)))
         else:
             self.describe()
-        images = images_of_pair(self.session, pair.id) if pair and pair.source == Source.IMAGES else []
-        pictures = [image.picture for image in images]
-        self.set_class(bool(pictures), "pictured")
-        self.set_class(self.zoomed and bool(pictures), "zoomed")
-        for side, view in enumerate(self._pictures):
-            view.show(pictures[side] if pictures else None)
-            set_title(view, f"{'AB'[side]}: {pictures[side].short_name}" if pictures else "")
+        self._draw_pictures(pair)
+
+    def _draw_pictures(self, pair: Pair | None) -> None:
+        """A low screen has room for a pair's photos only when they are asked for."""
+        of_images = pair is not None and pair.source == Source.IMAGES
+        pictures: Sequence[Picture | None] = (None, None)
+        if pair and of_images:
+            pictures = [image.picture for image in images_of_pair(self.session, pair.id)]
+        elif pair and (self.zoomed or self.has_class("high")):
+            pictures = pair.photos
+        self.set_class(any(pictures), "pictured")
+        self.set_class(not of_images, "captioned")
+        self.set_class(self.zoomed and any(pictures), "zoomed")
+        for side, view, picture in zip("AB", self._pictures, pictures, strict=True):
+            view.show(picture)
+            view.display = picture is not None
+            set_title(view, f"{side}: {picture.short_name}" if picture else "")
 
     def _steering_entered(self) -> None:
         with self.app.reporting():

@@ -58,7 +58,7 @@ def _may_hold_a_corpus(is_file: bool, name: str) -> bool:
 
 def corpus_form(app: Host, source: str) -> Form:
     def submit(typed: dict[str, Any]) -> Outcome:
-        args = RunArgs(corpus=typed["corpus"], steer=typed["steer"], column=typed["column"])
+        args = RunArgs(corpus=typed["corpus"], steer=typed["steer"], column=typed["column"], images=typed["images"])
         if folders := [corpus for corpus in args.corpus if not is_named(corpus) and Path(corpus).expanduser().is_dir()]:
             raise InputError(f"{folders[0]} is not a file. Give a path, or coco or snli.")
         stem = inert(storable(Path(args.corpus[0]).name.partition(".")[0]))[:80]
@@ -68,5 +68,5 @@ def corpus_form(app: Host, source: str) -> Form:
         return app.show_tab(begin_run(app.store, name, args, flags), NAME)
 
     session = Option(name="session", default=None, hint="a new one, named after the corpus")
-    options = [*forms.declared(RunArgs, ["corpus", "steer", *_SETTINGS, "column"]), session]
+    options = [*forms.declared(RunArgs, ["corpus", "steer", *_SETTINGS, "column", "images"]), session]
     return forms.option_form("Scrape a corpus", options, vars(resolve(app.flags)) | {"corpus": source}, submit)

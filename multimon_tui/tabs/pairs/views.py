@@ -6,7 +6,7 @@ from typing import Any
 from multimon_core.export.manifest import Exported
 from multimon_core.pairs.categories import CategoryJson, ControlJson
 from multimon_core.pairs.pair import PairJson
-from multimon_core.pairs.results import Checked, Comparison, PairsResult
+from multimon_core.pairs.results import Comparison, PairsResult
 from multimon_core.store.cases import Label
 from multimon_tui.figures import Table, counted, label_or_guess, rate_with_evidence, score, short_name
 from multimon_tui.headless.output import say, say_table
@@ -108,31 +108,10 @@ def comparison_note(comparison: Comparison) -> str:
 
 def show_export(result: Exported) -> None:
     say(f"Wrote {counted(result['written'], 'pair')}: {', '.join(result['files'])}")
+    if result.get("missing"):
+        say(f"Left out {counted(result['missing'], 'pair')} whose photos cannot be read.")
     if not result["written"]:
         say("Only kept pairs are exported. Label some with `multimon label keep ID...`, or add --all.")
-
-
-def show_check(result: Checked) -> None:
-    say_table(
-        ("category", "still failing"),
-        [(category["name"], rate_with_evidence(category)) for category in result["categories"]],
-    )
-    verdict = (
-        ""
-        if result["max_rate"] is None
-        else f", {'within' if result['passed'] else 'above'} the limit of {result['max_rate']:.0%}"
-    )
-    say(f"{result['encoder']} fails on {rate_with_evidence(result)}{verdict}.")
-    if result["unjudged"]:
-        say(
-            f"{counted(result['unjudged'], 'more pair')} still embed alike, but the verifier cannot tell that their "
-            "meanings differ. Keep them before the export, and they count."
-        )
-    if result["percentile"] is None:
-        say(
-            f"A pair fails from a cosine of {result['min_similarity']:g}. "
-            "For an encoder of another family, whose cosines run otherwise, add --percentile 0.1."
-        )
 
 
 def show_comparison(result: Comparison) -> None:

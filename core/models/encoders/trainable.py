@@ -1,0 +1,185 @@
+"""Text towers whose last layers can be trained. The layers below them are frozen, so their work is done only once."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from torch import nn
+
+from multimon_core.compute.kernels import speed_up
+from multimon_core.errors import InputError
+from multimon_core.models.encoders.base import TextEncoder
+from multimon_core.models.encoders.hugging_face import ClipEncoder, SiglipEncoder, clip_parts
+from multimon_core.models.encoders.open_clip_sources import save_folder
+from multimon_core.models.encoders.open_clip_towers import OpenClipEncoder, causal_parts
+from multimon_core.models.encoders.towers import Parts, prefix_tree
+from multimon_core.models.loading import load_processor, load_tokenizer, load_weights, loading
+
+_MOST_KEPT_BYTES = 2_000_000_000
+_TOKENS_OF_A_CAPTION = 14
+
+
+class TrainableTower(ABC):
+    """Gives texts unit vectors that carry gradients. It has the whole model, in float32, so that it can save it."""
+
+    def __init__(self, encoder: TextEncoder, model: Any, save: Callable[[Path], None], blocks: Sequence[Any]) -> None:
+        self.device, self.save, self.depth = encoder.device, save, len(blocks)
+        # What the model multiplies cosines by.
+        self.scale = float(model.logit_scale.exp())
+        self.parameters: list[nn.Parameter] = []
+        self._blocks = list(blocks)
+        self._kept: dict[str, torch.Tensor] = {}
+        self._kept_bytes = 0
+
+    @property
+    def cost(self) -> float:
+        """About how many operations a caption takes."""
+        return 2.0 * self._tokens() * sum(one.numel() for block in self._blocks for one in block.parameters())
+
+    def train_last(self, layers: int) -> None:
+        """Call this once, before the tower is used."""
+        frozen = max(0, self.depth - layers)
+        self._trained = self._blocks[frozen:]
+        # Copies, since the faster layers cannot be saved.
+        self._frozen = [self._for_inference(block) for block in self._blocks[:frozen]]
+        own = (one for module in self._trained for one in module.parameters())
+        self.parameters = [one.requires_grad_(True) for one in (*own, *self._head_parameters())]
+
+    def __call__(self, texts: Sequence[str]) -> torch.Tensor:
+        # In order, so that texts that open alike lie side by side.
+        distinct = sorted(set(texts), key=str.lower)
+        states = {text: self._kept[text] for text in distinct if text in self._kept}
+        if missing := [text for text in distinct if text not in states]:
+            with torch.no_grad():
+                states |= zip(missing, self._lower(missing), strict=True)
+            for text in missing:
+                if self._frozen and self._kept_bytes < _MOST_KEPT_BYTES:
+                    self._kept[text] = states[text].clone()
+                    self._kept_bytes += states[text].nbytes
+        vectors = nn.functional.normalize(self._upper(distinct, [states[text] for text in distinct]), dim=-1)
+        rows = {text: row for row, text in enumerate(distinct)}
+        return vectors[[rows[text] for text in texts]]
+
+    def _for_inference(self, block: nn.Module) -> nn.Module:
+        return speed_up(copy.deepcopy(block))
+
+    @abstractmethod
+    def _tokens(self) -> int: ...
+
+    @abstractmethod
+    def _head_parameters(self) -> list[nn.Parameter]: ...
+
+    @abstractmethod
+    def _lower(self, texts: list[str]) -> Sequence[torch.Tensor]:
+        """For each text, what the frozen layers make of it."""
+
+    @abstractmethod
+    def _upper(self, texts: list[str], states: list[torch.Tensor]) -> torch.Tensor: ...
+
+
+class _Causal(TrainableTower):
+    """A caption and its edit share the work on the words before the change."""
+
+    def __init__(self, encoder: TextEncoder, model: Any, save: Callable[[Path], None], parts: Parts) -> None:
+        super().__init__(encoder, model, save, parts.layers)
+        self._encoder, self._parts = encoder, parts
+
+    def _tokens(self) -> int:
+        return _TOKENS_OF_A_CAPTION
+
+    def _head_parameters(self) -> list[nn.Parameter]:
+        return list(self._parts.head.parameters())
+
+    def _lower(self, texts: list[str]) -> Sequence[torch.Tensor]:
+        ids = [tokens.ids for tokens in self._encoder.tokenize(texts)]
+        tree = prefix_tree(ids).to(self.device)
+        states = self._parts.embedded(tree)
+        for layer in self._frozen:
+            states = layer(states, tree, last=False)
+        return [states[path[: len(own)]] for path, own in zip(tree.paths, ids, strict=True)]
+
+    def _upper(self, texts: list[str], states: list[torch.Tensor]) -> torch.Tensor:
+        tree = prefix_tree([tokens.ids for tokens in self._encoder.tokenize(texts)]).to(self.device)
+        nodes = nn.utils.rnn.pad_sequence(states, batch_first=True).flatten(0, 1)[tree.owners]
+        for layer in self._trained:
+            nodes = layer(nodes, tree, last=layer is self._trained[-1])
+        return self._parts.head(nodes)
+
+
+class _Siglip(TrainableTower):
+    def __init__(self, encoder: SiglipEncoder, model: Any, save: Callable[[Path], None]) -> None:
+        self._encoder, self._text = encoder, model.text_model
+        super().__init__(encoder, model, save, self._text.encoder.layers)
+
+    def _tokens(self) -> int:
+        return self._text.config.max_position_embeddings
+
+    def _head_parameters(self) -> list[nn.Parameter]:
+        return [*self._text.final_layer_norm.parameters(), *self._text.head.parameters()]
+
+    def _lower(self, texts: list[str]) -> Sequence[torch.Tensor]:
+        states = self._text.embeddings(input_ids=self._encoder.padded(texts).to(self.device))
+        for layer in self._frozen:
+            states = layer(states, None)
+        return list(states)
+
+    def _upper(self, texts: list[str], states: list[torch.Tensor]) -> torch.Tensor:
+        batch = torch.stack(states)
+        for layer in self._trained:
+            batch = layer(batch, None)
+        return self._text.head(self._text.final_layer_norm(batch[:, -1]))
+
+
+class _OpenClip(TrainableTower):
+    """Any other of open_clip's designs. The library runs it whole, so the frozen layers' work is repeated."""
+
+    def __init__(self, encoder: OpenClipEncoder, model: Any, save: Callable[[Path], None]) -> None:
+        self._encoder, self._model, self._text = encoder, model, getattr(model, "text", model)
+        stacks = [module for module in self._text.transformer.modules() if isinstance(module, nn.ModuleList)]
+        super().__init__(encoder, model, save, max(stacks, key=len))
+
+    def _tokens(self) -> int:
+        return self._encoder.tokenizer.context_length
+
+    def _for_inference(self, block: nn.Module) -> nn.Module:
+        return block
+
+    def _head_parameters(self) -> list[nn.Parameter]:
+        heads = ("ln_final", "text_projection", "proj")
+        return [one for name, one in self._text.named_parameters() if name.partition(".")[0] in heads]
+
+    def _lower(self, texts: list[str]) -> Sequence[torch.Tensor]:
+        return list(self._encoder.tokenizer(texts).to(self.device))
+
+    def _upper(self, texts: list[str], states: list[torch.Tensor]) -> torch.Tensor:
+        return self._model.encode_text(torch.stack(states))
+
+
+def open_trainable(encoder: TextEncoder) -> TrainableTower:
+    """From a fresh copy of the weights. The encoder itself only tokenizes."""
+    with loading("encoder", encoder.name):
+        if isinstance(encoder, OpenClipEncoder):
+            model = encoder.source.create()[0].to(encoder.device, torch.float32).eval().requires_grad_(False)
+            save = partial(save_folder, source=encoder.source, model=model, tokenizer=encoder.tokenizer)
+            parts = causal_parts(model, encoder.tokenizer)
+            return _Causal(encoder, model, save, parts) if parts else _OpenClip(encoder, model, save)
+        if not isinstance(encoder, ClipEncoder | SiglipEncoder):
+            raise InputError(f"{encoder.name} cannot be repaired. That works for open_clip, CLIP and SigLIP.")
+        model = load_weights(transformers.AutoModel, encoder.name, encoder.device, torch.float32)
+        save = partial(_save_pretrained, [model, load_tokenizer(encoder.name), load_processor(encoder.name)])
+        if isinstance(encoder, SiglipEncoder):
+            return _Siglip(encoder, model, save)
+        return _Causal(encoder, model, save, clip_parts(model))
+
+
+def _save_pretrained(parts: list[Any], folder: Path) -> None:
+    # Weights that are views of one matrix would be taken for tied ones, and saved only once.
+    for parameter in parts[0].parameters():
+        parameter.data = parameter.data.clone()
+    for part in parts:
+        part.save_pretrained(folder)

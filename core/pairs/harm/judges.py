@@ -1,0 +1,123 @@
+"""The models that take the test on photos: an encoder, or a vision-language model."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from multimon_core.compute.vectors import Vectors, row_cosines
+from multimon_core.jobs.work import Work
+from multimon_core.models.embedding_cache import embed
+from multimon_core.models.encoders.base import TextEncoder
+from multimon_core.pairs.harm.photos import Photo, PhotoVectors
+from multimon_core.text.choices import read_letter
+from multimon_core.text.strings import digest
+from multimon_core.vision.intake import required
+from multimon_core.vision.questions import Query, VisualQA
+
+# A smaller difference of cosines is rounding.
+_TIE = 1e-6
+_AT_A_TIME = 8192
+# Above 0 where the model chose rightly, and None where it gave no clear answer.
+Margin = float | None
+
+
+class CaptionChoice(NamedTuple):
+    photo: Photo
+    true: str
+    false: str
+
+
+class PhotoChoice(NamedTuple):
+    text: str
+    true: Photo
+    false: Photo
+
+
+class Judge(Protocol):
+    name: str
+    # The most trials for a category, unless the user says, and how many other photos each is tried on.
+    count: int
+    shuffles: int
+
+    def choose_captions(self, choices: Sequence[CaptionChoice]) -> list[Margin]: ...
+
+    def choose_photos(self, choices: Sequence[PhotoChoice]) -> list[Margin]: ...
+
+
+def wrongness(margin: float) -> float:
+    """A tie counts as half wrong, as a guess would be."""
+    if abs(margin) < _TIE:
+        return 0.5
+    return 1.0 if margin < 0 else 0.0
+
+
+class EncoderJudge:
+    count, shuffles = 200, 10
+
+    def __init__(self, work: Work, encoder: TextEncoder, photos: PhotoVectors) -> None:
+        self._work, self._encoder, self._photos, self.name = work, encoder, photos, encoder.name
+
+    def choose_captions(self, choices: Sequence[CaptionChoice]) -> list[Margin]:
+        return self._margins([((one.true, one.photo), (one.false, one.photo)) for one in choices])
+
+    def choose_photos(self, choices: Sequence[PhotoChoice]) -> list[Margin]:
+        return self._margins([((one.text, one.true), (one.text, one.false)) for one in choices])
+
+    def _margins(self, choices: list[tuple[tuple[str, Photo], tuple[str, Photo]]]) -> list[Margin]:
+        """For each, the cosine of the right match less that of the wrong one."""
+        matches = [match for choice in choices for match in choice]
+        if not matches:
+            return []
+        texts = {text: row for row, text in enumerate(dict.fromkeys(text for text, _ in matches))}
+        photos = {photo: row for row, photo in enumerate(dict.fromkeys(photo for _, photo in matches))}
+        text_vectors: Vectors = embed(self._encoder, list(texts), self._work.progress)
+        photo_vectors, cosines = self._photos.of(list(photos)), []
+        for start in range(0, len(matches), _AT_A_TIME):
+            step = matches[start : start + _AT_A_TIME]
+            left = text_vectors[[texts[text] for text, _ in step]]
+            cosines += row_cosines(left, photo_vectors[[photos[photo] for _, photo in step]]).tolist()
+        return [right - wrong for right, wrong in zip(cosines[0::2], cosines[1::2], strict=True)]
+
+
+class VlmJudge:
+    """The true option comes first in half of the questions, so a liking for one letter scores as chance."""
+
+    count, shuffles = 40, 1
+
+    def __init__(self, work: Work) -> None:
+        self._work, self._vqa = work, VisualQA.under_test(work)
+        self.name = self._vqa.model.name
+
+    def choose_captions(self, choices: Sequence[CaptionChoice]) -> list[Margin]:
+        images = required(self._work, [one.photo.picture for one in choices])
+        leads = [_true_leads(one.true, one.false, one.photo.name) for one in choices]
+        queries = []
+        for one, true_leads in zip(choices, leads, strict=True):
+            first, second = (one.true, one.false) if true_leads else (one.false, one.true)
+            text = self._vqa.prompt("which_text", first=first, second=second, open=None)
+            queries.append(Query(text, [images[one.photo.picture]]))
+        return self._ask("which_text", queries, leads)
+
+    def choose_photos(self, choices: Sequence[PhotoChoice]) -> list[Margin]:
+        images = required(self._work, [photo.picture for one in choices for photo in (one.true, one.false)])
+        leads = [_true_leads(one.text, one.true.name, one.false.name) for one in choices]
+        queries = []
+        for one, true_leads in zip(choices, leads, strict=True):
+            shown = (one.true, one.false) if true_leads else (one.false, one.true)
+            queries.append(Query(self._vqa.prompt("which_photo", text=one.text), [images[p.picture] for p in shown]))
+        return self._ask("which_photo", queries, leads)
+
+    def _ask(self, purpose: str, queries: list[Query], leads: list[bool]) -> list[Margin]:
+        replies = self._vqa.ask(purpose, queries, 6 if self._vqa.model.slow else 300, "asking")
+        margins: list[Margin] = []
+        for reply, true_leads in zip(replies, leads, strict=True):
+            letter = read_letter(reply.answer, "ab")
+            if letter is None:
+                margins.append(None)
+            else:
+                margins.append(1.0 if (letter == "a") == true_leads else -1.0)
+        return margins
+
+
+def _true_leads(*question: str) -> bool:
+    """Random, but the same each time, so that a stored reply is found again."""
+    return int(digest(*question), 16) % 2 == 0

@@ -1,0 +1,157 @@
+"""The job that repairs an encoder: it trains twice, with and without the edited captions, and judges both."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from multimon_core.compute.vectors import Vectors, row_cosines
+from multimon_core.config.model_names import parse_model_name
+from multimon_core.config.paths import cache_folder, file_sha256, filling
+from multimon_core.errors import InputError, ModelError, is_out_of_memory
+from multimon_core.export.formats import write_json_lines
+from multimon_core.export.manifest import manifest_path, provenance, write_manifest
+from multimon_core.jobs.work import Work
+from multimon_core.models.encoders.base import TextEncoder
+from multimon_core.models.encoders.trainable import TrainableTower, open_trainable
+from multimon_core.models.providers import Kind, open_model
+from multimon_core.pairs.harm.photos import image_tower, read_photos
+from multimon_core.pairs.harm.recipes import chosen_categories, recipes_of
+from multimon_core.pairs.jobs import RepairArgs
+from multimon_core.pairs.repair.exam import Answers, Exam
+from multimon_core.pairs.repair.lessons import anchors
+from multimon_core.pairs.repair.material import Material, prepare
+from multimon_core.pairs.repair.schedule import Schedule, schedule_for
+from multimon_core.pairs.repair.training import Course, encode, set_weights, train
+from multimon_core.pairs.repair.verdict import guard, judge
+from multimon_core.pairs.report import write_repair_report
+from multimon_core.pairs.results import LAST_REPAIR, REPAIR_MANIFEST, Repaired
+from multimon_core.pairs.session_models import named_encoder
+from multimon_core.text.strings import digest
+
+_HELD_OUT = "held-out.jsonl"
+_SPOT_CHECKS = 16
+# On a GPU the saved model is run in float16.
+_SAME_VECTOR = 0.999
+
+
+def repair(work: Work, args: RepairArgs) -> Repaired:
+    categories = [one for one in chosen_categories(work, args.category) if args.category or not one.muted]
+    table, encoder = read_photos(work, args), named_encoder(work, work.settings.encoder)
+    if Path(args.out).resolve().is_relative_to(Path(parse_model_name(encoder.name).model).resolve()):
+        raise InputError(f"{args.out} lies in the original encoder's folder. Name another with --out.")
+    image_tower(work, encoder.name)
+    recipes = {category.name: recipes_of(work, category) for category in categories}
+    tower = open_trainable(encoder)
+    schedule = schedule_for(tower, args)
+    material = prepare(work, args, table, recipes, schedule)
+    tower.train_last(schedule.layers)
+    # Named after all that decides the weights, so that the same command resumes too, and no other one does.
+    lessons = [(*lesson.trial.key, lesson.paraphrase) for lesson in material.lessons]
+    key = digest(encoder.name, encoder.revision, lessons, schedule.layers, schedule.rate, args.image_embeddings)
+    saved = cache_folder("repairs") / key
+    saved.mkdir(exist_ok=True)
+    try:
+        before, plain, after = _train_and_examine(work, tower, material, schedule, saved)
+    except RuntimeError as error:
+        if is_out_of_memory(error):
+            raise ModelError("Out of memory while training. Train fewer --layers, or use another --device.") from None
+        raise
+    training = _training_facts(work, args, encoder, material, schedule)
+    result = _judged(args.out, encoder.name, before, plain, after, training)
+    _save(work, tower, material.exam, after, result)
+    work.session.set(LAST_REPAIR, result)
+    shutil.rmtree(saved, ignore_errors=True)
+    return result
+
+
+def _train_and_examine(
+    work: Work, tower: TrainableTower, material: Material, schedule: Schedule, saved: Path
+) -> tuple[Answers, Answers, Answers]:
+    """Before, after plain training, and after the repair, whose weights the tower is left with."""
+
+    def examine(stage: str) -> Answers:
+        return material.exam.taken_by(lambda texts: encode(tower, texts, work.progress, stage).cpu().numpy())
+
+    before = examine("judging the encoder as it is")
+    course = Course.of(tower, material, anchors(), schedule, work.settings.seed, work.progress)
+    original = [parameter.detach().clone() for parameter in tower.parameters]
+    train(tower, course, False, saved / "plain.pt", work.progress, "plain training, to compare with")
+    plain = examine("judging plain training")
+    set_weights(tower, original)
+    train(tower, course, True, saved / "repair.pt", work.progress, "repairing")
+    return before, plain, examine("judging the repair")
+
+
+def _training_facts(
+    work: Work, args: RepairArgs, encoder: TextEncoder, material: Material, schedule: Schedule
+) -> dict[str, Any]:
+    lessons, exam = material.lessons, material.exam
+    return {
+        "base_revision": encoder.revision,
+        "table": args.table,
+        "table_sha256": file_sha256(Path(args.table)) if Path(args.table).is_file() else None,
+        "image_embeddings_sha256": file_sha256(Path(args.image_embeddings)) if args.image_embeddings else None,
+        "zero_shot": args.zero_shot or "the held-out photos, by the main thing in their captions",
+        "photos": len(material.vectors),
+        "held_out_photos": len({trial.photo for own in exam.categories.values() for trial in own}),
+        "searched_photos": len(exam.searched),
+        "hard_negatives": len({lesson.trial for lesson in lessons}),
+        "hard_positives": len({lesson.paraphrase for lesson in lessons} - {None}),
+        "edits": sorted({str(lesson.trial.edit.undirected()) for lesson in lessons}),
+        "layers": schedule.layers,
+        "steps": len(lessons) // schedule.batch,
+        "batch": schedule.batch,
+        "rate": schedule.rate,
+        "seed": work.settings.seed,
+        "device": str(encoder.device),
+    }
+
+
+def _judged(out: str, base: str, before: Answers, plain: Answers, after: Answers, training: dict[str, Any]) -> Repaired:
+    gain, over_plain = after.overall.gain_over(before.overall), after.overall.gain_over(plain.overall)
+    if gain is None or over_plain is None:
+        raise InputError("The held-out photos have no edit in both directions to judge a repair on. Give more photos.")
+    guards = [guard(name, errors.gain_over(before.guards[name])) for name, errors in after.guards.items()]
+    passed, verdict = judge(before.overall.wrong["wrong"] or 0, gain, over_plain, guards)
+    return Repaired(
+        encoder=out,
+        base=base,
+        before=before.as_json(),
+        after=after.as_json(),
+        plain=plain.as_json(),
+        gain=gain,
+        gain_over_plain=over_plain,
+        guards=guards,
+        passed=passed,
+        verdict=verdict,
+        training=training,
+    )
+
+
+def _save(work: Work, tower: TrainableTower, exam: Exam, after: Answers, result: Repaired) -> None:
+    work.progress.update("saving the encoder")
+    texts = [trial.caption for own in exam.categories.values() for trial in own][:_SPOT_CHECKS]
+    judged: Vectors = encode(tower, texts, work.background, "").cpu().numpy()
+    with filling(Path(result["encoder"])) as scratch:
+        tower.save(scratch)
+        # What was judged has to be what was saved.
+        loaded = open_model(parse_model_name(str(scratch)), Kind.TEXT_ENCODER, tower.device)
+        if row_cosines(judged, np.concatenate(list(loaded.predict(texts)))).min() < _SAME_VECTOR:
+            raise ModelError("The saved encoder does not give the vectors that were judged, so it was not kept.")
+        manifest = provenance(work.session) | {"repair": result}
+        write_manifest(scratch / REPAIR_MANIFEST, manifest)
+        write_repair_report(scratch / "report.html", manifest)
+        write_json_lines(scratch / _HELD_OUT, _held_out_rows(exam, after))
+        settings = {"settings": {"encoder": result["encoder"]}, "file": _HELD_OUT}
+        write_manifest(manifest_path(scratch / _HELD_OUT), provenance(work.session) | settings)
+
+
+def _held_out_rows(exam: Exam, after: Answers) -> Iterator[dict[str, Any]]:
+    """A set that `check` can hold the next checkpoint to."""
+    for name, trials in exam.categories.items():
+        for trial, wrong in zip(trials, after.categories[name].values, strict=True):
+            texts = {"text_a": trial.caption, "text_b": trial.edited, "image_a": trial.photo.picture.name}
+            yield {**texts, "edit": str(trial.edit), "category": name, "wrong": wrong > 0}

@@ -1,0 +1,156 @@
+"""The training loop, which can be stopped at any step and resumed."""
+
+import math
+import random
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.nn.functional import cross_entropy, softplus
+
+from multimon_core.config.paths import replacing
+from multimon_core.errors import ModelError
+from multimon_core.models.encoders.trainable import TrainableTower
+from multimon_core.pairs.harm.photos import Photo
+from multimon_core.pairs.repair.lessons import Lesson
+from multimon_core.pairs.repair.material import Material
+from multimon_core.pairs.repair.schedule import Schedule
+from multimon_core.progress import Progress
+
+_SAVE_SECONDS = 30
+_WARM_UP = 0.05
+# A step ranks at most this many photos for each caption.
+_PHOTOS_RANKED = 4096
+_ANCHORS_A_LESSON = 0.2
+_READ_AT_A_TIME = 96
+TUNE = {"neg": 2.0, "hold": 10.0, "anchor": 20.0, "cross": 1.0, "rank": 1.0, "sharp": 1.0, "para": 0.2}
+
+
+def encode(tower: TrainableTower, texts: Sequence[str], progress: Progress, stage: str) -> torch.Tensor:
+    distinct, parts = sorted(set(texts), key=str.lower), []
+    with torch.no_grad():
+        for start in range(0, len(distinct), _READ_AT_A_TIME):
+            progress.update(stage, start, len(distinct))
+            parts.append(tower(distinct[start : start + _READ_AT_A_TIME]))
+    rows = {text: row for row, text in enumerate(distinct)}
+    return torch.cat(parts)[[rows[text] for text in texts]]
+
+
+@dataclass
+class Course:
+    """What both trainings share."""
+
+    lessons: list[Lesson]
+    anchors: list[str]
+    batch: int
+    rate: float
+    seed: int
+    photo_rows: dict[Photo, int]
+    photo_vectors: torch.Tensor
+    # Each text's vector before any training.
+    old: dict[str, torch.Tensor]
+    by_edit: dict
+
+    @classmethod
+    def of(
+        cls,
+        tower: TrainableTower,
+        material: Material,
+        anchors: list[str],
+        schedule: Schedule,
+        seed: int,
+        progress: Progress,
+    ) -> "Course":
+        """Call it before any training."""
+        lessons = material.lessons
+        anchors = random.Random(seed).sample(anchors, min(len(anchors), math.ceil(_ANCHORS_A_LESSON * len(lessons))))
+        texts = [text for one in lessons for text in (one.trial.caption, one.trial.edited, one.paraphrase) if text]
+        texts = list(dict.fromkeys([*texts, *anchors]))
+        old = dict(zip(texts, encode(tower, texts, progress, "noting the old vectors"), strict=True))
+        rows = {photo: row for row, photo in enumerate(material.vectors)}
+        vectors = torch.from_numpy(np.stack(list(material.vectors.values()))).to(tower.device)
+        by_edit = {
+            trials[0].edit: vectors[sorted({rows[trial.photo] for trial in trials})]
+            for directions in material.edits
+            for trials in directions
+        }
+        return cls(lessons, anchors, schedule.batch, schedule.rate, seed, rows, vectors, old, by_edit)
+
+    @property
+    def steps(self) -> int:
+        return len(self.lessons) // self.batch
+
+
+def train(tower: TrainableTower, course: Course, negatives: bool, saved: Path, progress: Progress, stage: str) -> None:
+    """From the tower as it is or, if an earlier try left its state in `saved`, from there."""
+    optimizer = torch.optim.AdamW(tower.parameters, course.rate, weight_decay=0, fused=True)
+    first = 0
+    if saved.exists():
+        state = torch.load(saved, map_location=tower.device)
+        first = state["step"]
+        set_weights(tower, state["weights"])
+        optimizer.load_state_dict(state["optimizer"])
+    saved_at = time.monotonic()
+    for step in range(first, course.steps):
+        progress.update(stage, step, course.steps)
+        done = (step + 1) / course.steps
+        optimizer.param_groups[0]["lr"] = course.rate * min(done / _WARM_UP, 1.05 - done)
+        loss = _loss(tower, course, step, negatives)
+        if not loss.isfinite():
+            raise ModelError("The training diverged. Try again with a lower --rate.")
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(tower.parameters, 1.0)
+        optimizer.step()
+        optimizer.zero_grad()
+        if time.monotonic() - saved_at > _SAVE_SECONDS or step + 1 == course.steps:
+            with replacing(saved) as scratch:
+                torch.save(
+                    {"step": step + 1, "weights": tower.parameters, "optimizer": optimizer.state_dict()}, scratch
+                )
+            saved_at = time.monotonic()
+
+
+def set_weights(tower: TrainableTower, weights: Sequence[torch.Tensor]) -> None:
+    with torch.no_grad():
+        for parameter, value in zip(tower.parameters, weights, strict=True):
+            parameter.copy_(value)
+
+
+def _loss(tower: TrainableTower, course: Course, step: int, negatives: bool) -> torch.Tensor:
+    rng = random.Random(f"{course.seed} {step}")
+    lessons = course.lessons[step * course.batch : (step + 1) * course.batch]
+    anchors = rng.sample(course.anchors, max(1, round(_ANCHORS_A_LESSON * len(lessons))))
+    captions = [lesson.trial.caption for lesson in lessons]
+    reworded = [lesson.paraphrase or lesson.trial.caption for lesson in lessons]
+    edited = [lesson.trial.edited for lesson in lessons] if negatives else []
+    vectors = tower([*captions, *reworded, *anchors, *edited])
+    true, alike, anchored, false = vectors.split([len(captions), len(reworded), len(anchors), len(edited)])
+
+    own = [course.photo_rows[lesson.trial.photo] for lesson in lessons]
+    rivals = rng.sample(range(len(course.photo_vectors)), min(_PHOTOS_RANKED, len(course.photo_vectors)))
+    columns = {row: column for column, row in enumerate(dict.fromkeys([*own, *rivals]))}
+    ranked, photos = course.photo_vectors[list(columns)], course.photo_vectors[own]
+    targets = torch.tensor([columns[row] for row in own], device=tower.device)
+    loss = TUNE["rank"] * sum(cross_entropy(tower.scale * texts @ ranked.T, targets) for texts in (true, alike)) / 2
+    loss = loss + TUNE["hold"] * _drift(course, [*captions, *reworded], torch.cat([true, alike]))
+    loss = loss + TUNE["anchor"] * _drift(course, anchors, anchored)
+    loss = loss + TUNE["para"] * (tower.scale * ((alike - true) * photos).sum(-1)).square().mean()
+    if negatives:
+        k = tower.scale * TUNE["sharp"]
+        loss = loss + TUNE["neg"] * softplus(k * ((false - true) * photos).sum(-1)).mean()
+        if TUNE["cross"]:
+            parts = []
+            for lesson, difference in zip(lessons, true - false, strict=True):
+                edit = lesson.trial.edit
+                if not edit.swap:
+                    mine, theirs = course.by_edit[edit], course.by_edit[edit.reversed()]
+                    parts.append(softplus(-k * mine @ difference).mean() + softplus(k * theirs @ difference).mean())
+            loss = loss + TUNE["cross"] * sum(parts) / len(lessons) / 2
+    return loss
+
+
+def _drift(course: Course, texts: Sequence[str], vectors: torch.Tensor) -> torch.Tensor:
+    return 1 - (vectors * torch.stack([course.old[text] for text in texts])).sum(-1).mean()

@@ -1,0 +1,115 @@
+"""The photos for which a model preferred a false caption. It is reached from the Pairs tab."""
+
+from collections.abc import Sequence
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from multimon_core.pairs.categories import Category, Kind, list_categories
+from multimon_core.pairs.harm.queries import NAME, PhotoCase
+from multimon_core.pairs.harm.tool import TRIALS
+from multimon_core.pairs.pair import NAME as PAIRS
+from multimon_core.store.findings import tallies
+from multimon_core.store.sessions import Session
+from multimon_core.text.strings import inert
+from multimon_core.text.words import changed_spans
+from multimon_tui.figures import compact, joined, short_name
+from multimon_tui.tabs.pairs.harm_column import HarmColumn
+from multimon_tui.tabs.pairs.photo_views import wrong_with_evidence
+from multimon_tui.triage.pictured import PicturedScreen
+from multimon_tui.triage.screen import WORKING
+from multimon_tui.widgets.finding_list import FindingList
+from multimon_tui.widgets.pane import KEEP_MARKS, label_mark, marked, remarks, set_title, tags
+
+_LABEL_WORDS = {"keep": "a real error", "reject": "rejected: the edited caption is true too"}
+
+
+class _HarmList(FindingList[Category]):
+    def __init__(self, session: Session) -> None:
+        super().__init__(self._tested)
+        self._session, self.harm = session, HarmColumn(session, latest=True)
+
+    def _tested(self) -> list[Category]:
+        """The most harmful first. The order holds while the analyst labels."""
+        if self.harm.reload():
+            self.refresh()
+        counts = tallies(self._session, NAME)
+        ranked = [one["id"] for one in self.harm.result["categories"]] if self.harm.result else []
+        order = [*(item.id for item in self.items), *ranked]
+        found = [one for one in list_categories(self._session, also=list(counts)) if one.id in counts]
+        return sorted(found, key=lambda one: order.index(one.id) if one.id in order else len(order))
+
+    def row(self, index: int, width: int) -> Text:
+        category = self.items[index - 1] if index else None
+        harm = self.harm.of(category and category.id, bool(category and category.kind == Kind.CONTROL))
+        figures = (
+            Text.assemble((f" {compact(harm['n']):>4}", "dim"), f" {harm['wrong']:>4.0%}")
+            if harm and harm["n"]
+            else Text()
+        )
+        name = Text(inert(category.name) if category else "All")
+        name.truncate(width - figures.cell_len, overflow="ellipsis", pad=True)
+        return name + figures
+
+
+class PhotosScreen(PicturedScreen[PhotoCase]):
+    TOOL, OWNER = TRIALS, PAIRS
+    NOUN = "photo"
+    LEGEND = (
+        "In the list: ✓ a real error, ✗ rejected since the edited caption is true too, · got right, * has a note. "
+        "Rejected trials leave the figures. To be fair to both sides, /show:all lists those that were got right too."
+    )
+    HINTS = {
+        "cases": (("y", "a real error"), ("n", "true too"), ("Enter", "zoom"), ("h", "pairs"), ("=", "figures")),
+        "categories": (("Enter", "photos"), ("h", "pairs")),
+    }
+
+    def __init__(self, session: Session) -> None:
+        self.groups = self._categories = _HarmList(session)
+        super().__init__(session)
+
+    def row(self, case: PhotoCase, width: int) -> Text:
+        line = Text.assemble(label_mark(KEEP_MARKS, case.label, None), tags({"·": not case.wrong, "*": case.note}))
+        return line.append(inert(case.edit)).append(f"  {inert(case.text_a)}", "dim")
+
+    def whole(self, case: PhotoCase) -> RenderableType:
+        return Text("\n").join([_detail(case), Text(inert(case.picture.name), "dim")])
+
+    def to_copy(self, case: PhotoCase) -> Sequence[str]:
+        return case.picture.name, case.text_a, case.text_b
+
+    def _empty_hint(self, working: bool) -> str:
+        if self._categories.harm.result:
+            return "No photo here was got wrong. /show:all lists the others, and h goes back to the pairs."
+        return WORKING if working else "No test on photos yet. H starts one, and h goes back to the pairs."
+
+    def _summary(self) -> tuple[str, str]:
+        result = self._categories.harm.result
+        if result is None:
+            return "", ""
+        return f"{result['overall']['rejected']:,} rejected", short_name(result["model"])
+
+    def _draw_detail(self, position: str) -> None:
+        set_title(self.groups, "Harm on photos", "trials, wrong" if self.groups.items else "")
+        case, category = self.cases.current, self._categories.current
+        harm = self._categories.harm.of(category and category.id, bool(category and category.kind == Kind.CONTROL))
+        if self.focused is self.groups and harm and harm["n"]:
+            measured = self._categories.harm.edits_of(category.id) if category else []
+            edits = [f"{one['edit']} {one['wrong']:.0%}" for one in measured if one["n"]]
+            lines = f"wrong {wrong_with_evidence(harm)} · shuffled {harm['shuffled']:.0%}", joined(*edits)
+            self.describe("Category", Text("\n".join(map(inert, lines))))
+        else:
+            self.describe(f"{position} · id {case.id}" if case else "Detail", _detail(case) if case else None)
+        upcoming = self.cases.upcoming
+        self.picture.show(case.picture if case else None, upcoming=upcoming.picture if upcoming else None)
+        set_title(self.picture, case.picture.short_name if case else "")
+
+
+def _detail(case: PhotoCase) -> Text:
+    true, edited = changed_spans(case.text_a, case.text_b)
+    lines = [
+        Text.assemble(("True: ", "dim"), marked(case.text_a, true, "bold yellow")),
+        Text.assemble(("Preferred: " if case.wrong else "Edited: ", "dim"), marked(case.text_b, edited, "bold cyan")),
+        remarks(case, KEEP_MARKS, _LABEL_WORDS),
+    ]
+    return Text("\n").join(line for line in lines if line)

@@ -1,0 +1,173 @@
+import json
+import random
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import open_clip
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file
+
+from multimon_core.compute.stats import around
+from multimon_core.config.paths import cache_folder
+from multimon_core.models.embedding_cache import embed
+from multimon_core.models.encoders.trainable import open_trainable
+from multimon_core.pairs.repair import training
+from multimon_core.pairs.repair.verdict import guard, judge
+from multimon_core.pairs.splits import Split, split_of_photo
+from multimon_core.text.paraphrasing import paraphrase
+from support.captioned import read_lines
+from support.models import open_encoder
+from support.photographed import CLIP, COLOURS, add_categories, vectors_only
+from support.seeded import registered_open_clip, seeded_siglip
+
+CPU = torch.device("cpu")
+TEXTS = ["a red ball.", "a red box on the left", "a blue box"]
+FAST = ("--steps", 40, "--rate", 0.003)
+_SMALL_TEXT = {"width": 32, "heads": 2, "layers": 2}
+
+
+def test_a_repair_learns_what_the_photos_show_and_leaves_the_image_tower(cli, session, tiny_clip, tmp_path):
+    add_categories(session, tiny_clip)
+    out = tmp_path / "repaired"
+    result = cli("repair", *vectors_only(tmp_path, 400, 24), "--out", out, *FAST)
+    before, after = ({one["name"]: one for one in result[tower]["categories"]} for tower in ("before", "after"))
+    assert after["colour"]["wrong"] < 0.05 < 0.2 < before["colour"]["wrong"]
+    # No photo shows the side, so any gain on it would be a leak.
+    assert after["side"]["low"] < 0.5 < after["side"]["high"]
+    assert all(0 <= result[tower]["retrieval"] <= 1 for tower in ("before", "after", "plain"))
+
+    old, new = (
+        transformers.CLIPModel.from_pretrained(folder).state_dict() for folder in (tiny_clip, result["encoder"])
+    )
+    changed = {name for name in old if not torch.equal(old[name], new[name])}
+    assert {name.split(".")[0] for name in changed} == {"text_model", "text_projection"}
+    assert any("q_proj" in name for name in changed)
+    assert json.loads((out / "multimon-repair.json").read_text())["repair"] == result
+    assert result["verdict"][:30] in (out / "report.html").read_text()
+    held_out = read_lines(out / "held-out.jsonl")
+    assert {split_of_photo(row["image_a"]) for row in held_out} == {Split.HELD_OUT}
+    assert not list(cache_folder("repairs").iterdir())
+
+
+def test_it_says_so_when_the_photos_cannot_help(cli, session, tiny_clip, tmp_path):
+    add_categories(session, tiny_clip, colour=COLOURS)
+    result = cli("repair", *vectors_only(tmp_path, 200, 24, telling=False), "--out", tmp_path / "out", "--steps", 10)
+    assert not result["passed"] and result["verdict"].startswith(("The repair did not help", "The repair did harm"))
+
+
+def test_a_killed_repair_resumes_to_the_same_weights(cli, session, tiny_clip, tmp_path, db, monkeypatch):
+    add_categories(session, tiny_clip, colour=COLOURS)
+    flags = [*vectors_only(tmp_path, 120, 24), "--steps", 30]
+    cli("repair", *flags, "--out", tmp_path / "whole")
+    # It saves after every step, so that the test need not wait.
+    program = "import multimon_core.pairs.repair.training as t, multimon_tui.cli as c; t._SAVE_SECONDS = 0; c.main()"
+    words = [sys.executable, "-c", program, "repair", *flags, "--out", tmp_path / "killed", "--db", db]
+    with subprocess.Popen(list(map(str, words))) as process:
+        while not (saved := list(cache_folder("repairs").glob("*/repair.pt"))):
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.send_signal(signal.SIGKILL)
+    assert torch.load(saved[0])["step"] < 30 and not (tmp_path / "killed").exists()
+    done, steps, loss = torch.load(saved[0])["step"], [], training._loss
+    monkeypatch.setattr(training, "_loss", lambda *given: steps.append(given[2]) or loss(*given))
+    cli("jobs", "resume", cli("jobs")["jobs"][0]["id"])
+    assert steps == list(range(done, 30))
+    whole, killed = (load_file(tmp_path / name / "model.safetensors") for name in ("whole", "killed"))
+    assert all(torch.allclose(whole[name], killed[name], atol=1e-4) for name in whole)
+
+
+def checkpoint_of(folder, architecture, **text):
+    model = registered_open_clip(folder, architecture, embed_dim=16, text_cfg=_SMALL_TEXT | text)
+    torch.save(model.state_dict(), folder / "weights.pt")
+    return f"open_clip:{architecture}/{folder / 'weights.pt'}"
+
+
+def in_open_clip(folder):
+    model, tokenizer = (
+        open_clip.create_model(f"local-dir:{folder}").eval(),
+        open_clip.get_tokenizer(f"local-dir:{folder}"),
+    )
+    return model.encode_text(tokenizer(TEXTS))
+
+
+def in_transformers(folder):
+    model, tokenizer = (
+        transformers.AutoModel.from_pretrained(folder),
+        transformers.AutoTokenizer.from_pretrained(folder),
+    )
+    ids = tokenizer(TEXTS, padding="max_length", max_length=16, truncation=True, return_tensors="pt")["input_ids"]
+    return model.get_text_features(input_ids=ids).pooler_output
+
+
+@pytest.mark.parametrize(
+    ("name_in", "library"),
+    [
+        (lambda folder: CLIP, in_open_clip),
+        (lambda folder: checkpoint_of(folder, "both-ways", no_causal_mask=True, pool_type="last"), in_open_clip),
+        (lambda folder: str(seeded_siglip(folder / "siglip")), in_transformers),
+    ],
+    ids=["real CLIP", "another open_clip design", "SigLIP"],
+)
+def test_a_tower_starts_as_its_encoder_and_is_saved_for_its_own_library(tmp_path, name_in, library):
+    encoder = open_encoder(name_in(tmp_path), CPU)
+    tower = open_trainable(encoder)
+    tower.train_last(1)
+    old = tower(TEXTS)
+    assert np.allclose(old.detach(), embed(encoder, TEXTS), atol=1e-4)
+    (old[0] @ old[2]).backward()
+    torch.optim.Adam(tower.parameters, 1e-3).step()
+    new = tower(TEXTS).detach()
+    assert (new - old).abs().max() > 0.01
+    (folder := tmp_path / "saved").mkdir()
+    tower.save(folder)
+    with torch.no_grad():
+        assert torch.allclose(torch.nn.functional.normalize(library(folder)), new, atol=1e-4)
+    reopened = open_encoder(str(folder), CPU)
+    assert np.allclose(embed(reopened, TEXTS), new, atol=1e-4) and reopened.family == encoder.family
+
+
+def test_bad_input_is_refused_before_any_training(cli, session, tiny_clip, tmp_path):
+    add_categories(session, tiny_clip)
+    few = vectors_only(tmp_path, 8, 24)
+    assert "only 8 photos" in cli("repair", *few, "--out", tmp_path / "out", status=2)["error"]
+    assert "never overwritten" in cli("repair", *few, "--out", tmp_path, status=2)["error"]
+    assert "original" in cli("repair", *few, "--out", tiny_clip / "inside", status=2)["error"]
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("gain", "over_plain", "retrieval", "opening"),
+    [
+        (0.06, 0.05, around(-0.008, 0.002, 900), "The repair helped. It removed 30%"),
+        (0.06, 0.05, around(-0.02, 0.02, 90), "The repair helped"),
+        (0.06, 0.05, around(-0.02, 0.004, 900), "The repair did harm: retrieval fell by 2.0 points"),
+        (0.06, 0.05, around(-0.08, 0.1, 20), "The repair did harm: retrieval"),
+        (0.06, 0.01, None, "The edited captions did not help"),
+        (0.01, 0.05, None, "The repair did not help"),
+        (-0.04, -0.04, None, "The repair did harm: errors on held-out photos rose by 4.0"),
+    ],
+)
+def test_the_verdict(gain, over_plain, retrieval, opening):
+    passed, verdict = judge(
+        0.2, around(gain, 0.01, 900), around(over_plain, 0.01, 900), [guard("retrieval", retrieval)]
+    )
+    assert verdict.startswith(opening) and passed == opening.startswith("The repair helped")
+
+
+@pytest.mark.parametrize(
+    ("caption", "expected"),
+    [
+        ("A dog runs in the park.", "In the park, a dog is running."),
+        ("Two dogs are swimming.", "Two dogs swim."),
+        ("An orange cat", "There is a cat that is orange"),
+        ("A hot dog", "There is a hot dog"),
+    ],
+)
+def test_paraphrases(caption, expected):
+    found = {paraphrase(caption, random.Random(seed)) for seed in range(60)}
+    assert expected in found and not any("dog that is hot" in text for text in found)
