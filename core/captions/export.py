@@ -14,6 +14,7 @@ from multimon_core.export.formats import TABLES
 from multimon_core.export.manifest import Exported, export_table
 from multimon_core.jobs.arguments import Arguments
 from multimon_core.readers.captions import read_captions
+from multimon_core.readers.cells import with_texts
 from multimon_core.store.groups import list_groups
 from multimon_core.store.sessions import Session
 from multimon_core.text.words import Span
@@ -77,9 +78,10 @@ def _cleaned(audited: AuditArgs, cases: Iterable[CaptionError]) -> tuple[list[di
         own = list(same_record)
         spans = [flagged.get((caption.image, caption.text), set()) for caption in own]
         texts = [without(caption.text, found) for caption, found in zip(own, spans, strict=True)]
-        cells, column = dict(own[0].cells), own[0].column
-        if any(spans):
-            cells[column] = texts if isinstance(cells[column], list) else texts[0]
+        cells = dict(own[0].cells)
+        for column in {caption.column for caption, found in zip(own, spans, strict=True) if found}:
+            in_column = [text for caption, text in zip(own, texts, strict=True) if caption.column == column]
+            cells[column] = with_texts(cells[column], in_column, audited.table)
         rows.append(cells)
         removed += sum(map(len, spans))
     return rows, removed

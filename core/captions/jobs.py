@@ -54,6 +54,7 @@ AUDIT = JobKind(
     AuditArgs,
     Audited,
     run="captions.audit:audit",
+    look="readers.first_look:at_captions",
     help="Find recurring errors, and the visual feature that each goes with.",
     settings=("detector", *HELPER, *ENCODER, "prompts"),
     in_manifest=True,
@@ -63,6 +64,7 @@ CHAIR = JobKind(
     CaptionFiles,
     Chair,
     run="captions.chair:chair",
+    look="readers.first_look:at_captions",
     help="Measure how many of the objects named are not there.",
     settings=("detector",),
 )
@@ -71,6 +73,7 @@ WRITE = JobKind(
     WriteArgs,
     Written,
     run="captions.writing:write_captions",
+    look="readers.first_look:at_pool",
     help="Have a model caption a folder or table of images.",
     settings=(*MODEL, "question"),
 )

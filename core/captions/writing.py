@@ -17,13 +17,11 @@ def write_captions(work: Work, args: WriteArgs) -> Written:
     images, broken = readable(work, [entry.picture for entry in read_pool(args.pool, args.column, args.encoding)])
     if not images:
         raise InputError(f"{', '.join(args.pool)} holds no images. Check the path.")
-    if any(picture.member for picture in images):
-        raise InputError("A table of captions names image files. Unpack the shards first.")
     vqa = VisualQA.under_test(work)
     queries = [Query(work.settings.question, [image]) for image in images.values()]
     replies = vqa.ask("caption", queries, args.max_tokens, "writing captions")
     rows = [
-        {"image": picture.path, "caption": _whole_sentences(reply), "model": vqa.model.name}
+        {"image": picture.name, "caption": _whole_sentences(reply), "model": vqa.model.name}
         for picture, reply in zip(images, replies, strict=True)
     ]
     write_table(Path(args.out), rows)

@@ -58,6 +58,8 @@ class Option:
     words: tuple[str, str] = ("no", "yes")
     # Whether several are typed on one line, with commas between them.
     commas: bool = False
+    # Whether giving its flag twice is an error, since a user would expect both to count.
+    once: bool = False
     # The rest is read from the field's name and annotation.
     name: str = ""
     types: tuple[type, ...] = (str,)

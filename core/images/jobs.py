@@ -148,6 +148,7 @@ INDEX = JobKind(
     IndexArgs,
     Indexed,
     run="images.indexing:index_pool",
+    look="readers.first_look:at_pool",
     help="Make folders, tables or WebDataset shards the session's pool.",
     settings=ENCODER,
     in_manifest=True,
@@ -201,6 +202,7 @@ IMPORT = JobKind(
     ImportArgs,
     Imported,
     run="images.importing:import_tree",
+    look="images.tree_file:look_at_tree",
     help="Take in the topics and labels of an AdaVision tree.",
     in_manifest=True,
 )

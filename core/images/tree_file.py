@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from multimon_core.errors import InputError
 from multimon_core.readers.columns import Columns
-from multimon_core.readers.pool import located
+from multimon_core.readers.image_files import located
 from multimon_core.readers.tables import checked_text, read_table
 from multimon_core.text.strings import unguard_cell
 
@@ -54,3 +54,7 @@ def read_tree(path: Path, encoding: str = "utf-8") -> Iterator[TreeRow]:
         image = "" if label == TOPIC_MARK else located(image, path)
         details = cells["labeler"].strip(), cells["description"], cells["expected"].strip()
         yield TreeRow(topic or "unsorted", image, cells["output"], _LABELS[label], *details)
+
+
+def look_at_tree(args: Any) -> None:
+    list(read_tree(Path(args.table), args.encoding))

@@ -65,7 +65,9 @@ class WithEncoding(Arguments):
 
 
 class WithColumn(WithEncoding):
-    column: str | None = option("The column that holds the texts.", default=None, hint="only if it is not obvious")
+    column: str | None = option(
+        "The column to read, if it is not obvious.", default=None, once=True, hint="only if it is not obvious"
+    )
 
 
 class WithImageFolder(Arguments):

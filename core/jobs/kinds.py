@@ -7,8 +7,10 @@ from enum import Enum, auto
 from types import ModuleType
 from typing import Any, Generic, TypeVar
 
+from multimon_core.config.options import Role
 from multimon_core.errors import InputError
 from multimon_core.jobs.arguments import Arguments
+from multimon_core.readers.downloads import is_named
 
 Args = TypeVar("Args", bound=Arguments)
 Result = TypeVar("Result", bound=Mapping[str, Any])
@@ -43,9 +45,18 @@ class JobKind(Generic[Args, Result]):
     unstored: tuple[str, ...] = ()
     # A sentence for the status line on how it ended, if its result has one.
     ending: Callable[[Result], str] | None = None
+    # A quick function of the arguments, named as `run` is. It refuses a bad file before the worker gets the job.
+    look: str = ""
 
     def function(self) -> Callable[[Any, Args], Result]:
         return pkgutil.resolve_name(f"multimon_core.{self.run}")
+
+    def look_at_files(self, args: Args) -> None:
+        paths = [path for path in args.paths(Role.INPUT, Role.CORPUS) if not is_named(str(path))]
+        if missing := [path for path in paths if not path.exists()]:
+            raise InputError(f"{missing[0]} does not exist. Check the path.")
+        if self.look:
+            pkgutil.resolve_name(f"multimon_core.{self.look}")(args.portable())
 
 
 JobKinds = Mapping[str, JobKind[Any, Any]]

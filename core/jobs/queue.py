@@ -23,6 +23,8 @@ _STARTS_TO_GIVE_UP = 3
 def create_job(session: Session, kind: JobKind[Args, Any], args: Args, settings: Settings, **columns: Any) -> int:
     """Every argument is stored, so that a later release's defaults change no job that is resumed."""
     args.check_targets(session.store.path)
+    if "runner" not in columns:
+        kind.look_at_files(args)
     columns |= {"checkpoint": {"keys": key_tags()}, "quick": kind.pace is not Pace.LONG}
     with session.store.write():
         if kind.pace is Pace.UPKEEP:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from PIL import Image, ImageOps
 
 from multimon_core.errors import InputError, first_line
+from multimon_core.media.in_parquet import read_cell
 
 MAX_PIXELS = 64_000_000
 MAX_BYTES = 256_000_000
@@ -33,7 +34,7 @@ class BrokenImage(InputError):
 
 
 class Picture(NamedTuple):
-    """A file, or a member of a shard."""
+    """A file, a member of a shard, or a cell of a Parquet file."""
 
     path: str
     member: str = ""
@@ -54,6 +55,8 @@ class Picture(NamedTuple):
         try:
             if not Path(self.path).is_file():
                 raise BrokenImage(self.name, "there is no such file")
+            if self.member and self.path.lower().endswith(".parquet"):
+                return read_cell(self.path, self.member)
             size = self.size if self.member else Path(self.path).stat().st_size
             if size > MAX_BYTES:
                 raise BrokenImage(self.name, f"it has {size:,} bytes, and the limit is {MAX_BYTES:,}")

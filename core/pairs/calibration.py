@@ -39,7 +39,9 @@ def paraphrase_cosines(encoder: TextEncoder, paraphrases: list[Texts], progress:
 
 def calibrate(work: Work, args: CalibrateArgs) -> Calibrated:
     paraphrases = args.paraphrases
-    pairs = read_paraphrases(Path(paraphrases), args.encoding) if paraphrases else session_paraphrases(work)
+    pairs = (
+        read_paraphrases(Path(paraphrases), args.encoding, args.columns) if paraphrases else session_paraphrases(work)
+    )
     if not FEWEST_PARAPHRASES <= len(pairs) <= MOST_PARAPHRASES:
         raise InputError(
             f"{paraphrases} has {len(pairs):,} pairs. Calibration takes {FEWEST_PARAPHRASES} to {MOST_PARAPHRASES:,}."

@@ -32,7 +32,7 @@ _ONLY_PHOTOS_JUDGE = (
 
 
 def check(work: Work, args: CheckArgs) -> Checked:
-    rows, exported = read_pairs(Path(args.table), args.encoding), exported_settings(Path(args.table))
+    rows, exported = read_pairs(Path(args.table), args.encoding, args.columns), exported_settings(Path(args.table))
     encoder, texts = named_encoder(work, work.settings.encoder), [(row.text_a, row.text_b) for row in rows]
     warnings, calibrated = [], None
     if args.percentile is None and (warning := _family_warning(work, encoder, exported.get("encoder"))):

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from multimon_core.data import KNOWN_KINDS
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
-from multimon_core.media.pictures import Picture
 from multimon_core.pairs.categories import Kind, categories_json, list_categories, standing_category
 from multimon_core.pairs.curation import MAX_NAME
 from multimon_core.pairs.jobs import ScoreTypedArgs
@@ -17,6 +17,7 @@ from multimon_core.pairs.queries import get_pairs, save_pairs
 from multimon_core.pairs.results import PairsResult
 from multimon_core.pairs.scoring import priority, score_texts
 from multimon_core.pairs.session_models import adopt_models
+from multimon_core.readers.image_files import picture_at
 from multimon_core.readers.tables import checked_text
 from multimon_core.store.cases import ANALYST, KEEP_OR_REJECT
 from multimon_core.store.findings import add_finding
@@ -62,7 +63,9 @@ def score_rows(work: Work, rows: Sequence[PairRow], source: Source = Source.IMPO
 
 def _add_photos(pair: Pair, row: PairRow) -> None:
     """An export has whole paths. A bare name would say nothing about where its photo is."""
-    first, second = (Origin({}, Picture(name)) if os.path.isabs(name) else None for name in (row.image_a, row.image_b))
+    first, second = (
+        Origin({}, picture_at(name, Path())) if os.path.isabs(name) else None for name in (row.image_a, row.image_b)
+    )
     pair.set_origins(first, second)
 
 

@@ -27,8 +27,25 @@ _ENDINGS = {
 }
 
 
-class WithCorpus(WithColumn):
+class WithCorpus(WithEncoding):
+    column: tuple[str, ...] | None = option(
+        "The column of texts: a name, a pattern such as 'answer*' or, if there is no header, a number.",
+        default=None,
+        hint="only if it is not obvious: a name, or answer*",
+    )
+    join: tuple[str, ...] = option(
+        "Columns whose texts are put after those of --column, the first after the first and so on.",
+        default=(),
+        hint="optional: columns that continue those texts",
+    )
+    lines: bool = option("Every line is a text, even if the file looks like a table.", default=False)
     corpus: tuple[CorpusPath, ...] = option("Caption files.", positional=True, hint="a path, coco or snli")
+
+
+class WithPairColumns(WithEncoding):
+    columns: tuple[str, str] | None = option(
+        "The two columns of a pair, by name or, if there is no header, by number.", default=None, metavar="A B"
+    )
 
 
 class WithSteer(Arguments):
@@ -73,7 +90,7 @@ class RunArgs(GenerateArgs, ScrapeArgs):
     pass
 
 
-class ScoreArgs(WithEncoding):
+class ScoreArgs(WithPairColumns):
     table: InputPath = option("A table of pairs.", positional=True, metavar="PAIRS")
 
 
@@ -87,7 +104,7 @@ class SimilarArgs(Arguments):
     count: int = option(default=50, least=0)
 
 
-class CalibrateArgs(WithEncoding):
+class CalibrateArgs(WithPairColumns):
     paraphrases: InputPath | None = option("A table of true paraphrases.", default=None, positional=True)
 
 
@@ -101,7 +118,7 @@ class CompareArgs(Arguments):
     )
 
 
-class CheckArgs(WithImageFolder, WithEncoding):
+class CheckArgs(WithImageFolder, WithPairColumns):
     table: InputPath = option("An exported set.", positional=True, metavar="SET")
     max_rate: float | None = option(
         "Exit with status 1 if more than this share still fails.", default=None, least=0, most=1
@@ -187,8 +204,18 @@ def _ending(result: PairsResult) -> str:
 def _step(name: str, arguments: type[Args], help: str, *settings: str) -> JobKind[Args, PairsResult]:
     """A job that stores pairs or sorts them. `pipeline` has a function of its name."""
     run, settings = f"pairs.pipeline:{name}", (*SCORING, *settings)
+    look = "readers.first_look:at_corpus" if issubclass(arguments, WithCorpus) else ""
     return JobKind(
-        name, arguments, PairsResult, run, help, settings, in_manifest=True, unstored=("pairs",), ending=_ending
+        name,
+        arguments,
+        PairsResult,
+        run,
+        help,
+        settings,
+        in_manifest=True,
+        unstored=("pairs",),
+        ending=_ending,
+        look=look,
     )
 
 
@@ -221,6 +248,7 @@ HARM = JobKind(
     HarmArgs,
     Harmed,
     run="pairs.harm.measuring:measure_harm",
+    look="readers.first_look:at_captions",
     help="Count how often real photos prefer a false caption, for each category.",
     settings=(*ENCODER, "model_url", "prompts"),
     in_manifest=True,
@@ -230,12 +258,19 @@ REPAIR = JobKind(
     RepairArgs,
     Repaired,
     run="pairs.repair.repairing:repair",
+    look="readers.first_look:at_captions",
     help="Train the encoder's text tower on the categories, and judge it on held-out photos.",
     settings=ENCODER,
     in_manifest=True,
 )
 CHECK = JobKind(
-    "check", CheckArgs, Checked, "pairs.checking:check", "Score an exported set again, as a regression test.", SCORING
+    "check",
+    CheckArgs,
+    Checked,
+    "pairs.checking:check",
+    "Score an exported set again, as a regression test.",
+    SCORING,
+    look="pairs.pair_files:look_at_table",
 )
 EMBED = JobKind(
     "embed",

@@ -1,10 +1,12 @@
 """A table of text pairs: the user's own, or an export."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from multimon_core.errors import InputError
-from multimon_core.readers.columns import Columns
+from multimon_core.readers.columns import Columns, Tier, plain_name
 from multimon_core.readers.tables import checked_text, read_table
 
 _ANNOTATIONS = ("category", "category_description", "steer", "label", "labelled_by", "note")
@@ -14,18 +16,20 @@ _PHOTO_COLUMNS = {
     "image_a": "image_a",
     "image_b": "image_b",
     "filename": "image_a",
+    "image_file": "image_a",
     "image_0": "image_a",
     "image_1": "image_b",
 }
-_COLUMNS = Columns(
-    {"text_a": (("text_a",), ("caption", "caption_0")), "text_b": (("text_b",), ("negative_caption", "caption_1"))},
-    "A table of pairs needs the columns text_a and text_b.",
-    optional=(*_ANNOTATIONS, *_AS_EXPORTED, *_PHOTO_COLUMNS, "kind", "source"),
+# The names that others give the two texts: SugarCrepe, VALSE, Winoground, ARO, and the MultiMon study.
+_FIRST = (("text_a",), ("caption", "caption_0", "true_caption"), ("prompt_1", "prompt1", "text_1", "text1"))
+_SECOND = (
+    ("text_b",),
+    ("negative_caption", "foil", "caption_1", "false_caption"),
+    ("prompt_2", "prompt2", "text_2", "text2"),
 )
-_PARAPHRASE_COLUMNS = Columns(
-    {"text_a": (("text_a",), ("caption",)), "text_b": (("text_b",), ("caption2", "paraphrase"))},
-    "A table of paraphrases needs the columns text_a and text_b.",
-)
+_PARAPHRASE = (("text_b",), ("caption2", "paraphrase"), _SECOND[-1])
+_OPTIONAL = (*_ANNOTATIONS, *_AS_EXPORTED, *_PHOTO_COLUMNS, "kind", "source")
+_REMEDY = "Name the two columns with --columns A B: by their names or, if there is no header, by their numbers."
 
 
 @dataclass(frozen=True)
@@ -54,10 +58,34 @@ class PairRow:
         return {"true": True, "1": True, "false": False, "0": False}.get(self.exported.get(name, "").lower())
 
 
-def read_pairs(path: Path, encoding: str = "utf-8", columns: Columns = _COLUMNS) -> list[PairRow]:
+def read_pairs(path: Path, encoding: str = "utf-8", named: Sequence[str] | None = None) -> list[PairRow]:
+    """`named` are the two columns, if the user has named them."""
+    return _read(path, encoding, _columns(named, _SECOND, _OPTIONAL))
+
+
+def read_paraphrases(path: Path, encoding: str = "utf-8", named: Sequence[str] | None = None) -> list[tuple[str, str]]:
+    return [(row.text_a, row.text_b) for row in _read(path, encoding, _columns(named, _PARAPHRASE, ()))]
+
+
+def look_at_table(args: Any) -> None:
+    read_pairs(Path(args.table), args.encoding, args.columns)
+
+
+def _columns(named: Sequence[str] | None, second: Sequence[Tier], optional: Sequence[str]) -> Columns:
+    if not named:
+        return Columns({"text_a": _FIRST, "text_b": second}, _REMEDY, optional)
+    names = list(map(plain_name, named))
+    if len(names) != 2 or names[0] == names[1]:
+        raise InputError("--columns takes two different columns.")
+    # The photos that a table names belong to its usual columns, which these may not be.
+    others = [name for name in optional if name not in (*names, *_PHOTO_COLUMNS, *_AS_EXPORTED)]
+    return Columns({"text_a": [names[:1]], "text_b": [names[1:]]}, _REMEDY, others)
+
+
+def _read(path: Path, encoding: str, columns: Columns) -> list[PairRow]:
     rows = []
     for record in read_table(path, columns, encoding):
-        fields = dict(record.fields)
+        fields = {name: record.fields[name] for name in (*columns.required, *columns.optional) if name in record.fields}
         exported = {name: str(fields.pop(name)).strip() for name in _AS_EXPORTED if name in fields}
         photos: dict[str, str] = {}
         for column, side in _PHOTO_COLUMNS.items():
@@ -77,7 +105,3 @@ def read_pairs(path: Path, encoding: str = "utf-8", columns: Columns = _COLUMNS)
     if not rows:
         raise InputError(f"{path} is empty: it holds no pairs.")
     return rows
-
-
-def read_paraphrases(path: Path, encoding: str = "utf-8") -> list[tuple[str, str]]:
-    return [(row.text_a, row.text_b) for row in read_pairs(path, encoding, _PARAPHRASE_COLUMNS)]

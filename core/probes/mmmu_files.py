@@ -14,7 +14,8 @@ from multimon_core.readers.cells import filled, names_in, structure, text_of
 from multimon_core.readers.columns import Columns, Record
 from multimon_core.readers.files import ending
 from multimon_core.readers.image_names import ImageFinder
-from multimon_core.readers.tables import JSON_LINES, checked_text, json_values, read_table
+from multimon_core.readers.json_files import json_values
+from multimon_core.readers.tables import JSON_LINES, checked_text, read_table
 
 _IMAGE_CELLS = ("images", "image", *(f"image_{number}" for number in range(1, 10)))
 _REPLY_CELLS = ("response", "prediction", "parsed_pred", "pred")

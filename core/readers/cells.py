@@ -10,6 +10,11 @@ from multimon_core.errors import InputError
 from multimon_core.readers.columns import Record
 from multimon_core.readers.tables import checked_text
 
+# A list as pandas or NumPy saves it. "[red] light" and "[1]" are texts.
+_SAVED_LIST = re.compile(r"""\s*\[\s*(?:\{?['"].*)?\]\s*""", re.DOTALL)
+_TEXT_KEYS = ("raw", "caption", "value", "content", "text")
+_OTHER_SPEAKERS = ("human", "user", "system", "tool")
+
 
 def text_of(record: Record, field: str) -> str:
     return checked_text(record.fields.get(field), record.where).strip()
@@ -39,3 +44,51 @@ def names_in(value: Any, where: str) -> list[str]:
     if not isinstance(items, list):
         items = re.split(r"[,;|\n]", checked_text(items, where))
     return list(dict.fromkeys(filter(None, (" ".join(checked_text(item, where).split()) for item in items))))
+
+
+def texts_in(value: Any, where: str) -> list[str]:
+    """The text of a cell, or those of a list, of a list of sentences, or of a model's turns in a conversation."""
+    items = _items(value, where)
+    return [checked_text(_text_of(item), where) for item in items if _is_said_by_the_model(item)]
+
+
+def with_texts(value: Any, texts: list[str], where: str) -> Any:
+    """The cell in its own shape, with these in the places of its `texts_in`."""
+    items, remaining = _items(value, where), iter(texts)
+    changed = [_with_text(item, next(remaining)) if _is_said_by_the_model(item) else item for item in items]
+    return changed if items != [value] else changed[0]
+
+
+def _items(value: Any, where: str) -> list[Any]:
+    if isinstance(value, str) and _SAVED_LIST.fullmatch(value):
+        # A caption may merely open with a bracket and a quote.
+        with suppress(InputError):
+            value = structure(value, where)
+    return value if isinstance(value, list) else [value]
+
+
+def _is_said_by_the_model(item: Any) -> bool:
+    """True of anything that is no turn of a conversation."""
+    speaker = item.get("from", item.get("role")) if isinstance(item, dict) else None
+    return str(speaker).casefold() not in _OTHER_SPEAKERS
+
+
+def _text_key(item: Any) -> str | None:
+    return next((key for key in _TEXT_KEYS if key in item), None) if isinstance(item, dict) else None
+
+
+def _text_of(item: Any) -> Any:
+    if not (key := _text_key(item)):
+        return item
+    # A chat message may come in parts, of which some are images.
+    parts = item[key]
+    if key == "content" and isinstance(parts, list):
+        return " ".join(str(part["text"]) for part in parts if isinstance(part, dict) and part.get("text"))
+    return parts
+
+
+def _with_text(item: Any, text: str) -> Any:
+    key = _text_key(item)
+    if key is None:
+        return text
+    return item if str(_text_of(item)).strip() == text.strip() else item | {key: text}

@@ -3,8 +3,7 @@
 import hashlib
 import json
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,18 +13,12 @@ import numpy as np
 from multimon_core.compute.vectors import Rows
 from multimon_core.errors import InputError
 from multimon_core.progress import SILENT, Progress
-from multimon_core.readers.columns import Columns, Record, plain_name
-from multimon_core.readers.delimited import find_header, read_delimited
+from multimon_core.readers.columns import Record
 from multimon_core.readers.downloads import fetch, is_named
-from multimon_core.readers.files import ending, read_lines
 from multimon_core.readers.spool import Spool
-from multimon_core.readers.tables import TABLE_ENDINGS, checked_text, read_json_lines, read_table, refuse_unsupported
+from multimon_core.readers.texts import Reading, texts_of
 from multimon_core.text.strings import sameness_key
 
-_OBVIOUS_COLUMNS = (
-    ("caption", "captions", "text", "prompt", "sentence", "sentence1", "premise"),
-    ("texts", "prompts", "sentences", "description", "alt_text", "alt", "comment"),
-)
 _BLANK = bytes(16)
 # A longer cell is no identifier, and would be stored again with every pair.
 MAX_KEPT_CELL = 1000
@@ -53,11 +46,14 @@ class Corpus:
 
 
 def read_corpus(
-    sources: Sequence[str], column: str | None = None, encoding: str = "utf-8", progress: Progress = SILENT
+    sources: Sequence[str],
+    column: str | Sequence[str] | None = None,
+    encoding: str = "utf-8",
+    progress: Progress = SILENT,
+    join: Sequence[str] = (),
+    lines: bool = False,
 ) -> Corpus:
-    tiers = ((plain_name(column),),) if column else _OBVIOUS_COLUMNS
-    remedy = "Name the column with --column, or save a list with no header as .txt."
-    columns = Columns({"text": tiers}, remedy, others=True)
+    reading = Reading([column] if isinstance(column, str) else column or (), join, lines, encoding)
     paths = [path for source in sources for path in (fetch(source, progress) if is_named(source) else [Path(source)])]
     records, cells, hashes = Spool(), Spool(), bytearray()
     files = []
@@ -65,17 +61,14 @@ def read_corpus(
     for path in paths:
         before = len(records) - blank
         files.append((path, len(records)))
-        for record in _read_file(path, columns, encoding):
-            cell, others = record.fields["text"], _other_cells(record)
-            for value in cell if isinstance(cell, list) else [cell]:
-                text = checked_text(value, record.where).strip()
-                hashes += hashlib.blake2b(sameness_key(text).encode(), digest_size=16).digest() if text else _BLANK
-                if not text:
-                    blank += 1
-                records.append(text)
-                cells.append(others)
-                if len(records) % 20_000 == 0:
-                    progress.update("reading", len(records))
+        for text, record in texts_of(path, reading, progress):
+            hashes += hashlib.blake2b(sameness_key(text).encode(), digest_size=16).digest() if text else _BLANK
+            if not text:
+                blank += 1
+            records.append(text)
+            cells.append(_other_cells(record) if record else "")
+            if len(records) % 20_000 == 0:
+                progress.update("reading", len(records))
         if len(records) - blank == before and len(paths) > 1:
             progress.note(f"{path} holds no texts.")
     if len(records) == blank:
@@ -91,8 +84,6 @@ def read_corpus(
 
 
 def _other_cells(record: Record) -> str:
-    if len(record.fields) == 1:
-        return ""
     kept = {name: value for name, value in record.cells.items() if _is_worth_keeping(value)}
     return json.dumps(kept, default=str) if kept else ""
 
@@ -104,21 +95,3 @@ def _is_worth_keeping(value: Any) -> bool:
         return 0 < len(value) <= MAX_KEPT_CELL
     # NaN is how a table says "empty", and JSON cannot hold it.
     return not isinstance(value, dict | bytes | None) and value == value and value not in (math.inf, -math.inf)
-
-
-def _read_file(path: Path, columns: Columns, encoding: str) -> Iterator[Record]:
-    if ending(path) in TABLE_ENDINGS:
-        return read_table(path, columns, encoding)
-    refuse_unsupported(path)
-    # Tables also come as .txt: SNLI's own, a spreadsheet's "Unicode text", and anything from a pipe to a file.
-    if path.is_file():
-        header = find_header(path, encoding, columns)
-        if header and len(header.names) > 1:
-            could_be_a_sentence = header.separator != "\t" and any(" " in name for name in header.names)
-            if not could_be_a_sentence:
-                return read_delimited(path, encoding, columns)
-        with suppress(ValueError, RecursionError):
-            if isinstance(json.loads(next(read_lines(path, encoding), "")), dict):
-                return read_json_lines(path, columns, encoding)
-    lines = enumerate((line.lstrip("\ufeff") for line in read_lines(path, encoding)), 1)
-    return (Record(f"{path}, line {number}", {"text": line}) for number, line in lines if line.strip())

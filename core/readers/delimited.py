@@ -1,82 +1,108 @@
-"""CSV and TSV, with any common separator and whatever stands above the header."""
+"""CSV and TSV, with any common separator, a title above the header, or no header."""
 
 import csv
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from multimon_core.errors import InputError
 from multimon_core.readers.columns import Columns, Record
 from multimon_core.readers.files import MAX_LINE_CHARACTERS, ending, read_lines
+from multimon_core.readers.headers import (
+    CAPTION_NUMBER,
+    ROWS_LOOKED_AT,
+    Header,
+    Row,
+    filled,
+    made_up_header,
+    written_header,
+)
 from multimon_core.text.strings import unguard_cell
 
-_SEPARATORS = ",\t;|"
+SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\0"
-_HEADER_WITHIN_LINES = 30
-_TITLE_GAP = 4
 # Only our own exports have this column, and only their cells carry a guard against formulas.
 _EXPORT_MARK = "labelled_by"
 
 
-class Header(NamedTuple):
-    line: int
+class Layout(NamedTuple):
     separator: str
-    names: list[str]
+    header: Header
 
 
-def find_header(path: Path, encoding: str, columns: Columns) -> Header | None:
-    """The first line that names the wanted columns, unless it is a one-word title above a fuller one that does."""
-    found: list[Header] = []
-    for number, line in enumerate(itertools.islice(read_lines(path, encoding), _HEADER_WITHIN_LINES)):
-        readings = [Header(number, separator, _cells(line, separator)) for separator in _SEPARATORS]
-        readings = [reading for reading in readings if columns.stand_in(reading.names)]
-        if readings:
-            found.append(max(readings, key=lambda reading: len(reading.names)))
-    if not found:
-        return None
-    if found[0].names[0].strip() and _filled(found[0].names) == 1:
-        for later in found[1:]:
-            if later.line - found[0].line <= _TITLE_GAP and _filled(later.names) > 1:
-                return later
-    return found[0]
+def first_rows(path: Path, encoding: str, separator: str) -> list[Row]:
+    """One for each line, since a title's quotes need not be closed."""
+    return [_cells(line, separator) for line in itertools.islice(read_lines(path, encoding), ROWS_LOOKED_AT)]
 
 
-def read_delimited(path: Path, encoding: str, columns: Columns) -> Iterator[Record]:
-    header = find_header(path, encoding, columns)
-    if header is None:
-        first = next((line for line in read_lines(path, encoding) if line.strip()), None)
-        if first is None:
-            return
-        raise columns.missing(max((_cells(first, separator) for separator in _SEPARATORS), key=len), path)
-    positions = columns.locate(header.names, path)
-    exported = _EXPORT_MARK in header.names
+def find_layout(path: Path, encoding: str, columns: Columns, separators: str = SEPARATORS) -> Layout | None:
+    grids = {separator: first_rows(path, encoding, separator) for separator in separators}
+    written = [Layout(one, header) for one, rows in grids.items() if (header := written_header(rows, columns))]
+    # Under a separator that the file does not use, every line is one cell.
+    if real := [layout for layout in written if len(layout.header.names) > 1]:
+        return max(real, key=lambda layout: (-layout.header.skip, len(layout.header.names)))
+    if written:
+        return min(written, key=lambda layout: layout.header.skip)
+    made_up = [Layout(one, header) for one, rows in grids.items() if (header := made_up_header(rows, columns))]
+    in_every_line = (one for one in made_up if all(len(row) > 1 for row in grids[one.separator] if filled(row)))
+    return next(in_every_line, next(iter(made_up), None))
+
+
+def read_delimited(path: Path, encoding: str, columns: Columns, layout: Layout | None = None) -> Iterator[Record]:
+    layout = layout or find_layout(path, encoding, columns)
+    if layout is None:
+        grids = (first_rows(path, encoding, separator) for separator in SEPARATORS)
+        return refuse_grid(path, max(grids, key=lambda rows: sum(map(len, rows))), columns)
+    header = layout.header
     # A lone column has no separator, so a comma in it is text whether or not it was quoted.
-    separator = header.separator if len(header.names) > 1 else _NO_SEPARATOR
+    separator = layout.separator if len(header.names) > 1 else _NO_SEPARATOR
     may_be_unquoted = separator == "\t" or (separator == _NO_SEPARATOR and ending(path) != ".csv")
-    quoting = csv.QUOTE_NONE if may_be_unquoted and not _quoted(path, encoding, header) else csv.QUOTE_MINIMAL
-    for line, row in _rows(path, encoding, header.line + 1, separator, quoting, padded=not exported):
+    quoting = csv.QUOTE_NONE if may_be_unquoted and not _is_quoted(path, encoding, header) else csv.QUOTE_MINIMAL
+    rows = _rows(path, encoding, header.skip, separator, quoting, padded=_EXPORT_MARK not in header.names)
+    remedy = f"Put double quotes around a text that holds {separator!r}."
+    return grid_records(((f"{path}, line {line}", row) for line, row in rows), header, columns, path, remedy)
+
+
+def refuse_grid(path: Path, rows: list[Row], columns: Columns) -> Iterator[Record]:
+    """For rows among which no header was found. If they are all empty, there is nothing to refuse."""
+    if not (filled_rows := [(number, row) for number, row in enumerate(rows, 1) if filled(row)]):
+        return iter(())
+    # The first row that is as wide as the table, and so no title.
+    width = max(filled(row) for _, row in filled_rows[:5])
+    error = columns.missing(next(row for _, row in filled_rows if filled(row) >= min(2, width)), path)
+    if later := [number for number, row in filled_rows if columns.stand_in(row)]:
+        raise InputError(f"{error} If row {later[0]} is the header, remove the rows above it.")
+    raise error
+
+
+def grid_records(
+    rows: Iterable[tuple[str, Row]], header: Header, columns: Columns, path: Path, remedy: str
+) -> Iterator[Record]:
+    """`remedy` is for a row that is wider than the header."""
+    names, positions = header.names, columns.locate(header.names, path)
+    exported = _EXPORT_MARK in names
+    for where, row in rows:
         # An empty row that kept its separators, or the fence that closes a table pasted from a chat.
         if len(row) == 1 and re.fullmatch(r"[,;\s]*|```\s*", row[0]):
             continue
         # Joining files repeats the header; in a lone column that cannot be told from a text.
-        if not _filled(row) or (row == header.names and len(row) > 1):
+        if not filled(row) or (row == names and len(row) > 1):
             continue
-        if _filled(row[len(header.names) :]):
-            raise InputError(
-                f"{path}, line {line}, has {len(row)} cells under a header of {len(header.names)}.\n"
-                f"Put double quotes around a text that holds {separator!r}."
-            )
+        if filled(row[len(names) :]):
+            raise InputError(f"{where}, has {len(row)} cells in a table of {len(names)} columns.\n{remedy}")
+        if not header.is_written and "image" in names[: len(row)]:
+            row[names.index("image")] = CAPTION_NUMBER.sub("", row[names.index("image")].strip())
         cells = {field: row[position] if position < len(row) else "" for field, position in positions.items()}
         if exported:
             cells = {field: unguard_cell(cell) for field, cell in cells.items()}
-        yield Record(f"{path}, line {line}", cells, exact=exported)
+        yield Record(where, cells, exact=exported)
 
 
 def _rows(
     path: Path, encoding: str, skip: int, separator: str, quoting: Any, padded: bool = False
-) -> Iterator[tuple[int, list[str]]]:
+) -> Iterator[tuple[int, Row]]:
     csv.field_size_limit(MAX_LINE_CHARACTERS)
     lines = itertools.islice(read_lines(path, encoding), skip, None)
     reader = csv.reader(
@@ -89,7 +115,8 @@ def _rows(
             line = skip + reader.line_num + 1
     except csv.Error as error:
         raise _BadQuoting(
-            f"{path}, line {line}, has a stray or unclosed quote ({error}). Double a quote inside a text."
+            f"{path}, line {line}, has a stray or unclosed quote ({error}).\n"
+            'Put that whole text in double quotes, and write each quote inside it as "".'
         ) from None
 
 
@@ -97,22 +124,27 @@ class _BadQuoting(InputError):
     pass
 
 
-def _quoted(path: Path, encoding: str, header: Header) -> bool:
-    """Spreadsheets quote tab-separated cells; most other programs write quotes as they stand."""
+def _is_quoted(path: Path, encoding: str, header: Header) -> bool:
+    """Spreadsheets quote tab-separated cells; most other programs write quotes as they stand.
+
+    Two stray quotes can look like one long cell. Then every line that it swallows is a whole row by itself.
+    """
+    tabs, spans_lines = len(header.names) - 1, False
     try:
-        for _ in _rows(path, encoding, header.line + 1, "\t", csv.QUOTE_MINIMAL):
-            pass
+        for _, row in _rows(path, encoding, header.skip, "\t", csv.QUOTE_MINIMAL):
+            spans_lines = spans_lines or any("\n" in cell or "\r" in cell for cell in row)
     except _BadQuoting:
         return False
-    return True
+    if not spans_lines or not tabs or _EXPORT_MARK in header.names:
+        return True
+    lines = itertools.islice(read_lines(path, encoding), header.skip, None)
+    return any(line.count("\t") != tabs for line in lines if line.strip())
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def _cells(line: str, separator: str) -> Row:
     try:
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=separator in ",;"), [])
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=separator in ",;"), [])
     except csv.Error:
         return []
-
-
-def _filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+    # An unclosed quote has swallowed the line's end.
+    return line.rstrip("\r\n").split(separator) if cells and cells[-1].endswith(("\n", "\r")) else cells

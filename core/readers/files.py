@@ -3,7 +3,7 @@
 import gzip
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -40,20 +40,33 @@ def opened(path: Path) -> Iterator[io.BufferedIOBase]:
 
 
 def _chunks(path: Path, encoding: str) -> Iterator[str]:
+    with opened(path) as stream:
+        yield from _decoded(iter(partial(stream.read, _CHUNK_BYTES), b""), path, encoding)
+
+
+def decoded(data: bytes, name: str, encoding: str) -> str:
+    return "".join(_decoded([data], name, encoding))
+
+
+def _decoded(blocks: Iterable[bytes], name: Path | str, encoding: str) -> Iterator[str]:
     if webencodings.lookup(encoding) is None:
         raise InputError(f"There is no encoding {encoding}. Try utf-8, windows-1252, utf-16le or shift_jis.")
-    advice = "Save it as UTF-8, or name its encoding, such as --encoding windows-1252."
-    with opened(path) as stream:
-        try:
-            # A byte-order mark overrides `encoding`.
-            chunks, _ = webencodings.iter_decode(iter(partial(stream.read, _CHUNK_BYTES), b""), encoding, "strict")
-            for chunk in chunks:
-                if "\0" in chunk:
-                    raise InputError(f"{path} holds zero bytes, so it is not {encoding} text.\n{advice}")
-                yield chunk
-        except UnicodeDecodeError as error:
-            near = error.object[max(0, error.start - 20) : error.end + 10]
-            raise InputError(f"{path} is not in the encoding {error.encoding} (near {near!r}).\n{advice}") from None
+    try:
+        # A byte-order mark overrides `encoding`.
+        for chunk in webencodings.iter_decode(blocks, encoding, "strict")[0]:
+            if "\0" in chunk:
+                raise InputError(
+                    f"{name} holds zero bytes, so it is not {encoding} text.\n"
+                    "If it is UTF-16, add --encoding utf-16le. Otherwise remove them, as with `tr -d '\\0'`."
+                )
+            yield chunk
+    except UnicodeDecodeError as error:
+        near = error.object[max(0, error.start - 20) : error.end + 10]
+        example = "utf-16le" if b"\0" in near else "windows-1252"
+        raise InputError(
+            f"{name} is not in the encoding {error.encoding} (near {near!r}).\n"
+            f"Save it as UTF-8, or name its encoding, such as --encoding {example}."
+        ) from None
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
@@ -63,7 +76,8 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
         lines = io.StringIO(pending + chunk, newline="").readlines()
         if max(map(len, lines), default=0) > MAX_LINE_CHARACTERS:
             raise InputError(
-                f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters. Put one record on each line."
+                f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters.\n"
+                "Put one record on each line. If it is one JSON document, end its name in .json."
             )
         pending = lines.pop() if lines else ""
         yield from lines

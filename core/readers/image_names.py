@@ -8,8 +8,8 @@ from pathlib import Path
 
 from multimon_core.errors import InputError
 from multimon_core.media.pictures import ENDINGS, Picture
-from multimon_core.readers.columns import plain_name
-from multimon_core.readers.pool import IMAGE_COLUMNS, located, walk
+from multimon_core.readers.columns import IMAGE_COLUMNS, plain_name
+from multimon_core.readers.image_files import picture_at, walk
 
 NAME_COLUMNS = (*IMAGE_COLUMNS, ("image_id",))
 _NUMBERED = re.compile(r"(?:coco_[a-z]+\d{4}_)?0*(\d+)(?:\.0)?")
@@ -21,7 +21,7 @@ def image_name(cells: Mapping[str, object]) -> str | None:
     for column in (column for tier in NAME_COLUMNS for column in tier if column in plain):
         name = str(plain[column]).strip()
         # A column called `file` or `path` may as well name a text's own source.
-        if column.startswith("image") or name.lower().endswith(ENDINGS):
+        if column in ("image", "image_id") or name.lower().endswith(ENDINGS):
             return name
     return None
 
@@ -80,9 +80,10 @@ class ImageFinder:
 
     def __call__(self, name: str) -> Picture:
         """One that is nowhere gets the path where it was first looked for."""
-        path = located(name, Path(self._folder, "_") if self._folder else self._table)
-        if not self._folder or os.path.isfile(path):
-            return Picture(path)
+        picture = picture_at(name, Path(self._folder, "_") if self._folder else self._table)
+        if not self._folder or os.path.isfile(picture.path):
+            return picture
         if self._listed is None:
             self._listed = ImageNames(map(str, walk(Path(self._folder))), self._folder)
-        return Picture(self._listed.find(name) or path)
+        found = self._listed.find(name)
+        return Picture(found) if found else picture

@@ -10,7 +10,8 @@ from multimon_core.readers.cells import filled, names_in
 from multimon_core.readers.columns import Columns
 from multimon_core.readers.files import ending, read_lines
 from multimon_core.readers.image_names import NAME_COLUMNS
-from multimon_core.readers.tables import checked_text, json_values, read_table
+from multimon_core.readers.json_files import json_values
+from multimon_core.readers.tables import checked_text, read_table
 
 _COLUMNS = Columns(
     {"image": NAME_COLUMNS, "objects": (("objects",), ("object", "labels", "categories", "category", "label"))},

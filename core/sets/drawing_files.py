@@ -2,15 +2,15 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from multimon_core.errors import InputError
 from multimon_core.media.pictures import Picture
 from multimon_core.readers.cells import filled, text_of
-from multimon_core.readers.columns import Columns
+from multimon_core.readers.columns import IMAGE_COLUMNS, Columns
 from multimon_core.readers.files import ending, read_lines
+from multimon_core.readers.image_files import walk
 from multimon_core.readers.image_names import ImageFinder
-from multimon_core.readers.pool import IMAGE_COLUMNS, walk
 from multimon_core.readers.tables import checked_text, read_table
 from multimon_core.text.strings import sameness_key
 
@@ -82,3 +82,7 @@ def _read_list(path: Path, images: str | None, encoding: str) -> list[Drawing]:
         Drawing(Picture(str(file)), pairs[line // 2], "b" if line % 2 else "a")
         for line, file in sorted(zip(orders.pop(), files, strict=True))
     ]
+
+
+def look_at_drawings(args: Any) -> None:
+    read_drawings(Path(args.table), args.images, args.encoding)

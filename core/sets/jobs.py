@@ -45,7 +45,7 @@ class ImagesetArgs(WithFeatures):
     )
     set_embeddings: tuple[InputPath, ...] = option("The encoder's vectors for each set.", default=(), flag="embeddings")
     reference_embeddings: InputPath | None = option("The encoder's vectors for --reference, as .npy.", default=None)
-    column: str | None = option("The column that holds the prompts.", default=None)
+    column: str | None = option("The column that holds the prompts.", default=None, once=True)
     top: int = option("How many of the worst images --json lists.", default=50, least=0)
 
 
@@ -57,9 +57,9 @@ class ContaminationArgs(WithFeatures):
     )
     embeddings: InputPath | None = option("A .npy file of the encoder's vectors for the benchmark.", default=None)
     column: str | None = option(
-        "The column that holds the texts.", default=None, hint="of texts, only if it is not obvious"
+        "The column that holds the texts.", default=None, once=True, hint="of texts, only if it is not obvious"
     )
-    train_column: str | None = option("The same for --train, if it differs.", default=None)
+    train_column: str | None = option("The same for --train, if it differs.", default=None, once=True)
 
 
 class OrderArgs(Arguments):
@@ -132,6 +132,7 @@ IMAGESET = JobKind(
     ImagesetArgs,
     ScoredSets,
     run="handovers.pairs_to_sets:score_sets",
+    look="sets.set_files:look_at_sets",
     help="Score generated images: quality, variety, prompt and originality.\n\n"
     "A set is a folder, a table with image and prompt, or a .npy file of features. Several are compared side by side.",
     settings=(*ENCODER, "inception", "clip"),
@@ -167,6 +168,7 @@ IMPORT = JobKind(
     ImportArgs,
     Imported,
     run="handovers.pairs_to_sets:import_pictures",
+    look="sets.drawing_files:look_at_drawings",
     help="Take in pictures that were drawn elsewhere, from that table or from an exported .txt list.",
     in_manifest=True,
 )

@@ -44,9 +44,11 @@ def storable(text: str) -> str:
 
 
 def guard_cell(text: str) -> str:
-    """Put an apostrophe before what a spreadsheet would run as a formula."""
+    """Put an apostrophe before what a spreadsheet would run as a formula, and show a NUL, which readers refuse."""
+    text = re.sub("[␀␛]", r"␛\g<0>", text).replace("\0", "␀")
     return f"'{text}" if _FORMULA.match(text) else text
 
 
 def unguard_cell(text: str) -> str:
+    text = re.sub("␛([␀␛])|␀", lambda match: match[1] or "\0", text)
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

@@ -55,7 +55,17 @@ def _flag(option: Option) -> Decorator:
         switch = flag if option.default is False else f"{flag}/--no-{option.flag_name}"
         return click.option(switch, option.name, is_flag=True, default=None, help=_help(option))
     details: dict[str, Any] = {"required": option.required, "multiple": option.many, "metavar": option.metavar}
+    if option.once:
+        details |= {"multiple": True, "callback": _only_one}
+    if option.types == (tuple,):
+        details["nargs"] = 2
     return click.option(flag, option.name, type=_type(option), help=_help(option), **details)
+
+
+def _only_one(_: click.Context, flag: click.Parameter, values: tuple[str, ...]) -> str | None:
+    if len(set(values)) > 1:
+        raise click.BadParameter("This command takes it only once.", param=flag)
+    return next(iter(values), None)
 
 
 def _type(option: Option) -> click.ParamType[Any]:

@@ -6,6 +6,7 @@ import io
 import json
 from contextlib import suppress
 
+import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
@@ -88,7 +89,18 @@ def parquet(rows):
     return stream.getvalue()
 
 
+def spreadsheet(rows):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Read me"])
+    sheet = workbook.create_sheet("Data")
+    for row in (["Our survey"], [], list(rows[0]), *(list(row.values()) for row in rows)):
+        sheet.append(row)
+    workbook.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
 SAVED_AS = {
+    "second-sheet.xlsx": spreadsheet,
     "plain.csv": lambda rows: delimited(rows).encode(),
     "excel.CSV": lambda rows: delimited(rows, ";", "\r\n", "sep=;\r\n", str.title).encode("utf-8-sig"),
     "unicode.tsv": lambda rows: delimited(rows, "\t", "\r\n").encode("utf-16"),
@@ -145,9 +157,7 @@ def test_odd_values_and_damaged_files_are_read_or_refused(reader, tmp_path_facto
             assert all(text is None or isinstance(text, str) for text in read(path, "utf-8"))
 
 
-ANY_TEXT = st.text(
-    st.characters(codec="utf-8", exclude_characters="\0") | st.sampled_from("'\"=+-@\t\r\n,; "), min_size=1
-)
+ANY_TEXT = st.text(st.characters(codec="utf-8") | st.sampled_from("'\"=+-@\t\r\n,; \0␀␛"), min_size=1)
 
 
 @pytest.mark.parametrize("ending", ["jsonl", "csv", "tsv", "parquet", "json"])

@@ -120,7 +120,8 @@ def test_column_and_encoding_can_be_named(tmp_path):
         ("a.txt.gz", gzip.compress(b"a" * 30_000_000), "1,000,000 characters"),
         ("a.txt", "word " * 5000, "limit is 20,000"),
         ("a.parquet", "not parquet", "Parquet"),
-        ("a.xlsx", "PK", "save it as CSV"),
+        ("a.xlsx", "PK", "not a whole .xlsx"),
+        ("a.ods", "PK", "saved as CSV"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
 )

@@ -32,7 +32,7 @@ def supplied_vectors(corpus: Corpus, path: Path) -> UnitRows:
 
 def embed(work: Work, args: EmbedArgs) -> Embedded:
     check_target(Path(args.out))
-    records = read_corpus(args.corpus, args.column, args.encoding, work.progress).records
+    records = read_corpus(args.corpus, args.column, args.encoding, work.progress, args.join, args.lines).records
     work.progress.update("loading the encoder")
     encoder = work.models.encoder()
     encoder.load()

@@ -49,7 +49,7 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
     """
     steer, embeddings = Steering(args.steer).text, args.embeddings
     check_image_folder(args.images)
-    read = read_corpus(args.corpus, args.column, args.encoding, work.progress)
+    read = read_corpus(args.corpus, args.column, args.encoding, work.progress, args.join, args.lines)
     vectors = supplied_vectors(read, Path(embeddings)) if embeddings else None
     work.progress.update("loading models")
     check_models(work)

@@ -79,7 +79,7 @@ def corpus(db: str | None, session: str | None, as_json: bool, **values: Any) ->
 
     args = jobs.WithCorpus(**flags.split_settings(values)[1])
     with TerminalProgress() as progress:
-        read = read_corpus(args.corpus, args.column, args.encoding, progress)
+        read = read_corpus(args.corpus, args.column, args.encoding, progress, args.join, args.lines)
     print_result({"texts": list(read.texts) if as_json else read.texts, "records": len(read.records)}, as_json, show)
 
 

@@ -6,6 +6,7 @@ from multimon_core.errors import InputError
 from multimon_core.pairs.jobs import SCORE_TYPED, SIMILAR, WARM, ScoreTypedArgs, SimilarArgs
 from multimon_core.pairs.pair import Pair, Source
 from multimon_core.pairs.results import PairsResult
+from multimon_tui.tabs.pairs.rows import photos_on_disk
 from multimon_tui.tabs.pairs.screen import PairsScreen
 from multimon_tui.triage.dialogs import Field, Form, Outcome
 from multimon_tui.triage.labelling import current_case, show_whole
@@ -57,7 +58,7 @@ def open_row(screen: PairsScreen) -> Outcome:
     if (
         screen.focused is screen.categories
         or current_case(screen).source == Source.IMAGES
-        or any(current_case(screen).photos)
+        or any(photos_on_disk(current_case(screen)))
     ):
         zoom(screen)
         screen.redraw()

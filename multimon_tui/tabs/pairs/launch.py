@@ -68,7 +68,9 @@ def open_app(context: click.Context, db: str | None, session: str | None, as_jso
 @click.option(
     "--headless", is_flag=True, help="Print the results instead of opening the app, as is done without a terminal."
 )
-@flags.together(flags.argument_flags(DEMO, without=["corpus", "column", "encoding"]), _settings)
+@flags.together(
+    flags.argument_flags(DEMO, without=["corpus", "column", "join", "lines", "encoding", "images"]), _settings
+)
 def demo(headless: bool, db: str | None, session: str | None, as_json: bool, **given: Any) -> int:
     """Run the main job on 800 bundled, model-written captions."""
     settings, arguments = flags.split_settings(given)

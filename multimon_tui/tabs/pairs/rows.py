@@ -1,9 +1,11 @@
 """A pair as text, with its changed words marked in a way that needs no colour."""
 
+import os
 from pathlib import PurePath
 
 from rich.text import Text
 
+from multimon_core.media.pictures import Picture
 from multimon_core.pairs.pair import Flag, Hidden, Pair, Source
 from multimon_core.text.strings import inert
 from multimon_core.text.words import changed_spans, lined_up
@@ -88,6 +90,11 @@ def pair_row(pair: Pair, width: int) -> Text:
     return Text.assemble(line, _cropped(first, room - half - 3), (" ↔ ", "dim"), _cropped(second, half))
 
 
+def photos_on_disk(pair: Pair) -> list[Picture | None]:
+    """A corpus often names photos that the user does not have."""
+    return [photo if photo and os.path.isfile(photo.path) else None for photo in pair.photos]
+
+
 def _outcome(pair: Pair) -> str:
     if not pair.collides or Flag.SAME_PHOTO in pair.flags:
         return "not a failure"
@@ -120,7 +127,7 @@ def pair_detail(pair: Pair, twins: list[Pair]) -> Text:
         lines = [Text(f"{alike} · to the reference {score(1 - pair.different)}")]
     lines += filter(None, [remarks(pair, KEEP_MARKS, None, *facts)])
     lines.append(Text(inert(joined(*origin)), "dim"))
-    if any(pair.photos):
+    if any(photos_on_disk(pair)):
         lines[-1].append(" · Enter: photos")
     for side, own in (("A", pair.origin_a), ("B", pair.origin_b)):
         if own and own.columns:

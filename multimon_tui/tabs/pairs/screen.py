@@ -18,7 +18,7 @@ from multimon_core.store.sessions import Session
 from multimon_tui.figures import short_name
 from multimon_tui.tabs.pairs.category_list import CategoryList, category_detail, overview
 from multimon_tui.tabs.pairs.generation import steer_with
-from multimon_tui.tabs.pairs.rows import pair_detail, pair_row
+from multimon_tui.tabs.pairs.rows import pair_detail, pair_row, photos_on_disk
 from multimon_tui.tabs.pairs.steering_pane import SteeringPane
 from multimon_tui.triage.screen import TriageScreen
 from multimon_tui.widgets.pane import set_title
@@ -136,7 +136,7 @@ class PairsScreen(TriageScreen[Pair]):
         if pair and of_images:
             pictures = [image.picture for image in images_of_pair(self.session, pair.id)]
         elif pair and (self.zoomed or self.has_class("high")):
-            pictures = pair.photos
+            pictures = photos_on_disk(pair)
         self.set_class(any(pictures), "pictured")
         self.set_class(not of_images, "captioned")
         self.set_class(self.zoomed and any(pictures), "zoomed")

@@ -10,7 +10,7 @@ from multimon_core.errors import InputError
 from multimon_core.pairs.control import DEMO, DEMO_SESSION, begin_run
 from multimon_core.pairs.jobs import RunArgs
 from multimon_core.pairs.pair import NAME
-from multimon_core.readers.downloads import NAMED_CORPORA, is_named
+from multimon_core.readers.downloads import NAMED_CORPORA
 from multimon_core.readers.files import ending
 from multimon_core.readers.tables import TABLE_ENDINGS
 from multimon_core.settings import resolve
@@ -20,6 +20,7 @@ from multimon_tui.triage import forms
 from multimon_tui.triage.dialogs import Entry, Form, Outcome, Picker, menu
 from multimon_tui.triage.host import Host
 
+_READING = ("column", "join", "lines", "images")
 _SETTINGS = ("encoder", "llm", "llm_url")
 
 
@@ -58,9 +59,7 @@ def _may_hold_a_corpus(is_file: bool, name: str) -> bool:
 
 def corpus_form(app: Host, source: str) -> Form:
     def submit(typed: dict[str, Any]) -> Outcome:
-        args = RunArgs(corpus=typed["corpus"], steer=typed["steer"], column=typed["column"], images=typed["images"])
-        if folders := [corpus for corpus in args.corpus if not is_named(corpus) and Path(corpus).expanduser().is_dir()]:
-            raise InputError(f"{folders[0]} is not a file. Give a path, or coco or snli.")
+        args = RunArgs.from_keywords({name: typed[name] for name in ("corpus", "steer", *_READING)})
         stem = inert(storable(Path(args.corpus[0]).name.partition(".")[0]))[:80]
         name = typed["session"] or unused_name(app.store, stem or "corpus")
         flags = app.flags | {setting: typed[setting] for setting in _SETTINGS if typed[setting]}
@@ -68,5 +67,5 @@ def corpus_form(app: Host, source: str) -> Form:
         return app.show_tab(begin_run(app.store, name, args, flags), NAME)
 
     session = Option(name="session", default=None, hint="a new one, named after the corpus")
-    options = [*forms.declared(RunArgs, ["corpus", "steer", *_SETTINGS, "column", "images"]), session]
+    options = [*forms.declared(RunArgs, ["corpus", "steer", *_SETTINGS, *_READING]), session]
     return forms.option_form("Scrape a corpus", options, vars(resolve(app.flags)) | {"corpus": source}, submit)

@@ -1,0 +1,45 @@
+"""A quick look at a job's files, so that a bad one is refused before a worker starts.
+
+Only the start of a large file is read, and nothing of a folder or of a large JSON document, which could take minutes.
+"""
+
+import itertools
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from multimon_core.errors import InputError
+from multimon_core.progress import SILENT
+from multimon_core.readers.captions import each_caption
+from multimon_core.readers.files import ending
+from multimon_core.readers.pool import read_pool
+from multimon_core.readers.texts import Reading, texts_of
+
+_RECORDS = 20_000
+_LARGEST_DOCUMENT = 30_000_000
+
+
+def is_quick(path: Path) -> bool:
+    return path.is_file() and (ending(path) not in (".json", ".xlsx") or path.stat().st_size < _LARGEST_DOCUMENT)
+
+
+def at_corpus(args: Any) -> None:
+    reading, paths = Reading(args.column or (), args.join, args.lines, args.encoding), list(map(Path, args.corpus))
+    firsts = [_start_of(texts_of(path, reading, SILENT)) for path in paths if is_quick(path)]
+    if len(firsts) == len(paths) and not any(len(own) == _RECORDS or any(text for text, _ in own) for own in firsts):
+        raise InputError(
+            f"The corpus {', '.join(args.corpus)} is empty: it holds no texts. Check the file and its column."
+        )
+
+
+def at_captions(args: Any) -> None:
+    if is_quick(path := Path(args.table)) and not _start_of(each_caption(path, args.column, args.encoding)):
+        raise InputError(f"{path} holds no captions. Check the file.")
+
+
+def at_pool(args: Any) -> None:
+    _start_of(read_pool([source for source in args.pool if is_quick(Path(source))], args.column, args.encoding))
+
+
+def _start_of(records: Iterable[Any]) -> list[Any]:
+    return list(itertools.islice(records, _RECORDS))

@@ -1,0 +1,90 @@
+"""Which row of a grid of cells is its header, if any is. A row of data is never taken for one."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from multimon_core.media.pictures import ENDINGS
+from multimon_core.readers.columns import Columns
+
+ROWS_LOOKED_AT = 30
+Row = list[str]
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+# A token file numbers each image's captions, as in `dog.jpg#0`.
+CAPTION_NUMBER = re.compile(r"#\d+$")
+
+
+class Header(NamedTuple):
+    # How many rows there are up to the first one of data.
+    skip: int
+    names: list[str]
+    # False where the names were made up, since the table has none.
+    is_written: bool = True
+
+
+def filled(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def written_header(rows: Sequence[Row], columns: Columns) -> Header | None:
+    """The first row that names the wanted columns and has nothing but a title above it."""
+    found = [at for at, row in enumerate(rows) if columns.stand_in(row) and _are_titles(rows[:at], row)]
+    if not found:
+        return None
+    # A title may be a word such as "Captions". Then a fuller header follows, and the rows below have its shape.
+    if filled(rows[found[0]]) == 1 and rows[found[0]][0].strip():
+        fuller = (
+            at
+            for at in found[1:]
+            if filled(rows[at]) > 1 and is_regular(rows[at:]) and any(map(filled, rows[at + 1 :]))
+        )
+        found = [*fuller, *found]
+    return Header(found[0] + 1, rows[found[0]])
+
+
+def _are_titles(above: Sequence[Row], header: Row) -> bool:
+    """A title is narrower than the header. One as wide has to stand alone, with an empty row below it."""
+    titles = [row for row in above if filled(row) and not row[0].startswith(("sep=", "```"))]
+    if titles and any(_NUMBER.fullmatch(cell.strip()) for cell in header):
+        return False
+    as_wide = [row for row in titles if filled(row) >= filled(header)]
+    return not as_wide or (len(as_wide) == 1 and not filled(above[-1]))
+
+
+def is_regular(rows: Sequence[Row]) -> bool:
+    return len({len(row) for row in rows if filled(row)}) == 1
+
+
+def made_up_header(rows: Sequence[Row], columns: Columns) -> Header | None:
+    """For a table with no header: its columns' numbers or, if its cells show plainly what they are, their names."""
+    data = [row for row in rows if filled(row)]
+    if not data:
+        return None
+    numbers = [str(number) for number in range(1, max(map(len, data)) + 1)]
+    if columns.are_numbered:
+        return Header(0, numbers, is_written=False) if columns.stand_in(numbers) else None
+    if not is_regular(data):
+        return None
+    # An address or a number in the first row shows that it is no header, if the rows below have the like.
+    known = list(map(_kind_of, data[0]))
+    others = [(at, kind) for at, kind in enumerate(known) if kind != "caption"]
+    if (
+        not others
+        or known.count("caption") != 1
+        or any(_kind_of(row[at]) != kind for row in data for at, kind in others)
+    ):
+        return None
+    names = [
+        kind if known.count(kind) == 1 and kind != "number" else number
+        for kind, number in zip(known, numbers, strict=True)
+    ]
+    return Header(0, names, is_written=False) if columns.stand_in(names) else None
+
+
+def _kind_of(cell: str) -> str:
+    cell = cell.strip()
+    if re.fullmatch(r"\w+://\S+", cell):
+        return "url"
+    if CAPTION_NUMBER.sub("", cell).lower().endswith(ENDINGS):
+        return "image"
+    return "number" if _NUMBER.fullmatch(cell) else "caption"

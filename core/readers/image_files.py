@@ -1,0 +1,54 @@
+"""The image files in a folder or a shard, and where a name for one leads."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from multimon_core.errors import InputError
+from multimon_core.media.pictures import ENDINGS, Picture
+from multimon_core.readers.shards import shard_members
+
+
+def is_collection(path: Path) -> bool:
+    """Whether it holds image files, as a folder or a shard does."""
+    return path.is_dir() or path.suffix.lower() == ".tar"
+
+
+def pictures_in(source: Path) -> Iterator[Picture]:
+    """A shard's in its own order, and a folder's by path, with those of its shards."""
+    for path in walk(source) if source.is_dir() else [source]:
+        if path.suffix.lower() == ".tar":
+            yield from (member for name, member in shard_members(path).items() if name.lower().endswith(ENDINGS))
+        else:
+            yield Picture(str(path))
+
+
+def walk(folder: Path, endings: tuple[str, ...] = (*ENDINGS, ".tar")) -> list[Path]:
+    def refuse(error: OSError) -> None:
+        raise InputError(f"Cannot list {error.filename}: {error.strerror}. Check its permissions.")
+
+    found, visited = [], set()
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(parent)) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
+        found += [Path(parent, name) for name in files if not name.startswith(".") and name.lower().endswith(endings)]
+    return sorted(found)
+
+
+def located(image: str, table: Path) -> str:
+    """A relative path is relative to its table."""
+    return image if "://" in image else os.path.abspath(table.parent / os.path.expanduser(image))
+
+
+def picture_at(image: str, table: Path) -> Picture:
+    """The inverse of a picture's name, so `FILE::MEMBER` leads into a shard or a Parquet file."""
+    container, _, member = image.partition("::")
+    path = Path(located(container, table))
+    if member and path.suffix.lower() == ".parquet":
+        return Picture(str(path), member)
+    if member and path.suffix.lower() == ".tar" and path.is_file() and (found := shard_members(path).get(member)):
+        return found
+    return Picture(located(image, table))

@@ -1,0 +1,127 @@
+"""The texts in one file: a table's chosen columns, or a plain file's lines."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from multimon_core.errors import InputError
+from multimon_core.progress import Progress
+from multimon_core.readers.captions import NESTED_CAPTIONS, NUMBERED_CAPTIONS
+from multimon_core.readers.cells import texts_in
+from multimon_core.readers.columns import Columns, Record, Several
+from multimon_core.readers.delimited import SEPARATORS, Layout, find_layout, first_rows, read_delimited
+from multimon_core.readers.files import ending, read_lines
+from multimon_core.readers.headers import filled, is_regular
+from multimon_core.readers.image_files import is_collection
+from multimon_core.readers.json_files import json_lines
+from multimon_core.readers.tables import TABLE_ENDINGS, checked_text, read_table, records_of, refuse_unsupported
+
+_OBVIOUS_COLUMNS = (
+    ("caption", "captions", "text", "prompt", "sentence", "sentence1", "premise"),
+    ("texts", "prompts", "description", "alt_text", "alt", "comment", "txt", *NESTED_CAPTIONS),
+    NUMBERED_CAPTIONS,
+)
+_REMEDY = (
+    "Name it with --column, or name several with a pattern such as 'answer*'. "
+    "If there is no header, give the column's number, or --lines if every line is a text."
+)
+# A text, with the record that it is from if that has other cells.
+Found = tuple[str, Record | None]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user has said about how to read the files."""
+
+    columns: Sequence[str] = ()
+    # Columns whose texts are put after those of `columns`, the first after the first and so on.
+    join: Sequence[str] = ()
+    lines: bool = False
+    encoding: str = "utf-8"
+
+
+def texts_of(path: Path, reading: Reading, progress: Progress) -> Iterator[Found]:
+    records = None if reading.lines else _records(path, reading, progress)
+    if records is None:
+        refuse_unsupported(path)
+        for number, line in enumerate(read_lines(path, reading.encoding), 1):
+            if text := line.lstrip("\ufeff").strip():
+                yield checked_text(text, f"{path}, line {number}"), None
+        return
+    for record in records:
+        cells = record.each("text")
+        texts = (
+            _joined(record)
+            if reading.join
+            else [text for cell in cells.values() for text in texts_in(cell, record.where)]
+        )
+        # The empty cells of a wide table only pad it.
+        yield from ((text.strip(), record) for text in texts if len(cells) == 1 or text.strip())
+
+
+def _joined(record: Record) -> list[str]:
+    starts, ends = record.each("text"), record.each("join")
+    if len(starts) != len(ends):
+        raise InputError(
+            f"{record.where}, has {len(starts)} columns for --column and {len(ends)} for --join. Name as many of each."
+        )
+    parts = [
+        [checked_text(cell, record.where).strip() for cell in both]
+        for both in zip(starts.values(), ends.values(), strict=True)
+    ]
+    return [checked_text(" ".join(filter(None, both)), record.where) for both in parts]
+
+
+def _records(path: Path, reading: Reading, progress: Progress) -> Iterator[Record] | None:
+    """None for a file that is its lines."""
+    required = {"text": (Several(tuple(reading.columns)),) if reading.columns else _OBVIOUS_COLUMNS}
+    columns = Columns(
+        required | ({"join": (Several(tuple(reading.join)),)} if reading.join else {}), _REMEDY, others=True
+    )
+    if ending(path) in TABLE_ENDINGS or is_collection(path):
+        return read_table(path, columns, reading.encoding)
+    refuse_unsupported(path)
+    # A pipe can be read only once.
+    if not path.is_file():
+        return None
+    with suppress(ValueError, RecursionError):
+        if isinstance(json.loads(next(read_lines(path, reading.encoding), "")), dict):
+            return records_of(json_lines(path, reading.encoding), columns)
+    if layout := _plain_files_layout(path, reading, columns):
+        if not reading.columns:
+            progress.note(f"{path} is read as a table. If every line is a text, add --lines.")
+        return read_delimited(path, reading.encoding, columns, layout)
+    if reading.columns:
+        progress.note(f"{path} has no column {reading.columns[0]}, so every line of it is a text.")
+    return None
+
+
+def _plain_files_layout(path: Path, reading: Reading, columns: Columns) -> Layout | None:
+    """Tables also come as .txt: SNLI's own, token files, and a spreadsheet's "Unicode text"."""
+    layout = find_layout(path, reading.encoding, columns, "\t")
+    if layout and len(layout.header.names) > 1:
+        return layout
+    rows = [row for row in first_rows(path, reading.encoding, "\t") if filled(row)]
+    if rows and all(filled(row) > 1 for row in rows):
+        raise InputError(
+            f"{path} has a tab in every line, so it may be a table. It opens with {repr(rows[0])[1:-1][:150]}.\n"
+            "Name the column with --column, by its name or its number, or add --lines if every line is a text."
+        )
+    # Commas are common in prompts. So only the first line can be such a table's header.
+    layout = find_layout(path, reading.encoding, columns, SEPARATORS.replace("\t", ""))
+    if layout is None or len(layout.header.names) == 1 or not layout.header.is_written or layout.header.skip > 1:
+        return layout if layout and columns.are_numbered else None
+    first = next(read_lines(path, reading.encoding))
+    has_spaces = " " in first.strip()
+    has_its_shape = is_regular(first_rows(path, reading.encoding, layout.separator))
+    if reading.columns or (has_its_shape and not has_spaces):
+        return layout
+    if has_its_shape or not has_spaces:
+        column = layout.header.names[columns.locate(layout.header.names, path)["text"]].strip()
+        raise InputError(
+            f"{path} opens with {first.strip()[:80]!r}, which could be a header or a text.\n"
+            f"Add --column {column} if it is a table, or --lines if every line is a text."
+        )
+    return None
