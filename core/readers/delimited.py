@@ -16,6 +16,7 @@ from multimon_core.readers.headers import (
     Header,
     Row,
     filled,
+    has_a_number,
     made_up_header,
     written_header,
 )
@@ -72,7 +73,7 @@ def refuse_grid(path: Path, rows: list[Row], columns: Columns) -> Iterator[Recor
     # The first row that is as wide as the table, and so no title.
     width = max(filled(row) for _, row in filled_rows[:5])
     error = columns.missing(next(row for _, row in filled_rows if filled(row) >= min(2, width)), path)
-    if later := [number for number, row in filled_rows if columns.stand_in(row)]:
+    if later := [number for number, row in filled_rows if columns.stand_in(row) and not has_a_number(row)]:
         raise InputError(f"{error} If row {later[0]} is the header, remove the rows above it.")
     raise error
 

@@ -45,10 +45,14 @@ def written_header(rows: Sequence[Row], columns: Columns) -> Header | None:
 def _are_titles(above: Sequence[Row], header: Row) -> bool:
     """A title is narrower than the header. One as wide has to stand alone, with an empty row below it."""
     titles = [row for row in above if filled(row) and not row[0].startswith(("sep=", "```"))]
-    if titles and any(_NUMBER.fullmatch(cell.strip()) for cell in header):
+    if titles and has_a_number(header):
         return False
     as_wide = [row for row in titles if filled(row) >= filled(header)]
     return not as_wide or (len(as_wide) == 1 and not filled(above[-1]))
+
+
+def has_a_number(row: Row) -> bool:
+    return any(_NUMBER.fullmatch(cell.strip()) for cell in row)
 
 
 def is_regular(rows: Sequence[Row]) -> bool:
@@ -66,7 +70,8 @@ def made_up_header(rows: Sequence[Row], columns: Columns) -> Header | None:
     if not is_regular(data):
         return None
     # An address or a number in the first row shows that it is no header, if the rows below have the like.
-    known = list(map(_kind_of, data[0]))
+    width = max(at + 1 for row in data for at, cell in enumerate(row) if cell.strip())
+    known = list(map(_kind_of, data[0][:width]))
     others = [(at, kind) for at, kind in enumerate(known) if kind != "caption"]
     if (
         not others
@@ -76,7 +81,7 @@ def made_up_header(rows: Sequence[Row], columns: Columns) -> Header | None:
         return None
     names = [
         kind if known.count(kind) == 1 and kind != "number" else number
-        for kind, number in zip(known, numbers, strict=True)
+        for kind, number in zip(known, numbers, strict=False)
     ]
     return Header(0, names, is_written=False) if columns.stand_in(names) else None
 

@@ -104,9 +104,9 @@ def _plain_files_layout(path: Path, reading: Reading, columns: Columns) -> Layou
     if layout and len(layout.header.names) > 1:
         return layout
     rows = [row for row in first_rows(path, reading.encoding, "\t") if filled(row)]
-    if rows and all(filled(row) > 1 for row in rows):
+    if 2 * sum(filled(row) > 1 for row in rows) > len(rows):
         raise InputError(
-            f"{path} has a tab in every line, so it may be a table. It opens with {repr(rows[0])[1:-1][:150]}.\n"
+            f"{path} has a tab in most lines, so it may be a table. It opens with {repr(rows[0])[1:-1][:150]}.\n"
             "Name the column with --column, by its name or its number, or add --lines if every line is a text."
         )
     # Commas are common in prompts. So only the first line can be such a table's header.

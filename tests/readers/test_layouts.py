@@ -30,6 +30,7 @@ def turns(speaker, text, *roles):
 LAYOUTS = {
     "tokens.token": f"7.jpg#0\t{A}\n7.jpg#1\t{B}\n8.JPG#0\t{C}\n",
     "tokens.txt": f"7.jpg#0\t{A}\n\n7.jpg#1\t{B}\r\n8.jpg#0\t{C}",
+    "tab-at-the-end.tsv": f"7.jpg#0\t{A}\t\n7.jpg#1\t{B}\t\n8.jpg#0\t{C}\t\n",
     "captions.txt": f'image,caption\n7.jpg,{A}\n7.jpg,"{B}"\n8.jpg,{C}\n',
     "bars.csv": f"image_name| comment_number| comment\n7.jpg| 0| {A}\n7.jpg| 1| {B}\n8.jpg| 0| {C}",
     "no-header.csv": f'7.jpg,{A}\n7.jpg,"{B}"\n8.jpg,{C}',
@@ -107,6 +108,7 @@ def test_data_is_never_taken_for_a_header_nor_a_text_for_a_structure(tmp_path, n
             "a cat\tx y\na dog\tz w",
             {"--column 1": ["a cat", "a dog"], "--lines": ["a cat\tx y", "a dog\tz w"]},
         ),
+        ("a.txt", "Tokens\n1.jpg#0\ta cat\n2.jpg#0\ta dog", {"--column 2": ["a cat", "a dog"]}),
         ("a.txt", "style, text\noil, a cat", {"--column text": ["a cat"], "--lines": ["style, text", "oil, a cat"]}),
         ("a.csv", "Caption,caption\na cat,a dog", {"--column caption": ["a dog"], "--column Caption": ["a cat"]}),
         ("a.csv", "n,answer1,answer2\n1,a cat,a dog", {"--column 'answer*'": ["a cat", "a dog"]}),
