@@ -17,7 +17,7 @@ from multimon_core.pairs.harm.trials import Editor, Trial
 from multimon_core.pairs.jobs import RepairArgs
 from multimon_core.pairs.queries import every_pair
 from multimon_core.pairs.repair.exam import Exam, classes_from_captions, classes_from_table, reworded
-from multimon_core.pairs.repair.lessons import Directions, Lesson, gather, lessons_from
+from multimon_core.pairs.repair.lessons import Lesson, gather, lessons_from
 from multimon_core.pairs.repair.schedule import Schedule
 from multimon_core.pairs.splits import Split, pair_splits, split_of_photo
 from multimon_core.readers.image_names import photo_key
@@ -26,7 +26,9 @@ from multimon_core.text.edits import Edit
 from multimon_core.text.strings import sameness_key
 from multimon_core.text.words import stems
 
-_FEWEST_PHOTOS = 20
+_FEWEST_PHOTOS = 5
+# Of all the trials in a training, no direction of an edit needs more than this share.
+_MOST_OF_A_DIRECTION = 0.035
 # Above this cosine two vectors are of one photo under two names.
 _COPY = 0.98
 _BLOCK = 1024
@@ -35,7 +37,6 @@ _BLOCK = 1024
 @dataclass
 class Material:
     lessons: list[Lesson]
-    edits: list[Directions]
     # Of the photos that are trained on.
     vectors: dict[Photo, Vectors]
     exam: Exam
@@ -48,14 +49,14 @@ def prepare(
     seed, source = work.settings.seed, PhotoVectors(work, work.settings.encoder, table, args.image_embeddings)
     photos = usable(work, table, need_files=not args.image_embeddings)
     training, held_out = _split(work, photos)
-    if min(len(training), len(held_out)) < _FEWEST_PHOTOS // 4:
+    if min(len(training), len(held_out)) < _FEWEST_PHOTOS:
         raise InputError(
             f"{args.table} has only {len(photos):,} photos. A repair needs hundreds, and better thousands."
         )
     refused = turned_down(work.session)
     every_recipe = list(dict.fromkeys(recipe for own in recipes.values() for recipe in own))
-    most = schedule.steps * schedule.batch // 20
-    edits = gather(Editor(training, seed, work.progress), every_recipe, refused, max(most, 10), work.progress)
+    most = max(10, round(_MOST_OF_A_DIRECTION * schedule.steps * schedule.batch))
+    edits = gather(Editor(training, seed, work.progress), every_recipe, refused, most, work.progress)
     if not edits:
         raise InputError(
             f"No edit of the categories fits enough of these {len(photos):,} photos' captions in both directions.\n"
@@ -63,7 +64,7 @@ def prepare(
         )
     steps = schedule.steps_for(sum(len(trials) for directions in edits for trials in directions))
     lessons = lessons_from(edits, (args.steps or steps) * schedule.batch, seed)
-    taught = list(dict.fromkeys(trial.photo for directions in edits for trials in directions for trial in trials))
+    taught = list(dict.fromkeys(lesson.trial.photo for lesson in lessons))
     vectors = dict(zip(taught, source.of(taught), strict=True))
 
     # The same for every seed, so that two repairs can be compared.
@@ -89,9 +90,7 @@ def prepare(
         classes = classes_from_table(Path(args.zero_shot), schedule.guard_photos, args.encoding, 0)
         unseen |= zip(classes, source.of(list(classes)), strict=True)
     alike = reworded([trial for own in categories.values() for trial in own], schedule.guard_photos, 0)
-    return Material(
-        lessons, edits, vectors, Exam(categories, alike, among_unseen(untrained), searched, classes, unseen)
-    )
+    return Material(lessons, vectors, Exam(categories, alike, among_unseen(untrained), searched, classes, unseen))
 
 
 def _split(work: Work, photos: Sequence[Photo]) -> tuple[list[Photo], list[Photo]]:

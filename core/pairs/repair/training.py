@@ -26,7 +26,8 @@ _WARM_UP = 0.05
 _PHOTOS_RANKED = 4096
 _ANCHORS_A_LESSON = 0.2
 _READ_AT_A_TIME = 96
-TUNE = {"neg": 2.0, "hold": 10.0, "anchor": 20.0, "cross": 1.0, "rank": 1.0, "sharp": 1.0, "para": 0.2}
+# What each part of the loss weighs, against 1 for ranking the photos.
+_NEGATIVES, _POSITIVES, _HOLD, _HOLD_ANCHORS = 4.0, 0.2, 3.0, 10.0
 
 
 def encode(tower: TrainableTower, texts: Sequence[str], progress: Progress, stage: str) -> torch.Tensor:
@@ -52,7 +53,6 @@ class Course:
     photo_vectors: torch.Tensor
     # Each text's vector before any training.
     old: dict[str, torch.Tensor]
-    by_edit: dict
 
     @classmethod
     def of(
@@ -72,12 +72,7 @@ class Course:
         old = dict(zip(texts, encode(tower, texts, progress, "noting the old vectors"), strict=True))
         rows = {photo: row for row, photo in enumerate(material.vectors)}
         vectors = torch.from_numpy(np.stack(list(material.vectors.values()))).to(tower.device)
-        by_edit = {
-            trials[0].edit: vectors[sorted({rows[trial.photo] for trial in trials})]
-            for directions in material.edits
-            for trials in directions
-        }
-        return cls(lessons, anchors, schedule.batch, schedule.rate, seed, rows, vectors, old, by_edit)
+        return cls(lessons, anchors, schedule.batch, schedule.rate, seed, rows, vectors, old)
 
     @property
     def steps(self) -> int:
@@ -134,21 +129,13 @@ def _loss(tower: TrainableTower, course: Course, step: int, negatives: bool) -> 
     columns = {row: column for column, row in enumerate(dict.fromkeys([*own, *rivals]))}
     ranked, photos = course.photo_vectors[list(columns)], course.photo_vectors[own]
     targets = torch.tensor([columns[row] for row in own], device=tower.device)
-    loss = TUNE["rank"] * sum(cross_entropy(tower.scale * texts @ ranked.T, targets) for texts in (true, alike)) / 2
-    loss = loss + TUNE["hold"] * _drift(course, [*captions, *reworded], torch.cat([true, alike]))
-    loss = loss + TUNE["anchor"] * _drift(course, anchors, anchored)
-    loss = loss + TUNE["para"] * (tower.scale * ((alike - true) * photos).sum(-1)).square().mean()
+    true_fit, alike_fit = (tower.scale * (texts * photos).sum(-1) for texts in (true, alike))
+    loss = cross_entropy(tower.scale * torch.cat([true, alike]) @ ranked.T, targets.repeat(2))
+    loss = loss + _POSITIVES * (alike_fit - true_fit).square().mean()
+    loss = loss + _HOLD * _drift(course, [*captions, *reworded], torch.cat([true, alike]))
+    loss = loss + _HOLD_ANCHORS * _drift(course, anchors, anchored)
     if negatives:
-        k = tower.scale * TUNE["sharp"]
-        loss = loss + TUNE["neg"] * softplus(k * ((false - true) * photos).sum(-1)).mean()
-        if TUNE["cross"]:
-            parts = []
-            for lesson, difference in zip(lessons, true - false, strict=True):
-                edit = lesson.trial.edit
-                if not edit.swap:
-                    mine, theirs = course.by_edit[edit], course.by_edit[edit.reversed()]
-                    parts.append(softplus(-k * mine @ difference).mean() + softplus(k * theirs @ difference).mean())
-            loss = loss + TUNE["cross"] * sum(parts) / len(lessons) / 2
+        loss = loss + _NEGATIVES * softplus(tower.scale * (false * photos).sum(-1) - true_fit).mean()
     return loss
 
 
