@@ -8,6 +8,7 @@ import pytest
 
 from multimon_core.api import Multimon
 from multimon_core.errors import MultimonError
+from multimon_core.pairs.harm.figures import own_harm
 from multimon_core.pairs.queries import get_pairs, save_pairs
 from multimon_core.store.connection import MIGRATIONS, Store
 from multimon_core.text.words import family
@@ -31,7 +32,7 @@ def test_the_newest_format_has_its_fixture():
     assert Path(__file__).with_name(f"format-{len(MIGRATIONS)}.sql").exists()
 
 
-@pytest.mark.parametrize("version", [1, 3, 4, 5])
+@pytest.mark.parametrize("version", [1, 3, 4, 5, 6])
 def test_every_row_survives_and_a_migration_makes_a_backup_first(db, version):
     before = contents(restore(version, db))
     Store(db).close()
@@ -51,7 +52,7 @@ def test_without_a_backup_nothing_is_migrated(db):
     assert contents(db) == before
 
 
-@pytest.mark.parametrize(("version", "set_cases"), [(3, 0), (4, 5), (5, 5)])
+@pytest.mark.parametrize(("version", "set_cases"), [(3, 0), (4, 5), (5, 5), (6, 5)])
 def test_the_work_of_every_tool_can_be_read_changed_and_exported(db, cli, tmp_path, version, set_cases):
     with Multimon(db=restore(version, db)) as opened:
         listings = opened.pairs, opened.images, opened.caption_errors, opened.probes
@@ -63,6 +64,14 @@ def test_the_work_of_every_tool_can_be_read_changed_and_exported(db, cli, tmp_pa
     assert cli("export", tmp_path / "kept.csv")["written"] == 1
     assert cli("probes", "export", tmp_path / "probes.csv", "--all")["written"] == 4
     assert cli("sessions", "copy", "driving", "again")["sessions"][1]["cases"] > 30
+
+
+def test_photos_trials_and_checks(db):
+    with Multimon(db=restore(6, db)) as opened:
+        assert [trial["edit"] for trial in opened.photos()] == ["up → down"]
+        assert own_harm(opened.session)["overall"]["wrong"] == 0.5
+        assert opened.history()[0][0]["rates"] == {"": 1}
+        assert {"image": "0.jpg", "video": "v1"} in [pair["columns_a"] for pair in opened.pairs("show:all")]
 
 
 def test_the_first_format(db, tmp_path):
