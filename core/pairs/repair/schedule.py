@@ -32,7 +32,7 @@ def schedule_for(tower: TrainableTower, args: RepairArgs) -> Schedule:
     if tower.device.type == "cpu":
         share = min(1.0, max(_LEAST_SHARE, _SMALL_TOWER / tower.cost))
         usual = Schedule(
-            3, round(250 * share**0.5), round(40 * share**0.5), 2e-4, round(300 * share), round(1000 * share)
+            3, round(250 * share**0.5), round(40 * share**0.5), 1.7e-4, round(300 * share), round(1000 * share)
         )
     else:
         usual = Schedule(layers=tower.depth, steps=2000, batch=128, rate=2e-5, count=1000, guard_photos=5000)

@@ -27,7 +27,7 @@ _PHOTOS_RANKED = 4096
 _ANCHORS_A_LESSON = 0.2
 _READ_AT_A_TIME = 96
 # What each part of the loss weighs, against 1 for ranking the photos.
-_NEGATIVES, _POSITIVES, _HOLD, _HOLD_ANCHORS = 4.0, 0.2, 3.0, 10.0
+_NEGATIVES, _POSITIVES, _HOLD, _HOLD_ANCHORS = 3.0, 0.15, 2.0, 10.0
 
 
 def encode(tower: TrainableTower, texts: Sequence[str], progress: Progress, stage: str) -> torch.Tensor:
