@@ -9,7 +9,7 @@ from typing import Any, Generic
 from multimon_core.config.options import OutputPath, option
 from multimon_core.config.paths import check_new_folder
 from multimon_core.export.formats import check_table_target
-from multimon_core.export.manifest import Exported
+from multimon_core.export.manifest import Exported, files_read
 from multimon_core.jobs.arguments import Arguments
 from multimon_core.jobs.kinds import Args, JobKind
 from multimon_core.store.cases import AnyCase, CaseTable
@@ -45,7 +45,7 @@ class Exporter(Generic[Args]):
         if FOLDER in self.formats and (not path.suffix or path.is_dir()):
             check_new_folder(path)
         else:
-            check_table_target(path, [*inputs, session.store.path], self.formats)
+            check_table_target(path, [*inputs, *files_read(session), session.store.path], self.formats)
 
     def run(self, session: Session, args: Any) -> Exported:
         args = replace(args, path=os.path.expanduser(args.path))

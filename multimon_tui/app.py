@@ -10,7 +10,7 @@ from typing import Any
 
 from textual.app import SystemCommand
 from textual.binding import Binding
-from textual.events import AppBlur, Event, Key
+from textual.events import AppBlur, Event, Key, Paste
 from textual.screen import Screen
 from textual.theme import Theme
 
@@ -19,6 +19,7 @@ from multimon_core.store import sessions
 from multimon_core.store.connection import Store
 from multimon_core.store.findings import tallies
 from multimon_core.store.sessions import Session
+from multimon_core.text.strings import inert
 from multimon_core.tools import TOOLS
 from multimon_core.triage.views import View
 from multimon_tui.terminal.replies import filter_replies
@@ -87,6 +88,10 @@ class MultimonApp(Host):
         if isinstance(event, AppBlur):
             # Textual would drop the focus while another window has it, and a redraw would then wipe half-typed text.
             return
+        if isinstance(event, Paste) and not event.is_forwarded and isinstance(self.focused, TextInput):
+            # Left to Textual, only the first line is kept, and an Enter that follows gets there before it.
+            self.focused.put(inert(" ".join(line.strip() for line in event.text.splitlines() if line.strip())))
+            return
         if isinstance(event, Key) and not event.is_forwarded:
             if self.tab and self.screen is self.tab:
                 await self.tab.cases.settled()
@@ -110,7 +115,7 @@ class MultimonApp(Host):
     async def show_tab(self, session: Session, tool: str, finding_id: int | None = None) -> None:
         if (left := self.tab) and left.session.revision is not None:
             self._places[left.session.id, left.TOOL.name] = left.place
-        if session.get(_LAST_TAB) != tool:
+        if session.get(_LAST_TAB) != tool and self.store.can_write():
             session.set(_LAST_TAB, tool)
         self.tab = _SCREENS[tool].screen(session)
         place = Place(View(self.tab.TOOL, finding_id=finding_id), None)

@@ -9,6 +9,7 @@ from typing import Any, NotRequired, TypedDict
 
 from multimon_core import __version__
 from multimon_core.config.paths import file_sha256, replacing
+from multimon_core.errors import InputError
 from multimon_core.export.formats import write_table
 from multimon_core.store.sessions import Session
 
@@ -40,6 +41,13 @@ def provenance(session: Session) -> dict[str, Any]:
     }
 
 
+def files_read(session: Session) -> list[str]:
+    """Whatever the session's steps were given by path, apart from where they wrote."""
+    given = [value for step in session.recorded("step") for name, value in step["arguments"].items() if name != "out"]
+    items = (item for value in given for item in (value if isinstance(value, list) else [value]))
+    return [item for item in items if isinstance(item, str) and item.startswith("/")]
+
+
 def write_manifest(path: Path, manifest: dict[str, Any]) -> None:
     path.write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
 
@@ -49,6 +57,11 @@ def beside_manifest(path: Path, manifest: dict[str, Any]) -> Iterator[Path]:
     """A scratch file to fill. On success it becomes `path`, and the manifest, as it is by then, lies beside it."""
     with replacing(path) as scratch, replacing(manifest_path(path)) as manifest_scratch:
         yield scratch
+        if manifest.get("written") == 0 and path.exists() and path.stat().st_size:
+            raise InputError(
+                f"There is nothing to export, so {path} was left as it is.\n"
+                "Check --session, label some cases, or add --all."
+            )
         write_manifest(manifest_scratch, manifest | {"file": path.name, "sha256": file_sha256(scratch)})
 
 

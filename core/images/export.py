@@ -1,6 +1,7 @@
 """Exporting topics with their images: a Hugging Face image folder, a contact sheet, or AdaVision's tree."""
 
 import csv
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from urllib.parse import quote
 
 from multimon_core.config.options import OutputPath, option
 from multimon_core.config.paths import filling
+from multimon_core.errors import InputError
 from multimon_core.export.formats import write_json_lines
 from multimon_core.export.manifest import Exported, beside_manifest, exported, provenance, write_manifest
 from multimon_core.images.queries import ImageTest, topic_tests
@@ -44,19 +46,27 @@ def export_images(session: Session, args: ImageExportArgs) -> Exported:
         "topics": [topic.as_json() for topic in topics],
         "caveat": "Rounds seek out failures, so only the rate in a random sample says how often the model fails.",
         "selection": "all" if args.everything else "labelled",
+        "written": len(tests),
     }
+    # A tree only names its images.
+    missing = 0 if ending == ".csv" else sum(not os.path.isfile(test.image.picture.path) for test in tests)
+    if tests and missing == len(tests):
+        raise InputError(
+            f"None of the {missing:,} images is there, as {tests[0].image.picture.name}.\n"
+            "If they have moved, run `multimon images index` on their new place."
+        )
     if not ending:
         with filling(path) as scratch:
             missing = _write_folder(scratch / "train", tests)
-            write_manifest(scratch / "manifest.json", manifest)
+            write_manifest(scratch / "manifest.json", manifest | {"written": len(tests) - missing})
         return {"written": len(tests) - missing, "missing": missing, "files": [str(path)]}
     with beside_manifest(path, manifest) as scratch:
         if ending == ".csv":
             _write_tree(scratch, topics, tests)
         else:
             _write_sheet(scratch, topics, tests, manifest)
-    written = len(tests) if ending == ".csv" else min(len(tests), MOST_ON_A_SHEET)
-    return {**exported(path, written), "missing": 0}
+    written = len(tests) if ending == ".csv" else min(len(tests) - missing, MOST_ON_A_SHEET)
+    return {**exported(path, written), "missing": missing}
 
 
 def _write_folder(folder: Path, tests: Sequence[ImageTest]) -> int:

@@ -32,6 +32,16 @@ def set_pool(session: Session, facts: PoolFacts, rows: Iterable[PoolRow]) -> Non
     with session.change():
         session.store.execute("DELETE FROM pool WHERE session_id = ?", [session.id])
         session.store.execute_many("INSERT INTO pool VALUES (?, ?, ?, ?, ?)", values)
+        # An image that has been tested is found again by its content, wherever its file has moved.
+        session.store.execute(
+            """UPDATE image_tests SET image_id = moved.id
+               FROM cases c, images old,
+                    (SELECT min(i.id) AS id, content FROM pool JOIN images i ON i.id = image_id
+                     WHERE session_id = ?1 GROUP BY content) AS moved
+               WHERE c.id = case_id AND c.session_id = ?1 AND old.id = image_id AND moved.content = old.content
+                 AND image_id NOT IN (SELECT image_id FROM pool WHERE session_id = ?1)""",
+            [session.id],
+        )
         session.set(POOL, facts)
         session.record("pool", **facts)
 

@@ -2,7 +2,9 @@
 
 import os
 import re
+import signal
 import sqlite3
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -15,6 +17,7 @@ from multimon_core.errors import InputError, StorageError, explain, first_line, 
 from multimon_core.store.migrations import MIGRATIONS, migrate
 
 Parameters = Sequence[Any] | Mapping[str, Any]
+_WAIT_SECONDS, _SHORT_WAIT_MS = 60, 200
 _MOUNTS = Path("/proc/mounts")
 _NETWORK_FILE_SYSTEMS = re.compile(r"nfs|cifs|smb|lustre|gpfs|beegfs|ceph|afs|9p|wekafs|fuse\.")
 
@@ -39,7 +42,7 @@ class Store:
                 self.path.touch(mode=0o600)
             elif not self.path.stat().st_size:
                 self.path.chmod(0o600)
-            self._connection = sqlite3.connect(self.path, timeout=60, isolation_level=None)
+            self._connection = sqlite3.connect(self.path, timeout=_WAIT_SECONDS, isolation_level=None)
             self._connection.row_factory = sqlite3.Row
             self._connection.execute("PRAGMA foreign_keys = ON")
             self._connection.create_function("casefold", 1, lambda text: text and text.casefold(), deterministic=True)
@@ -91,6 +94,11 @@ class Store:
         return self.value("PRAGMA data_version")
 
     @property
+    def rows_changed(self) -> int:
+        """By this connection, since it was opened."""
+        return self._connection.total_changes
+
+    @property
     def schema_version(self) -> int:
         return self.value("PRAGMA schema_version")
 
@@ -116,11 +124,24 @@ class Store:
             yield
             return
         self.execute("BEGIN IMMEDIATE")
+        with _suspension_put_off():
+            try:
+                yield
+                self.execute("COMMIT")
+            finally:
+                self._connection.rollback()
+
+    def can_write(self) -> bool:
+        """Whether no other process is in the middle of a long write."""
+        self.execute(f"PRAGMA busy_timeout = {_SHORT_WAIT_MS}")
         try:
-            yield
-            self.execute("COMMIT")
+            with self.write():
+                return True
+        except sqlite3.OperationalError as error:
+            # Any other fault is for the write itself to report.
+            return sqlite_code(error) != sqlite3.SQLITE_BUSY
         finally:
-            self._connection.rollback()
+            self.execute(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}")
 
     def _applied(self) -> set[str]:
         tables = {row[0] for row in self.rows("SELECT name FROM sqlite_master WHERE type = 'table'")}
@@ -136,7 +157,10 @@ class Store:
         return applied
 
     def _migrate(self) -> None:
-        with FileLock(self.lock_path("migrate")), closing(sqlite3.connect(self.path, timeout=60)) as connection:
+        with (
+            FileLock(self.lock_path("migrate")),
+            closing(sqlite3.connect(self.path, timeout=_WAIT_SECONDS)) as connection,
+        ):
             # Another process may have done it while this one waited for the lock.
             if 0 < (version := len(self._applied())) < len(MIGRATIONS):
                 self._back_up(self.path.with_name(f"{self.path.name}.format-{version}.backup"))
@@ -146,6 +170,22 @@ class Store:
         with replacing(target) as scratch:
             scratch.touch(mode=0o600)
             self.execute("VACUUM INTO ?", [str(scratch)])
+
+
+@contextmanager
+def _suspension_put_off() -> Iterator[None]:
+    """A process that Ctrl+Z stopped in a transaction would hold up every other writer until it was woken."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    asked: list[int] = []
+    usual = signal.signal(signal.SIGTSTP, lambda number, _: asked.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTSTP, usual or signal.SIG_DFL)
+        if asked:
+            signal.raise_signal(signal.SIGTSTP)
 
 
 def marks(values: Any) -> str:

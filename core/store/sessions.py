@@ -1,14 +1,16 @@
 """A session: one analyst's work on one encoder."""
 
+import difflib
 import json
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypedDict, TypeVar, cast
 
 from multimon_core.errors import InputError
+from multimon_core.store import shells
 from multimon_core.store.connection import Store
 from multimon_core.text.strings import inert
 
@@ -98,30 +100,44 @@ def find_session(store: Store, name: str) -> Session | None:
 
 
 def named_session(store: Store, name: str) -> Session:
-    session = find_session(store, name)
-    if session is None:
-        raise InputError(f"There is no session {name}. `multimon sessions` lists them.")
-    return session
+    if session := find_session(store, name):
+        return session
+    names = {row[0].casefold(): row[0] for row in store.rows("SELECT name FROM sessions")}
+    nearest = difflib.get_close_matches(name.casefold(), names, 1)
+    advice = f"Did you mean {names[nearest[0]]}?" if nearest else "`multimon sessions` lists them."
+    raise InputError(f"There is no session {name}. {advice}")
 
 
 def last_session(store: Store) -> Session | None:
-    session_id = store.value("SELECT id FROM sessions ORDER BY used_at DESC LIMIT 1")
-    return Session(store, session_id) if session_id else None
+    """The one that this shell used last or, in a new shell, the one that anybody did."""
+    known = [row[0] for row in store.rows("SELECT id FROM sessions ORDER BY used_at DESC")]
+    own = [session_id for session_id in shells.remembered(store) if session_id in known]
+    return Session(store, (own or known)[0]) if known else None
 
 
 def open_session(store: Store, name: str | None = None) -> Session:
     """The named session, or else the last one used, created if need be. It becomes the last one used."""
-    session = None
-    try:
+    session = last_session(store) if name is None else find_session(store, name)
+    if session is None:
         with store.write():
-            session = last_session(store) if name is None else find_session(store, name)
-            opened = session or _create(store, DEFAULT_NAME if name is None else name)
-            store.execute("UPDATE sessions SET used_at = ? WHERE id = ?", [time.time(), opened.id])
-    except sqlite3.OperationalError:
-        # On a full disk the work can still be read, and exported to another.
-        if session is None:
-            raise
-    return session or opened
+            name = DEFAULT_NAME if name is None else name
+            session = find_session(store, name) or _create(store, name)
+    shells.remember(store, session.id)
+    # Reading never waits for a writer. On a full disk, too, the work can still be read and exported to another.
+    with suppress(sqlite3.OperationalError):
+        if store.can_write():
+            store.execute("UPDATE sessions SET used_at = ? WHERE id = ?", [time.time(), session.id])
+    return session
+
+
+def discard_if_unused(session: Session) -> None:
+    """For a session that a command has just created. One with a job that can be resumed has been used."""
+    with session.store.write():
+        session.store.execute(
+            """DELETE FROM sessions WHERE id = ?1 AND revision = 0
+               AND NOT EXISTS (SELECT 1 FROM jobs WHERE session_id = ?1 AND state != 'failed')""",
+            [session.id],
+        )
 
 
 def unused_name(store: Store, wanted: str) -> str:

@@ -30,7 +30,7 @@ def _then_list(change: Callable[..., None]) -> Callable[..., None]:
     def command(db: str | None, session: str | None, as_json: bool, **values: Any) -> None:
         with Store(db) as store:
             if session is not None:
-                open_session(store, session)
+                open_session(store, named_session(store, session).name)
             change(store, **flags.split_settings(values)[1])
             print_result({"sessions": list_sessions(store)}, as_json, _show)
 

@@ -3,15 +3,20 @@
 import copy
 import functools
 import sys
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, redirect_stdout
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from typing import Any
 
 import click
 
 from multimon_core.api import Multimon, Result
+from multimon_core.errors import InputError
 from multimon_core.jobs.kinds import JobKind
 from multimon_core.jobs.kinds import Result as JobResult
+from multimon_core.progress import Progress
+from multimon_core.settings import resolve
+from multimon_core.store.connection import Store
+from multimon_core.store.sessions import DEFAULT_NAME, discard_if_unused, find_session, last_session, named_session
 from multimon_core.tool import Tool
 from multimon_tui.headless import flags
 from multimon_tui.headless.flags import Decorator
@@ -28,11 +33,13 @@ def quiet_stdout() -> AbstractContextManager[object]:
     return redirect_stdout(sys.stderr)
 
 
-def headless(show: Show = show_fields, settings: Iterable[str] = (), gate: bool = False) -> Decorator:
+def headless(
+    show: Show = show_fields, settings: Iterable[str] = (), gate: bool = False, creates: bool = False
+) -> Decorator:
     """Give a command the common flags, those of these settings, and its session.
 
     It gets only the flags that were given. It returns a result, which is printed as JSON or by `show`.
-    A `gate` ends with status 1 if its result has not `passed`.
+    A `gate` ends with status 1 if its result has not `passed`. Unless it `creates`, its session has to exist.
     """
 
     def decorate(function: Callable[..., Result]) -> Callable[..., Any]:
@@ -40,7 +47,11 @@ def headless(show: Show = show_fields, settings: Iterable[str] = (), gate: bool 
         @functools.wraps(function)
         def command(db: str | None, session: str | None, as_json: bool, **values: Any) -> int:
             chosen, arguments = flags.split_settings(values)
-            with TerminalProgress() as progress, quiet_stdout(), Multimon(session, db, progress, **chosen) as multimon:
+            with (
+                TerminalProgress() as progress,
+                quiet_stdout(),
+                _opened(db, session, creates, progress, chosen) as multimon,
+            ):
                 result = function(multimon, **arguments)
             print_result(result, as_json, show)
             return 1 if gate and result.get("passed") is False else 0
@@ -50,6 +61,31 @@ def headless(show: Show = show_fields, settings: Iterable[str] = (), gate: bool 
     return decorate
 
 
+@contextmanager
+def _opened(
+    db: str | None, name: str | None, creates: bool, progress: Progress, settings: dict[str, Any]
+) -> Iterator[Multimon]:
+    """A change names its session. A mistyped name leaves no session behind."""
+    resolve(settings)
+    with Store(db) as store:
+        existing = last_session(store) if name is None else find_session(store, name)
+        if name not in (None, DEFAULT_NAME) and not creates:
+            named_session(store, str(name))
+    with Multimon(name, db, progress, **settings) as multimon:
+        session, revision = multimon.session, multimon.session.revision
+        changed = multimon.store.rows_changed
+        try:
+            yield multimon
+        except InputError:
+            if existing is None:
+                discard_if_unused(session)
+            raise
+        if existing is None and not creates:
+            discard_if_unused(session)
+        elif session.revision not in (revision, None) and multimon.store.rows_changed > changed:
+            progress.note(f"In the session {session.name}.")
+
+
 def job_command(
     kind: JobKind[Any, JobResult], show: Callable[[JobResult], None] = show_fields, name: str = "", detach: bool = True
 ) -> click.Command:
@@ -57,7 +93,7 @@ def job_command(
     JOB_VIEWS[kind.name] = show
 
     @flags.together(flags.argument_flags(kind.arguments), *([flags.detach] if detach else []))
-    @headless(unless_detached(show) if detach else show, kind.settings)
+    @headless(unless_detached(show) if detach else show, kind.settings, creates=True)
     def command(multimon: Multimon, **arguments: Any) -> Result:
         return multimon.job(kind.name, **arguments)
 

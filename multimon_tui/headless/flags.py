@@ -93,7 +93,9 @@ def _help(option: Option) -> str:
 
 common = together(
     click.option("--db", type=FILE, help="The database file (or MULTIMON_DB)."),
-    click.option("--session", help="A session's name. A new name creates one; the default is the last one used."),
+    click.option(
+        "--session", help="A session's name. A job creates one of a new name. The default is this shell's last."
+    ),
     setting_flags(("device", "ray", "seed")),
     click.option("--json", "as_json", is_flag=True, help="Print exactly one JSON object."),
 )

@@ -74,6 +74,15 @@ class Host(PictureApp):
         finally:
             self.pop_screen()
 
+    async def wait_to_write(self, session: Session) -> None:
+        """For as long as it takes, since giving up would lose what the analyst has just done."""
+
+        def wait(own: Session) -> None:
+            while self.is_running and not own.store.can_write():
+                pass
+
+        await self.in_thread("Another command is writing. This is saved as soon as it has finished", session, wait)
+
     @contextmanager
     def reporting(self) -> Iterator[None]:
         """Show a failure that the user can act on, and carry on."""

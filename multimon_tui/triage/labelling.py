@@ -30,6 +30,8 @@ def selection(screen: TriageScreen[Any]) -> Sequence[int]:
 
 
 async def write(screen: TriageScreen[Any], activity: str, size: int, change: Callable[[Session], Any]) -> Any:
+    if not screen.session.store.can_write():
+        await screen.app.wait_to_write(screen.session)
     if size > LARGE_CHANGE:
         return await screen.app.in_thread(activity, screen.session, change)
     return change(screen.session)
@@ -70,8 +72,14 @@ def select_range(screen: TriageScreen[Any]) -> None:
 
 
 async def select_all(screen: TriageScreen[Any]) -> None:
-    await screen.cases.settled(whole=True)
-    screen.cases.select(everything=not screen.cases.all_selected)
+    cases = screen.cases
+    if cases.all_selected:
+        cases.select()
+        return
+    # Rows above the cursor stay in the list when they no longer meet the filter, and must not be selected.
+    cases.show(cases.view, at=cases.current.id if cases.current else None)
+    await cases.settled(whole=True)
+    cases.select(everything=True)
 
 
 def note(screen: TriageScreen[Any]) -> Outcome:

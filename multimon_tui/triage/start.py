@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 
-from multimon_core.store.sessions import list_sessions, open_session, unused_name
+from multimon_core.store.sessions import last_session, list_sessions, open_session, unused_name
 from multimon_tui.triage.dialogs import Entry, Outcome, Picker, menu
 from multimon_tui.triage.host import Host
 from multimon_tui.triage.sessions import session_picker
@@ -17,8 +17,8 @@ def _in_new_session(tool: str, app: Host) -> Outcome:
 def start_menu(app: Host, tabs: Iterable[Tab]) -> Picker:
     sessions = list_sessions(app.store)
     entries: list[Entry] = []
-    if sessions:
-        last = sessions[0]
+    if own := last_session(app.store):
+        last = next(summary for summary in sessions if summary["id"] == own.id)
         figures = f"{last['cases']:,} cases, {last['kept']:,} kept"
         entries.append(Entry(f"Continue {last['name']}", lambda: app.open_session(last["name"]), figures))
     for tab in tabs:

@@ -28,8 +28,8 @@ class TextInput(Input):
         # A blinking cursor would keep an idle link busy.
         self.cursor_blink = False
 
-    def put(self, character: str) -> None:
-        self.replace(character, *self.selection)
+    def put(self, text: str) -> None:
+        self.replace(text, *self.selection)
 
     async def action_submit(self) -> None:
         if outcome := self._entered():

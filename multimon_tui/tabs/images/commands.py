@@ -25,7 +25,7 @@ def list_topics(multimon: Multimon) -> Result:
 @topic_actions.command()
 @click.argument("path")
 @argument_flags(jobs.WithExpected)
-@headless(views.show_topics)
+@headless(views.show_topics, creates=True)
 def add(multimon: Multimon, path: str, expected: str | None = None) -> Result:
     """Add a topic, or set the class of one that exists."""
     topics.ensure_topic(multimon.session, path, expected)

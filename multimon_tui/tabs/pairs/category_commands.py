@@ -18,7 +18,7 @@ _category = click.argument("category")
 
 
 def _then_list(change: Callable[..., None]) -> Callable[..., Any]:
-    @headless(show_categories)
+    @headless(show_categories, creates=change.__name__ == "add")
     @functools.wraps(change)
     def command(multimon: Multimon, **arguments: Any) -> Result:
         change(multimon.session, **arguments)

@@ -50,7 +50,7 @@ def pairs(
 
 @click.command(help=jobs.CHECK.help)
 @flags.argument_flags(jobs.CheckArgs)
-@headless(photo_views.show_check, jobs.CHECK.settings, gate=True)
+@headless(photo_views.show_check, jobs.CHECK.settings, gate=True, creates=True)
 def check(multimon: Multimon, table: str, **arguments: Any) -> Result:
     return multimon.check(table, **arguments)
 
