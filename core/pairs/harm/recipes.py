@@ -36,11 +36,11 @@ def recipes_of(work: Work, category: Category) -> list[Recipe]:
     fill_key_edits(work, pairs, work.progress)
     kept = [pair for pair in pairs if pair.label == Label.KEEP]
     recipes = recipes_for(Examples(category, kept, [pair for pair in pairs if not pair.label], []))
-    return list(dict.fromkeys([*recipes, *(other for recipe in recipes for other in _inflected(recipe))]))
+    return list(dict.fromkeys(one for recipe in recipes for one in _inflected(recipe) or [recipe]))
 
 
 def _inflected(recipe: Recipe) -> list[Edit]:
-    """walking/running brings walks/runs along, and man/woman brings men/women."""
+    """Each form, with both words inflected alike: walks/running gives walking/running, walks/runs and walk/run."""
     if not isinstance(recipe, Edit):
         return []
     for one, other in shared_sets(recipe.before, recipe.after):

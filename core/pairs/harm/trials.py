@@ -80,7 +80,8 @@ class Editor:
         waiting: list[tuple[Photo, str, Thing]] = []
         trials: list[Trial] = []
         for photo, caption in islice(self._captions, _CAPTIONS_FOR_A_CONTROL * count):
-            thing = next(iter(main_things(caption)), None)
+            # "People" has no singular to put in the place of "a dog".
+            thing = next((thing for thing in main_things(caption)[:1] if thing.noun != "people"), None)
             if len(trials) + 2 > count or thing is None or not class_of(thing.noun) or not is_concrete(thing.noun):
                 continue
             own = photo, caption, thing
