@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from multimon_core.config.model_names import ModelName, Provider, ServerRole, parse_model_name
+from multimon_core.config.model_names import PIPELINE_INDEX, ModelName, Provider, ServerRole, parse_model_name
 from multimon_core.config.paths import cache_folder, is_open_to_others
 from multimon_core.errors import explain, first_line
 from multimon_core.models.model_cache import ModelCache, Models
@@ -129,23 +129,38 @@ def _device(settings: Settings) -> tuple[str, ...]:
 def _model(role: str, name: ModelName) -> tuple[str, ...]:
     from safetensors import SafetensorError, safe_open
 
-    from multimon_core.models.downloads import hub_refusal, is_path, source_of, weights_on_disk
+    from multimon_core.models.downloads import file_on_disk, hub_refusal, is_path, source_of, weights_on_disk
+    from multimon_core.models.layouts import chosen_part, pipeline_parts, with_its_library
 
+    name, part = with_its_library(name, ask_hub=False), ""
     source = source_of(name)
-    if weights := weights_on_disk(source):
+    if name.provider is Provider.DIFFUSERS:
+        is_here = Path(source).exists() or file_on_disk(source, PIPELINE_INDEX)
+        part = chosen_part(name, pipeline_parts(source)[1]) if is_here else name.part
+    if weights := weights_on_disk(source, part):
         try:
             for file in (file for file in weights if file.suffix == ".safetensors"):
                 safe_open(file, "np")
         except SafetensorError as error:
             remedy = "Copy it again." if Path(source).exists() else f"Run: hf download {source} --force-download"
             return Status.FAILED, f"the weights of {name} are damaged: {first_line(error)}", remedy
+        if name.provider is Provider.OPEN_CLIP and (assumption := _open_clip_assumption(name)):
+            detail, _, remedy = assumption.removeprefix("WARNING: ").partition("). ")
+            return Status.WARNING, f"{detail})", remedy
         return Status.OK, f"{name} is on disk"
     if is_path(source) or Path(source).exists():
-        return Status.FAILED, f"{source} holds no weights", f"Check the path in --{role}."
+        return Status.FAILED, f"{Path(source, part)} holds no weights", f"Check the path in --{role}."
     if refusal := hub_refusal(source):
         remedy = f"Check --{role} and the network, or copy the Hugging Face cache from a machine that has it."
         return Status.FAILED, f"{name} is not on disk, and {refusal}", remedy
     return Status.WARNING, f"{name} is not on disk yet", "Its first use downloads it. Do that before you go offline."
+
+
+def _open_clip_assumption(name: ModelName) -> str:
+    """Finding the source also checks its configuration. What is on the hub is left alone, so nothing is fetched."""
+    from multimon_core.models.encoders.open_clip_sources import find_source
+
+    return find_source(name).assumption if Path(name.model).exists() else ""
 
 
 def _server(settings: Settings, role: ServerRole, wanted: str) -> tuple[str, ...]:

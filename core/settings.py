@@ -42,7 +42,9 @@ def _server(model: str, role: str) -> Any:
 
 class Settings(Declared):
     encoder: ModelId = option(
-        "A Hugging Face id or folder, or open_clip:ARCH/TAG_OR_CHECKPOINT.", default="google/siglip-base-patch16-224"
+        "A Hugging Face id or folder, a diffusers pipeline (add /text_encoder_2 to choose), hf-hub:ID, or "
+        "open_clip:ARCH/TAG_OR_CHECKPOINT.",
+        default="google/siglip-base-patch16-224",
     )
     verifier: ModelId = option("An NLI cross-encoder.", default="cross-encoder/nli-deberta-v3-xsmall")
     reference: ModelId = option(
@@ -96,7 +98,7 @@ class Settings(Declared):
         "FID's weights: auto (if they are here), download, none, or their file.", default="auto", label="FID weights"
     )
     clip: ModelId = option(
-        "CLIP ViT-B/32 for CLIPScore: an id or folder, or none.", default="open_clip:ViT-B-32-quickgelu/openai"
+        "OpenAI's CLIP ViT-B/32 for CLIPScore: an id or folder, or none.", default="open_clip:ViT-B-32-quickgelu/openai"
     )
     prompts: InputPath = option("A folder of prompt templates that override the bundled ones.", default="")
     rule: Rule = option("Who confirms a scraped pair: the verifier, or the published rule.", default=Rule.VERIFIED)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from multimon_core.config.model_names import Provider, parse_model_name
+from multimon_core.config.model_names import HF_HUB, LOCAL_DIR, Provider, parse_model_name, pipeline_and_part
 
 # A header, and rows.
 Table = tuple[list[str], list[list[str]]]
@@ -59,6 +59,10 @@ def moment(timestamp: float) -> str:
 def short_name(model: str) -> str:
     """A model's name without its owner or folder."""
     name = parse_model_name(model)
-    if name.provider is Provider.OPEN_CLIP and name.model and "/" not in name.model:
+    if name.architecture in (HF_HUB, LOCAL_DIR):
+        model = name.model
+    elif name.provider is Provider.OPEN_CLIP and name.model and "/" not in name.model:
         return f"{name.architecture}/{name.model}"
-    return model.rstrip("/").rpartition("/")[2]
+    whole, part = pipeline_and_part(model)
+    last = whole.rstrip("/").rpartition("/")[2]
+    return f"{last}/{part}" if part else last

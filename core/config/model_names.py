@@ -1,6 +1,7 @@
 """The ways to name a model, such as `openai:gpt-4o` or `open_clip:ViT-B-32/laion2b_s34b_b79k`."""
 
 import os
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -11,7 +12,8 @@ class Provider(StrEnum):
     HUGGING_FACE = "hugging_face"  # ID or FOLDER, with no prefix
     LOCAL = "local"  # local:ID, or local alone for the language model that suits the device
     OPENAI = "openai"  # openai:MODEL, on any server with OpenAI's protocol
-    OPEN_CLIP = "open_clip"  # open_clip:ARCHITECTURE/TAG_OR_CHECKPOINT, hf-hub:ID or local-dir:FOLDER
+    OPEN_CLIP = "open_clip"  # open_clip:ARCHITECTURE[@PREPROCESSING]/TAG_OR_CHECKPOINT, hf-hub:ID or local-dir:FOLDER
+    DIFFUSERS = "diffusers"  # ID or FOLDER, perhaps with /text_encoder_2; its files tell it from HUGGING_FACE
     PYTHON = "python"  # python:FILE.py:FUNCTION or python:MODULE:FUNCTION
     NONE = "none"  # none, or nothing at all
 
@@ -19,6 +21,9 @@ class Provider(StrEnum):
 # What open_clip takes in place of an architecture, where a configuration comes with the weights.
 HF_HUB, LOCAL_DIR = "hf-hub", "local-dir"
 OPEN_CLIP_CONFIG = "open_clip_config.json"
+# The file that lists a diffusers pipeline's parts, and the names of those that encode text.
+PIPELINE_INDEX = "model_index.json"
+TEXT_ENCODER_PART = re.compile(r"text_encoder(_\d+)?")
 
 
 class ServerRole(StrEnum):
@@ -38,6 +43,9 @@ class ModelName:
     model: str = ""
     # Only for open_clip.
     architecture: str = ""
+    preprocessing: str = ""
+    # Only for diffusers: the folder of the chosen text encoder.
+    part: str = ""
     # Only for Python.
     function: str = ""
 
@@ -79,11 +87,20 @@ def parse_model_name(text: str) -> ModelName:
             return ModelName(text, Provider(prefix), model)
         case [Provider.OPEN_CLIP, rest]:
             architecture, _, weights = rest.partition("/")
-            return ModelName(text, Provider.OPEN_CLIP, weights, architecture=architecture)
+            architecture, _, preprocessing = architecture.partition("@")
+            return ModelName(text, Provider.OPEN_CLIP, weights, architecture, preprocessing)
         case [Provider.PYTHON, rest]:
             source, _, function = rest.rpartition(":")
             return ModelName(text, Provider.PYTHON, source, function=function)
     return ModelName(text, Provider.HUGGING_FACE, text)
+
+
+def pipeline_and_part(source: str) -> tuple[str, str]:
+    """An id or folder, apart from an ending such as /text_encoder_2. The second is empty if it has none."""
+    pipeline, _, part = source.rstrip("/").rpartition("/")
+    if TEXT_ENCODER_PART.fullmatch(part) and ("/" in pipeline or os.path.isdir(source)):
+        return pipeline or ".", part
+    return source, ""
 
 
 def anchored(name: str) -> str:

@@ -25,7 +25,7 @@ class Work:
     @cached_property
     def models(self) -> Models:
         """Opens the models that the settings name."""
-        return Models(self.settings, self.model_cache, self.record_model)
+        return Models(self.settings, self.model_cache, self.record_model, self.progress.note)
 
     @cached_property
     def replies(self) -> ReplyCache:
@@ -41,8 +41,9 @@ class Work:
         return load_template(name, self.settings.prompts)
 
     def record_model(self, role: str, model: Model) -> None:
-        """List the model in the session's manifest."""
-        self.session.record("model", role=role, name=model.name, revision=model.revision)
+        """List the model in the session's manifest, with whatever more it has to say of itself."""
+        more = getattr(model, "manifest", {})
+        self.session.record("model", role=role, name=model.name, revision=model.revision, **more)
 
     def remember(self, *names: str) -> bool:
         """Keep these settings in the session. Returns whether any changed."""

@@ -1,20 +1,25 @@
-"""Where a model's files are, without loading or fetching them."""
+"""Where a model's files are, without loading them."""
 
-import json
 import time
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from huggingface_hub import constants, get_hf_file_metadata, get_session, hf_hub_url, try_to_load_from_cache
-from huggingface_hub.errors import HfHubHTTPError, RemoteEntryNotFoundError
+from huggingface_hub import (
+    constants,
+    get_hf_file_metadata,
+    get_session,
+    hf_hub_download,
+    hf_hub_url,
+    try_to_load_from_cache,
+)
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, RemoteEntryNotFoundError
 from huggingface_hub.file_download import repo_folder_name
 
-from multimon_core.config.model_names import HF_HUB, LOCAL_DIR, OPEN_CLIP_CONFIG, ModelName, Provider
+from multimon_core.config.model_names import HF_HUB, LOCAL_DIR, ModelName, Provider
 from multimon_core.errors import first_line
 
 _WEIGHTS = (".safetensors", ".bin", ".pt", ".pth")
-_OPEN_CLIP_FILES = ("open_clip_model.safetensors", "open_clip_pytorch_model.bin")
+OPEN_CLIP_FILES = ("open_clip_model.safetensors", "open_clip_pytorch_model.bin")
 
 
 def source_of(name: ModelName) -> str:
@@ -27,14 +32,32 @@ def source_of(name: ModelName) -> str:
     return tag.get("hf_hub", "").rpartition("/")[0] or name.model
 
 
-def with_its_library(name: ModelName) -> ModelName:
-    """A folder is open_clip's if it has that library's configuration, and none that transformers could use."""
-    folder = Path(name.model)
-    if name.provider is not Provider.HUGGING_FACE or not (folder / OPEN_CLIP_CONFIG).is_file():
-        return name
-    if (folder / "config.json").is_file() and "model_type" in json.loads((folder / "config.json").read_bytes()):
-        return name
-    return replace(name, provider=Provider.OPEN_CLIP, architecture=LOCAL_DIR)
+def file_on_disk(source: str, file: str) -> Path | None:
+    """A file of a model's folder or, for a hub id, of its cached revision."""
+    if Path(source).exists() or is_path(source):
+        return Path(source, file) if Path(source, file).is_file() else None
+    cached = try_to_load_from_cache(source, file)
+    return Path(cached) if isinstance(cached, str) else None
+
+
+def fetched_file(source: str, file: str, revision: str | None = None) -> Path | None:
+    """As `file_on_disk`, but downloaded if need be. None if the model has no such file."""
+    if (found := file_on_disk(source, file)) or Path(source).exists() or is_path(source):
+        return found
+    try:
+        return Path(hf_hub_download(source, file, revision=revision))
+    except RemoteEntryNotFoundError:
+        return None
+    except LocalEntryNotFoundError as error:
+        # A mirror's 404 lacks the header by which the library knows a missing file.
+        if isinstance(error.__cause__, HfHubHTTPError) and error.__cause__.response.status_code == 404:
+            return None
+        raise
+
+
+def has_tokenizer(folder: Path) -> bool:
+    """Without one of these files transformers makes up an empty vocabulary."""
+    return any(any(folder.glob(pattern)) for pattern in ("tokenizer.json", "vocab.*", "*.model"))
 
 
 def cached_tag(entry: str) -> str | None:
@@ -42,7 +65,7 @@ def cached_tag(entry: str) -> str | None:
     source, _, file = entry.rpartition("/")
     if not source:
         return None
-    names = (Path(file).stem + ".safetensors", file) if file else _OPEN_CLIP_FILES
+    names = (Path(file).stem + ".safetensors", file) if file else OPEN_CLIP_FILES
     return next((found for name in names if isinstance(found := try_to_load_from_cache(source, name), str)), None)
 
 
@@ -50,13 +73,14 @@ def is_path(source: str) -> bool:
     return Path(source).is_absolute() or source.startswith(".") or source.count("/") > 1
 
 
-def weights_on_disk(source: str) -> list[Path]:
+def weights_on_disk(source: str, part: str = "") -> list[Path]:
+    """With `part`, only those of that part of a pipeline."""
     path = Path(source)
     if path.is_file():
         return [path]
     if not path.exists() and not is_path(source):
         path = Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=source, repo_type="model"), "snapshots")
-    return [file for file in path.rglob("*") if file.suffix in _WEIGHTS and file.exists()]
+    return [file for file in path.rglob(f"{part}/*" if part else "*") if file.suffix in _WEIGHTS and file.exists()]
 
 
 def hub_answers() -> bool:
@@ -80,7 +104,7 @@ def hub_refusal(source: str) -> str:
     try:
         get_hf_file_metadata(hf_hub_url(source, "config.json"), timeout=10)
     except RemoteEntryNotFoundError:
-        # open_clip's models have no such file.
+        # Pipelines and open_clip's models have no such file.
         return ""
     except HfHubHTTPError as error:
         return f"the hub refuses it ({error.response.status_code})"

@@ -23,7 +23,8 @@ def embed(encoder: TextEncoder, texts: Sequence[str], progress: Progress = SILEN
 
 def embed_rows(encoder: TextEncoder, texts: Sequence[str], progress: Progress = SILENT, cache: bool = True) -> UnitRows:
     """One unit row per text, on disk. They are saved as they come, so interrupted work is not repeated."""
-    name = digest(encoder.name, encoder.revision, str(encoder.precision), PREPROCESSING_VERSION)
+    made_by = encoder.name, encoder.revision, str(encoder.precision), PREPROCESSING_VERSION
+    name = digest(*made_by, *encoder.manifest.values())
     rows = np.empty(len(texts), dtype=np.int64)
     with vector_file(name if cache else None, encoder.dimension) as stored:
         for start in range(0, len(texts), _CHUNK):

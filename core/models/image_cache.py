@@ -1,4 +1,4 @@
-"""Images' vectors, kept on disk by model and content."""
+"""Images' vectors, kept on disk by model, preprocessing and content."""
 
 from collections.abc import Callable, Sequence
 
@@ -20,7 +20,8 @@ def embed_images(
     encoder: ImageEncoder, contents: Sequence[str], pictures: Callable[[list[int]], list[Picture]], progress: Progress
 ) -> UnitRows:
     """One unit row for each content hash. `pictures` is asked for those at the positions that are not cached."""
-    name = digest("images", encoder.name, encoder.revision, encoder.device_pool.kind == "cpu", PREPROCESSING_VERSION)
+    made_by = encoder.name, encoder.revision, encoder.device_pool.kind == "cpu", PREPROCESSING_VERSION
+    name = digest("images", *made_by, *encoder.preprocessing)
     rows = np.empty(len(contents), dtype=np.int64)
     with vector_file(name, encoder.dimension) as stored:
         for start in range(0, len(contents), _CHUNK):

@@ -1,10 +1,12 @@
 """Loading weights, with clear errors and never at random."""
 
 import errno
+import logging
 import pickle
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,7 @@ from multimon_core.text.strings import digest
 # Their warnings are about what this module turns into errors, and their bars would fight with ours.
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
+logging.getLogger("open_clip").setLevel(logging.ERROR)
 # transformers changes torch's global defaults while it loads.
 _ONE_AT_A_TIME = threading.RLock()
 
@@ -70,15 +73,61 @@ def pinned(name: str, index: str = "config.json") -> dict[str, Any]:
     return options
 
 
+@dataclass(frozen=True)
+class Files:
+    """Where a model in the transformers format lies: at the top of an id or folder, or in a pipeline's folders."""
+
+    source: str
+    weights_folder: str = ""
+    tokenizer_folder: str = ""
+    # The file whose revision all others are held to.
+    index: str = "config.json"
+
+    @property
+    def revision(self) -> str:
+        if self.weights_folder and Path(self.source).exists():
+            # Training the denoiser changes no text's vector.
+            folders = (self.weights_folder, self.tokenizer_folder)
+            return "local-" + digest([revision_of(str(Path(self.source, folder).absolute())) for folder in folders])
+        return revision_of(self.source, self.index)
+
+    def config(self) -> Any:
+        return transformers.AutoConfig.from_pretrained(self.source, **self._options(self.weights_folder))
+
+    def tokenizer(self) -> Any:
+        # A tokenizer in a folder of its own has no configuration beside it.
+        beside = {"config": self.config()} if self.tokenizer_folder else {}
+        options = self._options(self.tokenizer_folder) | beside
+        tokenizer = transformers.AutoTokenizer.from_pretrained(self.source, **options)
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise FileNotFoundError("it has no tokenizer files")
+        return tokenizer
+
+    def weights(self, model_class: Any, device: torch.device, dtype: torch.dtype | None, **options: Any) -> Any:
+        options |= self._options(self.weights_folder) | {"dtype": dtype or "auto", "output_loading_info": True}
+        try:
+            model, report = model_class.from_pretrained(self.source, **options)
+        except OSError as error:
+            if not self.weights_folder:
+                raise
+            # Many pipelines are published or downloaded only as model.fp16.safetensors.
+            try:
+                model, report = model_class.from_pretrained(self.source, variant="fp16", **options)
+            except OSError:
+                raise error from None
+        refuse_missing(self.source, report["missing_keys"])
+        return model.to(device).eval().requires_grad_(False)
+
+    def _options(self, folder: str) -> dict[str, Any]:
+        return pinned(self.source, self.index) | ({"subfolder": folder} if folder else {})
+
+
 def load_config(name: str) -> Any:
-    return transformers.AutoConfig.from_pretrained(name, **pinned(name))
+    return Files(name).config()
 
 
 def load_tokenizer(name: str) -> Any:
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name, **pinned(name))
-    if len(tokenizer) <= len(tokenizer.all_special_ids):
-        raise FileNotFoundError("it has no tokenizer files")
-    return tokenizer
+    return Files(name).tokenizer()
 
 
 def load_processor(name: str) -> Any:
@@ -87,11 +136,13 @@ def load_processor(name: str) -> Any:
 
 def load_weights(model_class: Any, name: str, device: torch.device, dtype: torch.dtype | None, **options: Any) -> Any:
     """With no `dtype` the weights keep the checkpoint's, and on the CPU they stay in its file until they are read."""
-    model, report = model_class.from_pretrained(
-        name, dtype=dtype or "auto", output_loading_info=True, **pinned(name), **options
-    )
-    refuse_missing(name, report["missing_keys"])
-    return model.to(device).eval().requires_grad_(False)
+    return Files(name).weights(model_class, device, dtype, **options)
+
+
+def has_two_towers(config: Any) -> bool:
+    """Whether the model embeds both texts and images, as CLIP does. A captioner has both parts, but does not."""
+    model_class = transformers.MODEL_MAPPING.get(type(config), None)
+    return hasattr(model_class, "get_text_features") and hasattr(model_class, "get_image_features")
 
 
 def refuse_missing(name: str, missing: Any) -> None:

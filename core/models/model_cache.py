@@ -1,11 +1,11 @@
 """The models that a job's settings name, opened on first use and kept for the next job."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from multimon_core.config.model_names import ModelName, Provider, ServerRole, parse_model_name
+from multimon_core.config.model_names import OPEN_CLIP_CONFIG, ModelName, Provider, ServerRole, parse_model_name
 from multimon_core.errors import InputError
 from multimon_core.models.interfaces import LanguageModel, Model, ModelUnderTest, VisionLanguageModel
 from multimon_core.models.providers import Kind, find_opener, open_model
@@ -50,6 +50,9 @@ class Models:
     cache: ModelCache
     # Lists a model, under its role, in the session's manifest.
     record: Callable[[str, Model], None] = lambda role, model: None
+    # Tells the user what an encoder's name leaves open, such as which of its vectors is compared.
+    note: Callable[[str], None] = lambda message: None
+    _noted: set[str] = field(default_factory=set)
 
     def device(self) -> "torch.device":
         from multimon_core.compute.devices import choose_device
@@ -68,10 +71,10 @@ class Models:
         return self.cache.kept("device pool", device, lambda: DevicePool(choose_devices(device)))
 
     def text_encoder(self, slot: str, name: str) -> "TextEncoder":
-        return self._open(slot, Kind.TEXT_ENCODER, parse_model_name(name))
+        return self._open_encoder(slot, Kind.TEXT_ENCODER, name)
 
     def image_encoder(self, slot: str, name: str) -> "ImageEncoder":
-        return self._open(slot, Kind.IMAGE_ENCODER, parse_model_name(name))
+        return self._open_encoder(slot, Kind.IMAGE_ENCODER, name)
 
     def encoder(self) -> "TextEncoder":
         """The text encoder under test."""
@@ -135,11 +138,12 @@ class Models:
 
         name = parse_model_name(self.settings.model)
         kind = self.cache.kept("kind under test", _identity(name), lambda: kind_under_test(name))
+        if kind is Kind.IMAGE_ENCODER:
+            images, texts = self.image_encoder("model", name.text), self.text_encoder("class names", name.text)
+            return ZeroShotClassifier(images, texts, self.settings.classes)
         model = self._open("model", kind, name, ServerRole.MODEL)
         if kind is Kind.VLM:
             return Captioner(model, self.settings.question)
-        if kind is Kind.IMAGE_ENCODER:
-            return ZeroShotClassifier(model, self.text_encoder("class names", name.text), self.settings.classes)
         return model
 
     def generator(self) -> "Generator":
@@ -154,6 +158,13 @@ class Models:
         inception = self.cache.kept("inception", (weights, device), lambda: Inception(weights, device))
         inception.device_pool = self.device_pool()
         return inception
+
+    def _open_encoder(self, slot: str, kind: Kind, name: str) -> Any:
+        encoder = self._open(slot, kind, parse_model_name(name))
+        if encoder.remark and encoder.remark not in self._noted:
+            self._noted.add(encoder.remark)
+            self.note(encoder.remark)
+        return encoder
 
     def _open(self, slot: str, kind: Kind, name: ModelName, role: ServerRole = ServerRole.LLM) -> Any:
         """Two slots that name one model share it. `role` says whose address and key a served model gets."""
@@ -175,5 +186,7 @@ def _identity(name: ModelName) -> tuple[ModelName, str]:
     """A name is not enough: training may overwrite a checkpoint on disk while the worker holds the old one."""
     from multimon_core.models.loading import revision_of
 
-    on_disk = name.may_be_path and Path(name.model).exists()
-    return name, revision_of(name.model) if on_disk else ""
+    if not name.may_be_path or not Path(name.model).exists():
+        return name, ""
+    beside = Path(name.model).parent / OPEN_CLIP_CONFIG
+    return name, revision_of(name.model) + (revision_of(str(beside)) if beside.is_file() else "")

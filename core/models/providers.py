@@ -50,6 +50,10 @@ PROVIDERS = {
         Kind.TEXT_ENCODER: "encoders.open_clip_towers:OpenClipEncoder",
         Kind.IMAGE_ENCODER: "vision.encoder:OpenClipImageEncoder",
     },
+    Provider.DIFFUSERS: {
+        Kind.TEXT_ENCODER: "encoders.pipelines:open_pipeline_encoder",
+        Kind.IMAGE_ENCODER: "vision.encoder:refuse_pipeline",
+    },
     Provider.PYTHON: {Kind.FUNCTION: "vision.own_function:OwnFunction"},
 }
 
@@ -63,7 +67,7 @@ def find_opener(name: ModelName, kind: Kind) -> Any:
 
 def open_model(name: ModelName, kind: Kind, device: "torch.device") -> Any:
     """A fresh model on a device of this machine."""
-    from multimon_core.models.downloads import with_its_library
+    from multimon_core.models.layouts import with_its_library
     from multimon_core.models.loading import loading
 
     with loading(kind, str(name)):

@@ -12,7 +12,7 @@ import numpy as np
 
 from multimon_core.compute.vectors import Rows, UnitRows, Vectors
 from multimon_core.config.paths import cache_folder, scratch_file
-from multimon_core.errors import StorageError, first_line, sqlite_code
+from multimon_core.errors import ModelError, StorageError, first_line, sqlite_code
 
 _LOOKUP_SIZE = 900
 _SAVE_SECONDS = 1
@@ -23,6 +23,26 @@ class VectorFile:
         self._keys, self._descriptor, self._dimension = keys, descriptor, dimension
         self._waiting: list[tuple[Sequence[bytes], Vectors]] = []
         self._saved_at = time.monotonic()
+
+    def drop_other_widths(self) -> None:
+        """Rows read at another width than they were written at would be scrambled, and still look like vectors.
+
+        SQLite's `user_version` holds the width. A file without one is trusted only if its size is exactly its rows'.
+        """
+        if self._stored_width() == self._dimension:
+            return
+        with self._keys:
+            self._keys.execute("BEGIN IMMEDIATE")
+            (rows,) = self._keys.execute("SELECT coalesce(max(row) + 1, 0) FROM rows").fetchone()
+            fits = os.fstat(self._descriptor).st_size == 4 * self._dimension * rows
+            width = self._stored_width()
+            if rows and width != self._dimension and (width or not fits):
+                self._keys.execute("DELETE FROM rows")
+                os.ftruncate(self._descriptor, 0)
+            self._keys.execute(f"PRAGMA user_version = {self._dimension:d}")
+
+    def _stored_width(self) -> int:
+        return self._keys.execute("PRAGMA user_version").fetchone()[0]
 
     def rows_of(self, keys: Sequence[bytes]) -> Rows:
         """-1 for a key that has no vector."""
@@ -37,6 +57,11 @@ class VectorFile:
         return np.where(rows < self._count(), rows, -1)
 
     def add(self, keys: Sequence[bytes], vectors: Vectors) -> None:
+        if vectors.shape != (len(keys), self._dimension):
+            raise ModelError(
+                f"The encoder should give {len(keys):,} vectors of {self._dimension} numbers, but gave the shape "
+                f"{vectors.shape}. They were not stored.\nCheck that its configuration belongs to its weights."
+            )
         self._waiting.append((keys, vectors))
         if time.monotonic() - self._saved_at > _SAVE_SECONDS:
             self.save()
@@ -118,6 +143,7 @@ def vector_file(name: str | None, dimension: int) -> Iterator[VectorFile]:
             stream = stack.enter_context(_open_rows(folder / f"{name}.f32") if name else scratch_file())
             # SQLite takes an empty name for a scratch file.
             keys = stack.enter_context(closing(_open_sound_keys(folder / f"{name}.keys") if name else _open_keys("")))
-        vectors = VectorFile(keys, stream.fileno(), dimension)
+            vectors = VectorFile(keys, stream.fileno(), dimension)
+            vectors.drop_other_widths()
         stack.callback(vectors.save)
         yield vectors

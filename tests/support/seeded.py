@@ -32,6 +32,30 @@ def seeded_siglip(folder):
     return folder
 
 
+def seeded_two_towers(folder, kind):
+    """MetaCLIP 2 or Chinese-CLIP. Their vectors have 24 numbers, and their layers 32."""
+    torch.manual_seed(0)
+    text = _TEXT | {"pad_token_id": _TEXT["eos_token_id"]}
+    config = transformers.AutoConfig.for_model(kind, text_config=text, vision_config=_SHAPE, projection_dim=24)
+    model, tokenizer = transformers.AutoModel.from_config(config), _tokenizer()
+    for part in (model, tokenizer, transformers.CLIPImageProcessor()):
+        part.save_pretrained(folder)
+    return model.eval(), tokenizer, folder
+
+
+def seeded_text_encoder(kind):
+    """A pipeline's text encoder, by the name of its class, and its tokenizer."""
+    if kind == "T5EncoderModel":
+        pieces = [(piece, -1.0) for piece in ("<pad>", "</s>", "<unk>", "▁", *_LETTERS)]
+        config = transformers.T5Config(vocab_size=len(pieces), d_model=40, d_kv=4, d_ff=16, num_layers=2, num_heads=2)
+        return transformers.T5EncoderModel(config).eval(), transformers.T5Tokenizer(pieces, extra_ids=0)
+    if kind == "Gemma2Model":
+        config = transformers.Gemma2Config(num_key_value_heads=2, head_dim=8, **_TEXT)
+    else:
+        config = transformers.CLIPTextConfig(projection_dim=24, **_TEXT)
+    return getattr(transformers, kind)(config).eval(), _tokenizer()
+
+
 def registered_open_clip(folder, architecture, **config):
     import open_clip
 

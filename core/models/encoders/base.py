@@ -26,6 +26,10 @@ class TextEncoder(BatchedModel[str, Vectors]):
     role = "encoder"
     dimension: int
     design: str
+    # Which of the model's outputs is compared, where it has no one vector for a text. It is in the cache's key.
+    vector = ""
+    # What the user is told of that, once in each job.
+    remark = ""
 
     def __init__(self, name: str, revision: str, device: torch.device, cpu_batch: int) -> None:
         super().__init__(name, revision, device, cpu_batch, gpu_batch=1024)
@@ -41,6 +45,10 @@ class TextEncoder(BatchedModel[str, Vectors]):
     def family(self) -> str:
         """Equal for checkpoints of one design and width, whose cosines run alike."""
         return f"{self.design} {self.dimension}"
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        return {"vector": self.vector} if self.vector else {}
 
     @property
     def precision(self) -> torch.dtype:

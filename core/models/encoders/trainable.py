@@ -168,7 +168,7 @@ def open_trainable(encoder: TextEncoder) -> TrainableTower:
             save = partial(save_folder, source=encoder.source, model=model, tokenizer=encoder.tokenizer)
             parts = causal_parts(model, encoder.tokenizer)
             return _Causal(encoder, model, save, parts) if parts else _OpenClip(encoder, model, save)
-        if not isinstance(encoder, ClipEncoder | SiglipEncoder):
+        if not isinstance(encoder, ClipEncoder | SiglipEncoder) or encoder.vector:
             raise InputError(f"{encoder.name} cannot be repaired. That works for open_clip, CLIP and SigLIP.")
         model = load_weights(transformers.AutoModel, encoder.name, encoder.device, torch.float32)
         save = partial(_save_pretrained, [model, load_tokenizer(encoder.name), load_processor(encoder.name)])

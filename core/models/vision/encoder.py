@@ -1,10 +1,11 @@
 """Images as unit vectors: CLIP's and SigLIP's image towers, or a backbone such as DINOv2."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
 
 import torch
 import transformers
+from PIL import Image
 
 from multimon_core.compute.kernels import speed_up
 from multimon_core.compute.vectors import Vectors
@@ -13,22 +14,39 @@ from multimon_core.errors import InputError
 from multimon_core.media.pictures import Picture, open_all
 from multimon_core.models.batching import BatchedModel
 from multimon_core.models.encoders.base import unit_vectors
+from multimon_core.models.loading import has_two_towers
 from multimon_core.models.providers import Kind, open_model
 from multimon_core.models.vision.base import TransformersImageModel
+
+# Their configurations are known to give the width, so cached vectors can be used without loading the weights.
+_WIDTHS: dict[str, Callable[[Any], int]] = {
+    "clip": lambda config: config.projection_dim,
+    "siglip": lambda config: config.vision_config.hidden_size,
+    "dinov2": lambda config: config.hidden_size,
+}
 
 
 class TransformersImageEncoder(TransformersImageModel[Vectors]):
     model_class = transformers.AutoModel
+    # The processor's file is among those that the revision covers.
+    preprocessing: tuple[Any, ...] = ()
+    remark = ""
 
     def __init__(self, name: ModelName, device: torch.device) -> None:
         super().__init__(name, device, cpu_batch=8, gpu_batch=256)
-        self.has_text_tower = hasattr(self._config, "vision_config")
-        if self._config.model_type == "clip":
-            self.dimension: int = self._config.projection_dim
-        elif self.has_text_tower or hasattr(self._config, "patch_size"):
-            self.dimension = getattr(self._config, "vision_config", self._config).hidden_size
-        else:
-            raise InputError(f"{name} cannot encode images. Choose one of the CLIP, SigLIP or DINOv2 families.")
+        self.has_text_tower = has_two_towers(self._config)
+        if not self.has_text_tower and not hasattr(self._config, "patch_size"):
+            raise self._refusal()
+        known = _WIDTHS.get(self._config.model_type)
+        self.dimension: int = known(self._config) if known else self._measured_width()
+
+    def _measured_width(self) -> int:
+        self.load()
+        with torch.inference_mode():
+            return len(self._forward(self._processor(images=[Image.new("RGB", (224, 224))], return_tensors="pt"))[0])
+
+    def _refusal(self) -> InputError:
+        return InputError(f"{self.name} cannot encode images. Choose one of the CLIP, SigLIP or DINOv2 families.")
 
     def _load(self) -> Any:
         model = super()._load()
@@ -38,7 +56,10 @@ class TransformersImageEncoder(TransformersImageModel[Vectors]):
 
     def _forward(self, inputs: Any) -> Sequence[Vectors]:
         tower = self._model.get_image_features if self.has_text_tower else self._model
-        return unit_vectors(tower(**inputs.to(self.device, self.dtype)).pooler_output, self.name)
+        pooled = getattr(tower(**inputs.to(self.device, self.dtype)), "pooler_output", None)
+        if pooled is None or pooled.ndim != 2:
+            raise self._refusal()
+        return unit_vectors(pooled, self.name)
 
 
 class OpenClipImageEncoder(BatchedModel[Picture, Vectors]):
@@ -48,6 +69,11 @@ class OpenClipImageEncoder(BatchedModel[Picture, Vectors]):
         self._texts = open_model(name, Kind.TEXT_ENCODER, device)
         super().__init__(name.text, self._texts.revision, device, cpu_batch=8, gpu_batch=256)
         self.dimension: int = self._texts.dimension
+        source = self._texts.source
+        # For the keys of caches: what the name and the revision do not already decide.
+        self.preprocessing: tuple[Any, ...] = () if source.is_tag else tuple(source.preprocessing)
+        self.remark: str = source.assumption
+        self.manifest = {"preprocessing": source.preprocessing._asdict() | {"assumed": bool(source.assumption)}}
 
     def _load(self) -> Any:
         model, self._transform = self._texts.source.create()
@@ -59,6 +85,13 @@ class OpenClipImageEncoder(BatchedModel[Picture, Vectors]):
     def _forward(self, inputs: torch.Tensor) -> Sequence[Vectors]:
         outputs = self._model(inputs.to(self.device, self.dtype))
         return unit_vectors(outputs[0] if isinstance(outputs, tuple) else outputs, self.name)
+
+
+def refuse_pipeline(name: ModelName, device: torch.device) -> NoReturn:
+    raise InputError(
+        f"{name} is a pipeline's text encoder, and has no image tower to compare its vectors with.\n"
+        "For work on images, choose a CLIP or SigLIP model as --encoder."
+    )
 
 
 ImageEncoder = TransformersImageEncoder | OpenClipImageEncoder

@@ -41,6 +41,7 @@ class Inception(BatchedModel[Picture, np.ndarray]):
     """Its features are not scaled to length 1, as an encoder's are."""
 
     dimension = 2048
+    preprocessing = ()
 
     def __init__(self, path: str, device: torch.device) -> None:
         super().__init__("inception-2015-12-05", SHA256, device, cpu_batch=8, gpu_batch=128)

@@ -1,10 +1,13 @@
 """What kind of model --model names."""
 
+from typing import Any
+
 import transformers
 
 from multimon_core.config.model_names import ModelName, Provider
 from multimon_core.errors import InputError
-from multimon_core.models.loading import load_config, loading
+from multimon_core.models.layouts import with_its_library
+from multimon_core.models.loading import has_two_towers, load_config, loading
 from multimon_core.models.providers import Kind
 
 _ONLY_KIND = {Provider.PYTHON: Kind.FUNCTION, Provider.OPENAI: Kind.VLM, Provider.OPEN_CLIP: Kind.IMAGE_ENCODER}
@@ -17,16 +20,22 @@ def kind_under_test(name: ModelName) -> Kind:
     if name.provider in _ONLY_KIND:
         return _ONLY_KIND[name.provider]
     with loading("model", name.text):
+        if with_its_library(name).provider is Provider.OPEN_CLIP:
+            return Kind.IMAGE_ENCODER
         config = load_config(name.text)
     heads = " ".join(config.architectures or ())
     if config.model_type == "timm_wrapper" or "ForImageClassification" in heads:
         return Kind.CLASSIFIER
     if "ForObjectDetection" in heads:
         return Kind.DETECTOR
-    if config.model_type.startswith(("clip", "siglip")):
+    if config.model_type.startswith(("clip", "siglip")) or (has_two_towers(config) and not _generates(config)):
         return Kind.IMAGE_ENCODER
-    if type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+    if _generates(config):
         return Kind.VLM
     raise InputError(
         f"{name} is no classifier, detector or captioner. Choose one, or wrap it: python:FILE.py:FUNCTION."
     )
+
+
+def _generates(config: Any) -> bool:
+    return type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
