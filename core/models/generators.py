@@ -1,7 +1,8 @@
 """Models that draw a text: a diffusers pipeline, or a server with OpenAI's image protocol."""
 
 import base64
-from collections.abc import Iterator, Sequence
+import inspect
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import openai
@@ -9,16 +10,18 @@ import torch
 from PIL import Image
 
 from multimon_core.compute.devices import writing_dtype
-from multimon_core.config.model_names import ModelName
+from multimon_core.config.model_names import PIPELINE_INDEX, ModelName
 from multimon_core.errors import InputError, first_line
 from multimon_core.media.pictures import BrokenImage, decode, encoded
 from multimon_core.models.batching import Batcher
 from multimon_core.models.interfaces import Model
+from multimon_core.models.layouts import pipeline_parts
 from multimon_core.models.loading import loading, pinned, revision_of
 from multimon_core.models.server import Server, complaint
 from multimon_core.progress import Progress
 
-_INDEX = "model_index.json"
+# Guidance by `true_cfg_scale` is off unless there is a negative prompt. Qwen-Image's authors give this one.
+_EMPTY_NEGATIVE = " "
 
 
 class Style(NamedTuple):
@@ -45,7 +48,10 @@ class Generator(Model, Protocol):
 
 class DiffusersGenerator:
     def __init__(self, name: ModelName, device: torch.device) -> None:
-        self.name, self.revision, self._device = name.model, revision_of(name.model, _INDEX), device
+        self.name, self.revision, self._device = name.model, revision_of(name.model, PIPELINE_INDEX), device
+        if pipeline_parts(name.model)[0].startswith("QwenImage"):
+            # Pictures are kept under the revision, and those that release 0.1 drew with it had no guidance.
+            self.revision += "-guided"
         self._batcher = Batcher(device, on_cpu=1, on_gpu=4)
         self._pipeline: Any = None
 
@@ -57,32 +63,83 @@ class DiffusersGenerator:
         diffusers.utils.logging.set_verbosity_error()
         diffusers.utils.logging.disable_progress_bar()
         dtype = torch.float32 if self._device.type == "cpu" else writing_dtype(self._device)
+        options = {"dtype": dtype, "use_safetensors": True, **pinned(self.name, PIPELINE_INDEX)}
         with loading("generator", self.name):
-            pipeline = diffusers.AutoPipelineForText2Image.from_pretrained(
-                self.name, dtype=dtype, use_safetensors=True, **pinned(self.name, _INDEX)
-            )
+            try:
+                pipeline = diffusers.AutoPipelineForText2Image.from_pretrained(self.name, **options)
+            except ValueError as error:
+                if "can't find a pipeline" not in str(error):
+                    raise
+                # The library's list lacks some that draw from a text, such as Sana-Sprint.
+                pipeline = diffusers.DiffusionPipeline.from_pretrained(self.name, **options)
             pipeline.set_progress_bar_config(disable=True)
             return pipeline.to(self._device)
 
     def draw(self, orders: Sequence[Order], style: Style, progress: Progress) -> Iterator[tuple[int, bytes | str]]:
-        self._pipeline = self._pipeline or self._load()
-
-        def between_steps(*arguments: Any) -> Any:
-            progress.tick()
-            return arguments[-1]
+        pipeline = self._pipeline = self._pipeline or self._load()
+        if style.guidance is not None and _ignores_guidance(pipeline):
+            progress.note(f"{self.name} is distilled to draw without guidance, so --guidance changes nothing.")
 
         def run(batch: Sequence[Order]) -> list[bytes | str]:
-            # Noise is drawn on the CPU, so that a seed means the same on every device.
-            noise = [torch.Generator().manual_seed(seed) for _, seed in batch]
-            options = style.sampling | {"width": style.size, "height": style.size, "generator": noise}
             try:
-                output = self._pipeline([text for text, _ in batch], callback_on_step_end=between_steps, **options)
+                output = pipeline(**call_options(pipeline, batch, style, progress.tick))
             except ValueError as error:
                 raise InputError(f"{self.name} refused its options: {first_line(error)}. Change them.") from None
+            if not hasattr(output, "images"):
+                raise InputError(f"{self.name} does not draw pictures. Name a text-to-image pipeline.")
             blocked = getattr(output, "nsfw_content_detected", None) or [False] * len(batch)
             return list(map(_file_or_reason, output.images, blocked))
 
         return enumerate(self._batcher.run(run, orders))
+
+
+def call_options(pipeline: Any, batch: Sequence[Order], style: Style, tick: Callable[[], None]) -> dict[str, Any]:
+    """Pipelines differ in the names and order of their options, and some swallow those that they do not know."""
+    defaults = {name: one.default for name, one in inspect.signature(pipeline.__call__).parameters.items()}
+    # Noise is drawn on the CPU, so that a seed means the same on every device.
+    noise = [torch.Generator().manual_seed(seed) for _, seed in batch]
+    guidance = _guidance_option(pipeline, defaults)
+    given = {"prompt": [text for text, _ in batch], "generator": noise, guidance: style.guidance}
+    given |= {"num_inference_steps": style.steps, "width": style.size, "height": style.size}
+    options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    if unknown := sorted(options.keys() - defaults.keys()):
+        raise InputError(
+            f"{type(pipeline).__name__} takes no {' or '.join(unknown)}.\nLeave that out, or use another pipeline."
+        )
+    if guidance == "true_cfg_scale" and options.get(guidance, defaults[guidance]) > 1:
+        options["negative_prompt"] = [_EMPTY_NEGATIVE] * len(batch)
+    if style.guidance is not None and "guidance_schedule" in defaults:
+        options["guidance_schedule"] = None
+    if style.size and "max_area" in defaults:
+        options["max_area"] = style.size**2
+
+    def between_steps(*arguments: Any) -> Any:
+        tick()
+        return arguments[-1]
+
+    hooks = [name for name in ("callback_on_step_end", "callback") if name in defaults]
+    return options | dict.fromkeys(hooks[:1], between_steps)
+
+
+def _guidance_option(pipeline: Any, defaults: dict[str, Any]) -> str:
+    """FLUX has both scales, and is guided by `guidance_scale`. Qwen-Image has both, and ignores that one."""
+    if "true_cfg_scale" in defaults and defaults.get("guidance_scale") is None and not _embeds_guidance(pipeline):
+        return "true_cfg_scale"
+    if "guidance_scale" not in defaults and "prior_guidance_scale" in defaults:
+        return "prior_guidance_scale"
+    return "guidance_scale"
+
+
+def _embeds_guidance(pipeline: Any) -> bool:
+    denoiser = getattr(pipeline, "transformer", None)
+    return denoiser is not None and bool(denoiser.config.get("guidance_embeds"))
+
+
+def _ignores_guidance(pipeline: Any) -> bool:
+    """As FLUX.1 schnell and the distilled FLUX.2 klein do."""
+    if type(pipeline).__name__ in ("FluxPipeline", "FluxKontextPipeline", "Flux2Pipeline"):
+        return not _embeds_guidance(pipeline)
+    return type(pipeline).__name__.startswith("Flux2Klein") and bool(pipeline.config.get("is_distilled"))
 
 
 def _file_or_reason(image: Image.Image, is_blocked: bool) -> bytes | str:
