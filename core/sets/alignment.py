@@ -39,6 +39,7 @@ def measure_alignment(work: Work, card: Card, generated: ImageSet, blind_pairs: 
     outranked, chance = _outranked(work, images, texts, own, cosines)
     off, judged = outranked >= _OUTRANKED, ~np.isnan(outranked)
     card.facts["encoder"] = encoder.name
+    card.warn_of(encoder.remark)
     card.put("alignment", mean_of(cosines.astype(float)))
     axis = card.axes[PROMPT] = Axis(n=int(judged.sum()), flagged=int(off.sum()))
     if judged.any():

@@ -40,6 +40,11 @@ class Card:
         self.values[name] = estimate["value"]
         self.intervals[name] = {"low": estimate["low"], "high": estimate["high"], "n": estimate["n"]}
 
+    def warn_of(self, remark: str) -> None:
+        """What an encoder had to assume, if anything, and only once."""
+        if (warning := remark.removeprefix("WARNING: ")) and warning not in self.warnings:
+            self.warnings.append(warning)
+
     def leave_out(self, reason: str, *names: str) -> None:
         """Metrics by name, or by their axis."""
         for name, metric in METRICS.items():

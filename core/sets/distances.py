@@ -10,6 +10,9 @@ from multimon_core.compute.vectors import UnitRows
 from multimon_core.search.nearest import Tiling
 
 _CMMD_SIGMA, _CMMD_SCALE = 10, 1000
+# Under this mean square of a feature, KID's published kernel is all but linear, and sees only the sets' means.
+_FAINT_FEATURES = 0.01
+_TINY = 1e-30
 
 
 def frechet_distance(first: UnitRows, second: UnitRows) -> float:
@@ -41,7 +44,20 @@ class KernelDistances(NamedTuple):
     cmmd: Estimate
 
 
-def kernel_sums(tiling: Tiling, left: UnitRows, right: UnitRows | None = None) -> tuple[np.ndarray, np.ndarray]:
+def kid_divisor(reference: UnitRows) -> float:
+    """The d of KID's kernel (x·y/d + 1)³. As published it is the width, which suits features of about size 1.
+
+    For unit vectors and other faint features it is their mean squared length, as if they were scaled to that size.
+    """
+    square = sum(float(np.square(block, dtype=np.float64).sum()) for _, block in reference.blocks()) / len(reference)
+    if abs(square - 1) < 0.01:
+        return 1.0
+    return square if 0 < square < _FAINT_FEATURES * reference.dimension else reference.dimension
+
+
+def kernel_sums(
+    tiling: Tiling, divisor: float, left: UnitRows, right: UnitRows | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """For KID's kernel and for CMMD's, each less 1: the sums by row and by column. With no `right`, within `left`.
 
     The 1 cancels from every estimate, and would cost float32 its last digits.
@@ -49,9 +65,11 @@ def kernel_sums(tiling: Tiling, left: UnitRows, right: UnitRows | None = None) -
     other = left if right is None else right
     by_row, by_column = np.zeros((2, len(left))), np.zeros((2, len(other)))
     for tile in tiling.tiles(left, other, "comparing the sets", centred=False):
-        scaled = tile.dots / left.dimension
+        scaled = tile.dots / divisor
         cubic = (scaled + 3).mul_(scaled).add_(3).mul_(scaled)
-        radial = torch.expm1_(tile.squared_distances().clamp_(min=0).div_(-2 * _CMMD_SIGMA**2))
+        # CMMD's σ is meant for unit vectors. Between longer ones its kernel would be 0 for every pair.
+        cosines = tile.dots * tile.left_squares.clamp(min=_TINY).rsqrt() * tile.right_squares.clamp(min=_TINY).rsqrt()
+        radial = torch.expm1_(cosines.clamp_(max=1).sub_(1).div_(_CMMD_SIGMA**2))
         for kernel, values in enumerate((cubic, radial)):
             if right is None:
                 tile.blank_diagonal(values, 0)
@@ -61,12 +79,12 @@ def kernel_sums(tiling: Tiling, left: UnitRows, right: UnitRows | None = None) -
 
 
 def kernel_distances(
-    tiling: Tiling, generated: UnitRows, reference: UnitRows, within_reference: np.ndarray
+    tiling: Tiling, divisor: float, generated: UnitRows, reference: UnitRows, within_reference: np.ndarray
 ) -> KernelDistances:
     """KID is unbiased, over all pairs (Bińkowski et al. 2018). CMMD counts the diagonal, as its authors do."""
     m, n = len(generated), len(reference)
-    within = kernel_sums(tiling, generated)[0]
-    outward, inward = kernel_sums(tiling, generated, reference)
+    within = kernel_sums(tiling, divisor, generated)[0]
+    outward, inward = kernel_sums(tiling, divisor, generated, reference)
     across = 2 * outward.sum(1) / (m * n)
     kid = within[0].sum() / (m * (m - 1)) + within_reference[0].sum() / (n * (n - 1)) - across[0]
     cmmd = within[1].sum() / m**2 + within_reference[1].sum() / n**2 - across[1]

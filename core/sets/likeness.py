@@ -8,7 +8,7 @@ from scipy.stats import hypergeom
 from multimon_core.compute.vectors import UnitRows
 from multimon_core.search.nearest import Tiling
 from multimon_core.sets.card import Axis, Card
-from multimon_core.sets.distances import frechet_distance, kernel_distances, kernel_sums
+from multimon_core.sets.distances import frechet_distance, kernel_distances, kernel_sums, kid_divisor
 from multimon_core.sets.loading import ImageSet
 from multimon_core.sets.manifold import Balls, Overlap, manifold_controls, manifold_scores, overlaps
 from multimon_core.sets.metrics import QUALITY, VARIETY, written
@@ -29,12 +29,14 @@ class Yardstick:
 
     def __init__(self, tiling: Tiling, reference: ImageSet, vectors: UnitRows, seed: int) -> None:
         self._tiling, self._reference, self._vectors, self._seed = tiling, reference, vectors, seed
-        self._balls, self._within = Balls.of(tiling, vectors), kernel_sums(tiling, vectors)[0]
+        self._balls, self._divisor = Balls.of(tiling, vectors), kid_divisor(vectors)
+        self._within = kernel_sums(tiling, self._divisor, vectors)[0]
 
     def measure(self, card: Card, generated: ImageSet, vectors: UnitRows) -> None:
         balls = Balls.of(self._tiling, vectors)
         real, drawn = overlaps(self._tiling, self._balls, balls)
-        kernels = kernel_distances(self._tiling, vectors, self._vectors, self._within)
+        kernels = kernel_distances(self._tiling, self._divisor, vectors, self._vectors, self._within)
+        card.facts["kid_divisor"] = self._divisor
         for name, estimate in (manifold_scores(real, drawn) | kernels._asdict()).items():
             card.put(name, estimate)
         card.values["frechet"] = frechet_distance(vectors, self._vectors)

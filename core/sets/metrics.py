@@ -23,6 +23,7 @@ class Metric(NamedTuple):
 
 
 _WHOLE = "prompts, copies and any single image; it cannot tell poor quality from little variety"
+_SAME_MEAN = "prompts, copies, any single image, and most of a loss of variety that leaves the mean in place"
 _BLIND = "word order, counts, and whatever else the encoder ignores"
 _COPIES = "training images, also resized, recompressed, cropped or mirrored"
 _NO_COPIES = "a copied style or object, rotation, heavy crops, and what is not in the training set given"
@@ -30,7 +31,7 @@ METRICS = {
     "fid": Metric("FID", QUALITY, False, False, "a shift in Inception's features", _WHOLE, 10_000),
     "frechet": Metric("Fréchet", QUALITY, False, False, "a shift in the features' mean or spread", _WHOLE, 5000),
     "kid": Metric("KID", QUALITY, False, False, "such a shift, with no bias from the sample's size", _WHOLE),
-    "cmmd": Metric("CMMD", QUALITY, False, False, "a shift of any shape", _WHOLE, 1000),
+    "cmmd": Metric("CMMD", QUALITY, False, False, "a shift in the features' mean direction", _SAME_MEAN, 1000),
     "precision": Metric("precision", QUALITY, True, True, "images unlike any real one", "little variety, and copies"),
     "density": Metric("density", QUALITY, True, False, "the same, less swayed by outliers", "little variety"),
     "recall": Metric("recall", VARIETY, True, True, "real images beyond the set's reach", "quality; outliers raise it"),
@@ -114,6 +115,8 @@ def comparison_warnings(cards: Cards) -> list[str]:
     sizes, warnings = [card["images"] for card in scored], []
     if len({(card["features"], card["reference"]) for card in scored}) > 1:
         warnings.append("These sets were scored on different features or references, so their figures do not compare.")
+    elif len({card.get("kid_divisor") for card in scored}) > 1:
+        warnings.append("These sets' features were scaled differently, so their KID and CMMD do not compare.")
     if sizes and max(sizes) > 1.1 * min(sizes):
         warnings.append("These sets differ in size, which moves FID, Fréchet, CMMD, recall and coverage. Compare KID.")
     return warnings

@@ -93,6 +93,8 @@ class SetFacts(TypedDict):
     features: str | None
     encoder: str | None
     untrusted: int | None
+    # The d of KID's kernel. A card of release 0.1 has none.
+    kid_divisor: NotRequired[float]
 
 
 class Scorecard(SetFacts):

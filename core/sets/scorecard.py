@@ -115,6 +115,8 @@ class _Scorer:
         pictured = bool(own.images or reference.images)
         name = feature_encoder(self._work, self._args.features).name if pictured else "the features given"
         card.facts["features"] = name
+        if pictured:
+            card.warn_of(feature_encoder(self._work, self._args.features).remark)
         if pictured and not (own.images and reference.images):
             vectors, real = (one.as_directions() for one in (vectors, real))
             card.warnings.append(f"The features in the .npy file are taken to be {name}'s.")

@@ -5,11 +5,13 @@ import pytest
 import torch
 from prdc import compute_prdc
 from scipy.spatial.distance import cdist
+from torch.nn.functional import normalize
 from torch_fidelity.metric_fid import fid_features_to_statistics, fid_statistics_to_metric
 from torchmetrics.image.kid import poly_mmd
 
-from multimon_core.compute.vectors import UnitRows
+from multimon_core.compute.vectors import UnitRows, unit_rows
 from multimon_core.search import nearest
+from multimon_core.sets.metrics import comparison_warnings
 from support.vectors import CPU, clustered
 
 
@@ -33,11 +35,14 @@ def published(generated, real):
     frechet = fid_statistics_to_metric(*map(fid_features_to_statistics, (first, second)), verbose=False)
 
     def radial(left, right):
-        return np.exp(-cdist(left, right, "sqeuclidean") / 200).mean()
+        return np.exp(-cdist(normalize(left), normalize(right), "sqeuclidean") / 200).mean()
+
+    # KID is published for features of about size 1, so unit vectors are stretched to that.
+    stretch = real.shape[1] ** 0.5 if np.allclose(second.norm(dim=1), 1, atol=0.01) else 1
 
     return compute_prdc(second.numpy(), first.numpy(), 5) | {
         "frechet": frechet["frechet_inception_distance"],
-        "kid": float(poly_mmd(second, first)),
+        "kid": float(poly_mmd(stretch * second, stretch * first)),
         "cmmd": 1000 * (radial(first, first) + radial(second, second) - 2 * radial(first, second)),
     }
 
@@ -78,6 +83,53 @@ def test_each_failure_gets_its_own_name(score):
     sets = sample(), sample(noise=2), sample(kinds=2), sample(kinds=2, noise=2), sample(kinds=1)[:20]
     failures = [score(generated, real)["failures"] for generated in sets]
     assert failures == [[], ["quality"], ["variety"], ["quality", "variety"], []]
+
+
+@pytest.fixture
+def cone():
+    """Unit vectors around one direction, as an encoder's lie: real ones, and a second sample."""
+    rng = np.random.default_rng(0)
+    rows = unit_rows(rng.normal(size=256) + rng.normal(size=(400, 8)) @ rng.normal(size=(8, 256)) / 8**0.5)
+    return rows[:200], rows[200:]
+
+
+@pytest.mark.parametrize("length", [1, 0.1])
+def test_kid_catches_a_set_collapsed_to_two_points_with_the_right_mean(score, cone, length):
+    real, fair = cone
+    mean = real.mean(0)
+    aside = real[0] - mean * (real[0] @ mean) / (mean @ mean)
+    aside *= np.sqrt(1 - mean @ mean) / np.linalg.norm(aside)
+    collapsed = np.tile([mean + aside, mean - aside], (100, 1))
+    good, bad = (score(length * generated, length * real) for generated in (fair, collapsed))
+    assert good["intervals"]["kid"]["low"] < 0 < good["intervals"]["kid"]["high"] < bad["intervals"]["kid"]["low"]
+    assert bad["frechet"] > 10 * good["frechet"] and "variety" in bad["failures"]
+
+
+def test_cmmd_catches_a_shift_whatever_the_features_length(score, cone):
+    real, fair = cone
+    shifted = unit_rows(fair + unit_rows(np.ones((1, 256))))
+    good, bad, long = score(fair, real), score(shifted, real), score(300 * shifted, 300 * real)
+    assert long["cmmd"] == pytest.approx(bad["cmmd"], rel=1e-3) and bad["cmmd"] > 20 * good["cmmd"]
+    assert (bad["kid_divisor"], long["kid_divisor"]) == (1, 256)
+    assert "KID and CMMD do not compare" in comparison_warnings([bad, long])[0]
+
+
+def test_each_neighbourhood_metric_catches_its_own_failure_only(score):
+    rng = np.random.default_rng(0)
+    centres = 6 * rng.normal(size=(8, 6))
+    real, fair = (centres[rng.integers(8, size=300)] + rng.normal(size=(300, 6)) for _ in range(2))
+    half_junk = np.concatenate([fair, 50 + rng.normal(size=(300, 6))])
+    two_kinds = centres[rng.integers(2, size=300)] + rng.normal(size=(300, 6))
+
+    def short(generated):
+        card = score(generated, real)
+        return {name for name in card["controls"].keys() - {"kid"} if card[name] < 0.7 * card["controls"][name]}
+
+    assert [short(one) for one in (fair, half_junk, two_kinds)] == [
+        set(),
+        {"precision", "density"},
+        {"recall", "coverage"},
+    ]
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,7 @@ def test_shuffled_prompts_fail_and_the_worst_come_first(cli, shapes, tmp_path):
     wrong = [row | {"prompt": other["prompt"]} for row, other in zip(shapes, shapes[::-1], strict=True)]
     good, bad = cli("imageset", right, write_lines(tmp_path / "wrong.jsonl", wrong))["sets"]
     assert (good["failures"], bad["failures"], good["frechet"]) == ([], ["prompt"], None)
+    assert good["off_prompt"] < 0.1 < 0.5 < bad["off_prompt"]
     assert good["alignment"] > bad["intervals"]["alignment"]["high"] and "siglip" in good["encoder"]
     cosines = [case["alignment"] for case in bad["worst"]]
     assert cosines == sorted(cosines) and np.mean(cosines) == pytest.approx(bad["alignment"])
@@ -76,6 +77,7 @@ def test_disguised_copies_are_found_shown_and_exported(multimon, cli, tmp_path):
     found = {Path(copy["image"]).name: Path(copy["source"]).stem for copy in card["copies"]}
     assert found == {name: name[0] for name in copies}
     assert (card["failures"], card["skipped"], card["features"]) == (["originality"], 1, "facebook/dinov2-small")
+    assert card["copied"] == pytest.approx(4 / 6)
     check = cli("contamination", generated, "--train", train, "--features", "dinov2")
     assert (check["contaminated"], check["n"]) == (4, 6)
 
@@ -133,7 +135,7 @@ def test_clipscore_follows_its_definition_and_no_other_model_gets_its_name(cli, 
     rows = [row | {"references": ["a shape", "the picture"]} for row in shapes[:6]]
     command = "imageset", write_lines(tmp_path / "set.jsonl", rows), "--encoder", folder, "--clip", folder
     assert "would not be CLIPScore" in cli(*command, status=2)["error"]
-    monkeypatch.setattr(clipscore, "VIT_B_32", {})
+    monkeypatch.setattr(clipscore, "_check_weights", lambda *_: None)
     texts = [f"A photo depicts {text}" for text in (*(row["prompt"] for row in rows), *rows[0]["references"])]
     pixels = transformers.CLIPImageProcessor()([Image.open(row["image"]) for row in rows], return_tensors="pt")
     with torch.no_grad():
@@ -149,6 +151,32 @@ def test_clipscore_follows_its_definition_and_no_other_model_gets_its_name(cli, 
     assert card["refclipscore"] == pytest.approx(float((2 * scores * nearest / (scores + nearest)).mean()), rel=1e-4)
     missing = cli(*command[:-1], tmp_path / "nowhere")
     assert missing["clipscore"] is None and any("could not be loaded" in m["reason"] for m in missing["not_measured"])
+
+
+def test_clipscore_knows_openai_s_weights_and_catches_wrong_prompts(cli, shapes, tiny, tmp_path, monkeypatch):
+    right = [row | {"references": [row["prompt"]]} for row in (shapes[0], shapes[-1])]
+    wrong = [row | {"prompt": "two dogs on a sofa"} for row in right]
+    sets = write_lines(tmp_path / "right.jsonl", right), write_lines(tmp_path / "wrong.jsonl", wrong)
+    command = "imageset", *sets, "--encoder", tiny[2], "--clip", Settings.clip
+    good, bad = cli(*command)["sets"]
+    assert good["clipscore"] > 1.3 * bad["clipscore"] and good["refclipscore"] > 1.3 * bad["refclipscore"]
+    # The same architecture, with either tower a little off, as after fine-tuning.
+    real = clipscore.signature
+    for tower in ([[0.005], [0]], [[0], [0.005]]):
+        monkeypatch.setattr(clipscore, "signature", lambda *arguments, by=tower: real(*arguments) + by)
+        assert "would not be CLIPScore" in cli(*command, status=2)["error"]
+
+
+@pytest.mark.long
+def test_clipscore_refuses_other_weights_of_its_architecture(cli, shapes, tiny, tmp_path):
+    model, checkpoint = open_clip.create_model("ViT-B-32-quickgelu", "openai"), tmp_path / "copy.pt"
+    command = "imageset", write_lines(tmp_path / "set.jsonl", shapes[:2]), "--encoder", tiny[2], "--clip"
+    torch.save(model.state_dict(), checkpoint)
+    assert cli(*command, f"open_clip:ViT-B-32-quickgelu@openai/{checkpoint}")["clipscore"] > 0.5
+    torch.manual_seed(0)
+    model.visual.proj.data += 0.1 * model.visual.proj.std() * torch.randn_like(model.visual.proj)
+    torch.save(model.state_dict(), checkpoint)
+    assert "not be CLIPScore" in cli(*command, f"open_clip:ViT-B-32-quickgelu@openai/{checkpoint}", status=2)["error"]
 
 
 @pytest.mark.long
@@ -191,6 +219,8 @@ def test_fid_needs_the_standard_weights_and_agrees_with_the_library(cli, tiny, t
     features = features @ torch.linalg.svd(features, full_matrices=False)[2].T
     expected = _compute_fid(*(part for side in features.split(6) for part in (side.mean(0), side.T.cov())))
     assert card["fid"] == pytest.approx(float(expected), rel=1e-4)
+    blank = save_all(tmp_path / "blank", {f"{n}.png": Image.new("RGB", (60, 40), (n, n, n)) for n in range(6)})
+    assert cli("imageset", blank, *command[2:])["fid"] > 3 * card["fid"]
 
 
 def test_real_inception_weights(shapes):
