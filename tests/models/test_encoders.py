@@ -133,8 +133,8 @@ def test_unknown_models_are_named(name):
 
 def test_a_tag_gets_the_activation_that_it_was_trained_with(monkeypatch):
     monkeypatch.setattr(open_clip, "create_model_and_transforms", lambda *_, **asked: (asked, None, None))
-    assert open_encoder("open_clip:ViT-B-32/openai", CPU).create()[0]["force_quick_gelu"]
-    assert not open_encoder("open_clip:ViT-B-32/laion2b_s34b_b79k", CPU).create()[0]["force_quick_gelu"]
+    assert open_encoder("open_clip:ViT-B-32/openai", CPU).source.create()[0]["force_quick_gelu"]
+    assert not open_encoder("open_clip:ViT-B-32/laion2b_s34b_b79k", CPU).source.create()[0]["force_quick_gelu"]
     assert open_encoder(PRESETS["paper"]["encoder"], CPU).dimension == 768
 
 

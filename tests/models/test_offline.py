@@ -57,7 +57,7 @@ def test_a_cached_open_clip_tag(tmp_path, monkeypatch, entry, file):
     save_file(weights, snapshot / file)
 
     asked = cut_off(monkeypatch)
-    model, transform = open_encoder("open_clip:tiny-tagged/lab", CPU).create()
+    model, transform = open_encoder("open_clip:tiny-tagged/lab", CPU).source.create()
     assert asked == []
     assert downloads.source_of(parse_model_name("open_clip:tiny-tagged/lab")) == "lab/tiny"
 

@@ -1,5 +1,6 @@
 """Every way to name an open_clip model gives the library's own vectors, for texts and for images."""
 
+import functools
 import json
 import shutil
 
@@ -30,6 +31,14 @@ TEXTS, ARCHITECTURE = ["a dog", "A bus is going up the hill."], "tiny-shipped"
 TEXT = {"context_length": 16, "width": 16, "heads": 2, "layers": 1}
 SIGLIP = {"mean": [0.5] * 3, "std": [0.5] * 3, "interpolation": "bicubic", "resize_mode": "squash"}
 OWN = {"mean": [0.1, 0.2, 0.3], "std": [0.4, 0.5, 0.6], "interpolation": "bilinear", "resize_mode": "squash"}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_tokenizer():
+    """Making CLIP's tokenizer takes longer than all else here."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(open_clip.factory, "SimpleTokenizer", functools.cache(open_clip.SimpleTokenizer))
+        yield
 
 
 @pytest.fixture(scope="module")
