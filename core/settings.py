@@ -19,7 +19,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
         "encoder": "open_clip:ViT-L-14-quickgelu/openai",
         "reference": "sentence-transformers/paraphrase-distilroberta-base-v1",
-        "llm": "openai:gpt-4",
+        "llm": "openai:gpt-5.5",
         "rule": "paper",
     }
 }
@@ -60,6 +60,23 @@ class Settings(Declared):
     )
     llm_url: str = _server("--llm or --vlm", "LLM")
     llm_timeout: float = option("Seconds to wait for a server's reply.", default=180.0)
+    in_flight: int = option(
+        "The most requests that a server is sent at once. Below that, Multimon finds the level that it takes.",
+        default=64,
+        least=1,
+        most=512,
+    )
+    reply_tokens: int = option(
+        "The room that a short answer gets at first; 0 for 300, or a few on a CPU.", default=0, least=0
+    )
+    caption_tokens: int = option("The room that a captioner under test gets at first.", default=60, least=1)
+    most_reply_tokens: int = option(
+        "The most room that an empty or cut-off reply gets when it is asked for again.", default=16_384, least=1
+    )
+    reasoning_effort: Literal["auto", "none", "minimal", "low", "medium", "high", "xhigh", "max"] = option(
+        "How hard a model on a server thinks; auto leaves it to the server.", default="auto"
+    )
+    thinking: bool = option("Let a local model think before it answers, where it has such a switch.", default=False)
     model: ModelId = option(
         "The model under test: an id or folder, or openai:MODEL.",
         default="",
@@ -128,7 +145,8 @@ OPTIONS = {
 # Settings that go together, for `JobKind.settings`.
 ENCODER = ("encoder", "preset")
 SCORING = (*ENCODER, "verifier", "reference", "min_similarity", "min_different")
-LANGUAGE_MODEL = ("llm", "llm_url", "prompts")
+REPLIES = ("in_flight", "reply_tokens", "most_reply_tokens", "reasoning_effort", "thinking")
+LANGUAGE_MODEL = ("llm", "llm_url", "prompts", *REPLIES)
 MODEL = ("model", "model_url")
 HELPER = ("vlm", "llm_url")
 

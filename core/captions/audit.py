@@ -56,12 +56,16 @@ def audit(work: Work, args: AuditArgs) -> Audited:
     elif not confirmed:
         few = f" {len(collection):,} images can show only a very common one." if len(collection) < _FEW_IMAGES else ""
         work.progress.note(f"No recurring error held on the images that were set aside.{few}")
+    if checker.unanswered:
+        work.progress.note(
+            f"{len(checker.unanswered):,} doubted claims got no answer from --vlm, and rest on alignment alone."
+        )
     if counts["unchecked"]:
         work.progress.note(
             f"{counts['unchecked']:,} of {len(themes):,} claims are outside the known objects, and need --vlm."
         )
     findings = [group.as_json() for group in list_groups(work.session, CASES.tool) if group.id in ids]
-    return {"findings": findings, **counts, "broken": collection.broken}
+    return {"findings": findings, **counts, "broken": collection.broken, "unanswered": len(checker.unanswered)}
 
 
 def _parts(collection: Collection, seed: int) -> np.ndarray:

@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from multimon_core.captions.answering import answered
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import inventories, read_references
 from multimon_core.captions.jobs import CaptionFiles
@@ -53,7 +54,7 @@ def chair(work: Work, args: CaptionFiles) -> Chair:
 
 
 def _listed(work: Work, files: CaptionFiles, objects: str, vocabulary: Vocabulary) -> list[_Row]:
-    captions = read_captions(Path(files.table), files.column, files.encoding)
+    captions = answered(read_captions(Path(files.table), files.column, files.encoding), files.table, work.progress)
     lists = read_objects(Path(objects), files.encoding)
     spelled = {name: vocabulary.object_of(name) for name in set().union(*lists.values())}
     if unknown := sorted(name for name, known in spelled.items() if not known):

@@ -15,7 +15,7 @@ from multimon_core.vision.questions import Query, VisualQA
 # An image that matches a claim this well is believed, whatever a model says. With no model, a lower bar decides.
 BELIEVED, BELIEVED_UNCHECKED = 2.5, 1.0
 # A slow model is given room for little more than its yes or no.
-_FEW_TOKENS, _MANY_TOKENS = 14, 300
+_FEW_TOKENS = 14
 
 
 class Checker:
@@ -33,6 +33,8 @@ class Checker:
             for claims in references
         ]
         self.unchecked = not (self._vqa or any(references) or any(inventory.known for inventory in inventories))
+        # The claims, each with its row, on which the model gave no answer. The doubt stands, unconfirmed.
+        self.unanswered: set[tuple[Theme, int]] = set()
 
     def judge_of(self, theme: Theme, row: int) -> str | None:
         """Who has the last word on this claim about this image."""
@@ -40,7 +42,7 @@ class Checker:
         if theme.kind == Kind.OBJECT and theme.key in inventory.known:
             return inventory.source
         if self._vqa:
-            return self._vqa.model.name
+            return ALIGNMENT if (theme, row) in self.unanswered else self._vqa.model.name
         if self.unchecked:
             return ALIGNMENT
         return None if self._described[row] is None else REFERENCES
@@ -71,10 +73,11 @@ class Checker:
             phrase: self._vqa.prompt("ask_yes_no", question=existence_question(phrase)) for phrase in set(phrases)
         }
         queries = [Query(prompts[p], [self._collection.images[row]]) for p, row in zip(phrases, slow, strict=True)]
-        replies = self._vqa.ask("check_claim", queries, _FEW_TOKENS if self._vqa.model.slow else _MANY_TOKENS)
+        replies = self._vqa.ask("check_claim", queries, self._vqa.short_room(_FEW_TOKENS))
+        self.unanswered |= {(theme, row) for row, reply in zip(slow, replies, strict=True) if reply is None}
         cleared = {
             row
             for row, phrase, reply in zip(slow, phrases, replies, strict=True)
-            if read_strictly(reply.answer, phrase) != YesNo.NO
+            if reply and read_strictly(reply.short_answer, phrase) != YesNo.NO
         }
         return [row for row in rows if row not in cleared]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from multimon_core.captions.answering import answered
 from multimon_core.captions.jobs import CaptionFiles
 from multimon_core.compute.vectors import UnitRows, Vectors
 from multimon_core.errors import InputError
@@ -33,6 +34,7 @@ class Collection:
         work.progress.update("reading captions")
         table = Path(files.table)
         captions, find = read_captions(table, files.column, files.encoding), ImageFinder(table, files.images)
+        records, captions = captions[-1].record + 1, answered(captions, table, work.progress)
         names = dict.fromkeys(caption.image for caption in captions)
         if len(names) > MAX_IMAGES:
             raise InputError(f"{table} has {len(names):,} images, and the limit is {MAX_IMAGES:,}. Take a sample.")
@@ -47,7 +49,7 @@ class Collection:
                 by_content.setdefault(image.content, (image, []))[1].append(caption)
         # By content, so that the order of a table's rows changes nothing.
         rows = [by_content[content] for content in sorted(by_content)]
-        return cls([image for image, _ in rows], [own for _, own in rows], captions[-1].record + 1, broken)
+        return cls([image for image, _ in rows], [own for _, own in rows], records, broken)
 
     def __len__(self) -> int:
         return len(self.images)

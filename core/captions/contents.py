@@ -13,6 +13,7 @@ from multimon_core.jobs.work import Work
 from multimon_core.readers.captions import read_captions
 from multimon_core.readers.image_names import ImageNames
 from multimon_core.readers.objects import read_objects
+from multimon_core.text.answers import answer_in
 from multimon_core.vision.detection import ABSENT, LIKELY, detect_objects
 
 LISTS, REFERENCES = "object lists", "reference captions"
@@ -58,7 +59,7 @@ def read_references(references: str, encoding: str) -> dict[str, list[str]]:
     """By the name of their image."""
     texts: defaultdict[str, list[str]] = defaultdict(list)
     for caption in read_captions(Path(references), encoding=encoding):
-        texts[caption.image].append(caption.text)
+        texts[caption.image].append(answer_in(caption.text))
     return texts
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from multimon_core.captions.answering import as_answer
 from multimon_core.captions.jobs import AuditArgs
 from multimon_core.captions.queries import CASES, CaptionError, errors_to_export, last_audit, listed_errors
 from multimon_core.config.options import OutputPath, option
@@ -69,16 +70,19 @@ def _cleaned(audited: AuditArgs, cases: Iterable[CaptionError]) -> tuple[list[di
     flagged: defaultdict[tuple[str, str], set[Span]] = defaultdict(set)
     for case in cases:
         flagged[case.image_name, case.caption].add(case.sentence)
-    captions = read_captions(Path(audited.table), audited.column, audited.encoding)
+    written = read_captions(Path(audited.table), audited.column, audited.encoding)
+    # A sentence is placed in the text that was audited, which for a stored case may be the whole reply.
+    captions = [caption if (caption.image, caption.text) in flagged else as_answer(caption) for caption in written]
+    changed = {caption.record for caption, reply in zip(captions, written, strict=True) if caption.text != reply.text}
     if gone := flagged.keys() - {(caption.image, caption.text) for caption in captions}:
         raise InputError(f"The caption of {min(gone)[0]} in {audited.table} has changed. Audit the table again.")
     rows, removed = [], 0
-    for _, same_record in itertools.groupby(captions, lambda caption: caption.record):
+    for record, same_record in itertools.groupby(captions, lambda caption: caption.record):
         own = list(same_record)
         spans = [flagged.get((caption.image, caption.text), set()) for caption in own]
         texts = [without(caption.text, found) for caption, found in zip(own, spans, strict=True)]
         cells, column = dict(own[0].cells), own[0].column
-        if any(spans):
+        if any(spans) or record in changed:
             cells[column] = texts if isinstance(cells[column], list) else texts[0]
         rows.append(cells)
         removed += sum(map(len, spans))

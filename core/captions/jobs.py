@@ -4,7 +4,7 @@ from multimon_core.captions.results import Audited, Chair, Written
 from multimon_core.config.options import InputPath, OutputTable, option
 from multimon_core.jobs.arguments import WithColumn, WithImageFolder
 from multimon_core.jobs.kinds import JobKind
-from multimon_core.settings import ENCODER, HELPER, MODEL
+from multimon_core.settings import ENCODER, HELPER, MODEL, REPLIES
 
 
 class CaptionFiles(WithColumn, WithImageFolder):
@@ -46,7 +46,9 @@ class WriteArgs(WithColumn):
         "The images to caption.", positional=True, label="Images", hint="a folder, or a table of paths"
     )
     out: OutputTable = option("The table to write.", label="Save as")
-    max_tokens: int = option("The longest caption.", default=120, least=1)
+    max_tokens: int = option(
+        "The room that a caption gets at first. One that is cut off gets more.", default=120, least=1
+    )
 
 
 AUDIT = JobKind(
@@ -55,7 +57,7 @@ AUDIT = JobKind(
     Audited,
     run="captions.audit:audit",
     help="Find recurring errors, and the visual feature that each goes with.",
-    settings=("detector", *HELPER, *ENCODER, "prompts"),
+    settings=("detector", *HELPER, *ENCODER, "prompts", *REPLIES),
     in_manifest=True,
 )
 CHAIR = JobKind(
@@ -72,5 +74,5 @@ WRITE = JobKind(
     Written,
     run="captions.writing:write_captions",
     help="Have a model caption a folder or table of images.",
-    settings=(*MODEL, "question"),
+    settings=(*MODEL, "question", *REPLIES),
 )

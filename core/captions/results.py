@@ -43,6 +43,8 @@ class AuditCounts(TypedDict):
 class Audited(AuditCounts):
     findings: list[dict[str, Any]]
     broken: list[dict[str, str]]
+    # Doubted claims on which the vision-language model gave no answer.
+    unanswered: NotRequired[int]
 
 
 class LastAudit(AuditCounts):
@@ -78,6 +80,8 @@ class Chair(TypedDict):
 class Written(TypedDict):
     captions: int
     skipped: int
+    # Images for which the model gave no whole caption. They are not in the table.
+    unanswered: NotRequired[int]
     out: str
 
 

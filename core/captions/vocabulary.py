@@ -13,6 +13,10 @@ _IRREGULAR = {"child": "children", "mouse": "mice", "goose": "geese", "ox": "oxe
 # Before another object's name these only describe it: a baby elephant is no person.
 _DESCRIBING = ("baby", "adult", "male", "female", "mother", "passenger")
 _PARTS = ("toilet seat", "toilet bowl")
+# The published CHAIR's exemptions: a bow tie is one tie, two phrases name no object, and a toilet has a seat.
+_WHOLES = {"bow tie": "tie"}
+_NO_OBJECTS = {("train", "track"), ("train", "tracks"), ("home", "plate"), ("home", "plates")}
+_SEATS, _TOILETS = {"seat", "seats"}, {"toilet", "toilets"}
 
 
 class Mention(NamedTuple):
@@ -31,6 +35,11 @@ def _forms(word: str) -> set[str]:
     return plurals
 
 
+def _joins(text: str, found: list[re.Match[str]], position: int) -> bool:
+    """Whether this word and the next make one phrase."""
+    return text[found[position].end() : found[position + 1].start()].strip() in ("", "-")
+
+
 class Vocabulary:
     def __init__(self, rows: Iterable[Sequence[str]]) -> None:
         """Each row is an object's name and its synonyms."""
@@ -42,6 +51,9 @@ class Vocabulary:
         for part in _PARTS:
             if owner := self.object_of(part.split()[0]):
                 self._add(part, owner, False)
+        for phrase, head in _WHOLES.items():
+            if (owner := self.object_of(head)) and not self.object_of(phrase):
+                self._add(phrase, owner, False)
 
     @classmethod
     def load(cls, synonyms: str | None = None, encoding: str = "utf-8") -> "Vocabulary":
@@ -72,9 +84,14 @@ class Vocabulary:
     def mentions(self, text: str) -> Iterator[Mention]:
         """The longest name wins, so a hot dog is no dog."""
         found = list(_WORD.finditer(text))
-        position = 0
+        spelled = [word[0].casefold() for word in found]
+        has_toilet, position = not _TOILETS.isdisjoint(spelled), 0
         while position < len(found):
             length, entry = self._name_at(text, found, position)
+            if length == 1 and tuple(spelled[position : position + 2]) in _NO_OBJECTS and _joins(text, found, position):
+                length, entry = 2, None
+            elif length == 1 and has_toilet and spelled[position] in _SEATS:
+                entry = None
             describes = found[position][0].casefold() in _DESCRIBING and self._describes(text, found, position)
             if entry and not describes:
                 yield Mention(entry[0], found[position].start(), found[position + length - 1].end(), entry[1])

@@ -92,8 +92,10 @@ def _categorize(work: Work) -> None:
     pairs = unsorted_image_pairs(session)
     question = vqa.prompt("compare_images", kinds="\n".join(f"{name}: {meaning}" for name, meaning in _KINDS.items()))
     queries = [Query(question, images_of_pair(session, pair.id)) for pair in pairs]
-    for position, reply in vqa.stream("compare_images", queries, 12 if vqa.model.slow else 300, "sorting pairs"):
-        said = reply.answer.casefold().replace("color", "colour")
+    for position, reply in vqa.stream("compare_images", queries, vqa.short_room(few=12), "sorting pairs"):
+        if reply is None:
+            continue
+        said = reply.short_answer.casefold().replace("color", "colour")
         kind = min(
             (name for name in _KINDS if name.casefold() in said),
             key=lambda name: said.index(name.casefold()),

@@ -7,15 +7,18 @@ from multimon_core.images.pool import Pool
 from multimon_core.images.queries import check_model
 from multimon_core.jobs.work import Work
 from multimon_core.media.outputs import Output
-from multimon_core.store.images import known_outputs
+from multimon_core.models.interfaces import VisionLanguageModel
+from multimon_core.store.images import StoredImage, known_outputs
 from multimon_core.text.strings import digest
+from multimon_core.vision.captioner import Captioner
 from multimon_core.vision.predictions import predict_outputs
 
 
 class Examiner:
     def __init__(self, work: Work, pool: Pool) -> None:
         self._work, self._pool = work, pool
-        self.model = work.models.under_test()
+        model = work.models.under_test()
+        self.model = Captioner(work) if isinstance(model, VisionLanguageModel) else model
         self._key = digest(self.model.name, self.model.revision)
         self._known: dict[int, Output] = {}
 
@@ -27,12 +30,22 @@ class Examiner:
         work.record_model("model under test", self.model)
 
     def outputs(self, rows: Sequence[int], most_new: int | None = None) -> dict[int, Output]:
-        """By row. Past `most_new`, the later of the rows that the model has not seen are left out."""
-        work, contents = self._work, self._pool.contents
+        """By row. Left out are images that got no answer and, past `most_new`, those that the model has not seen."""
+        contents = self._pool.contents
         unread = [row for row in rows if row not in self._known]
-        stored = known_outputs(work.session.store, self._key, [contents[row] for row in unread])
+        stored = self._stored([contents[row] for row in unread])
         self._known |= {row: stored[contents[row]] for row in unread if contents[row] in stored}
         missing = [row for row in unread if row not in self._known][:most_new]
-        fresh = predict_outputs(work, self.model, self._key, self._pool.images(work, missing), "asking the model")
-        self._known |= {row: fresh[contents[row]] for row in missing}
+        fresh = self._predict(self._pool.images(self._work, missing))
+        self._known |= {row: fresh[contents[row]] for row in missing if contents[row] in fresh}
         return {row: self._known[row] for row in rows if row in self._known}
+
+    def _stored(self, contents: Sequence[str]) -> dict[str, Output]:
+        if isinstance(self.model, Captioner):
+            return self.model.known(contents)
+        return known_outputs(self._work.session.store, self._key, contents)
+
+    def _predict(self, images: Sequence[StoredImage]) -> dict[str, Output]:
+        if isinstance(self.model, Captioner):
+            return self.model.caption(images, "asking the model")
+        return predict_outputs(self._work, self.model, self._key, images, "asking the model")

@@ -7,10 +7,11 @@ from multimon_core.config.options import InputPath, NewFolder, option
 from multimon_core.images.topics import TopicJson
 from multimon_core.jobs.arguments import Arguments, WithColumn, WithEncoding, WithEngine
 from multimon_core.jobs.kinds import JobKind, Pace
-from multimon_core.settings import ENCODER, HELPER, LANGUAGE_MODEL, MODEL
+from multimon_core.settings import ENCODER, HELPER, LANGUAGE_MODEL, MODEL, REPLIES
 from multimon_core.store.sessions import Key
 
 MODEL_UNDER_TEST = (*MODEL, "classes", "question")
+_EXAMINING = (*MODEL_UNDER_TEST, "caption_tokens", *REPLIES)
 ROUND_SIZE = 20
 
 
@@ -158,7 +159,7 @@ ROUND = JobKind(
     Round,
     run="images.rounds:next_round",
     help="Bring a topic the images most likely to fail. `multimon label fail ID...` labels them.",
-    settings=MODEL_UNDER_TEST,
+    settings=_EXAMINING,
     pace=Pace.QUICK,
     in_manifest=True,
 )
@@ -168,7 +169,7 @@ SAMPLE = JobKind(
     Round,
     run="images.rounds:draw_sample",
     help="Draw a topic's images at random, for an honest rate.",
-    settings=MODEL_UNDER_TEST,
+    settings=_EXAMINING,
     pace=Pace.QUICK,
     in_manifest=True,
 )
@@ -186,7 +187,7 @@ SIMULATE = JobKind(
     Simulated,
     run="images.simulation:simulate",
     help="Count the failures that the loop finds, with the pool's true labels as the analyst.",
-    settings=MODEL_UNDER_TEST,
+    settings=_EXAMINING,
 )
 FINETUNE = JobKind(
     "images-finetune",
@@ -194,7 +195,7 @@ FINETUNE = JobKind(
     Finetuned,
     run="images.finetuning:finetune",
     help="Train a classifier on the labelled images, and report before and after. Other topics serve as controls.",
-    settings=MODEL_UNDER_TEST,
+    settings=_EXAMINING,
 )
 IMPORT = JobKind(
     "images-import",
@@ -210,6 +211,6 @@ BLIND_PAIRS = JobKind(
     BlindPairs,
     run="handovers.blind_pairs:find_blind_pairs",
     help="Find images that the encoder confuses. They are triaged in the Pairs tab.",
-    settings=("image_reference", *HELPER),
+    settings=("image_reference", *HELPER, *REPLIES),
     in_manifest=True,
 )

@@ -50,7 +50,8 @@ def suggest_topics(work: Work, args: WithTopic) -> SuggestedTopics:
 def _ask(work: Work, name: str, values: Sequence[dict[str, str]], seed_offset: int) -> list[str]:
     template, limit = work.template(name), 600 if work.models.language_model().strong else 70
     requests = [Request(template.fill(**given), limit, 0.7, work.settings.seed + seed_offset) for given in values]
-    return [line for reply in work.replies.ask(template, requests, "suggesting topics") for line in topic_lines(reply)]
+    replies = work.replies.answers(template, requests, "suggesting topics")
+    return [line for reply in replies for line in topic_lines(reply)]
 
 
 def _listing(ideas: Sequence[str], known: Sequence[Topic]) -> str:

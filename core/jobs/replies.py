@@ -1,11 +1,15 @@
-"""The replies of language and vision-language models. Each is stored on arrival, so none is paid for twice."""
+"""The replies of language and vision-language models. Each is stored on arrival, so no answer is paid for twice.
 
-from collections import defaultdict
+A reply that is empty or cut off is no answer. It is asked for again with more room, and is never found in the store.
+"""
+
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field, replace
+from statistics import median_low
 
 from multimon_core.config.model_names import parse_model_name
-from multimon_core.models.interfaces import Model
+from multimon_core.models.interfaces import LanguageModel, Model
 from multimon_core.models.model_cache import Models
 from multimon_core.progress import Background, Progress
 from multimon_core.settings import Settings
@@ -16,12 +20,70 @@ from multimon_core.text.strings import digest
 from multimon_core.text.templates import Template
 
 _ROLE = "language model"
-# Puts the requests at these positions to a model. Each reply comes with its index in that list.
-Send = Callable[[list[int]], Iterator[tuple[int, Reply]]]
+_SHORT_ANSWER_TOKENS = 300
+_GROWTH = 4
+# A model that has said nothing yet is thinking, which often takes over 1,000 tokens for one word.
+_ROOM_TO_THINK = 4096
+# A slow model that is still talking at this length is going round in circles.
+_ROOM_TO_RAMBLE = 512
+# Once this many answers have shown how much room a model needs, later requests get that much at once.
+_ENOUGH_TO_TELL = 4
+_TRIAL_RUN = 20
+# Puts the requests at these positions to a model, each with so many tokens of room. A reply comes with its position.
+Send = Callable[[dict[int, int]], Iterator[tuple[int, Reply]]]
 
 
 class OverBudget(Exception):
     """Not every request fits in the job's budget of tokens."""
+
+
+@dataclass(frozen=True)
+class Asking:
+    """Requests to one model for one purpose."""
+
+    model: Model
+    purpose: str
+    keys: Sequence[str]
+    requests: Sequence[Request]
+    send: Send
+    # The most room that a reply may get.
+    most_room: int
+    slow: bool = False
+    # Whether the start of a reply is all that is wanted.
+    start_serves: bool = False
+
+    def is_served_by(self, reply: Reply) -> bool:
+        return bool(reply.answer) if self.start_serves else reply.is_answer
+
+
+@dataclass
+class _Open:
+    """A request that has no answer yet."""
+
+    request: Request
+    most_room: int
+    # Of every request with its key.
+    positions: list[int] = field(default_factory=list)
+    # The room for its next try, and the reply and room of its last.
+    room: int = 0
+    last: Reply | None = None
+    last_room: int = 0
+
+    def try_again(self, reply: Reply, room: int, slow: bool) -> bool:
+        """After a reply that is no answer. Returns whether there is any point in another try."""
+        if reply.refused:
+            # It may be the added room that the server has no place for.
+            self.room = self.most_room = room // 2
+            return self.room > max(self.last_room, self.request.max_tokens)
+        if not reply.cut_off and self.last and not self.last.cut_off:
+            return False
+        wanted = _GROWTH * room
+        if not reply.answer:
+            wanted = max(wanted, _ROOM_TO_THINK)
+        elif slow:
+            wanted = min(wanted, _ROOM_TO_RAMBLE)
+        self.room, self.last, self.last_room = min(wanted, self.most_room), reply, room
+        return self.room > room
 
 
 class ReplyCache:
@@ -30,6 +92,14 @@ class ReplyCache:
         self._models, self._progress = models, progress
         # For all the job's calls together. 0 is no limit.
         self.max_tokens = 0
+        # By key, the last reply to each request that this job has given up on.
+        self._unanswered: dict[str, Reply] = {}
+        # By model and purpose, the room that each request had when it was answered, or 0 if its own was enough.
+        self._needed: dict[tuple[str, str], list[int]] = {}
+
+    def short_room(self, slow: bool, few: int) -> int:
+        """For a word or a letter. A model that writes slowly gets only a `few` tokens at first."""
+        return self._settings.reply_tokens or (few if slow else _SHORT_ANSWER_TOKENS)
 
     def ask(self, template: Template, requests: Sequence[Request], stage: str = "") -> list[Reply]:
         """The language model's replies, in order. With a `stage`, the progress bar follows them."""
@@ -37,64 +107,143 @@ class ReplyCache:
             return []
         model, purpose = self._models.language_model(), template.path.stem
 
-        def send(positions: list[int]) -> Iterator[tuple[int, Reply]]:
-            fitting = positions[: self.affordable([requests[position] for position in positions])]
-            if not fitting:
-                raise OverBudget
-            for index, reply in model.complete([requests[position] for position in fitting], self._progress):
+        def send(rooms: dict[int, int]) -> Iterator[tuple[int, Reply]]:
+            positions = list(rooms)
+            sent = [replace(requests[position], max_tokens=room) for position, room in rooms.items()]
+            for index, reply in model.complete(sent, self._progress):
                 self._session.record("model", role=_ROLE, name=model.name, revision=model.revision)
                 self._session.record("prompt", name=purpose, sha256=template.sha256)
-                yield index, reply
+                yield positions[index], reply
 
-        replies = dict(self.stream(model, purpose, self._keys(model, requests), requests, send, stage))
+        replies = dict(self.stream(self._asking(model, purpose, requests, send), stage))
         return [replies[position] for position in range(len(requests))]
 
-    def stream(
-        self, model: Model, purpose: str, keys: Sequence[str], requests: Sequence[Request], send: Send, stage: str
-    ) -> Iterator[tuple[int, Reply]]:
-        """Each request's position with its reply, which is stored by then. Only one request of each new key is sent."""
-        missing: defaultdict[str, list[int]] = defaultdict(list)
+    def answers(self, template: Template, requests: Sequence[Request], stage: str = "") -> list[Reply]:
+        """As `ask`, but a reply that is no answer comes back empty. Only a reader of whole items can use the others."""
+        replies = self.ask(template, requests, stage)
+        if replies and not self._models.language_model().strong:
+            return replies
+        return [reply if reply.is_answer else Reply("") for reply in replies]
+
+    def stream(self, asking: Asking, stage: str) -> Iterator[tuple[int, Reply]]:
+        """Each request's position with its last reply, which is stored by then and may be no answer."""
+        waiting: dict[str, _Open] = {}
         done = 0
-        for position, key in enumerate(keys):
-            if reply := calls.stored_reply(self._session, key, model.name):
+        for position, (key, request) in enumerate(zip(asking.keys, asking.requests, strict=True)):
+            if reply := self._known(asking, key):
                 done += 1
                 yield position, reply
             else:
-                missing[key].append(position)
+                waiting.setdefault(key, _Open(request, asking.most_room)).positions.append(position)
         progress = self._progress if stage else Background(self._progress)
-        # `send` may stop short, where a budget has room for only some at their worst cost.
-        while sent := [positions[0] for positions in missing.values()]:
-            progress.update(stage, done, len(keys))
-            for index, reply in send(sent):
-                key, request = keys[sent[index]], requests[sent[index]]
-                calls.save_call(self._session, self._job_id, key, model.name, purpose, request, reply)
-                for position in missing.pop(key):
-                    done += 1
-                    yield position, reply
-                progress.update(stage, done, len(keys))
+        if waiting:
+            progress.update(stage, done, len(asking.keys))
+        for one, reply in self._settle(asking, waiting):
+            for position in one.positions:
+                done += 1
+                yield position, reply
+            progress.update(stage, done, len(asking.keys))
 
     def affordable(self, requests: Sequence[Request]) -> int:
-        """How many of the requests fit in the budget even if each costs its most. A stored reply is free."""
+        """How many of the requests fit in the budget even if each costs its most. A stored answer is free."""
         if not self.max_tokens or not requests:
             return len(requests)
-        model = self._models.language_model()
-        left = self.max_tokens - calls.tokens_spent(self._session, self._job_id)
-        for count, (key, request) in enumerate(zip(self._keys(model, requests), requests, strict=True)):
-            if calls.stored_reply(self._session, key, model.name) is None:
+        asking = self._asking(self._models.language_model(), "", requests, lambda _: iter(()))
+        left = self._tokens_left()
+        for count, (key, request) in enumerate(zip(asking.keys, requests, strict=True)):
+            if self._known(asking, key) is None:
                 left -= request.most_tokens
                 if left < 0:
                     return count
         return len(requests)
 
+    def report_unanswered(self) -> None:
+        if not self._unanswered:
+            return
+        causes = Counter(map(_cause, self._unanswered.values()))
+        counted = ", ".join(f"{count:,} {cause}" for cause, count in causes.most_common())
+        remedy = ""
+        if any(reply.cut_off for reply in self._unanswered.values()):
+            remedy = " To give them more room, raise --most-reply-tokens, and --max-tokens if you gave it."
+        self._progress.note(
+            f"{causes.total():,} of the requests got no whole answer: {counted}. `multimon calls` lists them.{remedy}"
+        )
+
+    def _known(self, asking: Asking, key: str) -> Reply | None:
+        stored = calls.stored_reply(self._session, key, asking.model.name)
+        return stored if stored and asking.is_served_by(stored) else self._unanswered.get(key)
+
+    def _settle(self, asking: Asking, waiting: dict[str, _Open]) -> Iterator[tuple[_Open, Reply]]:
+        """Ask in rounds, until each request has an answer or no hope of one."""
+        needed = self._needed.setdefault((asking.model.name, asking.purpose), [])
+        while waiting:
+            rooms = self._next_round(asking, list(waiting.values()), needed)
+            if not rooms:
+                for key, one in waiting.items():
+                    if one.last is None:
+                        raise OverBudget
+                    self._unanswered[key] = one.last
+                    yield one, one.last
+                return
+            for position, reply in asking.send(rooms):
+                key, room = asking.keys[position], rooms[position]
+                one, serves = waiting[key], asking.is_served_by(reply)
+                sent, kept_as = replace(one.request, max_tokens=room), key if serves else None
+                calls.save_call(self._session, self._job_id, kept_as, asking.model.name, asking.purpose, sent, reply)
+                if serves:
+                    needed.append(room if room > one.request.max_tokens else 0)
+                elif one.try_again(reply, room, asking.slow):
+                    continue
+                else:
+                    self._unanswered[key] = reply
+                yield waiting.pop(key), reply
+
+    def _next_round(self, asking: Asking, waiting: list[_Open], needed: list[int]) -> dict[int, int]:
+        """The room of each request to send now, by its position."""
+        if self.max_tokens:
+            return self._within_budget(waiting)
+        usual = 0
+        if len(needed) >= _ENOUGH_TO_TELL:
+            usual = min(median_low(needed), asking.most_room)
+        elif len(waiting) > _TRIAL_RUN:
+            # So that a model that thinks does not waste a try on each of thousands of requests.
+            waiting = [one for one in waiting if one.last] or waiting[:_TRIAL_RUN]
+        return {one.positions[0]: one.room or max(one.request.max_tokens, usual) for one in waiting}
+
+    def _within_budget(self, waiting: list[_Open]) -> dict[int, int]:
+        """As many as fit at their worst cost. Every request has its first try before any has a second."""
+        left, rooms = self._tokens_left(), dict[int, int]()
+        for one in [one for one in waiting if one.last is None] or waiting:
+            prompt_cost = one.request.most_tokens - one.request.max_tokens
+            room = one.room or one.request.max_tokens
+            if one.last and not rooms:
+                room = min(room, left - prompt_cost)
+            if room <= one.last_room or prompt_cost + room > left:
+                break
+            left -= prompt_cost + room
+            rooms[one.positions[0]] = room
+        return rooms
+
+    def _tokens_left(self) -> int:
+        return self.max_tokens - calls.tokens_spent(self._session, self._job_id)
+
+    def _asking(self, model: LanguageModel, purpose: str, requests: Sequence[Request], send: Send) -> Asking:
+        """A small model runs on after its line or its word, so it is stopped there on purpose."""
+        keys, most_room = self._keys(model, requests), self._settings.most_reply_tokens
+        return Asking(model, purpose, keys, requests, send, most_room, start_serves=not model.strong)
+
     def _keys(self, model: Model, requests: Sequence[Request]) -> list[str]:
         """A key holds the model's revision, so that an overwritten checkpoint is asked afresh.
 
         A database may also hold replies under keys without one. Those serve only where they cannot be stale: the
-        model is on a server, or the session has had replies from no other revision of it.
+        model is on a server and left to its own effort, or the session has had replies from no other revision of it.
         """
         settings, recorded = self._settings, self._session.recorded("model")
         revisions = {entry["revision"] for entry in recorded if (entry["role"], entry["name"]) == (_ROLE, model.name)}
-        is_unchanged = parse_model_name(model.name).is_served or revisions == {model.revision}
+        if parse_model_name(model.name).is_served:
+            is_unchanged = settings.reasoning_effort == "auto"
+        else:
+            is_unchanged = revisions == {model.revision} and not settings.thinking
         keys = []
         for request in map(asdict, requests):
             without_revision = digest(settings.llm, settings.llm_url, request)
@@ -103,3 +252,9 @@ class ReplyCache:
             else:
                 keys.append(digest(model.name, model.revision, request))
         return keys
+
+
+def _cause(reply: Reply) -> str:
+    if reply.refused:
+        return "refused"
+    return "cut off" if reply.cut_off else "empty"

@@ -121,8 +121,11 @@ class Runner:
         # A place may have been taken while the job waited.
         args.check_targets(self._store.path)
         revision = session.revision
+        work = Work(session, Settings(**job.settings), self.model_cache, progress, job.id)
         try:
-            return kind.function()(Work(session, Settings(**job.settings), self.model_cache, progress, job.id), args)
+            result = kind.function()(work, args)
+            work.replies.report_unanswered()
+            return result
         finally:
             if kind.in_manifest and session.revision not in (revision, None):
                 # The id tells a step that was run twice from one that was resumed.

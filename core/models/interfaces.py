@@ -1,7 +1,7 @@
 """What the tools may expect of a model, whichever provider opened it."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from multimon_core.media.outputs import Output
 from multimon_core.media.pictures import Picture
@@ -11,8 +11,10 @@ from multimon_core.text.chat import Reply, Request
 
 class Model(Protocol):
     name: str
-    # Changes when the weights do. For a served model, all that can be known is the server's address.
-    revision: str
+
+    @property
+    def revision(self) -> str:
+        """Changes when the weights do, or how much the model thinks. Of a server's weights only its address tells."""
 
 
 class LanguageModel(Model, Protocol):
@@ -28,6 +30,7 @@ class Question(NamedTuple):
     pictures: Sequence[Picture]
 
 
+@runtime_checkable
 class VisionLanguageModel(Model, Protocol):
     # Whether it writes so slowly that it should be asked for short answers.
     slow: bool

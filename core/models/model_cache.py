@@ -1,7 +1,7 @@
 """The models that a job's settings name, opened on first use and kept for the next job."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from multimon_core.models.vision.inception import Inception
 
 Held = TypeVar("Held")
+_WRITERS = (Kind.LANGUAGE_MODEL, Kind.VLM)
 
 
 class ModelCache:
@@ -50,6 +51,8 @@ class Models:
     cache: ModelCache
     # Lists a model, under its role, in the session's manifest.
     record: Callable[[str, Model], None] = lambda role, model: None
+    # Kept for the job, so that it learns only once what a server takes.
+    _served: dict[tuple[ModelName, Kind, ServerRole], Any] = field(default_factory=dict, init=False)
 
     def device(self) -> "torch.device":
         from multimon_core.compute.devices import choose_device
@@ -127,17 +130,14 @@ class Models:
             raise InputError(f"This needs a vision-language model. Name one, such as --{setting} {SMALL_VLM}.")
         return self._open(setting, Kind.VLM, name, role)
 
-    def under_test(self) -> ModelUnderTest:
-        """The model that --model names, as something that gives one output for each image."""
+    def under_test(self) -> ModelUnderTest | VisionLanguageModel:
+        """The model that --model names, which gives an output for each image or else answers in words."""
         from multimon_core.models.vision.classifiers import ZeroShotClassifier
         from multimon_core.models.vision.under_test import kind_under_test
-        from multimon_core.models.vision.vlm import Captioner
 
         name = parse_model_name(self.settings.model)
         kind = self.cache.kept("kind under test", _identity(name), lambda: kind_under_test(name))
         model = self._open("model", kind, name, ServerRole.MODEL)
-        if kind is Kind.VLM:
-            return Captioner(model, self.settings.question)
         if kind is Kind.IMAGE_ENCODER:
             return ZeroShotClassifier(model, self.text_encoder("class names", name.text), self.settings.classes)
         return model
@@ -158,9 +158,7 @@ class Models:
     def _open(self, slot: str, kind: Kind, name: ModelName, role: ServerRole = ServerRole.LLM) -> Any:
         """Two slots that name one model share it. `role` says whose address and key a served model gets."""
         if name.is_served:
-            from multimon_core.models.server import Server
-
-            return find_opener(name, kind)(name, Server.for_role(self.settings, role))
+            return self._open_served(kind, name, role)
         from multimon_core.models.batching import BatchedModel
 
         device = self.device()
@@ -168,7 +166,18 @@ class Models:
         model = self.cache.kept(slot, key, lambda: self.cache.find(key) or open_model(name, kind, device))
         if isinstance(model, BatchedModel):
             model.device_pool = self.device_pool()
+        if kind in _WRITERS:
+            model.thinking = self.settings.thinking
         return model
+
+    def _open_served(self, kind: Kind, name: ModelName, role: ServerRole) -> Any:
+        from multimon_core.models.server import Server
+
+        if (name, kind, role) not in self._served:
+            model = self._served[name, kind, role] = find_opener(name, kind)(name, Server.for_role(self.settings, role))
+            if kind in _WRITERS and self.settings.reasoning_effort != "auto":
+                model.set_effort(self.settings.reasoning_effort)
+        return self._served[name, kind, role]
 
 
 def _identity(name: ModelName) -> tuple[ModelName, str]:

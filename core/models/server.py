@@ -4,6 +4,7 @@ import json
 import math
 import os
 import queue
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -13,13 +14,13 @@ from typing import Any, TypeVar
 import openai
 
 from multimon_core.config.model_names import ServerRole
-from multimon_core.errors import InputError, ModelError, first_line
+from multimon_core.errors import InputError, ModelError, MultimonError, first_line
+from multimon_core.models.pacing import Pace
 from multimon_core.progress import Progress
 from multimon_core.settings import Settings, key_variable
 
 OPENAI_URL = "https://api.openai.com/v1"
 MAX_RESPONSE_BYTES = 64_000_000
-_CONCURRENT_CALLS = 4
 _RETRIES = 2
 # The library reads the last of these back from its own request.
 _PLAIN_HEADERS = (
@@ -67,20 +68,39 @@ def _whole(chunks: Iterator[bytes]) -> Iterator[bytes]:
         raise ConnectionError(f"its answer broke off ({first_line(error)})") from None
 
 
+def _is_busy(error: Exception) -> bool:
+    return isinstance(error, openai.RateLimitError) and "insufficient_quota" not in complaint(error)
+
+
+def _wait(error: Any) -> float | None:
+    """The seconds that a busy server asks for."""
+    for header, seconds in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(?:\.\d+)?", value := error.response.headers.get(header, "")):
+            return float(value) * seconds
+    return None
+
+
+def _leave_429_to_us(response: Any) -> None:
+    """The library would retry each call on its own, however many others are in flight."""
+    if response.status_code == 429:
+        response.headers["x-should-retry"] = "false"
+
+
 class Server:
-    def __init__(self, url: str, deadline: float, role: ServerRole) -> None:
+    def __init__(self, url: str, deadline: float, role: ServerRole, in_flight: int = Settings.in_flight) -> None:
         """`deadline` is the seconds that one call may take. `role` says which flags and which key are this server's."""
         self._flag, self._variable, self._deadline = f"--{role}", key_variable(role), deadline
         self.url, self._key = endpoint(url, role)
+        self._pace = Pace(in_flight, deadline)
 
     @classmethod
     def for_role(cls, settings: Settings, role: ServerRole, longest_wait: float = math.inf) -> "Server":
-        return cls(getattr(settings, f"{role}_url"), min(settings.llm_timeout, longest_wait), role)
+        return cls(getattr(settings, f"{role}_url"), min(settings.llm_timeout, longest_wait), role, settings.in_flight)
 
     def each(
         self, call: Callable[[openai.OpenAI, Item], Result], items: Sequence[Item], progress: Progress
     ) -> Iterator[tuple[int, Result]]:
-        """Make one call for each item, a few at a time. Each result comes as it arrives, with its item's position."""
+        """Make one call for each item, as many at once as the server takes. Each result comes with its position."""
         outcomes: queue.SimpleQueue[tuple[int, Result | Exception]] = queue.SimpleQueue()
         waiting = list(enumerate(items))[::-1]
         started: dict[int, float] = {}
@@ -93,8 +113,9 @@ class Server:
                 outcomes.put((position, error))
 
         with self._client() as client:
+            self._pace.begin(time.monotonic())
             while started or (waiting and not failure):
-                while waiting and not failure and len(started) < _CONCURRENT_CALLS:
+                while waiting and not failure and len(started) < self._pace.allowed(time.monotonic()):
                     position, item = waiting.pop()
                     started[position] = time.monotonic()
                     threading.Thread(target=attempt, args=(position, item), daemon=True).start()
@@ -102,16 +123,19 @@ class Server:
                     position, outcome = outcomes.get(timeout=0.05)
                 except queue.Empty:
                     # The library's timeout is per read, so a trickling server would never meet it.
-                    if time.monotonic() - min(started.values()) > self._deadline:
+                    if started and time.monotonic() - min(started.values()) > self._deadline:
                         raise self._explain(failure or TimeoutError()) from None
                     progress.tick()
                     continue
-                del started[position]
-                if isinstance(outcome, Exception):
+                in_flight, sent_at = len(started), started.pop(position)
+                if not isinstance(outcome, Exception):
+                    self._pace.answered(time.monotonic())
+                    yield position, outcome
+                elif _is_busy(outcome) and self._pace.back_off(time.monotonic(), sent_at, in_flight, _wait(outcome)):
+                    waiting.append((position, items[position]))
+                else:
                     # Calls in flight are paid for, so their results are still collected.
                     failure = failure or outcome
-                else:
-                    yield position, outcome
         if failure:
             raise self._explain(failure) from None
 
@@ -140,7 +164,7 @@ class Server:
         return text.replace(self._key, "[key]") if len(self._key) > 7 else text
 
     def _client(self) -> openai.OpenAI:
-        hooks: Any = {"request": [self._only_its_own_headers], "response": [self._no_hopeless_retry]}
+        hooks: Any = {"request": [self._only_its_own_headers], "response": [_leave_429_to_us]}
         # The library would send OPENAI_API_KEY anywhere if given no key, and refuses an empty one.
         return openai.OpenAI(
             base_url=self.url,
@@ -157,13 +181,9 @@ class Server:
                 del request.headers[name]
             request.headers["Authorization"] = f"Bearer {self._key or 'none'}"
 
-    def _no_hopeless_retry(self, response: Any) -> None:
-        if response.status_code == 429:
-            wait = response.headers.get("retry-after", "")
-            if b"insufficient_quota" in response.read() or (wait.isdecimal() and float(wait) >= self._deadline):
-                response.headers["x-should-retry"] = "false"
-
-    def _explain(self, error: Exception) -> ModelError:
+    def _explain(self, error: Exception) -> MultimonError:
+        if isinstance(error, MultimonError):
+            return error
         cause = first_line(Exception(self.redact(complaint(error))))
         remedy = f"Check {self._flag} and {self._flag}-url."
         status = error.status_code if isinstance(error, openai.APIStatusError) else 0
@@ -183,6 +203,8 @@ class Server:
             wait = error.response.headers.get("retry-after", "")
             cause = "too many requests (429)"
             remedy = f"Wait {wait} s, and resume the job." if wait.isdecimal() else "Wait, and resume the job."
+        elif status in (400, 422) and "reasoning" in complaint(error):
+            remedy = "Give a --reasoning-effort that this model takes, or auto."
         elif 300 <= status < 400:
             cause, remedy = "it points to another address", f"Give the final one as {self._flag}-url."
         elif status >= 500:

@@ -17,7 +17,7 @@ from multimon_core.pairs.results import (
     Searched,
     Stop,
 )
-from multimon_core.settings import ENCODER, LANGUAGE_MODEL, SCORING
+from multimon_core.settings import ENCODER, LANGUAGE_MODEL, REPLIES, SCORING
 
 _ENDINGS = {
     Stop.PAIRS: "its budget of pairs is spent",
@@ -222,7 +222,7 @@ HARM = JobKind(
     Harmed,
     run="pairs.harm.measuring:measure_harm",
     help="Count how often real photos prefer a false caption, for each category.",
-    settings=(*ENCODER, "model_url", "prompts"),
+    settings=(*ENCODER, "model_url", "prompts", *REPLIES),
     in_manifest=True,
 )
 REPAIR = JobKind(

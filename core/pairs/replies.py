@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from multimon_core.text.answers import has_ended_thinking
 from multimon_core.text.chat import Reply
 from multimon_core.text.strings import sameness_key, storable
 
@@ -13,10 +14,17 @@ _MAX_CAPTION_CHARACTERS = 400
 _FLAT_OBJECT = re.compile(r'\{(?:[^{}"]|"(?:[^"\\]|\\.)*+")*+\}', re.DOTALL)
 _LINE_PAIR = re.compile(r"^[^\w\n]*(?:\d+\W+)?A[*]*:[* ]*(.+)\n+[^\w\n]*B[*]*:[* ]*(.+)$", re.MULTILINE)
 _NAMING = re.compile(r"[\s*\"]*([^:\n*\"]{2,40})[*\"]*:[* ]*(.*)")
+_OPENS_WITH_ITEMS = re.compile(r"(?:[^\n]{0,120}[:!]\s*)?(?:```\w*\s*)?(?:[\[{]|[\W\d]*A:)")
+
+
+def _with_items(reply: Reply) -> str:
+    """Thinking that has only a closing tag shows none when it is cut off, and its drafts must not pass for items."""
+    may_be_thinking = reply.cut_off and not has_ended_thinking(reply.text)
+    return "" if may_be_thinking and not _OPENS_WITH_ITEMS.match(reply.answer) else reply.answer
 
 
 def json_items(reply: Reply) -> Iterator[dict[str, Any]]:
-    for match in _FLAT_OBJECT.finditer(reply.answer):
+    for match in _FLAT_OBJECT.finditer(_with_items(reply)):
         try:
             yield {name.lower(): value for name, value in json.loads(match[0], strict=False).items()}
         except (ValueError, RecursionError):
@@ -31,7 +39,7 @@ def text_pairs(reply: Reply) -> list[tuple[str, str]]:
     """Pairs written as JSON objects, or as lines that start with A: and B:."""
     found = [(item.get("a", item.get("text_a")), item.get("b", item.get("text_b"))) for item in json_items(reply)]
     if not found:
-        answer = reply.answer
+        answer = _with_items(reply)
         whole_lines = answer.rpartition("\n")[0] if reply.cut_off else answer
         found = _LINE_PAIR.findall(whole_lines)
     pairs = [(one_line(first), one_line(second)) for first, second in found]
@@ -52,5 +60,5 @@ def name_and_description(reply: Reply) -> tuple[str, str] | None:
 
 
 def yes_or_no(reply: Reply) -> bool | None:
-    match = re.match(r"\W*(yes|no)\b", reply.answer, re.IGNORECASE)
+    match = re.match(r"\W*(yes|no)\b", reply.short_answer, re.IGNORECASE)
     return match[1].lower() == "yes" if match else None

@@ -1,5 +1,6 @@
 """Whether a wrong answer came from failing to see, to know or to think. Every verdict here is a model's guess."""
 
+import itertools
 import random
 import re
 from collections.abc import Sequence
@@ -55,16 +56,19 @@ class _Tester:
         self._tokens = max_tokens or mmmu.usual_tokens(self._model)
 
     def test(self, probes: Sequence[Probe]) -> None:
-        """The outcome goes into each probe's details."""
+        """The outcome goes into each probe's details. A probe stays untested if any reply is no answer."""
         descriptions = self._describe(probes)
+        probes = [probe for probe in probes if probe.id in descriptions]
         queries = [
             mmmu.query(self._model, probe, [], text) for probe in probes for text in (descriptions[probe.id], None)
         ]
         replies = iter(self._model.ask("ask_exam", queries, self._tokens))
         for probe in probes:
-            probe.details["described_as"] = descriptions[probe.id]
-            probe.details["right_described"] = mmmu.judged(probe, next(replies).answer).correct
-            probe.details["right_blind"] = mmmu.judged(probe, next(replies).answer).correct
+            described, blind = next(replies), next(replies)
+            if described and blind:
+                probe.details["described_as"] = descriptions[probe.id]
+                probe.details["right_described"] = mmmu.judged(probe, described.text).correct
+                probe.details["right_blind"] = mmmu.judged(probe, blind.text).correct
 
     def _describe(self, probes: Sequence[Probe]) -> dict[int, str]:
         """The describer never sees the question, so it cannot pass on an answer. The user's own description wins."""
@@ -73,7 +77,11 @@ class _Tester:
         rest = [probe for probe in probes if probe.id not in own]
         queries = [Query(describer.prompt("describe_image"), [image]) for probe in rest for image in probe.images]
         replies = iter(describer.ask("describe_image", queries, 120 if describer.model.slow else 800))
-        return own | {probe.id: "\n".join(next(replies).answer for _ in probe.images) for probe in rest}
+        for probe in rest:
+            answers = [reply.answer for reply in itertools.islice(replies, len(probe.images)) if reply]
+            if len(answers) == len(probe.images):
+                own[probe.id] = "\n".join(answers)
+        return own
 
 
 def _sort(work: Work, probes: Sequence[Probe]) -> list[tuple[Probe, ErrorKind | None, str]]:
@@ -89,13 +97,14 @@ def _sort(work: Work, probes: Sequence[Probe]) -> list[tuple[Probe, ErrorKind | 
                 f"It is right when the image is replaced by a description.{misled}",
             )
         elif work.settings.llm == "none":
-            verdicts[probe.id] = None, "A description does not mend it, and no language model is set to read it."
+            tested = "A description does not mend it" if "right_described" in probe.details else "It is untested"
+            verdicts[probe.id] = None, f"{tested}, and no language model is set to read it."
         elif not probe.question and len((probe.response or "").split()) < 10:
             verdicts[probe.id] = None, "There is no question or reasoning to read. Give --questions."
     unread, template = [probe for probe in probes if probe.id not in verdicts], work.template("explain_error")
-    max_tokens = 400 if parse_model_name(work.settings.llm).is_served else 60
+    max_tokens = work.settings.reply_tokens or (400 if parse_model_name(work.settings.llm).is_served else 60)
     requests = [Request(template.fill(**_facts(probe)), max_tokens) for probe in unread]
-    for probe, reply in zip(unread, work.replies.ask(template, requests), strict=True):
+    for probe, reply in zip(unread, work.replies.answers(template, requests), strict=True):
         kind = _KIND.search(reply.answer)
         verdicts[probe.id] = ErrorKind(str(kind.lastgroup)) if kind else None, reply.answer[:_MOST_CHARACTERS]
     return [(probe, *verdicts[probe.id]) for probe in probes]

@@ -6,10 +6,11 @@ from multimon_core.config.options import InputPath, OutputTable, option
 from multimon_core.jobs.arguments import Arguments, WithEncoding, WithImageFolder
 from multimon_core.jobs.kinds import JobKind
 from multimon_core.probes.results import Built, Explained, MmmuScores, PopeScores
-from multimon_core.settings import HELPER, LANGUAGE_MODEL, MODEL
+from multimon_core.settings import HELPER, LANGUAGE_MODEL, MODEL, REPLIES
 from multimon_core.text.yes_no import PARSERS
 
 _ASK_HELP = "Put the questions to a model, and score it. Run again, it asks only what is left."
+_ASK_SETTINGS = (*MODEL, "prompts", *REPLIES)
 
 
 class Sampling(StrEnum):
@@ -47,7 +48,12 @@ class PopeAskArgs(_WithParser, _AskArgs):
 
 
 class PopeScoreArgs(_WithParser, _WithQuestions):
-    answers: InputPath = option("The file of answers.", positional=True)
+    answers: InputPath | None = option(
+        "The file of answers, unless the first file holds them too.",
+        default=None,
+        positional=True,
+        hint="unless the first file holds them too",
+    )
 
 
 class AskStoredArgs(Arguments):
@@ -55,7 +61,9 @@ class AskStoredArgs(Arguments):
 
 
 class MmmuAskArgs(_AskArgs):
-    max_tokens: int | None = option("The longest response. Default: 1,024, or 32 on a CPU.", default=None, least=1)
+    max_tokens: int | None = option(
+        "The longest response. Default: 1,024 (32 on a CPU), and more for one that is cut off.", default=None, least=1
+    )
 
 
 class MmmuScoreArgs(WithImageFolder, WithEncoding):
@@ -90,7 +98,7 @@ POPE_BUILD = JobKind(
     settings=("detector",),
 )
 POPE_ASK = JobKind(
-    "pope-ask", PopeAskArgs, PopeScores, "probes.pope:ask", _ASK_HELP, settings=(*MODEL, "prompts"), in_manifest=True
+    "pope-ask", PopeAskArgs, PopeScores, "probes.pope:ask", _ASK_HELP, settings=_ASK_SETTINGS, in_manifest=True
 )
 POPE_SCORE = JobKind(
     "pope-score",
@@ -103,7 +111,7 @@ POPE_SCORE = JobKind(
 # Asks questions of yes or no that are in the session already, such as those that another tool has handed over.
 ASK_STORED = JobKind("probes-ask", AskStoredArgs, PopeScores, run="probes.pope:ask_stored", in_manifest=True)
 MMMU_ASK = JobKind(
-    "mmmu-ask", MmmuAskArgs, MmmuScores, "probes.mmmu:ask", _ASK_HELP, settings=(*MODEL, "prompts"), in_manifest=True
+    "mmmu-ask", MmmuAskArgs, MmmuScores, "probes.mmmu:ask", _ASK_HELP, settings=_ASK_SETTINGS, in_manifest=True
 )
 MMMU_SCORE = JobKind(
     "mmmu-score",

@@ -11,7 +11,7 @@ from multimon_core.export.formats import write_table
 from multimon_core.jobs.work import Work
 from multimon_core.probes.jobs import MmmuAskArgs, MmmuScoreArgs
 from multimon_core.probes.mmmu_answers import matches, read_choice, read_open
-from multimon_core.probes.mmmu_files import Item, read_items
+from multimon_core.probes.mmmu_files import Item, read_items, split_of
 from multimon_core.probes.pope_scores import grouped
 from multimon_core.probes.queries import (
     Details,
@@ -23,8 +23,10 @@ from multimon_core.probes.queries import (
     save_scores,
     save_set,
 )
+from multimon_core.probes.responses import note_unanswered
 from multimon_core.probes.results import MmmuCounts, MmmuScores
 from multimon_core.store.images import StoredImage
+from multimon_core.text.answers import without_thinking
 from multimon_core.vision.intake import required
 from multimon_core.vision.questions import Query, VisualQA
 
@@ -50,10 +52,13 @@ def score(work: Work, args: MmmuScoreArgs) -> MmmuScores:
         item if args.images or all(Path(p.path).is_file() for p in item.pictures) else replace(item, pictures=[])
         for item in items
     ]
-    probes = [judged(probe, item.response or "") for probe, item in zip(_probes(work, shown), items, strict=True)]
+    probes = [
+        judged(probe, item.response if item.is_answered else None)
+        for probe, item in zip(_probes(work, shown), items, strict=True)
+    ]
     facts = SetFacts(kind=SetKind.MMMU, outputs=list(args.outputs), answers=args.answers, questions=args.questions)
     set_id = save_set(work.session, Path(args.outputs[0]).name, facts, probes)
-    return _scored(work, set_id, {**_scores(probes), "missing": missing})
+    return _scored(work, set_id, probes, {**_scores(probes), "missing": missing})
 
 
 def _key_of(item: Item) -> list[str]:
@@ -74,12 +79,12 @@ def ask(work: Work, args: MmmuAskArgs) -> MmmuScores:
     set_id = save_set(work.session, name, facts, _probes(work, items))
     probes = probes_of(work.session, set_id)
     queries = [query(vqa, probe, probe.images) for probe in probes]
-    for position, reply in vqa.stream("ask_exam", queries, max_tokens, "asking"):
-        probe = probes[position] = judged(probes[position], reply.answer)
+    for position, reply in vqa.stream("ask_exam", queries, max_tokens, "asking", most_room=args.max_tokens):
+        probe = probes[position] = judged(probes[position], reply.text if reply else None)
         save_answer(work.session, probe.id, probe)
     if args.out:
         write_table(Path(args.out), list(map(_as_published, probes)))
-    return _scored(work, set_id, _scores(probes))
+    return _scored(work, set_id, probes, _scores(probes))
 
 
 def usual_tokens(vqa: VisualQA) -> int:
@@ -98,12 +103,16 @@ def listed_options(probe: Probe) -> str | None:
     return "\n".join(f"({letter}) {text}" for letter, text in probe.details["options"].items()) or None
 
 
-def judged(probe: Probe, response: str) -> Probe:
+def judged(probe: Probe, reply: str | None) -> Probe:
+    if reply is None:
+        return replace(probe, response=None, parsed=None, correct=False)
     if probe.details["choice"]:
-        parsed = read_choice(response, probe.details["options"])
-        return replace(probe, response=response, parsed=parsed, correct=parsed in probe.truth)
-    parsed = read_open(response)
-    return replace(probe, response=response, parsed=parsed, correct=bool(parsed and matches(parsed, probe.truth)))
+        parsed = read_choice(reply, probe.details["options"])
+        correct = parsed in probe.truth
+    else:
+        parsed = read_open(reply)
+        correct = bool(parsed and matches(parsed, probe.truth))
+    return replace(probe, response=without_thinking(reply), parsed=parsed, correct=correct)
 
 
 def _probes(work: Work, items: Sequence[Item]) -> list[Probe]:
@@ -152,7 +161,10 @@ def _as_published(probe: Probe) -> dict[str, Any]:
     }
 
 
-def _scored(work: Work, set_id: int, scores: MmmuScores) -> MmmuScores:
+def _scored(work: Work, set_id: int, probes: Sequence[Probe], scores: MmmuScores) -> MmmuScores:
+    note_unanswered(probes, work.progress)
+    if "splits" in scores:
+        work.progress.note("The total mixes several splits. Published scores are of one, so compare that split's.")
     save_scores(work.session, set_id, scores)
     return {"set": set_id, **scores}
 
@@ -163,12 +175,22 @@ def _scores(probes: Sequence[Probe]) -> MmmuScores:
 
     subjects = parts(grouped(probes, lambda probe: [probe.group]))
     image_types = parts(grouped(probes, lambda probe: probe.details["image_types"]))
-    return {**_counts(probes), "subjects": subjects, "image_types": image_types}
+    scores: MmmuScores = {**_counts(probes), "subjects": subjects, "image_types": image_types}
+    if len(splits := parts(grouped(probes, lambda probe: [split_of(probe.name)]))) > 1:
+        scores["splits"] = splits
+    return scores
 
 
-def _counts(probes: Sequence[Probe]) -> MmmuCounts:
+def _counts(asked: Sequence[Probe]) -> MmmuCounts:
+    probes = [probe for probe in asked if probe.response is not None]
     correct, unparsed = sum(probe.correct for probe in probes), sum(probe.parsed is None for probe in probes)
     rate = wilson(correct, len(probes))
     return MmmuCounts(
-        total=len(probes), correct=correct, unparsed=unparsed, accuracy=rate["rate"], low=rate["low"], high=rate["high"]
+        total=len(probes),
+        correct=correct,
+        unparsed=unparsed,
+        unanswered=len(asked) - len(probes),
+        accuracy=rate["rate"],
+        low=rate["low"],
+        high=rate["high"],
     )

@@ -5,8 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from multimon_core.jobs.work import Work
-from multimon_core.probes.jobs import AskStoredArgs, PopeAskArgs, PopeScoreArgs
-from multimon_core.probes.pope_files import Question, read_answers, read_questions, write_answers
+from multimon_core.probes.jobs import AskStoredArgs, PopeAskArgs, PopeScoreArgs, Sampling
+from multimon_core.probes.pope_files import (
+    Question,
+    in_order,
+    own_questions,
+    read_answers,
+    read_questions,
+    write_answers,
+)
 from multimon_core.probes.pope_scores import pope_scores
 from multimon_core.probes.queries import (
     Probe,
@@ -18,8 +25,10 @@ from multimon_core.probes.queries import (
     save_scores,
     save_set,
 )
+from multimon_core.probes.responses import note_unanswered
 from multimon_core.probes.results import PopeScores
 from multimon_core.readers.image_names import ImageFinder
+from multimon_core.text.answers import answer_in, without_thinking
 from multimon_core.text.yes_no import PARSERS
 from multimon_core.vision.intake import required
 from multimon_core.vision.questions import Query, VisualQA
@@ -27,12 +36,24 @@ from multimon_core.vision.questions import Query, VisualQA
 
 def score(work: Work, args: PopeScoreArgs) -> PopeScores:
     """The images serve only to be shown in the app."""
-    asked = read_questions(Path(args.questions), args.encoding)
-    responses = read_answers(Path(args.answers), asked, args.encoding)
-    probes = _probes(work, asked, ImageFinder(Path(args.questions), args.images) if args.images else None)
-    probes = [_judged(probe, response, args.parser) for probe, response in zip(probes, responses, strict=True)]
+    first, path = Path(args.questions), Path(args.answers or args.questions)
+    if path == first:
+        answers = read_answers(path, args.encoding)
+        asked = own_questions(path, answers)
+    else:
+        asked, given = read_questions(first, args.encoding), read_answers(path, args.encoding)
+        answers = in_order(path, given, asked)
+        if others := len(given) - len(answers):
+            work.progress.note(f"{others:,} samples in {path} answer other questions. They are left out.")
+    has_images = args.images and all(question.image for question in asked)
+    probes = _probes(work, asked, ImageFinder(first, args.images) if has_images else None)
+    probes = [
+        _judged(one, answer.reply, args.parser)
+        for probe, answer in zip(probes, answers, strict=True)
+        for one in _for_each_sampling(probe)
+    ]
     facts = SetFacts(kind=SetKind.POPE, questions=args.questions, answers=args.answers, parser=args.parser)
-    stem = Path(args.answers).stem
+    stem = path.stem
     set_id = save_set(work.session, stem if args.parser == "strict" else f"{stem} ({args.parser})", facts, probes)
     return _scored(work, set_id, probes)
 
@@ -54,15 +75,14 @@ def ask_stored(work: Work, args: AskStoredArgs) -> PopeScores:
     parser, vqa = find_set(work.session, args.set_id, SetKind.POPE).evidence["parser"], VisualQA.under_test(work)
     probes = sorted(probes_of(work.session, args.set_id), key=lambda probe: probe.images[0].id)
     queries = [Query(vqa.prompt("ask_yes_no", question=probe.question), probe.images) for probe in probes]
-    # A local model on a CPU writes slowly, and a server's model may think aloud first.
-    max_tokens = 16 if vqa.model.slow else 300
-    for position, reply in vqa.stream("ask_yes_no", queries, max_tokens, "asking"):
-        save_answer(work.session, probes[position].id, _judged(probes[position], reply.answer, parser))
+    for position, reply in vqa.stream("ask_yes_no", queries, vqa.short_room(few=16), "asking"):
+        save_answer(work.session, probes[position].id, _judged(probes[position], reply.text if reply else None, parser))
     return _scored(work, args.set_id, probes_of(work.session, args.set_id))
 
 
 def _scored(work: Work, set_id: int, probes: Sequence[Probe]) -> PopeScores:
     scores = pope_scores(probes)
+    note_unanswered(probes, work.progress)
     save_scores(work.session, set_id, scores)
     return {"set": set_id, **scores}
 
@@ -83,7 +103,17 @@ def _probes(work: Work, asked: Sequence[Question], find: ImageFinder | None) -> 
     ]
 
 
-def _judged(probe: Probe, response: str, parser: str) -> Probe:
+def _for_each_sampling(probe: Probe) -> list[Probe]:
+    """VLMEvalKit asks a question once, however many samplings have it, and counts it for each."""
+    names = [name.strip() for name in probe.details["sampling"].split(",")]
+    if not set(names) <= set(Sampling):
+        return [probe]
+    return [replace(probe, details=probe.details | {"sampling": name}) for name in names]
+
+
+def _judged(probe: Probe, reply: str | None, parser: str) -> Probe:
+    if reply is None:
+        return replace(probe, response=None, parsed=None, correct=False)
     subject = probe.details["object"]
-    parsed = PARSERS[parser](response, subject if subject in probe.question.casefold() else "")
-    return replace(probe, response=response, parsed=parsed, correct=parsed in probe.truth)
+    parsed = PARSERS[parser](answer_in(reply, short=True), subject if subject in probe.question.casefold() else "")
+    return replace(probe, response=without_thinking(reply), parsed=parsed, correct=parsed in probe.truth)

@@ -1,4 +1,7 @@
-"""POPE's measures. An answer that cannot be read is wrong, and is neither a yes nor a no."""
+"""POPE's measures. An answer that cannot be read is wrong, and is neither a yes nor a no.
+
+A question with no answer at all is not scored.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -27,8 +30,14 @@ def pope_scores(probes: Sequence[Probe]) -> PopeScores:
     return {**_measures(probes), "samplings": samplings, "objects": objects}
 
 
-def _measures(probes: Sequence[Probe]) -> PopeMeasures:
-    images = grouped(probes, lambda probe: [probe.details.get("image") or probe.images[0].content]).values()
+def _image_of(probe: Probe) -> str:
+    """Where a file names no images, each question counts as being about its own."""
+    return probe.details.get("image") or (probe.images[0].content if probe.images else probe.name)
+
+
+def _measures(asked: Sequence[Probe]) -> PopeMeasures:
+    probes = [probe for probe in asked if probe.response is not None]
+    images = grouped(probes, lambda probe: [_image_of(probe)]).values()
 
     def rate(hit: Callable[[Probe], int], trial: Callable[[Probe], int]) -> Rate:
         return clustered_ratio([sum(map(hit, own)) for own in images], [sum(map(trial, own)) for own in images])
@@ -49,7 +58,8 @@ def _measures(probes: Sequence[Probe]) -> PopeMeasures:
     }
     rates = {name: interval["rate"] for name, interval in intervals.items()}
     unparsed = sum(probe.parsed is None for probe in probes)
-    return cast(PopeMeasures, {**rates, "questions": len(probes), "unparsed": unparsed, "intervals": intervals})
+    counts = {"questions": len(probes), "unparsed": unparsed, "unanswered": len(asked) - len(probes)}
+    return cast(PopeMeasures, {**rates, **counts, "intervals": intervals})
 
 
 def _f1(jaccard: Rate) -> Rate:

@@ -154,11 +154,14 @@ def _save_probe(session: Session, probe: Probe, key: str, group_id: int, priorit
 
 
 def save_answer(session: Session, case_id: int, judged: Probe) -> None:
+    """Without a response the probe is as if it had not been asked."""
+    is_answered = judged.response is not None
+    source, failed = Source.ANSWERED if is_answered else Source.UNASKED, is_answered and not judged.correct
     with session.change():
         sql = "UPDATE probes SET response = ?, parsed = ? WHERE case_id = ?"
         session.store.execute(sql, [judged.response, judged.parsed, case_id])
         sql = "UPDATE cases SET source = ?, is_failure = ?, hidden = ? WHERE id = ?"
-        session.store.execute(sql, [Source.ANSWERED, not judged.correct, judged.correct, case_id])
+        session.store.execute(sql, [source, failed, not failed, case_id])
 
 
 def save_explanation(session: Session, probe: Probe, kind: ErrorKind | None, details: Details) -> None:

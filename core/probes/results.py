@@ -33,6 +33,8 @@ class PopeMeasures(TypedDict):
     false_yes: float | None
     questions: int
     unparsed: int
+    # Questions whose reply was empty, cut off or refused. They are in no other figure.
+    unanswered: NotRequired[int]
     intervals: dict[str, Rate]
 
 
@@ -49,6 +51,8 @@ class MmmuCounts(TypedDict):
     total: int
     correct: int
     unparsed: int
+    # Questions whose reply was empty, cut off or refused. They are in no other figure.
+    unanswered: NotRequired[int]
     accuracy: float | None
     low: float
     high: float
@@ -58,6 +62,8 @@ class MmmuScores(MmmuCounts):
     set: NotRequired[int]
     subjects: list[MmmuCounts]
     image_types: list[MmmuCounts]
+    # Only where the questions come from several of dev, validation and test.
+    splits: NotRequired[list[MmmuCounts]]
     # How many questions of the key have no output.
     missing: NotRequired[int]
 

@@ -32,8 +32,9 @@ def guess_pictures(work: Work, args: Arguments) -> Guessed:
     ]
     first_answers: dict[int, Sighting | None] = {}
     guessed = 0
-    for position, reply in vqa.stream("which_text", queries, 6 if vqa.model.slow else 300, "guessing"):
-        number, answer = position // 2, read_guess(reply.answer, swapped=position % 2 == 1)
+    for position, reply in vqa.stream("which_text", queries, vqa.short_room(few=6), "guessing"):
+        number = position // 2
+        answer = read_guess(reply.short_answer, swapped=position % 2 == 1) if reply else None
         if number in first_answers:
             guess = answer if answer == first_answers[number] else None
             save_guesses(work.session, [(cases[number].id, guess)])

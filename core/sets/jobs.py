@@ -8,7 +8,7 @@ from multimon_core.export.manifest import Exported
 from multimon_core.jobs.arguments import Arguments, WithEncoding, WithImageFolder
 from multimon_core.jobs.kinds import JobKind
 from multimon_core.sets.records import Contamination, PictureSetRates, Scorecard
-from multimon_core.settings import ENCODER, HELPER
+from multimon_core.settings import ENCODER, HELPER, REPLIES
 
 # The words that `features` takes, and the setting that each stands for.
 FEATURE_SETTINGS = {"encoder": "encoder", "dinov2": "image_reference"}
@@ -176,6 +176,6 @@ GUESS = JobKind(
     Guessed,
     run="sets.guessing:guess_pictures",
     help="Have a vision-language model guess which text each picture shows.",
-    settings=(*HELPER, "prompts"),
+    settings=(*HELPER, "prompts", *REPLIES),
     in_manifest=True,
 )

@@ -2,6 +2,7 @@
 
 import json
 import time
+import uuid
 from typing import TypedDict, cast
 
 from multimon_core.store.sessions import Session
@@ -29,19 +30,23 @@ def stored_reply(session: Session, key: str, model: str) -> Reply | None:
 
 
 def save_call(
-    session: Session, job_id: int, key: str, model: str, purpose: str, request: Request, reply: Reply
+    session: Session, job_id: int, key: str | None, model: str, purpose: str, request: Request, reply: Reply
 ) -> None:
-    """A call whose tokens the server did not count is charged the most that it could have cost."""
+    """A call without a key is listed and charged, but never found again. So is one whose key a later call takes.
+
+    A call whose tokens the server did not count is charged the most that it could have cost.
+    """
     counted = isinstance(reply.prompt_tokens, int) and isinstance(reply.reply_tokens, int)
     with session.store.write():
-        if stored_reply(session, key, model) is None:
-            session.store.insert(
-                "calls", session_id=session.id, job_id=job_id, key=key, model=model, purpose=purpose,
-                messages=json.dumps(request.messages), reply=reply.text, cut_off=reply.cut_off, created_at=time.time(),
-                prompt_tokens=reply.prompt_tokens if counted else None,
-                reply_tokens=reply.reply_tokens if counted else None,
-                cost=(reply.prompt_tokens or 0) + (reply.reply_tokens or 0) if counted else request.most_tokens,
-            )  # fmt: skip
+        sql = "UPDATE calls SET key = ? WHERE session_id = ? AND key = ?"
+        session.store.execute(sql, [uuid.uuid4().hex, session.id, key])
+        session.store.insert(
+            "calls", session_id=session.id, job_id=job_id, key=key or uuid.uuid4().hex, model=model, purpose=purpose,
+            messages=json.dumps(request.messages), reply=reply.text, cut_off=reply.cut_off, created_at=time.time(),
+            prompt_tokens=reply.prompt_tokens if counted else None,
+            reply_tokens=reply.reply_tokens if counted else None,
+            cost=(reply.prompt_tokens or 0) + (reply.reply_tokens or 0) if counted else request.most_tokens,
+        )  # fmt: skip
 
 
 def tokens_spent(session: Session, job_id: int) -> int:

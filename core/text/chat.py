@@ -1,10 +1,9 @@
 """What goes to a language model, and what comes back."""
 
-import re
 from dataclasses import dataclass
+from typing import Any
 
-_MAX_REPLY_CHARACTERS = 200_000
-_THINKING = re.compile(r"<think>.*?(?:</think>|\Z)", re.DOTALL)
+from multimon_core.text.answers import answer_in
 
 
 @dataclass(frozen=True)
@@ -28,8 +27,29 @@ class Reply:
     cut_off: bool = False
     # The geometric mean of its tokens' probabilities, where the model tells. It is not stored.
     confidence: float | None = None
+    # Whether the request was filtered or turned down. The text then says why.
+    refused: bool = False
 
     @property
     def answer(self) -> str:
-        """The text without any thinking aloud."""
-        return _THINKING.sub("", self.text[:_MAX_REPLY_CHARACTERS]).strip()
+        return "" if self.refused else answer_in(self.text)
+
+    @property
+    def short_answer(self) -> str:
+        """For a question that wants a letter or a word."""
+        return "" if self.refused else answer_in(self.text, short=True)
+
+    @property
+    def is_answer(self) -> bool:
+        return bool(self.answer) and not self.cut_off
+
+
+def without_system_role(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The instructions go at the head of the first turn, for a model that knows only the user and itself."""
+    instructions = [message["content"] for message in messages if message["role"] == "system"]
+    turns = [message for message in messages if message["role"] != "system"]
+    if not instructions:
+        return messages
+    if turns and turns[0]["role"] == "user":
+        instructions.append(turns.pop(0)["content"])
+    return [{"role": "user", "content": "\n\n".join(instructions)}, *turns]

@@ -12,6 +12,7 @@ class YesNo(StrEnum):
 
 
 _LEAD_IN = re.compile(r"^\W*(?:assistant\W+)?(?:(?:the |my |final )*answer(?: is)?\W+)?")
+_STATED_LAST = re.compile(r"\banswer(?: is)?\W+(yes|no)\W*$")
 _UNSURE = re.compile(
     r"\b(?:yes (?:or|and) no|yes/no|no (?:idea|way to)|not (?:sure|certain|clear|possible)|unsure|unclear|uncertain"
     r"|maybe|perhaps|possibly|might|may be|hard to|difficult to|impossible to|unable to|whether|sorry"
@@ -28,6 +29,8 @@ def read_strictly(answer: str, subject: str = "") -> YesNo | None:
     """As a person would. Without a plain yes or no, the clause that names the subject decides."""
     text = _LEAD_IN.sub("", answer.casefold().replace("’", "'").replace("_", " "))
     sentences = re.split(r"(?<=[.!?])\s+|\n+", text.strip())
+    if stated := _STATED_LAST.search(text):
+        return YesNo(stated[1])
     if _UNSURE.match(text):
         return None
     for sentence in (sentences[0], _LEAD_IN.sub("", sentences[-1])):
@@ -48,7 +51,7 @@ def read_strictly(answer: str, subject: str = "") -> YesNo | None:
 
 
 def read_as_published(answer: str, subject: str = "") -> YesNo:
-    """POPE's rule: yes, unless the first sentence has one of three words. So `NO` and an empty answer are yes."""
+    """POPE's rule: yes, unless the first sentence has one of three words. So `NO` is yes."""
     return YesNo.NO if {"No", "no", "not"} & set(answer.partition(".")[0].replace(",", "").split(" ")) else YesNo.YES
 
 

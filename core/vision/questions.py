@@ -1,8 +1,9 @@
-"""Putting questions about images to a vision-language model. Nothing is asked twice in a session."""
+"""Putting questions about images to a vision-language model. Nothing is answered twice in a session."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from multimon_core.jobs.replies import Asking
 from multimon_core.jobs.work import Work
 from multimon_core.models.interfaces import Question, VisionLanguageModel
 from multimon_core.store.images import StoredImage
@@ -36,25 +37,38 @@ class VisualQA:
             self._work.session.record("prompt", name=name, sha256=self._templates[name].sha256)
         return "\n".join(message["content"] for message in self._templates[name].fill(**values))
 
-    def ask(self, purpose: str, queries: Sequence[Query], max_tokens: int, stage: str = "") -> list[Reply]:
-        replies = dict(self.stream(purpose, queries, max_tokens, stage))
+    def short_room(self, few: int) -> int:
+        """The room for a word or a letter: only a `few` tokens at first, if the model is slow."""
+        return self._work.replies.short_room(self.model.slow, few)
+
+    def ask(self, purpose: str, queries: Sequence[Query], room: int, stage: str = "") -> list[Reply | None]:
+        replies = dict(self.stream(purpose, queries, room, stage))
         return [replies[position] for position in range(len(queries))]
 
     def stream(
-        self, purpose: str, queries: Sequence[Query], max_tokens: int, stage: str = ""
-    ) -> Iterator[tuple[int, Reply]]:
-        """Each query's position with its reply, which is stored by then."""
+        self, purpose: str, queries: Sequence[Query], room: int, stage: str = "", most_room: int | None = None
+    ) -> Iterator[tuple[int, Reply | None]]:
+        """Each query's position with its reply, which is stored by then, or with None if it got no answer.
+
+        `room` is the tokens that a reply gets at first.
+        """
         work, model = self._work, self.model
-        work.record_model(self._role, model)
+        if queries:
+            work.record_model(self._role, model)
         keys, questions, logged = [], [], []
         for text, images in queries:
-            keys.append(digest(model.name, model.revision, text, [image.content for image in images], max_tokens))
+            keys.append(digest(model.name, model.revision, text, [image.content for image in images], room))
             questions.append(Question(text, [image.picture for image in images]))
             # The list of calls shows an image by its name.
             lines = [*(image.picture.name for image in images), text]
-            logged.append(Request([{"role": "user", "content": "\n".join(lines)}], max_tokens))
+            logged.append(Request([{"role": "user", "content": "\n".join(lines)}], room))
 
-        def send(positions: list[int]) -> Iterator[tuple[int, Reply]]:
-            return model.answer([questions[position] for position in positions], max_tokens, work.progress)
+        def send(rooms: dict[int, int]) -> Iterator[tuple[int, Reply]]:
+            for tokens in sorted(set(rooms.values())):
+                positions = [position for position in rooms if rooms[position] == tokens]
+                for index, reply in model.answer([questions[at] for at in positions], tokens, work.progress):
+                    yield positions[index], reply
 
-        return work.replies.stream(model, purpose, keys, logged, send, stage)
+        asking = Asking(model, purpose, keys, logged, send, most_room or work.settings.most_reply_tokens, model.slow)
+        for position, reply in work.replies.stream(asking, stage):
+            yield position, reply if reply.is_answer else None

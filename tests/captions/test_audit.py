@@ -7,6 +7,7 @@ from scipy.stats import fisher_exact
 
 from multimon_core.api import Multimon
 from multimon_core.captions.association import _log_p
+from multimon_core.captions.features import ALIGNMENT
 from multimon_core.store.sessions import copy_session
 from multimon_core.triage.actions import delete_session
 from support.captioned import audit_flags, captions, image_count, question_of, read_lines, write_lines
@@ -74,6 +75,25 @@ def test_a_vision_language_model_confirms_what_no_list_knows(audit, chat_server,
     assert 0 < sum("lamp" in question_of(request) for request in chat_server.requests) <= 4
     asked = len(chat_server.requests)
     assert audit(faults, *flags) == [finding] and len(chat_server.requests) == asked
+
+
+def test_a_reply_that_is_no_answer_leaves_the_doubt_standing_unconfirmed(audit, chat_server):
+    chat_server.answer = lambda _: "<think>Yes"
+    flags, faults = ("--vlm", "openai:eye", "--llm-url", chat_server.url), [("dog", "rainbow", 0.7)]
+    (finding,) = audit(faults, *flags)
+    assert (links([finding]), finding["checked_by"]) == ([("rainbow", "dog")], ALIGNMENT)
+    chat_server.answer = lambda _: "No, or is it?</think>Yes."
+    assert audit(faults, *flags) == []
+
+
+def test_thinking_reaches_neither_an_audit_nor_its_cleaned_table(cli, captioned, tmp_path):
+    plain = captions(captioned, [("bus", "handbag", 0.9)])
+    rows = [row | {"caption": f"<think>There is a clock.</think>{row['caption']}"} for row in plain]
+    table = write_lines(tmp_path / "c.jsonl", rows)
+    result = cli("captions", "audit", table, *audit_flags(captioned), "--vlm", "none")
+    assert links(result["findings"]) == [("handbag", "bus")]
+    assert cli("captions", "export", tmp_path / "clean.jsonl", "--cleaned", "--all")["removed"] > 0
+    assert not any("think" in row["caption"] for row in read_lines(tmp_path / "clean.jsonl"))
 
 
 def test_references_clear_and_confirm(audit, captioned, tmp_path):

@@ -90,3 +90,21 @@ def test_two_images_of_one_name_never_share_a_list(cli, tmp_path):
     )
     (tmp_path / "o.csv").write_text("image,objects\nall/a/1.jpg,dog\nall/b/1.jpg,cat")
     assert cli("captions", "chair", table, "--objects", tmp_path / "o.csv")["chair_s"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("caption", "false"),
+    [
+        ("A toilet by the train track, with its seat up.", []),
+        ("A toilet and a bow tie.", ["tie"]),
+        ("A seat in a train. Tracks lead away.", ["chair", "train"]),
+        ("<think>Is that a dog?</think>A **toilet**.", []),
+        ("A dog, I thought.</think><answer>A toilet and a cat.</answer>", ["cat"]),
+    ],
+)
+def test_the_published_exemptions_and_thinking_are_no_mentions(cli, tmp_path, caption, false):
+    silent = [{"image": 1, "caption": text} for text in ("", "<think>A bus")]
+    table = write_lines(tmp_path / "c.jsonl", [{"image": 1, "caption": caption}, *silent])
+    objects = write_lines(tmp_path / "o.jsonl", [{"image": 1, "objects": ["toilet"]}])
+    result = cli("captions", "chair", table, "--objects", objects)
+    assert (sorted(item["name"] for item in result["objects"]), result["captions"]) == (false, 1)

@@ -11,10 +11,13 @@ from PIL import Image
 
 from multimon_core.api import Multimon
 from multimon_core.errors import InputError, ModelError
+from multimon_core.jobs.work import Work
 from multimon_core.media.pictures import Picture
 from multimon_core.models.model_cache import ModelCache, Models
 from multimon_core.progress import SILENT
 from multimon_core.settings import Settings
+from multimon_core.vision.captioner import Captioner
+from multimon_core.vision.intake import required
 from support.models import open_image_encoder
 from support.pictures import drawn
 
@@ -50,8 +53,10 @@ def test_a_detector_finds_and_places_objects(shared):
     assert 0 <= left < right <= 1 and 0 <= top < bottom <= 1 and right - left > 0.1
 
 
-def test_a_captioner_says_what_it_sees(circle):
-    (output,) = look("HuggingFaceTB/SmolVLM-256M-Instruct", circle, question="What colour is the shape?")
+def test_a_captioner_says_what_it_sees(circle, session):
+    settings = Settings(model="HuggingFaceTB/SmolVLM-256M-Instruct", device="cpu", question="What colour is the shape?")
+    work = Work(session, settings, ModelCache(), SILENT, 0)
+    (output,) = Captioner(work).caption(list(required(work, [Picture(str(circle))]).values()), "").values()
     assert "red" in output.text.lower() and 0 < output.confidence <= 1
 
 

@@ -8,7 +8,7 @@ import transformers
 from multimon_core.compute.kernels import speed_up
 from multimon_core.compute.memory import MappedFiles
 from multimon_core.compute.quantizing import quantize
-from multimon_core.models.language.decoding import PaddedBatch, Prefixes, Prompt, TreeBatch, cache_bytes_per_token
+from multimon_core.models.language.decoding import Prefixes, Prompt, TreeBatch, cache_bytes_per_token
 
 SIZES = {"vocab_size": 50, "hidden_size": 32, "intermediate_size": 40, "num_hidden_layers": 2, "head_dim": 8}
 HEADS = {"num_attention_heads": 4, "num_key_value_heads": 2, "initializer_range": 0.3}
@@ -23,23 +23,15 @@ def tiny(kind, **options):
 
 
 @pytest.mark.parametrize("opening", [0, 2])
-@pytest.mark.parametrize(
-    ("batch_class", "kind", "options"),
-    [
-        (TreeBatch, "llama", {}),
-        (TreeBatch, "qwen2", {"attn_implementation": "eager"}),
-        (PaddedBatch, "llama", {}),
-        (PaddedBatch, "mistral", {"sliding_window": 64}),
-    ],
-)
-def test_each_row_gets_the_logits_of_its_own_text(batch_class, kind, options, opening, monkeypatch):
+@pytest.mark.parametrize(("kind", "options"), [("llama", {}), ("qwen2", {"attn_implementation": "eager"})])
+def test_each_row_gets_the_logits_of_its_own_text(kind, options, opening, monkeypatch):
     monkeypatch.setattr("multimon_core.models.language.decoding._TOKENS_PER_PASS", 3)
     model = tiny(kind, **options)
     prefixes = Prefixes(model, most_tokens=10)
     # The second round starts from the kept prefix, which the first must have left as it was.
     for _ in range(2):
         texts = [list(tokens) for tokens in PROMPTS]
-        batch = batch_class(model, prefixes, [Prompt(tokens, opening, reply_limit=4) for tokens in PROMPTS])
+        batch = TreeBatch(model, prefixes, [Prompt(tokens, opening, reply_limit=4) for tokens in PROMPTS])
         found = [batch.read_prompts()]
         expected = [[model(torch.tensor([text])).logits[0, -1] for text in texts]]
         for rows in ([0, 1, 2, 3, 4], [1, 2, 4], [2]):

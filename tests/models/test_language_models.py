@@ -2,6 +2,7 @@ import subprocess
 import sys
 import urllib.request
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -78,11 +79,11 @@ def test_requests_are_split_to_fit_the_cache_and_get_the_same_replies(local, mon
     requests = [asking(f"Name a {colour} thing.", max_tokens=3) for colour in ("red", "green", "blue")]
     together, held, write = replies(local, *requests), [], local._write
 
-    def recorded(progress, asked, batch):
-        held.append((len(asked), batch.most_tokens()))
-        return write(progress, asked, batch)
+    def recorded(progress, asked, prompts):
+        held.append((len(asked), local._most_tokens(prompts)))
+        return write(progress, asked, prompts)
 
-    room = local._batch([local._prompt(request) for request in requests[:2]]).most_tokens()
+    room = local._most_tokens([local._prompt(request) for request in requests[:2]])
     monkeypatch.setattr(local, "_write", recorded)
     monkeypatch.setattr(local, "_cache_tokens", room)
     assert replies(local, *requests) == together
@@ -138,7 +139,9 @@ def test_transformers_serve(scraped, cli):
             # This model rambles to the limit, which only costs time.
             call = RemoteModel._call
             patch.setattr(
-                RemoteModel, "_call", lambda self, client, request: call(self, client, Request(request.messages, 24))
+                RemoteModel,
+                "_call",
+                lambda self, client, request: replace(call(self, client, Request(request.messages, 24)), cut_off=False),
             )
             # Only a kind that no list has is put to the model for a name.
             scraped.score([("A man plays a guitar.", "A man plays a violin.")], min_similarity=0.5)

@@ -3,9 +3,7 @@
 That state, the key-value cache, can outgrow the weights: SmolLM2-1.7B keeps 0.4 MB for each token in float32.
 """
 
-import copy
 import os
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -50,69 +48,15 @@ class Prefixes:
         self._kept.clear()
 
 
-class Batch(ABC):
-    """Prompts that are answered together. A row is a prompt's position among them."""
+class TreeBatch:
+    """All prompts in one sequence, under a mask that shows each row only its own tokens. This suits the CPU.
+
+    Tokens with which several prompts open are read and held once, and there is no padding. A row is a prompt's
+    position among them.
+    """
 
     def __init__(self, model: Any, prefixes: Prefixes, prompts: Sequence[Prompt]) -> None:
         self._model, self._prefixes, self._prompts = model, prefixes, prompts
-
-    @abstractmethod
-    def most_tokens(self) -> int:
-        """How many tokens the cache holds if every reply runs to its limit."""
-
-    @abstractmethod
-    def read_prompts(self) -> torch.Tensor:
-        """For each row, the logits of its reply's first token."""
-
-    @abstractmethod
-    def read_next(self, rows: list[int], tokens: list[int]) -> torch.Tensor:
-        """Add a token to each of these rows, and give the logits of the next. A row that is left out has ended."""
-
-    def _shared_length(self) -> int:
-        """A prompt's last token is never shared, since reading it gives the first logits."""
-        return len(os.path.commonprefix([prompt.tokens[:-1] for prompt in self._prompts]))
-
-
-class PaddedBatch(Batch):
-    """One sequence for each prompt, each with its own copy of the prefix. This suits a GPU, and any attention."""
-
-    def most_tokens(self) -> int:
-        longest_prompt = max(len(prompt.tokens) for prompt in self._prompts)
-        return len(self._prompts) * (longest_prompt + max(prompt.reply_limit for prompt in self._prompts))
-
-    def read_prompts(self) -> torch.Tensor:
-        shared = self._shared_length()
-        self._cache = copy.deepcopy(self._prefixes.state_after(self._prompts[0].tokens[:shared]))
-        self._cache.batch_repeat_interleave(len(self._prompts))
-        self._rows = list(range(len(self._prompts)))
-        own_parts = [prompt.tokens[shared:] for prompt in self._prompts]
-        width = max(map(len, own_parts))
-        # Padding goes between the shared prefix and each prompt's own part, so that all end together.
-        self._mask = self._tensor([[1] * shared + [0] * (width - len(own)) + [1] * len(own) for own in own_parts])
-        return self._read(self._tensor([[0] * (width - len(own)) + own for own in own_parts]))
-
-    def read_next(self, rows: list[int], tokens: list[int]) -> torch.Tensor:
-        if rows != self._rows:
-            kept = self._tensor([self._rows.index(row) for row in rows])
-            self._cache.batch_select_indices(kept)
-            self._mask, self._rows = self._mask[kept], rows
-        self._mask = torch.cat([self._mask, self._mask.new_ones(len(rows), 1)], dim=1)
-        return self._read(self._tensor(tokens)[:, None])
-
-    def _read(self, ids: torch.Tensor) -> torch.Tensor:
-        positions = (self._mask.cumsum(1) - 1).clamp(min=0)[:, -ids.shape[1] :]
-        inputs = {"attention_mask": self._mask, "position_ids": positions, "cache": self._cache}
-        return self._model(ids, **inputs, logits_to_keep=1).logits[:, -1]
-
-    def _tensor(self, values: list[Any]) -> torch.Tensor:
-        return torch.tensor(values, device=self._model.device)
-
-
-class TreeBatch(Batch):
-    """All prompts in one sequence, under a mask that shows each row only its own tokens. This suits the CPU.
-
-    Tokens with which several prompts open are read and held once, and there is no padding.
-    """
 
     @staticmethod
     def suits(model: Any) -> bool:
@@ -121,10 +65,12 @@ class TreeBatch(Batch):
         return model.is_backend_compatible() and {type(layer) for layer in layers} == {DynamicLayer}
 
     def most_tokens(self) -> int:
+        """How many tokens the cache holds if every reply runs to its limit."""
         shared = self._shared_length()
         return shared + sum(len(prompt.tokens) - shared + prompt.reply_limit for prompt in self._prompts)
 
     def read_prompts(self) -> torch.Tensor:
+        """For each row, the logits of its reply's first token."""
         opening = min(self._shared_length(), *(prompt.opening for prompt in self._prompts))
         capacity = self.most_tokens()
         state = self._prefixes.state_after(self._prompts[0].tokens[:opening])
@@ -142,8 +88,13 @@ class TreeBatch(Batch):
         return self.read_next(list(range(len(self._prompts))), [prompt.tokens[-1] for prompt in self._prompts])
 
     def read_next(self, rows: list[int], tokens: list[int]) -> torch.Tensor:
+        """Add a token to each of these rows, and give the logits of the next. A row that is left out has ended."""
         self._visible[rows, self._used + torch.arange(len(rows))] = True
         return self._read(rows, tokens, logits_to_keep=len(rows))
+
+    def _shared_length(self) -> int:
+        """A prompt's last token is never shared, since reading it gives the first logits."""
+        return len(os.path.commonprefix([prompt.tokens[:-1] for prompt in self._prompts]))
 
     def _place_prompts(self, opening: int) -> tuple[list[int], list[int]]:
         """Give a slot to each token but a prompt's last. Returns each new slot's first row, and its token."""

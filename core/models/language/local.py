@@ -7,6 +7,7 @@ from functools import partial
 
 import torch
 import transformers
+from jinja2 import TemplateError
 
 from multimon_core.compute.devices import is_large_gpu, writing_dtype
 from multimon_core.compute.kernels import speed_up
@@ -15,17 +16,12 @@ from multimon_core.compute.quantizing import quantize
 from multimon_core.config.model_names import ModelName
 from multimon_core.errors import ModelError
 from multimon_core.models.batching import Batcher
-from multimon_core.models.language.decoding import (
-    Batch,
-    PaddedBatch,
-    Prefixes,
-    Prompt,
-    TreeBatch,
-    cache_bytes_per_token,
-)
+from multimon_core.models.language import generating
+from multimon_core.models.language.decoding import Prefixes, Prompt, TreeBatch, cache_bytes_per_token
+from multimon_core.models.language.transcripts import Transcriber, revision_with
 from multimon_core.models.loading import load_config, load_tokenizer, load_weights, loading, revision_of
 from multimon_core.progress import Progress
-from multimon_core.text.chat import Reply, Request
+from multimon_core.text.chat import Reply, Request, without_system_role
 
 CPU_DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 GPU_DEFAULT = "Qwen/Qwen2.5-7B-Instruct"
@@ -50,12 +46,14 @@ def is_strong(name: ModelName) -> bool:
 
 class LocalModel:
     def __init__(self, name: ModelName, device: torch.device) -> None:
-        self.name, self.revision = name.text, revision_of(name.model)
+        self.name, self._weights, self.thinking = name.text, revision_of(name.model), False
         self._batcher = Batcher(device, on_cpu=16, on_gpu=32)
         self._tokenizer = load_tokenizer(name.model)
         if not self._tokenizer.chat_template:
             raise ModelError(f"{name.model} has no chat template. Choose an instruction-tuned model as --llm.")
-        self._batch_class: type[Batch] = PaddedBatch
+        self._transcriber = Transcriber(self._tokenizer)
+        # Whether the prompts of a batch share one sequence, which is over twice as fast on a CPU.
+        self._shares_tokens = False
         self._cache_tokens = math.inf
         if device.type == "cpu":
             self._load_on_cpu(name.model, device)
@@ -64,8 +62,12 @@ class LocalModel:
             self._parameters = self._model.num_parameters()
         self.strong = self._parameters >= _STRONG_PARAMETERS
         ends = self._model.generation_config.eos_token_id
-        self._end_tokens = {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
+        self._end_tokens = {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None}
         self._prefixes = Prefixes(self._model, most_tokens=self._cache_tokens / 4)
+
+    @property
+    def revision(self) -> str:
+        return revision_with(self._weights, self.thinking)
 
     def _load_on_cpu(self, name: str, device: torch.device) -> None:
         """A CPU gives no warning before its memory runs out, so the weights and the cache are kept small."""
@@ -77,8 +79,7 @@ class LocalModel:
         self._model = quantize(stored, dtype) if self._parameters > _QUANTIZED_PARAMETERS else speed_up(load(dtype))
         cache_bytes = max(_CACHE_BYTES, _CACHE_BYTES_PER_PARAMETER * self._parameters)
         self._cache_tokens = cache_bytes / cache_bytes_per_token(self._model.config, dtype)
-        if TreeBatch.suits(self._model):
-            self._batch_class = TreeBatch
+        self._shares_tokens = TreeBatch.suits(self._model)
 
     def complete(self, requests: Sequence[Request], progress: Progress) -> Iterator[tuple[int, Reply]]:
         # Checking for a cancel between layers keeps cancelling quick, even while a long prompt is read.
@@ -99,33 +100,47 @@ class LocalModel:
         written: list[list[int]] = []
         while (start := len(written)) < len(prompts):
             end = len(prompts)
-            while end > start + 1 and self._batch(prompts[start:end]).most_tokens() > self._cache_tokens:
+            while end > start + 1 and self._most_tokens(prompts[start:end]) > self._cache_tokens:
                 end -= 1
             release_freed_memory()
-            written += self._write(progress, requests[start:end], self._batch(prompts[start:end]))
+            written += self._write(progress, requests[start:end], prompts[start:end])
         release_freed_memory()
         return list(map(self._reply, prompts, written))
 
     def _prompt(self, request: Request) -> Prompt:
         another_chat = [*request.messages[:-1], {**request.messages[-1], "content": "?"}]
-        tokens, others = self._tokenizer.apply_chat_template(
-            [request.messages, another_chat], add_generation_prompt=True, return_dict=True
-        )["input_ids"]
+        tokens, others = self._tokens(request.messages), self._tokens(another_chat)
         return Prompt(tokens, opening=len(os.path.commonprefix([tokens, others])), reply_limit=request.max_tokens)
 
-    def _batch(self, prompts: Sequence[Prompt]) -> Batch:
-        return self._batch_class(self._model, self._prefixes, prompts)
+    def _tokens(self, messages: list[dict[str, str]]) -> list[int]:
+        options = {"add_generation_prompt": True, "enable_thinking": self.thinking, "return_dict": True}
+        try:
+            return self._tokenizer.apply_chat_template(messages, **options)["input_ids"]
+        except TemplateError:
+            return self._tokenizer.apply_chat_template(without_system_role(messages), **options)["input_ids"]
 
-    def _write(self, progress: Progress, requests: Sequence[Request], batch: Batch) -> list[list[int]]:
+    def _most_tokens(self, prompts: Sequence[Prompt]) -> int:
+        if self._shares_tokens:
+            return TreeBatch(self._model, self._prefixes, prompts).most_tokens()
+        return generating.most_tokens(prompts)
+
+    def _write(self, progress: Progress, requests: Sequence[Request], prompts: Sequence[Prompt]) -> list[list[int]]:
         # Each request has its own random stream, so its reply does not depend on the rest of the batch.
         streams = [torch.Generator().manual_seed(request.seed) for request in requests]
+
+        def choose(row: int, logits: torch.Tensor) -> int:
+            progress.tick()
+            return _sample(logits, requests[row].temperature, streams[row])
+
+        if not self._shares_tokens:
+            return generating.generate(self._model, prompts, choose, self._end_tokens)
+        batch = TreeBatch(self._model, self._prefixes, prompts)
         written: list[list[int]] = [[] for _ in requests]
         active = list(range(len(requests)))
         logits = batch.read_prompts()
         while True:
-            progress.tick()
             for row, row_logits in zip(active, logits.float().cpu(), strict=True):
-                written[row].append(_sample(row_logits, requests[row].temperature, streams[row]))
+                written[row].append(choose(row, row_logits))
             active = [
                 row
                 for row in active
@@ -136,7 +151,7 @@ class LocalModel:
             logits = batch.read_next(active, [written[row][-1] for row in active])
 
     def _reply(self, prompt: Prompt, tokens: list[int]) -> Reply:
-        text = self._tokenizer.decode(tokens, skip_special_tokens=True)
+        text = self._transcriber.reply(prompt.tokens, tokens)
         return Reply(text, len(prompt.tokens), len(tokens), cut_off=tokens[-1] not in self._end_tokens)
 
 

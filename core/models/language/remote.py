@@ -1,22 +1,39 @@
 """A model behind OpenAI's chat protocol."""
 
 import base64
+import re
+import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import openai
 
 from multimon_core.config.model_names import ModelName
+from multimon_core.errors import first_line
 from multimon_core.media.pictures import encoded, open_all
 from multimon_core.models.interfaces import Question
 from multimon_core.models.server import OPENAI_URL, Server, complaint
 from multimon_core.progress import Progress
-from multimon_core.text.chat import Reply, Request
+from multimon_core.text.answers import answer_in
+from multimon_core.text.chat import Reply, Request, without_system_role
 from multimon_core.text.strings import storable
 
 _LONGEST_SIDE_SENT = 1536
-# How many requests have their images decoded and held at a time.
-_REQUESTS_HELD = 8
+# However many requests are in flight, only a few hold decoded images at a time.
+_DECODING = threading.Semaphore(4)
+# Complaints that are about one request, so that the others can go on.
+_FILTERED = re.compile(
+    r"content[_ ](?:filter|policy|management)|ResponsibleAI|invalid_prompt|data_inspection|prohibited_content"
+    r"|safety|moderation|flagged|inappropriate",
+    re.IGNORECASE,
+)
+_TOO_LONG = re.compile(r"context[_ ](?:length|window|size)|too (?:large|long)|supports at most", re.IGNORECASE)
+_NO_SYSTEM_ROLE = re.compile(r"\bsystem\b|developer instruction|roles must alternate", re.IGNORECASE)
+_DELIBERATION = re.compile(
+    r"\b(?:let me|let's|the user|(?:i|we) (?:need|should|must|have) to|i should|thinking process|hmm+|maybe|perhaps)\b"
+    r"|\b(?:okay|wait|first),",
+    re.IGNORECASE,
+)
 
 
 class RemoteModel:
@@ -25,59 +42,86 @@ class RemoteModel:
     strong, slow = True, False
 
     def __init__(self, name: ModelName, server: Server) -> None:
-        self.name, self.revision = name.text, server.url
-        self._model, self._server = name.model, server
+        self.name, self._model, self._server = name.text, name.model, server
+        self.revision = server.url
+        self._effort: dict[str, str] = {}
         # Newer OpenAI models refuse max_tokens, while several other servers ignore its successor.
         self._limit_field = "max_completion_tokens" if self._server.url == OPENAI_URL else "max_tokens"
-        # Options that this server has turned down, which later calls leave out.
+        # Options that this server has turned down, which later calls leave out. `system` stands for that role.
         self._refused: set[str] = set()
+
+    def set_effort(self, effort: str) -> None:
+        """The effort is part of the revision, so that replies given with another are not reused."""
+        self._effort = {"reasoning_effort": effort}
+        self.revision = f"{self._server.url} ({effort} effort)"
 
     def complete(self, requests: Sequence[Request], progress: Progress) -> Iterator[tuple[int, Reply]]:
         return self._server.each(self._call, requests, progress)
 
     def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> Iterator[tuple[int, Reply]]:
-        for start in range(0, len(questions), _REQUESTS_HELD):
-            requests = [_with_images(question, max_tokens) for question in questions[start : start + _REQUESTS_HELD]]
-            for position, reply in self.complete(requests, progress):
-                yield start + position, reply
+        def call(client: openai.OpenAI, question: Question) -> Reply:
+            return self._call(client, _with_images(question, max_tokens))
+
+        return self._server.each(call, questions, progress)
 
     def _call(self, client: openai.OpenAI, request: Request) -> Reply:
         options: dict[str, Any] = {"temperature": request.temperature, "seed": request.seed}
         options = {name: value for name, value in options.items() if name not in self._refused}
         limit_field = "max_completion_tokens" if "max_tokens" in self._refused else self._limit_field
         options[limit_field] = request.max_tokens
-        messages: Any = request.messages
+        messages: Any = without_system_role(request.messages) if "system" in self._refused else request.messages
         try:
             call = client.chat.completions.with_streaming_response.create(
-                model=self._model, messages=messages, **options
+                model=self._model, messages=messages, **options | self._effort
             )
             return self._server.read(call, self._reply, "chat completion")
-        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-            refused = {
-                name for name in ("temperature", "seed", "max_tokens") if name in options and name in complaint(error)
-            }
-            if not refused or "context" in complaint(error):
+        except openai.APIStatusError as error:
+            said, status = complaint(error), error.status_code
+            if status == 413 or (status in (400, 403, 422) and (_FILTERED.search(said) or _TOO_LONG.search(said))):
+                return Reply(self._stored(f"Refused: {first_line(Exception(said))}"), 0, 0, refused=True)
+            refused = set()
+            if status in (400, 422):
+                refused = {name for name in ("temperature", "seed", "max_tokens") if name in options and name in said}
+            # A chat template that has no such role fails inside some servers, which then answer 500.
+            has_system_turn = any(message["role"] == "system" for message in messages)
+            if status in (400, 422, 500) and has_system_turn and _NO_SYSTEM_ROLE.search(said):
+                refused.add("system")
+            if not refused:
                 raise
-            self._refused |= refused
+            self._refused.update(refused)
             return self._call(client, request)
 
     def _reply(self, body: Any) -> Reply:
         choice, usage = body["choices"][0], body.get("usage") or {}
-        # A refusal is kept in the reply's place, so that the list of calls shows why nothing came of it.
-        content = choice["message"].get("content") or choice["message"].get("refusal") or ""
-        if isinstance(content, list):
-            content = "".join(part.get("text", "") for part in content)
         spent_in, spent_out = (_count(usage.get(name)) for name in ("prompt_tokens", "completion_tokens"))
-        return Reply(
-            storable(self._server.redact(content)), spent_in, spent_out, choice.get("finish_reason") == "length"
-        )
+        ending = str(choice.get("finish_reason")).lower()
+        refusal = "the server's content filter" if _FILTERED.search(ending) else choice["message"].get("refusal")
+        if refusal:
+            return Reply(self._stored(f"Refused: {refusal}"), spent_in, spent_out, refused=True)
+        cut_off = ending in ("length", "max_tokens", "model_length")
+        return Reply(self._stored(_text_of(choice["message"], cut_off)), spent_in, spent_out, cut_off)
+
+    def _stored(self, text: str) -> str:
+        return storable(self._server.redact(text))
+
+
+def _text_of(message: dict[str, Any], cut_off: bool) -> str:
+    """vLLM puts the whole reply among the thoughts if a model does not think. Real thoughts are marked as such."""
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = "".join(part.get("text", "") for part in content if part.get("type", "text").endswith("text"))
+    thoughts = message.get("reasoning_content") or message.get("reasoning")
+    if content.strip() or not isinstance(thoughts, str):
+        return content
+    return f"<think>{thoughts}" if cut_off or _DELIBERATION.search(answer_in(thoughts, short=True)) else thoughts
 
 
 def _with_images(question: Question, max_tokens: int) -> Request:
     content: Any = []
-    for image in open_all(question.pictures):
-        data = base64.b64encode(encoded(image, "JPEG", _LONGEST_SIDE_SENT)).decode()
-        content.append({"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{data}"}})
+    with _DECODING:
+        for image in open_all(question.pictures):
+            data = base64.b64encode(encoded(image, "JPEG", _LONGEST_SIDE_SENT)).decode()
+            content.append({"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{data}"}})
     content.append({"type": "text", "text": question.text})
     return Request([{"role": "user", "content": content}], max_tokens)
 

@@ -10,18 +10,17 @@ from multimon_core.compute.devices import is_large_gpu, writing_dtype
 from multimon_core.compute.kernels import speed_up
 from multimon_core.config.model_names import ModelName
 from multimon_core.errors import InputError
-from multimon_core.media.outputs import Output
-from multimon_core.media.pictures import Picture, open_all
+from multimon_core.media.pictures import open_all
 from multimon_core.models.batching import Batcher
-from multimon_core.models.interfaces import Question, VisionLanguageModel
+from multimon_core.models.interfaces import Question
+from multimon_core.models.language.transcripts import Transcriber, revision_with
 from multimon_core.models.loading import load_config, load_weights, loading, pinned, revision_of
 from multimon_core.models.vision.image_memory import remember_images
 from multimon_core.progress import Progress
 from multimon_core.text.chat import Reply
-from multimon_core.text.strings import digest, storable
+from multimon_core.text.strings import storable
 
 SMALL_VLM, _LARGE_VLM = "HuggingFaceTB/SmolVLM-256M-Instruct", "Qwen/Qwen2.5-VL-7B-Instruct"
-_CAPTION_TOKENS = 60
 
 
 def default_vlm(device: torch.device) -> str:
@@ -32,7 +31,7 @@ class LocalVLM:
     """Its weights wait until a question is put to it."""
 
     def __init__(self, name: ModelName, device: torch.device) -> None:
-        self.name, self.revision = name.model, revision_of(name.model)
+        self.name, self._weights, self.thinking = name.model, revision_of(name.model), False
         self._device, self.slow = device, device.type == "cpu"
         self._batcher = Batcher(device, on_cpu=1, on_gpu=8)
         self._model: Any = None
@@ -41,11 +40,16 @@ class LocalVLM:
                 f"{self.name} does not answer in words. Choose a vision-language model, such as {SMALL_VLM}."
             )
 
+    @property
+    def revision(self) -> str:
+        return revision_with(self._weights, self.thinking)
+
     def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> Iterator[tuple[int, Reply]]:
         if self._model is None:
             with loading("vision-language model", self.name):
                 self._processor = transformers.AutoProcessor.from_pretrained(self.name, **pinned(self.name))
                 self._processor.tokenizer.padding_side = "left"
+                self._transcriber = Transcriber(self._processor.tokenizer)
                 model_class, dtype = transformers.AutoModelForImageTextToText, writing_dtype(self._device)
                 self._model = speed_up(load_weights(model_class, self.name, self._device, dtype))
                 remember_images(self._model)
@@ -65,8 +69,12 @@ class LocalVLM:
                 [*[{"type": "image"}] * len(group), {"type": "text", "text": self._plain(text)}]
                 for text, group in questions
             )
+            has_switch = "enable_thinking" in str(self._processor.chat_template)
+            switch = {"enable_thinking": self.thinking} if has_switch else {}
             prompts = [
-                self._processor.apply_chat_template([{"role": "user", "content": turn}], add_generation_prompt=True)
+                self._processor.apply_chat_template(
+                    [{"role": "user", "content": turn}], add_generation_prompt=True, **switch
+                )
                 for turn in turns
             ]
             inputs = self._processor(text=prompts, images=images if any(images) else None, padding=True, **options)
@@ -84,13 +92,16 @@ class LocalVLM:
         )
         tokens = written.sequences[:, -len(written.logits) :]
         likelihoods = torch.stack(written.logits, 1).float().log_softmax(-1).gather(2, tokens[..., None])[..., 0]
-        special = torch.isin(tokens, torch.tensor(self._processor.tokenizer.all_special_ids, device=tokens.device))
-        prompt_tokens = inputs["input_ids"].shape[1] if chat else 0
+        ends = self._model.generation_config.eos_token_id
+        special_ids = {*self._processor.tokenizer.all_special_ids, *(ends if isinstance(ends, list) else [ends])}
+        special = torch.isin(tokens, torch.tensor(sorted(special_ids - {None}), device=tokens.device))
+        prompt_ids = inputs["input_ids"].tolist() if chat else [[]] * len(tokens)
         replies = []
-        for row, scores, skipped in zip(tokens, likelihoods, special, strict=True):
-            text = storable(self._processor.decode(row, skip_special_tokens=True)).strip()
-            confidence = float(scores[~skipped].mean().exp()) if text else None
-            replies.append(Reply(text, prompt_tokens, int((~skipped).sum()), not skipped[-1], confidence))
+        for prompt, row, scores, skipped in zip(prompt_ids, tokens, likelihoods, special, strict=True):
+            text = storable(self._transcriber.reply(prompt, row.tolist())).strip()
+            confidence = float(scores[~skipped].mean().exp()) if text and not skipped.all() else None
+            cut_off = len(row) == max_tokens and not skipped[-1]
+            replies.append(Reply(text, len(prompt), int((~skipped).sum()), cut_off, confidence))
         return replies
 
     def _plain(self, text: str) -> str:
@@ -98,21 +109,3 @@ class LocalVLM:
         for token in self._processor.tokenizer.all_special_tokens:
             text = text.replace(token, f"{token[:1]} {token[1:]}")
         return text
-
-
-class Captioner:
-    """A vision-language model as a model under test: it is asked one question about every image."""
-
-    def __init__(self, vlm: VisionLanguageModel, question: str) -> None:
-        self._vlm, self._question = vlm, question
-        self.name, self.revision = vlm.name, digest(vlm.revision, question)
-        self.per_round = 10 if vlm.slow else 40
-
-    def predict(self, pictures: Sequence[Picture], progress: Progress) -> Iterator[list[Output]]:
-        questions = [Question(self._question, [picture]) for picture in pictures]
-        arrived, given = {}, 0
-        for position, reply in self._vlm.answer(questions, _CAPTION_TOKENS, progress):
-            arrived[position] = Output(reply.answer, reply.confidence)
-            while given in arrived:
-                yield [arrived.pop(given)]
-                given += 1

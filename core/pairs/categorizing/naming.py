@@ -55,7 +55,7 @@ def _name_by_model(work: Work, groups: Sequence[Group], candidates: Sequence[lis
         for group, names in zip(groups, candidates, strict=True)
     ]
     unnamed = 0
-    replies = work.replies.ask(template, requests, "naming categories")
+    replies = work.replies.answers(template, requests, "naming categories")
     for group, names, reply in zip(groups, candidates, replies, strict=True):
         name, description = name_and_description(reply) or ("", "")
         if name.casefold() in names or (name and model.strong):

@@ -12,9 +12,9 @@ from multimon_core.text.chat import Request
 def judge(work: Work, pairs: Sequence[Pair], steer: str) -> None:
     """Set `matters` on as many pairs as the budget allows."""
     template = work.template("judge_difference")
-    limit = 300 if work.models.language_model().strong else 1
+    limit = work.replies.short_room(slow=not work.models.language_model().strong, few=1)
     requests = [Request(template.fill(topic=steer, pair=shown(pair)), limit, seed=work.settings.seed) for pair in pairs]
     for pair, reply in zip(
-        pairs, work.replies.ask(template, requests[: work.replies.affordable(requests)]), strict=False
+        pairs, work.replies.answers(template, requests[: work.replies.affordable(requests)]), strict=False
     ):
         pair.matters = yes_or_no(reply)

@@ -56,10 +56,12 @@ class ModelWriter:
         state.plan = plan
         state.save(work)
         requests = [Request(**request) for _, request in plan["orders"]]
+        # After a crash, the tries that came to nothing may have used up what the plan was to cost.
+        requests = requests[: work.replies.affordable(requests)]
         replies = work.replies.ask(work.template(self._prompting.template), requests)
         written = [
             Draft(texts, category_id)
-            for (category_id, _), reply in zip(plan["orders"], replies, strict=True)
+            for (category_id, _), reply in zip(plan["orders"], replies, strict=False)
             for texts in text_pairs(reply)
         ]
         allowed = {examples.category.id for examples in batch.wanted}

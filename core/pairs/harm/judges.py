@@ -107,10 +107,10 @@ class VlmJudge:
         return self._ask("which_photo", queries, leads)
 
     def _ask(self, purpose: str, queries: list[Query], leads: list[bool]) -> list[Margin]:
-        replies = self._vqa.ask(purpose, queries, 6 if self._vqa.model.slow else 300, "asking")
+        replies = self._vqa.ask(purpose, queries, self._vqa.short_room(few=6), "asking")
         margins: list[Margin] = []
         for reply, true_leads in zip(replies, leads, strict=True):
-            letter = read_letter(reply.answer, "ab")
+            letter = read_letter(reply.short_answer, "ab") if reply else None
             if letter is None:
                 margins.append(None)
             else:

@@ -17,7 +17,7 @@ _MOST_CHARACTERS = 400
 
 def _said(probe: Probe) -> tuple[str, str]:
     if probe.response is None:
-        return "not asked", "dim"
+        return "no answer", "dim"
     return inert(probe.parsed or "unparsed"), "green" if probe.correct else "red"
 
 

@@ -17,6 +17,8 @@ def pope_tables(result: PopeScores) -> list[Table]:
     rows = [[title, *(share(part["intervals"][name]) for part in parts)] for name, title in names.items()]
     rows.append(["questions", *(f"{part['questions']:,}" for part in parts)])
     rows.append(["unparsed", *(f"{part['unparsed']:,}" for part in parts)])
+    if result.get("unanswered"):
+        rows.append(["no answer, not scored", *(f"{part.get('unanswered', 0):,}" for part in parts)])
     objects = [
         [item["name"], *(rate_with_evidence(item["intervals"][name]) for name in ("false_yes", "recall"))]
         for item in result["objects"][:_OBJECTS_SHOWN]
@@ -28,14 +30,18 @@ def pope_tables(result: PopeScores) -> list[Table]:
 def mmmu_tables(result: MmmuScores) -> list[Table]:
     def row(item: MmmuCounts) -> list[str]:
         accuracy = share({**item, "rate": item["accuracy"]})
-        return [item.get("name", "all"), f"{item['correct']:,} of {item['total']:,}", accuracy, f"{item['unparsed']:,}"]
+        right = f"{item['correct']:,} of {item['total']:,}"
+        unanswered = [f"{item.get('unanswered', 0):,}"] if result.get("unanswered") else []
+        return [item.get("name", "all"), right, accuracy, f"{item['unparsed']:,}", *unanswered]
 
     parts: dict[str, list[MmmuCounts]] = {
         "image type": result["image_types"],
         "subject": result["subjects"],
+        "split": result.get("splits", []),
         "": [result],
     }
-    return [([name, "right", "accuracy", "unparsed"], list(map(row, items))) for name, items in parts.items() if items]
+    header = ["right", "accuracy", "unparsed", *(["no answer"] if result.get("unanswered") else [])]
+    return [([name, *header], list(map(row, items))) for name, items in parts.items() if items]
 
 
 def explanation_tables(result: Explained) -> list[Table]:

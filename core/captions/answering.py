@@ -1,0 +1,26 @@
+"""A table's captions are a model's replies. Thinking claims nothing, and a reply that is no answer is no caption."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from multimon_core.errors import InputError
+from multimon_core.progress import Progress
+from multimon_core.readers.captions import Caption
+from multimon_core.text.answers import answer_in, is_answer
+
+
+def as_answer(caption: Caption) -> Caption:
+    """A plain caption stays exactly as it was written."""
+    answer = answer_in(caption.text)
+    return caption if answer == caption.text.strip() else caption._replace(text=answer)
+
+
+def answered(captions: Sequence[Caption], table: Path | str, progress: Progress) -> list[Caption]:
+    """Those that are whole answers, without their thinking. An empty one would pass for a caption with no error."""
+    kept = [as_answer(caption) for caption in captions if is_answer(caption.text, caption.cells.get("finish_reason"))]
+    if not kept:
+        raise InputError(f"Every caption in {table} is empty, cut off or only thinking. Write them with more room.")
+    if left_out := len(captions) - len(kept):
+        counted = f"{left_out:,} of the {len(captions):,} captions are empty, cut off or only thinking"
+        progress.note(f"{counted}. They are left out.")
+    return kept

@@ -1,0 +1,79 @@
+"""From what a model wrote to its answer. Every reply passes through here, asked for or read from a file."""
+
+import re
+
+_MOST_CHARACTERS = 200_000
+_THOUGHT = r"(?:seed:)?(?:think|thinking|thought|reasoning)"
+# Each line is a family's own spelling: most models, Kimi, Mistral, OpenThinker, Gemma, and gpt-oss.
+_OPENING = re.compile(
+    rf"<{_THOUGHT}>"
+    r"|◁think▷"
+    r"|\[THINK\]"
+    r"|<\|begin_of_thought\|>"
+    r"|<\|channel>thought"
+    r"|<\|channel\|>analysis",
+    re.IGNORECASE,
+)
+_CLOSING = re.compile(
+    rf"</{_THOUGHT}>"
+    r"|◁/think▷"
+    r"|\[/THINK\]"
+    r"|<\|end_of_thought\|>"
+    r"|<channel\|>"
+    r"|<\|channel\|>final<\|message\|>|assistantfinal",
+    re.IGNORECASE,
+)
+_ANSWER_OPENING = re.compile(r"<(?:answer|final_answer|conclusion)>|<\|begin_of_solution\|>", re.IGNORECASE)
+_ANSWER_CLOSING = re.compile(r"</(?:answer|final_answer|conclusion)>|<\|end_of_solution\|>", re.IGNORECASE)
+_END_OF_TURN = re.compile(r"(?:<\|(?:im_end|eot_id|endoftext|end|return)\|>|<end_of_turn>|</s>)\Z")
+_BRACED = r"(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+"
+_BOX = re.compile(rf"<\|begin_of_box\|>([^<]*+(?:<(?!\|)[^<]*+)*+)<\|end_of_box\|>|\\boxed\s*\{{({_BRACED})\}}")
+_STATED = re.compile(r"answer\W{0,3}:", re.IGNORECASE)
+_STYLED = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\s*\{([^{}]*+)\}")
+_BOLD = re.compile(r"(?<![\w*])\*\*(?=\S)([^*\n]++)\*\*")
+# What VLMEvalKit writes in a reply's place.
+_FAILED_CALL = "Failed to obtain answer via API"
+_UNFINISHED = ("length", "max_tokens", "max_output_tokens", "content_filter")
+
+
+def answer_in(reply: str, short: bool = False) -> str:
+    """Without thinking, tags, boxes or bold. It is empty where the reply gives no answer.
+
+    Where a `short` answer was asked for, such as a letter, the last box holds all of it, unless `Answer:` follows.
+    In prose a box only stresses.
+    """
+    text = without_thinking(reply)
+    if tagged := _ANSWER_OPENING.split(text)[1:]:
+        text = _ANSWER_CLOSING.split(tagged[-1])[0]
+    boxes = list(_BOX.finditer(text))
+    if short and boxes and not _STATED.search(text, boxes[-1].end()):
+        text = boxes[-1][0]
+    # A box of one kind may stand in one of the other.
+    for _ in range(2):
+        text = _BOX.sub(lambda box: _STYLED.sub(r"\1", box[1] or box[2] or ""), text)
+    return _BOLD.sub(r"\1", text).strip()
+
+
+def without_thinking(reply: str) -> str:
+    """A chat template may open the thinking, so that only its end shows. Thinking that never ends runs to the last."""
+    *closed, rest = _CLOSING.split(reply)
+    said = ""
+    for part in closed:
+        opening = _OPENING.search(part)
+        said = said + part[: opening.start()] if opening else ""
+    text = (said + _OPENING.split(rest)[0]).strip()[:_MOST_CHARACTERS]
+    return "" if text.startswith(_FAILED_CALL) else _END_OF_TURN.sub("", text).strip()
+
+
+def has_ended_thinking(reply: str) -> bool:
+    return bool(_CLOSING.search(reply))
+
+
+def opens_thinking(prompt: str) -> bool:
+    """Whether a model that carries on from this text is thinking."""
+    return any(opening.end() == len(prompt.rstrip()) for opening in _OPENING.finditer(prompt))
+
+
+def is_answer(reply: str, finish_reason: object = None) -> bool:
+    """Of a reply in a file, which may say why the model stopped."""
+    return bool(answer_in(reply)) and str(finish_reason).lower() not in _UNFINISHED
