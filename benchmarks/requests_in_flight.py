@@ -12,7 +12,6 @@ from common import describe_hardware, fastest
 from PIL import Image
 
 from multimon_core.api import Multimon
-from multimon_core.probes.jobs import POPE_ASK
 
 
 class SlowServer(ThreadingHTTPServer):
@@ -51,11 +50,13 @@ def ask(count: int, latency: float, capacity: int, **settings: int) -> tuple[flo
     with tempfile.TemporaryDirectory() as name, SlowServer(latency, capacity) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         folder, url = Path(name), f"http://127.0.0.1:{server.server_port}/v1"
-        Image.new("RGB", (640, 480), "red").save(folder / "a.jpg")
-        rows = ({"image": "a.jpg", "text": f"Is there a bus {n} in the image?", "label": "yes"} for n in range(count))
+        # POPE asks six questions about each image.
+        for number in range(0, count, 6):
+            Image.new("RGB", (640, 480), (number % 256, 0, 0)).save(folder / f"{number // 6}.jpg")
+        rows = ({"image": f"{n // 6}.jpg", "text": f"Is there a bus {n}?", "label": "yes"} for n in range(count))
         (folder / "q.jsonl").write_text("\n".join(map(json.dumps, rows)))
         with Multimon(db=folder / "b.db", model="openai:slow", model_url=url, **settings) as multimon:
-            seconds, result = fastest(lambda: multimon.job(POPE_ASK, questions=str(folder / "q.jsonl")))
+            seconds, result = fastest(lambda: multimon.job("pope-ask", questions=str(folder / "q.jsonl")))
         server.shutdown()
     assert (result["questions"], result["accuracy"]) == (count, 1)
     return seconds, server.statuses.count(429)
@@ -63,7 +64,7 @@ def ask(count: int, latency: float, capacity: int, **settings: int) -> tuple[flo
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=500, help="how many questions")
+    parser.add_argument("--count", type=int, default=600, help="how many questions")
     parser.add_argument("--latency", type=float, default=2.0, help="the seconds that the server takes for each")
     arguments = parser.parse_args()
     describe_hardware()

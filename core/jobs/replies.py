@@ -87,13 +87,19 @@ class _Open:
 
 
 class ReplyCache:
-    def __init__(self, session: Session, job_id: int, settings: Settings, models: Models, progress: Progress) -> None:
+    def __init__(
+        self,
+        session: Session,
+        job_id: int,
+        settings: Settings,
+        models: Models,
+        progress: Progress,
+        unanswered: dict[str, Reply],
+    ) -> None:
         self._session, self._job_id, self._settings = session, job_id, settings
-        self._models, self._progress = models, progress
+        self._models, self._progress, self._unanswered = models, progress, unanswered
         # For all the job's calls together. 0 is no limit.
         self.max_tokens = 0
-        # By key, the last reply to each request that this job has given up on.
-        self._unanswered: dict[str, Reply] = {}
         # By model and purpose, the room that each request had when it was answered, or 0 if its own was enough.
         self._needed: dict[tuple[str, str], list[int]] = {}
 

@@ -1,6 +1,6 @@
 """What a job's function works with: its session, settings, models and checkpoint."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ from multimon_core.progress import Background, Progress
 from multimon_core.settings import Settings, resolve
 from multimon_core.store import jobs
 from multimon_core.store.sessions import Session
+from multimon_core.text.chat import Reply
 from multimon_core.text.templates import Template, load_template
 
 
@@ -21,6 +22,8 @@ class Work:
     model_cache: ModelCache
     progress: Progress
     job_id: int
+    # By key, the last reply to each request that the job has given up on. A copy with other settings shares it.
+    unanswered: dict[str, Reply] = field(default_factory=dict)
 
     @cached_property
     def models(self) -> Models:
@@ -30,7 +33,7 @@ class Work:
     @cached_property
     def replies(self) -> ReplyCache:
         """Asks the language model, unless the session has its reply already."""
-        return ReplyCache(self.session, self.job_id, self.settings, self.models, self.progress)
+        return ReplyCache(self.session, self.job_id, self.settings, self.models, self.progress, self.unanswered)
 
     @property
     def background(self) -> Progress:

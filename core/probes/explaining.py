@@ -37,9 +37,11 @@ def explain(work: Work, args: ExplainArgs) -> Explained:
         raise InputError("Explaining needs a language model (--llm), or the images and the model under test (--model).")
     if wants_test and not tester:
         work.progress.note("Name the model under test with --model to test these guesses on the images.")
-    for start in range(0, len(chosen), _STEP):
+    is_served = all(parse_model_name(name).is_served for name in (work.settings.model, work.settings.llm) if name)
+    step = max(_STEP, work.settings.in_flight) if is_served else _STEP
+    for start in range(0, len(chosen), step):
         work.progress.update("explaining", start, len(chosen))
-        batch = chosen[start : start + _STEP]
+        batch = chosen[start : start + step]
         if tester:
             tester.test([probe for probe in batch if probe.images])
         for probe, kind, reason in _sort(work, batch):

@@ -19,7 +19,9 @@ _STATED = re.compile(
     r"(?i:answer|(?:correct|right|best|final) (?:choice|option))(?: to [^.\n]{1,60}?(?= is))?\W{0,5}"
     rf"(?i:is|would be|should be|must be|are)?(?i: most likely| likely| therefore)?[\s:]*{_CHOSEN}"
 )
-_OPENING = re.compile(r"^\W*?(?:\(([A-Z])\)(?! +(?:is|are|and|or|has|shows)\b|,)|([A-Z])[.):](?!\w))", re.MULTILINE)
+_OPENING = re.compile(
+    r"^[^\w\n]*?(?:\(([A-Z])\)(?! +(?:is|are|and|or|has|shows)\b|,)|([A-Z])[.):](?!\w))", re.MULTILINE
+)
 _CONCLUDED = (
     re.compile(
         rf"(?i:\b(?:choose|pick|select|go with|say|so|thus|therefore|hence))\b[\s:,]*{_CHOSEN}(?! is not| is in)"

@@ -32,7 +32,7 @@ class Captioner:
 
     def caption(self, images: Sequence[StoredImage], stage: str) -> dict[str, Output]:
         """By content. An image that got no answer is left out."""
-        work, found = self._work, {}
+        work, found = self._work, dict[str, Output]()
         queries = [Query(work.settings.question, [image]) for image in images]
         for position, reply in self._vqa.stream("caption", queries, work.settings.caption_tokens, stage):
             if reply:

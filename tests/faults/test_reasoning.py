@@ -2,7 +2,7 @@
 
 import json
 import threading
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pytest
 
@@ -14,7 +14,7 @@ from multimon_core.models.language.remote import RemoteModel
 from multimon_core.models.model_cache import ModelCache
 from multimon_core.models.pacing import Pace
 from multimon_core.models.server import Server
-from multimon_core.progress import SILENT
+from multimon_core.progress import SILENT, Progress
 from multimon_core.settings import Settings
 from multimon_core.store import calls
 from multimon_core.store.images import save_outputs
@@ -105,6 +105,19 @@ def test_a_stored_reply_that_is_no_answer_is_not_reused(session, chat_server, st
     calls.save_call(session, 0, key, "openai:scripted", "name_group", HELLO, stored)
     assert [ask(working(session, chat_server)).text for _ in range(2)] == ["Yes.", "Yes."]
     assert (len(chat_server.requests), len(calls.call_ids(session))) == (1, 2)
+
+
+def test_the_job_s_report_counts_what_its_steps_left_unanswered(session, chat_server):
+    notes = []
+
+    class Noting(Progress):
+        note = staticmethod(notes.append)
+
+    chat_server.answer = lambda _: error("Blocked.", "content_policy_violation")
+    work = replace(working(session, chat_server), progress=Noting())
+    assert ask(replace(work, progress=SILENT)).refused
+    work.replies.report_unanswered()
+    assert len(notes) == 1 and "1 refused" in notes[0]
 
 
 def test_more_room_stays_within_the_budget(session, chat_server):

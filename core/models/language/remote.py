@@ -4,13 +4,14 @@ import base64
 import re
 import threading
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import openai
 
 from multimon_core.config.model_names import ModelName
 from multimon_core.errors import first_line
-from multimon_core.media.pictures import encoded, open_all
+from multimon_core.media.pictures import Picture, encoded
 from multimon_core.models.interfaces import Question
 from multimon_core.models.server import OPENAI_URL, Server, complaint
 from multimon_core.progress import Progress
@@ -19,6 +20,7 @@ from multimon_core.text.chat import Reply, Request, without_system_role
 from multimon_core.text.strings import storable
 
 _LONGEST_SIDE_SENT = 1536
+_IMAGES_KEPT = 16
 # However many requests are in flight, only a few hold decoded images at a time.
 _DECODING = threading.Semaphore(4)
 # Complaints that are about one request, so that the others can go on.
@@ -59,8 +61,15 @@ class RemoteModel:
         return self._server.each(self._call, requests, progress)
 
     def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> Iterator[tuple[int, Reply]]:
+        # The questions about one image mostly come together.
+        address_of = lru_cache(_IMAGES_KEPT)(_data_address)
+
         def call(client: openai.OpenAI, question: Question) -> Reply:
-            return self._call(client, _with_images(question, max_tokens))
+            with _DECODING:
+                addresses = list(map(address_of, question.pictures))
+            content: Any = [{"type": "image_url", "image_url": {"url": address}} for address in addresses]
+            content.append({"type": "text", "text": question.text})
+            return self._call(client, Request([{"role": "user", "content": content}], max_tokens))
 
         return self._server.each(call, questions, progress)
 
@@ -68,18 +77,18 @@ class RemoteModel:
         options: dict[str, Any] = {"temperature": request.temperature, "seed": request.seed}
         options = {name: value for name, value in options.items() if name not in self._refused}
         limit_field = "max_completion_tokens" if "max_tokens" in self._refused else self._limit_field
-        options[limit_field] = request.max_tokens
+        options |= {limit_field: request.max_tokens, **self._effort}
         messages: Any = without_system_role(request.messages) if "system" in self._refused else request.messages
         try:
             call = client.chat.completions.with_streaming_response.create(
-                model=self._model, messages=messages, **options | self._effort
+                model=self._model, messages=messages, **options
             )
             return self._server.read(call, self._reply, "chat completion")
         except openai.APIStatusError as error:
             said, status = complaint(error), error.status_code
             if status == 413 or (status in (400, 403, 422) and (_FILTERED.search(said) or _TOO_LONG.search(said))):
                 return Reply(self._stored(f"Refused: {first_line(Exception(said))}"), 0, 0, refused=True)
-            refused = set()
+            refused: set[str] = set()
             if status in (400, 422):
                 refused = {name for name in ("temperature", "seed", "max_tokens") if name in options and name in said}
             # A chat template that has no such role fails inside some servers, which then answer 500.
@@ -116,14 +125,8 @@ def _text_of(message: dict[str, Any], cut_off: bool) -> str:
     return f"<think>{thoughts}" if cut_off or _DELIBERATION.search(answer_in(thoughts, short=True)) else thoughts
 
 
-def _with_images(question: Question, max_tokens: int) -> Request:
-    content: Any = []
-    with _DECODING:
-        for image in open_all(question.pictures):
-            data = base64.b64encode(encoded(image, "JPEG", _LONGEST_SIDE_SENT)).decode()
-            content.append({"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{data}"}})
-    content.append({"type": "text", "text": question.text})
-    return Request([{"role": "user", "content": content}], max_tokens)
+def _data_address(picture: Picture) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(encoded(picture.open(), 'JPEG', _LONGEST_SIDE_SENT)).decode()}"
 
 
 def _count(value: object) -> int | None:

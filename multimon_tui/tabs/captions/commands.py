@@ -11,7 +11,7 @@ from multimon_core.api import Multimon, Result
 from multimon_core.captions.jobs import AUDIT, CHAIR, WRITE
 from multimon_core.captions.tool import TOOL
 from multimon_core.handovers import from_captions as handovers
-from multimon_core.settings import MODEL
+from multimon_core.settings import MODEL, REPLIES
 from multimon_core.store.groups import Verdict, find_group, judge_group
 from multimon_tui.headless import flags
 from multimon_tui.headless.commands import (
@@ -66,7 +66,7 @@ def _verdict_command(name: str, verdict: Verdict | None, help: str) -> click.Com
 @click.command()
 @click.argument("finding")
 @flags.detach
-@headless(unless_detached(lambda result: JOB_VIEWS["pope-ask"](result)), MODEL)
+@headless(unless_detached(lambda result: JOB_VIEWS["pope-ask"](result)), (*MODEL, *REPLIES))
 def probe(multimon: Multimon, finding: str, detach: bool) -> Result:
     """Ask a model, yes or no, about a finding's error, with the feature and without."""
     found, model = find_group(multimon.session, TOOL.name, finding), multimon.settings.model
