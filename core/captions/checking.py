@@ -33,7 +33,7 @@ class Checker:
             for claims in references
         ]
         self.unchecked = not (self._vqa or any(references) or any(inventory.known for inventory in inventories))
-        # The claims, each with its row, on which the model gave no answer. The doubt stands, unconfirmed.
+        # The claims, each with its row, on which the model gave no answer. They are left to alignment alone.
         self.unanswered: set[tuple[Theme, int]] = set()
 
     def judge_of(self, theme: Theme, row: int) -> str | None:
@@ -66,8 +66,17 @@ class Checker:
         """Those of the doubted rows on which the claim is false."""
         rows = list(doubted)
         slow = [row for row in rows if self.is_slow(theme, row)]
+        cleared = self._cleared(theme, slow)
+        return [row for row in rows if row not in cleared and not self._is_undecided(theme, row)]
+
+    def _is_undecided(self, theme: Theme, row: int) -> bool:
+        """With no answer, only a doubt that would be enough without a model counts as an error."""
+        return (theme, row) in self.unanswered and theme.alignment[row] >= BELIEVED_UNCHECKED
+
+    def _cleared(self, theme: Theme, slow: list[int]) -> set[int]:
+        """The rows on which the model answers, and does not deny the claim."""
         if not (self._vqa and slow):
-            return rows
+            return set()
         phrases = [next(claim.phrase for _, claim in theme.mentions[row]) for row in slow]
         prompts = {
             phrase: self._vqa.prompt("ask_yes_no", question=existence_question(phrase)) for phrase in set(phrases)
@@ -75,9 +84,8 @@ class Checker:
         queries = [Query(prompts[p], [self._collection.images[row]]) for p, row in zip(phrases, slow, strict=True)]
         replies = self._vqa.ask("check_claim", queries, self._vqa.short_room(_FEW_TOKENS))
         self.unanswered |= {(theme, row) for row, reply in zip(slow, replies, strict=True) if reply is None}
-        cleared = {
+        return {
             row
             for row, phrase, reply in zip(slow, phrases, replies, strict=True)
             if reply and read_strictly(reply.short_answer, phrase) != YesNo.NO
         }
-        return [row for row in rows if row not in cleared]

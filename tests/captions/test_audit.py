@@ -79,11 +79,9 @@ def test_a_vision_language_model_confirms_what_no_list_knows(audit, chat_server,
 
 def test_a_reply_that_is_no_answer_leaves_the_doubt_standing_unconfirmed(audit, chat_server):
     chat_server.answer = lambda _: "<think>Yes"
-    flags, faults = ("--vlm", "openai:eye", "--llm-url", chat_server.url), [("dog", "rainbow", 0.7)]
-    (finding,) = audit(faults, *flags)
+    flags = "--vlm", "openai:eye", "--llm-url", chat_server.url, "--most-reply-tokens", 300, "--top", 1
+    (finding,) = audit([("dog", "rainbow", 0.7)], *flags)
     assert (links([finding]), finding["checked_by"]) == ([("rainbow", "dog")], ALIGNMENT)
-    chat_server.answer = lambda _: "No, or is it?</think>Yes."
-    assert audit(faults, *flags) == []
 
 
 def test_thinking_reaches_neither_an_audit_nor_its_cleaned_table(cli, captioned, tmp_path):

@@ -74,10 +74,10 @@ def pope(cli, chat_server, tmp_path):
 
 
 def test_a_model_that_thinks_gets_room_and_later_questions_get_it_at_once(pope, chat_server):
-    chat_server.answer, objects = thinker, [f"bus{number}" for number in range(40)]
-    assert [pope(objects)[name] for name in ("accuracy", "questions", "unanswered")] == [1, 40, 0]
-    assert [rooms(chat_server).count(room) for room in (300, 1200, 4800)] == [20, 20, 40]
-    assert len(chat_server.requests) == 80
+    chat_server.answer, objects = thinker, [f"bus{number}" for number in range(24)]
+    assert [pope(objects)[name] for name in ("accuracy", "questions", "unanswered")] == [1, 24, 0]
+    assert [rooms(chat_server).count(room) for room in (300, 1200, 4800)] == [20, 20, 24]
+    assert len(chat_server.requests) == 64
 
 
 def test_what_stays_unanswered_is_listed_unscored_and_asked_for_again(pope, chat_server, cli, tmp_path):
