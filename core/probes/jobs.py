@@ -98,7 +98,14 @@ POPE_BUILD = JobKind(
     settings=("detector",),
 )
 POPE_ASK = JobKind(
-    "pope-ask", PopeAskArgs, PopeScores, "probes.pope:ask", _ASK_HELP, settings=_ASK_SETTINGS, in_manifest=True
+    "pope-ask",
+    PopeAskArgs,
+    PopeScores,
+    "probes.pope:ask",
+    _ASK_HELP,
+    settings=_ASK_SETTINGS,
+    in_manifest=True,
+    look="probes.first_look:at_pope_questions",
 )
 POPE_SCORE = JobKind(
     "pope-score",
@@ -107,11 +114,19 @@ POPE_SCORE = JobKind(
     run="probes.pope:score",
     help="Score answers that were given elsewhere.",
     in_manifest=True,
+    look="probes.first_look:at_pope_answers",
 )
 # Asks questions of yes or no that are in the session already, such as those that another tool has handed over.
 ASK_STORED = JobKind("probes-ask", AskStoredArgs, PopeScores, run="probes.pope:ask_stored", in_manifest=True)
 MMMU_ASK = JobKind(
-    "mmmu-ask", MmmuAskArgs, MmmuScores, "probes.mmmu:ask", _ASK_HELP, settings=_ASK_SETTINGS, in_manifest=True
+    "mmmu-ask",
+    MmmuAskArgs,
+    MmmuScores,
+    "probes.mmmu:ask",
+    _ASK_HELP,
+    settings=_ASK_SETTINGS,
+    in_manifest=True,
+    look="probes.first_look:at_mmmu_questions",
 )
 MMMU_SCORE = JobKind(
     "mmmu-score",
@@ -120,6 +135,7 @@ MMMU_SCORE = JobKind(
     run="probes.mmmu:score",
     help="Score files or folders of outputs, by subject and image type.",
     in_manifest=True,
+    look="probes.first_look:at_mmmu_outputs",
 )
 EXPLAIN = JobKind(
     "mmmu-explain",
@@ -129,4 +145,5 @@ EXPLAIN = JobKind(
     help="Sort errors into perception, knowledge, reasoning and other.",
     settings=(*MODEL, *HELPER, *LANGUAGE_MODEL),
     in_manifest=True,
+    look="probes.first_look:at_mmmu_outputs",
 )

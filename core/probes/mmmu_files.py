@@ -7,9 +7,8 @@ from pathlib import Path
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
-from multimon_core.config.paths import cache_folder, replacing
 from multimon_core.errors import InputError
-from multimon_core.media.pictures import Picture, content_hash
+from multimon_core.media.pictures import Picture
 from multimon_core.probes import lmms_eval
 from multimon_core.probes.responses import reply_text
 from multimon_core.readers.cells import filled, names_in, structure, text_of
@@ -178,16 +177,5 @@ def _options(value: Any, where: str) -> dict[str, str]:
 
 def _pictures(value: Any, where: str, finder: ImageFinder) -> Iterator[Picture]:
     for image in _listed(structure(value, where)):
-        if isinstance(image, dict) and isinstance(image.get("bytes"), bytes):
-            yield _unpacked(image["bytes"])
-        elif name := checked_text(image.get("path") if isinstance(image, dict) else image, where).strip():
+        if name := checked_text(image.get("path") if isinstance(image, dict) else image, where).strip():
             yield finder(name)
-
-
-def _unpacked(data: bytes) -> Picture:
-    """The hub's Parquet files carry their images inside."""
-    path = cache_folder("unpacked") / content_hash(data)
-    if not path.exists() or path.stat().st_size != len(data):
-        with replacing(path) as scratch:
-            scratch.write_bytes(data)
-    return Picture(str(path))

@@ -6,14 +6,7 @@ from pathlib import Path
 
 from multimon_core.jobs.work import Work
 from multimon_core.probes.jobs import AskStoredArgs, PopeAskArgs, PopeScoreArgs, Sampling
-from multimon_core.probes.pope_files import (
-    Question,
-    in_order,
-    own_questions,
-    read_answers,
-    read_questions,
-    write_answers,
-)
+from multimon_core.probes.pope_files import Question, read_answered, read_questions, write_answers
 from multimon_core.probes.pope_scores import pope_scores
 from multimon_core.probes.queries import (
     Probe,
@@ -37,14 +30,9 @@ from multimon_core.vision.questions import Query, VisualQA
 def score(work: Work, args: PopeScoreArgs) -> PopeScores:
     """The images serve only to be shown in the app."""
     first, path = Path(args.questions), Path(args.answers or args.questions)
-    if path == first:
-        answers = read_answers(path, args.encoding)
-        asked = own_questions(path, answers)
-    else:
-        asked, given = read_questions(first, args.encoding), read_answers(path, args.encoding)
-        answers = in_order(path, given, asked)
-        if others := len(given) - len(answers):
-            work.progress.note(f"{others:,} samples in {path} answer other questions. They are left out.")
+    asked, answers, others = read_answered(first, path, args.encoding)
+    if others:
+        work.progress.note(f"{others:,} samples in {path} answer other questions. They are left out.")
     has_images = args.images and all(question.image for question in asked)
     probes = _probes(work, asked, ImageFinder(first, args.images) if has_images else None)
     probes = [

@@ -137,7 +137,17 @@ def _answer(record: Record) -> Answer:
     )
 
 
-def own_questions(path: Path, answers: Sequence[Answer]) -> list[Question]:
+def read_answered(first: Path, path: Path, encoding: str) -> tuple[list[Question], list[Answer], int]:
+    """The questions, an answer to each, and how many answers belong to other questions. One file may hold both."""
+    if path == first:
+        answers = read_answers(path, encoding)
+        return _own_questions(path, answers), answers, 0
+    asked, given = read_questions(first, encoding), read_answers(path, encoding)
+    answers = _in_order(path, given, asked)
+    return asked, answers, len(given) - len(answers)
+
+
+def _own_questions(path: Path, answers: Sequence[Answer]) -> list[Question]:
     """Of a file that holds each question and its right answer beside the reply, as the harnesses' outputs do."""
     if not answers:
         raise InputError(f"{path} holds no answers. Check the path.")
@@ -156,7 +166,7 @@ def own_questions(path: Path, answers: Sequence[Answer]) -> list[Question]:
     return questions
 
 
-def in_order(path: Path, answers: list[Answer], questions: Sequence[Question]) -> list[Answer]:
+def _in_order(path: Path, answers: list[Answer], questions: Sequence[Question]) -> list[Answer]:
     """One for each question, in the questions' order. Whatever an answer says of its question must agree."""
     if len(answers) > len(questions) and answers[0].sample is not None:
         answers = _samples_of(questions, answers) or answers

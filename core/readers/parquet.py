@@ -37,7 +37,7 @@ def read_parquet(path: Path, columns: Columns) -> Iterator[Record]:
             classes, namer = _class_names(table), _ImageNamer(path, table, images)
             rows = (row for batch in table.iter_batches(_ROWS, columns=read) for row in _rows_of(batch))
             for number, row in enumerate(rows):
-                row |= {name: namer.name(name, number, row.get(name)) for name in images}
+                row |= {name: namer.name(name, number, row.get(name, {})) for name in images}
                 row |= {name: own[row[name]] for name, own in classes.items() if row.get(name) in range(len(own))}
                 yield Record(f"{path}, row {number + 1}", {field: row[name] for field, name in wanted.items()})
         except (pyarrow.ArrowException, UnicodeDecodeError) as error:
@@ -81,9 +81,11 @@ class _ImageNamer:
             start += group.num_rows
 
     def name(self, column: str, row: int, cell: dict[str, Any] | None) -> str | None:
-        """Rows have to be asked for in order."""
+        """Rows have to be asked for in order. A cell is None where the row has no image in this column."""
         self._is_lacking[column] = self._lacking[column].get(row, self._is_lacking[column])
-        own_path = cell and cell["path"]
+        if cell is None:
+            return None
+        own_path = cell.get("path")
         if self._is_lacking[column]:
             return own_path or None
         return Picture(self._path, f"{column}/{row}/{Path(own_path or f'{row}.jpg').name}").name
