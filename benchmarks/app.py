@@ -142,7 +142,7 @@ def main() -> None:
                 )
             )
             with Store(db) as store:
-                store.execute("UPDATE cases SET label = NULL WHERE label IS NOT NULL")
+                store.execute("UPDATE opinions SET label = NULL WHERE label IS NOT NULL")
 
 
 if __name__ == "__main__":

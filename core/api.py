@@ -21,7 +21,8 @@ from multimon_core.pairs.check_history import histories
 from multimon_core.pairs.manifest import exported_settings
 from multimon_core.progress import SILENT, Progress
 from multimon_core.settings import OPTIONS, Settings, resolve
-from multimon_core.store.cases import ANALYST
+from multimon_core.store.agreement import agreements, disagreements
+from multimon_core.store.analysts import ANALYST, identify
 from multimon_core.store.connection import Store
 from multimon_core.store.groups import list_groups
 from multimon_core.store.sessions import open_session
@@ -35,14 +36,22 @@ Source = str | os.PathLike[str]
 
 
 class Multimon:
-    """One session. Keywords are settings, such as `encoder`, `llm` or `device`. Models stay loaded between calls."""
+    """One session. Keywords are settings, such as `encoder`, `llm` or `device`. Models stay loaded between calls.
+
+    `analyst` is the name under which labels are given.
+    """
 
     def __init__(
-        self, session: str | None = None, db: Source | None = None, progress: Progress = SILENT, **settings: Any
+        self,
+        session: str | None = None,
+        db: Source | None = None,
+        progress: Progress = SILENT,
+        analyst: str | None = None,
+        **settings: Any,
     ) -> None:
         resolve(settings)
         self._flags = settings
-        self.store = Store(Path(db) if db else None)
+        self.store = Store(Path(db) if db else None, identify(analyst))
         self.session = open_session(self.store, session)
         self._runner = Runner(self.store, JOB_KINDS, progress)
 
@@ -78,6 +87,10 @@ class Multimon:
     def label(self, label: str, ids: Sequence[int], by: str = ANALYST) -> Result:
         """One of the tool's own, such as `keep`, `fail` or `a`; or `off-topic`, or `clear`."""
         return {"labelled": set_label(self.session, ids, None if label == "clear" else label, by)}
+
+    def agreement(self) -> Result:
+        """How well each two people agree, and the cases on which they do not."""
+        return {"agreement": agreements(self.session), "disagreements": disagreements(self.session)}
 
     def export(self, path: Source, everything: bool = False, tool: str = "pairs", **options: Any) -> Result:
         exporter = WITH_CASES[tool].exporter

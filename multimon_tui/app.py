@@ -78,6 +78,9 @@ class MultimonApp(Host):
             await self.ask(start_menu(self, TABS.values()))
         self.launcher.ensure()
 
+    def on_unmount(self) -> None:
+        self.leave_seat()
+
     def _hang_up(self) -> None:
         # Textual's shutdown can wait for ever on a terminal that is gone. Every label is committed already.
         signal.alarm(_SECONDS_TO_LEAVE)
@@ -117,10 +120,15 @@ class MultimonApp(Host):
             self._places[left.session.id, left.TOOL.name] = left.place
         if session.get(_LAST_TAB) != tool and self.store.can_write():
             session.set(_LAST_TAB, tool)
+        came_second = self.sit_in(session)
         self.tab = _SCREENS[tool].screen(session)
         place = Place(View(self.tab.TOOL, finding_id=finding_id), None)
         self.tab.prepare(_SCREENS[tool].sections, place if finding_id else self._places.get((session.id, tool), place))
         await self._replace_screens(self.tab)
+        if came_second:
+            self.tab.status.say(
+                f"Another app is here, so you label as {self.store.analyst.name}. @ gives your name.", 20
+            )
         self.launcher.ensure()
 
     def show_error(self, message: str) -> None:

@@ -11,6 +11,7 @@ from multimon_core import __version__
 from multimon_core.config.paths import file_sha256, replacing
 from multimon_core.errors import InputError
 from multimon_core.export.formats import write_table
+from multimon_core.store.agreement import agreements
 from multimon_core.store.sessions import Session
 
 
@@ -38,6 +39,7 @@ def provenance(session: Session) -> dict[str, Any]:
         "prompts": session.recorded("prompt"),
         "pools": session.recorded("pool"),
         "steps": steps,
+        "agreement": agreements(session),
     }
 
 

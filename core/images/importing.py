@@ -12,7 +12,8 @@ from multimon_core.jobs.work import Work
 from multimon_core.media.outputs import Output
 from multimon_core.media.pictures import Picture, content_hash
 from multimon_core.readers.pool import read_pool
-from multimon_core.store.cases import ANALYST, save_guesses
+from multimon_core.store.analysts import ANALYST
+from multimon_core.store.cases import save_guesses
 from multimon_core.store.history import Aspect, action
 from multimon_core.store.images import StoredImage, find_image, save_image
 from multimon_core.text.strings import sameness_key
@@ -33,12 +34,12 @@ def import_tree(work: Work, args: ImportArgs) -> Imported:
             add_test(session, topics[row.topic], images[row.image], Output(row.output), Source.IMPORTED)
             for row in tests
         ]
-        with action(session, "import labels") as change:
+        with action(session, "import labels", shared=True) as change:
             for test, row in zip(CASES.get(session, ids), tests, strict=True):
                 if row.label and sameness_key(row.labeler) == GUESSER:
                     save_guesses(session, [(test.id, row.label)])
                 elif row.label and not test.label:
-                    change.set(Aspect.LABEL, [test.id], row.label, row.labeler or ANALYST)
+                    change.label([test.id], row.label, row.labeler or ANALYST)
                 if row.description and not test.note:
                     change.set(Aspect.NOTE, [test.id], row.description)
     if missing := sum(not file_stamp(image.picture.path) for image in images.values()):

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from multimon_core.compute.stats import Rate, wilson
 from multimon_core.errors import InputError
 from multimon_core.images.topic_queries import TOOL_NAME, sample_rates, topic_rows
-from multimon_core.store.cases import ANALYST, Label
+from multimon_core.store.analysts import ANALYST
+from multimon_core.store.cases import Label
 from multimon_core.store.findings import add_finding, tallies
 from multimon_core.store.history import Action, Aspect, action
 from multimon_core.store.sessions import Session

@@ -6,7 +6,8 @@ from multimon_core.errors import InputError
 from multimon_core.pairs.categories import Category, Kind, list_categories
 from multimon_core.pairs.pair import NAME
 from multimon_core.pairs.queries import any_is_control, ids_in
-from multimon_core.store.cases import ANALYST, check_cases, tools_and_sources
+from multimon_core.store.analysts import ANALYST
+from multimon_core.store.cases import check_cases, tools_and_sources
 from multimon_core.store.findings import add_finding
 from multimon_core.store.history import Action, Aspect, action
 from multimon_core.store.sessions import Session

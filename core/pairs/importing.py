@@ -19,7 +19,8 @@ from multimon_core.pairs.scoring import priority, score_texts
 from multimon_core.pairs.session_models import adopt_models
 from multimon_core.readers.image_files import picture_at
 from multimon_core.readers.tables import checked_text
-from multimon_core.store.cases import ANALYST, KEEP_OR_REJECT
+from multimon_core.store.analysts import ANALYST
+from multimon_core.store.cases import KEEP_OR_REJECT
 from multimon_core.store.findings import add_finding
 from multimon_core.store.history import Aspect, action
 
@@ -96,9 +97,9 @@ def _restore_labels(work: Work, ids: list[int], rows: Sequence[PairRow]) -> None
     ]
     if not annotated:
         return
-    with action(work.session, "import labels") as change:
+    with action(work.session, "import labels", shared=True) as change:
         for pair, row in annotated:
             if row.label.lower() in KEEP_OR_REJECT and not pair.label:
-                change.set(Aspect.LABEL, [pair.id], row.label.lower(), row.labelled_by or ANALYST)
+                change.label([pair.id], row.label.lower(), row.labelled_by or ANALYST)
             if row.note and not pair.note:
                 change.set(Aspect.NOTE, [pair.id], row.note)

@@ -3,16 +3,18 @@
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Generic, TypeVar
 
 from multimon_core.errors import InputError
 from multimon_core.store.sessions import Session
 
-ANALYST = "analyst"
 # For a query module: the cases that a list shows. A labelled one is never hidden.
 VISIBLE = "(hidden = 0 OR label IS NOT NULL)"
+_OTHER_LABELS = """CASE WHEN c.label IS NOT NULL THEN
+    (SELECT json_group_object(o.labelled_by, o.label) FROM opinions o
+     WHERE o.case_id = c.id AND o.label IS NOT NULL AND o.labelled_by != c.labelled_by) END AS other_labels"""
 
 
 class Label(StrEnum):
@@ -34,7 +36,9 @@ class Case:
     id: int = 0
     finding_id: int | None = None
     label: str | None = None
+    # The label is the latest that anybody gave. Those of other people stand beside it, by name.
     labelled_by: str | None = None
+    other_labels: dict[str, str] = field(default_factory=dict)
     # A model's label, which never counts as a person's.
     guess: str | None = None
     note: str | None = None
@@ -52,7 +56,8 @@ AnyCase = TypeVar("AnyCase", bound=Case)
 
 def case_fields(row: sqlite3.Row) -> dict[str, Any]:
     """The keywords of `Case`, from a row that a `CaseTable` has read."""
-    return {name: row[name] for name in ("id", "finding_id", "label", "labelled_by", "guess", "note")}
+    fields = {name: row[name] for name in ("id", "finding_id", "label", "labelled_by", "guess", "note")}
+    return fields | {"other_labels": json.loads(row["other_labels"]) if row["other_labels"] else {}}
 
 
 @dataclass(frozen=True)
@@ -92,7 +97,7 @@ class CaseTable(Generic[AnyCase]):
         return case_id
 
     def _read(self, session: Session, clauses: str, values: Sequence[Any]) -> Iterable[AnyCase]:
-        columns = ", ".join(filter(None, ["c.*", "t.*", self.more_columns]))
+        columns = ", ".join(filter(None, ["c.*", "t.*", _OTHER_LABELS, self.more_columns]))
         sql = f"SELECT {columns} FROM cases c CROSS JOIN {self.name} t ON case_id = c.id {self.joins} WHERE {clauses}"
         return self.parse(session, session.store.execute(sql, values))
 

@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from multimon_core.config.paths import default_database, private_folder, replacing
 from multimon_core.errors import InputError, StorageError, explain, first_line, sqlite_code
+from multimon_core.store.analysts import ANONYMOUS, Analyst
 from multimon_core.store.migrations import MIGRATIONS, migrate
 
 Parameters = Sequence[Any] | Mapping[str, Any]
@@ -23,9 +24,10 @@ _NETWORK_FILE_SYSTEMS = re.compile(r"nfs|cifs|smb|lustre|gpfs|beegfs|ceph|afs|9p
 
 
 class Store:
-    """One connection, for one thread."""
+    """One connection, for one thread and one analyst."""
 
-    def __init__(self, path: Path | str | None = None) -> None:
+    def __init__(self, path: Path | str | None = None, analyst: Analyst = ANONYMOUS) -> None:
+        self.analyst = analyst
         chosen = path or os.environ.get("MULTIMON_DB")
         self.path = Path(chosen).expanduser().resolve() if chosen else default_database()
         if self.path.is_dir():

@@ -1,4 +1,4 @@
-"""The analyst's actions, each of which can be undone and redone, also after a restart."""
+"""Each analyst's actions, which that analyst can undo and redo, also after a restart."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ class Aspect(StrEnum):
 
 # Each aspect's table, and its columns, which are always set together.
 _COLUMNS = {
-    Aspect.LABEL: ("cases", ("label", "labelled_by")),
+    Aspect.LABEL: ("opinions", ("label", "labelled_by", "given")),
     Aspect.NOTE: ("cases", ("note",)),
     Aspect.PLACE: ("cases", ("finding_id", "pinned")),
     Aspect.WORDING: ("findings", ("name", "description", "named_by")),
@@ -35,6 +35,9 @@ _COLUMNS = {
     Aspect.MUTED: ("findings", ("muted",)),
     Aspect.RETIRED: ("findings", ("retired",)),
 }
+_OF_CASES = "case_id IN (SELECT value FROM json_each(?))"
+# The actions that an analyst may undo.
+_OWN = "session_id = :session AND (analyst IS NULL OR analyst = :name OR (anonymous AND :anonymous))"
 
 
 class Reversal(NamedTuple):
@@ -45,78 +48,135 @@ class Reversal(NamedTuple):
 
 
 class Action:
-    """It becomes a step to undo, and ends the chance to redo, only once it has a row to change."""
+    """It becomes a step to undo, and ends its owner's chance to redo, only once it has a row to change."""
 
-    def __init__(self, session: Session, description: str) -> None:
-        self._session, self._description = session, description
+    def __init__(self, session: Session, description: str, owner: str | None) -> None:
+        self._session, self._description, self._owner = session, description, owner
         self._id: int | None = None
 
     def set(self, aspect: Aspect, ids: Sequence[int], *values: Any) -> int:
-        """Give these rows of the session new values, remembering the old. Returns how many rows there were."""
+        """Give these cases or findings new values, remembering the old. Returns how many the session has."""
         if not ids:
             return 0
-        if self._id is None:
-            store = self._session.store
-            store.execute("DELETE FROM actions WHERE session_id = ? AND undone = 1", [self._session.id])
-            self._id = store.insert("actions", session_id=self._session.id, description=self._description)
-        table, columns = _COLUMNS[aspect]
         chosen = "id IN (SELECT value FROM json_each(?)) AND +session_id = ?"
-        selection = [json.dumps(list(ids)), self._session.id]
+        return self._update(aspect, chosen, [json.dumps(list(ids)), self._session.id], values)
+
+    def label(self, ids: Sequence[int], label: str, by: str) -> None:
+        """One person's opinion of these cases, which must be the session's. Those of other people stay."""
+        if not ids:
+            return
+        listed = json.dumps(list(ids))
         self._session.store.execute(
+            """INSERT INTO opinions (case_id, labelled_by) SELECT DISTINCT value, ?2 FROM json_each(?1)
+               WHERE NOT EXISTS (SELECT 1 FROM opinions WHERE case_id = value AND labelled_by = ?2)""",
+            [listed, by],
+        )
+        self._update(Aspect.LABEL, f"{_OF_CASES} AND labelled_by = ?", [listed, by], (label, by, self._started()))
+
+    def clear_labels(self, ids: Sequence[int], by: str | None) -> None:
+        """One person's opinions of these cases, or with None everybody's."""
+        if ids:
+            chosen = f"{_OF_CASES} AND labelled_by = coalesce(?, labelled_by) AND label IS NOT NULL"
+            self._update(Aspect.LABEL, chosen, [json.dumps(list(ids)), by], (None,))
+
+    def _update(self, aspect: Aspect, chosen: str, selection: Sequence[Any], values: Sequence[Any]) -> int:
+        """The values are for the aspect's first columns."""
+        store, (table, columns) = self._session.store, _COLUMNS[aspect]
+        store.execute(
             "INSERT OR IGNORE INTO changes SELECT ?, ?, id, "
             f"json_array({', '.join(columns)}) FROM {table} WHERE {chosen}",
-            [self._id, aspect, *selection],
+            [self._started(), aspect, *selection],
         )
-        assignments = ", ".join(f"{column} = ?" for column in columns)
-        return self._session.store.execute(
-            f"UPDATE {table} SET {assignments} WHERE {chosen}", [*values, *selection]
-        ).rowcount
+        assignments = ", ".join(f"{column} = ?" for column in columns[: len(values)])
+        return store.execute(f"UPDATE {table} SET {assignments} WHERE {chosen}", [*values, *selection]).rowcount
+
+    def _started(self) -> int:
+        if self._id is None:
+            store = self._session.store
+            store.execute(f"DELETE FROM actions WHERE {_OWN} AND undone = 1", _asker(self._session))
+            self._id = store.insert(
+                "actions",
+                session_id=self._session.id,
+                description=self._description,
+                analyst=self._owner,
+                anonymous=store.analyst.is_anonymous,
+            )
+        return self._id
 
 
 @contextmanager
-def action(session: Session, description: str) -> Iterator[Action]:
+def action(session: Session, description: str, by: str | None = None, shared: bool = False) -> Iterator[Action]:
+    """It is the connection's analyst's, unless it is done `by` another. Anybody can undo one that is `shared`."""
     with session.change():
-        yield Action(session, description)
+        yield Action(session, description, None if shared else by or session.store.analyst.name)
+
+
+def _asker(session: Session) -> dict[str, Any]:
+    analyst = session.store.analyst
+    return {"session": session.id, "name": analyst.name, "anonymous": analyst.is_anonymous}
 
 
 def _next_action(undoing: bool) -> str:
     order = "undone = 0 ORDER BY id DESC" if undoing else "undone = 1 ORDER BY id"
-    return f"FROM actions WHERE session_id = ? AND {order} LIMIT 1"
+    return f"FROM actions WHERE {_OWN} AND {order} LIMIT 1"
 
 
 def next_size(session: Session, undoing: bool, most: int) -> int:
     """How many rows the next undo or redo would change, counted up to `most`."""
-    sql = f"SELECT count(*) FROM (SELECT 1 FROM changes WHERE action_id = (SELECT id {_next_action(undoing)}) LIMIT ?)"
-    return session.store.value(sql, [session.id, most])
+    changes = f"SELECT 1 FROM changes WHERE action_id = (SELECT id {_next_action(undoing)}) LIMIT :most"
+    return session.store.value(f"SELECT count(*) FROM ({changes})", _asker(session) | {"most": most})
 
 
 def reverse(session: Session, undoing: bool) -> Reversal | None:
     """Swap the stored values with the current ones, which undoes an action and also redoes it."""
     store = session.store
     with session.change():
-        rows = store.rows(f"SELECT id, description {_next_action(undoing)}", [session.id])
+        rows = store.rows(f"SELECT id, description {_next_action(undoing)}", _asker(session))
         if not rows:
             return None
         action_id, description = rows[0]
+        _yield_to_later_actions(session, action_id)
         first_case, tool = None, ""
-        for aspect, (table, columns) in _COLUMNS.items():
-            swaps = store.rows(
-                f"""SELECT row_id, other, json_array({", ".join(columns)}) AS current
-                    FROM changes JOIN {table} ON id = row_id WHERE action_id = ? AND aspect = ?""",
-                [action_id, aspect],
-            )
-            assignments = ", ".join(f"{column} = ?" for column in columns)
-            store.execute_many(
-                f"UPDATE {table} SET {assignments} WHERE id = ?",
-                ((*json.loads(s["other"]), s["row_id"]) for s in swaps),
-            )
-            store.execute_many(
-                "UPDATE changes SET other = ? WHERE action_id = ? AND aspect = ? AND row_id = ?",
-                ((swap["current"], action_id, aspect, swap["row_id"]) for swap in swaps),
-            )
-            if swaps:
-                tool = store.value(f"SELECT tool FROM {table} WHERE id = ?", [swaps[0]["row_id"]])
-            if swaps and table == "cases":
-                first_case = swaps[0]["row_id"]
+        for aspect, (table, _) in _COLUMNS.items():
+            row_id = _swap(session, action_id, aspect)
+            if row_id is not None and table == "findings":
+                tool = store.value("SELECT tool FROM findings WHERE id = ?", [row_id])
+            elif row_id is not None:
+                is_opinion = table == "opinions"
+                first_case = (
+                    store.value("SELECT case_id FROM opinions WHERE id = ?", [row_id]) if is_opinion else row_id
+                )
+                tool = store.value("SELECT tool FROM cases WHERE id = ?", [first_case])
         store.execute("UPDATE actions SET undone = NOT undone WHERE id = ?", [action_id])
     return Reversal(description, first_case, tool)
+
+
+def _yield_to_later_actions(session: Session, action_id: int) -> None:
+    """What somebody else has changed since, such as a note that they wrote over, stays as they left it."""
+    session.store.execute(
+        """DELETE FROM changes WHERE action_id = ?1 AND (aspect, row_id) IN (
+               SELECT aspect, row_id FROM actions JOIN changes ON action_id = id
+               WHERE session_id = ?2 AND undone = 0 AND id > ?1)""",
+        [action_id, session.id],
+    )
+
+
+def _swap(session: Session, action_id: int, aspect: Aspect) -> int | None:
+    """Returns the first row that it changed."""
+    store, (table, columns) = session.store, _COLUMNS[aspect]
+    swaps = store.rows(
+        f"""SELECT row_id, other, json_array({", ".join(columns)}) AS current
+            FROM changes JOIN {table} ON id = row_id WHERE action_id = ? AND aspect = ?""",
+        [action_id, aspect],
+    )
+    # A label's step from an earlier format lacks `given`, which then becomes NULL and sorts as the oldest.
+    values = ", ".join(f"json_extract(?1, '$[{place}]')" for place in range(len(columns)))
+    store.execute_many(
+        f"UPDATE {table} SET ({', '.join(columns)}) = ({values}) WHERE id = ?2",
+        ((swap["other"], swap["row_id"]) for swap in swaps),
+    )
+    store.execute_many(
+        "UPDATE changes SET other = ? WHERE action_id = ? AND aspect = ? AND row_id = ?",
+        ((swap["current"], action_id, aspect, swap["row_id"]) for swap in swaps),
+    )
+    return swaps[0]["row_id"] if swaps else None

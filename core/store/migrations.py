@@ -356,6 +356,29 @@ MIGRATIONS = {
             point TEXT NOT NULL
         );
         """,
+    "opinions": """
+        -- Each person's label of a case. The latest is copied to the case, where every list and count finds it.
+        CREATE TABLE opinions (
+            id INTEGER PRIMARY KEY,
+            case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+            label TEXT,  -- NULL once it is cleared, since an undo may bring it back
+            labelled_by TEXT,
+            given INTEGER  -- the id of the action that gave it
+        );
+        CREATE INDEX opinions_by_case ON opinions (case_id, given);
+        -- A case's first opinion takes the case's id, so the stored steps of undo still point at the right rows.
+        INSERT INTO opinions SELECT id, id, label, labelled_by, NULL FROM cases
+        WHERE label IS NOT NULL OR id IN (SELECT row_id FROM changes WHERE aspect = 'label');
+        CREATE TRIGGER latest_opinion AFTER UPDATE OF label ON opinions BEGIN
+            UPDATE cases SET (label, labelled_by) = (
+                SELECT label, labelled_by FROM opinions WHERE case_id = new.case_id AND label IS NOT NULL
+                ORDER BY given DESC, id DESC LIMIT 1)
+            WHERE id = new.case_id;
+        END;
+
+        ALTER TABLE actions ADD COLUMN analyst TEXT;  -- NULL if anybody may undo it
+        ALTER TABLE actions ADD COLUMN anonymous INTEGER NOT NULL DEFAULT 0;
+        """,
 }
 
 

@@ -4,15 +4,20 @@ from collections.abc import Sequence
 
 from multimon_core.errors import InputError
 from multimon_core.store import history, sessions
-from multimon_core.store.cases import ANALYST, check_cases, tools_and_sources
+from multimon_core.store.analysts import ANALYST, identify
+from multimon_core.store.cases import check_cases, tools_and_sources
 from multimon_core.store.history import Aspect, Reversal, action
 from multimon_core.store.sessions import Session
 from multimon_core.tools import WITH_CASES
 
 
 def set_label(session: Session, ids: Sequence[int], label: str | None, by: str = ANALYST) -> int:
-    """Label all of these cases or, if one is unknown, none. A label of None clears."""
-    with action(session, f"{label or 'clear'} {len(ids):,}") as change:
+    """Label all of these cases or, if one is unknown, none. Unless `by` names another, it is the analyst's own label.
+
+    A label of None clears that person's, or everybody's if no name was given anywhere.
+    """
+    analyst = session.store.analyst if by == ANALYST else identify(by)
+    with action(session, f"{label or 'clear'} {len(ids):,}", analyst.name) as change:
         check_cases(session, ids)
         for name, source in tools_and_sources(session, ids):
             special = WITH_CASES[name].labels_by_source
@@ -20,7 +25,11 @@ def set_label(session: Session, ids: Sequence[int], label: str | None, by: str =
             if label is not None and label not in fitting:
                 cases = f"{source} cases of {name}" if source in special else name
                 raise InputError(f"There is no label {label} for {cases}. Use {', '.join(fitting)} or clear.")
-        return change.set(Aspect.LABEL, ids, label, by if label else None)
+        if label is None:
+            change.clear_labels(ids, None if analyst.is_anonymous else analyst.name)
+        else:
+            change.label(ids, label, analyst.name)
+    return len(set(ids))
 
 
 def set_note(session: Session, ids: Sequence[int], note: str) -> int:

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from multimon_core.errors import InputError
+from multimon_core.store.agreement import DISPUTED, LABELLED_BY
 from multimon_core.store.cases import VISIBLE
 from multimon_core.store.sessions import Session
 from multimon_core.tool import Tool
 
-_TERM = re.compile(r'(?:([\w-]+)(:|[<>]=?))?(?:"([^"]*)"|(\S+))')
+# A minus sign negates a term, unless it belongs to a number.
+_TERM = re.compile(r'(-(?=[^\s\d.]))?(?:(\w[\w-]*)(:|[<>]=?))?(?:"([^"]*)"|(\S+))')
 # SQL, and its values.
 Query = tuple[str, list[Any]]
 
@@ -37,7 +39,7 @@ class View:
         labels = self.tool.all_labels
         own = {name: tuple(choice.values) for name, choice in self.tool.filters.choices.items()}
         return {
-            "label": (*labels, "none", "any"),
+            "label": (*labels, "none", "any", "disputed"),
             "guess": labels,
             **own,
             "show": (*self.shows,),
@@ -64,17 +66,23 @@ def compile_view(session: Session, view: View) -> Query:
     options = {"show": "usual", "sort": view.sort}
     findings = [] if view.finding_id is None else [view.finding_id]
     for term in _TERM.finditer(view.query):
-        name, operator, quoted, bare = term.groups()
+        negated, name, operator, quoted, bare = term.groups()
         name, value = (name or "").lower(), bare or quoted
         if operator == ":" and name in view.choices:
             value = _choice(name, value, view.choices[name])
         if operator == ":" and name in options:
+            if negated:
+                raise InputError(f"{name}: cannot be negated. It takes one of {', '.join(view.choices[name])}.")
             options[name] = value
         elif operator == ":" and name == filters.finding:
-            findings.append(filters.finding_id(session, tool.name, value))
+            finding_id = filters.finding_id(session, tool.name, value)
+            if negated:
+                conditions.append(_negation(filters.scope(session, tool.name, [finding_id]).condition))
+            else:
+                findings.append(finding_id)
         else:
             condition, parameters = _condition(view, name, operator, value, term[0])
-            conditions.append(condition)
+            conditions.append(_negation(condition) if negated else condition)
             values += parameters
     scope = filters.scope(session, tool.name, findings)
     conditions.append(scope.condition)
@@ -84,6 +92,11 @@ def compile_view(session: Session, view: View) -> Query:
     needs_own_table = any(column in clauses for column in filters.own_columns)
     join = f"CROSS JOIN {tool.cases.name} ON case_id = c.id" if needs_own_table else ""
     return f"SELECT c.id FROM cases c {join} {clauses}", values
+
+
+def _negation(condition: str) -> str:
+    """A case without a label is not kept, although SQL would call that unknown."""
+    return f"NOT coalesce({condition}, 0)"
 
 
 def _choice(name: str, value: str, choices: tuple[str, ...]) -> str:
@@ -105,6 +118,10 @@ def _condition(view: View, name: str, operator: str | None, value: str, term: st
     if operator == ":":
         if name == "label" and value in ("none", "any"):
             return "label IS NULL" if value == "none" else "label IS NOT NULL", []
+        if name == "label" and value == "disputed":
+            return DISPUTED, []
+        if name == "by":
+            return LABELLED_BY, [value]
         if name == "label":
             return "label = ?", [value]
         if name == "guess":
@@ -113,7 +130,7 @@ def _condition(view: View, name: str, operator: str | None, value: str, term: st
             return filters.choices[name].condition, [value]
         if name in filters.texts:
             return _contains(filters.texts[name], value) if value else (f"{filters.texts[name]} IS NULL", [])
-    names = ", ".join([*view.choices, filters.finding, *filters.texts, *filters.measures])
+    names = ", ".join([*view.choices, "by", filters.finding, *filters.texts, *filters.measures])
     raise InputError(f'There is no filter {name}{operator}. Use {names}, or put "{term}" in quotes to search for it.')
 
 

@@ -45,12 +45,14 @@ def headless(
     def decorate(function: Callable[..., Result]) -> Callable[..., Any]:
         @flags.together(flags.setting_flags(settings), flags.common)
         @functools.wraps(function)
-        def command(db: str | None, session: str | None, as_json: bool, **values: Any) -> int:
+        def command(
+            db: str | None, session: str | None, as_json: bool, analyst: str | None = None, **values: Any
+        ) -> int:
             chosen, arguments = flags.split_settings(values)
             with (
                 TerminalProgress() as progress,
                 quiet_stdout(),
-                _opened(db, session, creates, progress, chosen) as multimon,
+                _opened(db, session, creates, progress, analyst, chosen) as multimon,
             ):
                 result = function(multimon, **arguments)
             print_result(result, as_json, show)
@@ -63,7 +65,7 @@ def headless(
 
 @contextmanager
 def _opened(
-    db: str | None, name: str | None, creates: bool, progress: Progress, settings: dict[str, Any]
+    db: str | None, name: str | None, creates: bool, progress: Progress, analyst: str | None, settings: dict[str, Any]
 ) -> Iterator[Multimon]:
     """A change names its session. A mistyped name leaves no session behind."""
     resolve(settings)
@@ -71,7 +73,7 @@ def _opened(
         existing = last_session(store) if name is None else find_session(store, name)
         if name not in (None, DEFAULT_NAME) and not creates:
             named_session(store, str(name))
-    with Multimon(name, db, progress, **settings) as multimon:
+    with Multimon(name, db, progress, analyst, **settings) as multimon:
         session, revision = multimon.session, multimon.session.revision
         changed = multimon.store.rows_changed
         try:

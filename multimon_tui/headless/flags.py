@@ -91,6 +91,9 @@ def _help(option: Option) -> str:
     return " ".join(sentences)
 
 
+analyst = click.option(
+    "--by", "analyst", metavar="NAME", help="Who you are, for labels and undo (or MULTIMON_ANALYST)."
+)
 common = together(
     click.option("--db", type=FILE, help="The database file (or MULTIMON_DB)."),
     click.option(

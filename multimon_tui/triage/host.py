@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from filelock import BaseFileLock
 from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
@@ -13,9 +14,10 @@ from textual.screen import ModalScreen, Screen
 from textual.widget import Widget
 from textual.widgets import Static
 
-from multimon_core.errors import EXPECTED, explain
+from multimon_core.errors import EXPECTED, InputError, explain
 from multimon_core.jobs import queue
 from multimon_core.settings import resolve
+from multimon_core.store.analysts import ANALYST, identify, take_seat
 from multimon_core.store.connection import Store
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
@@ -43,6 +45,29 @@ class Host(PictureApp):
         self.store, self.flags, self.launcher = store, flags, queue.Launcher(store)
         self.graphics = choose_protocol(resolve(flags).graphics, os.environ)
         self.painter = Painter(self.graphics)
+        self._has_name = not store.analyst.is_anonymous
+        # Without a name: the session that the app is in, and the lock on the name that it goes by there.
+        self._seat: tuple[int, BaseFileLock] | None = None
+
+    def sit_in(self, session: Session) -> bool:
+        """Two apps in one session are two people, also without names. Returns whether this one has just come second."""
+        if self._has_name or (self._seat and self._seat[0] == session.id):
+            return False
+        self.leave_seat()
+        self.store.analyst, lock = take_seat(self.store.lock_path, session.id)
+        self._seat = session.id, lock
+        return self.store.analyst.name != ANALYST
+
+    def leave_seat(self) -> None:
+        if self._seat:
+            self._seat[1].release()
+        self._seat = None
+
+    def go_by(self, name: str) -> None:
+        if not name.strip():
+            raise InputError("Type a name.")
+        self.store.analyst, self._has_name = identify(name), True
+        self.leave_seat()
 
     async def open_session(self, name: str | None) -> None:
         """In the tab that it was left in."""
@@ -65,7 +90,7 @@ class Host(PictureApp):
         """Do a large read or write behind a notice, on a connection of its own."""
 
         def run() -> Result:
-            with Store(self.store.path) as store:
+            with Store(self.store.path, self.store.analyst) as store:
                 return change(Session(store, session.id))
 
         await self.push_screen(Busy(activity))

@@ -11,12 +11,13 @@ from multimon_tui.triage.sessions import session_picker
 
 LABELLING = (
     Command("o", "Off-topic, and move on", partial(labelling.label, name=Label.OFF_TOPIC)),
-    Command("x", "Clear the label", partial(labelling.label, name=None)),
+    Command("x", "Clear your label", partial(labelling.label, name=None)),
     Command("u", "Undo", partial(labelling.reverse, undoing=True)),
     Command("U,ctrl+r", "Redo", partial(labelling.reverse, undoing=False)),
     Command("v", "Select a range", labelling.select_range),
     Command("V", "Select all that the filter lists", labelling.select_all),
     Command("t", "Write a note", labelling.note),
+    Command("at", "Give your name, for labels and undo", labelling.give_name),
 )
 PASS_OR_FAIL = (
     Command("f", "The model fails; move on", partial(labelling.label, name=Label.FAIL)),

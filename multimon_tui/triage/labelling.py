@@ -5,6 +5,7 @@ from typing import Any
 
 from multimon_core.errors import InputError
 from multimon_core.store import history
+from multimon_core.store.analysts import VARIABLE
 from multimon_core.store.cases import AnyCase
 from multimon_core.store.groups import Group, remove_group
 from multimon_core.store.sessions import Session
@@ -39,6 +40,9 @@ async def write(screen: TriageScreen[Any], activity: str, size: int, change: Cal
 
 async def label(screen: TriageScreen[Any], name: str | None) -> None:
     cases, ids = screen.cases, selection(screen)
+    case, me = current_case(screen), screen.session.store.analyst.name
+    if name is None and not cases.selecting and case.label and me not in (case.labelled_by, *case.other_labels):
+        raise InputError(f"This label is {case.labelled_by}'s, and you are {me}. Give your own beside it.")
     await write(
         screen,
         f"Labelling {len(ids):,} {screen.NOUN}s",
@@ -58,7 +62,7 @@ async def reverse(screen: TriageScreen[Any], undoing: bool) -> None:
     size = history.next_size(screen.session, undoing, LARGE_CHANGE + 1)
     reversal = await write(screen, "Undoing" if undoing else "Redoing", size, actions.undo if undoing else actions.redo)
     if reversal is None:
-        screen.status.say("Nothing to undo." if undoing else "Nothing to redo.")
+        screen.status.say(f"Nothing to {'undo' if undoing else 'redo'} for {screen.session.store.analyst.name}.")
         return
     place = "" if reversal.tool in ("", screen.TOOL.name) else f", in the {reversal.tool.title()} tab"
     screen.status.say(f"{'undone' if undoing else 'redone'}: {reversal.description}{place}")
@@ -93,6 +97,14 @@ def note(screen: TriageScreen[Any]) -> Outcome:
     return screen.app.ask(
         Form(f"Note on {len(ids):,} {screen.NOUN}s" if len(ids) > 1 else "Note", [Field("Note", existing)], save)
     )
+
+
+def give_name(screen: TriageScreen[Any]) -> Outcome:
+    def save(name: str) -> None:
+        screen.app.go_by(name)
+        screen.status.say(f"You label as {name.strip()}. --by NAME or {VARIABLE} says so from the start.", 10)
+
+    return screen.app.ask(Form("Who is labelling?", [Field("Name", screen.app.store.analyst.name)], save))
 
 
 def accept_guess(screen: TriageScreen[Any], keys: str) -> Outcome:

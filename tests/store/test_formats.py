@@ -13,12 +13,7 @@ from multimon_core.pairs.queries import get_pairs, save_pairs
 from multimon_core.store.connection import MIGRATIONS, Store
 from multimon_core.text.words import family
 from multimon_core.triage import actions
-
-
-def restore(version, path):
-    with closing(sqlite3.connect(path)) as connection:
-        connection.executescript(Path(__file__).with_name(f"format-{version}.sql").read_text(encoding="utf-8"))
-    return path
+from support.stored import restore
 
 
 def contents(path):
@@ -32,7 +27,7 @@ def test_the_newest_format_has_its_fixture():
     assert Path(__file__).with_name(f"format-{len(MIGRATIONS)}.sql").exists()
 
 
-@pytest.mark.parametrize("version", [1, 3, 4, 5, 6])
+@pytest.mark.parametrize("version", [1, 3, 4, 5, 6, 7])
 def test_every_row_survives_and_a_migration_makes_a_backup_first(db, version):
     before = contents(restore(version, db))
     Store(db).close()
@@ -52,7 +47,7 @@ def test_without_a_backup_nothing_is_migrated(db):
     assert contents(db) == before
 
 
-@pytest.mark.parametrize(("version", "set_cases"), [(3, 0), (4, 5), (5, 5), (6, 5)])
+@pytest.mark.parametrize(("version", "set_cases"), [(3, 0), (4, 5), (5, 5), (6, 5), (7, 5)])
 def test_the_work_of_every_tool_can_be_read_changed_and_exported(db, cli, tmp_path, version, set_cases):
     with Multimon(db=restore(version, db)) as opened:
         listings = opened.pairs, opened.images, opened.caption_errors, opened.probes

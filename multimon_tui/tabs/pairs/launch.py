@@ -15,26 +15,29 @@ from multimon_core.pairs.jobs import RUN, RunArgs
 from multimon_core.pairs.pair import NAME
 from multimon_core.readers.downloads import is_named
 from multimon_core.settings import resolve
+from multimon_core.store.analysts import identify
 from multimon_core.store.connection import Store
 from multimon_tui.headless import flags
 from multimon_tui.headless.commands import quiet_stdout
 from multimon_tui.headless.output import TerminalProgress, print_result
 from multimon_tui.tabs.pairs.views import show_job
 
-_settings = flags.together(flags.setting_flags(RUN.settings), flags.common)
+_settings = flags.together(flags.setting_flags(RUN.settings), flags.analyst, flags.common)
 
 
 def _has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def _open_app(db: str | None, session: str | None, settings: dict[str, Any], run: RunArgs | None) -> int:
+def _open_app(
+    db: str | None, session: str | None, analyst: str | None, settings: dict[str, Any], run: RunArgs | None
+) -> int:
     resolve(settings)
     if not _has_terminal():
         raise InputError("The app needs a terminal. Use `multimon run CORPUS`, or see `multimon --help`.")
     from multimon_tui.app import MultimonApp
 
-    with Store(db) as store:
+    with Store(db, identify(analyst)) as store:
         if run:
             app = MultimonApp(store, settings, begin_run(store, session, run, settings).name, NAME)
         else:
@@ -49,7 +52,9 @@ def _open_app(db: str | None, session: str | None, settings: dict[str, Any], run
 @click.argument("corpus", nargs=-1, type=flags.FILE)
 @flags.together(flags.argument_flags(RunArgs, without=["corpus"]), _settings)
 @click.pass_context
-def open_app(context: click.Context, db: str | None, session: str | None, as_json: bool, **given: Any) -> int:
+def open_app(
+    context: click.Context, db: str | None, session: str | None, analyst: str | None, as_json: bool, **given: Any
+) -> int:
     """Open the app, and run the main job on a corpus if one is given."""
     settings, arguments = flags.split_settings(given)
     for source in arguments.get("corpus", ()):
@@ -61,7 +66,7 @@ def open_app(context: click.Context, db: str | None, session: str | None, as_jso
         raise InputError("The app prints no JSON. Use `multimon run CORPUS --json`.")
     if arguments and "corpus" not in arguments:
         raise InputError(f"--{min(arguments).replace('_', '-')} needs a corpus to run on. Name one.")
-    return _open_app(db, session, settings, RunArgs(**arguments) if arguments else None)
+    return _open_app(db, session, analyst, settings, RunArgs(**arguments) if arguments else None)
 
 
 @click.command()
@@ -71,12 +76,12 @@ def open_app(context: click.Context, db: str | None, session: str | None, as_jso
 @flags.together(
     flags.argument_flags(DEMO, without=["corpus", "column", "join", "lines", "encoding", "images"]), _settings
 )
-def demo(headless: bool, db: str | None, session: str | None, as_json: bool, **given: Any) -> int:
+def demo(headless: bool, db: str | None, session: str | None, analyst: str | None, as_json: bool, **given: Any) -> int:
     """Run the main job on 800 bundled, model-written captions."""
     settings, arguments = flags.split_settings(given)
     session, args = session or DEMO_SESSION, replace(DEMO, **arguments)
     if not (headless or as_json) and _has_terminal():
-        return _open_app(db, session, settings, args)
+        return _open_app(db, session, analyst, settings, args)
     with TerminalProgress() as progress, quiet_stdout(), Multimon(session, db, progress, **settings) as multimon:
         progress.note("The demo's captions are model-written.")
         result = multimon.job(RUN.name, **asdict(args))

@@ -1,0 +1,45 @@
+"""Who is at the keyboard. People often share a login, so the system cannot say."""
+
+import itertools
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from multimon_core.errors import InputError
+from multimon_core.text.strings import inert
+
+ANALYST = "analyst"
+VARIABLE = "MULTIMON_ANALYST"
+_LONGEST_NAME = 100
+
+
+class Analyst(NamedTuple):
+    name: str
+    # A script that gives no name may label on anybody's behalf, and take that back.
+    is_anonymous: bool = False
+
+
+ANONYMOUS = Analyst(ANALYST, is_anonymous=True)
+
+
+def identify(name: str | None = None) -> Analyst:
+    """By this name, or else by the environment's."""
+    name = (name or os.environ.get(VARIABLE, "")).strip()
+    if len(name) > _LONGEST_NAME or inert(name) != name:
+        raise InputError(f"An analyst's name is one line of at most {_LONGEST_NAME} characters.")
+    return Analyst(name) if name else ANONYMOUS
+
+
+def take_seat(lock_path: Callable[[str], Path], session_id: int) -> tuple[Analyst, BaseFileLock]:
+    """For an app that was given no name: one that no other app in the session has, for as long as the lock is held."""
+    numbered = (f"{ANALYST}-{number}" for number in itertools.count(2))
+    for name in itertools.chain([ANALYST], numbered):
+        lock = FileLock(lock_path(f"seat-{session_id}-{name}"), thread_local=False)
+        with suppress(Timeout):
+            lock.acquire(blocking=False)
+            break
+    return Analyst(name), lock

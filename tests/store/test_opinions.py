@@ -1,0 +1,123 @@
+"""Labels and undo belong to a person."""
+
+import pytest
+from sklearn.metrics import cohen_kappa_score
+
+from multimon_core.api import Multimon
+from multimon_core.errors import InputError
+from multimon_core.triage import actions
+from support.stored import restore
+
+
+@pytest.fixture
+def two(db):
+    """Two people in a session of the release, and the ids of its unlabelled pairs."""
+    with Multimon(db=restore(4, db), analyst="first") as first, Multimon(db=db, analyst="second") as second:
+        yield first, second, [pair["id"] for pair in first.pairs("label:none")]
+
+
+def standing(opened, case_id):
+    (pair,) = (pair for pair in opened.pairs("show:all") if pair["id"] == case_id)
+    return pair["label"], pair["labelled_by"]
+
+
+def ids_of(opened, query):
+    return {pair["id"] for pair in opened.pairs(query)}
+
+
+def test_undo_takes_back_only_one_s_own_label(two):
+    first, second, (one, other, *_) = two
+    first.label("keep", [one])
+    second.label("reject", [other])
+    assert actions.undo(first.session).first_case == one
+    assert [standing(first, one), standing(first, other)] == [(None, None), ("reject", "second")]
+    second.label("keep", [other])
+    assert actions.redo(first.session).description == "keep 1"
+    assert standing(first, one) == ("keep", "first")
+
+
+def test_a_second_opinion_stands_beside_the_first(two):
+    first, second, (one, *_) = two
+    first.label("keep", [one])
+    second.label("reject", [one])
+    assert standing(first, one) == ("reject", "second")
+    assert ids_of(first, "label:disputed") == ids_of(first, "by:first") == {one}
+    assert first.agreement()["disagreements"] == [
+        {"id": one, "tool": "pairs", "labels": {"first": "keep", "second": "reject"}}
+    ]
+    first.label("off-topic", [one])
+    actions.undo(first.session)
+    assert standing(first, one) == ("reject", "second")
+    second.label("clear", [one])
+    assert standing(first, one) == ("keep", "first")
+    actions.undo(second.session)
+    actions.undo(first.session)
+    assert (standing(first, one), ids_of(first, "label:disputed")) == (("reject", "second"), set())
+
+
+def test_undo_leaves_a_note_that_somebody_wrote_over(two):
+    first, second, (one, *_) = two
+    actions.set_note(first.session, [one], "mine")
+    actions.set_note(second.session, [one], "theirs")
+    actions.undo(first.session)
+    assert ids_of(first, "theirs") == {one}
+
+
+def test_a_script_without_a_name_takes_back_what_it_gave_on_anybody_s_behalf(two, cli):
+    first, _, (one, other, *_) = two
+    cli("label", "keep", one, "--by", "third")
+    first.label("keep", [other])
+    assert cli("undo")["undone"] == "keep 1"
+    assert [standing(first, one), standing(first, other)] == [(None, None), ("keep", "first")]
+    cli("undo", "--by", "first")
+    assert standing(first, other) == (None, None)
+    cli("label", "keep", one, "--by", "third")
+    cli("label", "clear", one)
+    assert standing(first, one) == (None, None)
+
+
+def test_the_environment_names_the_analyst(two, cli, monkeypatch):
+    first, _, (one, *_) = two
+    monkeypatch.setenv("MULTIMON_ANALYST", "third")
+    cli("label", "keep", one)
+    assert standing(first, one) == ("keep", "third")
+
+
+def test_the_agreement_is_in_the_report_and_survives_a_copy(two, cli, tmp_path):
+    first, second, ids = two
+    given = ["keep", "keep", "keep", "reject", "reject"], ["keep", "keep", "reject", "reject", "reject"]
+    for opened, labels in zip((first, second), given, strict=True):
+        for case_id, label in zip(ids, labels, strict=False):
+            opened.label(label, [case_id])
+    (agreement,) = cli("agreement")["agreement"]
+    assert (agreement["n"], agreement["rate"]) == (5, 0.8)
+    assert agreement["kappa"] == pytest.approx(cohen_kappa_score(*given))
+    cli("export", tmp_path / "report.html")
+    assert "first and second</td>" in (tmp_path / "report.html").read_text()
+    cli("sessions", "copy", "driving", "again")
+    assert cli("agreement", "--session", "again")["agreement"] == [agreement]
+
+
+def test_the_release_s_steps_can_still_be_undone_and_redone(two):
+    first, _, _ = two
+    before = first.pairs("show:all")
+    steps = 0
+    while actions.undo(first.session):
+        steps += 1
+    assert steps > 3 and not first.pairs("label:any")
+    for _ in range(steps):
+        actions.redo(first.session)
+    assert first.pairs("show:all") == before
+
+
+@pytest.mark.parametrize("term", ["stairs", '"up the"', "label:keep", "by:analyst", "cos>0.99", "category:Who"])
+def test_a_negated_term_lists_the_rest(two, term):
+    first, _, _ = two
+    with_it, without = ids_of(first, f"show:all {term}"), ids_of(first, f"show:all -{term}")
+    assert with_it and without
+    assert without == ids_of(first, "show:all") - with_it
+
+
+def test_an_order_cannot_be_negated(two):
+    with pytest.raises(InputError, match="cannot be negated"):
+        two[0].pairs("-sort:best")
