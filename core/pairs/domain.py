@@ -117,7 +117,7 @@ class Subdomain:
             return float(min(_BROAD_BORDER, usual - _PERVASIVE_MARGIN * deviation))
         border = max(border, usual + (_SPECIFIC_MARGIN if specific else _BROAD_MARGIN) * deviation)
         if specific and has_examples:
-            border = max(border, np.median(self._vectors(examples, _EXAMPLES_EMBEDDED) @ vector))
+            border = max(border, float(np.median(self._vectors(examples, _EXAMPLES_EMBEDDED) @ vector)))
         return float(border)
 
     def _is_specific(self, topic: Topic, examples: int) -> bool:

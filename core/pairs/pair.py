@@ -91,7 +91,7 @@ class Pair(Case):
 
     @property
     def photos(self) -> tuple[Picture | None, Picture | None]:
-        return self.origin_a and self.origin_a.photo, self.origin_b and self.origin_b.photo
+        return self.origin_a.photo if self.origin_a else None, self.origin_b.photo if self.origin_b else None
 
     @property
     def differs(self) -> bool:

@@ -80,7 +80,8 @@ def _insert(session: Session, pair: Pair) -> int:
 
 
 def _stored_origins(pair: Pair) -> dict[str, str | None]:
-    return {"origin_a": pair.origin_a and pair.origin_a.dumps(), "origin_b": pair.origin_b and pair.origin_b.dumps()}
+    origins = {"origin_a": pair.origin_a, "origin_b": pair.origin_b}
+    return {column: origin.dumps() if origin else None for column, origin in origins.items()}
 
 
 def save_origins(session: Session, pairs: Sequence[Pair]) -> None:

@@ -151,7 +151,7 @@ def is_many(word: str) -> bool:
 def listed_contrasts() -> list[tuple[str, str]]:
     """Every two words of one set that can stand in each other's place. Verbs come as in "is walking"."""
     sets = {within for places in _index().values() for within, _ in places if within.interchangeable}
-    found = []
+    found: list[tuple[str, str]] = []
     for within in sorted(sets, key=lambda within: within.rank):
         plainest = [meaning[0] for meaning in within.meanings]
         if within.part == Part.VERB:

@@ -59,8 +59,8 @@ def remarks(case: Case, marks: Marks, names: Mapping[str, str] | None = None, *m
     """A line with the case's label or guess, whatever else there is to say, and its note."""
     names, said = names or {}, ""
     if case.label:
-        labels = {case.labelled_by: case.label, **case.other_labels}
-        said = "; ".join(f"{names.get(label, label)}, by {person}" for person, label in labels.items())
+        labels = [(case.labelled_by, case.label), *case.other_labels.items()]
+        said = "; ".join(f"{names.get(label, label)}, by {person}" for person, label in labels)
     elif case.guess:
         said = f"a guess: {names.get(case.guess, case.guess)}"
     line = joined(said, *more, f"note: {case.note}" if case.note else "")

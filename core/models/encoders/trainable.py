@@ -31,7 +31,7 @@ class TrainableTower(ABC):
         self.device, self.save, self.depth = encoder.device, save, len(blocks)
         # What the model multiplies cosines by.
         self.scale = float(model.logit_scale.exp())
-        self.parameters: list[nn.Parameter] = []
+        self.parameters: list[torch.Tensor] = []
         self._blocks = list(blocks)
         self._kept: dict[str, torch.Tensor] = {}
         self._kept_bytes = 0
@@ -141,7 +141,7 @@ class _OpenClip(TrainableTower):
     def __init__(self, encoder: OpenClipEncoder, model: Any, save: Callable[[Path], None]) -> None:
         self._encoder, self._model, self._text = encoder, model, getattr(model, "text", model)
         stacks = [module for module in self._text.transformer.modules() if isinstance(module, nn.ModuleList)]
-        super().__init__(encoder, model, save, max(stacks, key=len))
+        super().__init__(encoder, model, save, list(max(stacks, key=len)))
 
     def _tokens(self) -> int:
         return self._encoder.tokenizer.context_length

@@ -106,7 +106,7 @@ class CaptionPool:
         target = topic_vectors(self._work, [steering.text])[0]
         scores = subdomain.part_scores(self.corpus, self._topics())
         held = scores >= ON_DOMAIN
-        self.on_domain = held.all(axis=1)
+        self.on_domain = np.asarray(held.all(axis=1))
         self._nearness = self._topics() @ target + _PARTS_WEIGHT * scores.mean(axis=1)
         if np.sum(self.on_domain & self.allowed) < _ENOUGH_CAPTIONS:
             self._add_composed(self._compose(subdomain.parts, scores), steering.avoided, target)
@@ -171,7 +171,7 @@ def _index(texts: Sequence[str], first: int) -> dict[str, list[int]]:
 
 
 def _shortage(steer: str, parts: Sequence[SteeringPart], held: np.ndarray, composed: int) -> str:
-    message = f"Captions about “{steer}”: {held.all(axis=1).sum():,} of {len(held):,}"
+    message = f"Captions about “{steer}”: {np.asarray(held.all(axis=1)).sum():,} of {len(held):,}"
     if len(parts) > 1:
         counts = ", ".join(f"“{part}” in {count:,}" for part, count in zip(parts, held.sum(axis=0), strict=True))
         message += f" ({counts})"

@@ -41,7 +41,8 @@ def is_on_disk(picture: Picture) -> bool:
 def read_photos(work: Work, args: WithPhotos) -> list[Photo]:
     """Every distinct image, in the order of first appearance."""
     work.progress.update("reading captions")
-    find, photos = ImageFinder(Path(args.table), args.images), {}
+    find = ImageFinder(Path(args.table), args.images)
+    photos: dict[str, Photo] = {}
     for caption in read_captions(Path(args.table), args.column, args.encoding):
         if caption.image not in photos:
             photos[caption.image] = Photo(caption.image, find(caption.image), row=len(photos))
@@ -97,7 +98,7 @@ class PhotoVectors:
         in_file = np.array([self._supplied is not None and photo.row is not None for photo in photos], dtype=bool)
         if self._supplied is not None and in_file.any():
             vectors[in_file] = self._supplied[np.array([photo.row for photo in photos if photo.row is not None])].read()
-        if others := [photos[place].picture for place in np.flatnonzero(~in_file)]:
+        if others := [photos[place].picture for place in np.flatnonzero(~in_file).tolist()]:
             vectors[~in_file] = embed_pictures(self._work, self._encoder, others)
         return vectors
 

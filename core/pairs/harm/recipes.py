@@ -39,7 +39,7 @@ def recipes_of(work: Work, category: Category) -> list[Recipe]:
     return list(dict.fromkeys(one for recipe in recipes for one in _inflected(recipe) or [recipe]))
 
 
-def _inflected(recipe: Recipe) -> list[Edit]:
+def _inflected(recipe: Recipe) -> list[Recipe]:
     """Each form, with both words inflected alike: walks/running gives walking/running, walks/runs and walk/run."""
     if not isinstance(recipe, Edit):
         return []

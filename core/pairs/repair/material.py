@@ -95,7 +95,9 @@ def prepare(
 
 def _split(work: Work, photos: Sequence[Photo]) -> tuple[list[Photo], list[Photo]]:
     """The photos of the session's held-out pairs are held out too, so that an export's split can judge the repair."""
-    splits, keys, captions = pair_splits(every_pair(work.session)), set(), set()
+    splits = pair_splits(every_pair(work.session))
+    keys: set[str] = set()
+    captions: set[str] = set()
     for pair in every_pair(work.session):
         if splits.get(pair.id) == Split.HELD_OUT:
             keys.update(photo_key(picture.short_name) for picture in pair.photos if picture)

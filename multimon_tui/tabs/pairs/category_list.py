@@ -39,7 +39,7 @@ class CategoryList(FindingList[Category]):
             self.refresh_line(0)
 
     def harm_of(self, category: Category | None) -> Harm | None:
-        return self.harm.of(category and category.id, bool(category and category.kind == Kind.CONTROL))
+        return self.harm.of(category.id if category else None, bool(category and category.kind == Kind.CONTROL))
 
     def row(self, index: int, width: int) -> Text:
         category = self.items[index - 1] if index else None

@@ -41,7 +41,7 @@ class _HarmList(FindingList[Category]):
 
     def row(self, index: int, width: int) -> Text:
         category = self.items[index - 1] if index else None
-        harm = self.harm.of(category and category.id, bool(category and category.kind == Kind.CONTROL))
+        harm = self.harm.of(category.id if category else None, bool(category and category.kind == Kind.CONTROL))
         figures = (
             Text.assemble((f" {compact(harm['n']):>4}", "dim"), f" {harm['wrong']:>4.0%}")
             if harm and harm["n"]
@@ -92,7 +92,9 @@ class PhotosScreen(PicturedScreen[PhotoCase]):
     def _draw_detail(self, position: str) -> None:
         set_title(self.groups, "Harm on photos", "trials, wrong" if self.groups.items else "")
         case, category = self.cases.current, self._categories.current
-        harm = self._categories.harm.of(category and category.id, bool(category and category.kind == Kind.CONTROL))
+        harm = self._categories.harm.of(
+            category.id if category else None, bool(category and category.kind == Kind.CONTROL)
+        )
         if self.focused is self.groups and harm and harm["n"]:
             measured = self._categories.harm.edits_of(category.id) if category else []
             edits = [f"{one['edit']} {one['wrong']:.0%}" for one in measured if one["n"]]
