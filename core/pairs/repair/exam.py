@@ -17,12 +17,12 @@ from multimon_core.pairs.harm.figures import direction_weights, share_wrong
 from multimon_core.pairs.harm.judges import wrongness
 from multimon_core.pairs.harm.photos import Photo
 from multimon_core.pairs.harm.trials import Trial
+from multimon_core.pairs.repair.lessons import class_prompt
 from multimon_core.pairs.results import Tested, Wrong
 from multimon_core.readers.pool import read_pool
 from multimon_core.text.grammar import is_concrete, main_things
 from multimon_core.text.paraphrasing import paraphrase
 from multimon_core.text.relations import can_mean_the_same
-from multimon_core.text.words import with_article
 
 _CAPTIONS_SEARCHED = 2
 _SHUFFLES = 200
@@ -85,7 +85,7 @@ class Exam:
     def taken_by(self, embed: Embed) -> Answers:
         trials = [trial for own in self.categories.values() for trial in own]
         queries = [(photo, caption) for photo in self.searched for caption in photo.captions[:_CAPTIONS_SEARCHED]]
-        prompts = {name: f"a photo of {with_article(name)}." for name in self.classes.values()}
+        prompts = {name: class_prompt(name) for name in self.classes.values()}
         texts = [text for one in (*trials, *self.reworded, *self.untrained) for text in (one.caption, one.edited)]
         texts = list(dict.fromkeys([*texts, *(caption for _, caption in queries), *prompts.values()]))
         vectors = dict(zip(texts, embed(texts), strict=True))

@@ -1,6 +1,7 @@
 """What a repair trains on: true captions, their edits as hard negatives, and their paraphrases as hard positives."""
 
 import random
+from collections import Counter
 from collections.abc import Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from multimon_core.pairs.harm.trials import Editor, Trial
 from multimon_core.progress import Progress
 from multimon_core.readers.objects import read_synonyms
 from multimon_core.text.edits import Edit
+from multimon_core.text.grammar import main_things
 from multimon_core.text.paraphrasing import paraphrase
 from multimon_core.text.words import with_article
 
@@ -19,6 +21,7 @@ _FEWEST_PHOTOS = 3
 # How many times the trials of an edit's rarer direction may be repeated, to match those of its commoner one.
 _MOST_REPEATS = 4
 _PARAPHRASED = 0.35
+_CLASSES, _CAPTIONS_FOR_CLASSES = 64, 3000
 
 
 class Lesson(NamedTuple):
@@ -70,5 +73,16 @@ def anchors() -> list[str]:
     names = [name for row in read_synonyms(COCO_WORDS) for name in row]
     return [
         *SAMPLE_CAPTIONS.read_text(encoding="utf-8").splitlines(),
-        *(f"a photo of {with_article(name)}." for name in names),
+        *map(class_prompt, names),
     ]
+
+
+def class_prompts(lessons: Sequence[Lesson]) -> list[str]:
+    """For the commonest things in the captions, whose words the training moves most."""
+    captions = (lesson.trial.caption for lesson in lessons[:_CAPTIONS_FOR_CLASSES])
+    nouns = Counter(thing.noun for caption in captions for thing in main_things(caption))
+    return [class_prompt(noun) for noun, _ in nouns.most_common(_CLASSES)]
+
+
+def class_prompt(name: str) -> str:
+    return f"a photo of {with_article(name)}."

@@ -15,7 +15,7 @@ from multimon_core.config.paths import replacing
 from multimon_core.errors import ModelError
 from multimon_core.models.encoders.trainable import TrainableTower
 from multimon_core.pairs.harm.photos import Photo
-from multimon_core.pairs.repair.lessons import Lesson
+from multimon_core.pairs.repair.lessons import Lesson, class_prompts
 from multimon_core.pairs.repair.material import Material
 from multimon_core.pairs.repair.schedule import Schedule
 from multimon_core.progress import Progress
@@ -25,9 +25,10 @@ _WARM_UP = 0.05
 # A step ranks at most this many photos for each caption.
 _PHOTOS_RANKED = 4096
 _ANCHORS_A_LESSON = 0.2
+_PROMPTS_A_STEP = 16
 _READ_AT_A_TIME = 96
 # What each part of the loss weighs, against 1 for ranking the photos.
-_NEGATIVES, _POSITIVES, _HOLD, _HOLD_ANCHORS = 3.0, 0.15, 2.0, 10.0
+_NEGATIVES, _POSITIVES, _HOLD, _HOLD_ANCHORS, _HOLD_PROMPTS = 3.0, 0.15, 2.0, 10.0, 0.5
 
 
 def encode(tower: TrainableTower, texts: Sequence[str], progress: Progress, stage: str) -> torch.Tensor:
@@ -46,6 +47,7 @@ class Course:
 
     lessons: list[Lesson]
     anchors: list[str]
+    prompts: list[str]
     batch: int
     rate: float
     seed: int
@@ -68,11 +70,12 @@ class Course:
         lessons = material.lessons
         anchors = random.Random(seed).sample(anchors, min(len(anchors), math.ceil(_ANCHORS_A_LESSON * len(lessons))))
         texts = [text for one in lessons for text in (one.trial.caption, one.trial.edited, one.paraphrase) if text]
-        texts = list(dict.fromkeys([*texts, *anchors]))
+        prompts = class_prompts(lessons)
+        texts = list(dict.fromkeys([*texts, *anchors, *prompts]))
         old = dict(zip(texts, encode(tower, texts, progress, "noting the old vectors"), strict=True))
         rows = {photo: row for row, photo in enumerate(material.vectors)}
         vectors = torch.from_numpy(np.stack(list(material.vectors.values()))).to(tower.device)
-        return cls(lessons, anchors, schedule.batch, schedule.rate, seed, rows, vectors, old)
+        return cls(lessons, anchors, prompts, schedule.batch, schedule.rate, seed, rows, vectors, old)
 
     @property
     def steps(self) -> int:
@@ -118,11 +121,13 @@ def _loss(tower: TrainableTower, course: Course, step: int, negatives: bool) -> 
     rng = random.Random(f"{course.seed} {step}")
     lessons = course.lessons[step * course.batch : (step + 1) * course.batch]
     anchors = rng.sample(course.anchors, max(1, round(_ANCHORS_A_LESSON * len(lessons))))
+    prompts = rng.sample(course.prompts, min(_PROMPTS_A_STEP, len(course.prompts)))
     captions = [lesson.trial.caption for lesson in lessons]
     reworded = [lesson.paraphrase or lesson.trial.caption for lesson in lessons]
     edited = [lesson.trial.edited for lesson in lessons] if negatives else []
-    vectors = tower([*captions, *reworded, *anchors, *edited])
-    true, alike, anchored, false = vectors.split([len(captions), len(reworded), len(anchors), len(edited)])
+    parts = captions, reworded, anchors, prompts, edited
+    vectors = tower([text for part in parts for text in part])
+    true, alike, anchored, prompted, false = vectors.split([len(part) for part in parts])
 
     own = [course.photo_rows[lesson.trial.photo] for lesson in lessons]
     rivals = rng.sample(range(len(course.photo_vectors)), min(_PHOTOS_RANKED, len(course.photo_vectors)))
@@ -134,6 +139,10 @@ def _loss(tower: TrainableTower, course: Course, step: int, negatives: bool) -> 
     loss = loss + _POSITIVES * (alike_fit - true_fit).square().mean()
     loss = loss + _HOLD * _drift(course, [*captions, *reworded], torch.cat([true, alike]))
     loss = loss + _HOLD_ANCHORS * _drift(course, anchors, anchored)
+    if prompts:
+        # Classes lie so close that a small drift can hand one's photos to another. A shift of all alike does no harm.
+        shifts = tower.scale * (prompted - torch.stack([course.old[text] for text in prompts])) @ ranked.T
+        loss = loss + _HOLD_PROMPTS * shifts.var(dim=0, correction=0).mean()
     if negatives:
         loss = loss + _NEGATIVES * softplus(tower.scale * (false * photos).sum(-1) - true_fit).mean()
     return loss
