@@ -27,11 +27,17 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Multimon needs Python 3.11 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 
+# hnswlib is compiled at install. Built for this processor alone, it would crash on an older one that shares the folder.
+# pip's cache may hold such a build.
+.venv/.hnswlib: | $(BIN)/python
+	HNSWLIB_NO_NATIVE=1 $(BIN)/python -m pip install --force-reinstall --no-deps --no-cache-dir 'hnswlib>=0.8'
+	touch $@
+
 # Compiling every module of PyTorch and its kin takes minutes, and few of them are ever imported.
-.venv/.installed: pyproject.toml | $(BIN)/python
+.venv/.installed: pyproject.toml .venv/.hnswlib
 	$(BIN)/python -m pip install --no-compile -e .
 	touch $@
 
-.venv/.dev: pyproject.toml | $(BIN)/python
+.venv/.dev: pyproject.toml .venv/.hnswlib
 	$(BIN)/python -m pip install --no-compile -e '.[dev]'
 	touch $@ .venv/.installed

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from multimon_core.config.model_names import anchored, parse_model_name
 from multimon_core.config.options import Declared, InputPath, ModelId, Option, Role, option, options_of
 from multimon_core.config.paths import config_folder
+from multimon_core.config.precision import Precision
 from multimon_core.errors import InputError
 
 # The models that can be on a server. Each has a setting for its address, and a variable for its key.
@@ -121,7 +122,8 @@ class Settings(Declared):
     rule: Rule = option("Who confirms a scraped pair: the verifier, or the published rule.", default=Rule.VERIFIED)
     min_similarity: float = option("A failure's least cosine.", default=0.88, least=-1, most=1)
     min_different: float = option("A failure's `different` lies above this.", default=0.5, least=0, most=1)
-    device: str = option("auto, cpu, cuda (every GPU), cuda:N or mps.", default="auto")
+    device: str = option("auto (the GPU with most free memory), cpu, cuda (every GPU), cuda:N or mps.", default="auto")
+    precision: Precision = option("What local models compute in. Use float32 if one overflows.", default=Precision.AUTO)
     ray: str = option("A Ray cluster to encode, search and verify on, as HOST:PORT.", default="", metavar="ADDRESS")
     seed: int = option("The seed of every random choice.", default=0, least=0, most=2**32 - 1)
     learn: bool = option("Whether the app learns an order from your labels.", default=True)

@@ -212,6 +212,7 @@ BLIND_PAIRS = JobKind(
     BlindPairsArgs,
     BlindPairs,
     run="handovers.blind_pairs:find_blind_pairs",
+    between=("images", "pairs"),
     help="Find images that the encoder confuses. They are triaged in the Pairs tab.",
     settings=("image_reference", *HELPER, *REPLIES),
     in_manifest=True,

@@ -54,7 +54,8 @@ class Pool:
     def open(cls, work: Work, facts: PoolFacts | None = None, rows: Sequence[PoolRow] = ()) -> "Pool":
         """The session's, unless another is given."""
         given = facts or pool_facts(work.session)
-        key = work.session.store.path, given, given["embeddings"] and file_stamp(given["embeddings"])
+        stamp = given["embeddings"] and file_stamp(given["embeddings"])
+        key = work.session.store.path, given, stamp, work.settings.precision
         return work.model_cache.kept("pool", key, lambda: cls(work, given, rows or pool_rows(work.session)))
 
     def __len__(self) -> int:

@@ -17,7 +17,7 @@ Result = TypeVar("Result", bound=Mapping[str, Any])
 
 
 class Pace(Enum):
-    # It waits for its turn, and `multimon jobs` lists it.
+    # It takes turns with other long jobs, and `multimon jobs` lists it.
     LONG = auto()
     # Someone waits for it, so the worker does it between the steps of whatever else it is doing.
     QUICK = auto()
@@ -47,6 +47,15 @@ class JobKind(Generic[Args, Result]):
     ending: Callable[[Result], str] | None = None
     # A quick function of the arguments, named as `run` is. It refuses a bad file before the worker gets the job.
     look: str = ""
+    # Whether it reads only the files that it is given, and so need not wait for its session's earlier jobs.
+    self_contained: bool = False
+    # For a handover, the tools that it lies between.
+    between: tuple[str, ...] = ()
+
+    @property
+    def tools(self) -> set[str]:
+        """Those whose stored results it reads or changes. A session's jobs of one tool run in order."""
+        return set(self.between) or {self.run.partition(".")[0]}
 
     def function(self) -> Callable[[Any, Args], Result]:
         return pkgutil.resolve_name(f"multimon_core.{self.run}")

@@ -4,8 +4,6 @@ from filelock import FileLock, Timeout
 
 from multimon_core.store.connection import Store
 
-WORKER = "worker"
-
 
 def lock(store: Store, name: str) -> FileLock:
     return FileLock(store.lock_path(name), mode=0o600)

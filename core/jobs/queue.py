@@ -3,14 +3,17 @@
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from multimon_core.errors import InputError
-from multimon_core.jobs.keys import key_tags
+from multimon_core.jobs.environment import WORKER, is_for_a_worker, may_adopt, names_no_worker, worker_name
 from multimon_core.jobs.kinds import Args, JobKind, Pace
-from multimon_core.jobs.liveness import WORKER, is_held
+from multimon_core.jobs.liveness import is_held
 from multimon_core.settings import Settings
 from multimon_core.store import jobs
 from multimon_core.store.connection import Store
@@ -18,6 +21,9 @@ from multimon_core.store.jobs import Job, State
 from multimon_core.store.sessions import Session
 
 _STARTS_TO_GIVE_UP = 3
+_WORKER_MODULE = "multimon_core.jobs.worker"
+# A job that was queued this lately may have a worker that is still starting.
+_STARTING_SECONDS = 20
 
 
 def create_job(session: Session, kind: JobKind[Args, Any], args: Args, settings: Settings, **columns: Any) -> int:
@@ -25,7 +31,8 @@ def create_job(session: Session, kind: JobKind[Args, Any], args: Args, settings:
     args.check_targets(session.store.path)
     if "runner" not in columns:
         kind.look_at_files(args)
-    columns |= {"checkpoint": {"keys": key_tags()}, "quick": kind.pace is not Pace.LONG}
+        _end_worker_of_first_release(session.store)
+    columns = {"runner": worker_name(), "quick": kind.pace is not Pace.LONG} | columns
     with session.store.write():
         if kind.pace is Pace.UPKEEP:
             jobs.drop_queued(session, kind.name)
@@ -67,21 +74,20 @@ def cancel(store: Store, job_id: int) -> None:
 
 
 def requeue(store: Store, job_id: int, **columns: Any) -> None:
-    """The job carries on from its last step."""
+    """The job carries on from its last step, with this shell's keys, servers and GPUs."""
     with store.write():
         job = find_job(store, job_id)
-        if job.active or job.state == State.DONE:
+        if job.state == State.DONE or (job.active and not is_stranded(store, job)):
             raise InputError(
                 f"Job {job_id} is {job.state}. Only a cancelled, failed or interrupted job can be resumed."
             )
         fresh = {
             "state": State.QUEUED,
-            "runner": None,
+            "runner": worker_name(),
             "cancel": False,
             "attempts": 0,
             "error": None,
             "finished_at": None,
-            "checkpoint": job.checkpoint | {"keys": key_tags()},
         }
         jobs.update_job(store, job_id, **fresh | columns)
 
@@ -96,16 +102,49 @@ def carry_on(store: Store, job_id: int) -> None:
 
 
 def mark_interrupted(store: Store) -> None:
-    """A foreground command that was killed leaves its job running. Only the worker's jobs resume by themselves."""
-    for job in jobs.active_jobs(store, [State.RUNNING]):
-        if job.runner and job.runner != WORKER and not is_held(store, job.runner):
+    """A foreground command that was killed leaves its job running. Only a worker's jobs resume by themselves."""
+    for job in jobs.active_jobs(store):
+        if job.runner and not is_for_a_worker(job) and not is_held(store, job.runner):
             jobs.interrupt(store, job.id)
             store.lock_path(job.runner).unlink(missing_ok=True)
+        elif job.quick and is_stranded(store, job):
+            # No list shows a quick job, so nobody could cancel or resume it.
+            jobs.update_job(store, job.id, state=State.CANCELLED, finished_at=time.time())
 
 
-def waiting_for_worker(store: Store) -> list[Job]:
-    """Oldest first."""
-    return [job for job in jobs.active_jobs(store) if job.runner in (None, WORKER)]
+def waiting_for_worker(store: Store, name: str | None = None) -> list[Job]:
+    """The jobs of the named worker, or of all. Oldest first."""
+    return [job for job in jobs.active_jobs(store) if is_for_a_worker(job) and name in (None, job.runner)]
+
+
+def is_stranded(store: Store, job: Job) -> bool:
+    """Whether an active job's worker is gone, and this process lacks the keys, servers or GPUs to start it again."""
+    if not is_for_a_worker(job) or job.runner == worker_name() or is_held(store, job.runner or WORKER):
+        return False
+    if names_no_worker(job):
+        return not may_adopt(job)
+    return job.state == State.RUNNING or time.time() - job.created_at > _STARTING_SECONDS
+
+
+def worker_command(database: Path) -> list[str]:
+    # -P keeps the user's own files from shadowing our imports.
+    return [sys.executable, "-P", "-m", _WORKER_MODULE, str(database)]
+
+
+def _end_worker_of_first_release(store: Store) -> None:
+    """Release 0.1's worker would take any shell's job, and cannot tell in the middle of one that it is out of date."""
+    if store.lock_path(WORKER).exists() and is_held(store, WORKER):
+        with suppress(OSError, ValueError, psutil.Error):
+            process = psutil.Process(int(store.lock_path(WORKER).with_suffix(".pid").read_text()))
+            if process.cmdline()[-2:] == [_WORKER_MODULE, str(store.path)]:
+                process.terminate()
+                process.wait(timeout=2)
+
+
+def _adopt_jobs_of_first_release(store: Store) -> None:
+    for job in waiting_for_worker(store):
+        if names_no_worker(job) and may_adopt(job) and not is_held(store, WORKER):
+            jobs.update_job(store, job.id, runner=worker_name())
 
 
 def _last_line(log: Path) -> str:
@@ -114,7 +153,7 @@ def _last_line(log: Path) -> str:
 
 
 class Launcher:
-    """Starts a worker whenever there is work and no live one."""
+    """Starts this shell's worker whenever it has work and is not alive."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -129,9 +168,12 @@ class Launcher:
             # A signal is a crash in a job, which the next worker counts. An error status is the worker's own fault.
             self._failed_starts = self._failed_starts + 1 if self._process.returncode > 0 else 0
             self._process = None
-        if not (waiting := waiting_for_worker(store)) or is_held(store, WORKER):
+        _end_worker_of_first_release(store)
+        _adopt_jobs_of_first_release(store)
+        name = worker_name()
+        if not (waiting := waiting_for_worker(store, name)) or is_held(store, name):
             return
-        log = store.lock_path(WORKER).with_suffix(".log")
+        log = store.lock_path(name).with_suffix(".log")
         if self._failed_starts >= _STARTS_TO_GIVE_UP:
             self._failed_starts = 0
             for job in waiting:
@@ -139,8 +181,11 @@ class Launcher:
                 jobs.update_job(store, job.id, state=State.FAILED, error=error, finished_at=time.time())
             return
         with log.open("ab") as stream:
-            # -P keeps the user's own files from shadowing our imports; a new session survives a dropped link.
-            command = [sys.executable, "-P", "-m", "multimon_core.jobs.worker", str(store.path)]
+            # A new session survives a dropped link.
             self._process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=stream, stderr=stream, start_new_session=True
+                worker_command(store.path),
+                stdin=subprocess.DEVNULL,
+                stdout=stream,
+                stderr=stream,
+                start_new_session=True,
             )

@@ -81,9 +81,11 @@ class _JobProgress(Progress):
 class Runner:
     """Does jobs in this process, one at a time, and keeps their models loaded."""
 
-    def __init__(self, store: Store, kinds: JobKinds, display: Progress = SILENT) -> None:
+    def __init__(
+        self, store: Store, kinds: JobKinds, display: Progress = SILENT, model_cache: ModelCache | None = None
+    ) -> None:
         self._store, self._kinds, self._display = store, kinds, display
-        self.model_cache = ModelCache()
+        self.model_cache = model_cache or ModelCache()
 
     def run(self, session: Session, kind: JobKind[Args, Result], args: Args, settings: Settings) -> Result:
         """A new job. It still has a row, so it can be watched, steered, cancelled and resumed."""

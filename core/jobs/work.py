@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from multimon_core.jobs.order import ENDLESS
 from multimon_core.jobs.replies import ReplyCache
 from multimon_core.models.interfaces import Model
 from multimon_core.models.model_cache import ModelCache, Models
@@ -24,11 +25,15 @@ class Work:
     job_id: int
     # By key, the last reply to each request that the job has given up on. A copy with other settings shares it.
     unanswered: dict[str, Reply] = field(default_factory=dict)
+    # What is kept only until the job ends, and no other job can displace. Copies share it too.
+    job_cache: ModelCache = field(default_factory=ModelCache)
 
     @cached_property
     def models(self) -> Models:
         """Opens the models that the settings name."""
-        return Models(self.settings, self.model_cache, self.record_model, self.progress.note)
+        return Models(
+            self.settings, self.model_cache, self.record_model, self.progress.note, self.job_cache, self._settle
+        )
 
     @cached_property
     def replies(self) -> ReplyCache:
@@ -74,3 +79,14 @@ class Work:
             job = jobs.get_job(self.session.store, self.job_id)
             if job:
                 jobs.update_job(self.session.store, self.job_id, checkpoint=job.checkpoint | {name: value}, attempts=1)
+
+    def declare_endless(self) -> None:
+        """The job runs until it is cancelled, so its session's later jobs must not wait for it."""
+        self._settle(ENDLESS, True)
+
+    def _settle(self, name: str, choice: Any) -> Any:
+        """The job's first choice under this name, which holds after it is resumed too."""
+        if earlier := self.checkpoint(name):
+            return earlier
+        self.save_checkpoint(name, choice)
+        return choice

@@ -1,17 +1,19 @@
 """Running a local model over many items, in batches that shrink when memory runs out."""
 
 import threading
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any, Generic, TypeVar
 
 import torch
 
+from multimon_core.compute import room, turn
 from multimon_core.compute.device_pool import DevicePool, Recipe
-from multimon_core.compute.devices import measuring_dtype
+from multimon_core.compute.devices import asked_dtype, measuring_dtype
+from multimon_core.config.precision import Precision
 from multimon_core.errors import ModelError, is_out_of_memory
-from multimon_core.models.loading import loading
+from multimon_core.models.local_weights import LocalWeights
 from multimon_core.progress import SILENT, Progress
 
 Item = TypeVar("Item")
@@ -23,6 +25,7 @@ class Batcher:
 
     def __init__(self, device: torch.device, on_cpu: int, on_gpu: int) -> None:
         self.size = on_cpu if device.type == "cpu" else on_gpu
+        self._device = device
 
     def run(self, compute: Callable[[Sequence[Item]], Sequence[Result]], items: Sequence[Item]) -> Iterator[Result]:
         """Each item's result, in order. `compute` gives one for each item of a batch."""
@@ -32,41 +35,36 @@ class Batcher:
         start = 0
         while batch := items[start : start + self.size]:
             try:
-                with torch.inference_mode():
+                with torch.inference_mode(), turn.unbroken():
                     results = compute(batch)
             except (RuntimeError, MemoryError) as error:
                 if not is_out_of_memory(error):
                     raise
-                if len(batch) == 1:
+                if len(batch) == 1 and not room.unload_least_recent(self._device):
                     raise ModelError(
                         "Out of memory, even one item at a time. Free some, or use another --device."
                     ) from None
-                self.size = len(batch) // 2
+                self.size = max(1, len(batch) // 2)
                 continue
             yield results
             start += len(batch)
 
 
-class BatchedModel(ABC, Generic[Item, Result]):
+class BatchedModel(LocalWeights, Generic[Item, Result]):
     """A model whose batches a device pool can spread. Opening one checks its name; its weights wait for a batch."""
 
-    # What messages call it.
-    role = "model"
+    # Whether its answers are stored under its revision. An encoder's vectors are stored by `precision` instead.
+    revision_has_precision = True
     recipe: Recipe
 
     def __init__(self, name: str, revision: str, device: torch.device, cpu_batch: int, gpu_batch: int) -> None:
-        self.name, self.revision = name, revision
-        self.device, self.dtype = device, measuring_dtype(device)
+        super().__init__(name, device)
+        self.revision, self.dtype = revision, measuring_dtype(device)
         self.device_pool = DevicePool([device])
         self._cpu_batch, self._gpu_batch = cpu_batch, gpu_batch
         self._batcher = Batcher(device, cpu_batch, gpu_batch)
-        self._model: Any = None
         # Two locks, so that one thread can prepare a batch while another's is computed.
         self._tokenizing, self._computing = threading.Lock(), threading.Lock()
-
-    @abstractmethod
-    def _load(self) -> Any:
-        """The library's model, which becomes `self._model`."""
 
     @abstractmethod
     def _prepare(self, items: Sequence[Item], /) -> Any:
@@ -76,13 +74,24 @@ class BatchedModel(ABC, Generic[Item, Result]):
     def _forward(self, inputs: Any) -> Sequence[Result]:
         """One result for each item, from what `_prepare` gave."""
 
+    @property
+    def precision(self) -> torch.dtype:
+        """What it computes in, on the pool's devices. They need not be this machine's."""
+        return asked_dtype(self.asked_precision) or measuring_dtype(torch.device(self.device_pool.kind))
+
+    def set_precision(self, precision: Precision) -> None:
+        """Call this once, before the first batch."""
+        self.asked_precision = precision
+        if self.revision_has_precision:
+            self.revision = precision.mark(self.revision)
+        if self.precision != self.dtype:
+            self.dtype = self.precision
+            self._drop()
+
     def load(self) -> None:
-        """Load the weights, once, unless a cluster does the computing."""
-        if self._model is None and self.device_pool.local:
-            with loading(self.role, self.name):
-                # Another thread may have loaded them while this one waited its turn.
-                if self._model is None:
-                    self._model = self._load()
+        """Unless a cluster does the computing."""
+        if self.device_pool.local:
+            super().load()
 
     def predict(self, items: Sequence[Item], progress: Progress = SILENT) -> Iterator[Sequence[Result]]:
         """The results in the order of the items, a batch at a time."""
@@ -92,8 +101,8 @@ class BatchedModel(ABC, Generic[Item, Result]):
         return self.device_pool.map(type(self).predict_batch, self, batches, progress)
 
     def predict_batch(self, items: Sequence[Item]) -> Sequence[Result]:
-        self.load()
-        parts = list(self._batcher.batches(self._compute, items))
+        with self.in_use():
+            parts = list(self._batcher.batches(self._compute, items))
         # A batch that fitted whole is passed on as it is, so that a matrix of vectors is not taken apart.
         return parts[0] if len(parts) == 1 else list(chain.from_iterable(parts))
 

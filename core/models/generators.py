@@ -2,6 +2,7 @@
 
 import base64
 import inspect
+import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -9,14 +10,18 @@ import openai
 import torch
 from PIL import Image
 
-from multimon_core.compute.devices import writing_dtype
+from multimon_core.compute.devices import asked_dtype, writing_dtype
+from multimon_core.compute.room import make_room
 from multimon_core.config.model_names import PIPELINE_INDEX, ModelName
+from multimon_core.config.precision import Precision
 from multimon_core.errors import InputError, first_line
 from multimon_core.media.pictures import BrokenImage, decode, encoded
 from multimon_core.models.batching import Batcher
+from multimon_core.models.downloads import file_on_disk, weights_on_disk
 from multimon_core.models.interfaces import Model
 from multimon_core.models.layouts import pipeline_parts
-from multimon_core.models.loading import loading, pinned, revision_of
+from multimon_core.models.loading import pinned, revision_of
+from multimon_core.models.local_weights import LocalWeights
 from multimon_core.models.server import Server, complaint
 from multimon_core.progress import Progress
 
@@ -46,14 +51,16 @@ class Generator(Model, Protocol):
         """Each order's position with its image's file or, where it was refused, the reason."""
 
 
-class DiffusersGenerator:
-    def __init__(self, name: ModelName, device: torch.device) -> None:
-        self.name, self.revision, self._device = name.model, revision_of(name.model, PIPELINE_INDEX), device
+class DiffusersGenerator(LocalWeights):
+    role = "generator"
+
+    def __init__(self, name: ModelName, device: torch.device, precision: Precision = Precision.AUTO) -> None:
+        super().__init__(name.model, device, precision)
+        self.revision = precision.mark(revision_of(name.model, PIPELINE_INDEX))
         if pipeline_parts(name.model)[0].startswith("QwenImage"):
             # Pictures are kept under the revision, and those that release 0.1 drew with it had no guidance.
             self.revision += "-guided"
         self._batcher = Batcher(device, on_cpu=1, on_gpu=4)
-        self._pipeline: Any = None
 
     def _load(self) -> Any:
         try:
@@ -62,27 +69,33 @@ class DiffusersGenerator:
             raise InputError("Drawing needs diffusers. Install it beside Multimon: pip install diffusers") from None
         diffusers.utils.logging.set_verbosity_error()
         diffusers.utils.logging.disable_progress_bar()
-        dtype = torch.float32 if self._device.type == "cpu" else writing_dtype(self._device)
+        usual = torch.float32 if self.device.type == "cpu" else writing_dtype(self.device)
+        dtype = asked_dtype(self.asked_precision) or usual
         options = {"dtype": dtype, "use_safetensors": True, **pinned(self.name, PIPELINE_INDEX)}
-        with loading("generator", self.name):
-            try:
-                pipeline = diffusers.AutoPipelineForText2Image.from_pretrained(self.name, **options)
-            except ValueError as error:
-                if "can't find a pipeline" not in str(error):
-                    raise
-                # The library's list lacks some that draw from a text, such as Sana-Sprint.
-                pipeline = diffusers.DiffusionPipeline.from_pretrained(self.name, **options)
-            pipeline.set_progress_bar_config(disable=True)
-            return pipeline.to(self._device)
+        if self.device.type == "cpu":
+            make_room(self.name, _stored_bytes(self.name) * dtype.itemsize / torch.float32.itemsize, self.device)
+        try:
+            pipeline = diffusers.AutoPipelineForText2Image.from_pretrained(self.name, **options)
+        except ValueError as error:
+            if "can't find a pipeline" not in str(error):
+                raise
+            # The library's list lacks some that draw from a text, such as Sana-Sprint.
+            pipeline = diffusers.DiffusionPipeline.from_pretrained(self.name, **options)
+        pipeline.set_progress_bar_config(disable=True)
+        if self.device.type != "cpu":
+            parts = [part for part in pipeline.components.values() if isinstance(part, torch.nn.Module)]
+            make_room(self.name, sum(weight.nbytes for part in parts for weight in part.parameters()), self.device)
+        return pipeline.to(self.device)
 
     def draw(self, orders: Sequence[Order], style: Style, progress: Progress) -> Iterator[tuple[int, bytes | str]]:
-        pipeline = self._pipeline = self._pipeline or self._load()
-        if style.guidance is not None and _ignores_guidance(pipeline):
-            progress.note(f"{self.name} is distilled to draw without guidance, so --guidance changes nothing.")
+        with self.in_use():
+            if style.guidance is not None and _ignores_guidance(self._model):
+                progress.note(f"{self.name} is distilled to draw without guidance, so --guidance changes nothing.")
 
         def run(batch: Sequence[Order]) -> list[bytes | str]:
             try:
-                output = pipeline(**call_options(pipeline, batch, style, progress.tick))
+                with self.in_use():
+                    output = self._model(**call_options(self._model, batch, style, progress.tick))
             except ValueError as error:
                 raise InputError(f"{self.name} refused its options: {first_line(error)}. Change them.") from None
             if not hasattr(output, "images"):
@@ -91,6 +104,15 @@ class DiffusersGenerator:
             return list(map(_file_or_reason, output.images, blocked))
 
         return enumerate(self._batcher.run(run, orders))
+
+
+def _stored_bytes(name: str) -> int:
+    """Of the files on disk that a pipeline loads. Variants such as model.fp16.safetensors are left out."""
+    index = file_on_disk(name, PIPELINE_INDEX)
+    parts = json.loads(index.read_bytes()) if index else {}
+    plain = [file for file in weights_on_disk(name) if file.parent.name in parts and file.suffixes == [".safetensors"]]
+    # The cache may hold several revisions of one file.
+    return sum({(file.parent.name, file.name): file.stat().st_size for file in plain}.values())
 
 
 def call_options(pipeline: Any, batch: Sequence[Order], style: Style, tick: Callable[[], None]) -> dict[str, Any]:

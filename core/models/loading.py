@@ -1,5 +1,6 @@
 """Loading weights, with clear errors and never at random."""
 
+import copy
 import errno
 import logging
 import pickle
@@ -16,6 +17,7 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import LocalEntryNotFoundError
 from safetensors import SafetensorError
 
+from multimon_core.compute import room
 from multimon_core.errors import ModelError, MultimonError, first_line, is_out_of_memory
 from multimon_core.models.downloads import hub_answers, is_path, weights_on_disk
 from multimon_core.text.strings import digest
@@ -103,7 +105,19 @@ class Files:
             raise FileNotFoundError("it has no tokenizer files")
         return tokenizer
 
+    def make_room(self, model_class: Any, device: torch.device, dtype: torch.dtype, config: Any = None) -> None:
+        """The size comes from the configuration, so a model that cannot fit is not even downloaded."""
+        config = copy.deepcopy(config) or self.config()
+        with torch.device("meta"):
+            if hasattr(model_class, "from_config"):
+                empty = model_class.from_config(config, trust_remote_code=False)
+            else:
+                empty = model_class(config)
+        room.make_room(self.source, empty.num_parameters() * dtype.itemsize, device)
+
     def weights(self, model_class: Any, device: torch.device, dtype: torch.dtype | None, **options: Any) -> Any:
+        if dtype:
+            self.make_room(model_class, device, dtype, options.get("config"))
         options |= self._options(self.weights_folder) | {"dtype": dtype or "auto", "output_loading_info": True}
         try:
             model, report = model_class.from_pretrained(self.source, **options)

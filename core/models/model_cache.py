@@ -53,25 +53,26 @@ class Models:
     record: Callable[[str, Model], None] = lambda role, model: None
     # Tells the user what an encoder's name leaves open, such as which of its vectors is compared.
     note: Callable[[str], None] = lambda message: None
+    # The job's own choices and models. Jobs that take turns would otherwise displace each other's in `cache`.
+    job_cache: ModelCache = field(default_factory=ModelCache)
+    # Given a name and a choice, it gives the job's first choice under that name, which may be from before a resume.
+    settle: Callable[[str, str], str] = lambda name, choice: choice
     _noted: set[str] = field(default_factory=set)
     # Kept for the job, so that it learns only once what a server takes.
     _served: dict[tuple[ModelName, Kind, ServerRole], Any] = field(default_factory=dict, init=False)
 
     def device(self) -> "torch.device":
-        from multimon_core.compute.devices import choose_device
-
-        return choose_device(self.settings.device)
+        return self._devices()[0]
 
     def device_pool(self) -> "DevicePool":
-        address, device = self.settings.ray, self.settings.device
-        if address:
+        if address := self.settings.ray:
             from multimon_core.compute.ray_pool import RayPool
 
-            return self.cache.kept("device pool", address, lambda: RayPool(address))
+            return self._kept("ray pool", address, lambda: RayPool(address))
         from multimon_core.compute.device_pool import DevicePool
-        from multimon_core.compute.devices import choose_devices
 
-        return self.cache.kept("device pool", device, lambda: DevicePool(choose_devices(device)))
+        devices = self._devices()
+        return self._kept("device pool", devices, lambda: DevicePool(devices))
 
     def text_encoder(self, slot: str, name: str) -> "TextEncoder":
         return self._open_encoder(slot, Kind.TEXT_ENCODER, name)
@@ -116,19 +117,22 @@ class Models:
         """With `local` alone resolved to the model that suits the device."""
         if self.settings.llm != "local":
             return parse_model_name(self.settings.llm)
-        from multimon_core.models.language.local import default_model
+        from multimon_core.models.language.local import CPU_DEFAULT, default_model
 
-        return parse_model_name(f"local:{default_model(self.device())}")
+        return parse_model_name(f"local:{self._default('llm', default_model, CPU_DEFAULT)}")
 
     def vlm(self, under_test: bool) -> VisionLanguageModel:
         """The model under test (--model), or the one that helps to judge it (--vlm)."""
-        from multimon_core.models.vision.vlm import SMALL_VLM, default_vlm
-
         if under_test:
             setting, text, role = "model", self.settings.model, ServerRole.MODEL
         else:
             setting, text, role = "vlm", self.settings.vlm, ServerRole.LLM
-        name = parse_model_name(default_vlm(self.device()) if text == "auto" else text)
+        if (name := parse_model_name(text)).is_served and name.model:
+            # A job that only asks a server need not wait for torch.
+            return self._open_served(Kind.VLM, name, role)
+        from multimon_core.models.vision.vlm import SMALL_VLM, default_vlm
+
+        name = parse_model_name(self._default("vlm", default_vlm, SMALL_VLM) if text == "auto" else text)
         if not name.model or name.provider in (Provider.PYTHON, Provider.OPEN_CLIP):
             raise InputError(f"This needs a vision-language model. Name one, such as --{setting} {SMALL_VLM}.")
         return self._open(setting, Kind.VLM, name, role)
@@ -153,10 +157,34 @@ class Models:
     def inception(self, weights: str) -> "Inception":
         from multimon_core.models.vision.inception import Inception
 
-        device = self.device()
-        inception = self.cache.kept("inception", (weights, device), lambda: Inception(weights, device))
+        key = (weights, self._devices(), self.settings.ray)
+        inception = self._kept("inception", key, lambda: Inception(weights, self.device()))
         inception.device_pool = self.device_pool()
         return inception
+
+    def _devices(self) -> list["torch.device"]:
+        """Chosen once for the job, since free memory changes as it runs."""
+        from multimon_core.compute.devices import choose_devices
+
+        return self.job_cache.kept("devices", self.settings.device, lambda: choose_devices(self.settings.device))
+
+    def _default(self, setting: str, choose: Callable[["torch.device"], str], small: str) -> str:
+        """The model that suits the device's free memory. A job never mixes the answers of two."""
+
+        def settled() -> str:
+            name = self.settle(f"default {setting}", choose(device))
+            if name == small and device.type == "cuda":
+                self.note(f"Using {name}: {device} has too little free memory for a larger --{setting}.")
+            return name
+
+        device = self.device()
+        return self.job_cache.kept(f"default {setting}", device, settled)
+
+    def _kept(self, slot: str, key: object, make: Callable[[], Held]) -> Held:
+        def shared() -> Held:
+            return self.cache.kept(slot, key, lambda: self.cache.find(key) or make())
+
+        return self.job_cache.kept(slot, key, shared)
 
     def _open_encoder(self, slot: str, kind: Kind, name: str) -> Any:
         encoder = self._open(slot, kind, parse_model_name(name))
@@ -171,13 +199,14 @@ class Models:
             return self._open_served(kind, name, role)
         from multimon_core.models.batching import BatchedModel
 
-        device = self.device()
-        key = (_identity(name), kind, device)
-        model = self.cache.kept(slot, key, lambda: self.cache.find(key) or open_model(name, kind, device))
+        settings, thinks = self.settings, kind in _WRITERS and self.settings.thinking
+        # Jobs that take turns share a model, so the key has all that is set on it.
+        key = (_identity(name), kind, self._devices(), settings.ray, settings.precision, thinks)
+        model = self._kept(slot, key, lambda: open_model(name, kind, self.device(), settings.precision))
         if isinstance(model, BatchedModel):
             model.device_pool = self.device_pool()
         if kind in _WRITERS:
-            model.thinking = self.settings.thinking
+            model.thinking = thinks
         return model
 
     def _open_served(self, kind: Kind, name: ModelName, role: ServerRole) -> Any:

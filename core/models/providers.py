@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
 from multimon_core.config.model_names import ModelName, Provider
+from multimon_core.config.precision import Precision
 from multimon_core.errors import ModelError
 
 if TYPE_CHECKING:
@@ -56,6 +57,8 @@ PROVIDERS = {
     },
     Provider.PYTHON: {Kind.FUNCTION: "vision.own_function:OwnFunction"},
 }
+# The others are told their precision afterwards, before their first batch.
+_OPENED_WITH_PRECISION = (Kind.FLUENCY, Kind.LANGUAGE_MODEL, Kind.VLM, Kind.GENERATOR)
 
 
 def find_opener(name: ModelName, kind: Kind) -> Any:
@@ -65,14 +68,22 @@ def find_opener(name: ModelName, kind: Kind) -> Any:
     return pkgutil.resolve_name(f"multimon_core.models.{entry}")
 
 
-def open_model(name: ModelName, kind: Kind, device: "torch.device") -> Any:
+def open_model(name: ModelName, kind: Kind, device: "torch.device", precision: Precision = Precision.AUTO) -> Any:
     """A fresh model on a device of this machine."""
+    from multimon_core.models.batching import BatchedModel
     from multimon_core.models.layouts import with_its_library
     from multimon_core.models.loading import loading
 
     with loading(kind, str(name)):
         if kind in (Kind.TEXT_ENCODER, Kind.IMAGE_ENCODER):
             name = with_its_library(name)
-        model = find_opener(name, kind)(name, device)
-    model.recipe = (open_model, name, kind)
+        opener = find_opener(name, kind)
+        model = opener(name, device, precision) if kind in _OPENED_WITH_PRECISION else opener(name, device)
+    if isinstance(model, BatchedModel):
+        model.set_precision(precision)
+        model.recipe = (_replica, name, kind, precision)
     return model
+
+
+def _replica(name: ModelName, kind: Kind, precision: Precision, device: "torch.device") -> Any:
+    return open_model(name, kind, device, precision)

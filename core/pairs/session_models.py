@@ -1,5 +1,6 @@
 """Keeping one session's pairs comparable: they are all scored by one encoder and one verifier."""
 
+from multimon_core.config.precision import Precision
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.models.encoders.base import TextEncoder
@@ -40,5 +41,8 @@ def adopt_models(work: Work) -> None:
         work.record_model("verifier", verifier)
         if session.get(DEVICE) != str(encoder.device):
             session.set(DEVICE, str(encoder.device))
+        # An encoder that overflows needs its precision in every later job.
+        if work.settings.precision is not Precision.AUTO or "precision" in session.settings:
+            work.remember("precision")
         if work.remember(*_SCORING_SETTINGS):
             reapply_thresholds(session, work.settings.min_similarity, work.settings.min_different)

@@ -115,6 +115,7 @@ POPE_SCORE = JobKind(
     help="Score answers that were given elsewhere.",
     in_manifest=True,
     look="probes.first_look:at_pope_answers",
+    self_contained=True,
 )
 # Asks questions of yes or no that are in the session already, such as those that another tool has handed over.
 ASK_STORED = JobKind("probes-ask", AskStoredArgs, PopeScores, run="probes.pope:ask_stored", in_manifest=True)
@@ -136,6 +137,7 @@ MMMU_SCORE = JobKind(
     help="Score files or folders of outputs, by subject and image type.",
     in_manifest=True,
     look="probes.first_look:at_mmmu_outputs",
+    self_contained=True,
 )
 EXPLAIN = JobKind(
     "mmmu-explain",

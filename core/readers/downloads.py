@@ -10,7 +10,7 @@ import zlib
 from pathlib import Path
 from typing import IO
 
-from filelock import FileLock
+from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from multimon_core.config.paths import cache_folder, replacing
 from multimon_core.errors import ModelError, first_line
@@ -40,7 +40,7 @@ def fetch(name: str, progress: Progress) -> list[Path]:
     url = os.environ.get(variable) or official_url
     folder = cache_folder(name)
     targets = [folder / Path(member).name for member in members]
-    with FileLock(folder / "download.lock"):
+    with _locked(folder / "download.lock", f"waiting for another download of {name}", progress):
         if all(target.exists() for target in targets):
             return targets
         try:
@@ -56,6 +56,15 @@ def fetch(name: str, progress: Progress) -> list[Path]:
                 "or name the files."
             ) from None
     return targets
+
+
+def _locked(path: Path, stage: str, progress: Progress) -> AcquireReturnProxy:
+    """Gives way while it waits, since the holder may be a job that takes turns with this one."""
+    while True:
+        try:
+            return FileLock(path).acquire(timeout=0.1)
+        except Timeout:
+            progress.update(stage)
 
 
 def _download(url: str, target: IO[bytes], stage: str, progress: Progress) -> None:

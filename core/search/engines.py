@@ -17,6 +17,7 @@ from multimon_core.search.files import SearchFiles, fingerprints
 from multimon_core.search.hnsw import search_hnsw
 from multimon_core.search.index import Index
 from multimon_core.search.matches import DEFAULT_LIMIT, Collector, Matches
+from multimon_core.search.processor_check import UNFIT, hnswlib_runs
 from multimon_core.search.request import Search
 from multimon_core.search.tiles import Scanner
 
@@ -91,6 +92,9 @@ def _index_if_chosen(
     search: Search, costs: Costs, engine: str, prints: Rows, saved: SearchFiles | None
 ) -> Index | None:
     if engine == Engine.EXACT or (engine == Engine.AUTO and costs.exact().seconds < _SECONDS_WORTH_SAVING):
+        return None
+    if engine == Engine.AUTO and not hnswlib_runs():
+        search.progress.note(f"The search is exact, which may take longer. {UNFIT}")
         return None
     vectors = search.vectors
     index = Index(prints if len(prints) else fingerprints(vectors, search.progress), vectors.dimension, saved)

@@ -3,10 +3,11 @@
 import errno
 from pathlib import Path
 
-import hnswlib
 import numpy as np
 
 from multimon_core.compute.vectors import Rows, Vectors
+from multimon_core.errors import ModelError
+from multimon_core.search.processor_check import UNFIT, hnswlib_runs
 
 _LINKS = 16
 _BUILD_BREADTH = 100
@@ -16,6 +17,11 @@ _QUERY_BREADTH = 64
 class Graph:
     def __init__(self, dimension: int, seed: int, capacity: int = 1, saved: Path | None = None) -> None:
         """hnswlib loads a file of any dimension, so the caller answers for that of `saved`."""
+        if not hnswlib_runs():
+            raise ModelError(UNFIT)
+        # Even importing it can crash.
+        import hnswlib
+
         self._index = hnswlib.Index(space="ip", dim=dimension)
         if saved:
             self._index.load_index(str(saved), max_elements=capacity)

@@ -132,6 +132,7 @@ IMAGESET = JobKind(
     ImagesetArgs,
     ScoredSets,
     run="handovers.pairs_to_sets:score_sets",
+    between=("pairs", "sets"),
     look="sets.set_files:look_at_sets",
     help="Score generated images: quality, variety, prompt and originality.\n\n"
     "A set is a folder, a table with image and prompt, or a .npy file of features. Several are compared side by side.",
@@ -152,6 +153,7 @@ PROMPTS = JobKind(
     PromptsArgs,
     Exported,
     run="handovers.pairs_to_sets:write_prompts",
+    between=("pairs", "sets"),
     help="Write a table of prompts, seeds and file names, to draw elsewhere.",
 )
 DRAW = JobKind(
@@ -159,6 +161,7 @@ DRAW = JobKind(
     DrawArgs,
     Drawn,
     run="handovers.pairs_to_sets:draw_pairs",
+    between=("pairs", "sets"),
     help="Draw both texts of each kept pair from the same seeds. Run again, it draws only what is left.",
     settings=("generator", "generator_url"),
     in_manifest=True,
@@ -168,6 +171,7 @@ IMPORT = JobKind(
     ImportArgs,
     Imported,
     run="handovers.pairs_to_sets:import_pictures",
+    between=("pairs", "sets"),
     look="sets.drawing_files:look_at_drawings",
     help="Take in pictures that were drawn elsewhere, from that table or from an exported .txt list.",
     in_manifest=True,

@@ -103,9 +103,9 @@ def active_jobs(store: Store, states: Collection[State] = ACTIVE) -> list[Job]:
     return _select(store, f"state IN ({marks(states)}) ORDER BY id", *states)
 
 
-def next_queued(store: Store, quick: bool, other_than: str) -> Job | None:
-    where = "state = ? AND +quick = ? AND kind != ? ORDER BY id LIMIT 1"
-    return next(iter(_select(store, where, State.QUEUED, quick, other_than)), None)
+def queued_for(store: Store, runner: str) -> list[Job]:
+    """Oldest first."""
+    return _select(store, "state = ? AND runner = ? ORDER BY id", State.QUEUED, runner)
 
 
 def log(store: Store, job_id: int, message: str, notable: bool = False) -> None:

@@ -4,10 +4,12 @@ import click
 
 from multimon_core.api import Multimon, Result
 from multimon_core.jobs import queue
+from multimon_core.jobs.order import waiting_for
 from multimon_core.store.calls import call_ids, get_call
 from multimon_core.store.jobs import read_log, session_jobs
 from multimon_core.text.strings import shortened
-from multimon_tui.figures import moment
+from multimon_core.tools import JOB_KINDS
+from multimon_tui.figures import joined, moment
 from multimon_tui.headless import flags
 from multimon_tui.headless.commands import JOB_VIEWS, ActionGroup, headless
 from multimon_tui.headless.output import say_table
@@ -20,7 +22,8 @@ def _show_jobs(result: Result) -> None:
     rows = []
     for job in result["jobs"]:
         step = f"{job['stage']} {job['done']:,}/{job['total']:,}" if job["total"] else job["stage"]
-        rows.append((job["id"], job["kind"], job["state"], moment(job["created_at"]), job["error"] or step))
+        detail = job["error"] or joined(step, job["waiting"])
+        rows.append((job["id"], job["kind"], job["state"], moment(job["created_at"]), detail))
     say_table(("id", "job", "state", "started", "last step"), rows)
 
 
@@ -36,7 +39,10 @@ def _listed(multimon: Multimon) -> Result:
     queue.mark_interrupted(multimon.store)
     # A job whose worker died resumes as soon as anyone looks.
     queue.Launcher(multimon.store).ensure()
-    return {"jobs": [job.as_json() for job in session_jobs(multimon.session)]}
+    listed = session_jobs(multimon.session)
+    return {
+        "jobs": [job.as_json() | {"waiting": waiting_for(multimon.store, job, JOB_KINDS) or None} for job in listed]
+    }
 
 
 @click.group(cls=ActionGroup)
@@ -65,7 +71,7 @@ def cancel(multimon: Multimon, job_id: int) -> Result:
 @flags.together(_job_id, flags.detach)
 @headless(unless_detached(_show_resumed))
 def resume(multimon: Multimon, job_id: int, detach: bool) -> Result:
-    """Carry on with a cancelled, failed or interrupted job."""
+    """Carry on with a cancelled, failed or interrupted job, or take over one that waits for another shell."""
     click.get_current_context().meta["kind"] = queue.find_job(multimon.store, job_id).kind
     return multimon.resume(job_id, detach)
 

@@ -96,7 +96,7 @@ common = together(
     click.option(
         "--session", help="A session's name. A job creates one of a new name. The default is this shell's last."
     ),
-    setting_flags(("device", "ray", "seed")),
+    setting_flags(("device", "precision", "ray", "seed")),
     click.option("--json", "as_json", is_flag=True, help="Print exactly one JSON object."),
 )
 detach = click.option("--detach", is_flag=True, help="Hand the job to the background worker and return.")

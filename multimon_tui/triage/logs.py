@@ -19,7 +19,7 @@ def show_jobs(screen: TriageScreen[Any]) -> Outcome:
     store = screen.session.store
 
     def draw(job: Job) -> Text:
-        detail = job_progress(job) if job.active else job.error or moment(job.created_at)
+        detail = job_progress(store, job) if job.active else job.error or moment(job.created_at)
         return Text.assemble(
             f"{job.id:>4} {job.kind:<16}", (f"{job.state:<12}", "bold red" if job.error else ""), inert(detail)
         )

@@ -221,11 +221,13 @@ class TriageScreen(Screen[None], Generic[AnyCase]):
 
     def _job_in_view(self) -> Job | None:
         recent = jobs.session_jobs(self.session, 20)
-        return next((job for job in reversed(recent) if job.active), recent[0] if recent else None)
+        running = [job for job in recent if job.state == jobs.State.RUNNING]
+        queued = [job for job in reversed(recent) if job.state == jobs.State.QUEUED]
+        return next(iter(running or queued or recent), None)
 
     def _draw_jobs(self) -> None:
         job = self._job_in_view()
-        self.status.follow(job, jobs.last_note(self.session.store, job.id) if job else "")
+        self.status.follow(self.session.store, job, jobs.last_note(self.session.store, job.id) if job else "")
         waiting = self.cases.reading and not self.cases.count
         hint = "" if waiting else self._empty_hint(working=bool(job and job.active))
         if hint != self.cases.empty_hint:

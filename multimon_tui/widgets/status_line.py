@@ -4,21 +4,29 @@ import time
 
 from rich.text import Text
 
+from multimon_core.jobs.order import waiting_for
+from multimon_core.jobs.queue import is_stranded
+from multimon_core.store.connection import Store
 from multimon_core.store.jobs import Job, State
 from multimon_core.text.strings import inert
 from multimon_core.tools import JOB_KINDS
-from multimon_tui.figures import duration
+from multimon_tui.figures import duration, joined
 from multimon_tui.widgets.pane import QuietText
 
 _MESSAGE_SECONDS = 4
 _BAR = 10
 
 
-def job_progress(job: Job) -> str:
-    if job.state == State.QUEUED:
-        return f"{job.kind}: waiting for the worker"
+def job_progress(store: Store, job: Job) -> str:
+    waiting = waiting_for(store, job, JOB_KINDS)
+    if job.state == State.QUEUED or is_stranded(store, job):
+        return f"{job.kind}: {waiting}"
     if job.cancel:
         return f"{job.kind}: stopping"
+    return joined(_step(job), waiting)
+
+
+def _step(job: Job) -> str:
     if not job.total:
         return f"{job.stage} {job.done:,}" if job.done else f"{job.stage}…"
     filled = _BAR * min(job.done, job.total) // job.total
@@ -41,12 +49,12 @@ class StatusLine(QuietText):
         self._message, self._message_until = message, time.monotonic() + seconds
         self.draw()
 
-    def follow(self, job: Job | None, note: str) -> None:
+    def follow(self, store: Store, job: Job | None, note: str) -> None:
         self._working = job is not None and job.active
         if job is None:
             self._job_line = ""
         elif self._working:
-            self._job_line = job_progress(job)
+            self._job_line = job_progress(store, job)
         elif job.state == State.DONE:
             describe = JOB_KINDS[job.kind].ending
             ending = describe(job.result) if describe else ""

@@ -1,25 +1,18 @@
 """A loopback language-model server that misbehaves, and the keys that go to it."""
 
 import json
-import subprocess
 import time
 
 import pytest
 
 from multimon_core.config.model_names import ServerRole, parse_model_name
 from multimon_core.errors import InputError, ModelError
-from multimon_core.jobs import queue
 from multimon_core.models.language.remote import RemoteModel
 from multimon_core.models.server import Server, endpoint
 from multimon_core.progress import SILENT
-from multimon_core.settings import resolve
-from multimon_core.store import jobs
 from multimon_core.text.chat import Request
-from support.captioned import write_lines
 from support.chat_server import ChatServer, scripted_answer, send
 from support.made_up import HOSTILE
-from support.pictures import drawn
-from support.processes import enqueue, wait_for
 
 KEY = "sk-secret-0123456789"
 
@@ -169,19 +162,3 @@ def test_a_redirect_is_not_followed(chat_server):
         with pytest.raises(ModelError, match="another address"):
             ask(chat_server.url)
     assert other.requests == []
-
-
-def test_the_worker_keeps_its_key_from_a_server_that_another_shell_named(session, chat_server, monkeypatch, db):
-    drawn().save(db.with_name("a.png"))
-    questions = write_lines(db.with_name("q.jsonl"), [{"image": "a.png", "text": "A bus?", "label": "no"}])
-    chat_server.answer = lambda _: "No"
-    for model, key in (("first", KEY), ("second", "another-shells-key"), ("third", KEY)):
-        monkeypatch.setenv("MULTIMON_MODEL_KEY", key)
-        settings = resolve({"model": f"openai:{model}", "model_url": chat_server.url})
-        job_id = enqueue(session, "pope-ask", {"questions": questions}, settings)
-        queue.Launcher(session.store).ensure()
-        wait_for(lambda job_id=job_id: jobs.get_job(session.store, job_id).state == jobs.State.DONE)
-        assert ("another MULTIMON_MODEL_KEY" in jobs.last_note(session.store, job_id)) == (key != KEY)
-    assert chat_server.keys == [f"Bearer {KEY}", "Bearer none", f"Bearer {KEY}"]
-    # In another process, since closing a file would drop this one's locks on it.
-    assert subprocess.run(["grep", "-rq", KEY, db.parent]).returncode == 1

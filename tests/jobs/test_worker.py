@@ -62,10 +62,12 @@ def test_a_killed_worker_resumes_with_no_duplicate_and_no_repeated_call(scraped,
     assert scraped.store.value("PRAGMA integrity_check") == "ok"
     assert any("worker died" in line["message"] for line in cli("jobs", "log", job_id)["log"])
 
-    # The same worker is steered, cancelled and resumed.
+    # The same worker is steered, lets a later job pass, and is cancelled and resumed.
     job_id = cli("generate", "--source", "llm", "--count", 0, "--no-judge", "--detach")["job"]
     assert cli("steer", "ferries")["job"] == job_id
     wait_for(lambda: scraped.pairs("steer:ferries show:all"))
+    short = cli("calibrate", "--detach")["job"]
+    wait_for(lambda: state(scraped.session, short) == jobs.State.DONE)
     cli("jobs", "cancel", job_id)
     wait_for(lambda: state(scraped.session, job_id) == jobs.State.CANCELLED)
     count = len(scraped.pairs("show:all"))

@@ -77,7 +77,7 @@ def qwen_image():
 def drawing(pipeline, folder, style):
     pipeline.save_config(folder)
     generator, progress = DiffusersGenerator(parse_model_name(str(folder)), CPU), Watched()
-    generator._pipeline = pipeline
+    generator._model = pipeline
     ((_, file),) = generator.draw(ORDERS, style, progress)
     assert progress.ticks == style.steps
     return np.asarray(Image.open(io.BytesIO(file))), progress.notes

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 import torch
 
-from multimon_core.compute.devices import measuring_dtype
 from multimon_core.compute.vectors import Vectors
 from multimon_core.errors import ModelError
 from multimon_core.models.batching import BatchedModel
@@ -24,6 +23,7 @@ class TextEncoder(BatchedModel[str, Vectors]):
     """Gives each text a float32 vector of length 1."""
 
     role = "encoder"
+    revision_has_precision = False
     dimension: int
     design: str
     # Which of the model's outputs is compared, where it has no one vector for a text. It is in the cache's key.
@@ -50,10 +50,6 @@ class TextEncoder(BatchedModel[str, Vectors]):
     def manifest(self) -> dict[str, Any]:
         return {"vector": self.vector} if self.vector else {}
 
-    @property
-    def precision(self) -> torch.dtype:
-        return self.dtype if self.device_pool.local else measuring_dtype(torch.device(self.device_pool.kind))
-
     def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
         with self._tokenizing:
             return self._tokenize(texts)
@@ -65,7 +61,7 @@ class TextEncoder(BatchedModel[str, Vectors]):
 def unit_vectors(outputs: torch.Tensor, name: str) -> Sequence[Vectors]:
     vectors = torch.nn.functional.normalize(outputs.float(), dim=-1).cpu().numpy()
     if not np.isfinite(vectors).all():
-        raise ModelError(f"{name} gave vectors that are not finite. Check its weights, or try --device cpu.")
+        raise ModelError(f"{name} gave vectors that are not finite. Try --precision float32, or check its weights.")
     return cast(Sequence[Vectors], vectors)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import open_clip
 from open_clip.tokenizer import HFTokenizer
 
+from multimon_core.compute.room import CPU, make_room
 from multimon_core.config.model_names import HF_HUB, LOCAL_DIR, OPEN_CLIP_CONFIG, ModelName
 from multimon_core.errors import InputError, ModelError
 from multimon_core.models.downloads import OPEN_CLIP_FILES, cached_tag, fetched_file, has_tokenizer, weights_on_disk
@@ -50,6 +51,8 @@ class Source:
 
     def create(self) -> tuple[Any, Any]:
         """Both towers, and the transform of images that goes with the weights."""
+        if Path(self.weights).is_file():
+            make_room(self.architecture, Path(self.weights).stat().st_size, CPU)
         options = {f"image_{key}": value for key, value in self.preprocessing._asdict().items()}
         if self.folder:
             # Left to choose among a folder's files, open_clip takes any, or none.

@@ -8,6 +8,7 @@ import torch
 from open_clip.tokenizer import SimpleTokenizer
 from open_clip.transformer import ResidualAttentionBlock
 
+from multimon_core.compute.room import moved
 from multimon_core.config.model_names import ModelName
 from multimon_core.models.encoders.base import TextEncoder, Tokens, cut_at_end
 from multimon_core.models.encoders.open_clip_sources import find_source
@@ -45,7 +46,7 @@ class OpenClipEncoder(TextEncoder):
     def _load(self) -> Any:
         model = self.source.create()[0]
         model.visual = None
-        model = model.to(self.device, self.dtype).eval().requires_grad_(False)
+        model = moved(self.name, model, self.device, self.dtype).eval().requires_grad_(False)
         if parts := causal_parts(model, self.tokenizer):
             return Tower(parts)
         return lambda tokens: model.encode_text(tokens.to(self.device))

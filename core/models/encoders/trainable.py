@@ -12,6 +12,7 @@ import transformers
 from torch import nn
 
 from multimon_core.compute.kernels import speed_up
+from multimon_core.compute.room import moved
 from multimon_core.errors import InputError
 from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.models.encoders.hugging_face import ClipEncoder, SiglipEncoder, clip_parts
@@ -164,7 +165,8 @@ def open_trainable(encoder: TextEncoder) -> TrainableTower:
     """From a fresh copy of the weights. The encoder itself only tokenizes."""
     with loading("encoder", encoder.name):
         if isinstance(encoder, OpenClipEncoder):
-            model = encoder.source.create()[0].to(encoder.device, torch.float32).eval().requires_grad_(False)
+            model = moved(encoder.name, encoder.source.create()[0], encoder.device, torch.float32)
+            model.eval().requires_grad_(False)
             save = partial(save_folder, source=encoder.source, model=model, tokenizer=encoder.tokenizer)
             parts = causal_parts(model, encoder.tokenizer)
             return _Causal(encoder, model, save, parts) if parts else _OpenClip(encoder, model, save)

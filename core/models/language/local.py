@@ -3,23 +3,28 @@
 import math
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 import torch
 import transformers
 from jinja2 import TemplateError
 
-from multimon_core.compute.devices import is_large_gpu, writing_dtype
+from multimon_core.compute.devices import asked_dtype, has_room_for_7b, writing_dtype
 from multimon_core.compute.kernels import speed_up
 from multimon_core.compute.memory import release_freed_memory
 from multimon_core.compute.quantizing import quantize
+from multimon_core.compute.room import make_room
 from multimon_core.config.model_names import ModelName
+from multimon_core.config.precision import Precision
 from multimon_core.errors import ModelError
 from multimon_core.models.batching import Batcher
 from multimon_core.models.language import generating
 from multimon_core.models.language.decoding import Prefixes, Prompt, TreeBatch, cache_bytes_per_token
 from multimon_core.models.language.transcripts import Transcriber, revision_with
 from multimon_core.models.loading import load_config, load_tokenizer, load_weights, loading, revision_of
+from multimon_core.models.local_weights import LocalWeights
 from multimon_core.progress import Progress
 from multimon_core.text.chat import Reply, Request, without_system_role
 
@@ -34,7 +39,7 @@ _CACHE_BYTES_PER_PARAMETER = 0.5
 
 
 def default_model(device: torch.device) -> str:
-    return GPU_DEFAULT if is_large_gpu(device) else CPU_DEFAULT
+    return GPU_DEFAULT if has_room_for_7b(device) else CPU_DEFAULT
 
 
 def is_strong(name: ModelName) -> bool:
@@ -44,9 +49,13 @@ def is_strong(name: ModelName) -> bool:
     return empty.num_parameters() >= _STRONG_PARAMETERS
 
 
-class LocalModel:
-    def __init__(self, name: ModelName, device: torch.device) -> None:
-        self.name, self._weights, self.thinking = name.text, revision_of(name.model), False
+class LocalModel(LocalWeights):
+    role = "language model"
+
+    def __init__(self, name: ModelName, device: torch.device, precision: Precision = Precision.AUTO) -> None:
+        super().__init__(name.text, device, precision)
+        self._source, self._weights, self.thinking = name.model, precision.mark(revision_of(name.model)), False
+        self._dtype = asked_dtype(precision) or writing_dtype(device)
         self._batcher = Batcher(device, on_cpu=16, on_gpu=32)
         self._tokenizer = load_tokenizer(name.model)
         if not self._tokenizer.chat_template:
@@ -55,41 +64,66 @@ class LocalModel:
         # Whether the prompts of a batch share one sequence, which is over twice as fast on a CPU.
         self._shares_tokens = False
         self._cache_tokens = math.inf
-        if device.type == "cpu":
-            self._load_on_cpu(name.model, device)
-        else:
-            self._model = load_weights(transformers.AutoModelForCausalLM, name.model, device, writing_dtype(device))
-            self._parameters = self._model.num_parameters()
+        self._parameters = 0
+        self.load()
         self.strong = self._parameters >= _STRONG_PARAMETERS
         ends = self._model.generation_config.eos_token_id
         self._end_tokens = {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None}
-        self._prefixes = Prefixes(self._model, most_tokens=self._cache_tokens / 4)
 
     @property
     def revision(self) -> str:
         return revision_with(self._weights, self.thinking)
 
-    def _load_on_cpu(self, name: str, device: torch.device) -> None:
+    def _load(self) -> Any:
+        if self.device.type == "cpu":
+            model = self._load_on_cpu()
+        else:
+            model = load_weights(transformers.AutoModelForCausalLM, self._source, self.device, self._dtype)
+            self._parameters = model.num_parameters()
+        self._prefixes = Prefixes(model, most_tokens=self._cache_tokens / 4)
+        return model
+
+    def _load_on_cpu(self) -> Any:
         """A CPU gives no warning before its memory runs out, so the weights and the cache are kept small."""
         release_freed_memory()
-        load, dtype = partial(load_weights, transformers.AutoModelForCausalLM, name, device), writing_dtype(device)
+        load = partial(load_weights, transformers.AutoModelForCausalLM, self._source, self.device)
         stored = load(None)
         # Counted first, since the faster layers hide their weights.
         self._parameters = stored.num_parameters()
-        self._model = quantize(stored, dtype) if self._parameters > _QUANTIZED_PARAMETERS else speed_up(load(dtype))
+        if self._parameters > _QUANTIZED_PARAMETERS:
+            # A byte for each weight.
+            make_room(self._source, self._parameters, self.device)
+            model = quantize(stored, self._dtype)
+        else:
+            model = speed_up(load(self._dtype))
         cache_bytes = max(_CACHE_BYTES, _CACHE_BYTES_PER_PARAMETER * self._parameters)
-        self._cache_tokens = cache_bytes / cache_bytes_per_token(self._model.config, dtype)
-        self._shares_tokens = TreeBatch.suits(self._model)
+        self._cache_tokens = cache_bytes / cache_bytes_per_token(model.config, self._dtype)
+        self._shares_tokens = TreeBatch.suits(model)
+        return model
+
+    def _drop(self) -> None:
+        super()._drop()
+        del self._prefixes
 
     def complete(self, requests: Sequence[Request], progress: Progress) -> Iterator[tuple[int, Reply]]:
-        # Checking for a cancel between layers keeps cancelling quick, even while a long prompt is read.
+        def answer(batch: Sequence[Request]) -> list[Reply]:
+            with self.in_use(), self._ticking(progress):
+                return self._answer(progress, batch)
+
+        for position, reply in enumerate(self._batcher.run(answer, requests)):
+            yield position, reply
+            progress.tick()
+
+    @contextmanager
+    def _ticking(self, progress: Progress) -> Iterator[None]:
+        """Checking for a cancel between layers keeps cancelling quick, even while a long prompt is read."""
         hooks = [
             module.register_forward_pre_hook(lambda *_: progress.tick())
             for module in self._model.modules()
             if type(module).__name__.endswith("DecoderLayer")
         ]
         try:
-            yield from enumerate(self._batcher.run(partial(self._answer, progress), requests))
+            yield
         finally:
             for hook in hooks:
                 hook.remove()

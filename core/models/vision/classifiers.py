@@ -53,7 +53,7 @@ class ZeroShotClassifier:
             raise InputError(
                 f"{self.name} is an encoder, so it needs classes to choose from. List them: --classes 'cat, dog'."
             )
-        self.revision = digest(images.revision, self.classes, *images.preprocessing)
+        self.revision = digest(images.asked_precision.mark(images.revision), self.classes, *images.preprocessing)
         self.per_round = 40 if images.device.type == "cpu" else 2000
 
     def predict(self, pictures: Sequence[Picture], progress: Progress) -> Iterator[list[Output]]:

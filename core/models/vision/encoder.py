@@ -8,6 +8,7 @@ import transformers
 from PIL import Image
 
 from multimon_core.compute.kernels import speed_up
+from multimon_core.compute.room import moved
 from multimon_core.compute.vectors import Vectors
 from multimon_core.config.model_names import ModelName
 from multimon_core.errors import InputError
@@ -28,6 +29,7 @@ _WIDTHS: dict[str, Callable[[Any], int]] = {
 
 class TransformersImageEncoder(TransformersImageModel[Vectors]):
     model_class = transformers.AutoModel
+    revision_has_precision = False
     # The processor's file is among those that the revision covers.
     preprocessing: tuple[Any, ...] = ()
     remark = ""
@@ -41,8 +43,7 @@ class TransformersImageEncoder(TransformersImageModel[Vectors]):
         self.dimension: int = known(self._config) if known else self._measured_width()
 
     def _measured_width(self) -> int:
-        self.load()
-        with torch.inference_mode():
+        with self.in_use(), torch.inference_mode():
             return len(self._forward(self._processor(images=[Image.new("RGB", (224, 224))], return_tensors="pt"))[0])
 
     def _refusal(self) -> InputError:
@@ -64,6 +65,7 @@ class TransformersImageEncoder(TransformersImageModel[Vectors]):
 
 class OpenClipImageEncoder(BatchedModel[Picture, Vectors]):
     has_text_tower = True
+    revision_has_precision = False
 
     def __init__(self, name: ModelName, device: torch.device) -> None:
         self._texts = open_model(name, Kind.TEXT_ENCODER, device)
@@ -77,7 +79,7 @@ class OpenClipImageEncoder(BatchedModel[Picture, Vectors]):
 
     def _load(self) -> Any:
         model, self._transform = self._texts.source.create()
-        return model.visual.to(self.device, self.dtype).eval()
+        return moved(self.name, model.visual, self.device, self.dtype).eval()
 
     def _prepare(self, pictures: Sequence[Picture]) -> torch.Tensor:
         return torch.stack([self._transform(image) for image in open_all(pictures)])

@@ -6,15 +6,17 @@ from typing import Any
 import torch
 import transformers
 
-from multimon_core.compute.devices import is_large_gpu, writing_dtype
+from multimon_core.compute.devices import asked_dtype, has_room_for_7b, writing_dtype
 from multimon_core.compute.kernels import speed_up
 from multimon_core.config.model_names import ModelName
+from multimon_core.config.precision import Precision
 from multimon_core.errors import InputError
 from multimon_core.media.pictures import open_all
 from multimon_core.models.batching import Batcher
 from multimon_core.models.interfaces import Question
 from multimon_core.models.language.transcripts import Transcriber, revision_with
-from multimon_core.models.loading import load_config, load_weights, loading, pinned, revision_of
+from multimon_core.models.loading import load_config, load_weights, pinned, revision_of
+from multimon_core.models.local_weights import LocalWeights
 from multimon_core.models.vision.image_memory import remember_images
 from multimon_core.progress import Progress
 from multimon_core.text.chat import Reply
@@ -24,17 +26,19 @@ SMALL_VLM, _LARGE_VLM = "HuggingFaceTB/SmolVLM-256M-Instruct", "Qwen/Qwen2.5-VL-
 
 
 def default_vlm(device: torch.device) -> str:
-    return _LARGE_VLM if is_large_gpu(device) else SMALL_VLM
+    return _LARGE_VLM if has_room_for_7b(device) else SMALL_VLM
 
 
-class LocalVLM:
+class LocalVLM(LocalWeights):
     """Its weights wait until a question is put to it."""
 
-    def __init__(self, name: ModelName, device: torch.device) -> None:
-        self.name, self._weights, self.thinking = name.model, revision_of(name.model), False
-        self._device, self.slow = device, device.type == "cpu"
+    role = "vision-language model"
+
+    def __init__(self, name: ModelName, device: torch.device, precision: Precision = Precision.AUTO) -> None:
+        super().__init__(name.model, device, precision)
+        self._weights, self.thinking = precision.mark(revision_of(name.model)), False
+        self.slow = device.type == "cpu"
         self._batcher = Batcher(device, on_cpu=1, on_gpu=8)
-        self._model: Any = None
         if type(load_config(self.name)) not in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
             raise InputError(
                 f"{self.name} does not answer in words. Choose a vision-language model, such as {SMALL_VLM}."
@@ -44,16 +48,21 @@ class LocalVLM:
     def revision(self) -> str:
         return revision_with(self._weights, self.thinking)
 
+    def _load(self) -> Any:
+        self._processor = transformers.AutoProcessor.from_pretrained(self.name, **pinned(self.name))
+        self._processor.tokenizer.padding_side = "left"
+        self._transcriber = Transcriber(self._processor.tokenizer)
+        dtype = asked_dtype(self.asked_precision) or writing_dtype(self.device)
+        model = speed_up(load_weights(transformers.AutoModelForImageTextToText, self.name, self.device, dtype))
+        remember_images(model)
+        return model
+
     def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> Iterator[tuple[int, Reply]]:
-        if self._model is None:
-            with loading("vision-language model", self.name):
-                self._processor = transformers.AutoProcessor.from_pretrained(self.name, **pinned(self.name))
-                self._processor.tokenizer.padding_side = "left"
-                self._transcriber = Transcriber(self._processor.tokenizer)
-                model_class, dtype = transformers.AutoModelForImageTextToText, writing_dtype(self._device)
-                self._model = speed_up(load_weights(model_class, self.name, self._device, dtype))
-                remember_images(self._model)
-        for position, reply in enumerate(self._batcher.run(lambda batch: self._write(batch, max_tokens), questions)):
+        def write(batch: Sequence[Question]) -> list[Reply]:
+            with self.in_use():
+                return self._write(batch, max_tokens)
+
+        for position, reply in enumerate(self._batcher.run(write, questions)):
             yield position, reply
             progress.tick()
 
@@ -83,7 +92,7 @@ class LocalVLM:
         else:
             inputs = self._processor(images=[group[0] for group in images], **options)
         written = self._model.generate(
-            **inputs.to(self._device, self._model.dtype),
+            **inputs.to(self.device, self._model.dtype),
             max_new_tokens=max_tokens,
             do_sample=False,
             num_beams=1,

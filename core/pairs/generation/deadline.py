@@ -1,10 +1,10 @@
 """Holding a generation to its budget of time."""
 
 import math
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from multimon_core.compute.turn import own_time
 from multimon_core.progress import Progress
 
 
@@ -20,7 +20,7 @@ class Deadline(Progress):
 
     @contextmanager
     def within(self, seconds: float) -> Iterator[None]:
-        self._end = time.monotonic() + seconds
+        self._end = own_time() + seconds
         try:
             yield
         finally:
@@ -32,7 +32,7 @@ class Deadline(Progress):
 
     def tick(self) -> None:
         self._outer.tick()
-        if time.monotonic() > self._end:
+        if own_time() > self._end:
             raise TimeUp
 
     def note(self, message: str) -> None:

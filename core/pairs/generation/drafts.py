@@ -59,7 +59,7 @@ def _add_origins(work: Work, pairs: list[Pair]) -> None:
     """The first text of an edit is a true caption, unless it was shortened or composed."""
     if files := work.session.get(CORPUS_FILES):
         # Finding photos can mean listing a large folder, so the finder is kept from batch to batch.
-        find = work.model_cache.kept("origin finder", (work.job_id, files), lambda: OriginFinder(files["images"]))
+        find = work.job_cache.kept("origin finder", files, lambda: OriginFinder(files["images"]))
         origins = origins_of(work.session, [pair.text_a for pair in pairs], find)
         for pair in pairs:
             pair.origin_a = origins.get(pair.text_a)

@@ -2,12 +2,12 @@
 
 import math
 import random
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
 from multimon_core.compute.stats import wilson
+from multimon_core.compute.turn import own_time
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import (
@@ -105,6 +105,8 @@ class _Generation:
 
     def run(self) -> Stop:
         state, args = self._state, self._args
+        if not (args.count or args.max_seconds or args.max_tokens):
+            self._work.declare_endless()
         while not state.stopped:
             self._work.progress.update("generating", self._tried, args.count)
             able = [one for one in self._writers if state.empty_batches.get(one.source, 0) < _EMPTY_BATCHES_TO_GIVE_UP]
@@ -148,7 +150,7 @@ class _Generation:
             writer.load()
             if args.judged and steer:
                 work.models.language_model()
-        started = time.monotonic()
+        started = own_time()
         with self._deadline.within(args.max_seconds - state.seconds if args.max_seconds else math.inf):
             drafts = wanted_drafts(work, writer.write(batch), batch.steering)[:size]
             pairs = score_drafts(work, drafts, writer.source, self._pool, bool(args.judged))
@@ -161,7 +163,7 @@ class _Generation:
         state.tried[writer.source] = state.tried.get(writer.source, 0) + len(pairs)
         state.controls += len(controls)
         state.empty_batches[writer.source] = 0 if pairs else state.empty_batches.get(writer.source, 0) + 1
-        state.seconds += time.monotonic() - started
+        state.seconds += own_time() - started
         self._store(pairs, controls, batch.steering)
         if state.empty_batches[writer.source] == _EMPTY_BATCHES_TO_GIVE_UP and not state.stopped:
             writer.run_dry(alone=len(self._writers) == 1)

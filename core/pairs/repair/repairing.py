@@ -50,7 +50,8 @@ def repair(work: Work, args: RepairArgs) -> Repaired:
     tower.train_last(schedule.layers)
     # Named after all that decides the weights, so that the same command resumes too, and no other one does.
     lessons = [(*lesson.trial.key, lesson.paraphrase) for lesson in material.lessons]
-    key = digest(encoder.name, encoder.revision, lessons, schedule.layers, schedule.rate, args.image_embeddings)
+    revision = work.settings.precision.mark(encoder.revision)
+    key = digest(encoder.name, revision, lessons, schedule.layers, schedule.rate, args.image_embeddings)
     saved = cache_folder("repairs") / key
     saved.mkdir(exist_ok=True)
     try:
@@ -138,7 +139,7 @@ def _save(work: Work, tower: TrainableTower, exam: Exam, after: Answers, result:
     with filling(Path(result["encoder"])) as scratch:
         tower.save(scratch)
         # What was judged has to be what was saved.
-        loaded = open_model(parse_model_name(str(scratch)), Kind.TEXT_ENCODER, tower.device)
+        loaded = open_model(parse_model_name(str(scratch)), Kind.TEXT_ENCODER, tower.device, work.settings.precision)
         if row_cosines(judged, np.concatenate(list(loaded.predict(texts)))).min() < _SAME_VECTOR:
             raise ModelError("The saved encoder does not give the vectors that were judged, so it was not kept.")
         manifest = provenance(work.session) | {"repair": result}

@@ -1,0 +1,74 @@
+"""What all models that run in this process share: weights that may be unloaded, and come back when they are needed."""
+
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+
+from multimon_core.compute import room, turn
+from multimon_core.compute.devices import check_precision
+from multimon_core.config.precision import Precision
+from multimon_core.models.loading import loading
+
+# Two jobs whose models do not fit together should spend most of their time working, and not loading.
+_WORK_PER_RELOAD = 4
+
+
+class LocalWeights(ABC):
+    # What messages call it.
+    role = "model"
+
+    def __init__(self, name: str, device: torch.device, precision: Precision = Precision.AUTO) -> None:
+        self.name, self.device, self.asked_precision = name, device, precision
+        self.used_at = time.monotonic()
+        self._model: Any = None
+        self._users, self._counting = 0, threading.Lock()
+        self._was_unloaded = False
+        room.register(self)
+
+    @abstractmethod
+    def _load(self) -> Any:
+        """The library's model, which becomes `self._model`."""
+
+    def load(self) -> None:
+        if self._model is not None:
+            return
+        check_precision(self.asked_precision, self.device)
+        # Weights that are made in inference mode, as within a batch, cannot give their file's pages back.
+        with loading(self.role, self.name), torch.inference_mode(False):
+            # Another thread may have loaded them while this one waited its turn.
+            if self._model is None:
+                started = time.monotonic()
+                self._model = self._load()
+                self.used_at = time.monotonic()
+                if self._was_unloaded:
+                    turn.keep_for(_WORK_PER_RELOAD * (self.used_at - started))
+
+    def unload(self) -> bool:
+        with self._counting:
+            if self._model is None or self._users:
+                return False
+            self._drop()
+            self._was_unloaded = True
+            return True
+
+    def _drop(self) -> None:
+        """Let go of everything that holds the weights."""
+        self._model = None
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """`self._model` is loaded, and stays so."""
+        with self._counting:
+            self._users += 1
+        try:
+            self.load()
+            yield
+        finally:
+            with self._counting:
+                self._users -= 1
+                self.used_at = time.monotonic()
