@@ -41,10 +41,11 @@ def waiting_for(store: Store, job: Job, kinds: JobKinds) -> str:
     active = queue.waiting_for_worker(store)
     beside = [other for other in active if other.id != job.id and other.runner == job.runner]
     running = [other for other in beside if other.state == State.RUNNING]
-    if job.state == State.RUNNING:
+    # A job has no stage until its first turn.
+    if job.state == State.RUNNING and job.stage:
         sharing = [_named(store, other, job) for other in running if not other.quick]
         return f"taking turns with {', '.join(sharing)}" if sharing else ""
-    if reason := obstacle(job, active, kinds):
+    if job.state == State.QUEUED and (reason := obstacle(job, active, kinds)):
         return reason
     if running:
         busy = next((other for other in running if other.quick), running[0])

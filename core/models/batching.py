@@ -77,6 +77,8 @@ class BatchedModel(LocalWeights, Generic[Item, Result]):
     @property
     def precision(self) -> torch.dtype:
         """What it computes in, on the pool's devices. They need not be this machine's."""
+        if self.device_pool.local:
+            return self.dtype
         return asked_dtype(self.asked_precision) or measuring_dtype(torch.device(self.device_pool.kind))
 
     def set_precision(self, precision: Precision) -> None:
@@ -84,8 +86,8 @@ class BatchedModel(LocalWeights, Generic[Item, Result]):
         self.asked_precision = precision
         if self.revision_has_precision:
             self.revision = precision.mark(self.revision)
-        if self.precision != self.dtype:
-            self.dtype = self.precision
+        if (dtype := asked_dtype(precision)) and dtype != self.dtype:
+            self.dtype = dtype
             self._drop()
 
     def load(self) -> None:

@@ -19,7 +19,7 @@ _BAR = 10
 
 def job_progress(store: Store, job: Job) -> str:
     waiting = waiting_for(store, job, JOB_KINDS)
-    if job.state == State.QUEUED or is_stranded(store, job):
+    if waiting and (job.state == State.QUEUED or not job.stage or is_stranded(store, job)):
         return f"{job.kind}: {waiting}"
     if job.cancel:
         return f"{job.kind}: stopping"
