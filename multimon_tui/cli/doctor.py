@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from multimon_core.bench.records import BenchResult, RoleResult
 from multimon_core.doctor import Check, Status, attempt, check_database, check_machine
 from multimon_core.errors import EXPECTED, InputError
 from multimon_core.settings import LANGUAGE_MODEL, MODEL, SCORING, Settings, resolve, settings_file
@@ -14,7 +15,7 @@ from multimon_core.store.connection import Store
 from multimon_core.store.sessions import find_session, last_session
 from multimon_tui.headless import flags
 from multimon_tui.headless.commands import quiet_stdout
-from multimon_tui.headless.output import print_result, say
+from multimon_tui.headless.output import TerminalProgress, print_result, say, say_table
 from multimon_tui.terminal.graphics import choose_protocol
 
 
@@ -62,10 +63,39 @@ def _show(result: dict[str, Any]) -> None:
             say(f"{'':21}{check['remedy']}")
 
 
+def _show_bench(result: BenchResult) -> None:
+    def figure(value: float | None, form: str) -> str:
+        return "" if value is None else format(value, form)
+
+    def row(role: RoleResult) -> list[str]:
+        rates = [figure(rate, ",.1f") for rate in (role["rate"], role["library_rate"])]
+        errors = [figure(role["error"], ".1e"), figure(role["limit"], "g")]
+        return [role["status"], role["name"], *rates, f"{role['unit']}/s", *errors]
+
+    say(result["device"])
+    say_table(("", "role", "Multimon", "library", "", "error", "limit"), map(row, result["roles"]))
+    for role in result["roles"]:
+        if role["detail"]:
+            say(f"{role['name']}: {role['detail']}.")
+    say(f"{'PASS' if result['passed'] else 'FAIL'}, in {result['seconds']:.0f} s")
+
+
+def _bench(settings: Settings, as_json: bool) -> int:
+    with quiet_stdout(), TerminalProgress() as progress:
+        from multimon_core.bench.running import run_bench
+
+        result = run_bench(settings, progress)
+    print_result(dict(result), as_json, _show_bench)
+    return 0 if result["passed"] else 1
+
+
 @click.command()
+@click.option("--bench", is_flag=True, help="Run every model role on the device instead, against the CPU's results.")
 @flags.together(flags.setting_flags((*SCORING, "fluency", *LANGUAGE_MODEL, *MODEL)), flags.common)
-def doctor(db: str | None, session: str | None, as_json: bool, **given: Any) -> int:
+def doctor(db: str | None, session: str | None, as_json: bool, bench: bool, **given: Any) -> int:
     """Check the device, disks, models, language model and terminal."""
+    if bench:
+        return _bench(resolve(flags.split_settings(given)[0]), as_json)
     with quiet_stdout():
         try:
             settings = resolve(flags.split_settings(given)[0], _remembered(db, session))

@@ -18,6 +18,7 @@ from multimon_core.errors import ModelError
 from multimon_core.models.batching import Batcher
 from multimon_core.models.language import generating
 from multimon_core.models.language.decoding import Prefixes, Prompt, TreeBatch, cache_bytes_per_token
+from multimon_core.models.language.sampling import Sampler
 from multimon_core.models.language.transcripts import Transcriber, revision_with
 from multimon_core.models.loading import load_config, load_tokenizer, load_weights, loading, revision_of
 from multimon_core.progress import Progress
@@ -125,22 +126,18 @@ class LocalModel:
         return generating.most_tokens(prompts)
 
     def _write(self, progress: Progress, requests: Sequence[Request], prompts: Sequence[Prompt]) -> list[list[int]]:
-        # Each request has its own random stream, so its reply does not depend on the rest of the batch.
-        streams = [torch.Generator().manual_seed(request.seed) for request in requests]
-
-        def choose(row: int, logits: torch.Tensor) -> int:
-            progress.tick()
-            return _sample(logits, requests[row].temperature, streams[row])
-
+        sampler = Sampler(requests, self._model.device)
         if not self._shares_tokens:
-            return generating.generate(self._model, prompts, choose, self._end_tokens)
+            return generating.generate(self._model, prompts, sampler, self._end_tokens, progress)
         batch = TreeBatch(self._model, self._prefixes, prompts)
         written: list[list[int]] = [[] for _ in requests]
         active = list(range(len(requests)))
         logits = batch.read_prompts()
         while True:
-            for row, row_logits in zip(active, logits.float().cpu(), strict=True):
-                written[row].append(choose(row, row_logits))
+            progress.tick()
+            step = len(written[active[0]])
+            for row, token in zip(active, sampler.choose(logits, step, active).tolist(), strict=True):
+                written[row].append(token)
             active = [
                 row
                 for row in active
@@ -153,10 +150,3 @@ class LocalModel:
     def _reply(self, prompt: Prompt, tokens: list[int]) -> Reply:
         text = self._transcriber.reply(prompt.tokens, tokens)
         return Reply(text, len(prompt.tokens), len(tokens), cut_off=tokens[-1] not in self._end_tokens)
-
-
-def _sample(logits: torch.Tensor, temperature: float, stream: torch.Generator) -> int:
-    if temperature == 0:
-        return int(logits.argmax())
-    likeliest, tokens = logits.topk(min(40, len(logits)))
-    return int(tokens[torch.multinomial((likeliest / temperature).softmax(0), 1, generator=stream)])

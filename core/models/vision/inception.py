@@ -45,10 +45,13 @@ class Inception(BatchedModel[Picture, np.ndarray]):
 
     def __init__(self, path: str, device: torch.device) -> None:
         super().__init__("inception-2015-12-05", SHA256, device, cpu_batch=8, gpu_batch=128)
-        # The library unpickles this file, so nothing but the standard one may reach it.
+        self._refuse_other_weights(path)
+        self._path, self.recipe = path, (Inception, path)
+
+    def _refuse_other_weights(self, path: str) -> None:
+        """The library unpickles this file, so nothing but the standard one may reach it."""
         if not Path(path).is_file() or file_sha256(Path(path)) != SHA256:
             raise InputError(f"{path} is not the standard Inception weights, {_FILES[0]}. Use --inception download.")
-        self._path, self.recipe = path, (Inception, path)
 
     def _load(self) -> torch.nn.Module:
         from torch_fidelity.feature_extractor_inceptionv3 import FeatureExtractorInceptionV3

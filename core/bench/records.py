@@ -1,0 +1,42 @@
+"""What the bench reports. Light enough for the interface to import."""
+
+from enum import StrEnum
+from typing import NamedTuple, TypedDict
+
+
+class Verdict(StrEnum):
+    OK = "ok"
+    # A library that only this role needs is not installed.
+    SKIPPED = "skipped"
+    FAILED = "failed"
+
+
+class Measured(NamedTuple):
+    # Items a second, with Multimon and with the model's own library on the same device.
+    rate: float
+    library_rate: float
+    # How far Multimon's results lie from the CPU's, and how far they may.
+    error: float
+    limit: float
+
+
+class RoleResult(TypedDict):
+    """The figures are None where a role was skipped or broke, and `detail` says why."""
+
+    name: str
+    status: Verdict
+    ok: bool
+    detail: str
+    unit: str
+    rate: float | None
+    library_rate: float | None
+    error: float | None
+    limit: float | None
+    seconds: float
+
+
+class BenchResult(TypedDict):
+    device: str
+    roles: list[RoleResult]
+    seconds: float
+    passed: bool
