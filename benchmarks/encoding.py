@@ -16,6 +16,7 @@ import torch
 import transformers
 from common import captions, describe_hardware, fastest, with_synthetic
 
+from multimon_core.bench.vocabularies import clip_tokenizer
 from multimon_core.compute.devices import choose_device, measuring_dtype
 from multimon_core.compute.kernels import speed_up
 from multimon_core.config.model_names import parse_model_name
@@ -37,7 +38,7 @@ def open_clip_rival(arguments: argparse.Namespace, folder: Path, device: torch.d
 
 def hugging_face_clip_rival(_: argparse.Namespace, folder: Path, device: torch.device) -> Rival:
     """ViT-B/32's text tower. transformers pads only to a batch's longest text."""
-    tokenizer = _clip_tokenizer()
+    tokenizer = clip_tokenizer()
     config = transformers.CLIPTextConfig(bos_token_id=tokenizer.bos_token_id, eos_token_id=tokenizer.eos_token_id)
     model = transformers.CLIPTextModelWithProjection(config).eval()
     model.save_pretrained(folder)
@@ -50,21 +51,13 @@ def hugging_face_clip_rival(_: argparse.Namespace, folder: Path, device: torch.d
 def siglip_rival(arguments: argparse.Namespace, folder: Path, device: torch.device) -> Rival:
     name = arguments.weights or Settings.encoder
     if arguments.synthetic and not arguments.weights:
-        name, tokenizer = str(folder), _clip_tokenizer()
+        name, tokenizer = str(folder), clip_tokenizer()
         transformers.SiglipTextModel(transformers.SiglipTextConfig(vocab_size=len(tokenizer))).save_pretrained(name)
         tokenizer.save_pretrained(name)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     model = transformers.SiglipTextModel.from_pretrained(name).eval().to(device, measuring_dtype(device))
     tokenize = partial(tokenizer, padding="max_length", truncation=True, max_length=64, return_tensors="pt")
     return name, model, lambda texts: model(input_ids=tokenize(texts).input_ids.to(device)).pooler_output
-
-
-def _clip_tokenizer() -> transformers.CLIPTokenizer:
-    """From the vocabulary that open_clip ships, so that no download is needed."""
-    simple = open_clip.get_tokenizer("ViT-B-32")
-    ends = {"<start_of_text>": "<|startoftext|>", "<end_of_text>": "<|endoftext|>"}
-    vocabulary = {ends.get(token, token): number for token, number in simple.encoder.items()}
-    return transformers.CLIPTokenizer(vocab=vocabulary, merges=list(simple.bpe_ranks))
 
 
 RIVALS = {"open_clip": open_clip_rival, "hf-clip": hugging_face_clip_rival, "siglip": siglip_rival}

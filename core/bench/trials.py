@@ -20,7 +20,7 @@ from multimon_core.settings import Settings
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 # The most error for each precision. Results that belong to other items have an error of 1 or more.
-_LIMITS = {torch.float32: 0.01, torch.float16: 0.1, torch.bfloat16: 0.3}
+_LIMITS = {torch.float32: 0.01, torch.float16: 0.1, torch.bfloat16: 0.2}
 _COMPARED = 6
 
 

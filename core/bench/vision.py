@@ -50,7 +50,12 @@ def detector(bench: Bench) -> Measured:
     backbone = _resnet(bench, (256, 512, 1024, 2048), (3, 4, 6, 3), out_features=["stage4"])
     layers = min(6, bench.size.layers)
     config = transformers.DetrConfig(
-        backbone_config=backbone, encoder_layers=layers, decoder_layers=layers, num_queries=1, num_labels=1
+        backbone_config=backbone,
+        encoder_layers=layers,
+        decoder_layers=layers,
+        num_queries=1,
+        num_labels=1,
+        init_std=0.06,
     )
     model = transformers.DetrForObjectDetection(config).eval()
     # Otherwise no box would be likely enough to be shown.

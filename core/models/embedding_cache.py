@@ -1,12 +1,12 @@
 """Texts' vectors, kept on disk by model, preprocessing and content."""
 
-import hashlib
 from collections.abc import Sequence
 
 import numpy as np
 
-from multimon_core.compute.vectors import UnitRows, Vectors
+from multimon_core.compute.vectors import Rows, UnitRows, Vectors
 from multimon_core.models.encoders.base import TextEncoder
+from multimon_core.models.key_index import key_of
 from multimon_core.models.vector_file import vector_file
 from multimon_core.progress import SILENT, Progress
 from multimon_core.text.strings import digest
@@ -26,24 +26,36 @@ def embed_rows(encoder: TextEncoder, texts: Sequence[str], progress: Progress = 
     made_by = encoder.name, encoder.revision, str(encoder.precision), PREPROCESSING_VERSION
     name = digest(*made_by, *encoder.manifest.values())
     rows = np.empty(len(texts), dtype=np.int64)
+    # Until all are saved, a new text's row is its number among the vectors that were added.
+    is_new, added = np.zeros(len(texts), dtype=bool), 0
     with vector_file(name if cache else None, encoder.dimension) as stored:
         for start in range(0, len(texts), _CHUNK):
             chunk = texts[start : start + _CHUNK]
-            keys = [hashlib.blake2b(text.encode(), digest_size=16).digest() for text in chunk]
-            found = stored.rows_of(keys)
-            absent = np.flatnonzero(found < 0).tolist()
-            if missing := {keys[position]: chunk[position] for position in absent}:
-                wanted = sorted(missing, key=lambda key: encoder.batch_order(missing[key]))
-                known, done = start + len(chunk) - len(missing), 0
+            keys = list(map(key_of, map(str.encode, chunk)))
+            found = rows[start : start + len(chunk)] = stored.rows_of(keys)
+            if len(absent := np.flatnonzero(found < 0)):
+                positions, which = _distinct_in_order(encoder, chunk, absent.tolist())
+                rows[start + absent], is_new[start + absent] = added + which, True
+                known, done = start + len(chunk) - len(positions), 0
                 if not start:
                     progress.update("loading the encoder")
                 encoder.load()
                 progress.update("embedding", known, len(texts))
-                for vectors in encoder.predict([missing[key] for key in wanted], progress):
-                    stored.add(wanted[done : done + len(vectors)], np.asarray(vectors))
+                for vectors in encoder.predict([chunk[position] for position in positions], progress):
+                    stored.add([keys[at] for at in positions[done : done + len(vectors)]], np.asarray(vectors))
                     done += len(vectors)
                     progress.update("embedding", known + done, len(texts))
-                found[absent] = stored.rows_of([keys[position] for position in absent])
-            rows[start : start + len(chunk)] = found
+                added += done
             progress.tick()
+        rows[is_new] = stored.added_rows()[rows[is_new]]
         return stored.mapped(rows)
+
+
+def _distinct_in_order(encoder: TextEncoder, texts: Sequence[str], wanted: list[int]) -> tuple[list[int], Rows]:
+    """The distinct wanted texts' positions in the order of encoding, and each wanted text's place in that order."""
+    firsts: dict[str, int] = {}
+    first_of = [firsts.setdefault(texts[position], position) for position in wanted]
+    positions = np.array(list(firsts.values()))[encoder.batch_order(list(firsts))]
+    places = np.empty(len(texts), dtype=np.int64)
+    places[positions] = np.arange(len(positions))
+    return positions.tolist(), places[first_of]

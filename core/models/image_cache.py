@@ -26,12 +26,16 @@ def embed_images(
     with vector_file(name, encoder.dimension) as stored:
         for start in range(0, len(contents), _CHUNK):
             keys = [content.encode() for content in contents[start : start + _CHUNK]]
-            absent = np.flatnonzero(stored.rows_of(keys) < 0).tolist()
+            found = stored.rows_of(keys)
+            absent = np.flatnonzero(found < 0).tolist()
             missing = {keys[position]: start + position for position in absent}
             wanted, done = list(missing), 0
             for vectors in encoder.predict(pictures(list(missing.values())), progress):
                 stored.add(wanted[done : done + len(vectors)], np.asarray(vectors))
                 done += len(vectors)
                 progress.update("embedding images", start + len(keys) - len(wanted) + done, len(contents))
-            rows[start : start + len(keys)] = stored.rows_of(keys)
+            added = stored.added_rows()
+            row_of = dict(zip(wanted, added[len(added) - done :].tolist(), strict=True))
+            found[absent] = [row_of[keys[position]] for position in absent]
+            rows[start : start + len(keys)] = found
         return stored.mapped(rows)

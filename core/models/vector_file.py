@@ -1,9 +1,14 @@
-"""Vectors by key, in a file that only grows and so can be memory-mapped. SQLite holds each key's row."""
+"""Vectors by key, in a file that only grows and so can be memory-mapped.
+
+The keys are in a `KeyIndex`. A small SQLite file holds the vectors' width, serves as the writers' lock, and has the
+keys of the rows that release 0.1 stored.
+"""
 
 import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import IO
@@ -13,16 +18,23 @@ import numpy as np
 from multimon_core.compute.vectors import Rows, UnitRows, Vectors
 from multimon_core.config.paths import cache_folder, scratch_file
 from multimon_core.errors import ModelError, StorageError, first_line, sqlite_code
+from multimon_core.models.key_index import KeyIndex
 
 _LOOKUP_SIZE = 900
-_SAVE_SECONDS = 1
+_SAVE_SECONDS, _SAVE_BYTES = 1, 1 << 25
+_Batch = tuple[Sequence[bytes], Vectors]
 
 
 class VectorFile:
-    def __init__(self, keys: sqlite3.Connection, descriptor: int, dimension: int) -> None:
-        self._keys, self._descriptor, self._dimension = keys, descriptor, dimension
-        self._waiting: list[tuple[Sequence[bytes], Vectors]] = []
+    """Vectors are saved on another thread, so that the device is given its next batch while the disk works."""
+
+    def __init__(self, keys: sqlite3.Connection, index: KeyIndex, descriptor: int, dimension: int) -> None:
+        self._keys, self._index, self._descriptor, self._dimension = keys, index, descriptor, dimension
+        self._waiting: list[_Batch] = []
         self._saved_at = time.monotonic()
+        self._writer = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
+        self._added = [np.empty(0, dtype=np.int64)]
 
     def drop_other_widths(self) -> None:
         """Rows read at another width than they were written at would be scrambled, and still look like vectors.
@@ -33,28 +45,38 @@ class VectorFile:
             return
         with self._keys:
             self._keys.execute("BEGIN IMMEDIATE")
-            (rows,) = self._keys.execute("SELECT coalesce(max(row) + 1, 0) FROM rows").fetchone()
+            rows = max(len(self._index), self._released_count())
             fits = os.fstat(self._descriptor).st_size == 4 * self._dimension * rows
             width = self._stored_width()
             if rows and width != self._dimension and (width or not fits):
                 self._keys.execute("DELETE FROM rows")
+                self._index.forget_from(0)
                 os.ftruncate(self._descriptor, 0)
             self._keys.execute(f"PRAGMA user_version = {self._dimension:d}")
 
     def _stored_width(self) -> int:
         return self._keys.execute("PRAGMA user_version").fetchone()[0]
 
+    def _released_count(self) -> int:
+        return self._keys.execute("SELECT coalesce(max(row) + 1, 0) FROM rows").fetchone()[0]
+
     def rows_of(self, keys: Sequence[bytes]) -> Rows:
         """-1 for a key that has no vector."""
         self.save()
+        with _blaming_the_cache():
+            rows = self._index.rows_of(keys)
+            if self._released_count():
+                absent = np.flatnonzero(rows < 0).tolist()
+                rows[absent] = self._released_rows_of([keys[position] for position in absent])
+        return np.where(rows < self._count(), rows, -1)
+
+    def _released_rows_of(self, keys: Sequence[bytes]) -> list[int]:
         found: dict[bytes, int] = {}
         for start in range(0, len(keys), _LOOKUP_SIZE):
             wanted = keys[start : start + _LOOKUP_SIZE]
             marks = ",".join("?" * len(wanted))
-            with _blaming_the_cache():
-                found.update(self._keys.execute(f"SELECT key, row FROM rows WHERE key IN ({marks})", wanted))
-        rows = np.array([found.get(key, -1) for key in keys], dtype=np.int64)
-        return np.where(rows < self._count(), rows, -1)
+            found.update(self._keys.execute(f"SELECT key, row FROM rows WHERE key IN ({marks})", wanted))
+        return [found.get(key, -1) for key in keys]
 
     def add(self, keys: Sequence[bytes], vectors: Vectors) -> None:
         if vectors.shape != (len(keys), self._dimension):
@@ -63,28 +85,52 @@ class VectorFile:
                 f"{vectors.shape}. They were not stored.\nCheck that its configuration belongs to its weights."
             )
         self._waiting.append((keys, vectors))
-        if time.monotonic() - self._saved_at > _SAVE_SECONDS:
-            self.save()
+        is_large = sum(own.nbytes for _, own in self._waiting) >= _SAVE_BYTES
+        if is_large or time.monotonic() - self._saved_at > _SAVE_SECONDS:
+            self._start_saving()
+
+    def added_rows(self) -> Rows:
+        """The row of every vector that was added here, in the order of adding."""
+        self.save()
+        return np.concatenate(self._added)
 
     def save(self) -> None:
-        waiting, self._waiting = self._waiting, []
-        if not waiting:
-            return
+        self._start_saving()
+        self._finish_saving()
+
+    def close(self) -> None:
+        with self._writer:
+            self.save()
+
+    def _start_saving(self) -> None:
+        self._finish_saving()
+        if self._waiting:
+            self._writing, self._waiting = self._writer.submit(self._write, self._waiting), []
+        self._saved_at = time.monotonic()
+
+    def _finish_saving(self) -> None:
+        writing, self._writing = self._writing, None
+        if writing:
+            writing.result()
+
+    def _write(self, batches: list[_Batch]) -> None:
         with _blaming_the_cache(), self._keys:
-            # The database's lock also keeps two processes from appending at once.
+            # The database's lock keeps two processes from appending at once.
             self._keys.execute("BEGIN IMMEDIATE")
             if self._keys.execute("DELETE FROM rows WHERE row >= ?", [self._count()]).rowcount:
                 # The file was cut short. Its lost rows are forgotten for good before others take their places.
                 self._keys.commit()
                 self._keys.execute("BEGIN IMMEDIATE")
             first = self._count()
+            self._index.forget_from(first)
             with open(self._descriptor, "r+b", closefd=False) as stream:
                 stream.seek(first * 4 * self._dimension)
-                stream.writelines(vectors.astype(np.float32).tobytes() for _, vectors in waiting)
+                stream.writelines(np.ascontiguousarray(vectors, dtype=np.float32).data for _, vectors in batches)
+            # A key must never reach the disk before its vector.
             os.fsync(self._descriptor)
-            keys = (key for batch, _ in waiting for key in batch)
-            self._keys.executemany("INSERT OR IGNORE INTO rows VALUES (?, ?)", enumerate(keys, first))
-        self._saved_at = time.monotonic()
+            keys = [key for own, _ in batches for key in own]
+            self._index.write(first, keys)
+        self._added.append(np.arange(first, first + len(keys)))
 
     def mapped(self, rows: Rows) -> UnitRows:
         if not len(rows):
@@ -102,7 +148,7 @@ def _open_rows(path: Path) -> IO[bytes]:
 
 
 def _open_keys(path: Path | str) -> sqlite3.Connection:
-    keys = sqlite3.connect(path, timeout=60)
+    keys = sqlite3.connect(path, timeout=60, check_same_thread=False)
     try:
         keys.execute("PRAGMA synchronous = NORMAL")
         keys.execute("CREATE TABLE IF NOT EXISTS rows (row INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE)")
@@ -143,7 +189,9 @@ def vector_file(name: str | None, dimension: int) -> Iterator[VectorFile]:
             stream = stack.enter_context(_open_rows(folder / f"{name}.f32") if name else scratch_file())
             # SQLite takes an empty name for a scratch file.
             keys = stack.enter_context(closing(_open_sound_keys(folder / f"{name}.keys") if name else _open_keys("")))
-            vectors = VectorFile(keys, stream.fileno(), dimension)
+            ids = stack.enter_context(_open_rows(folder / f"{name}.ids") if name else scratch_file())
+            index = KeyIndex(ids.fileno(), folder / f"{name}.runs" if name else None)
+            vectors = VectorFile(keys, index, stream.fileno(), dimension)
             vectors.drop_other_widths()
-        stack.callback(vectors.save)
+        stack.callback(vectors.close)
         yield vectors

@@ -4,14 +4,17 @@ import bisect
 import json
 import random
 from collections.abc import Sequence
+from itertools import count, repeat
 from pathlib import Path
 
 import numpy as np
 
+from multimon_core.compute.vectors import Rows
 from multimon_core.pairs.origins import Origin
 from multimon_core.pairs.results import CORPUS_FILES, CorpusFiles
 from multimon_core.readers.corpus import Corpus
 from multimon_core.readers.image_names import ImageFinder, image_name
+from multimon_core.readers.spool import texts_at
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
 
@@ -55,24 +58,24 @@ class CorpusOrigins:
         records = np.flatnonzero(corpus.first_of == corpus.rows[position]).tolist()
         return list(filter(None, (self._find(self._table(record), corpus.cells[record]) for record in records)))
 
-    def stored(self, position: int) -> str | None:
-        """What `origins_of` needs later, for the text's first record."""
-        record = int(self._corpus.rows[position])
-        cells = self._corpus.cells[record]
-        return f"{self._file(record)} {cells}" if cells else None
+    def stored(self, positions: Rows) -> list[str | None]:
+        """What `origins_of` needs later, for each text's first record."""
+        records = self._corpus.rows[positions]
+        files = np.searchsorted(self._starts, records, side="right") - 1
+        rows = zip(files.tolist(), texts_at(self._corpus.cells, records), strict=True)
+        return [f"{file} {cells}" if cells else None for file, cells in rows]
 
     def _table(self, record: int) -> str:
-        return self.files["tables"][self._file(record)]
-
-    def _file(self, record: int) -> int:
-        return bisect.bisect_right(self._starts, record) - 1
+        return self.files["tables"][bisect.bisect_right(self._starts, record) - 1]
 
 
 def set_corpus(session: Session, sha256: str, texts: Sequence[str], origins: CorpusOrigins | None = None) -> None:
     """Sessions share a stored corpus if its texts and their other cells are the same."""
     store = session.store
-    kept = sorted(random.Random(0).sample(range(len(texts)), min(MOST_KEPT, len(texts))))
-    stored = [origins.stored(row) if origins else None for row in kept]
+    kept = np.arange(len(texts))
+    if len(texts) > MOST_KEPT:
+        kept = np.sort(random.Random(0).sample(range(len(texts)), MOST_KEPT))
+    stored = origins.stored(kept) if origins else [None] * len(kept)
     key = digest(sha256, stored) if any(stored) else sha256
     with session.change():
         corpus_id = store.value("SELECT id FROM corpora WHERE sha256 = ?", [key])
@@ -80,7 +83,7 @@ def set_corpus(session: Session, sha256: str, texts: Sequence[str], origins: Cor
             corpus_id = store.insert("corpora", sha256=key, size=len(kept))
             store.execute_many(
                 "INSERT INTO corpus_texts VALUES (?, ?, ?, ?)",
-                ((corpus_id, position, texts[row], stored[position]) for position, row in enumerate(kept)),
+                zip(repeat(corpus_id), count(), texts_at(texts, kept), stored),
             )
         store.execute("UPDATE sessions SET corpus_id = ? WHERE id = ?", [corpus_id, session.id])
         store.execute("DELETE FROM corpora WHERE id NOT IN (SELECT coalesce(corpus_id, 0) FROM sessions)")

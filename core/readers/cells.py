@@ -9,6 +9,7 @@ from typing import Any
 from multimon_core.errors import InputError
 from multimon_core.readers.columns import Record
 from multimon_core.readers.tables import checked_text
+from multimon_core.text.strings import MAX_TEXT_CHARACTERS, storable
 
 # A list as pandas or NumPy saves it. "[red] light" and "[1]" are texts.
 _SAVED_LIST = re.compile(r"""\s*\[\s*(?:\{?['"].*)?\]\s*""", re.DOTALL)
@@ -50,6 +51,15 @@ def texts_in(value: Any, where: str) -> list[str]:
     """The text of a cell, or those of a list, of a list of sentences, or of a model's turns in a conversation."""
     items = _items(value, where)
     return [checked_text(_text_of(item), where) for item in items if _is_said_by_the_model(item)]
+
+
+def are_plain_texts(values: list[Any]) -> bool:
+    """A quick test of a whole column. If it passes, each cell is its own only text."""
+    if set(map(type, values)) != {str} or max(map(len, values)) > MAX_TEXT_CHARACTERS:
+        return False
+    joined = "".join(values)
+    has_lists = "[" in joined and any(map(_SAVED_LIST.fullmatch, values))
+    return not has_lists and (joined.isascii() or storable(joined) == joined)
 
 
 def with_texts(value: Any, texts: list[str], where: str) -> Any:

@@ -36,6 +36,12 @@ class Record(NamedTuple):
         """Cells under their own names, if the columns were read `whole` or with `others`."""
         return {name[1:]: value for name, value in self.fields.items() if name.startswith(_CELL)}
 
+    @staticmethod
+    def cell_columns(records: "Sequence[Record]") -> dict[str, list[Any]]:
+        """The `cells` of records that have the same fields, a column at a time."""
+        names = [name for name in records[0].fields if name.startswith(_CELL)]
+        return {name[1:]: [record.fields[name] for record in records] for name in names}
+
     def each(self, wanted: str) -> dict[str, Any]:
         """The cells of a field that may have `Several` columns, under their own names."""
         opening = f"{wanted}{_ONE_OF}"

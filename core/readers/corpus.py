@@ -1,27 +1,23 @@
 """A corpus: the texts in one or more files."""
 
 import hashlib
-import json
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from multimon_core.compute.garbage import collecting_rarely
 from multimon_core.compute.vectors import Rows
 from multimon_core.errors import InputError
 from multimon_core.progress import SILENT, Progress
-from multimon_core.readers.columns import Record
 from multimon_core.readers.downloads import fetch, is_named
+from multimon_core.readers.sameness import sameness_keys
 from multimon_core.readers.spool import Spool
 from multimon_core.readers.texts import Reading, texts_of
-from multimon_core.text.strings import sameness_key
 
 _BLANK = bytes(16)
-# A longer cell is no identifier, and would be stored again with every pair.
-MAX_KEPT_CELL = 1000
+_REPORTED_FROM = 20_000
 
 
 @dataclass(frozen=True)
@@ -45,6 +41,7 @@ class Corpus:
         return checksum.hexdigest()
 
 
+@collecting_rarely()
 def read_corpus(
     sources: Sequence[str],
     column: str | Sequence[str] | None = None,
@@ -61,13 +58,12 @@ def read_corpus(
     for path in paths:
         before = len(records) - blank
         files.append((path, len(records)))
-        for text, record in texts_of(path, reading, progress):
-            hashes += hashlib.blake2b(sameness_key(text).encode(), digest_size=16).digest() if text else _BLANK
-            if not text:
-                blank += 1
-            records.append(text)
-            cells.append(_other_cells(record) if record else "")
-            if len(records) % 20_000 == 0:
+        for block in texts_of(path, reading, progress):
+            hashes += _hashes(block.texts)
+            blank += block.texts.count("")
+            records.extend(block.texts)
+            cells.extend(block.cells)
+            if len(records) >= _REPORTED_FROM:
                 progress.update("reading", len(records))
         if len(records) - blank == before and len(paths) > 1:
             progress.note(f"{path} holds no texts.")
@@ -75,23 +71,25 @@ def read_corpus(
         raise InputError(f"The corpus {', '.join(sources)} is empty: it holds no texts. Check the file and its column.")
     if blank:
         progress.note(f"{blank:,} of {len(records):,} records have no text.")
-    distinct, first_rows, which = np.unique(np.frombuffer(hashes, dtype="V16"), return_index=True, return_inverse=True)
-    rows = np.sort(first_rows[distinct != np.void(_BLANK)])
+    first_of = _first_of_equal(np.frombuffer(hashes, dtype=np.uint64).reshape(-1, 2))
+    is_first = first_of == np.arange(len(first_of))
+    rows = np.flatnonzero(is_first & (np.frombuffer(hashes, dtype="V16") != np.void(_BLANK)))
     everything = range(len(records))
-    return Corpus(
-        records.texts(everything), records.texts(rows), rows, cells.texts(everything), first_rows[which], files
-    )
+    return Corpus(records.texts(everything), records.texts(rows), rows, cells.texts(everything), first_of, files)
 
 
-def _other_cells(record: Record) -> str:
-    kept = {name: value for name, value in record.cells.items() if _is_worth_keeping(value)}
-    return json.dumps(kept, default=str) if kept else ""
+def _hashes(texts: list[str]) -> bytes:
+    blake2b = hashlib.blake2b
+    keys = zip(texts, sameness_keys(texts), strict=True)
+    return b"".join([blake2b(key, digest_size=16).digest() if text else _BLANK for text, key in keys])
 
 
-def _is_worth_keeping(value: Any) -> bool:
-    if isinstance(value, list):
-        return all(map(_is_worth_keeping, value)) and len(str(value)) <= MAX_KEPT_CELL
-    if isinstance(value, str):
-        return 0 < len(value) <= MAX_KEPT_CELL
-    # NaN is how a table says "empty", and JSON cannot hold it.
-    return not isinstance(value, dict | bytes | None) and value == value and value not in (math.inf, -math.inf)
+def _first_of_equal(hashes: np.ndarray) -> Rows:
+    """For each row of two numbers, the first row that equals it."""
+    order = np.lexsort(hashes.T)
+    in_order = hashes[order]
+    starts = np.flatnonzero(np.concatenate([[True], (in_order[1:] != in_order[:-1]).any(axis=1)]))
+    del in_order
+    first_of = np.empty_like(order)
+    first_of[order] = order[starts].repeat(np.diff(starts, append=len(order)))
+    return first_of

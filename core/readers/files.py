@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import webencodings
@@ -71,6 +72,11 @@ def _decoded(blocks: Iterable[bytes], name: Path | str, encoding: str) -> Iterat
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
     """Lines with their ends, split at LF, CRLF or CR only."""
+    return chain.from_iterable(read_line_blocks(path, encoding))
+
+
+def read_line_blocks(path: Path, encoding: str) -> Iterator[list[str]]:
+    """The same lines, a few thousand at a time."""
     pending = ""
     for chunk in _chunks(path, encoding):
         lines = io.StringIO(pending + chunk, newline="").readlines()
@@ -80,9 +86,9 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
                 "Put one record on each line. If it is one JSON document, end its name in .json."
             )
         pending = lines.pop() if lines else ""
-        yield from lines
+        yield lines
     if pending:
-        yield pending
+        yield [pending]
 
 
 def read_document(path: Path, encoding: str) -> str:

@@ -25,8 +25,9 @@ def is_quick(path: Path) -> bool:
 
 def at_corpus(args: Any) -> None:
     reading, paths = Reading(args.column or (), args.join, args.lines, args.encoding), list(map(Path, args.corpus))
-    firsts = [_start_of(texts_of(path, reading, SILENT)) for path in paths if is_quick(path)]
-    if len(firsts) == len(paths) and not any(len(own) == _RECORDS or any(text for text, _ in own) for own in firsts):
+    files = [texts_of(path, reading, SILENT) for path in paths if is_quick(path)]
+    firsts = [_start_of(text for block in blocks for text in block.texts) for blocks in files]
+    if len(firsts) == len(paths) and not any(len(own) == _RECORDS or any(own) for own in firsts):
         raise InputError(
             f"The corpus {', '.join(args.corpus)} is empty: it holds no texts. Check the file and its column."
         )

@@ -38,7 +38,8 @@ def json_document(path: Path, values: list[Any], with_file_names: bool = False) 
             # SugarCrepe and VALSE key their records.
             values = list(values[0].values())
     items = (item for value in values for item in _items(value))
-    return ((f"{path}, record {number}", _with_whole_path(item)) for number, item in enumerate(items, 1))
+    opening = f"{path}, record"
+    return ((f"{opening} {number}", _with_whole_path(item)) for number, item in enumerate(items, 1))
 
 
 def _holds_records(value: Any) -> bool:

@@ -73,7 +73,7 @@ def checked_text(value: Any, where: str) -> str:
 def records_of(values: Iterable[tuple[str, Any]], columns: Columns) -> Iterator[Record]:
     """From JSON's objects, each with its place."""
     names: tuple[str, ...] | None = None
-    positions: dict[str, int] = {}
+    sources: list[tuple[str, str]] = []
     for where, value in values:
         if isinstance(value, str) and len(columns.required) == 1:
             yield Record.of_text(where, next(iter(columns.required)), value)
@@ -85,8 +85,8 @@ def records_of(values: Iterable[tuple[str, Any]], columns: Columns) -> Iterator[
                 cause = str(columns.missing(list(value), f"{where},")).partition("\n")[0]
                 raise InputError(f"{cause}\nThe records before it have one. Add it, or remove the record.")
             names = tuple(value)
-            positions = columns.locate(names, f"{where},")
-        yield Record(where, {field: value[names[position]] for field, position in positions.items()})
+            sources = [(field, names[position]) for field, position in columns.locate(names, f"{where},").items()]
+        yield Record(where, {field: value[name] for field, name in sources})
 
 
 def _read_collection(source: Path, columns: Columns, encoding: str) -> Iterator[Record]:

@@ -4,19 +4,23 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from multimon_core.errors import InputError
 from multimon_core.progress import Progress
 from multimon_core.readers.captions import NESTED_CAPTIONS, NUMBERED_CAPTIONS
-from multimon_core.readers.cells import texts_in
+from multimon_core.readers.cells import are_plain_texts, texts_in
 from multimon_core.readers.columns import Columns, Record, Several
 from multimon_core.readers.delimited import SEPARATORS, Layout, find_layout, first_rows, read_delimited
-from multimon_core.readers.files import ending, read_lines
+from multimon_core.readers.files import ending, read_line_blocks, read_lines
 from multimon_core.readers.headers import filled, is_regular
 from multimon_core.readers.image_files import is_collection
 from multimon_core.readers.json_files import json_lines
+from multimon_core.readers.other_cells import other_cells
 from multimon_core.readers.tables import TABLE_ENDINGS, checked_text, read_table, records_of, refuse_unsupported
+from multimon_core.text.strings import MAX_TEXT_CHARACTERS
 
 _OBVIOUS_COLUMNS = (
     ("caption", "captions", "text", "prompt", "sentence", "sentence1", "premise"),
@@ -27,8 +31,13 @@ _REMEDY = (
     "Name it with --column, or name several with a pattern such as 'answer*'. "
     "If there is no header, give the column's number, or --lines if every line is a text."
 )
-# A text, with the record that it is from if that has other cells.
-Found = tuple[str, Record | None]
+_BLOCK_RECORDS = 2048
+
+
+class Block(NamedTuple):
+    texts: list[str]
+    # For each text, its row's other cells as JSON, or nothing if it has none.
+    cells: list[str]
 
 
 @dataclass(frozen=True)
@@ -42,23 +51,48 @@ class Reading:
     encoding: str = "utf-8"
 
 
-def texts_of(path: Path, reading: Reading, progress: Progress) -> Iterator[Found]:
+def texts_of(path: Path, reading: Reading, progress: Progress) -> Iterator[Block]:
     records = None if reading.lines else _records(path, reading, progress)
     if records is None:
         refuse_unsupported(path)
-        for number, line in enumerate(read_lines(path, reading.encoding), 1):
-            if text := line.lstrip("\ufeff").strip():
-                yield checked_text(text, f"{path}, line {number}"), None
+        yield from _blocks_of_lines(path, reading.encoding)
         return
-    for record in records:
-        cells = record.each("text")
-        texts = (
-            _joined(record)
-            if reading.join
-            else [text for cell in cells.values() for text in texts_in(cell, record.where)]
-        )
+    while some := list(islice(records, _BLOCK_RECORDS)):
+        block = Block([], [])
+        # Records with the same fields, as a table's all are, are taken apart a column at a time.
+        for _, alike in groupby(some, lambda record: tuple(record.fields)):
+            _add_records(block, list(alike), bool(reading.join))
+        yield block
+
+
+def _blocks_of_lines(path: Path, encoding: str) -> Iterator[Block]:
+    before = 0
+    for lines in read_line_blocks(path, encoding):
+        texts = [line.lstrip("\ufeff").strip() for line in lines]
+        if max(map(len, texts), default=0) > MAX_TEXT_CHARACTERS:
+            for number, text in enumerate(texts, before + 1):
+                checked_text(text, f"{path}, line {number}")
+        before += len(lines)
+        texts = list(filter(None, texts))
+        yield Block(texts, [""] * len(texts))
+
+
+def _add_records(block: Block, records: list[Record], joins: bool) -> None:
+    is_wide, cells = len(records[0].each("text")) > 1, other_cells(records)
+    column = [record.fields["text"] for record in records]
+    if not joins and not is_wide and are_plain_texts(column):
+        block.texts.extend(map(str.strip, column))
+        block.cells.extend(cells)
+        return
+    for record, own in zip(records, cells, strict=True):
+        if joins:
+            texts = _joined(record)
+        else:
+            texts = [text for cell in record.each("text").values() for text in texts_in(cell, record.where)]
         # The empty cells of a wide table only pad it.
-        yield from ((text.strip(), record) for text in texts if len(cells) == 1 or text.strip())
+        texts = [text.strip() for text in texts if not is_wide or text.strip()]
+        block.texts.extend(texts)
+        block.cells.extend([own] * len(texts))
 
 
 def _joined(record: Record) -> list[str]:

@@ -9,14 +9,16 @@ import torch
 from multimon_core.compute.device_pool import Recipe
 from multimon_core.compute.devices import fastest_dtype
 from multimon_core.compute.kernels import dot_products
-from multimon_core.compute.vectors import Rows, UnitRows
+from multimon_core.compute.vectors import Rows, UnitRows, Vectors
 from multimon_core.search.cosines import FLOAT32_MARGIN, decide
+from multimon_core.search.held import HeldRows
 from multimon_core.search.matches import Collector, Found
 
 # A CPU's tile stays in its cache; a GPU's is large enough to hide the wait for its result.
 _CPU_TILE, _GPU_TILE = 1024, 8192
 # Past this share of a tile, one float32 product is cheaper than scoring the survivors one by one.
 _CPU_DENSE_SHARE, _GPU_DENSE_SHARE = 0.004, 0.0002
+_PAIRS_A_STEP = 16_384
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Scanner:
     def __init__(self, dtype: torch.dtype | None, device: torch.device) -> None:
         self.recipe: Recipe = (Scanner, dtype)
         self.device, self._dtype = device, dtype or fastest_dtype(device)
+        self._held = HeldRows(device)
         on_cpu = device.type == "cpu"
         self._size, self._dense_share = (_CPU_TILE, _CPU_DENSE_SHARE) if on_cpu else (_GPU_TILE, _GPU_DENSE_SHARE)
         if device.type == "cuda":
@@ -63,17 +66,15 @@ class Scanner:
                 rows, columns = slice(top, top + size), slice(start, start + size)
                 if earlier.ids[top] >= later.ids[columns][-1]:
                     continue
-                tile = dot_products(left[rows], right[columns])
-                if np.array_equal(earlier.ids[rows], later.ids[columns]):
-                    tile.fill_diagonal_(-torch.inf)
-                places = _survivors(tile, cut, self._dense_share * tile.numel())
+                places = self._propose(left[rows], right[columns], earlier.ids[rows], later.ids[columns], cut)
                 if places is None:
                     collector.add(self._scan_densely(earlier, later, rows, columns, threshold, collector.floor))
                 elif len(places):
                     proposed.append(places + np.array([top, start]))
         pairs = np.concatenate(proposed)
         pairs = pairs[earlier.ids[pairs[:, 0]] < later.ids[pairs[:, 1]]]
-        reached, cosines = decide(earlier.vectors, later.vectors, pairs, threshold)
+        rough = self._cosines(earlier, later, pairs) if len(pairs) else None
+        reached, cosines = decide(earlier.vectors, later.vectors, pairs, threshold, rough)
         collector.add(Found(_numbered(earlier, later, pairs[reached]), cosines[reached], int(reached.sum())))
         return collector.best()
 
@@ -88,14 +89,29 @@ class Scanner:
         return min(times) / self._size**2
 
     def _rough(self, block: Block) -> torch.Tensor:
-        return torch.from_numpy((block.bounds or block.vectors).read()).to(self.device, self._dtype)
+        return self._held.part(block.bounds or block.vectors).to(self._dtype)
+
+    def _propose(self, left: torch.Tensor, right: torch.Tensor, rows: Rows, columns: Rows, cut: float) -> Rows | None:
+        """The places in one tile that reach the cut, or None if they are too many. The tile has these ids."""
+        tile = dot_products(left, right)
+        if np.array_equal(rows, columns):
+            tile.fill_diagonal_(-torch.inf)
+        return _survivors(tile, cut, self._dense_share * tile.numel())
+
+    def _cosines(self, earlier: Block, later: Block, pairs: Rows) -> Vectors | None:
+        """In float32, if the device holds both blocks. The host takes microseconds to fetch one pair's vectors."""
+        left, right = self._held.get(earlier.vectors), self._held.get(later.vectors)
+        if left is None or right is None:
+            return None
+        return _pair_products(left, right, pairs)
 
     def _scan_densely(
         self, earlier: Block, later: Block, rows: slice, columns: slice, threshold: float, floor: float
     ) -> Found:
         """Pairs that clearly reach the threshold and clearly miss the best are only counted, on the device."""
         sides = earlier.vectors[rows], later.vectors[columns]
-        tile = dot_products(*(torch.from_numpy(side.read()).to(self.device) for side in sides)).clamp_(max=1)
+        left, right = self._held.part(earlier.vectors, rows), self._held.part(later.vectors, columns)
+        tile = dot_products(left, right).clamp_(max=1)
         if earlier.ids[rows][-1] >= later.ids[columns][0]:
             first, second = (torch.tensor(ids, device=self.device) for ids in (earlier.ids[rows], later.ids[columns]))
             tile.masked_fill_(first[:, None] >= second, -torch.inf)
@@ -106,6 +122,11 @@ class Scanner:
         reached, cosines = decide(*sides, places, threshold, rough)
         pairs = _numbered(earlier, later, places[reached] + np.array([rows.start, columns.start]))
         return Found(pairs, cosines[reached], len(pairs) + _count(only_counted))
+
+
+def _pair_products(left: torch.Tensor, right: torch.Tensor, pairs: Rows) -> Vectors:
+    steps = torch.from_numpy(pairs).to(left.device).split(_PAIRS_A_STEP)
+    return torch.cat([left[step[:, 0]].mul_(right[step[:, 1]]).sum(1) for step in steps]).cpu().numpy()
 
 
 def _numbered(earlier: Block, later: Block, places: Rows) -> Rows:

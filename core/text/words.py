@@ -4,6 +4,7 @@ import difflib
 import os
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from multimon_core.text.strings import digest
@@ -53,7 +54,13 @@ def stem(word: str) -> str:
 
 
 def stems(text: str) -> list[str]:
-    return [stem(word.text) for word in content_words(text)]
+    return [one for run in text.split() for one in _stems_of_run(run)]
+
+
+@lru_cache(maxsize=100_000)
+def _stems_of_run(run: str) -> list[str]:
+    """No word holds a space, and what stands between two spaces comes again and again."""
+    return [stem(word.text) for word in content_words(run)]
 
 
 def differing_runs(first: Sequence[str], second: Sequence[str]) -> list[tuple[slice, slice]]:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from multimon_core.compute.devices import measuring_dtype
-from multimon_core.compute.vectors import Vectors
+from multimon_core.compute.vectors import Rows, Vectors
 from multimon_core.errors import ModelError
 from multimon_core.models.batching import BatchedModel
 
@@ -37,9 +37,9 @@ class TextEncoder(BatchedModel[str, Vectors]):
     @abstractmethod
     def _tokenize(self, texts: Sequence[str]) -> list[Tokens]: ...
 
-    def batch_order(self, text: str) -> Any:
-        """A sort key that puts texts side by side if they are cheap to encode together."""
-        return len(text)
+    def batch_order(self, texts: Sequence[str]) -> Rows:
+        """Their positions, with texts side by side if they are cheap to encode together."""
+        return np.argsort(list(map(len, texts)), kind="stable")
 
     @property
     def family(self) -> str:
@@ -56,7 +56,7 @@ class TextEncoder(BatchedModel[str, Vectors]):
 
     def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
         with self._tokenizing:
-            return self._tokenize(texts)
+            return self._tokenize(texts) if texts else []
 
     def _forward(self, inputs: Any) -> Sequence[Vectors]:
         return unit_vectors(self._model(inputs), self.name)
@@ -76,9 +76,3 @@ def cut_to(tokenizer: Any, texts: Sequence[str], limit: int) -> list[Tokens]:
         Tokens(tuple(row[: limit - 1] + row[-1:]), True) if len(row) > limit else Tokens(tuple(row), False)
         for row in rows
     ]
-
-
-def cut_at_end(tokens: Tokens, end_token: int) -> Tokens:
-    """A causal tower pools at the first end token, also one that the text spelled out."""
-    length = tokens.ids.index(end_token) + 1
-    return Tokens(tokens.ids[:length], tokens.truncated or length < len(tokens.ids))

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 
 from multimon_core.compute.kernels import speed_up
+from multimon_core.compute.vectors import Rows
 from multimon_core.config.model_names import ModelName
 from multimon_core.errors import ModelError
-from multimon_core.models.encoders.base import TextEncoder, Tokens, cut_at_end, cut_to
+from multimon_core.models.encoders.base import TextEncoder, Tokens, cut_to
+from multimon_core.models.encoders.tokenizing import PADDING, TokenRows, for_clip, for_siglip
 from multimon_core.models.encoders.towers import Layer, Parts, Tower, Tree, prefix_tree, shared_prefix_order
 from multimon_core.models.loading import Files, has_two_towers, load_config, load_tokenizer, load_weights, revision_of
 
@@ -36,10 +39,10 @@ class SiglipEncoder(TextEncoder):
         super().__init__(name, revision_of(name), device, cpu_batch=12)
         self._config, self._tokenizer = config.get_text_config(), load_tokenizer(name)
         self.dimension, self.design = self._config.projection_size, "siglip"
+        self._token_rows = for_siglip(self._tokenizer, self._config.max_position_embeddings)
 
     def _tokenize(self, texts: Sequence[str]) -> list[Tokens]:
-        # Both generations were trained on lower case, but SigLIP 2's tokenizer does not lower it.
-        return cut_to(self._tokenizer, [text.lower() for text in texts], self._config.max_position_embeddings)
+        return self._token_rows(texts).each()
 
     def _load(self) -> Any:
         is_siglip2 = self._config.model_type.startswith("siglip2")
@@ -51,14 +54,17 @@ class SiglipEncoder(TextEncoder):
         return self.padded(texts)
 
     def padded(self, texts: Sequence[str]) -> torch.Tensor:
-        context, padding = self._config.max_position_embeddings, (self._tokenizer.pad_token_id,)
-        return torch.tensor([tokens.ids + padding * (context - len(tokens.ids)) for tokens in self.tokenize(texts)])
+        ids = self._token_rows(texts).ids
+        padded = np.full((len(texts), self._config.max_position_embeddings), self._tokenizer.pad_token_id)
+        np.copyto(padded[:, : ids.shape[1]], ids, where=ids != PADDING)
+        return torch.from_numpy(padded)
 
 
 class ClipEncoder(TextEncoder):
     def __init__(self, name: str, device: torch.device, config: Any, files: Files) -> None:
         super().__init__(name, files.revision, device, cpu_batch=96)
         self._files, self._config, self._tokenizer = files, config.get_text_config(), files.tokenizer()
+        self._token_rows = for_clip(self._tokenizer, self._config.max_position_embeddings)
         is_projected = config.architectures != ["CLIPTextModel"]
         self._class: Any = transformers.CLIPTextModelWithProjection if is_projected else transformers.CLIPTextModel
         if is_projected:
@@ -71,17 +77,16 @@ class ClipEncoder(TextEncoder):
             self.remark = f"{name} is compared by {self.vector}."
 
     def _tokenize(self, texts: Sequence[str]) -> list[Tokens]:
-        rows = cut_to(self._tokenizer, texts, self._config.max_position_embeddings)
-        return [cut_at_end(tokens, tokens.ids[-1]) for tokens in rows]
+        return self._token_rows(texts).cut_at_end().each()
 
     def _load(self) -> Tower:
         return Tower(clip_parts(self._files.weights(self._class, self.device, self.dtype, config=self._config)))
 
-    def batch_order(self, text: str) -> Any:
-        return shared_prefix_order(text)
+    def batch_order(self, texts: Sequence[str]) -> Rows:
+        return shared_prefix_order(texts)
 
     def _prepare(self, texts: Sequence[str]) -> Tree:
-        return prefix_tree([tokens.ids for tokens in self.tokenize(texts)])
+        return prefix_tree(self._token_rows(texts).cut_at_end().ids)
 
 
 class TwoTowerEncoder(TextEncoder):
@@ -103,7 +108,7 @@ class TwoTowerEncoder(TextEncoder):
 
     def _tokenize(self, texts: Sequence[str]) -> list[Tokens]:
         rows = cut_to(self._tokenizer, texts, self._context)
-        return [cut_at_end(tokens, tokens.ids[-1]) for tokens in rows] if self.design == "metaclip_2" else rows
+        return TokenRows.of(rows).cut_at_end().each() if self.design == "metaclip_2" else rows
 
     def _load(self) -> Any:
         model = load_weights(transformers.AutoModel, self.name, self.device, self.dtype)

@@ -1,16 +1,17 @@
 """open_clip's text towers."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 import torch
 from open_clip.tokenizer import SimpleTokenizer
 from open_clip.transformer import ResidualAttentionBlock
 
+from multimon_core.compute.vectors import Rows
 from multimon_core.config.model_names import ModelName
-from multimon_core.models.encoders.base import TextEncoder, Tokens, cut_at_end
+from multimon_core.models.encoders.base import TextEncoder, Tokens
 from multimon_core.models.encoders.open_clip_sources import find_source
+from multimon_core.models.encoders.tokenizing import TokenRows, for_open_clip
 from multimon_core.models.encoders.towers import Layer, Parts, Tower, prefix_tree, shared_prefix_order
 
 
@@ -21,26 +22,17 @@ class OpenClipEncoder(TextEncoder):
         super().__init__(name.text, self.source.revision, device, cpu_batch=96)
         self.tokenizer = self.source.tokenizer()
         self.design = "siglip" if "init_logit_bias" in self.source.config else "clip"
-        self._word_tokens = lru_cache(maxsize=200_000)(lambda word: self.tokenizer.encode(word))
+        is_plain = isinstance(self.tokenizer, SimpleTokenizer) and self.tokenizer.reduction_fn is None
+        self._token_rows = for_open_clip(self.tokenizer) if is_plain else None
 
     def _tokenize(self, texts: Sequence[str]) -> list[Tokens]:
+        if self._token_rows:
+            return self._token_rows(texts).cut_at_end().each()
         context = self.tokenizer.context_length
-        if isinstance(self.tokenizer, SimpleTokenizer) and self.tokenizer.reduction_fn is None:
-            start, end = self.tokenizer.sot_token_id, self.tokenizer.eot_token_id
-            bodies = [self._body(text) for text in texts]
-            return [
-                cut_at_end(Tokens((start, *body[: context - 2], end), len(body) > context - 2), end) for body in bodies
-            ]
         # Other tokenizers only give padded rows. A text was cut if more room changes what fills the context.
         rows = self.tokenizer(list(texts)).tolist()
         roomier = self.tokenizer(list(texts), context_length=context + 1).tolist()
         return [Tokens(tuple(row), row != wide[:context]) for row, wide in zip(rows, roomier, strict=True)]
-
-    def _body(self, text: str) -> list[int]:
-        """Cleaning a text is too slow to feed a GPU. On plain ASCII it works word by word, and words repeat."""
-        if text.isascii() and text.isprintable() and "&" not in text:
-            return [token for word in text.split() for token in self._word_tokens(word)]
-        return self.tokenizer.encode(text)
 
     def _load(self) -> Any:
         model = self.source.create()[0]
@@ -50,14 +42,15 @@ class OpenClipEncoder(TextEncoder):
             return Tower(parts)
         return lambda tokens: model.encode_text(tokens.to(self.device))
 
-    def batch_order(self, text: str) -> Any:
-        return shared_prefix_order(text)
+    def batch_order(self, texts: Sequence[str]) -> Rows:
+        return shared_prefix_order(texts)
 
     def _prepare(self, texts: Sequence[str]) -> Any:
-        if isinstance(self._model, Tower):
-            return prefix_tree([tokens.ids for tokens in self.tokenize(texts)])
-        with self._tokenizing:
-            return self.tokenizer(list(texts))
+        if not isinstance(self._model, Tower):
+            with self._tokenizing:
+                return self.tokenizer(list(texts))
+        rows = self._token_rows(texts).cut_at_end() if self._token_rows else TokenRows.of(self.tokenize(texts))
+        return prefix_tree(rows.ids)
 
 
 class _Head(torch.nn.Module):

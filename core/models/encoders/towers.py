@@ -8,10 +8,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow
+import pyarrow.compute
 import torch
 from torch import nn
 
 from multimon_core.compute.kernels import speed_up
+from multimon_core.compute.vectors import Rows
 
 
 class Tree(NamedTuple):
@@ -28,16 +31,17 @@ class Tree(NamedTuple):
         return Tree(*(part.to(device) for part in self))
 
 
-def prefix_tree(texts: Sequence[tuple[int, ...]]) -> Tree:
-    """A text shares the nodes of the one before it for as long as they agree, so sorted texts share most."""
-    lengths = np.array([len(text) for text in texts])
-    longest = int(lengths.max())
-    tokens = np.array([text + (-1,) * (longest - len(text)) for text in texts])
+def prefix_tree(tokens: Rows) -> Tree:
+    """From rows of ids that are padded with negative ones.
+
+    A text shares the nodes of the one before it for as long as they agree, so sorted texts share most.
+    """
+    lengths, longest = (tokens >= 0).sum(axis=1), tokens.shape[1]
     fresh = tokens >= 0
     fresh[1:] &= np.logical_or.accumulate(tokens[1:] != tokens[:-1], axis=1)
     # Padding points at some other node. It stands after the text, where causal attention never looks.
     paths = np.maximum.accumulate(np.where(fresh, fresh.cumsum().reshape(fresh.shape) - 1, 0), axis=0)
-    ends = np.arange(len(texts)) * longest + lengths - 1
+    ends = np.arange(len(tokens)) * longest + lengths - 1
     return Tree(*map(torch.from_numpy, (tokens[fresh], paths, np.flatnonzero(fresh), ends)))
 
 
@@ -99,6 +103,9 @@ class Tower:
         return self._parts.head(states)
 
 
-def shared_prefix_order(text: str) -> tuple[int, str]:
+def shared_prefix_order(texts: Sequence[str]) -> Rows:
     """Long texts apart, since attention pads to a batch's longest; the rest by their opening words."""
-    return len(text) // 100, text.lower()
+    column = pyarrow.array(texts, pyarrow.large_string())
+    by_words = pyarrow.compute.sort_indices(pyarrow.compute.ascii_lower(column)).to_numpy().astype(np.int64)
+    lengths = pyarrow.compute.utf8_length(column).to_numpy()
+    return by_words[np.argsort(lengths[by_words] // 100, kind="stable")]

@@ -17,6 +17,7 @@ from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.models.encoders.hugging_face import ClipEncoder, SiglipEncoder, clip_parts
 from multimon_core.models.encoders.open_clip_sources import save_folder
 from multimon_core.models.encoders.open_clip_towers import OpenClipEncoder, causal_parts
+from multimon_core.models.encoders.tokenizing import TokenRows
 from multimon_core.models.encoders.towers import Parts, prefix_tree
 from multimon_core.models.loading import load_processor, load_tokenizer, load_weights, loading
 
@@ -96,15 +97,15 @@ class _Causal(TrainableTower):
         return list(self._parts.head.parameters())
 
     def _lower(self, texts: list[str]) -> Sequence[torch.Tensor]:
-        ids = [tokens.ids for tokens in self._encoder.tokenize(texts)]
-        tree = prefix_tree(ids).to(self.device)
+        tokens = self._encoder.tokenize(texts)
+        tree = prefix_tree(TokenRows.of(tokens).ids).to(self.device)
         states = self._parts.embedded(tree)
         for layer in self._frozen:
             states = layer(states, tree, last=False)
-        return [states[path[: len(own)]] for path, own in zip(tree.paths, ids, strict=True)]
+        return [states[path[: len(own.ids)]] for path, own in zip(tree.paths, tokens, strict=True)]
 
     def _upper(self, texts: list[str], states: list[torch.Tensor]) -> torch.Tensor:
-        tree = prefix_tree([tokens.ids for tokens in self._encoder.tokenize(texts)]).to(self.device)
+        tree = prefix_tree(TokenRows.of(self._encoder.tokenize(texts)).ids).to(self.device)
         nodes = nn.utils.rnn.pad_sequence(states, batch_first=True).flatten(0, 1)[tree.owners]
         for layer in self._trained:
             nodes = layer(nodes, tree, last=layer is self._trained[-1])

@@ -26,6 +26,8 @@ _SPREAD_STRENGTH = 0.7
 _CHECKS_A_PAIR = 4
 # So many candidates are tried first for each pair that is wanted, and never fewer than for 150.
 _SHORTLISTED_A_PAIR = 50
+# Small rounds learn more for each check. But a GPU checks a large one in about the same time, and idles between rounds.
+_CPU_ROUND, _GPU_ROUND = 32, 256
 
 
 @dataclass
@@ -81,6 +83,7 @@ def by_verifier(
 class _Rounds:
     def __init__(self, work: Work, checker: Checker, texts: list[Texts], worth: np.ndarray, topics: Topics) -> None:
         self._checker, self._texts, self._needed = checker, texts, work.settings.min_different
+        self._usual_size = _GPU_ROUND if work.models.device_pool().kind == "cuda" else _CPU_ROUND
         changes = Changes(texts)
         spread = Spread(changes, topics, text_weight=1, strength=_SPREAD_STRENGTH)
         self.order, self.variety = CheckOrder(changes, spread, worth), Variety(changes)
@@ -88,8 +91,7 @@ class _Rounds:
 
     def confirm(self, wanted: int, repetitive_too: bool) -> Iterator[list[Confirmed]]:
         """First those with room under the caps. Only if they run out do the repetitive ones follow."""
-        # The size depends on the job and not on the device, so that every device confirms the same pairs.
-        size = min(max(16, _CHECKS_A_PAIR * wanted), max(32, wanted // 5))
+        size = min(max(16, _CHECKS_A_PAIR * wanted), max(self._usual_size, wanted // 5))
         repetitive: list[Confirmed] = []
         while wanted and not self.order.exhausted:
             varied: list[Confirmed] = []

@@ -7,6 +7,7 @@ import numpy as np
 
 from multimon_core.compute.vectors import Rows, UnitRows, Vectors
 from multimon_core.pairs.scraping.changes import ONE_WAY_WORDS
+from multimon_core.readers.spool import texts_at
 from multimon_core.search.cosines import decide
 from multimon_core.search.nearest import Tiling
 from multimon_core.text.words import stems
@@ -27,7 +28,7 @@ def further_pairs(
     """Pairs of rows i < j that reach the threshold and are not among `closest`, highest cosine first."""
     sample = shuffled[:_MOST_SEARCHED]
     tiling.progress.update("looking further")
-    one_way = sample[one_place_pairs([texts[row] for row in sample.tolist()])]
+    one_way = sample[one_place_pairs(texts_at(texts, sample))]
     proposed = np.concatenate([one_way, _neighbours_of_left_out(vectors, sample, closest, tiling)])
     shape = len(texts), len(texts)
     codes = np.setdiff1d(np.ravel_multi_index(np.sort(proposed).T, shape), np.ravel_multi_index(closest.T, shape))

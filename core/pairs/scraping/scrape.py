@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from multimon_core.compute.garbage import collecting_rarely
 from multimon_core.compute.vectors import Rows, UnitRows, Vectors
 from multimon_core.config.paths import file_sha256
 from multimon_core.errors import ModelError, first_line
@@ -31,6 +32,7 @@ from multimon_core.pairs.severity import add_severities
 from multimon_core.pairs.steering import Steering, remember_text
 from multimon_core.readers.corpus import read_corpus
 from multimon_core.readers.image_names import check_image_folder
+from multimon_core.readers.spool import texts_at
 from multimon_core.search.engines import find_pairs
 from multimon_core.search.files import SearchFiles
 from multimon_core.search.matches import Matches
@@ -42,6 +44,7 @@ from multimon_core.text.words import family
 MAX_CANDIDATES = 200_000
 
 
+@collecting_rarely()
 def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
     """Pairs are stored as they are confirmed.
 
@@ -138,8 +141,8 @@ def _candidates(work: Work, texts: Sequence[str], vectors: UnitRows, matches: Ma
         more_rows, more_cosines = further_pairs(texts, shuffled, vectors, rows, threshold, tiling)
         work.progress.note(f"{len(more_rows):,} more are added, which differ in one place or are about rarer things.")
         rows, cosines = np.concatenate([rows, more_rows]), np.concatenate([cosines, more_cosines])
-    text_at = {row: texts[row] for row in np.unique(rows).tolist()}
-    pairs = [(text_at[first], text_at[second]) for first, second in rows.tolist()]
+    sides = texts_at(texts, rows.ravel())
+    pairs = list(zip(sides[0::2], sides[1::2], strict=True))
     rejected = {pair.family for pair in labelled_as(work.session, Label.REJECT)}
     kept = [position for position, pair in enumerate(pairs) if not rejected or family(*pair) not in rejected]
     return Candidates(
