@@ -204,9 +204,8 @@ def measure(arguments: argparse.Namespace, folder: Path) -> None:
         return result
 
     found = report("scrape", lambda: multimon.scrape([path], threshold=_THRESHOLD))
-    print(
-        f"  {found['texts']:,} texts, {found['candidates']:,} candidates, {found['checked']:,} checks, {len(found['pairs'])} pairs"
-    )
+    counts = f"{found['texts']:,} texts, {found['candidates']:,} candidates, {found['checked']:,} checks"
+    print(f"  {counts}, {len(found['pairs'])} pairs")
     if not arguments.scrape_only:
         report("categorize", multimon.categorize)
         print(f"  {len(report('generate', multimon.generate)['pairs'])} pairs")

@@ -11,14 +11,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+from multimon_core.captions.queries import correct_sentence
 from multimon_core.config.options import options_of
+from multimon_core.images.comparing import compare_models
 from multimon_core.images.topics import list_topics
+from multimon_core.images.true_labels import label_from_pool
 from multimon_core.jobs import queue
 from multimon_core.jobs.kinds import find_kind
 from multimon_core.jobs.runner import Runner
 from multimon_core.pairs.categories import categories_json
 from multimon_core.pairs.check_history import histories
 from multimon_core.pairs.manifest import exported_settings
+from multimon_core.probes.comparing import compare_sets
 from multimon_core.progress import SILENT, Progress
 from multimon_core.settings import OPTIONS, Settings, resolve
 from multimon_core.store.agreement import agreements, disagreements
@@ -28,6 +32,7 @@ from multimon_core.store.groups import list_groups
 from multimon_core.store.sessions import open_session
 from multimon_core.tools import JOB_KINDS, WITH_CASES
 from multimon_core.triage.actions import set_label
+from multimon_core.triage.exporting import export_cases
 from multimon_core.triage.views import View, view_ids
 
 # What a command prints with --json. The job's kind, or the tool's case, has its fields and their types.
@@ -95,7 +100,7 @@ class Multimon:
     def export(self, path: Source, everything: bool = False, tool: str = "pairs", **options: Any) -> Result:
         exporter = WITH_CASES[tool].exporter
         args = exporter.arguments.from_keywords({"path": path, "everything": everything, **options})
-        return dict(exporter.run(self.session, args))
+        return dict(export_cases(self.session, WITH_CASES[tool], args))
 
     # The methods from here on are short ways to call those above.
 
@@ -178,6 +183,28 @@ class Multimon:
 
     def topics(self) -> list[Result]:
         return [dict(topic.as_json()) for topic in list_topics(self.session)]
+
+    def models(self) -> list[Result]:
+        """Topics × models, for the Images tool."""
+        return [dict(standing) for standing in compare_models(self.session)]
+
+    def check_images(self, exported: Source, **options: Any) -> Result:
+        """Run an exported suite of images on a `model`."""
+        return self.job("images-check", table=exported, **options)
+
+    def label_from_pool(self, query: str = "") -> Result:
+        """Label the tested images that a filter lists, where the pool has their true classes."""
+        images = WITH_CASES["images"]
+        ids = list(view_ids(self.session, View(images, query)))
+        return dict(label_from_pool(self.session, images.cases.get(self.session, ids)))
+
+    def compare_probes(self, a: str | int, b: str | int) -> Result:
+        """Two sets of probes, by id or name, on the questions that both have answered."""
+        return dict(compare_sets(self.session, a, b))
+
+    def edit_caption(self, case_id: int, sentence: str | None) -> Result:
+        """Give your own wording of a flagged sentence, for the cleaned table. None takes it back."""
+        return {"edited": correct_sentence(self.session, case_id, sentence)}
 
     def _job(self, name: str, keywords: dict[str, Any], remembered: dict[str, Any]) -> Result:
         kind, detach = find_kind(JOB_KINDS, name), keywords.pop("detach", False)

@@ -1,8 +1,7 @@
 """What a tool is. Each declares one `Tool` in its folder's `tool.py`, and `tools.py` lists them."""
 
-import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic
 
@@ -20,16 +19,37 @@ from multimon_core.store.sessions import Session
 FOLDER = "FOLDER"
 
 
-class ExportArgs(Arguments):
+class WithFilter(Arguments):
+    where: str = option(
+        "Only what this filter lists. One that names a label or a guess implies --all.",
+        default="",
+        metavar="FILTER",
+        label="Only",
+        hint="optional: a filter",
+    )
+
+
+class ExportArgs(WithFilter):
     path: OutputPath = option("The file to write.", positional=True, metavar="FILE", label="To")
     # Each tool says what it leaves out otherwise.
     everything: bool = option("Every case.", default=False, flag="all", label="Which", words=("confirmed", "all"))
 
 
 @dataclass(frozen=True)
+class Only:
+    """Narrows some cases to those that an export's filter lists."""
+
+    # None if there is no filter.
+    ids: frozenset[int] | None = None
+
+    def __call__(self, cases: Iterable[AnyCase]) -> Iterator[AnyCase]:
+        return (case for case in cases if self.ids is None or case.id in self.ids)
+
+
+@dataclass(frozen=True)
 class Exporter(Generic[Args]):
     arguments: type[Args]
-    write: Callable[[Session, Args], Exported]
+    write: Callable[[Session, Args, Only], Exported]
     help: str
     # What each ending gives.
     formats: Mapping[str, str]
@@ -46,11 +66,6 @@ class Exporter(Generic[Args]):
             check_new_folder(path)
         else:
             check_table_target(path, [*inputs, *files_read(session), session.store.path], self.formats)
-
-    def run(self, session: Session, args: Any) -> Exported:
-        args = replace(args, path=os.path.expanduser(args.path))
-        self.check(session, Path(args.path))
-        return self.write(session, args)
 
 
 @dataclass(frozen=True)

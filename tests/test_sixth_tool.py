@@ -71,4 +71,4 @@ def test_its_tab_and_its_form_with_the_real_worker(product, db, tmp_path):
         app.see("2 of 3 are too long.")
         app.see("8 words: A dog that runs")
         app.press("y")
-        app.see("✓ A dog that runs")
+        app.see("✗ A dog that runs")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from multimon_core.captions.claims import Claim, Kind
+from multimon_core.captions.claims import NUMBERS, SCENE_KINDS, Claim, Kind
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import LISTS, REFERENCES, Inventory
 from multimon_core.captions.features import ALIGNMENT
@@ -29,7 +29,9 @@ class Checker:
         self._collection, self._inventories = collection, inventories
         self._vqa = None if work.settings.vlm == "none" else VisualQA.helper(work)
         self._described = [
-            None if claims is None else {word for claim in claims for word in stems(claim.phrase)}
+            None
+            if claims is None
+            else {word for claim in claims if claim.kind not in SCENE_KINDS for word in stems(claim.phrase)}
             for claims in references
         ]
         self.unchecked = not (self._vqa or any(references) or any(inventory.known for inventory in inventories))
@@ -41,11 +43,22 @@ class Checker:
         inventory = self._inventories[row]
         if theme.kind == Kind.OBJECT and theme.key in inventory.known:
             return inventory.source
+        if self._most_there(theme, row) is not None:
+            return inventory.source
         if self._vqa:
             return ALIGNMENT if (theme, row) in self.unanswered else self._vqa.model.name
+        if theme.kind in SCENE_KINDS:
+            return None
         if self.unchecked:
             return ALIGNMENT
         return None if self._described[row] is None else REFERENCES
+
+    def _most_there(self, theme: Theme, row: int) -> int | None:
+        """For a count, how many of its thing the detector could see, if it looked for them."""
+        inventory, thing = self._inventories[row], theme.key.partition(" ")[2]
+        if theme.kind == Kind.COUNT and inventory.counts is not None and thing in inventory.known:
+            return inventory.counts[thing]
+        return None
 
     def is_slow(self, theme: Theme, row: int) -> bool:
         return self._vqa is not None and self.judge_of(theme, row) == self._vqa.model.name
@@ -58,7 +71,12 @@ class Checker:
         judge, described = self.judge_of(theme, row), self._described[row] or set()
         if judge is None or (theme.kind == Kind.OBJECT and theme.key in self._inventories[row].possible):
             return False
-        if any(described >= set(stems(claim.phrase)) for _, claim in theme.mentions[row]):
+        if (most := self._most_there(theme, row)) is not None:
+            # A caption need not count the things in the background, so only too high a count is false.
+            return NUMBERS[theme.key.partition(" ")[0]] > most
+        if theme.kind not in SCENE_KINDS and any(
+            described >= set(stems(claim.phrase)) for _, claim in theme.mentions[row]
+        ):
             return False
         return judge == LISTS or theme.alignment[row] < (BELIEVED_UNCHECKED if self.unchecked else BELIEVED)
 

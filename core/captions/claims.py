@@ -1,12 +1,16 @@
-"""What a caption says is in its image: the objects of a vocabulary, and any other phrase or quoted text."""
+"""What a caption says is in its image: things, their attributes, counts, actions and places, and quoted text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from multimon_core.captions.scenes import phrase_end, statements
 from multimon_core.captions.vocabulary import Vocabulary
-from multimon_core.text.words import Span, stem
+from multimon_core.text import lexicon
+from multimon_core.text.lexicon import Form, Part
+from multimon_core.text.tagging import Token, tag
+from multimon_core.text.words import Span, stem, with_article
 
 _SENTENCE_END = re.compile(r"(?<!\b[A-Za-z])(?<!\b[DM]r)(?<!\bMrs)(?<!\b(?:St|vs))[.!?]+[\"”')]*(?=\s|$)|[。！？]|\n")
 _TOKEN = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*|[^\w\s]")
@@ -44,9 +48,12 @@ _EMPTY = frozenset(
 _ATTRIBUTES = frozenset(
     """red orange yellow green blue purple violet pink brown black white grey gray golden gold silver beige tan dark
     bright striped spotted wooden metal plastic leather large small big little tall short long tiny huge old young new
-    open closed empty full broken wet dry rusty dirty clean two three four five six seven eight nine ten mild moderate
-    severe""".split()  # noqa: SIM905
+    open closed empty full broken wet dry rusty dirty clean mild moderate severe""".split()  # noqa: SIM905
 )
+NUMBERS = {word: count for count, word in enumerate("two three four five six seven eight nine ten".split(), 2)}  # noqa: SIM905
+# Beside a place these say only that a thing is there, but alone they say how.
+_POSTURES = ("sit", "stand", "lie")
+_NEEDING_AN_OBJECT = ("hold", "wear", "use")
 # After an object's name these make it another thing: a bus stop is no bus.
 _OTHER_THINGS = frozenset(
     """station stop track tracks platform paper box rack lane shop store slope slopes lift resort pole poles juice pad
@@ -59,6 +66,13 @@ class Kind(StrEnum):
     ATTRIBUTE = "attribute"
     PHRASE = "phrase"
     WRITING = "writing"
+    COUNT = "count"
+    ACTION = "action"
+    RELATION = "relation"
+
+
+# Two true captions of one image seldom agree in these, so only a look at the image can judge one.
+SCENE_KINDS = (Kind.COUNT, Kind.ACTION, Kind.RELATION)
 
 
 class Claim(NamedTuple):
@@ -69,6 +83,8 @@ class Claim(NamedTuple):
     phrase: str
     span: Span
     sentence: Span
+    # For a count, an action or a relation: the things that it is about, without what it says of them.
+    about: str = ""
 
 
 def sentences(caption: str) -> Iterator[Span]:
@@ -85,11 +101,19 @@ def sentences(caption: str) -> Iterator[Span]:
 def claims_in(caption: str, vocabulary: Vocabulary) -> Iterator[Claim]:
     """What is denied is not claimed."""
     for sentence in sentences(caption):
-        for kind, key, phrase, (start, end) in _claims(caption[slice(*sentence)], vocabulary):
-            yield Claim(kind, key, phrase, (sentence[0] + start, sentence[0] + end), sentence)
+        for kind, key, phrase, (start, end), about in _claims(caption[slice(*sentence)], vocabulary):
+            yield Claim(kind, key, phrase, (sentence[0] + start, sentence[0] + end), sentence, about)
 
 
-def _claims(text: str, vocabulary: Vocabulary) -> Iterator[tuple[Kind, str, str, Span]]:
+class _Found(NamedTuple):
+    kind: Kind
+    key: str
+    phrase: str
+    span: Span
+    about: str = ""
+
+
+def _claims(text: str, vocabulary: Vocabulary) -> Iterator[_Found]:
     def blank(match: re.Match[str]) -> str:
         return ";" * len(match[0])
 
@@ -101,18 +125,52 @@ def _claims(text: str, vocabulary: Vocabulary) -> Iterator[tuple[Kind, str, str,
     for match in writings:
         words = (match[1] or match[2]).strip(" .,")
         if words and not any(start <= match.start() < end for start, end in denied):
-            yield Kind.WRITING, f'"{words.casefold()}"', f'the text "{words}"', match.span()
+            yield _Found(Kind.WRITING, f'"{words.casefold()}"', f'the text "{words}"', match.span())
     named: dict[int, int] = {}
+    objects: dict[int, str] = {}
     for found in vocabulary.mentions(plain):
         if not found.loose and _names_itself(plain, found.start, found.end):
             named |= dict.fromkeys(range(found.start, found.end), found.end)
-            yield Kind.OBJECT, found.object, found.object, (found.start, found.end)
+            objects[found.end] = found.object
+            yield _Found(Kind.OBJECT, found.object, found.object, (found.start, found.end))
     for words, span in _phrases(plain, named):
         phrase = " ".join(words)
-        yield Kind.ATTRIBUTE if words[0] in _ATTRIBUTES else Kind.PHRASE, " ".join(map(stem, words)), phrase, span
+        kind = Kind.ATTRIBUTE if words[0] in _ATTRIBUTES else Kind.PHRASE
+        yield _Found(kind, " ".join(map(stem, words)), phrase, span)
         if words[0] in _ATTRIBUTES:
             # A captioner may call anything red.
-            yield Kind.ATTRIBUTE, f"{words[0]} *", phrase, span
+            yield _Found(Kind.ATTRIBUTE, f"{words[0]} *", phrase, span)
+    tokens = tag(plain)
+    # For each word, the thing that it names, if it names one.
+    things = [objects.get(token.end) or ("" if {token.text, token.base} & _EMPTY else token.base) for token in tokens]
+    yield from _counts(tokens, things)
+    yield from _actions_and_relations(tokens, things)
+
+
+def _counts(tokens: Sequence[Token], things: Sequence[str]) -> Iterator[_Found]:
+    for at, token in enumerate(tokens):
+        count = int(token.text) if token.text.isdecimal() and len(token.text) <= 2 else NUMBERS.get(token.text)
+        last = phrase_end(tokens, at) if count in NUMBERS.values() else None
+        if last is None or not things[last] or any(between.text == "of" for between in tokens[at:last]):
+            continue
+        word = next(word for word in NUMBERS if NUMBERS[word] == count)
+        plural = "people" if things[last] == "person" else " ".join([*things[last].split()[:-1], tokens[last].text])
+        yield _Found(Kind.COUNT, f"{word} {things[last]}", f"{word} {plural}", (token.start, tokens[last].end), plural)
+
+
+def _actions_and_relations(tokens: Sequence[Token], things: Sequence[str]) -> Iterator[_Found]:
+    for subject, verb, place, other in statements(tokens):
+        if not (doer := things[subject]):
+            continue
+        start, base = tokens[subject].start, tokens[verb].base if verb else ""
+        doing = lexicon.inflect(base, Part.VERB, Form.ING) if base else ""
+        is_plain = bool(base) and _EMPTY.isdisjoint({base, doing, f"{base}s"}) and base not in _NEEDING_AN_OBJECT
+        if verb and (is_plain or (base in _POSTURES and doer == "person")):
+            yield _Found(Kind.ACTION, f"{doer} {stem(doing)}", f"{doer} {doing}", (start, tokens[verb].end), doer)
+        link = place or (doing if is_plain or base in _NEEDING_AN_OBJECT else "")
+        if other and link and (thing := things[other]):
+            phrase, about = f"{doer} {link} {with_article(thing)}", f"{doer} and {with_article(thing)}"
+            yield _Found(Kind.RELATION, f"{doer} {link} {thing}", phrase, (start, tokens[other].end), about)
 
 
 def _names_itself(text: str, start: int, end: int) -> bool:
@@ -134,7 +192,9 @@ def _phrases(text: str, named: dict[int, int]) -> Iterator[tuple[list[str], Span
         if not spans or token.start() >= spans[-1][1]:
             spans.append((token.start(), max(token.end(), named.get(token.start(), 0))))
     words = [re.sub(r"['’]s$", "", text[start:end].casefold()) for start, end in spans]
-    full = [word[:1].isalnum() and word not in _EMPTY and not word.endswith("ly") for word in words]
+    full = [
+        word[:1].isalnum() and word not in _EMPTY and word not in NUMBERS and not word.endswith("ly") for word in words
+    ]
     for at, (word, (start, end)) in enumerate(zip(words, spans, strict=True)):
         before = words[at - 1] if at else ""
         if word in _ATTRIBUTES:

@@ -1,6 +1,6 @@
 """What is known to be in each image, apart from its caption: from object lists, a detector and reference captions."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +27,8 @@ class Inventory:
     seen: set[str]
     possible: set[str]
     source: str
+    # At most so many of each. Lists give no counts.
+    counts: Counter[str] | None = None
 
 
 def inventories(work: Work, collection: Collection, vocabulary: Vocabulary, files: CaptionFiles) -> list[Inventory]:
@@ -49,9 +51,10 @@ def inventories(work: Work, collection: Collection, vocabulary: Vocabulary, file
         detections = detect_objects(work, [collection.images[row] for row in rest])
         names = vocabulary.adopt(detections.classes)
         known = frozenset(names.values())
-        for row, scores in zip(rest, detections.scores, strict=True):
+        for row, scores, counts in zip(rest, detections.scores, detections.counts, strict=True):
             seen, possible = ({names[n] for n, score in scores.items() if score >= least} for least in (LIKELY, ABSENT))
-            found[row] = Inventory(known, seen, possible, work.settings.detector)
+            most = Counter(names[name] for name in counts.elements())
+            found[row] = Inventory(known, seen, possible, work.settings.detector, most)
     return [found.get(row, Inventory(frozenset(), set(), set(), "")) for row in range(len(collection))]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from multimon_core.captions.claims import Claim, Kind
+from multimon_core.captions.claims import SCENE_KINDS, Claim, Kind
 from multimon_core.captions.contents import REFERENCES, Inventory
 from multimon_core.captions.themes import Theme, directions, standardised
 from multimon_core.compute.vectors import Vectors
@@ -43,7 +43,7 @@ def find_features(
     looked_for = frozenset().union(*{inventory.known for inventory in inventories})
     described: defaultdict[str, list[int]] = defaultdict(list)
     for row, claims in enumerate(references):
-        for name in {claim.phrase for claim in claims or ()} - looked_for:
+        for name in {claim.phrase for claim in claims or () if claim.kind not in SCENE_KINDS} - looked_for:
             described[name].append(row)
     for name in sorted(described, key=lambda name: (-len(described[name]), name))[:_MOST_OF_A_SOURCE]:
         found[name] = REFERENCES, described[name]

@@ -53,6 +53,7 @@ class WriteArgs(WithColumn):
 
 AUDIT = JobKind(
     "captions-audit",
+    "Caption audit",
     AuditArgs,
     Audited,
     run="captions.audit:audit",
@@ -63,6 +64,7 @@ AUDIT = JobKind(
 )
 CHAIR = JobKind(
     "captions-chair",
+    "CHAIR",
     CaptionFiles,
     Chair,
     run="captions.chair:chair",
@@ -72,6 +74,7 @@ CHAIR = JobKind(
 )
 WRITE = JobKind(
     "captions-write",
+    "Writing captions",
     WriteArgs,
     Written,
     run="captions.writing:write_captions",

@@ -9,9 +9,11 @@ from typing import Any
 
 from multimon_core.captions.results import LAST_AUDIT, LastAudit
 from multimon_core.errors import InputError
+from multimon_core.readers.tables import checked_text
 from multimon_core.store.cases import VISIBLE, Case, CaseTable, Label, case_fields
 from multimon_core.store.filters import Choice, Filters
 from multimon_core.store.groups import Verdict
+from multimon_core.store.history import Aspect, action
 from multimon_core.store.images import StoredImage, image_of
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
@@ -39,6 +41,10 @@ class CaptionError(Case):
     has_feature: bool
     finding: str = ""
     verdict: str | None = None
+    # The kind of claim, as its finding has it.
+    kind: str = ""
+    # The analyst's own wording of the sentence. An empty one removes it.
+    correction: str | None = None
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -48,7 +54,7 @@ class CaptionError(Case):
             "sentence": self.caption[slice(*self.sentence)],
             "claim": self.caption[slice(*self.claim)],
             **self.json_fields("has_feature", "finding_id", "finding", "verdict", "alignment", "checked_by"),
-            **self.json_fields("label", "labelled_by", "note"),
+            **self.json_fields("label", "labelled_by", "note", "correction"),
         }
 
 
@@ -58,6 +64,8 @@ def _parse(session: Session, rows: sqlite3.Cursor) -> Iterator[CaptionError]:
         yield CaptionError(
             **case_fields(row),
             **{name: row[name] for name in ("image_name", "caption", "checked_by", "finding", "verdict")},
+            kind=row["claim_kind"],
+            correction=row["correction"],
             image=image_of(row),
             sentence=tuple(sentence),
             claim=tuple(claim),
@@ -70,7 +78,8 @@ CASES = CaseTable(
     "captions",
     "caption_errors",
     _parse,
-    more_columns="f.name AS finding, verdict, path, member, start, size, content",
+    more_columns="""f.name AS finding, verdict, json_extract(evidence, '$.kind') AS claim_kind,
+                    path, member, start, size, content""",
     joins="JOIN images i ON i.id = image_id JOIN findings f ON f.id = finding_id AND NOT retired",
     images_in_use="""SELECT image_id FROM caption_errors
                      UNION SELECT atom FROM findings, json_tree(evidence, '$._probes') WHERE atom IS NOT NULL""",
@@ -113,6 +122,17 @@ def save_errors(session: Session, finding_id: int, errors: Sequence[CaptionError
                 "UPDATE cases SET source = ?, score = ?, priority = ?, is_failure = 1, hidden = 0 WHERE id = ?",
                 [source, error.alignment, -rank - position / len(errors), known[family]],
             )
+
+
+def correct_sentence(session: Session, case_id: int, sentence: str | None) -> int:
+    """A sentence that needs correcting is false, so this confirms it too. None takes the wording back."""
+    if not (found := CASES.get(session, [case_id])):
+        raise InputError(f"The session {session.name} has no flagged sentence {case_id}. Check the id and --session.")
+    wording = sentence and checked_text(sentence, "The sentence").strip()
+    with action(session, "edit a sentence") as change:
+        if wording is not None and found[0].label != Label.KEEP:
+            change.label([case_id], Label.KEEP, session.store.analyst.name)
+        return change.set(Aspect.CORRECTION, [case_id], wording)
 
 
 def listed_errors(session: Session) -> Iterator[CaptionError]:

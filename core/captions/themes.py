@@ -39,6 +39,13 @@ class Theme:
             return f"{self.key.removesuffix(' *')} things"
         return Counter(claim.phrase for said in self.mentions.values() for _, claim in said).most_common(1)[0][0]
 
+    @property
+    def about(self) -> str:
+        """The things that it says something of. Empty if it only says that a thing is there."""
+        if self.kind == Kind.ATTRIBUTE:
+            return self.name.partition(" ")[2]
+        return next(claim.about for said in self.mentions.values() for _, claim in said)
+
 
 def find_themes(work: Work, collection: Collection, vocabulary: Vocabulary, least: int) -> list[Theme]:
     """The commonest first. A first pass only counts, since most phrases occur once."""
@@ -81,8 +88,14 @@ def _fullest(themes: list[Theme]) -> list[Theme]:
     """`pleural` goes where it nearly always stands in `pleural effusion`."""
     within: Counter[str] = Counter()
     for theme in themes:
-        if theme.kind != Kind.OBJECT and len(words := theme.key.split()) > 1 and words[1] != "*":
-            for part in [f"{words[0]} *"] if theme.kind == Kind.ATTRIBUTE else words:
+        if len(words := theme.key.split()) > 1 and words[1] != "*":
+            parts = {
+                Kind.ATTRIBUTE: [f"{words[0]} *"],
+                Kind.PHRASE: words,
+                Kind.WRITING: words,
+                Kind.ACTION: words[-1:],
+            }
+            for part in parts.get(theme.kind, ()):
                 within[part] = max(within[part], len(theme.mentions))
     return [t for t in themes if t.kind == Kind.OBJECT or within[t.key] < _NEARLY_ALL * len(t.mentions)]
 
@@ -98,10 +111,9 @@ def standardised(cosines: np.ndarray) -> np.ndarray:
 
 
 def align(work: Work, themes: Sequence[Theme], images: Vectors) -> None:
-    """Any bus matches `a red bus`, so an attribute is measured by what it adds to its noun."""
-    nouns = [theme.name.partition(" ")[2] for theme in themes if theme.kind == Kind.ATTRIBUTE]
-    plain = iter(directions(work, nouns))
+    """Any bus matches `a red bus`, so what is said of a thing is measured by what it adds to the thing's name."""
+    plain = iter(directions(work, [theme.about for theme in themes if theme.about]))
     for theme, text in zip(themes, directions(work, [theme.name for theme in themes]), strict=True):
-        scores = standardised(images @ (text - next(plain) if theme.kind == Kind.ATTRIBUTE else text))
+        scores = standardised(images @ (text - next(plain) if theme.about else text))
         theme.alignment = {row: float(scores[row]) for row in theme.mentions}
         work.progress.tick()

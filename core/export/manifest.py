@@ -20,6 +20,8 @@ class Exported(TypedDict):
     files: list[str]
     # How many cases' files could not be read.
     missing: NotRequired[int]
+    # Whatever else its user must know, such as what was left out.
+    remark: NotRequired[str]
 
 
 def manifest_path(export: Path) -> Path:
@@ -82,3 +84,15 @@ def export_table(
     with beside_manifest(path, {**provenance(session), **facts, "written": len(rows)}) as scratch:
         write_table(scratch, rows, fields, path.suffix)
     return exported(path, len(rows))
+
+
+def export_page(
+    session: Session, path: Path, template: Path, facts: Mapping[str, Any], cases_shown: int, **values: Any
+) -> Exported:
+    """An HTML report, and a manifest with these facts. The template gets the manifest and the values."""
+    from multimon_core.export.documents import render
+
+    manifest = {**provenance(session), **facts}
+    with beside_manifest(path, manifest) as scratch:
+        scratch.write_text(render(template, manifest=manifest, **values), encoding="utf-8")
+    return exported(path, cases_shown)

@@ -1,5 +1,7 @@
 """From a caption finding to work in another tool. The tools meet only here."""
 
+from pathlib import Path
+
 from multimon_core.captions.jobs import AuditArgs
 from multimon_core.captions.queries import errors_of, last_audit
 from multimon_core.captions.results import Evidence
@@ -42,7 +44,7 @@ def to_probes(session: Session, finding: Group[Evidence], model: str) -> AskStor
     ]
     judge = finding.evidence["checked_by"]
     facts = SetFacts(kind=SetKind.POPE, model=model, parser="strict", truth_by=judge, finding=finding.description)
-    return AskStoredArgs(set_id=save_set(session, finding.name, facts, questions))
+    return AskStoredArgs(set_id=save_set(session, f"{finding.name} · {Path(model).name}", facts, questions))
 
 
 def pool_to_index(session: Session) -> IndexArgs | None:
@@ -56,11 +58,13 @@ def pool_to_index(session: Session) -> IndexArgs | None:
 
 
 def to_topic(session: Session, finding: Group[Evidence]) -> Topic:
-    """The feature becomes a topic that starts with the flagged images. Their failing is a guess there."""
+    """The feature becomes a topic that starts with the flagged images. Their outputs stay the captioner's."""
     cases = [case for case in errors_of(session, finding.id) if case.has_feature and case.label in (None, Label.KEEP)]
+    captioner = f"the captioner of {Path(last_audit(session)['arguments']['table']).name}"
     with session.change():
         topic = ensure_topic(session, finding.evidence["visual_feature"].replace("/", " "))
         for case in cases[:_MOST_IN_A_TOPIC]:
-            test_id = add_test(session, topic, case.image, Output(case.caption[slice(*case.sentence)]), Source.IMPORTED)
+            sentence = Output(case.caption[slice(*case.sentence)])
+            test_id = add_test(session, topic, case.image, sentence, Source.IMPORTED, model=captioner)
             save_guesses(session, [(test_id, Label.FAIL)])
     return topic

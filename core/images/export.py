@@ -13,19 +13,19 @@ from multimon_core.errors import InputError
 from multimon_core.export.formats import write_json_lines
 from multimon_core.export.manifest import Exported, beside_manifest, exported, provenance, write_manifest
 from multimon_core.images.queries import ImageTest, topic_tests
+from multimon_core.images.topic_queries import UNKNOWN_MODEL, own_model
 from multimon_core.images.topics import Topic, topics_under
 from multimon_core.images.tree_file import GUESSER, IMAGE_MARK, TOPIC_MARK
-from multimon_core.jobs.arguments import Arguments
 from multimon_core.media.pictures import BrokenImage
 from multimon_core.store.cases import FAIL_OR_PASS, Label
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import guard_cell
-from multimon_core.tool import FOLDER, Exporter
+from multimon_core.tool import FOLDER, Exporter, Only, WithFilter
 
 MOST_ON_A_SHEET = 2000
 
 
-class ImageExportArgs(Arguments):
+class ImageExportArgs(WithFilter):
     path: OutputPath = option("What to write.", positional=True, metavar="FOLDER|FILE.html|FILE.csv", label="To")
     everything: bool = option(
         "Every image shown, labelled or not.", default=False, flag="all", label="Images", words=("labelled", "all")
@@ -33,19 +33,32 @@ class ImageExportArgs(Arguments):
     topic: tuple[str, ...] = option("Only this topic and its subtopics.", default=(), hint="every topic")
 
 
-def export_images(session: Session, args: ImageExportArgs) -> Exported:
+def export_images(session: Session, args: ImageExportArgs, only: Only) -> Exported:
     """What a person passed or failed or, with `everything`, each image shown. A tree also has the off-topic ones."""
     path, topics = Path(args.path), topics_under(session, args.topic)
+    labels = FAIL_OR_PASS if path.suffix.lower() == ".csv" else (Label.FAIL, Label.PASS)
+    listed = only(test for topic in topics for test in topic_tests(session, topic))
+    chosen = [test for test in listed if args.everything or test.label in labels]
+    models = {test.model for test in chosen} if "model:" in args.where.lower() else set()
+    if len(models) > 1:
+        raise InputError(f"The filter lists outputs of {' and '.join(sorted(models))}. An export holds one model's.")
+    model = models.pop() if models else own_model(session)
+    tests = [test for test in chosen if test.model == model]
+    result = _write(session, args, model, tests)
+    if foreign := len(chosen) - len(tests):
+        result["remark"] = f"{foreign:,} outputs of other models are left out. The filter model:NAME exports those."
+    return result
+
+
+def _write(session: Session, args: ImageExportArgs, model: str, tests: Sequence[ImageTest]) -> Exported:
+    path, topics = Path(args.path), topics_under(session, args.topic, model)
     ending = "" if path.is_dir() else path.suffix.lower()
-    labels = FAIL_OR_PASS if ending == ".csv" else (Label.FAIL, Label.PASS)
-    tests = [
-        test for topic in topics for test in topic_tests(session, topic) if args.everything or test.label in labels
-    ]
     manifest = provenance(session) | {
-        "model": session.settings.get("model"),
+        "model": None if model in ("", UNKNOWN_MODEL) else model,
         "topics": [topic.as_json() for topic in topics],
         "caveat": "Rounds seek out failures, so only the rate in a random sample says how often the model fails.",
         "selection": "all" if args.everything else "labelled",
+        "where": args.where,
         "written": len(tests),
     }
     # A tree only names its images.
@@ -87,14 +100,14 @@ def _write_folder(folder: Path, tests: Sequence[ImageTest]) -> int:
 
 
 def _write_tree(path: Path, topics: Sequence[Topic], tests: Sequence[ImageTest]) -> None:
-    rows = [["", "topic", "input", "output", "label", "labeler", "description", "expected"]]
+    rows = [["", "topic", "input", "output", "label", "labeler", "description", "expected", "model"]]
     for topic, own_tests in _by_topic(topics, tests):
         name = f"/{quote(topic.name)}"
-        rows.append([f"topic{topic.id}", name, "", "", TOPIC_MARK, "anonymous", "", topic.expected or ""])
+        rows.append([f"topic{topic.id}", name, "", "", TOPIC_MARK, "anonymous", "", topic.expected or "", ""])
         for test in own_tests:
             label = (test.label or test.guess or "").replace("-", "_")
             said = test.output.text, label, test.labelled_by or GUESSER, test.note or ""
-            rows.append([f"test{test.id}", name, IMAGE_MARK + test.image.picture.name, *said, ""])
+            rows.append([f"test{test.id}", name, IMAGE_MARK + test.image.picture.name, *said, "", test.model])
     with path.open("w", encoding="utf-8", newline="") as stream:
         csv.writer(stream, quoting=csv.QUOTE_ALL).writerows(map(guard_cell, row) for row in rows)
 

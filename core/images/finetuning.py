@@ -12,7 +12,7 @@ import torch
 from multimon_core.compute.stats import Rate, wilson
 from multimon_core.config.paths import filling
 from multimon_core.errors import InputError, ModelError, is_out_of_memory
-from multimon_core.images.examining import Examiner
+from multimon_core.images.examining import PoolExaminer
 from multimon_core.images.jobs import LAST_FINETUNING, FinetuneArgs, Finetuned
 from multimon_core.images.pool import Pool
 from multimon_core.images.splitting import Split, split_images
@@ -28,7 +28,7 @@ _WEIGHT_DECAY = 0.01
 def finetune(work: Work, args: FinetuneArgs) -> Finetuned:
     target = Path(args.out)
     pool = Pool.open(work)
-    examiner = Examiner(work, pool)
+    examiner = PoolExaminer(work, pool)
     if not isinstance(original := examiner.model, Classifier):
         raise InputError(f"Only a timm or transformers classifier can be trained, and {original.name} is none.")
     if target.resolve().is_relative_to(Path(original.name).resolve()):

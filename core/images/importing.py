@@ -1,13 +1,15 @@
-"""Taking in an AdaVision tree."""
+"""Taking in an exported suite of tests."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from multimon_core.config.paths import file_stamp
 from multimon_core.errors import InputError
 from multimon_core.images.jobs import ImportArgs, Imported
-from multimon_core.images.queries import CASES, Source, add_test
+from multimon_core.images.queries import CASES, ImageTest, Source, add_test
+from multimon_core.images.topic_queries import UNKNOWN_MODEL, own_model
 from multimon_core.images.topics import ensure_topic
-from multimon_core.images.tree_file import GUESSER, read_tree
+from multimon_core.images.tree_file import GUESSER, TreeRow, read_suite
 from multimon_core.jobs.work import Work
 from multimon_core.media.outputs import Output
 from multimon_core.media.pictures import Picture, content_hash
@@ -20,20 +22,43 @@ from multimon_core.text.strings import sameness_key
 
 
 def import_tree(work: Work, args: ImportArgs) -> Imported:
-    """All of it or none. A label or note that the session already has stands, and an imputed label stays a guess."""
-    session, rows = work.session, list(read_tree(Path(args.table), args.encoding))
-    if not rows:
-        raise InputError(f"{args.table} is empty: it holds no topics.")
+    rows = read_suite(Path(args.table), args.encoding)
+    tests = take_in(work, rows, args.outputs_of)
+    missing = len({test.image.id for test in tests if not file_stamp(test.image.picture.path)})
+    if missing:
+        work.progress.note(f"{missing:,} images are not on this machine. Their labels count, but they cannot be shown.")
+    own = own_model(work.session)
+    foreign = sum(test.model != own for test in tests)
+    if any(test.model == UNKNOWN_MODEL for test in tests):
+        work.progress.note("The file does not say whose outputs it holds. To say so, import it with --outputs-of ID.")
+    if foreign:
+        work.progress.note(
+            f"{foreign:,} outputs are not those of {own}, so they are not in its rates or exports. "
+            "`multimon images check` runs their images on it."
+        )
+    return {"topics": len({row.topic for row in rows}), "imported": len(tests), "missing": missing, "foreign": foreign}
+
+
+def take_in(work: Work, rows: Sequence[TreeRow], model: str | None = None) -> list[ImageTest]:
+    """All of it or none. A label or note that the session already has stands, and an imputed label stays a guess.
+
+    `model` is for the rows that name none.
+    """
+    session = work.session
     tests = [row for row in rows if row.image]
     images = {name: _image(work, name) for name in dict.fromkeys(row.image for row in tests)}
     with session.change():
         expected = {row.topic: row.expected for row in rows if row.expected}
         paths = dict.fromkeys(row.topic for row in rows)
         topics = {path: ensure_topic(session, path, expected.get(path)) for path in paths}
-        ids = [
-            add_test(session, topics[row.topic], images[row.image], Output(row.output), Source.IMPORTED)
-            for row in tests
-        ]
+        ids = []
+        for row in tests:
+            whose = model if row.model in ("", UNKNOWN_MODEL) else row.model
+            ids.append(
+                add_test(
+                    session, topics[row.topic], images[row.image], Output(row.output), Source.IMPORTED, model=whose
+                )
+            )
         with action(session, "import labels", shared=True) as change:
             for test, row in zip(CASES.get(session, ids), tests, strict=True):
                 if row.label and sameness_key(row.labeler) == GUESSER:
@@ -42,9 +67,7 @@ def import_tree(work: Work, args: ImportArgs) -> Imported:
                     change.label([test.id], row.label, row.labeler or ANALYST)
                 if row.description and not test.note:
                     change.set(Aspect.NOTE, [test.id], row.description)
-    if missing := sum(not file_stamp(image.picture.path) for image in images.values()):
-        work.progress.note(f"{missing:,} images are not on this machine. Their labels count, but they cannot be shown.")
-    return {"topics": len(topics), "imported": len(set(ids)), "missing": missing}
+    return CASES.get(session, list(dict.fromkeys(ids)))
 
 
 def _image(work: Work, name: str) -> StoredImage:

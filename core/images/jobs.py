@@ -3,7 +3,8 @@
 from typing import Any, NotRequired, TypedDict
 
 from multimon_core.compute.stats import Rate
-from multimon_core.config.options import InputPath, NewFolder, option
+from multimon_core.config.options import InputPath, ModelId, NewFolder, option
+from multimon_core.images.comparing import TopicStanding
 from multimon_core.images.topics import TopicJson
 from multimon_core.jobs.arguments import Arguments, WithColumn, WithEncoding, WithEngine
 from multimon_core.jobs.kinds import JobKind, Pace
@@ -120,14 +121,47 @@ class Finetuned(TypedDict):
     seed: int
 
 
-class ImportArgs(WithEncoding):
-    table: InputPath = option("The tree's file.", positional=True, metavar="TREE", label="File", hint="TREE.csv")
+class _WithSuite(WithEncoding):
+    table: InputPath = option(
+        "An AdaVision tree, or a folder that `images export` wrote.",
+        positional=True,
+        metavar="TREE|FOLDER",
+        label="File",
+        hint="TREE.csv, or an exported folder",
+    )
+
+
+class ImportArgs(_WithSuite):
+    outputs_of: ModelId | None = option(
+        "The model whose outputs it holds, if it does not say.", default=None, hint="a model, if the file names none"
+    )
 
 
 class Imported(TypedDict):
     topics: int
     imported: int
     missing: int
+    # Outputs of other models than the session's own.
+    foreign: NotRequired[int]
+
+
+class CheckArgs(_WithSuite):
+    max_rate: float | None = option(
+        "Exit with status 1 if more than this share of the decided images fails.", default=None, least=0, most=1
+    )
+
+
+class Checked(Rate):
+    model: str
+    # The rate of the suite's own model, on the same images.
+    before: Rate
+    undecided: int
+    missing: int
+    passed: bool
+    topics: list[TopicStanding]
+    fixed: list[dict[str, Any]]
+    broken: list[dict[str, Any]]
+    warnings: list[str]
 
 
 class BlindPairsArgs(WithEngine):
@@ -146,6 +180,7 @@ LAST_FINETUNING = Key[Finetuned]("finetuning")
 
 INDEX = JobKind(
     "images-index",
+    "Indexing images",
     IndexArgs,
     Indexed,
     run="images.indexing:index_pool",
@@ -156,6 +191,7 @@ INDEX = JobKind(
 )
 ROUND = JobKind(
     "images-round",
+    "Image round",
     RoundArgs,
     Round,
     run="images.rounds:next_round",
@@ -166,6 +202,7 @@ ROUND = JobKind(
 )
 SAMPLE = JobKind(
     "images-sample",
+    "Random sample",
     SampleArgs,
     Round,
     run="images.rounds:draw_sample",
@@ -176,6 +213,7 @@ SAMPLE = JobKind(
 )
 SUGGEST = JobKind(
     "images-suggest",
+    "Suggesting topics",
     WithTopic,
     SuggestedTopics,
     run="images.suggesting:suggest_topics",
@@ -184,6 +222,7 @@ SUGGEST = JobKind(
 )
 SIMULATE = JobKind(
     "images-simulate",
+    "Simulation",
     SimulateArgs,
     Simulated,
     run="images.simulation:simulate",
@@ -192,6 +231,7 @@ SIMULATE = JobKind(
 )
 FINETUNE = JobKind(
     "images-finetune",
+    "Fine-tuning",
     FinetuneArgs,
     Finetuned,
     run="images.finetuning:finetune",
@@ -200,15 +240,28 @@ FINETUNE = JobKind(
 )
 IMPORT = JobKind(
     "images-import",
+    "Importing tests",
     ImportArgs,
     Imported,
     run="images.importing:import_tree",
     look="images.tree_file:look_at_tree",
-    help="Take in the topics and labels of an AdaVision tree.",
+    help="Take in the topics and labels of an AdaVision tree, or of an exported folder.",
+    in_manifest=True,
+)
+CHECK = JobKind(
+    "images-check",
+    "Checking a model",
+    CheckArgs,
+    Checked,
+    run="images.checking:check_suite",
+    look="images.tree_file:look_at_tree",
+    help="Run an exported suite on another model, and list what it fixed and broke.",
+    settings=_EXAMINING,
     in_manifest=True,
 )
 BLIND_PAIRS = JobKind(
     "blind-pairs",
+    "Blind pairs",
     BlindPairsArgs,
     BlindPairs,
     run="handovers.blind_pairs:find_blind_pairs",

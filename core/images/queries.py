@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Any
 
 from multimon_core.errors import InputError
-from multimon_core.images.topic_queries import TOOL_NAME
+from multimon_core.images.topic_queries import MODEL_OF_TEST, TOOL_NAME, UNKNOWN_MODEL
 from multimon_core.images.topics import Topic, find_topic, list_topics
 from multimon_core.media.outputs import Box, Output
 from multimon_core.store.cases import Case, CaseTable, Label, case_fields, save_guesses
@@ -22,6 +22,7 @@ class Source(StrEnum):
     ADAPTIVE = "adaptive"
     SAMPLE = "sample"
     IMPORTED = "imported"
+    CHECKED = "checked"
 
 
 @dataclass(kw_only=True)
@@ -33,13 +34,21 @@ class ImageTest(Case):
     # The image's cosine to its topic's text.
     similarity: float
     output: Output
+    # Whose output it is.
+    model: str
     image: StoredImage
+    # What the pool says the image shows.
+    true_class: str | None
+    true_index: int | None
 
     def as_json(self) -> dict[str, Any]:
         names = ("id", "topic", "expected", "source", "sampled", "similarity", "label", "labelled_by", "guess", "note")
         return self.json_fields(*names) | {
             "image": self.image.picture.name,
+            "model": self.model,
             "output": self.output.text,
+            "likeliest": [{"label": label, "confidence": chance} for label, chance in self.output.likeliest],
+            "true_class": self.true_class,
             "confidence": self.output.confidence,
             "boxes": [{"label": label, "score": score, "box": corners} for label, score, *corners in self.output.boxes],
         }
@@ -55,7 +64,10 @@ def _parse(session: Session, rows: sqlite3.Cursor) -> Iterator[ImageTest]:
             source=Source(row["source"]),
             sampled=bool(row["sampled"]),
             similarity=row["score"],
-            output=Output(row["output"], row["confidence"], row["class_index"], boxes),
+            output=Output(row["output"], row["confidence"], row["class_index"], boxes, json.loads(row["likeliest"])),
+            model=row["model"] or UNKNOWN_MODEL,
+            true_class=row["true_class"],
+            true_index=row["true_index"],
             image=image_of(row),
         )
 
@@ -67,22 +79,25 @@ def _within_topics(session: Session, tool: str, wanted: list[int]) -> Scope:
     return among(topic.id for topic in topics if all(root.holds(topic.name) for root in roots))
 
 
+_IN_POOL = "FROM pool p WHERE p.session_id = c.session_id AND p.image_id = i.id"
 CASES = CaseTable(
     TOOL_NAME,
     "image_tests",
     _parse,
-    more_columns="f.name AS topic, f.expected, path, member, start, size, content",
+    more_columns=f"""f.name AS topic, f.expected, path, member, start, size, content,
+                     (SELECT label {_IN_POOL}) AS true_class, (SELECT class_index {_IN_POOL}) AS true_index""",
     joins="JOIN images i ON i.id = image_id JOIN findings f ON f.id = finding_id AND NOT retired",
     images_in_use="SELECT image_id FROM pool UNION SELECT image_id FROM image_tests",
 )
 FILTERS = Filters(
     searched="output || char(10) || (SELECT path || member FROM images WHERE images.id = image_id)",
-    own_columns=("output", "confidence", "sampled"),
-    syntax='words  label:fail  guess:fail  topic:"stop signs"  confidence>0.9  show:sample  sort:confidence',
+    own_columns=("output", "confidence", "sampled", "model"),
+    syntax='words  label:fail  guess:fail  topic:"stop signs"  model:resnet  confidence>0.9  show:sample',
     sorts={"confidence": "confidence DESC, c.id", "cosine": "score DESC, c.id", "newest": "c.id DESC"},
     shows={"usual": "1", "sample": "sampled"},
     measures={"cosine": "score", "cos": "score", "confidence": "confidence"},
     choices={"source": Choice("source = ?", Source)},
+    texts={"model": MODEL_OF_TEST},
     finding="topic",
     finding_id=lambda session, tool, name: find_topic(session, name).id,
     scope=_within_topics,
@@ -90,20 +105,45 @@ FILTERS = Filters(
 
 
 def add_test(
-    session: Session, topic: Topic, image: StoredImage, output: Output, source: Source, similarity: float = 0.0
+    session: Session,
+    topic: Topic,
+    image: StoredImage,
+    output: Output,
+    source: Source,
+    similarity: float = 0.0,
+    model: str | None = None,
 ) -> int:
-    """Store it once, and give its id. It goes to the end of its list, so that the order of suggestion holds."""
-    store, key = session.store, digest(topic.id, image.content, output.text)
+    """Store it once, and give its id. It goes to the end of its list, so that the order of suggestion holds.
+
+    The output is that of the session's model under test, unless it is imported or another model is named.
+    """
+    store = session.store
+    if source != Source.IMPORTED:
+        model = model or session.settings.get("model")
     with session.change():
         # Not by its key: a copied session keeps the keys, while its topics get other ids.
-        sql = """SELECT c.id FROM cases c INDEXED BY cases_by_family JOIN image_tests ON case_id = c.id
+        sql = """SELECT c.id, model FROM cases c INDEXED BY cases_by_family JOIN image_tests ON case_id = c.id
                  WHERE session_id = ? AND family = ? AND finding_id = ? AND output = ?"""
-        case_id = store.value(sql, [session.id, image.content, topic.id, output.text])
+        alike = {row["model"]: row["id"] for row in store.rows(sql, [session.id, image.content, topic.id, output.text])}
+        case_id = alike.get(model)
+        if case_id is None and source == Source.IMPORTED and alike and (model is None or None in alike):
+            # The same test once more, with its model named only one of the two times.
+            case_id = alike.get(None) or min(alike.values())
+            store.execute("UPDATE image_tests SET model = coalesce(model, ?) WHERE case_id = ?", [model, case_id])
         if case_id is None:
             sql = "SELECT coalesce(min(priority), 0) - 1 FROM cases WHERE session_id = ? AND tool = ?"
             place = {"finding_id": topic.id, "priority": store.value(sql, [session.id, TOOL_NAME])}
-            said = {"output": output.text, "confidence": output.confidence, "class_index": output.class_index}
-            own = {**said, "boxes": json.dumps(output.boxes), "image_id": image.id, "sampled": False}
+            own = {
+                "image_id": image.id,
+                "model": model,
+                "output": output.text,
+                "confidence": output.confidence,
+                "class_index": output.class_index,
+                "boxes": json.dumps(output.boxes),
+                "likeliest": json.dumps(output.likeliest),
+                "sampled": False,
+            }
+            key = digest(topic.id, image.content, output.text, model)
             case_id = CASES.insert(
                 session, own, key=key, source=source, family=image.content, score=similarity, **place
             )
@@ -114,14 +154,18 @@ def add_test(
 
 
 def check_model(session: Session, model: str) -> None:
-    """A label judges an output, so one session tests one model."""
+    """A label judges an output, so one session's rounds test one model."""
     earlier = session.settings.get("model")
-    if earlier not in (None, model) and any(CASES.select(session, "source != ?", [Source.IMPORTED])):
-        raise InputError(f"The session {session.name} holds outputs of {earlier}. Use another --session for {model}.")
+    tested = CASES.select(session, "source IN (?, ?)", [Source.ADAPTIVE, Source.SAMPLE])
+    if earlier not in (None, model) and any(tested):
+        raise InputError(
+            f"The session {session.name} holds outputs of {earlier}. Use another --session for {model}, "
+            "or `multimon images check` to run the labelled images on it."
+        )
 
 
 def topic_tests(session: Session, topic: Topic) -> Iterator[ImageTest]:
-    """Its own, without those of its subtopics."""
+    """Its own, of every model, without those of its subtopics."""
     return CASES.select(session, "finding_id = ?", [topic.id])
 
 

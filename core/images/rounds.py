@@ -7,18 +7,20 @@ from functools import partial
 import numpy as np
 
 from multimon_core.compute.vectors import Vectors
-from multimon_core.images.examining import Examiner
+from multimon_core.errors import InputError
+from multimon_core.images.classes import check_class
+from multimon_core.images.examining import PoolExaminer
 from multimon_core.images.jobs import Round, RoundArgs, SampleArgs
 from multimon_core.images.loop import Judged, Loop, Suggestion
 from multimon_core.images.pool import Pool
 from multimon_core.images.queries import CASES, Source, add_test, topic_tests
-from multimon_core.images.topics import Topic, ensure_topic, find_topic
+from multimon_core.images.topics import Topic, add_topic, find_topic
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
-from multimon_core.store.cases import save_guesses
+from multimon_core.store.cases import Label, save_guesses
 
 
-def make_loop(work: Work, pool: Pool, examiner: Examiner, text: Vectors, most_new: int | None = None) -> Loop:
+def make_loop(work: Work, pool: Pool, examiner: PoolExaminer, text: Vectors, most_new: int | None = None) -> Loop:
     return Loop(
         pool.vectors,
         partial(pool.nearest, work),
@@ -31,10 +33,15 @@ def make_loop(work: Work, pool: Pool, examiner: Examiner, text: Vectors, most_ne
 def next_round(work: Work, args: RoundArgs) -> Round:
     pool, examiner, topic = _open(work, args)
     started, text = time.perf_counter(), pool.text_vectors(work, [topic.text])[0]
-    tests = [test for test in topic_tests(work.session, topic) if test.image.content in pool.row_of]
+    # What another model said tells nothing of this one, but an image that is off-topic stays so.
+    tests = [
+        test
+        for test in topic_tests(work.session, topic)
+        if test.image.content in pool.row_of and (test.model == work.settings.model or test.label == Label.OFF_TOPIC)
+    ]
     judged = [Judged(pool.row_of[test.image.content], test.output, test.label) for test in tests if test.label]
     loop = make_loop(work, pool, examiner, text, most_new=max(args.count, examiner.model.per_round))
-    loop = replace(loop, expected=topic.expected)
+    loop = replace(loop, expected=_usable_class(work, topic))
     rng = np.random.default_rng([work.settings.seed, len(tests), len(judged)])
     suggestions = loop.suggest(judged, [pool.row_of[test.image.content] for test in tests], args.count, rng)
     # A guess beside a sampled image would lean on the label, and so on the honest rate.
@@ -67,14 +74,24 @@ def draw_sample(work: Work, args: SampleArgs) -> Round:
     return {**_result(work, topic, ids), "matching": len(matching)}
 
 
-def _open(work: Work, args: RoundArgs) -> tuple[Pool, Examiner, Topic]:
+def _open(work: Work, args: RoundArgs) -> tuple[Pool, PoolExaminer, Topic]:
     """A topic that is named by its path is made if need be."""
     pool = Pool.open(work)
-    examiner = Examiner(work, pool)
+    examiner = PoolExaminer(work, pool)
     examiner.adopt()
     if isinstance(args.topic, int):
         return pool, examiner, find_topic(work.session, args.topic)
-    return pool, examiner, ensure_topic(work.session, args.topic, args.expected)
+    return pool, examiner, add_topic(work.session, args.topic, args.expected)
+
+
+def _usable_class(work: Work, topic: Topic) -> str | None:
+    """A class that was typed before the model was known may be none of its own. Every output would then look wrong."""
+    try:
+        check_class(work.session, topic.expected)
+    except InputError as error:
+        work.progress.note(f"The class of {topic.name} is not used. {error}")
+        return None
+    return topic.expected
 
 
 def _store(work: Work, pool: Pool, topic: Topic, text: Vectors, items: list[Suggestion], source: Source) -> list[int]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from multimon_core.errors import InputError
 from multimon_core.images.classes import true_classes
-from multimon_core.images.examining import Examiner
+from multimon_core.images.examining import PoolExaminer
 from multimon_core.images.jobs import ROUND_SIZE, ClassFailures, SimulateArgs, Simulated, WayTotals
 from multimon_core.images.loop import Judged, Loop, Signals
 from multimon_core.images.pool import Pool
@@ -49,10 +49,10 @@ def simulate(work: Work, args: SimulateArgs) -> Simulated:
     if not work.settings.classes:
         labels = ", ".join(sorted(set(filter(None, pool.labels))))
         work = replace(work, settings=replace(work.settings, classes=labels))
-    examiner = Examiner(work, pool)
+    examiner = PoolExaminer(work, pool)
     if not isinstance(model := examiner.model, Classifier | ZeroShotClassifier):
         raise InputError(f"{model.name} is no classifier, so labels cannot judge it. Choose one as --model.")
-    truth = true_classes(pool, model.classes, by_index=isinstance(model, Classifier))
+    truth = true_classes(pool.labels, pool.class_indices, model.classes, by_index=isinstance(model, Classifier))
     names = {
         index: label or model.classes[index].partition(",")[0]
         for index, label in zip(truth, pool.labels, strict=True)

@@ -54,7 +54,10 @@ def split_images(work: Work, pool: Pool, classes: Sequence[str], wanted: Sequenc
             "There are too few labelled images to train on and hold out. Give a topic its class, and label 20 or more."
         )
 
-    rng, truth = np.random.default_rng(work.settings.seed), true_classes(pool, classes, by_index=True)
+    rng, truth = (
+        np.random.default_rng(work.settings.seed),
+        true_classes(pool.labels, pool.class_indices, classes, by_index=True),
+    )
     fixed = {example.target for example in train.values()}
     near = {row for rows in pool.matching(work, [topic.name for topic in treated.values()]) for row in rows.tolist()}
     used = {*train, *groups["treated"], *groups["control"]}

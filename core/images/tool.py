@@ -1,7 +1,7 @@
 """The Images tool's declaration."""
 
 from multimon_core.images.export import EXPORTER
-from multimon_core.images.jobs import BLIND_PAIRS, FINETUNE, IMPORT, INDEX, ROUND, SAMPLE, SIMULATE, SUGGEST
+from multimon_core.images.jobs import BLIND_PAIRS, CHECK, FINETUNE, IMPORT, INDEX, ROUND, SAMPLE, SIMULATE, SUGGEST
 from multimon_core.images.queries import CASES, FILTERS
 from multimon_core.store.cases import FAIL_OR_PASS
 from multimon_core.tool import Tool
@@ -11,6 +11,6 @@ TOOL = Tool(
     cases=CASES,
     labels=FAIL_OR_PASS,
     filters=FILTERS,
-    jobs=(INDEX, ROUND, SAMPLE, SUGGEST, SIMULATE, FINETUNE, IMPORT, BLIND_PAIRS),
+    jobs=(INDEX, ROUND, SAMPLE, SUGGEST, SIMULATE, FINETUNE, IMPORT, CHECK, BLIND_PAIRS),
     exporter=EXPORTER,
 )

@@ -1,13 +1,26 @@
-"""A session's topics, as they are stored."""
+"""A session's topics, and the counts of their tests."""
 
 import sqlite3
+from typing import NamedTuple
 
-from multimon_core.compute.stats import Rate, wilson
-from multimon_core.store.cases import Label
 from multimon_core.store.findings import FOUND
 from multimon_core.store.sessions import Session
 
 TOOL_NAME = "images"
+# What stands for the model of outputs that name none.
+UNKNOWN_MODEL = "unknown"
+MODEL_OF_TEST = f"coalesce(model, '{UNKNOWN_MODEL}')"
+_TESTS = "cases c JOIN image_tests ON case_id = c.id WHERE session_id = ? AND tool = ?"
+
+
+class Count(NamedTuple):
+    topic_id: int
+    # Empty for no label.
+    label: str
+    sampled: bool
+    # An image that a round brought may later be drawn for the sample too.
+    sought_out: bool
+    n: int
 
 
 def topic_rows(session: Session) -> list[sqlite3.Row]:
@@ -15,9 +28,13 @@ def topic_rows(session: Session) -> list[sqlite3.Row]:
     return session.store.rows(sql, [session.id, TOOL_NAME, FOUND])
 
 
-def sample_rates(session: Session) -> dict[int, Rate]:
-    """By topic, how often the model fails on the images that were drawn at random."""
-    sql = """SELECT finding_id, sum(label = ?1), count(*) FROM cases JOIN image_tests ON case_id = id
-             WHERE session_id = ?3 AND tool = ?4 AND label IN (?1, ?2) AND sampled GROUP BY finding_id"""
-    rows = session.store.rows(sql, [Label.FAIL, Label.PASS, session.id, TOOL_NAME])
-    return {topic_id: wilson(failed, judged) for topic_id, failed, judged in rows}
+def own_model(session: Session) -> str:
+    """The one whose outputs the session's figures count: its model under test or, with none, its first test's."""
+    sql = f"SELECT {MODEL_OF_TEST} FROM {_TESTS} ORDER BY c.id LIMIT 1"
+    return session.settings.get("model") or session.store.value(sql, [session.id, TOOL_NAME]) or ""
+
+
+def counts_of_tests(session: Session, model: str) -> list[Count]:
+    sql = f"""SELECT finding_id, coalesce(label, ''), sampled, source != 'sample', count(*)
+              FROM {_TESTS} AND {MODEL_OF_TEST} = ? GROUP BY 1, 2, 3, 4"""
+    return [Count(*row) for row in session.store.rows(sql, [session.id, TOOL_NAME, model])]

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from multimon_core.compute.stats import Rate, wilson
 from multimon_core.errors import InputError
-from multimon_core.images.topic_queries import TOOL_NAME, sample_rates, topic_rows
+from multimon_core.images.classes import check_class
+from multimon_core.images.topic_queries import TOOL_NAME, counts_of_tests, own_model, topic_rows
 from multimon_core.store.analysts import ANALYST
 from multimon_core.store.cases import Label
-from multimon_core.store.findings import add_finding, tallies
+from multimon_core.store.findings import add_finding
 from multimon_core.store.history import Action, Aspect, action
 from multimon_core.store.sessions import Session
 from multimon_core.text.words import stems
@@ -18,24 +19,33 @@ from multimon_core.text.words import stems
 MAX_PATH = 300
 
 
+class SampleRate(Rate):
+    # While there are any, the rate is only that of the images labelled first, and the interval allows for any rest.
+    unlabelled: int
+
+
 class TopicJson(Rate):
+    """Its rate is among the images that were sought out."""
+
     id: int
     name: str
     expected: str | None
     size: int
     failures: int
-    sample: Rate
+    sample: SampleRate
 
 
 @dataclass(frozen=True)
 class Topic:
-    """The counts take in its subtopics, but the sample is its own."""
+    """The figures are of one model. They take in its subtopics, but the sample is its own."""
 
     id: int
     name: str
     expected: str | None
     labels: Counter[str]
-    sample: Rate
+    # Among the images that were sought out.
+    rate: Rate
+    sample: SampleRate
 
     @property
     def depth(self) -> int:
@@ -48,10 +58,6 @@ class Topic:
     @property
     def text(self) -> str:
         return topic_text(self.name)
-
-    @property
-    def rate(self) -> Rate:
-        return wilson(self.labels[Label.FAIL], self.labels[Label.FAIL] + self.labels[Label.PASS])
 
     def holds(self, name: str) -> bool:
         return f"{name}/".casefold().startswith(f"{self.name}/".casefold())
@@ -76,17 +82,36 @@ def topic_text(path: str) -> str:
     return text
 
 
-def list_topics(session: Session) -> list[Topic]:
-    """Each is followed by its subtopics."""
-    rows, counts, samples = topic_rows(session), tallies(session, TOOL_NAME), sample_rates(session)
-    totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for row in rows:
-        for path in _ancestry(row["name"]):
-            totals[path.casefold()] += counts[row["id"]].labels
-    topics = [
-        Topic(id_, name, expected, totals[name.casefold()], samples.get(id_, wilson(0, 0)))
-        for id_, name, expected in rows
-    ]
+def failure_rate(labels: Counter[str]) -> Rate:
+    return wilson(labels[Label.FAIL], labels[Label.FAIL] + labels[Label.PASS])
+
+
+def _sample_rate(labels: Counter[str]) -> SampleRate:
+    rate, failed, waiting = failure_rate(labels), labels[Label.FAIL], labels[""]
+    low, high = wilson(failed, rate["n"] + waiting)["low"], wilson(failed + waiting, rate["n"] + waiting)["high"]
+    return SampleRate(rate=rate["rate"], low=low, high=high, n=rate["n"], unlabelled=waiting)
+
+
+def list_topics(session: Session, model: str | None = None) -> list[Topic]:
+    """Each is followed by its subtopics. The figures are of the session's own model, unless another is named."""
+    rows = topic_rows(session)
+    paths = {row["id"]: row["name"].casefold() for row in rows}
+    every, sought_out, sampled = (defaultdict[str, Counter[str]](Counter) for _ in range(3))
+    for count in counts_of_tests(session, model or own_model(session)):
+        if (own := paths.get(count.topic_id)) is None:
+            continue
+        if count.sampled:
+            sampled[own][count.label] += count.n
+        for path in ancestry(own):
+            every[path][count.label] += count.n
+            if count.sought_out:
+                sought_out[path][count.label] += count.n
+    topics = []
+    for id_, name, expected in rows:
+        path = paths[id_]
+        topics.append(
+            Topic(id_, name, expected, every[path], failure_rate(sought_out[path]), _sample_rate(sampled[path]))
+        )
     return sorted(topics, key=lambda topic: topic.name.casefold().split("/"))
 
 
@@ -99,10 +124,11 @@ def find_topic(session: Session, wanted: str | int) -> Topic:
     raise InputError(f"The session has no topic {wanted}. `multimon images topics` lists them.")
 
 
-def topics_under(session: Session, paths: Sequence[str]) -> list[Topic]:
+def topics_under(session: Session, paths: Sequence[str], model: str | None = None) -> list[Topic]:
     """These topics and their subtopics. With no path, all."""
     roots = [find_topic(session, path) for path in paths]
-    return [topic for topic in list_topics(session) if not roots or any(root.holds(topic.name) for root in roots)]
+    topics = list_topics(session, model)
+    return [topic for topic in topics if not roots or any(root.holds(topic.name) for root in roots)]
 
 
 def ensure_topic(session: Session, path: str, expected: str | None = None) -> Topic:
@@ -119,9 +145,17 @@ def ensure_topic(session: Session, path: str, expected: str | None = None) -> To
         return next(topic for topic in list_topics(session) if topic.id == finding_id)
 
 
+def add_topic(session: Session, path: str, expected: str | None = None) -> Topic:
+    """With a class that a person has typed."""
+    check_class(session, expected)
+    return ensure_topic(session, path, expected)
+
+
 def change_topic(session: Session, topic: Topic, path: str, expected: str | None) -> None:
     """Rename or move it, with its subtopics, and set its class."""
     path, topics = _checked(path), list_topics(session)
+    if expected != topic.expected:
+        check_class(session, expected)
     if path.casefold() != topic.name.casefold():
         if topic.holds(path):
             raise InputError("A topic cannot move into itself. Choose another path.")
@@ -145,7 +179,7 @@ def remove_topic(session: Session, topic: Topic) -> None:
 def _make(session: Session, change: Action, path: str) -> int:
     known = {topic.name.casefold(): topic for topic in list_topics(session)}
     finding_id, expected = 0, None
-    for name in _ancestry(path):
+    for name in ancestry(path):
         if topic := known.get(name.casefold()):
             finding_id, expected = topic.id, topic.expected
         else:
@@ -156,7 +190,7 @@ def _make(session: Session, change: Action, path: str) -> int:
     return finding_id
 
 
-def _ancestry(path: str) -> list[str]:
+def ancestry(path: str) -> list[str]:
     parts = path.split("/")
     return ["/".join(parts[: depth + 1]) for depth in range(len(parts))]
 

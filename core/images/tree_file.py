@@ -1,11 +1,13 @@
-"""AdaVision's tree of tests, a CSV file."""
+"""An exported suite of tests: AdaVision's tree, which is a CSV file, or an image folder."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from multimon_core.errors import InputError
+from multimon_core.export.manifest import manifest_path
 from multimon_core.readers.columns import Columns
 from multimon_core.readers.image_files import located
 from multimon_core.readers.tables import checked_text, read_table
@@ -15,7 +17,12 @@ IMAGE_MARK, TOPIC_MARK, GUESSER = "__IMAGE=", "topic_marker", "imputed"
 _COLUMNS = Columns(
     {name: ((name,),) for name in ("topic", "input", "label")},
     "A tree needs the columns topic, input and label.",
-    ("output", "labeler", "description", "expected"),
+    ("output", "labeler", "description", "expected", "model"),
+)
+_FOLDER_COLUMNS = Columns(
+    {name: ((name,),) for name in ("file_name", "topic", "label")},
+    "Give a folder that `multimon images export` wrote.",
+    ("output", "labelled_by", "note", "expected", "model"),
 )
 _LABELS = {"pass": "pass", "fail": "fail", "off_topic": "off-topic", "off-topic": "off-topic", "": "", TOPIC_MARK: ""}
 
@@ -29,9 +36,58 @@ class TreeRow(NamedTuple):
     labeler: str
     description: str
     expected: str
+    # Whose output it is. Empty if the file does not say.
+    model: str
 
 
-def read_tree(path: Path, encoding: str = "utf-8") -> Iterator[TreeRow]:
+def read_suite(path: Path, encoding: str = "utf-8") -> list[TreeRow]:
+    """A row that names no model has the one in the manifest, as release 0.1 wrote it."""
+    rows = list(_read_folder(path) if path.is_dir() else _read_tree(path, encoding))
+    if not rows:
+        raise InputError(f"{path} is empty: it holds no topics.")
+    if any(row.model for row in rows):
+        return rows
+    model = _model_in(path / "manifest.json" if path.is_dir() else manifest_path(path))
+    return [row._replace(model=model) for row in rows]
+
+
+def _model_in(manifest: Path) -> str:
+    if not manifest.is_file():
+        return ""
+    try:
+        return str(json.loads(manifest.read_bytes()).get("model") or "")
+    except (ValueError, AttributeError):
+        raise InputError(f"{manifest} is not a manifest. Restore it, or remove it.") from None
+
+
+def _read_folder(folder: Path) -> Iterator[TreeRow]:
+    table = folder / "train" / "metadata.jsonl"
+    if not table.is_file():
+        raise InputError(f"{folder} has no train/metadata.jsonl. Give a folder that `multimon images export` wrote.")
+    for record in read_table(table, _FOLDER_COLUMNS):
+        cells = {
+            name: checked_text(record.fields.get(name), record.where)
+            for name in (*_FOLDER_COLUMNS.required, *_FOLDER_COLUMNS.optional)
+        }
+        yield TreeRow(
+            topic=cells["topic"],
+            image=located(cells["file_name"], table),
+            output=cells["output"],
+            label=_label(cells["label"], record.where),
+            labeler=cells["labelled_by"],
+            description=cells["note"],
+            expected=cells["expected"],
+            model=cells["model"],
+        )
+
+
+def _label(cell: str, where: str) -> str:
+    if (label := cell.strip().casefold()) not in _LABELS:
+        raise InputError(f"{where}, has the label {label[:30]!r}. Use pass, fail, off_topic or {TOPIC_MARK}.")
+    return _LABELS[label]
+
+
+def _read_tree(path: Path, encoding: str) -> Iterator[TreeRow]:
     for record in read_table(path, _COLUMNS, encoding):
         cells = {
             name: unguard_cell(checked_text(record.fields.get(name), record.where))
@@ -42,19 +98,16 @@ def read_tree(path: Path, encoding: str = "utf-8") -> Iterator[TreeRow]:
         topic = "/".join(unquote(part).replace("/", " or ") for part in cells["topic"].strip().strip("/").split("/"))
         if "__suggestions__" in topic or (label == TOPIC_MARK and not topic):
             continue
-        if label not in _LABELS:
-            raise InputError(
-                f"{record.where}, has the label {label[:30]!r}. Use pass, fail, off_topic or {TOPIC_MARK}."
-            )
+        verdict = _label(label, record.where)
         if label != TOPIC_MARK and not image.startswith(IMAGE_MARK):
             raise InputError(f"{record.where}, has an input that is no image. Write it as {IMAGE_MARK}PATH.")
         image = image.removeprefix(IMAGE_MARK)
         if image.startswith("file://"):
             image = unquote(urlsplit(image).path)
         image = "" if label == TOPIC_MARK else located(image, path)
-        details = cells["labeler"].strip(), cells["description"], cells["expected"].strip()
-        yield TreeRow(topic or "unsorted", image, cells["output"], _LABELS[label], *details)
+        details = cells["labeler"].strip(), cells["description"], cells["expected"].strip(), cells["model"].strip()
+        yield TreeRow(topic or "unsorted", image, cells["output"], verdict, *details)
 
 
 def look_at_tree(args: Any) -> None:
-    list(read_tree(Path(args.table), args.encoding))
+    read_suite(Path(args.table), args.encoding)

@@ -29,6 +29,8 @@ class Pace(Enum):
 class JobKind(Generic[Args, Result]):
     # It is stored with each job, so it never changes.
     name: str
+    # What people see in its place.
+    title: str
     arguments: type[Args]
     result: type[Result]
     # A function of a `Work` and the arguments, as `module:function` in the core. It is named and not imported,
@@ -80,3 +82,8 @@ def find_kind(kinds: JobKinds, name: str) -> JobKind[Any, Any]:
     if name not in kinds:
         raise InputError(f"There is no kind of job {name}. The kinds are: {', '.join(kinds)}.")
     return kinds[name]
+
+
+def title_of(kinds: JobKinds, name: str) -> str:
+    """A later release may have left a job of a kind that this one lacks."""
+    return kinds[name].title if name in kinds else "Unknown job"

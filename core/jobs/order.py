@@ -7,7 +7,7 @@ from multimon_core.config.options import Role
 from multimon_core.errors import InputError
 from multimon_core.jobs import queue
 from multimon_core.jobs.environment import is_for_a_worker
-from multimon_core.jobs.kinds import JobKinds
+from multimon_core.jobs.kinds import JobKinds, title_of
 from multimon_core.store.connection import Store
 from multimon_core.store.jobs import Job, State
 from multimon_core.store.sessions import Session
@@ -25,7 +25,7 @@ def obstacle(job: Job, active: Sequence[Job], kinds: JobKinds) -> str:
     for other in others:
         is_ahead = other.id < job.id or other.state == State.RUNNING
         if is_ahead and (reason := _reason_to_follow(job, other, kinds)):
-            return f"waiting for job {other.id} ({other.kind}), which {reason}"
+            return f"waiting for job {other.id} ({title_of(kinds, other.kind)}), which {reason}"
     running = [other for other in others if other.state == State.RUNNING and other.runner == job.runner]
     if len(running) >= MOST_AT_ONCE:
         return f"waiting for one of the jobs {', '.join(str(other.id) for other in running)} to end"
@@ -43,20 +43,21 @@ def waiting_for(store: Store, job: Job, kinds: JobKinds) -> str:
     running = [other for other in beside if other.state == State.RUNNING]
     # A job has no stage until its first turn.
     if job.state == State.RUNNING and job.stage:
-        sharing = [_named(store, other, job) for other in running if not other.quick]
+        sharing = [_named(store, other, job, kinds) for other in running if not other.quick]
         return f"taking turns with {', '.join(sharing)}" if sharing else ""
     if job.state == State.QUEUED and (reason := obstacle(job, active, kinds)):
         return reason
     if running:
         busy = next((other for other in running if other.quick), running[0])
-        return f"waiting for {_named(store, busy, job)} to finish a step"
+        return f"waiting for {_named(store, busy, job, kinds)} to finish a step"
     return "waiting for the worker to start"
 
 
-def _named(store: Store, other: Job, seen_from: Job) -> str:
+def _named(store: Store, other: Job, seen_from: Job, kinds: JobKinds) -> str:
+    title = title_of(kinds, other.kind)
     if other.session_id == seen_from.session_id:
-        return f"job {other.id} ({other.kind})"
-    return f"job {other.id} ({other.kind} in {Session(store, other.session_id).name})"
+        return f"job {other.id} ({title})"
+    return f"job {other.id} ({title} in {Session(store, other.session_id).name})"
 
 
 def _reason_to_follow(job: Job, ahead: Job, kinds: JobKinds) -> str:

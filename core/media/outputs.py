@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
+_MOST_WORDS_IN_A_NAME = 3
 _COLOURS = ("#ff3b30", "#34c759", "#0a84ff", "#ffd60a", "#ff2dc3", "#00e5ff")
 
 
@@ -25,21 +26,32 @@ class Output(NamedTuple):
     confidence: float | None = None
     class_index: int | None = None
     boxes: Sequence[Box] = ()
+    # A classifier's first five classes, each with its probability.
+    likeliest: Sequence[tuple[str, float]] = ()
 
     @classmethod
     def from_json(cls, stored: str) -> "Output":
         """The inverse of `json.dumps(output)`."""
-        text, confidence, class_index, boxes = json.loads(stored)
-        return cls(text, confidence, class_index, [Box(*box) for box in boxes])
+        output = cls(*json.loads(stored))
+        return output._replace(boxes=[Box(*box) for box in output.boxes])
+
+    @property
+    def is_a_name(self) -> bool:
+        """Whether it reads as a class's name, and not as a sentence or a detector's list."""
+        is_short = all(len(name.split()) <= _MOST_WORDS_IN_A_NAME for name in class_names(self.text))
+        return is_short and not self.boxes and not self.text.endswith(".")
 
     def names(self, expected: str) -> bool:
         """Whether a classifier gave this class: by its index, or by any of the names that ImageNet lists."""
-        wanted = expected.strip().casefold()
-        return wanted in (str(self.class_index), self.text.casefold(), *class_names(self.text))
+        return plain_class(expected) in (str(self.class_index), plain_class(self.text), *class_names(self.text))
+
+
+def plain_class(name: str) -> str:
+    return " ".join(name.casefold().replace("_", " ").split()).rstrip(".")
 
 
 def class_names(label: str) -> list[str]:
-    return [name.strip().casefold() for name in label.split(",")]
+    return [plain_class(name) for name in label.split(",")]
 
 
 def box_colours(boxes: Sequence[Box]) -> dict[str, str]:

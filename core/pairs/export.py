@@ -19,7 +19,7 @@ from multimon_core.pairs.splits import Split, WithSplit, pair_splits
 from multimon_core.pairs.winoground import write_winoground
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
-from multimon_core.tool import FOLDER, ExportArgs, Exporter
+from multimon_core.tool import FOLDER, ExportArgs, Exporter, Only
 
 FIELDS = (*JSON_FIELDS, "category_description", "split")
 FORMATS = {
@@ -90,30 +90,31 @@ _WRITERS: dict[str, Callable[[Path, Rows], None]] = {
 }
 
 
-def _selected(session: Session, args: PairsExportArgs) -> Iterator[tuple[Pair, Split]]:
+def _selected(session: Session, args: PairsExportArgs, only: Only) -> Iterator[tuple[Pair, Split]]:
     """The split is that of the whole session, so that two exports of it agree."""
     splits = pair_splits(every_pair(session))
-    for pair in pairs_to_export(session, args.everything):
+    for pair in only(pairs_to_export(session, args.everything)):
         # A job may have added the pair since.
         split = splits.get(pair.id, Split.TRAIN)
         if args.split in (None, split):
             yield pair, split
 
 
-def _export(session: Session, args: PairsExportArgs) -> Exported:
+def _export(session: Session, args: PairsExportArgs, only: Only) -> Exported:
     """A failed export leaves old files whole."""
     from multimon_core.pairs.report import write_card, write_report
 
     path, ending = Path(args.path), Path(args.path).suffix.lower()
-    described = describe_session(session) | {"selection": "all" if args.everything else "kept", "split": args.split}
+    chosen = {"selection": "all" if args.everything else "kept", "where": args.where, "split": args.split}
+    described = describe_session(session) | chosen
     if not ending or path.is_dir():
-        return write_winoground(path, _selected(session, args), described)
+        return write_winoground(path, _selected(session, args, only), described)
     manifest: dict[str, Any] = described | {"written": 0}
     card = path.with_name(f"{path.name}.README.md")
     descriptions = {category.id: category.description for category in list_categories(session)}
 
     def rows() -> Iterator[PairJson]:
-        for pair, split in _selected(session, args):
+        for pair, split in _selected(session, args, only):
             if pair.source != Source.IMAGES or ending not in _ONLY_TEXTS:
                 manifest["written"] += 1
                 yield pair.as_json() | {"category_description": descriptions.get(pair.finding_id or 0), "split": split}

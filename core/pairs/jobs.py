@@ -201,12 +201,13 @@ def _ending(result: PairsResult) -> str:
     return f"{_ENDINGS[result['stopped']]}. In Pairs, Space writes more." if "stopped" in result else ""
 
 
-def _step(name: str, arguments: type[Args], help: str, *settings: str) -> JobKind[Args, PairsResult]:
+def _step(name: str, title: str, arguments: type[Args], help: str, *settings: str) -> JobKind[Args, PairsResult]:
     """A job that stores pairs or sorts them. `pipeline` has a function of its name."""
     run, settings = f"pairs.pipeline:{name}", (*SCORING, *settings)
     look = "readers.first_look:at_corpus" if issubclass(arguments, WithCorpus) else ""
     return JobKind(
         name,
+        title,
         arguments,
         PairsResult,
         run,
@@ -219,16 +220,26 @@ def _step(name: str, arguments: type[Args], help: str, *settings: str) -> JobKin
     )
 
 
-RUN = _step("run", RunArgs, "Scrape, categorize and generate.", *LANGUAGE_MODEL, "rule", "fluency")
-SCRAPE = _step("scrape", ScrapeArgs, "Find pairs that embed alike and mean different things.", *LANGUAGE_MODEL, "rule")
-CATEGORIZE = _step("categorize", Arguments, "Sort the session's pairs into named categories.", *LANGUAGE_MODEL)
-GENERATE = _step(
-    "generate", GenerateArgs, "Write, score and store new pairs for each category.", *LANGUAGE_MODEL, "fluency"
+RUN = _step("run", "Main job", RunArgs, "Scrape, categorize and generate.", *LANGUAGE_MODEL, "rule", "fluency")
+SCRAPE = _step(
+    "scrape", "Scraping", ScrapeArgs, "Find pairs that embed alike and mean different things.", *LANGUAGE_MODEL, "rule"
 )
-SCORE = _step("score", ScoreArgs, "Import and score a table with text_a and text_b, or an export.")
-GAPS = _step("gaps", Arguments, "Probe the known kinds of failure that captions rarely hold.")
+CATEGORIZE = _step(
+    "categorize", "Categorizing", Arguments, "Sort the session's pairs into named categories.", *LANGUAGE_MODEL
+)
+GENERATE = _step(
+    "generate",
+    "Generating",
+    GenerateArgs,
+    "Write, score and store new pairs for each category.",
+    *LANGUAGE_MODEL,
+    "fluency",
+)
+SCORE = _step("score", "Scoring pairs", ScoreArgs, "Import and score a table with text_a and text_b, or an export.")
+GAPS = _step("gaps", "Probing known kinds", Arguments, "Probe the known kinds of failure that captions rarely hold.")
 CALIBRATE = JobKind(
     "calibrate",
+    "Calibration",
     CalibrateArgs,
     Calibrated,
     run="pairs.calibration:calibrate",
@@ -238,6 +249,7 @@ CALIBRATE = JobKind(
 )
 COMPARE = JobKind(
     "compare",
+    "Comparing encoders",
     CompareArgs,
     Comparison,
     run="pairs.rescoring:compare",
@@ -245,6 +257,7 @@ COMPARE = JobKind(
 )
 HARM = JobKind(
     "harm",
+    "Harm on photos",
     HarmArgs,
     Harmed,
     run="pairs.harm.measuring:measure_harm",
@@ -255,6 +268,7 @@ HARM = JobKind(
 )
 REPAIR = JobKind(
     "repair",
+    "Repair",
     RepairArgs,
     Repaired,
     run="pairs.repair.repairing:repair",
@@ -265,6 +279,7 @@ REPAIR = JobKind(
 )
 CHECK = JobKind(
     "check",
+    "Checking a set",
     CheckArgs,
     Checked,
     "pairs.checking:check",
@@ -274,6 +289,7 @@ CHECK = JobKind(
 )
 EMBED = JobKind(
     "embed",
+    "Embedding",
     EmbedArgs,
     Embedded,
     "pairs.scraping.corpus_vectors:embed",
@@ -282,12 +298,17 @@ EMBED = JobKind(
 )
 SEARCH = JobKind(
     "search",
+    "Search",
     SearchArgs,
     Searched,
     run="pairs.scraping.corpus_vectors:search",
     help="Count the pairs of rows in a .npy file at or above a cosine.",
 )
-SCORE_TYPED = JobKind("score-typed", ScoreTypedArgs, PairsResult, "pairs.importing:score_typed", pace=Pace.QUICK)
-SIMILAR = JobKind("similar", SimilarArgs, PairsResult, "pairs.neighbours:similar_pairs", pace=Pace.QUICK)
-WARM = JobKind("warm", Arguments, PairsResult, "pairs.scoring:warm_up", pace=Pace.QUICK)
-LEARN = JobKind("learn", Arguments, Learned, "pairs.learning:learn_order", pace=Pace.UPKEEP)
+SCORE_TYPED = JobKind(
+    "score-typed", "Scoring pairs", ScoreTypedArgs, PairsResult, "pairs.importing:score_typed", pace=Pace.QUICK
+)
+SIMILAR = JobKind(
+    "similar", "Finding like pairs", SimilarArgs, PairsResult, "pairs.neighbours:similar_pairs", pace=Pace.QUICK
+)
+WARM = JobKind("warm", "Loading models", Arguments, PairsResult, "pairs.scoring:warm_up", pace=Pace.QUICK)
+LEARN = JobKind("learn", "Learning the order", Arguments, Learned, "pairs.learning:learn_order", pace=Pace.UPKEEP)

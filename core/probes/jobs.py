@@ -91,6 +91,7 @@ class ExplainArgs(MmmuScoreArgs):
 
 POPE_BUILD = JobKind(
     "pope-build",
+    "Building questions",
     BuildArgs,
     Built,
     run="probes.pope_questions:build",
@@ -99,6 +100,7 @@ POPE_BUILD = JobKind(
 )
 POPE_ASK = JobKind(
     "pope-ask",
+    "Asking POPE",
     PopeAskArgs,
     PopeScores,
     "probes.pope:ask",
@@ -109,6 +111,7 @@ POPE_ASK = JobKind(
 )
 POPE_SCORE = JobKind(
     "pope-score",
+    "Scoring POPE",
     PopeScoreArgs,
     PopeScores,
     run="probes.pope:score",
@@ -118,9 +121,12 @@ POPE_SCORE = JobKind(
     self_contained=True,
 )
 # Asks questions of yes or no that are in the session already, such as those that another tool has handed over.
-ASK_STORED = JobKind("probes-ask", AskStoredArgs, PopeScores, run="probes.pope:ask_stored", in_manifest=True)
+ASK_STORED = JobKind(
+    "probes-ask", "Asking questions", AskStoredArgs, PopeScores, run="probes.pope:ask_stored", in_manifest=True
+)
 MMMU_ASK = JobKind(
     "mmmu-ask",
+    "Asking MMMU",
     MmmuAskArgs,
     MmmuScores,
     "probes.mmmu:ask",
@@ -131,6 +137,7 @@ MMMU_ASK = JobKind(
 )
 MMMU_SCORE = JobKind(
     "mmmu-score",
+    "Scoring MMMU",
     MmmuScoreArgs,
     MmmuScores,
     run="probes.mmmu:score",
@@ -141,6 +148,7 @@ MMMU_SCORE = JobKind(
 )
 EXPLAIN = JobKind(
     "mmmu-explain",
+    "Explaining errors",
     ExplainArgs,
     Explained,
     run="probes.explaining:explain",

@@ -12,7 +12,17 @@ REPLY_CELLS = ("filtered_resps", "resps")
 # The data set's own row, which newer versions leave out, and what the tasks' metrics keep of it.
 _NESTED = ("doc", "pope_accuracy", "mmmu_acc")
 CELLS = (*REPLY_CELLS, *_NESTED, "doc_id", "target", "input", "submission")
-_FACTS = ("id", "question_id", "question", "question_type", "options", "img_type", "category", "answer")
+_FACTS = (
+    "id",
+    "question_id",
+    "question",
+    "question_type",
+    "options",
+    "img_type",
+    "topic_difficulty",
+    "category",
+    "answer",
+)
 _OPTION = re.compile(r"^\(?([A-Z])[.)] ", re.MULTILINE)
 
 

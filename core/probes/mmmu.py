@@ -9,6 +9,7 @@ from multimon_core.compute.stats import wilson
 from multimon_core.errors import InputError
 from multimon_core.export.formats import write_table
 from multimon_core.jobs.work import Work
+from multimon_core.probes.disciplines import discipline_of
 from multimon_core.probes.jobs import MmmuAskArgs, MmmuScoreArgs
 from multimon_core.probes.mmmu_answers import matches, read_choice, read_open
 from multimon_core.probes.mmmu_files import Item, read_items, split_of
@@ -18,6 +19,7 @@ from multimon_core.probes.queries import (
     Probe,
     SetFacts,
     SetKind,
+    being_asked,
     probes_of,
     save_answer,
     save_scores,
@@ -29,6 +31,8 @@ from multimon_core.store.images import StoredImage
 from multimon_core.text.answers import without_thinking
 from multimon_core.vision.intake import required
 from multimon_core.vision.questions import Query, VisualQA
+
+_DIFFICULTIES = {"Easy": 0, "Medium": 1, "Hard": 2}
 
 
 def score(work: Work, args: MmmuScoreArgs) -> MmmuScores:
@@ -79,9 +83,10 @@ def ask(work: Work, args: MmmuAskArgs) -> MmmuScores:
     set_id = save_set(work.session, name, facts, _probes(work, items))
     probes = probes_of(work.session, set_id)
     queries = [query(vqa, probe, probe.images) for probe in probes]
-    for position, reply in vqa.stream("ask_exam", queries, max_tokens, "asking", most_room=args.max_tokens):
-        probe = probes[position] = judged(probes[position], reply.text if reply else None)
-        save_answer(work.session, probe.id, probe)
+    with being_asked(work.session, set_id):
+        for position, reply in vqa.stream("ask_exam", queries, max_tokens, "asking", most_room=args.max_tokens):
+            probe = probes[position] = judged(probes[position], reply.text if reply else None)
+            save_answer(work.session, probe.id, probe)
     if args.out:
         write_table(Path(args.out), list(map(_as_published, probes)))
     return _scored(work, set_id, probes, _scores(probes))
@@ -128,6 +133,8 @@ def _probes(work: Work, items: Sequence[Item]) -> list[Probe]:
         details = Details(choice=item.is_choice, options=item.options, image_types=item.image_types)
         if item.description:
             details["description"] = item.description
+        if item.difficulty:
+            details["difficulty"] = item.difficulty
         images = [stored[picture] for picture in item.pictures]
         probes.append(Probe(item.id, item.subject or "no subject", item.question, images, truth, details))
     return probes
@@ -156,6 +163,7 @@ def _as_published(probe: Probe) -> dict[str, Any]:
         "response": probe.response,
         "question": probe.question,
         "subject": probe.group,
+        "topic_difficulty": probe.details.get("difficulty"),
         "img_type": probe.details["image_types"],
         "images": [image.picture.path for image in probe.images],
     }
@@ -176,6 +184,9 @@ def _scores(probes: Sequence[Probe]) -> MmmuScores:
     subjects = parts(grouped(probes, lambda probe: [probe.group]))
     image_types = parts(grouped(probes, lambda probe: probe.details["image_types"]))
     scores: MmmuScores = {**_counts(probes), "subjects": subjects, "image_types": image_types}
+    scores["disciplines"] = parts(grouped(probes, lambda probe: [discipline_of(probe.group)]))
+    difficulties = parts(grouped(probes, lambda probe: [probe.details.get("difficulty", "")]))
+    scores["difficulties"] = sorted(difficulties, key=lambda part: _DIFFICULTIES.get(part["name"], len(_DIFFICULTIES)))
     if len(splits := parts(grouped(probes, lambda probe: [split_of(probe.name)]))) > 1:
         scores["splits"] = splits
     return scores

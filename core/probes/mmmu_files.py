@@ -28,7 +28,16 @@ _COLUMNS = Columns(
     "Each record needs an id. The manual lists the other fields.",
     (
         *("question", "options", "index2ans", "question_type", "answer", "ground_truth", "subject", "img_type"),
-        *("description", "finish_reason", *_REPLY_CELLS, *_IMAGE_CELLS, *_OPTION_CELLS, *lmms_eval.CELLS),
+        *(
+            "topic_difficulty",
+            "difficulty",
+            "description",
+            "finish_reason",
+            *_REPLY_CELLS,
+            *_IMAGE_CELLS,
+            *_OPTION_CELLS,
+            *lmms_eval.CELLS,
+        ),
     ),
 )
 _ID = re.compile(r"(?P<split>dev|validation|test)_(?P<subject>.+)_\d+")
@@ -54,6 +63,7 @@ class Item:
     # Any of these is right.
     answers: list[str] = field(default_factory=list)
     subject: str = ""
+    difficulty: str = ""
     image_types: list[str] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
     description: str = ""
@@ -136,6 +146,7 @@ def _item(record: Record, finder: ImageFinder) -> Item:
         question_type=question_type,
         answers=answers,
         subject=text_of(record, "subject") or (match["subject"] if (match := _ID.fullmatch(name)) else ""),
+        difficulty=(text_of(record, "topic_difficulty") or text_of(record, "difficulty")).capitalize(),
         image_types=names_in(cells.get("img_type"), where),
         pictures=[picture for cell in _IMAGE_CELLS for picture in _pictures(cells.get(cell), where, finder)],
         description=text_of(record, "description"),

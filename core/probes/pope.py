@@ -12,6 +12,7 @@ from multimon_core.probes.queries import (
     Probe,
     SetFacts,
     SetKind,
+    being_asked,
     find_set,
     probes_of,
     save_answer,
@@ -60,11 +61,13 @@ def ask(work: Work, args: PopeAskArgs) -> PopeScores:
 
 def ask_stored(work: Work, args: AskStoredArgs) -> PopeScores:
     """One image's questions are asked together, so that a local model looks at it once."""
-    parser, vqa = find_set(work.session, args.set_id, SetKind.POPE).evidence["parser"], VisualQA.under_test(work)
-    probes = sorted(probes_of(work.session, args.set_id), key=lambda probe: probe.images[0].id)
-    queries = [Query(vqa.prompt("ask_yes_no", question=probe.question), probe.images) for probe in probes]
-    for position, reply in vqa.stream("ask_yes_no", queries, vqa.short_room(few=16), "asking"):
-        save_answer(work.session, probes[position].id, _judged(probes[position], reply.text if reply else None, parser))
+    with being_asked(work.session, args.set_id):
+        parser, vqa = find_set(work.session, args.set_id, SetKind.POPE).evidence["parser"], VisualQA.under_test(work)
+        probes = sorted(probes_of(work.session, args.set_id), key=lambda probe: probe.images[0].id)
+        queries = [Query(vqa.prompt("ask_yes_no", question=probe.question), probe.images) for probe in probes]
+        for position, reply in vqa.stream("ask_yes_no", queries, vqa.short_room(few=16), "asking"):
+            judged = _judged(probes[position], reply.text if reply else None, parser)
+            save_answer(work.session, probes[position].id, judged)
     return _scored(work, args.set_id, probes_of(work.session, args.set_id))
 
 

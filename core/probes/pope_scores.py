@@ -30,14 +30,14 @@ def pope_scores(probes: Sequence[Probe]) -> PopeScores:
     return {**_measures(probes), "samplings": samplings, "objects": objects}
 
 
-def _image_of(probe: Probe) -> str:
+def image_of(probe: Probe) -> str:
     """Where a file names no images, each question counts as being about its own."""
     return probe.details.get("image") or (probe.images[0].content if probe.images else probe.name)
 
 
 def _measures(asked: Sequence[Probe]) -> PopeMeasures:
     probes = [probe for probe in asked if probe.response is not None]
-    images = grouped(probes, lambda probe: [_image_of(probe)]).values()
+    images = grouped(probes, lambda probe: [image_of(probe)]).values()
 
     def rate(hit: Callable[[Probe], int], trial: Callable[[Probe], int]) -> Rate:
         return clustered_ratio([sum(map(hit, own)) for own in images], [sum(map(trial, own)) for own in images])

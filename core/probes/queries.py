@@ -4,16 +4,17 @@ import json
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Required, TypedDict
 
 from multimon_core.compute.stats import Rate
-from multimon_core.errors import InputError
+from multimon_core.errors import InputError, MultimonError
 from multimon_core.probes.results import ErrorKind, MmmuScores, PopeScores
 from multimon_core.store.cases import Case, CaseTable, Label, case_fields, save_guesses
 from multimon_core.store.filters import Filters
-from multimon_core.store.groups import Group, find_group, list_groups, save_group
+from multimon_core.store.groups import Group, find_group, list_groups, retire_groups, save_group
 from multimon_core.store.images import StoredImage, get_images
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
@@ -56,6 +57,7 @@ class Details(TypedDict, total=False):
     choice: bool
     options: dict[str, str]
     image_types: list[str]
+    difficulty: str
     description: str
     # Of an error that has been explained.
     described_as: str
@@ -162,6 +164,19 @@ def save_answer(session: Session, case_id: int, judged: Probe) -> None:
         session.store.execute(sql, [judged.response, judged.parsed, case_id])
         sql = "UPDATE cases SET source = ?, is_failure = ?, hidden = ? WHERE id = ?"
         session.store.execute(sql, [source, failed, not failed, case_id])
+
+
+@contextmanager
+def being_asked(session: Session, set_id: int) -> Iterator[None]:
+    """If the model fails before its first answer, the empty set goes out of sight until its job is resumed."""
+    with session.change():
+        session.store.execute("UPDATE findings SET retired = 0 WHERE id = ?", [set_id])
+    try:
+        yield
+    except MultimonError:
+        if all(probe.response is None for probe in probes_of(session, set_id)):
+            retire_groups(session, [set_id])
+        raise
 
 
 def save_explanation(session: Session, probe: Probe, kind: ErrorKind | None, details: Details) -> None:

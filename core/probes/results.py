@@ -62,6 +62,9 @@ class MmmuScores(MmmuCounts):
     set: NotRequired[int]
     subjects: list[MmmuCounts]
     image_types: list[MmmuCounts]
+    # A set that release 0.1 scored has neither.
+    disciplines: NotRequired[list[MmmuCounts]]
+    difficulties: NotRequired[list[MmmuCounts]]
     # Only where the questions come from several of dev, validation and test.
     splits: NotRequired[list[MmmuCounts]]
     # How many questions of the key have no output.

@@ -5,13 +5,13 @@ from pathlib import Path
 from multimon_core.config.options import option
 from multimon_core.errors import InputError
 from multimon_core.export.formats import TABLES
-from multimon_core.export.manifest import Exported, beside_manifest, export_table, exported, provenance
+from multimon_core.export.manifest import Exported, export_page, export_table
 from multimon_core.sets import metrics
 from multimon_core.sets.downstream import describe_sets
 from multimon_core.sets.queries import CASES, cases_to_export
 from multimon_core.store.groups import list_groups
 from multimon_core.store.sessions import Session
-from multimon_core.tool import ExportArgs, Exporter
+from multimon_core.tool import ExportArgs, Exporter, Only
 
 _TEMPLATE = Path(__file__).with_name("sets.html.jinja")
 _MOST_IN_A_SECTION = 24
@@ -23,24 +23,23 @@ class SetsExportArgs(ExportArgs):
     )
 
 
-def _export(session: Session, args: SetsExportArgs) -> Exported:
+def _export(session: Session, args: SetsExportArgs, only: Only) -> Exported:
     path = Path(args.path)
-    facts = {"selection": "all" if args.everything else "flagged", "sets": describe_sets(session)}
+    facts = {"selection": "all" if args.everything else "flagged", "where": args.where, "sets": describe_sets(session)}
     if path.suffix.lower() != ".html":
-        rows = [case.as_json(blind=False) for case in cases_to_export(session, args.everything)]
+        rows = [case.as_json(blind=False) for case in only(cases_to_export(session, args.everything))]
         return export_table(session, path, rows, facts, ("id", "kind", "image"))
-    from multimon_core.export.documents import render
-
-    groups, manifest = list_groups(session, CASES.tool), provenance(session) | facts
+    groups = list_groups(session, CASES.tool)
     names = {group.id: group.name for group in groups}
     sections = []
     for group in groups:
-        if group.parent and (shown := cases_to_export(session, args.everything, group.id, _MOST_IN_A_SECTION)):
+        shown = list(only(cases_to_export(session, args.everything, group.id)))[:_MOST_IN_A_SECTION]
+        if group.parent and shown:
             sections.append((f"{names[group.parent]}: {group.name}", shown))
-    with beside_manifest(path, manifest) as scratch:
-        page = render(_TEMPLATE, manifest=manifest, sections=sections, most=_MOST_IN_A_SECTION, metrics=metrics)
-        scratch.write_text(page, encoding="utf-8")
-    return exported(path, sum(len(shown) for _, shown in sections))
+    count = sum(len(shown) for _, shown in sections)
+    return export_page(
+        session, path, _TEMPLATE, facts, count, sections=sections, most=_MOST_IN_A_SECTION, metrics=metrics
+    )
 
 
 def _inputs(session: Session) -> list[str | None]:

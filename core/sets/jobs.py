@@ -129,6 +129,7 @@ class Guessed(TypedDict):
 
 IMAGESET = JobKind(
     "imageset",
+    "Scorecard",
     ImagesetArgs,
     ScoredSets,
     run="handovers.pairs_to_sets:score_sets",
@@ -141,6 +142,7 @@ IMAGESET = JobKind(
 )
 CONTAMINATION = JobKind(
     "contamination",
+    "Contamination check",
     ContaminationArgs,
     Checked,
     run="sets.contamination:check_contamination",
@@ -150,6 +152,7 @@ CONTAMINATION = JobKind(
 )
 PROMPTS = JobKind(
     "pictures-prompts",
+    "Writing prompts",
     PromptsArgs,
     Exported,
     run="handovers.pairs_to_sets:write_prompts",
@@ -158,6 +161,7 @@ PROMPTS = JobKind(
 )
 DRAW = JobKind(
     "pictures-draw",
+    "Drawing",
     DrawArgs,
     Drawn,
     run="handovers.pairs_to_sets:draw_pairs",
@@ -168,6 +172,7 @@ DRAW = JobKind(
 )
 IMPORT = JobKind(
     "pictures-import",
+    "Importing pictures",
     ImportArgs,
     Imported,
     run="handovers.pairs_to_sets:import_pictures",
@@ -178,6 +183,7 @@ IMPORT = JobKind(
 )
 GUESS = JobKind(
     "pictures-guess",
+    "Guessing labels",
     Arguments,
     Guessed,
     run="sets.guessing:guess_pictures",

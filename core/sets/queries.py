@@ -172,12 +172,12 @@ def drawn_cases(session: Session) -> list[SetCase]:
     return list(CASES.select(session, f"{VISIBLE} AND source = ?", [Source.DRAWN], "priority DESC"))
 
 
-def cases_to_export(session: Session, everything: bool, finding_id: int | None = None, most: int = -1) -> list[SetCase]:
+def cases_to_export(session: Session, everything: bool, finding_id: int | None = None) -> list[SetCase]:
     """What is flagged and not rejected, and the labelled pictures, unless everything is asked for."""
     where = VISIBLE if everything else f"{VISIBLE} AND {_FLAGGED_OR_SEEN}"
     if finding_id is None:
-        return list(CASES.select(session, where, [], "priority DESC", most))
-    return list(CASES.select(session, f"{where} AND f.id = ?", [finding_id], "priority DESC", most))
+        return list(CASES.select(session, where, [], "priority DESC"))
+    return list(CASES.select(session, f"{where} AND f.id = ?", [finding_id], "priority DESC"))
 
 
 def judged_pictures(session: Session, finding_id: int) -> list[JudgedPicture]:

@@ -14,6 +14,7 @@ class Aspect(StrEnum):
 
     LABEL = auto()
     NOTE = auto()
+    CORRECTION = auto()
     PLACE = auto()
     WORDING = auto()
     EXPECTED = auto()
@@ -27,6 +28,7 @@ class Aspect(StrEnum):
 _COLUMNS = {
     Aspect.LABEL: ("opinions", ("label", "labelled_by", "given")),
     Aspect.NOTE: ("cases", ("note",)),
+    Aspect.CORRECTION: ("cases", ("correction",)),
     Aspect.PLACE: ("cases", ("finding_id", "pinned")),
     Aspect.WORDING: ("findings", ("name", "description", "named_by")),
     Aspect.EXPECTED: ("findings", ("expected",)),

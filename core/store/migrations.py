@@ -379,6 +379,17 @@ MIGRATIONS = {
         ALTER TABLE actions ADD COLUMN analyst TEXT;  -- NULL if anybody may undo it
         ALTER TABLE actions ADD COLUMN anonymous INTEGER NOT NULL DEFAULT 0;
         """,
+    "models_of_outputs": """
+        ALTER TABLE image_tests ADD COLUMN model TEXT;  -- whose output it is, or NULL if nobody has said
+        ALTER TABLE image_tests ADD COLUMN likeliest TEXT NOT NULL DEFAULT '[]';
+        UPDATE image_tests SET model = json_extract(value, '$.model')
+        FROM cases c JOIN session_values v ON v.session_id = c.session_id AND v.name = 'settings'
+        WHERE c.id = case_id AND (source != 'imported' OR sampled);
+        CREATE INDEX pool_by_image ON pool (session_id, image_id);
+
+        -- The analyst's wording of a flagged caption, for the cleaned table.
+        ALTER TABLE cases ADD COLUMN correction TEXT;
+        """,
 }
 
 

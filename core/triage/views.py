@@ -58,6 +58,10 @@ def view_ids(session: Session, view: View) -> Iterator[int]:
     return (row[0] for row in session.store.execute(*compile_view(session, view)))
 
 
+def names_in_filter(query: str) -> set[str]:
+    return {term[2].lower() for term in _TERM.finditer(query) if term[2]}
+
+
 def compile_view(session: Session, view: View) -> Query:
     """The SQL that lists the view's ids. Every value from the user is a parameter."""
     tool, filters = view.tool, view.tool.filters

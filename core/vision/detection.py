@@ -1,5 +1,6 @@
 """Which objects a detector sees in images. No image is shown to one detector twice."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,16 +18,19 @@ class Detections(NamedTuple):
     classes: list[str]
     # For each image, the best score of each class that has one worth keeping.
     scores: list[dict[str, float]]
+    # And how many boxes of each class are worth keeping.
+    counts: list[Counter[str]]
 
 
 def detect_objects(work: Work, images: Sequence[StoredImage]) -> Detections:
     if work.settings.detector == "none":
         raise InputError("This needs a detector or lists of objects. Name one with --detector, or give the lists.")
     detector, store = work.models.detector(), work.session.store
-    key = digest("spotting", detector.name, detector.revision)
+    key = digest("every box", detector.name, detector.revision)
     known = known_outputs(store, key, [image.content for image in images])
     work.record_model("detector", detector)
     unseen = [image for image in images if image.content not in known]
     known |= predict_outputs(work, detector, key, unseen, "detecting objects")
-    scores = [{box.label: box.score for box in known[image.content].boxes} for image in images]
-    return Detections(detector.classes, scores)
+    boxes = [sorted(known[image.content].boxes, key=lambda box: box.score) for image in images]
+    scores = [{box.label: box.score for box in own} for own in boxes]
+    return Detections(detector.classes, scores, [Counter(box.label for box in own) for own in boxes])

@@ -4,6 +4,7 @@ import click
 
 from multimon_core.api import Multimon, Result
 from multimon_core.jobs import queue
+from multimon_core.jobs.kinds import title_of
 from multimon_core.jobs.order import waiting_for
 from multimon_core.store.calls import call_ids, get_call
 from multimon_core.store.jobs import read_log, session_jobs
@@ -23,7 +24,7 @@ def _show_jobs(result: Result) -> None:
     for job in result["jobs"]:
         step = f"{job['stage']} {job['done']:,}/{job['total']:,}" if job["total"] else job["stage"]
         detail = job["error"] or joined(step, job["waiting"])
-        rows.append((job["id"], job["kind"], job["state"], moment(job["created_at"]), detail))
+        rows.append((job["id"], title_of(JOB_KINDS, job["kind"]), job["state"], moment(job["created_at"]), detail))
     say_table(("id", "job", "state", "started", "last step"), rows)
 
 

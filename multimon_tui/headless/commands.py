@@ -89,13 +89,17 @@ def _opened(
 
 
 def job_command(
-    kind: JobKind[Any, JobResult], show: Callable[[JobResult], None] = show_fields, name: str = "", detach: bool = True
+    kind: JobKind[Any, JobResult],
+    show: Callable[[JobResult], None] = show_fields,
+    name: str = "",
+    detach: bool = True,
+    gate: bool = False,
 ) -> click.Command:
     """The command for a kind of job. With `detach`, it can hand the job to the worker."""
     JOB_VIEWS[kind.name] = show
 
     @flags.together(flags.argument_flags(kind.arguments), *([flags.detach] if detach else []))
-    @headless(unless_detached(show) if detach else show, kind.settings, creates=True)
+    @headless(unless_detached(show) if detach else show, kind.settings, gate, creates=True)
     def command(multimon: Multimon, **arguments: Any) -> Result:
         return multimon.job(kind.name, **arguments)
 

@@ -11,6 +11,7 @@ _KEY_NAMES = {
     "plus": "+",
     "minus": "-",
     "equals_sign": "=",
+    "at": "@",
     "escape": "Esc",
 }
 

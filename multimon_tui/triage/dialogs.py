@@ -19,6 +19,7 @@ from multimon_core.text.strings import inert
 from multimon_tui import figures
 from multimon_tui.triage.host import Host
 from multimon_tui.widgets.pane import QuietText, key_hints, set_title
+from multimon_tui.widgets.path_suggester import PathSuggester
 from multimon_tui.widgets.row_list import RowList
 from multimon_tui.widgets.text_input import TextInput
 
@@ -81,6 +82,7 @@ class Field:
     name: str
     value: str = ""
     placeholder: str = ""
+    is_path: bool = False
 
 
 class Form(Dialog):
@@ -93,9 +95,13 @@ class Form(Dialog):
         hints = [("Enter", "confirm")]
         if len(fields) > 1:
             hints.append(("Tab", "next field"))
+        if any(field.is_path for field in fields):
+            hints.append(("→", "complete a path"))
         super().__init__(title, hints)
         self._fields, self._submit, self._note = fields, submit, note
         self._inputs = [TextInput(self._entered, inert(field.value), field.placeholder) for field in fields]
+        for field, widget in zip(fields, self._inputs, strict=True):
+            widget.suggester = PathSuggester() if field.is_path else None
 
     def body(self) -> ComposeResult:
         if self._note:
@@ -212,9 +218,10 @@ def as_table(cells: figures.Table) -> Table:
     return table
 
 
-def tables_page(title: str, tables: Sequence[figures.Table], note: str) -> Page:
+def tables_page(title: str, tables: Sequence[figures.Table], note: str, lead: str = "") -> Page:
     parts = [part for table in tables for part in (as_table(table), Text())]
-    return Page(title, Group(*parts, Text(inert(note), "dim")))
+    opening = [Text(inert(lead), "bold"), Text()] if lead else []
+    return Page(title, Group(*opening, *parts, Text(inert(note), "dim")))
 
 
 class Entry(NamedTuple):

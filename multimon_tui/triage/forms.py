@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from multimon_core.jobs.kinds import Args, JobKind, Result
 from multimon_core.readers.downloads import is_named
 from multimon_core.settings import MODEL, OPTIONS, Settings, resolve
 from multimon_core.store.sessions import Key
+from multimon_core.triage.exporting import export_cases
+from multimon_core.triage.views import View, compile_view
 from multimon_tui.figures import counted
 from multimon_tui.triage.dialogs import Field, Form, Outcome, confirmation
 from multimon_tui.triage.screen import TriageScreen
@@ -30,7 +33,10 @@ def option_form(
     def read(*texts: str) -> Outcome:
         return submit({option.name: _read(option, text) for option, text in zip(options, texts, strict=True)})
 
-    fields = [Field(_label(one), one.as_text(values.get(one.name, one.default)), _hint(one)) for one in options]
+    fields = [
+        Field(_label(one), one.as_text(values.get(one.name, one.default)), _hint(one), is_path=one.role is not None)
+        for one in options
+    ]
     return Form(title, fields, read, note)
 
 
@@ -98,18 +104,23 @@ def export_form(screen: TriageScreen[Any], ending: str, check: Callable[[Any], N
         args = exporter.arguments(**typed)
         path = Path(args.path).expanduser()
         exporter.check(screen.session, path)
+        compile_view(screen.session, View(screen.TOOL, args.where))
         if check:
             check(args)
 
         async def write() -> None:
-            result = await screen.app.in_thread("Exporting", screen.session, lambda own: exporter.run(own, args))
+            result = await screen.app.in_thread(
+                "Exporting", screen.session, partial(export_cases, tool=screen.TOOL, args=args)
+            )
             missing = f" {result['missing']:,} could not be read." if result.get("missing") else ""
+            remark = result.get("remark", "")
             written = counted(result["written"], screen.exported_noun(args))
-            screen.status.say(f"Wrote {written} to {path}, with a manifest.{missing}", 15)
+            screen.status.say(f"Wrote {written} to {path}, with a manifest.{missing} {remark}", 15)
 
         return _unless_replacing(screen, [path], write)
 
-    options = list(options_of(exporter.arguments).values())
+    # The path comes first, and the filter last.
+    options = sorted(options_of(exporter.arguments).values(), key=lambda one: (one.name != "path", one.name == "where"))
     choices = [f"{_label(one)}: {_hint(one)}." for one in options if one.types == (bool,)]
     note = f"{exporter.format_list}\n{' '.join(choices)}"
     return screen.app.ask(option_form("Export", options, {"path": named_after(screen, ending)}, submit, note))

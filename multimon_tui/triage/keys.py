@@ -19,10 +19,7 @@ LABELLING = (
     Command("t", "Write a note", labelling.note),
     Command("at", "Give your name, for labels and undo", labelling.give_name),
 )
-PASS_OR_FAIL = (
-    Command("f", "The model fails; move on", partial(labelling.label, name=Label.FAIL)),
-    Command("p", "The model passes; move on", partial(labelling.label, name=Label.PASS)),
-)
+FOLD = Command("space", "Fold or unfold the set", labelling.fold_set)
 ZOOM = Command("enter", "Fill the screen with the picture, or go back", navigation.zoom)
 LISTING = (
     Command("w", "Show the case in full", labelling.show_whole),

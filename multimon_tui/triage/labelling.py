@@ -107,16 +107,14 @@ def give_name(screen: TriageScreen[Any]) -> Outcome:
     return screen.app.ask(Form("Who is labelling?", [Field("Name", screen.app.store.analyst.name)], save))
 
 
-def accept_guess(screen: TriageScreen[Any], keys: str) -> Outcome:
-    if screen.cases.selecting or not (guess := current_case(screen).guess):
-        raise InputError(f"y confirms one guess at a time. E makes guesses, and {keys} give your own label.")
-    return label(screen, guess)
-
-
 def chosen_set(screen: ScreenOfSets[Any]) -> Group[Any]:
     if screen.chosen_set is None:
         raise InputError("There is no set yet. Ctrl+N makes one.")
     return screen.chosen_set
+
+
+def fold_set(screen: ScreenOfSets[Any]) -> None:
+    screen.toggle_fold(chosen_set(screen).id)
 
 
 def remove_set(screen: ScreenOfSets[Any]) -> None:

@@ -12,7 +12,7 @@ from multimon_tui.figures import joined, moment
 from multimon_tui.triage.dialogs import Choice, Outcome, Page, Picker
 from multimon_tui.triage.screen import TriageScreen
 from multimon_tui.widgets.pane import inert_lines
-from multimon_tui.widgets.status_line import job_progress
+from multimon_tui.widgets.status_line import job_progress, job_title
 
 
 def show_jobs(screen: TriageScreen[Any]) -> Outcome:
@@ -21,14 +21,14 @@ def show_jobs(screen: TriageScreen[Any]) -> Outcome:
     def draw(job: Job) -> Text:
         detail = job_progress(store, job) if job.active else job.error or moment(job.created_at)
         return Text.assemble(
-            f"{job.id:>4} {job.kind:<16}", (f"{job.state:<12}", "bold red" if job.error else ""), inert(detail)
+            f"{job.id:>4} {job_title(job):<20}", (f"{job.state:<12}", "bold red" if job.error else ""), inert(detail)
         )
 
     def show_log(job: Job) -> Outcome:
         lines = [
             Text.assemble((moment(time), "dim"), f" {inert(message)}") for time, message in jobs.read_log(store, job.id)
         ]
-        return screen.app.ask(Page(f"Job {job.id}: {job.kind}", Text("\n").join(lines)))
+        return screen.app.ask(Page(f"Job {job.id}: {job_title(job)}", Text("\n").join(lines)))
 
     def resume(job: Job) -> None:
         queue.requeue(store, job.id)
@@ -52,9 +52,12 @@ def show_calls(screen: TriageScreen[Any]) -> Outcome:
     def tokens(call: calls.Call) -> str:
         return "not counted" if call["prompt_tokens"] is None else f"{call['prompt_tokens']}+{call['reply_tokens']}"
 
+    def purpose(call: calls.Call) -> str:
+        return call["purpose"].replace("_", " ")
+
     def draw(call_id: int) -> Text:
         call = calls.get_call(session, call_id)
-        return Text.assemble(f"{call['purpose']:<19}", (f"{tokens(call):>11} ", "dim"), inert(call["reply"][:300]))
+        return Text.assemble(f"{purpose(call):<19}", (f"{tokens(call):>11} ", "dim"), inert(call["reply"][:300]))
 
     def show_call(call_id: int) -> Outcome:
         call = calls.get_call(session, call_id)
@@ -70,7 +73,7 @@ def show_calls(screen: TriageScreen[Any]) -> Outcome:
             *((f"prompt: {m['role']}", m["content"]) for m in call["messages"]),
         ]:
             text.append(f"\n\n{role}\n", "bold").append(inert_lines(content))
-        return screen.app.ask(Page(f"Call {call_id}: {call['purpose']}", text))
+        return screen.app.ask(Page(f"Call {call_id}: {purpose(call)}", text))
 
     choices = [Choice("enter", "prompt and reply", show_call, closes=False)]
     empty = "No language model has been asked anything here yet."

@@ -8,9 +8,12 @@ from textual.widget import Widget
 
 from multimon_core.store.cases import AnyCase
 from multimon_core.store.groups import Group
-from multimon_core.store.sessions import Session
-from multimon_tui.triage.screen import TriageScreen
+from multimon_core.store.sessions import Key, Session
+from multimon_core.triage.views import View
+from multimon_tui.triage.screen import Place, TriageScreen
 from multimon_tui.widgets.picture_view import PictureView
+
+_FOLDED = Key[list[int]]("folded sets")
 
 
 class PicturedScreen(TriageScreen[AnyCase]):
@@ -37,6 +40,22 @@ class PicturedScreen(TriageScreen[AnyCase]):
 
 class ScreenOfSets(PicturedScreen[AnyCase]):
     """Its groups are sets, each with its parts under it."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.groups.folded = set(session.get(_FOLDED) or ())
+
+    def toggle_fold(self, set_id: int) -> None:
+        self.groups.choose(set_id)
+        self.groups.folded ^= {set_id}
+        if self.session.store.can_write():
+            self.session.set(_FOLDED, sorted(self.groups.folded))
+        self.redraw()
+
+    def show_new_set(self, set_id: int | None) -> None:
+        """So that the next key labels one of its cases, and not one of the set that was open before."""
+        self.go_to(Place(View(self.TOOL, finding_id=set_id), None))
+        self.set_focus(self.cases)
 
     @property
     def chosen_set(self) -> Group[Any] | None:

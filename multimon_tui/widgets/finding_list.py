@@ -29,6 +29,8 @@ class FindingList(RowList, Generic[Item]):
         super().__init__("categories")
         self._read: Callable[[], list[Item]] = read
         self.items: list[Item] = []
+        # The ids of those whose parts are out of sight.
+        self.folded: set[int] = set()
 
     def draw(self, item: Item, width: int) -> Text:
         raise NotImplementedError
@@ -44,10 +46,14 @@ class FindingList(RowList, Generic[Item]):
         return next((item for item in self.items if item.id == case.finding_id), None)
 
     def reload(self) -> None:
-        if (items := self._read()) != self.items or not self.count:
+        items = [item for item in self._read() if getattr(item, "parent", None) not in self.folded]
+        if items != self.items or not self.count:
             current, self.items = self.current, items
             self.cursor = self._row_of(current.id if current else None)
             self.set_count(len(items) + 1)
+
+    def fold_sign(self, item: Item) -> str:
+        return "+" if item.id in self.folded else ""
 
     def choose(self, finding_id: int | None) -> None:
         self.move_to(self._row_of(finding_id))

@@ -9,8 +9,9 @@ from multimon_core.store.groups import Evidence, Group, Verdict, list_groups
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
 from multimon_tui.widgets.finding_list import FindingList, with_figures
+from multimon_tui.widgets.pane import A_FAILURE, NO_FAILURE
 
-_MARKS = {Verdict.CONFIRMED: ("✓ ", "green"), Verdict.REJECTED: ("✗ ", "red"), None: ("", "")}
+_MARKS = {Verdict.CONFIRMED: A_FAILURE, Verdict.REJECTED: NO_FAILURE}
 
 
 class GroupList(FindingList[Group[Evidence]]):
@@ -23,5 +24,9 @@ class GroupList(FindingList[Group[Evidence]]):
         return sum(group.tally.failures for group in self.items if not group.parent)
 
     def draw(self, item: Group[Evidence], width: int) -> Text:
-        name = Text.assemble(" " if item.parent else "", _MARKS[item.verdict], inert(item.name))
+        name = Text(" " if item.parent else self.fold_sign(item))
+        if item.verdict:
+            sign, colour = _MARKS[item.verdict]
+            name.append(f"{sign} ", colour)
+        name.append(inert(item.name))
         return with_figures(name, item.tally.shown, self._rate(item), width)

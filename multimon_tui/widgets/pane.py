@@ -13,8 +13,14 @@ from multimon_tui.figures import joined
 
 # For each label, its sign and colour.
 Marks = dict[str, tuple[str, str]]
-KEEP_MARKS: Marks = {"keep": ("✓", "green"), "reject": ("✗", "red"), "off-topic": ("○", "blue")}
-FAIL_MARKS: Marks = {"fail": ("✗", "red"), "pass": ("✓", "green"), "off-topic": ("○", "blue")}
+A_FAILURE, NO_FAILURE = ("✗", "red"), ("✓", "green")
+MARKS: Marks = {
+    "keep": A_FAILURE,
+    "fail": A_FAILURE,
+    "reject": NO_FAILURE,
+    "pass": NO_FAILURE,
+    "off-topic": ("○", "blue"),
+}
 
 
 class QuietText(Static):

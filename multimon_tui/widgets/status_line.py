@@ -4,6 +4,7 @@ import time
 
 from rich.text import Text
 
+from multimon_core.jobs.kinds import title_of
 from multimon_core.jobs.order import waiting_for
 from multimon_core.jobs.queue import is_stranded
 from multimon_core.store.connection import Store
@@ -17,12 +18,16 @@ _MESSAGE_SECONDS = 4
 _BAR = 10
 
 
+def job_title(job: Job) -> str:
+    return title_of(JOB_KINDS, job.kind)
+
+
 def job_progress(store: Store, job: Job) -> str:
     waiting = waiting_for(store, job, JOB_KINDS)
     if waiting and (job.state == State.QUEUED or not job.stage or is_stranded(store, job)):
-        return f"{job.kind}: {waiting}"
+        return f"{job_title(job)}: {waiting}"
     if job.cancel:
-        return f"{job.kind}: stopping"
+        return f"{job_title(job)}: stopping"
     return joined(_step(job), waiting)
 
 
@@ -58,10 +63,10 @@ class StatusLine(QuietText):
         elif job.state == State.DONE:
             describe = JOB_KINDS[job.kind].ending
             ending = describe(job.result) if describe else ""
-            self._job_line = f"{job.kind} done: {ending}" if ending else f"{job.kind} done. {note}"
+            self._job_line = f"{job_title(job)} done: {ending}" if ending else f"{job_title(job)} done. {note}"
         else:
             offer = "shows why" if job.state == State.FAILED else "lists the jobs"
-            self._job_line = f"{job.kind} {job.state}. J {offer}, and resumes."
+            self._job_line = f"{job_title(job)} {job.state}. J {offer}, and resumes."
         self.draw()
 
     def draw(self) -> None:

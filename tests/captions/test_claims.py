@@ -1,7 +1,7 @@
 import pytest
 
-from multimon_core.captions.claims import Kind, claims_in, sentences
-from multimon_core.captions.export import without
+from multimon_core.captions.claims import SCENE_KINDS, Kind, claims_in, sentences
+from multimon_core.captions.cleaning import with_sentences
 from multimon_core.captions.vocabulary import Vocabulary
 
 COCO = Vocabulary.load()
@@ -56,6 +56,27 @@ def test_open_claims_know_their_place(text, phrase, words):
     assert words in {text[slice(*claim.span)] for claim in claims_in(text, COCO) if claim.phrase == phrase}
 
 
+@pytest.mark.parametrize(
+    ("text", "claims"),
+    [
+        ("Three brown puppies are sleeping.", {"count: three puppies", "action: dog sleeping"}),
+        ("There are 4 men.", {"count: four people"}),
+        ("A cat is under the bench.", {"relation: cat under a bench"}),
+        ("A kitten sits beneath a bench.", {"relation: cat under a bench"}),
+        ("A woman holding an umbrella", {"relation: person holding an umbrella"}),
+        ("A man rides a horse.", {"action: person riding", "relation: person riding a horse"}),
+        ("A bicycle is to the left of a bus.", {"relation: bicycle left of a bus"}),
+        ("There is a dog jumping.", {"action: dog jumping"}),
+        ("The dog is not sleeping.", set()),
+        ("The image shows a bus on the left.", set()),
+        ("A bus can be seen nearby. In the background is a kite.", set()),
+        ("Two of the dogs, in 2019.", set()),
+    ],
+)
+def test_counts_actions_and_relations_are_claims(text, claims):
+    assert {f"{one.kind}: {one.phrase}" for one in claims_in(text, COCO) if one.kind in SCENE_KINDS} == claims
+
+
 def test_a_denied_finding_is_no_claim():
     assert not list(claims_in("No pleural effusion, edema or mass. Negative for pneumothorax.", COCO))
 
@@ -64,8 +85,8 @@ def test_sentences_are_split_and_removed_whole():
     text = 'Dr. Lee is 1.8 m tall. He says "Stop. Go." to a dog!\n\nIt runs'
     spans = list(sentences(text))
     assert (text[slice(*spans[0])], text[slice(*spans[-1])]) == ("Dr. Lee is 1.8 m tall.", "It runs")
-    assert without(text, spans[1:-1]) == "Dr. Lee is 1.8 m tall.\n\nIt runs"
-    assert without(text, spans) == ""
+    assert with_sentences(text, dict.fromkeys(spans[1:-1], "")) == "Dr. Lee is 1.8 m tall.\n\nIt runs"
+    assert with_sentences(text, dict.fromkeys(spans, "")) == ""
 
 
 def test_a_list_s_own_names_beat_loose_synonyms():

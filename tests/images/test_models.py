@@ -81,11 +81,13 @@ def test_open_clip_images_match_the_library(circle, tmp_path):
     np.testing.assert_allclose(np.stack(vectors), expected, atol=1e-5)
 
 
-def test_a_server_gets_the_image_and_only_its_own_key(circle, chat_server, monkeypatch):
+def test_a_server_gets_the_image_and_only_its_own_key(session, circle, chat_server, monkeypatch):
     monkeypatch.setenv("MULTIMON_LLM_KEY", "another")
     monkeypatch.setenv("MULTIMON_MODEL_KEY", "own")
     chat_server.answer = lambda _: "A red disc."
-    assert [output.text for output in look("openai:eyes", circle, model_url=chat_server.url)] == ["A red disc."]
+    work = Work(session, Settings(model="openai:eyes", model_url=chat_server.url), ModelCache(), SILENT, 0)
+    outputs = Captioner(work).caption(list(required(work, [Picture(str(circle))]).values()), "asking")
+    assert [output.text for output in outputs.values()] == ["A red disc."]
     assert chat_server.requests[0]["messages"][0]["content"][0]["image_url"]["url"].startswith(
         "data:image/jpeg;base64,"
     )

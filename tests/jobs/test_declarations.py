@@ -40,6 +40,7 @@ def test_a_job_stored_by_the_release_means_the_same(name):
 
 def test_every_path_reaches_the_worker_absolute(queued, tmp_path):
     (tmp_path / "tuned").mkdir()
+    (tmp_path / "a.txt").write_text("A dog.")
     assert queued("compare", encoders=["tuned", "org/model"]).arguments["encoders"] == [
         f"{tmp_path}/tuned",
         "org/model",

@@ -105,7 +105,7 @@ def test_an_endless_job_holds_up_no_other_session(bench, cli):
         for job_id in (second, first, second):
             bench.keeps_going(job_id)
         (listed,) = cli("jobs", "--session", "retail")["jobs"]
-        assert listed["waiting"] == f"taking turns with job {first} (generate in driving)"
+        assert listed["waiting"] == f"taking turns with job {first} (Generating in driving)"
         queue.cancel(bench.store, first)
         bench.reaches(first, State.CANCELLED)
         bench.keeps_going(second)

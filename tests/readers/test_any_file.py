@@ -14,13 +14,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from multimon_core.errors import InputError
-from multimon_core.images.tree_file import read_tree
+from multimon_core.images.tree_file import read_suite
 from multimon_core.pairs.export import EXPORTER, PairsExportArgs
 from multimon_core.pairs.pair_files import read_pairs
 from multimon_core.pairs.queries import save_pairs
 from multimon_core.pairs.replies import name_and_description, text_pairs, yes_or_no
 from multimon_core.probes.mmmu_files import read_items
-from multimon_core.probes.pope_files import Question, read_answers, read_questions
+from multimon_core.probes.pope_files import read_answers, read_questions
 from multimon_core.readers.captions import read_captions
 from multimon_core.readers.corpus import read_corpus
 from multimon_core.readers.objects import read_objects
@@ -37,10 +37,6 @@ SEEDED = settings(derandomize=True, deadline=None, database=None)
 TEXTS = ['Un café à 5 €; "très" chaud', "two lines,\nin a cell", "犬が走る 🚗 كلب"]
 
 
-def questions(count):
-    return [Question(str(number), "a.png", "A dog?", "yes", "dog", "") for number in range(count)]
-
-
 # Each reader's row for a text, and how to get those texts back.
 READERS = {
     "corpus": (lambda t: {"caption": t}, lambda p, e: list(read_corpus([str(p)], encoding=e).texts)),
@@ -52,14 +48,14 @@ READERS = {
         lambda t: {"image": "a.png", "text": t, "label": "yes"},
         lambda p, e: [question.text for question in read_questions(p, e)],
     ),
-    "answers": (lambda t: {"answer": t}, lambda p, e: read_answers(p, questions(len(TEXTS)), e)),
+    "answers": (lambda t: {"answer": t}, lambda p, e: [answer.reply for answer in read_answers(p, e)]),
     "mmmu": (
         lambda t: {"id": t[:2], "question": t},
         lambda p, e: [item.question for item in read_items([str(p)], None, e)],
     ),
     "tree": (
         lambda t: {"topic": "/dogs", "input": "__IMAGE=a.png", "label": "fail", "output": t},
-        lambda p, e: [row.output for row in read_tree(p, e)],
+        lambda p, e: [row.output for row in read_suite(p, e)],
     ),
     "set": (
         lambda t: {"image": "a.png", "prompt": t},

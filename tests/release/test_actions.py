@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from multimon_core.api import Multimon
 from multimon_tui.cli import run
 from support.captioned import read_lines
 from support.chat_server import send
@@ -17,7 +18,7 @@ def act(request, db, cli, capsys):
     """Runs an action in the session `default`, though another was used last."""
 
     def action(command, *words, flags=(), status=0):
-        cli("settings", "--session", "elsewhere")
+        Multimon("elsewhere", db).store.close()
         place = ["--db", db, "--device", "cpu", "--ray", ""]
         others = ["--session", "default", "--seed", 1, "--json", *flags]
         lines = {

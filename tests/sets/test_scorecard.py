@@ -110,7 +110,8 @@ def test_a_relative_features_folder_is_found_from_anywhere(session, tiny, tmp_pa
 
 @pytest.mark.parametrize("word", ["encoder", "dinov2", "DINOv2"])
 def test_a_word_for_features_is_never_taken_for_a_folder(session, tmp_path, monkeypatch, word):
-    (tmp_path / word).mkdir()
+    for name in (word, "mine", "theirs"):
+        (tmp_path / name).mkdir()
     monkeypatch.chdir(tmp_path)
     args = CONTAMINATION.arguments(benchmark="mine", train="theirs", features=word)
     stored = get_job(session.store, queue.create_job(session, CONTAMINATION, args, Settings())).arguments

@@ -27,7 +27,7 @@ def test_the_newest_format_has_its_fixture():
     assert Path(__file__).with_name(f"format-{len(MIGRATIONS)}.sql").exists()
 
 
-@pytest.mark.parametrize("version", [1, 3, 4, 5, 6, 7])
+@pytest.mark.parametrize("version", [1, 3, 4, 5, 6, 7, 8])
 def test_every_row_survives_and_a_migration_makes_a_backup_first(db, version):
     before = contents(restore(version, db))
     Store(db).close()
@@ -47,7 +47,7 @@ def test_without_a_backup_nothing_is_migrated(db):
     assert contents(db) == before
 
 
-@pytest.mark.parametrize(("version", "set_cases"), [(3, 0), (4, 5), (5, 5), (6, 5), (7, 5)])
+@pytest.mark.parametrize(("version", "set_cases"), [(3, 0), (4, 5), (5, 5), (6, 5), (7, 5), (8, 5)])
 def test_the_work_of_every_tool_can_be_read_changed_and_exported(db, cli, tmp_path, version, set_cases):
     with Multimon(db=restore(version, db)) as opened:
         listings = opened.pairs, opened.images, opened.caption_errors, opened.probes

@@ -3,6 +3,8 @@
 from multimon_core.config.model_names import parse_model_name
 from multimon_core.models.providers import Kind, open_model
 
+RESNET = "timm/resnet18.a1_in1k"
+
 
 def open_encoder(name, device):
     return open_model(parse_model_name(name), Kind.TEXT_ENCODER, device)

@@ -56,13 +56,13 @@ def write_shard(path, members):
             shard.addfile(member, io.BytesIO(data))
 
 
-def fill_topic(session, folder, path="signs", colours=COLOURS, output=None):
+def fill_topic(session, folder, path="signs", colours=COLOURS, output=None, source=Source.ADAPTIVE):
     """A plain image of each colour, as if a round had brought them."""
     topic, ids = ensure_topic(session, path), []
     for colour in colours:
         Image.new("RGB", (64, 48), colour).save(file := folder / f"{colour}.png")
         image = save_image(session.store, Picture(str(file)), "stamp", colour)
-        ids.append(add_test(session, topic, image, output or Output(f"a {colour} thing", 0.5), Source.ADAPTIVE))
+        ids.append(add_test(session, topic, image, output or Output(f"a {colour} thing", 0.5), source))
     return ids
 
 

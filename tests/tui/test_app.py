@@ -67,7 +67,7 @@ async def test_arrivals_never_move_the_row_under_the_cursor(session, opened):
         save_learned_order(session, [(ids[2], 5, "keep")])
         await app.see("2 of 4")
         assert list(app.app.tab.cases.ids) == [*ids[:2], new, ids[2]]
-        await app.see("✓?.99 Bus 2")
+        await app.see("✗?.99 Bus 2")
         await app.press("y")
         assert labels_of(session, [*ids, new]) == [None, "keep", None, None]
 
@@ -205,7 +205,7 @@ async def test_sessions_are_copied_renamed_switched_and_deleted(session, opened)
 
 async def test_help_palette_clipboard_and_theme(session, opened):
     fill(session)
-    async with opened(size=(200, 70)) as app:
+    async with opened(size=(200, 90)) as app:
         await app.press("c")
         assert app.app.clipboard == "Bus 0 goes up\nBus 0 goes down"
         assert re.search(r"Bus 0 goes \[up\] +↔ Bus 0 goes \[down\]", app.screen())

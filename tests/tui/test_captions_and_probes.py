@@ -60,14 +60,12 @@ async def test_a_guessed_kind_is_confirmed_or_corrected(session, opened):
     ids = exam_set(session)
     async with opened() as app:
         await app.see("a guess: knowledge · It forgot.")
-        await app.press("y", "y")
-        await app.see("confirms one guess at a time")
-        await app.press("escape", "R", "p", "tab", "j")
+        await app.press("y", "R", "p", "y", "tab", "j")
         await app.see("knowledge 1+0? · reasoning 1+0?")
         await app.press("D")
         await app.see("Removed exam")
         await app.press("u")
-    assert [probe.label for probe in CASES.get(session, ids[:3])] == ["knowledge", "reasoning", "pass"]
+    assert [probe.label for probe in CASES.get(session, ids[:4])] == ["knowledge", "reasoning", "pass", "fail"]
 
 
 async def test_an_empty_tab_leads_from_lists_to_answers(session, opened, captioned, chat_server, tmp_path):

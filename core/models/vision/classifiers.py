@@ -20,11 +20,15 @@ from multimon_core.text.strings import digest
 
 # CLIP's learned temperature. SigLIP's is close to it.
 _ZERO_SHOT_SCALE = 100
+_CLASSES_KEPT = 5
 
 
 def _likeliest(logits: torch.Tensor, classes: Sequence[str]) -> list[Output]:
-    chances, indices = logits.float().softmax(-1).max(-1)
-    return [Output(classes[i], chance, i) for chance, i in zip(chances.tolist(), indices.tolist(), strict=True)]
+    chances, indices = logits.float().softmax(-1).topk(min(_CLASSES_KEPT, len(classes)))
+    return [
+        Output(classes[own[0]], shares[0], own[0], likeliest=list(zip((classes[i] for i in own), shares, strict=True)))
+        for shares, own in zip(chances.tolist(), indices.tolist(), strict=True)
+    ]
 
 
 class Classifier(TransformersImageModel[Output]):

@@ -51,7 +51,7 @@ class Detector(TransformersImageModel[Output]):
 
 
 class PresenceDetector(Detector):
-    """Judges what an image holds: it gives the best box of each class, doubtful ones too."""
+    """Judges what an image holds: it gives every box, doubtful ones too."""
 
     def __init__(self, name: ModelName, device: torch.device) -> None:
         super().__init__(name, device)
@@ -72,5 +72,5 @@ class PresenceDetector(Detector):
         return self._processor(images=[image], size=size, return_tensors="pt")
 
     def _describe(self, found: list[Box]) -> Output:
-        best = {box.label: box for box in sorted(found, key=lambda box: box.score) if box.label in self.classes}
-        return Output(", ".join(best), boxes=list(best.values()))
+        boxes = [box for box in found if box.label in self.classes]
+        return Output(", ".join(dict.fromkeys(box.label for box in boxes)), boxes=boxes)

@@ -11,7 +11,7 @@ from multimon_core.pairs.harm.queries import CASES, FILTERS, JSON_FIELDS, trials
 from multimon_core.pairs.splits import WithSplit, split_of_photo
 from multimon_core.store.cases import KEEP_OR_REJECT
 from multimon_core.store.sessions import Session
-from multimon_core.tool import ExportArgs, Exporter, Tool
+from multimon_core.tool import ExportArgs, Exporter, Only, Tool
 
 
 class PhotosExportArgs(WithSplit, ExportArgs):
@@ -26,11 +26,11 @@ def _tables(session: Session) -> list[str]:
     return [run["table"] for run in runs]
 
 
-def _export(session: Session, args: PhotosExportArgs) -> Exported:
+def _export(session: Session, args: PhotosExportArgs, only: Only) -> Exported:
     run = harm_runs(session)[-1]
     every = (
         case.as_json() | {"split": split_of_photo(case.picture.short_name)}
-        for case in trials_to_export(session, args.everything)
+        for case in only(trials_to_export(session, args.everything))
     )
     rows = [row for row in every if args.split in (None, row["split"])]
     # `check` scores a set with the encoder that its manifest names.
@@ -39,6 +39,7 @@ def _export(session: Session, args: PhotosExportArgs) -> Exported:
         "harm": harm_result(session, run),
         "settings": settings,
         "selection": "all" if args.everything else "wrong",
+        "where": args.where,
     }
     return export_table(session, Path(args.path), rows, facts, (*JSON_FIELDS, "split"))
 

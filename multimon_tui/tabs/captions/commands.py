@@ -87,6 +87,15 @@ def topic(multimon: Multimon, finding: str) -> Result:
     return {"topic": made.name, "id": made.id}
 
 
+@click.command()
+@click.argument("case_id", metavar="ID", type=flags.ID)
+@click.argument("sentence")
+@headless()
+def edit(multimon: Multimon, case_id: int, sentence: str) -> Result:
+    """Give your own wording of a flagged sentence, for `export --cleaned`."""
+    return multimon.edit_caption(case_id, sentence)
+
+
 _ACTIONS = [
     list_findings,
     _verdict_command("confirm", Verdict.CONFIRMED, "Confirm findings, by id or name."),
@@ -97,6 +106,7 @@ _SUBCOMMANDS = [
     job_command(AUDIT, _show_findings, "audit"),
     ActionGroup("findings", _ACTIONS, help="List the findings, or give your verdict on some."),
     list_command(TOOL, "cases", _show_cases, "List the flagged sentences. `multimon label keep ID...` confirms them."),
+    edit,
     export_command(TOOL),
     job_command(CHAIR, tables_view(chair_tables), "chair", detach=False),
     job_command(WRITE, name="write"),

@@ -3,9 +3,11 @@
 from functools import partial
 from typing import Any
 
-from multimon_core.captions.jobs import AUDIT, CHAIR, WRITE
-from multimon_core.captions.queries import last_audit
+from multimon_core.captions.export import cleaned_sentence
+from multimon_core.captions.jobs import AUDIT, CHAIR, WRITE, AuditArgs
+from multimon_core.captions.queries import correct_sentence, last_audit
 from multimon_core.captions.results import LAST_AUDIT, LAST_CHAIR, Audited, Chair, Evidence, Written
+from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.errors import InputError
 from multimon_core.handovers import from_captions as handovers
 from multimon_core.jobs import queue
@@ -14,11 +16,12 @@ from multimon_core.settings import MODEL, OPTIONS, resolve
 from multimon_core.store.cases import Label
 from multimon_core.store.groups import Group, Verdict, judge_group
 from multimon_core.store.sessions import Key
+from multimon_core.text.strings import inert
 from multimon_tui.figures import counted
 from multimon_tui.tabs.captions.screen import CaptionsScreen
 from multimon_tui.tabs.captions.views import chair_tables
 from multimon_tui.triage import forms, labelling
-from multimon_tui.triage.dialogs import Outcome, tables_page
+from multimon_tui.triage.dialogs import Field, Form, Outcome, tables_page
 
 # A table that a model has written, and that has not been audited yet.
 _WRITTEN = Key[str]("written captions")
@@ -40,6 +43,19 @@ def judge(screen: CaptionsScreen, name: Label | None) -> Outcome:
     screen.changed()
     screen.groups.action_step(1 if name else 0)
     return None
+
+
+def edit(screen: CaptionsScreen) -> Outcome:
+    case, audited = labelling.current_case(screen), AuditArgs.from_keywords(last_audit(screen.session)["arguments"])
+    original = case.caption[slice(*case.sentence)]
+    proposed = cleaned_sentence([case], Vocabulary.load(audited.synonyms, audited.encoding))
+
+    async def save(sentence: str) -> None:
+        await labelling.write(screen, "Saving", 1, lambda session: correct_sentence(session, case.id, sentence))
+        screen.changed([case.id])
+
+    note = f"{inert(original)}\nThe cleaned export has your wording in its place. An empty one removes the sentence."
+    return screen.app.ask(Form("Edit the sentence", [Field("Sentence", proposed or original)], save, note))
 
 
 def _last_given(screen: CaptionsScreen, names: tuple[str, ...]) -> dict[str, Any]:
@@ -104,7 +120,6 @@ def export(screen: CaptionsScreen) -> Outcome:
 
 
 def to_probes(screen: CaptionsScreen) -> Outcome:
-    """It asks for a model only the first time."""
     session, finding = screen.session, _finding(screen)
 
     def submit(model: dict[str, str]) -> Outcome:
@@ -114,10 +129,8 @@ def to_probes(screen: CaptionsScreen) -> Outcome:
         queue.create_job(session, handovers.ASK_STORED, asking, settings)
         return screen.app.show_tab(session, "probes", asking.set_id)
 
-    if last := forms.last_asked(screen):
-        return submit(last)
-    options = [OPTIONS[name] for name in MODEL]
-    return screen.app.ask(forms.option_form("The model to probe", options, vars(screen.settings), submit))
+    options, values = [OPTIONS[name] for name in MODEL], vars(screen.settings) | forms.last_asked(screen)
+    return screen.app.ask(forms.option_form("The model to probe", options, values, submit))
 
 
 def to_topic(screen: CaptionsScreen) -> Outcome:

@@ -8,7 +8,7 @@ from multimon_core.store.groups import Group
 from multimon_core.text.strings import inert
 from multimon_tui.figures import short_name
 from multimon_tui.tabs.captions.views import finding_notes
-from multimon_tui.widgets.pane import KEEP_MARKS, label_mark, marked, remarks, tags
+from multimon_tui.widgets.pane import MARKS, label_mark, marked, remarks, tags
 
 _LABELS = {"keep": "confirmed", "reject": "rejected"}
 _CLAIM = "bold underline yellow"
@@ -27,13 +27,14 @@ def caption_row(error: CaptionError, width: int) -> Text:
     if late:
         start = error.caption.rfind(" ", start, max(start, error.claim[0] - 4)) + 1 or start
     signs = tags({"-": not error.has_feature, "*": error.note})
-    lead = Text.assemble(label_mark(KEEP_MARKS, error.label, None), signs, "…" if late else "")
+    lead = Text.assemble(label_mark(MARKS, error.label, None), signs, "…" if late else "")
     return lead + _marked(error, start, end)
 
 
 def _remarks(error: CaptionError) -> Text:
     flagged = "" if error.label else f"flagged by {short_name(error.checked_by)}"
-    return remarks(error, KEEP_MARKS, _LABELS, flagged, "" if error.has_feature else "without the feature")
+    edited = "" if error.correction is None else f"edited to “{error.correction}”"
+    return remarks(error, MARKS, _LABELS, flagged, edited, "" if error.has_feature else "without the feature")
 
 
 def caption_detail(error: CaptionError, finding: Group[Evidence] | None) -> Text:
@@ -48,7 +49,9 @@ def whole_caption(error: CaptionError) -> Text:
 
 def finding_detail(finding: Group[Evidence]) -> Text:
     labels = finding.tally.labels
-    state = f"{finding.verdict or 'no verdict yet'} · its cases: {labels['keep']} ✓ {labels['reject']} ✗"
+    state = (
+        f"{finding.verdict or 'no verdict yet'} · its cases: {labels['keep']} confirmed, {labels['reject']} rejected"
+    )
     return Text.assemble(
         (inert(finding.description), "bold"),
         *(f"\n{inert(line)}" for line in finding_notes(finding.evidence)),

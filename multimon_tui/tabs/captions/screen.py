@@ -25,9 +25,17 @@ class CaptionsScreen(PicturedScreen[CaptionError]):
     CaptionsScreen.explaining #detail { height: auto; max-height: 13; }
     """
     NOUN = "sentence"
-    LEGEND = "In the lists: ✓ confirmed, ✗ rejected, ○ off-topic. - the image lacks the feature, * has a note."
+    LEGEND = "In the lists: ✗ a real failure, ✓ not one, ○ off-topic. - the image lacks the feature, * has a note."
     HINTS = {
-        "cases": (("y", "confirm"), ("n", "reject"), ("u", "undo"), ("Enter", "zoom"), ("w", "whole"), ("s", "focus")),
+        "cases": (
+            ("y", "confirm"),
+            ("n", "reject"),
+            ("u", "undo"),
+            ("e", "edit"),
+            ("Enter", "zoom"),
+            ("w", "whole"),
+            ("s", "focus"),
+        ),
         "categories": (
             ("y", "confirm finding"),
             ("n", "reject"),

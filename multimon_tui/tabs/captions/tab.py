@@ -16,7 +16,7 @@ _KEYS: Sections = {
         Command("n", "Reject it, and move on", partial(forms.judge, name=Label.REJECT)),
         *(key._replace(run=partial(forms.judge, name=None)) if key.keys == "x" else key for key in keys.LABELLING),
     ),
-    "Sentences": (keys.ZOOM, *keys.LISTING),
+    "Sentences": (keys.ZOOM, Command("e", "Edit the sentence, for the cleaned data set", forms.edit), *keys.LISTING),
     "Findings": (
         Command("s", "Change the focus and the limits", forms.refocus),
         Command("P", "Probe the finding with questions of yes or no", forms.to_probes),
@@ -27,7 +27,7 @@ _KEYS: Sections = {
         Command("W", "Have a model write captions", forms.write),
         Command("C", "Measure CHAIR", forms.chair),
         Command("equals_sign", "Show CHAIR", forms.show_chair),
-        Command("ctrl+e", "Export the cases, or the cleaned data set", forms.export),
+        Command("ctrl+e", "Export a report, the cases, or the cleaned data set", forms.export),
     ),
 }
 _START = Start("Audit captions", "for things that their images do not show")

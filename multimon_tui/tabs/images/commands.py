@@ -28,7 +28,7 @@ def list_topics(multimon: Multimon) -> Result:
 @headless(views.show_topics, creates=True)
 def add(multimon: Multimon, path: str, expected: str | None = None) -> Result:
     """Add a topic, or set the class of one that exists."""
-    topics.ensure_topic(multimon.session, path, expected)
+    topics.add_topic(multimon.session, path, expected)
     return {"topics": multimon.topics()}
 
 
@@ -53,11 +53,27 @@ def remove(multimon: Multimon, topic: str) -> Result:
     return {"topics": multimon.topics()}
 
 
+@click.command()
+@headless(views.show_models)
+def models(multimon: Multimon) -> Result:
+    """Show topics × models, with what each model fixed and broke."""
+    return {"models": multimon.models()}
+
+
+@click.command()
+@click.argument("query", metavar="[FILTER]...", nargs=-1)
+@headless()
+def label(multimon: Multimon, query: tuple[str, ...] = ()) -> Result:
+    """Label the images that have no label from the pool's true classes."""
+    return multimon.label_from_pool(" ".join(query))
+
+
 _SUBCOMMANDS = [
     job_command(jobs.INDEX, views.show_index, "index"),
     job_command(jobs.ROUND, views.show_tests, "round", detach=False),
     job_command(jobs.SAMPLE, views.show_tests, "sample", detach=False),
     list_command(TOOL, "tests", views.show_tests, "List tested images."),
+    label,
     topic_actions,
     job_command(jobs.SUGGEST, views.show_suggestions, "suggest", detach=False),
     job_command(jobs.SIMULATE, views.show_simulation, "simulate", detach=False),
@@ -65,6 +81,8 @@ _SUBCOMMANDS = [
     job_command(jobs.BLIND_PAIRS, views.show_blind_pairs),
     export_command(TOOL),
     job_command(jobs.IMPORT, name="import", detach=False),
+    job_command(jobs.CHECK, views.show_check, "check", gate=True),
+    models,
 ]
 _HELP = """Find the kinds of image on which a vision model fails, and fix them.
 

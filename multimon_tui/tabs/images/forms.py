@@ -5,14 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 from multimon_core.errors import InputError
-from multimon_core.images import jobs
+from multimon_core.images import jobs, true_labels
+from multimon_core.images.comparing import compare_models
 from multimon_core.images.pool_queries import POOL, pool_facts
-from multimon_core.images.queries import ImageTest, check_model
+from multimon_core.images.queries import CASES, ImageTest, check_model
 from multimon_core.settings import OPTIONS, resolve
-from multimon_tui.tabs.images.views import finetuning_note, finetuning_table
+from multimon_core.triage.views import View, view_ids
+from multimon_tui.tabs.images.views import MODELS_NOTE, check_summary, finetuning_note, finetuning_table, models_table
 from multimon_tui.triage.dialogs import Outcome, tables_page
 from multimon_tui.triage.forms import job_form, named_after, option_form
-from multimon_tui.triage.screen import TriageScreen
+from multimon_tui.triage.screen import Place, TriageScreen
 
 
 def index(screen: TriageScreen[ImageTest]) -> Outcome:
@@ -75,6 +77,32 @@ def blind_pairs(screen: TriageScreen[ImageTest]) -> Outcome:
 def import_tree(screen: TriageScreen[ImageTest]) -> Outcome:
     def done(result: jobs.Imported) -> None:
         missing = f" {result['missing']:,} are not on this machine." if result["missing"] else ""
-        screen.status.say(f"Imported {result['imported']:,} images in {result['topics']:,} topics.{missing}", 15)
+        foreign = " Those marked » are another model's: X runs them on yours." if result.get("foreign") else ""
+        imported = f"Imported {result['imported']:,} images in {result['topics']:,} topics."
+        screen.status.say(imported + missing + foreign, 30)
 
-    return job_form(screen, jobs.IMPORT, "Import an AdaVision tree", ["table"], then=done)
+    return job_form(screen, jobs.IMPORT, "Import tests", ["table", "outputs_of"], then=done)
+
+
+def check(screen: TriageScreen[ImageTest]) -> Outcome:
+    def done(result: jobs.Checked) -> None:
+        if result["undecided"]:
+            screen.go_to(Place(View(screen.TOOL, f'label:none model:"{result["model"]}"'), None))
+        screen.status.say(f"{check_summary(result)} M shows topics × models.", 60)
+
+    note = "Runs the labelled images of an export on a model. What cannot be decided is listed for you to label."
+    return job_form(screen, jobs.CHECK, "Check a model", ["table", *jobs.MODEL_UNDER_TEST], note=note, then=done)
+
+
+def show_models(screen: TriageScreen[ImageTest]) -> Outcome:
+    if len(models := compare_models(screen.session)) < 2:
+        raise InputError("There is no second model yet. Ctrl+E exports the labelled images, and X runs them on one.")
+    return screen.app.ask(tables_page("Topics × models", [models_table(models)], MODELS_NOTE))
+
+
+def label_from_pool(screen: TriageScreen[ImageTest]) -> None:
+    listed = CASES.get(screen.session, list(view_ids(screen.session, screen.cases.view)))
+    done = true_labels.label_from_pool(screen.session, listed)
+    counts = f"{done['failed']:,} fail, {done['passed']:,} pass, {done['off_topic']:,} off-topic"
+    screen.status.say(f"From the true classes: {counts}. u undoes it.", 15)
+    screen.changed()

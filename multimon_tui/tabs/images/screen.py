@@ -8,6 +8,7 @@ from rich.text import Text
 from multimon_core.images.pool_queries import POOL
 from multimon_core.images.queries import ImageTest
 from multimon_core.images.tool import TOOL
+from multimon_core.images.topic_queries import own_model
 from multimon_core.store.jobs import Job, State
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
@@ -23,15 +24,18 @@ from multimon_tui.widgets.pane import set_title
 class ImagesScreen(PicturedScreen[ImageTest]):
     TOOL = TOOL
     CSS = """
-    ImagesScreen #detail { height: 5; }
-    ImagesScreen.high #detail { height: 7; }
+    ImagesScreen #detail { height: 7; }
+    ImagesScreen.high #detail { height: 8; }
     """
     NOUN = "image"
-    LEGEND = "In the list: ✗ fails, ✓ passes, ○ off-topic, and with ? a guess. ~ drawn at random, * has a note."
+    LEGEND = (
+        "In the list: ✗ a real failure, ✓ not one, ○ off-topic, and with ? a guess. ~ drawn at random, * has a note, "
+        "» another model's output, which is not in the topics' figures."
+    )
     HINTS = {
         "cases": (
-            ("f", "fail"),
-            ("p", "pass"),
+            ("y", "fails"),
+            ("n", "passes"),
             ("o", "off-topic"),
             ("u", "undo"),
             ("Enter", "zoom"),
@@ -52,9 +56,14 @@ class ImagesScreen(PicturedScreen[ImageTest]):
     def __init__(self, session: Session) -> None:
         self.groups = TopicList(session)
         super().__init__(session)
+        self._model = own_model(session)
+
+    def redraw(self) -> None:
+        self._model = own_model(self.session)
+        super().redraw()
 
     def row(self, case: ImageTest, width: int) -> Text:
-        return image_row(case, width)
+        return image_row(case, width, self._model)
 
     def labelled(self, count: int) -> None:
         continue_when_labelled(self)
@@ -66,7 +75,7 @@ class ImagesScreen(PicturedScreen[ImageTest]):
         return None if job and job.state == State.DONE and self.groups.items else job
 
     def whole(self, case: ImageTest) -> RenderableType:
-        return Text.assemble(image_detail(case), (f"\n{inert(case.image.picture.name)}", "dim"))
+        return Text.assemble(image_detail(case, self._model), (f"\n{inert(case.image.picture.name)}", "dim"))
 
     def to_copy(self, case: ImageTest) -> Sequence[str]:
         return [case.image.picture.name]
@@ -81,17 +90,17 @@ class ImagesScreen(PicturedScreen[ImageTest]):
         return "No image here. Space brings a topic some, and Esc clears the filter."
 
     def _summary(self) -> tuple[str, str]:
-        model = self.session.settings.get("model") or self.app.flags.get("model") or ""
+        model = self._model or self.app.flags.get("model") or ""
         return f"{self.groups.failures:,} failing", short_name(model)
 
     def _draw_detail(self, position: str) -> None:
         has_rates = any(topic.rate["n"] for topic in self.groups.items)
-        set_title(self.groups, "Topics", "fail, of those labelled" if has_rates else "")
+        set_title(self.groups, "Topics", "fail, as sought out" if has_rates else "")
         test, upcoming, topic = self.cases.current, self.cases.upcoming, self.groups.current
         if topic and (self.focused is self.groups or not test):
             self.describe("Topic", topic_detail(topic))
         elif test:
-            self.describe(f"{position} · id {test.id}", image_detail(test))
+            self.describe(f"{position} · id {test.id}", image_detail(test, self._model))
         else:
             self.describe()
         following = upcoming.image.picture if upcoming else None

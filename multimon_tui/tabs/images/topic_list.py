@@ -7,6 +7,7 @@ from multimon_core.store.cases import Label
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
 from multimon_tui.figures import rate_with_evidence
+from multimon_tui.tabs.images.views import sample_rate
 from multimon_tui.widgets.finding_list import FindingList, with_figures
 
 
@@ -23,7 +24,7 @@ class TopicList(FindingList[Topic]):
 
 
 def topic_detail(topic: Topic) -> Text:
-    sample = rate_with_evidence(topic.sample) if topic.sample["n"] else "r draws one"
+    sample = sample_rate(topic.sample) if topic.sample["n"] or topic.sample["unlabelled"] else "r draws one"
     return Text.assemble(
         (inert(topic.name), "bold"),
         (inert(f" · should be {topic.expected}") if topic.expected else "", "dim"),

@@ -46,6 +46,8 @@ def next_round(screen: TriageScreen[ImageTest], kind: JobKind[Any, Round] = ROUN
         fresh, test = [test["id"] for test in result["tests"] if not test["label"]], screen.cases.current
         if "matching" in result and fresh:
             screen.status.say(f"Drew {len(result['tests'])} of {result['matching']:,} matching images, marked ~.", 15)
+        elif any(test["true_class"] for test in result["tests"]):
+            screen.status.say("The pool has their true classes: A labels from those.", 10)
         if fresh and screen.cases.view.finding_id in (None, topic.id) and (not test or test.label):
             screen.cases.show(screen.cases.view, at=fresh[0])
 
@@ -56,14 +58,14 @@ def next_round(screen: TriageScreen[ImageTest], kind: JobKind[Any, Round] = ROUN
 def continue_when_labelled(screen: TriageScreen[ImageTest]) -> None:
     """The last label of a round asks for the next."""
     test, chosen = screen.cases.current, screen.groups.current
-    if test and test.label and not test.sampled and screen.session.get(POOL) and screen.settings.model:
+    if test and test.label and not test.sampled and screen.session.get(POOL) and test.model == screen.settings.model:
         topic = _current(screen)
         if not topic.labels[""] and (not chosen or chosen.id == test.finding_id):
             next_round(screen)
 
 
 def _open(screen: TriageScreen[ImageTest], path: str, expected: str | None = None) -> Outcome:
-    topic = topics.ensure_topic(screen.session, path, expected)
+    topic = topics.add_topic(screen.session, path, expected)
     screen.go_to(Place(replace(screen.cases.view, finding_id=topic.id, query=""), case_id=None))
 
     async def start() -> None:

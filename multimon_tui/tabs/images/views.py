@@ -1,12 +1,13 @@
 """The Images tool's results as plain text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from multimon_core.images.jobs import BlindPairs, Finetuned, Indexed, Simulated, SuggestedTopics
-from multimon_core.images.topics import TopicJson
+from multimon_core.images.comparing import ModelStanding, Standing
+from multimon_core.images.jobs import BlindPairs, Checked, Finetuned, Indexed, Simulated, SuggestedTopics
+from multimon_core.images.topics import SampleRate, TopicJson
 from multimon_core.text.strings import shortened
-from multimon_tui.figures import Table, counted, label_or_guess, rate_with_evidence, score
+from multimon_tui.figures import Table, counted, joined, label_or_guess, rate_with_evidence, score, short_name
 from multimon_tui.headless.output import say, say_table
 
 _PAIRS_SHOWN = 20
@@ -17,22 +18,35 @@ def show_index(result: Indexed) -> None:
 
 
 def show_tests(result: Mapping[str, Any]) -> None:
-    rows = (
-        (
-            test["id"],
-            label_or_guess(test),
-            "" if test["confidence"] is None else score(test["confidence"]),
-            shortened(test["output"], 60),
-            test["image"],
-        )
-        for test in result["tests"]
-    )
-    say_table(("id", "label", "conf", "output", "image"), rows)
+    tests = result["tests"]
+    columns = {
+        "id": [test["id"] for test in tests],
+        "label": list(map(label_or_guess, tests)),
+        "conf": ["" if test["confidence"] is None else score(test["confidence"]) for test in tests],
+        "output": [shortened(test["output"], 60) for test in tests],
+        "true class": [test["true_class"] for test in tests],
+        "model": [short_name(test["model"]) for test in tests],
+        "image": [test["image"] for test in tests],
+    }
+    if not any(columns["true class"]):
+        del columns["true class"]
+    if len(set(columns["model"])) < 2:
+        del columns["model"]
+    say_table(tuple(columns), zip(*columns.values(), strict=True))
+    if any(test["true_class"] and not test["label"] for test in tests):
+        say("`multimon images label` labels them from their true classes.")
+
+
+def sample_rate(sample: SampleRate) -> str:
+    """People label the easy images first, so a part of a sample says little."""
+    if sample["unlabelled"]:
+        return f"no rate yet, {sample['unlabelled']:,} left to label"
+    return rate_with_evidence(sample)
 
 
 def show_topics(result: Mapping[str, list[TopicJson]]) -> None:
     rows = (
-        (t["id"], t["name"], t["expected"], t["size"], rate_with_evidence(t), rate_with_evidence(t["sample"]))
+        (t["id"], t["name"], t["expected"], t["size"], rate_with_evidence(t), sample_rate(t["sample"]))
         for t in result["topics"]
     )
     say_table(("id", "topic", "class", "images", "fails, as sought out", "fails, in a random sample"), rows)
@@ -81,3 +95,56 @@ def finetuning_note(result: Finetuned) -> str:
     return (
         f"Trained on {result['trained_on']:,} images, with {result['replayed']:,} untreated. Saved in {result['out']}."
     )
+
+
+def _changes(standing: Standing) -> str:
+    counts = {"fixed": standing["fixed"], "broken": standing["broken"], "undecided": standing["undecided"]}
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+
+
+def show_check(result: Checked) -> None:
+    rows = [
+        (topic["name"], rate_with_evidence(topic["before"]), rate_with_evidence(topic), _changes(topic))
+        for topic in result["topics"]
+    ]
+    say_table(("topic", "failed before", "fails now", ""), rows)
+    if broken := result["broken"][:_PAIRS_SHOWN]:
+        say()
+        say_table(
+            ("broken", "said before", "says now", "image"),
+            ((t["id"], shortened(t["output_before"], 30), shortened(t["output"], 30), t["image"]) for t in broken),
+        )
+    say()
+    say(check_summary(result))
+    for warning in result["warnings"]:
+        say(warning)
+    if not result["passed"]:
+        say("That does not meet --max-rate.")
+
+
+def check_summary(result: Checked) -> str:
+    changes = f"{len(result['fixed']):,} fixed, {len(result['broken']):,} broken, {result['undecided']:,} undecided"
+    return f"{short_name(result['model'])} fails on {rate_with_evidence(result)}: {changes}."
+
+
+MODELS_NOTE = (
+    "Failures among the decided outputs. Fixed and broken are against the first model. Its rounds sought out its own "
+    "failures, so any other model looks better on them: read what broke, and draw a random sample."
+)
+
+
+def models_table(models: Sequence[ModelStanding]) -> Table:
+    def cell(standing: Standing | None) -> str:
+        if standing is None:
+            return ""
+        return joined(f"{standing['rate']:.0%} of {standing['n']:,}" if standing["n"] else "", _changes(standing))
+
+    names = dict.fromkeys(topic["name"] for model in models for topic in model["topics"])
+    columns = [{topic["name"]: topic for topic in model["topics"]} for model in models]
+    rows = [[name, *(cell(column.get(name)) for column in columns)] for name in names]
+    return ["topic", *(short_name(model["model"]) for model in models)], [*rows, ["all", *map(cell, models)]]
+
+
+def show_models(result: Mapping[str, list[ModelStanding]]) -> None:
+    say_table(*models_table(result["models"]))
+    say(MODELS_NOTE)

@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from multimon_core.api import Multimon
+from multimon_core.api import Multimon, Result
+from multimon_core.demos.material import DEMOS
 from multimon_core.errors import InputError
 from multimon_core.pairs.control import DEMO, DEMO_SESSION, begin_run
 from multimon_core.pairs.jobs import RUN, RunArgs
@@ -18,7 +19,7 @@ from multimon_core.settings import resolve
 from multimon_core.store.analysts import identify
 from multimon_core.store.connection import Store
 from multimon_tui.headless import flags
-from multimon_tui.headless.commands import quiet_stdout
+from multimon_tui.headless.commands import JOB_VIEWS, quiet_stdout
 from multimon_tui.headless.output import TerminalProgress, print_result
 from multimon_tui.tabs.pairs.views import show_job
 
@@ -30,7 +31,12 @@ def _has_terminal() -> bool:
 
 
 def _open_app(
-    db: str | None, session: str | None, analyst: str | None, settings: dict[str, Any], run: RunArgs | None
+    db: str | None,
+    session: str | None,
+    analyst: str | None,
+    settings: dict[str, Any],
+    run: RunArgs | None,
+    tab: str = "",
 ) -> int:
     resolve(settings)
     if not _has_terminal():
@@ -41,7 +47,7 @@ def _open_app(
         if run:
             app = MultimonApp(store, settings, begin_run(store, session, run, settings).name, NAME)
         else:
-            app = MultimonApp(store, settings, session)
+            app = MultimonApp(store, settings, session, tab)
         app.run()
     if app.failure:
         raise app.failure
@@ -69,16 +75,43 @@ def open_app(
     return _open_app(db, session, analyst, settings, RunArgs(**arguments) if arguments else None)
 
 
+def _run_demo(tab: str, db: str | None, session: str, settings: dict[str, Any]) -> tuple[str, Result]:
+    """The kind of its last job, and that job's result."""
+    with TerminalProgress() as progress, quiet_stdout(), Multimon(session, db, progress, **settings) as multimon:
+        progress.note(DEMOS[tab].about)
+        steps = DEMOS[tab].prepare(Path(f"{multimon.store.path}-demo"), multimon.settings)
+        results = [multimon.job(step.kind.name, **step.keywords) for step in steps]
+    return steps[-1].kind.name, results[-1]
+
+
 @click.command()
+@click.argument("tab", required=False, type=click.Choice([NAME, *DEMOS]))
 @click.option(
     "--headless", is_flag=True, help="Print the results instead of opening the app, as is done without a terminal."
 )
 @flags.together(
     flags.argument_flags(DEMO, without=["corpus", "column", "join", "lines", "encoding", "images"]), _settings
 )
-def demo(headless: bool, db: str | None, session: str | None, analyst: str | None, as_json: bool, **given: Any) -> int:
-    """Run the main job on 800 bundled, model-written captions."""
+def demo(
+    tab: str | None,
+    headless: bool,
+    db: str | None,
+    session: str | None,
+    analyst: str | None,
+    as_json: bool,
+    **given: Any,
+) -> int:
+    """Run the main job on 800 bundled, model-written captions, or show another tab at work on drawn pictures."""
     settings, arguments = flags.split_settings(given)
+    if tab and tab != NAME:
+        if arguments:
+            raise InputError(f"--{min(arguments).replace('_', '-')} belongs to the demo of {NAME}. Leave it out.")
+        session = session or f"{DEMO_SESSION}-{tab}"
+        kind, result = _run_demo(tab, db, session, settings)
+        if not (headless or as_json) and _has_terminal():
+            return _open_app(db, session, analyst, settings, None, tab)
+        print_result(result, as_json, JOB_VIEWS[kind])
+        return 0
     session, args = session or DEMO_SESSION, replace(DEMO, **arguments)
     if not (headless or as_json) and _has_terminal():
         return _open_app(db, session, analyst, settings, args)

@@ -19,7 +19,7 @@ from multimon_tui.tabs.pairs.photo_views import wrong_with_evidence
 from multimon_tui.triage.pictured import PicturedScreen
 from multimon_tui.triage.screen import WORKING
 from multimon_tui.widgets.finding_list import FindingList
-from multimon_tui.widgets.pane import KEEP_MARKS, label_mark, marked, remarks, set_title, tags
+from multimon_tui.widgets.pane import MARKS, label_mark, marked, remarks, set_title, tags
 
 _LABEL_WORDS = {"keep": "a real error", "reject": "rejected: the edited caption is true too"}
 
@@ -56,7 +56,7 @@ class PhotosScreen(PicturedScreen[PhotoCase]):
     TOOL, OWNER = TRIALS, PAIRS
     NOUN = "photo"
     LEGEND = (
-        "In the list: ✓ a real error, ✗ rejected since the edited caption is true too, · got right, * has a note. "
+        "In the list: ✗ a real failure, ✓ not one, as the edited caption is true too, · got right, * has a note. "
         "Rejected trials leave the figures. To be fair to both sides, /show:all lists those that were got right too."
     )
     HINTS = {
@@ -69,7 +69,7 @@ class PhotosScreen(PicturedScreen[PhotoCase]):
         super().__init__(session)
 
     def row(self, case: PhotoCase, width: int) -> Text:
-        line = Text.assemble(label_mark(KEEP_MARKS, case.label, None), tags({"·": not case.wrong, "*": case.note}))
+        line = Text.assemble(label_mark(MARKS, case.label, None), tags({"·": not case.wrong, "*": case.note}))
         return line.append(inert(case.edit)).append(f"  {inert(case.text_a)}", "dim")
 
     def whole(self, case: PhotoCase) -> RenderableType:
@@ -112,6 +112,6 @@ def _detail(case: PhotoCase) -> Text:
     lines = [
         Text.assemble(("True: ", "dim"), marked(case.text_a, true, "bold yellow")),
         Text.assemble(("Preferred: " if case.wrong else "Edited: ", "dim"), marked(case.text_b, edited, "bold cyan")),
-        remarks(case, KEEP_MARKS, _LABEL_WORDS),
+        remarks(case, MARKS, _LABEL_WORDS),
     ]
     return Text("\n").join(line for line in lines if line)

@@ -11,7 +11,7 @@ from multimon_core.text.strings import inert
 from multimon_core.text.words import changed_spans, lined_up
 from multimon_tui.figures import joined, score
 from multimon_tui.tabs.pairs.views import severity_text
-from multimon_tui.widgets.pane import KEEP_MARKS, label_mark, marked, remarks, tags
+from multimon_tui.widgets.pane import MARKS, label_mark, marked, remarks, tags
 
 _OLD, _NEW = "bold yellow", "bold cyan"
 _FLAG_WORDS: dict[str, str] = {
@@ -69,7 +69,7 @@ def pair_row(pair: Pair, width: int) -> Text:
     figure = score(pair.similarity) if pair.source == Source.IMAGES else severity_text(pair.severity)
     has_twins = pair.folded and pair.hidden != Hidden.FOLDED
     line = Text.assemble(
-        label_mark(KEEP_MARKS, pair.label, pair.guess),
+        label_mark(MARKS, pair.label, pair.guess),
         (f"{figure} ", "" if pair.is_failure else "dim"),
         tags(
             {
@@ -125,7 +125,7 @@ def pair_detail(pair: Pair, twins: list[Pair]) -> Text:
     ]
     if pair.source == Source.IMAGES:
         lines = [Text(f"{alike} · to the reference {score(1 - pair.different)}")]
-    lines += filter(None, [remarks(pair, KEEP_MARKS, None, *facts)])
+    lines += filter(None, [remarks(pair, MARKS, None, *facts)])
     lines.append(Text(inert(joined(*origin)), "dim"))
     if any(photos_on_disk(pair)):
         lines[-1].append(" · Enter: photos")

@@ -3,14 +3,22 @@
 import click
 
 from multimon_core.api import Multimon, Result
+from multimon_core.probes.comparing import Comparison
 from multimon_core.probes.jobs import ASK_STORED, EXPLAIN, MMMU_ASK, MMMU_SCORE, POPE_ASK, POPE_BUILD, POPE_SCORE
 from multimon_core.probes.tool import TOOL
 from multimon_core.text.strings import shortened
 from multimon_tui.figures import label_or_guess
 from multimon_tui.headless.commands import JOB_VIEWS, Group, export_command, headless, job_command, list_command
-from multimon_tui.headless.output import say_table
+from multimon_tui.headless.output import say, say_table
 from multimon_tui.headless.views import tables_view
-from multimon_tui.tabs.probes.views import ending, explanation_tables, mmmu_tables, pope_tables
+from multimon_tui.tabs.probes.views import (
+    comparison_tables,
+    comparison_verdict,
+    ending,
+    explanation_tables,
+    mmmu_tables,
+    pope_tables,
+)
 
 show_pope, show_mmmu = tables_view(pope_tables), tables_view(mmmu_tables)
 # It has no command of its own, but it can be resumed.
@@ -20,8 +28,10 @@ JOB_VIEWS[ASK_STORED.name] = show_pope
 def _show_sets(result: Result) -> None:
     rows = []
     for found in result["sets"]:
-        accuracy = f"{found['scores']['accuracy']:.1%}" if "scores" in found else "unfinished"
-        rows.append((found["id"], found["kind"], accuracy, found["name"]))
+        accuracy = found.get("scores", {}).get("accuracy")
+        rows.append(
+            (found["id"], found["kind"], "unfinished" if accuracy is None else f"{accuracy:.1%}", found["name"])
+        )
     say_table(("id", "kind", "accuracy", "set"), rows)
 
 
@@ -40,6 +50,21 @@ def findings(multimon: Multimon) -> Result:
     return {"sets": multimon.findings(TOOL.name)}
 
 
+def _show_comparison(result: Comparison) -> None:
+    tables_view(comparison_tables)(result)
+    say()
+    say(comparison_verdict(result))
+
+
+@click.command()
+@click.argument("a", metavar="SET")
+@click.argument("b", metavar="SET")
+@headless(_show_comparison)
+def compare(multimon: Multimon, a: str, b: str) -> Result:
+    """Set two runs side by side, with a paired test and the answers that flipped."""
+    return multimon.compare_probes(a, b)
+
+
 _POPE = [
     job_command(POPE_BUILD, name="build", detach=False),
     job_command(POPE_ASK, show_pope, "ask"),
@@ -50,9 +75,9 @@ _MMMU = [
     job_command(MMMU_SCORE, show_mmmu, "score", detach=False),
     job_command(EXPLAIN, tables_view(explanation_tables), "explain"),
 ]
-_STORED = [findings, list_command(TOOL, "probes", _show_probes, "List wrong answers."), export_command(TOOL)]
+_STORED = [findings, compare, list_command(TOOL, "probes", _show_probes, "List wrong answers."), export_command(TOOL)]
 COMMANDS = (
     Group("pope", _POPE, help="Ask a model whether objects are in images."),
     Group("mmmu", _MMMU, help="Ask, score and explain exam questions about images."),
-    Group("probes", _STORED, help="List and export what `pope` and `mmmu` have stored."),
+    Group("probes", _STORED, help="List, compare and export what `pope` and `mmmu` have stored."),
 )

@@ -8,12 +8,13 @@ from typing import Any
 from multimon_core.errors import InputError
 from multimon_core.jobs.kinds import JobKind
 from multimon_core.probes import jobs
-from multimon_core.probes.queries import SetKind
+from multimon_core.probes.comparing import compare_sets
+from multimon_core.probes.queries import SetKind, list_sets
 from multimon_core.probes.results import Built, Explained, MmmuScores, PopeScores
 from multimon_core.settings import MODEL, OPTIONS, Settings
 from multimon_core.store.sessions import Key
 from multimon_tui.tabs.probes.screen import ProbesScreen
-from multimon_tui.tabs.probes.views import mmmu_tables, pope_tables
+from multimon_tui.tabs.probes.views import comparison_tables, comparison_verdict, mmmu_tables, pope_tables
 from multimon_tui.triage.dialogs import Entry, Outcome, menu, tables_page
 from multimon_tui.triage.forms import job_form, last_asked, named_after, remember_asked
 from multimon_tui.triage.labelling import chosen_set
@@ -24,7 +25,11 @@ _BUILT = Key[list[str]]("built questions")
 
 def new_set(screen: ProbesScreen) -> Outcome:
     def scored(result: PopeScores | MmmuScores) -> None:
-        screen.status.say(f"Accuracy {result['accuracy']:.1%}. = shows the scores.", 60)
+        screen.show_new_set(result["set"])
+        if result["accuracy"] is None:
+            screen.status.fail("The model answered no question. L shows its replies.")
+        else:
+            screen.status.say(f"Accuracy {result['accuracy']:.1%}. = shows the scores, and C compares.", 60)
 
     def ask(kind: JobKind[Any, Any], title: str, values: dict[str, str]) -> Outcome:
         names, prepare = ["questions", "images", *MODEL, "out"], partial(remember_asked, screen)
@@ -97,3 +102,24 @@ def show_scores(screen: ProbesScreen) -> Outcome:
         raise InputError("Not every question has been asked yet. J shows the job, and resumes it.")
     tables = pope_tables(facts["scores"]) if facts["kind"] == SetKind.POPE else mmmu_tables(facts["scores"])[::-1]
     return screen.app.ask(tables_page(chosen.name, tables, "With 95% intervals. Your labels change no score."))
+
+
+def compare(screen: ProbesScreen) -> Outcome:
+    """The chosen set is b, the later run."""
+    chosen = chosen_set(screen)
+
+    def show(earlier_id: int) -> Outcome:
+        result = compare_sets(screen.session, earlier_id, chosen.id)
+        return screen.app.ask(tables_page("Two runs", comparison_tables(result), "", lead=comparison_verdict(result)))
+
+    others = [
+        one
+        for one in list_sets(screen.session)
+        if one.id != chosen.id and one.evidence["kind"] == chosen.evidence["kind"]
+    ]
+    if not others:
+        raise InputError("There is no other set of this kind. Ctrl+N asks or scores another model.")
+    if len(others) == 1:
+        return show(others[0].id)
+    entries = [Entry(one.name, partial(show, one.id), f"id {one.id}") for one in others]
+    return screen.app.ask(menu(f"Compare {chosen.name} with", entries))

@@ -9,9 +9,9 @@ from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert, shortened
 from multimon_tui.figures import joined, rate_with_evidence, short_name
 from multimon_tui.tabs.probes.views import ending
-from multimon_tui.widgets.pane import FAIL_MARKS, inert_lines, label_mark, remarks, tags
+from multimon_tui.widgets.pane import MARKS, inert_lines, label_mark, remarks, tags
 
-_MARKS = FAIL_MARKS | {kind: (kind[0].upper(), "red") for kind in ErrorKind}
+_MARKS = MARKS | {kind: (kind[0].upper(), "red") for kind in ErrorKind}
 _MOST_CHARACTERS = 400
 
 

@@ -20,19 +20,25 @@ class ProbesScreen(ScreenOfSets[Probe]):
     CSS = "ProbesScreen #detail { height: 8; }"
     NOUN = "answer"
     LEGEND = (
-        "In the list, before what the model said: ✗ fails, ✓ passes, ○ off-topic; P, K, R and O are kinds of error, "
-        "and with ? a model's guess. * has a note."
+        "In the list, before what the model said: ✗ a real failure, ✓ not one, ○ off-topic; "
+        "P, K, R and O are kinds of error, and with ? a model's guess. * has a note."
     )
     HINTS = {
         "cases": (
-            ("f", "fail"),
-            ("p", "pass"),
+            ("y", "fails"),
+            ("n", "passes"),
             ("P K R O", "kind"),
-            ("y", "as guessed"),
             ("w", "whole"),
             ("=", "scores"),
         ),
-        "categories": (("Enter", "answers"), ("=", "scores"), ("E", "explain"), ("D", "remove"), ("^n", "new set")),
+        "categories": (
+            ("Enter", "answers"),
+            ("=", "scores"),
+            ("C", "compare"),
+            ("Space", "fold"),
+            ("E", "explain"),
+            ("D", "remove"),
+        ),
     }
     groups: GroupList[SetFacts]
 

@@ -1,9 +1,12 @@
 """The results of the Probes tool as tables, the same in the app and on the command line."""
 
+from multimon_core.probes.comparing import Comparison
 from multimon_core.probes.results import Explained, MmmuCounts, MmmuScores, PopeScores
+from multimon_core.text.strings import shortened
 from multimon_tui.figures import Table, rate_with_evidence, share
 
-_OBJECTS_SHOWN = 10
+_OBJECTS_SHOWN = _FLIPS_SHOWN = 10
+_SIGNIFICANT = 0.05
 
 
 def ending(response: str | None, most: int) -> str:
@@ -37,6 +40,8 @@ def mmmu_tables(result: MmmuScores) -> list[Table]:
     parts: dict[str, list[MmmuCounts]] = {
         "image type": result["image_types"],
         "subject": result["subjects"],
+        "discipline": result.get("disciplines", []),
+        "difficulty": result.get("difficulties", []),
         "split": result.get("splits", []),
         "": [result],
     }
@@ -55,3 +60,39 @@ def explanation_tables(result: Explained) -> list[Table]:
         ["with no image", rate_with_evidence(result["right_blind"])],
     ]
     return [(["model-labelled", "errors", "share", "confirmed"], kinds), (["asked again", "now right"], tests)]
+
+
+def comparison_tables(result: Comparison) -> list[Table]:
+    runs = [["a", result["set_a"], f"{result['a']:.1%}"], ["b", result["set_b"], f"{result['b']:.1%}"]]
+    changed = [group for group in result["groups"] if group["gained"] or group["lost"]]
+    changed.sort(key=lambda group: -abs(group["gained"] - group["lost"]))
+    groups = [
+        [one["name"], f"{one['n']:,}", f"{one['a']:.0%}", f"{one['b']:.0%}", f"{one['gained']:,}", f"{one['lost']:,}"]
+        for one in changed[:_OBJECTS_SHOWN]
+    ]
+    tables: list[Table] = [(["", "set", "accuracy"], runs), (["most changed", "n", "a", "b", "gained", "lost"], groups)]
+    for name, flips in (("lost", result["lost"]), ("gained", result["gained"])):
+        rows = [
+            [
+                str(flip["id"]),
+                shortened(flip["question"] or flip["question_id"], 44),
+                *(shortened(flip[side] or "unparsed", 10) for side in ("parsed_a", "parsed")),
+            ]
+            for flip in flips[:_FLIPS_SHOWN]
+        ]
+        tables.append((["id", f"{name}: {len(rows)} of {len(flips):,}", "a said", "b said"], rows))
+    return [table for table in tables if table[1]]
+
+
+def comparison_verdict(result: Comparison) -> str:
+    change, p_value = result["change"], result["p_value_by_image"]
+    verdict = "b is better." if change["value"] > 0 else "b is worse."
+    sentences = [
+        verdict if p_value < _SIGNIFICANT else "The difference could be chance.",
+        f"On {result['n']:,} shared questions b gains {len(result['gained']):,} and loses {len(result['lost']):,}:",
+        f"{100 * change['value']:+.1f} points ({100 * change['low']:+.1f} to {100 * change['high']:+.1f}).",
+        f"McNemar's p = {result['p_value']:.2g}, or {p_value:.2g} allowing for shared images.",
+    ]
+    if result["only_a"] or result["only_b"]:
+        sentences.append(f"Left out: {result['only_a']:,} questions of a and {result['only_b']:,} of b.")
+    return " ".join(sentences)

@@ -23,6 +23,7 @@ def _score(screen: SetsScreen) -> Outcome:
     def done(result: jobs.ScoredSets) -> None:
         failures = ", ".join(dict.fromkeys(axis for card in result["sets"] for axis in card["failures"]))
         found = f"Fails in {failures}" if failures else "No failure found"
+        screen.show_new_set(result["id"])
         screen.status.say(f"{found}. = shows the scorecard.", 60)
 
     earlier = sets_of_kind(screen.session, SetKind.SCORECARD)
@@ -40,6 +41,10 @@ def _score(screen: SetsScreen) -> Outcome:
 
 
 def _check_contamination(screen: SetsScreen) -> Outcome:
+    def done(result: jobs.Checked) -> None:
+        screen.show_new_set(result["id"])
+        screen.status.say(result["description"], 60)
+
     return job_form(
         screen,
         jobs.CONTAMINATION,
@@ -47,7 +52,7 @@ def _check_contamination(screen: SetsScreen) -> Outcome:
         ["benchmark", "train", "texts", "column"],
         labels={"texts": "Compare"},
         note="Compare: images or texts.",
-        then=lambda result: screen.status.say(result["description"], 60),
+        then=done,
     )
 
 
@@ -58,6 +63,7 @@ def draw(screen: SetsScreen) -> Outcome:
         return args
 
     def done(result: jobs.Drawn) -> None:
+        screen.show_new_set(result["id"])
         screen.status.say(f"{result['pictures']:,} pictures. Label each with a, b, n or s.", 60)
 
     fields = ["generator", "generator_url", "seeds", "steps", "guidance", "size"]
@@ -75,6 +81,7 @@ def _write_prompts(screen: SetsScreen) -> Outcome:
 
 def import_pictures(screen: SetsScreen) -> Outcome:
     def done(result: jobs.Imported) -> None:
+        screen.show_new_set(result["id"])
         screen.status.say(f"{result['pictures']:,} pictures, {result['skipped']:,} skipped. a, b, n and s label.", 60)
 
     labels = {"table": "Prompts"}

@@ -12,9 +12,9 @@ from multimon_core.text.strings import inert
 from multimon_core.text.words import changed_spans
 from multimon_tui.figures import rate_with_evidence, score
 from multimon_tui.tabs.sets.views import verdict_line
-from multimon_tui.widgets.pane import KEEP_MARKS, label_mark, marked, remarks, tags
+from multimon_tui.widgets.pane import MARKS, label_mark, marked, remarks, tags
 
-_MARKS = KEEP_MARKS | {"a": ("A", "yellow"), "b": ("B", "cyan"), "neither": ("∅", "red"), "same": ("=", "blue")}
+_MARKS = MARKS | {"a": ("A", "yellow"), "b": ("B", "cyan"), "neither": ("∅", "red"), "same": ("=", "blue")}
 _LABELS = {"keep": "confirmed", "reject": "rejected", "a": "shows A", "b": "shows B", "same": "they look the same"}
 
 

@@ -27,7 +27,14 @@ _SIDES: dict[str, tuple[str, str]] = {
 }
 _BLIND_HINTS = (("a b", "shows A, B"), ("n", "neither"), ("s", "look the same"), ("y", "as guessed"), ("=", "rates"))
 _CASE_HINTS = (("y", "confirm"), ("n", "reject"), ("Enter", "zoom"), ("=", "scorecard"), ("^n", "new"))
-_SET_HINTS = (("Enter", "cases"), ("=", "figures"), ("D", "remove"), ("^n", "new"), ("d", "draw pairs"))
+_SET_HINTS = (
+    ("Enter", "cases"),
+    ("=", "figures"),
+    ("Space", "fold"),
+    ("D", "remove"),
+    ("^n", "new"),
+    ("d", "draw pairs"),
+)
 
 
 class SetsScreen(ScreenOfSets[SetCase]):
@@ -36,7 +43,7 @@ class SetsScreen(ScreenOfSets[SetCase]):
     NOUN = "case"
     LIST_TITLE = "Cases"
     LEGEND = (
-        "Among the sets: ✗ fails, ✓ holds, – not judged. Among the cases: ✓ confirmed, ✗ rejected, ○ off-topic, "
+        "Among the sets: ✗ fails, ✓ holds, – not judged. Among the cases: ✗ a real failure, ✓ not one, ○ off-topic, "
         "· not flagged, ! the encoder is blind here, * has a note. A picture of a pair shows A, B or ∅ neither, "
         "or = its texts look the same; with ? that is a model's guess."
     )

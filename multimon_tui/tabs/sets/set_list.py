@@ -31,10 +31,12 @@ class SetList(FindingList[Group[Any]]):
         return list_groups(self._session, CASES.tool)
 
     def draw(self, item: Group[Any], width: int) -> Text:
-        name, rate = Text(" " if item.parent else ""), self.rates.get(item.id) or wilson(0, 0)
+        name, rate = Text(" " if item.parent else self.fold_sign(item)), self.rates.get(item.id) or wilson(0, 0)
         if "fails" in item.evidence:
             verdict = verdict_word(item.evidence["fails"])
             name.append(_SIGNS[verdict], VERDICT_STYLES[verdict])
+            if verdict is Judgement.NOT_JUDGED:
+                return name.append(inert(item.name)).append(f" {verdict}", "dim")
             rate = wilson(item.evidence["flagged"], item.evidence["n"])
         name.append(inert(item.name), "" if item.parent else "bold")
         return with_figures(name, item.tally.shown, rate, width)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from multimon_core.errors import InputError
 from multimon_core.sets.records import Sighting
 from multimon_core.store.cases import Label
 from multimon_tui.tabs.sets import forms
@@ -14,7 +15,11 @@ from multimon_tui.triage.tab import Start, Tab
 
 
 def _agree(screen: SetsScreen) -> Outcome:
-    return labelling.accept_guess(screen, "a, b, n and s") if screen.blind else labelling.label(screen, Label.KEEP)
+    if not screen.blind:
+        return labelling.label(screen, Label.KEEP)
+    if screen.cases.selecting or not (guess := labelling.current_case(screen).guess):
+        raise InputError("y confirms one guess at a time. E makes guesses, and a, b, n and s give your own label.")
+    return labelling.label(screen, guess)
 
 
 def _disagree(screen: SetsScreen) -> Outcome:
@@ -37,6 +42,7 @@ _KEYS: Sections = {
         Command("d", "Draw the kept pairs", forms.draw),
         Command("i", "Import pictures of pairs", forms.import_pictures),
         Command("E", "Have a model guess which text each picture shows", forms.guess),
+        keys.FOLD,
         Command("D", "Remove the set", labelling.remove_set),
         Command("ctrl+e", "Export a report, or the cases", partial(export_form, ending="-sets.html")),
     ),

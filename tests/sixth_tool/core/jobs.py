@@ -19,6 +19,7 @@ class Measured(TypedDict):
 
 MEASURE = JobKind(
     "lengths-measure",
+    "Measuring lengths",
     MeasureArgs,
     Measured,
     run="lengths.measuring:measure",

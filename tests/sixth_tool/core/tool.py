@@ -10,11 +10,11 @@ from multimon_core.lengths.queries import CASES, FILTERS, long_captions
 from multimon_core.store.cases import KEEP_OR_REJECT
 from multimon_core.store.groups import list_groups
 from multimon_core.store.sessions import Session
-from multimon_core.tool import ExportArgs, Exporter, Tool
+from multimon_core.tool import ExportArgs, Exporter, Only, Tool
 
 
-def _export(session: Session, args: ExportArgs) -> Exported:
-    rows = [case.as_json() for case in long_captions(session, only_kept=not args.everything)]
+def _export(session: Session, args: ExportArgs, only: Only) -> Exported:
+    rows = [case.as_json() for case in only(long_captions(session, only_kept=not args.everything))]
     return export_table(session, Path(args.path), rows, {})
 
 

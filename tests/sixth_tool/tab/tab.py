@@ -18,13 +18,13 @@ from multimon_tui.triage.pictured import PicturedScreen
 from multimon_tui.triage.screen import WORKING
 from multimon_tui.triage.tab import Start, Tab
 from multimon_tui.widgets.group_list import GroupList
-from multimon_tui.widgets.pane import KEEP_MARKS, label_mark
+from multimon_tui.widgets.pane import MARKS, label_mark
 
 
 class LengthsScreen(PicturedScreen[LongCaption]):
     TOOL = TOOL
     NOUN = "caption"
-    LEGEND = "In the list: ✓ kept, ✗ rejected."
+    LEGEND = "In the list: ✗ kept, ✓ rejected."
     HINTS = {"cases": (("y", "keep"),)}
 
     def __init__(self, session: Session) -> None:
@@ -33,7 +33,7 @@ class LengthsScreen(PicturedScreen[LongCaption]):
         self.add_class("unpictured")
 
     def row(self, case: LongCaption, width: int) -> Text:
-        return Text.assemble(label_mark(KEEP_MARKS, case.label, case.guess), inert(case.text))
+        return Text.assemble(label_mark(MARKS, case.label, case.guess), inert(case.text))
 
     def whole(self, case: LongCaption) -> Text:
         return Text(f"{case.words} words: {inert(case.text)}")

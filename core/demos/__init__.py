@@ -1,0 +1,1 @@
+"""Generated material, and the jobs that show each tool at work on it."""
