@@ -12,8 +12,8 @@ from multimon_core.images.topics import ensure_topic
 from multimon_core.images.tree_file import GUESSER, TreeRow, read_suite
 from multimon_core.jobs.work import Work
 from multimon_core.media.outputs import Output
-from multimon_core.media.pictures import Picture, content_hash
-from multimon_core.readers.pool import read_pool
+from multimon_core.media.pictures import content_hash
+from multimon_core.readers.image_files import picture_at
 from multimon_core.store.analysts import ANALYST
 from multimon_core.store.cases import save_guesses
 from multimon_core.store.history import Aspect, action
@@ -72,14 +72,11 @@ def take_in(work: Work, rows: Sequence[TreeRow], model: str | None = None) -> li
 
 def _image(work: Work, name: str) -> StoredImage:
     work.progress.tick()
-    store, (path, _, member) = work.session.store, name.partition(".tar::")
-    picture = Picture(f"{path}.tar", member) if member else Picture(name)
+    store, picture = work.session.store, picture_at(name, Path())
     stamp = file_stamp(picture.path)
     if known := find_image(store, picture, stamp):
         return known
     try:
-        if member:
-            picture = next((e.picture for e in read_pool([picture.path]) if e.picture.member == member), picture)
         content = content_hash(picture.read())
     except InputError:
         content = content_hash(name.encode())

@@ -61,7 +61,10 @@ def may_adopt(job: Job) -> bool:
     for role, tag in job.checkpoint.get("keys", {}).items():
         if job.settings[f"{role}_url"] and tag != digest(os.environ.get(key_variable(role), "").strip())[:4]:
             return False
-    openai_urls = ("", "https://api.openai.com/v1", os.environ.get("OPENAI_BASE_URL", "").rstrip("/"))
+    # The addresses to which this shell would send OpenAI's key, or that its variables would choose.
+    openai_urls = ["", "https://api.openai.com/v1"]
+    if os.environ.get("OPENAI_API_KEY"):
+        openai_urls.append(os.environ.get("OPENAI_BASE_URL", "").rstrip("/"))
     # The helping vision-language model is on the language model's server.
     models = [(role, job.settings[role]) for role in SERVED]
     models += [("llm", job.settings["vlm"]), ("llm", job.arguments.get("vlm") or "")]

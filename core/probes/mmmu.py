@@ -165,7 +165,7 @@ def _as_published(probe: Probe) -> dict[str, Any]:
         "subject": probe.group,
         "topic_difficulty": probe.details.get("difficulty"),
         "img_type": probe.details["image_types"],
-        "images": [image.picture.path for image in probe.images],
+        "images": [image.picture.name for image in probe.images],
     }
 
 

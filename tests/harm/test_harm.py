@@ -49,6 +49,7 @@ def test_real_clip_sees_the_colour_and_only_guesses_the_side(cli, session, photo
     assert [one["size"] for one in cli("categories")["categories"]] == [1, 1]
 
 
+@pytest.mark.long
 def test_on_real_photos_running_is_harder_than_gender_and_the_control_is_easy(cli, session, shared):
     add_categories(session, CLIP, speed=("running", "walking"), gender=("boy", "girl"))
     folder = shared / "flickr8k"

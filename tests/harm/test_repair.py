@@ -60,6 +60,7 @@ def test_it_says_so_when_the_photos_cannot_help(cli, session, tiny_clip, tmp_pat
     assert not result["passed"] and result["verdict"].startswith(("The repair did not help", "The repair did harm"))
 
 
+@pytest.mark.long
 def test_a_killed_repair_resumes_to_the_same_weights(cli, session, tiny_clip, tmp_path, db, monkeypatch):
     add_categories(session, tiny_clip, colour=COLOURS)
     flags = [*vectors_only(tmp_path, 120, 24), "--steps", 30]

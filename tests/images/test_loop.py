@@ -78,6 +78,7 @@ def test_a_round_puts_doubt_first_and_asks_about_no_image_twice(indexed, cli, ow
     assert "another --session" in cli("images", "round", "x", "--model", "timm/resnet18.a1_in1k", status=2)["error"]
 
 
+@pytest.mark.long
 def test_a_list_of_classes_gives_a_class_for_each_item(indexed):
     classes = ["circle", "square"]
     tests = indexed.job("images-round", topic="red shape", model=Settings.encoder, classes=classes)["tests"]
@@ -116,6 +117,7 @@ def test_a_cut_off_idea_is_dropped():
     ]
 
 
+@pytest.mark.long
 def test_the_simulation_shows_the_loop_a_true_label_only_once_it_is_spent(indexed, cli, monkeypatch):
     suggest, offered = Loop.suggest, {}
 
@@ -133,6 +135,7 @@ def test_the_simulation_shows_the_loop_a_true_label_only_once_it_is_spent(indexe
     assert result["ways"][1]["labels"] == sum(map(len, offered.values())) <= 10
 
 
+@pytest.mark.long
 def test_the_loop_finds_several_times_the_failures_of_text_alone(cli, shared, tmp_path):
     """Two of Imagenette's classes, with the real classifier."""
     header, *lines = (shared / "imagenette/images.csv").read_text().splitlines()

@@ -53,6 +53,7 @@ def test_a_detector_finds_and_places_objects(shared):
     assert 0 <= left < right <= 1 and 0 <= top < bottom <= 1 and right - left > 0.1
 
 
+@pytest.mark.long
 def test_a_captioner_says_what_it_sees(circle, session):
     settings = Settings(model="HuggingFaceTB/SmolVLM-256M-Instruct", device="cpu", question="What colour is the shape?")
     work = Work(session, settings, ModelCache(), SILENT, 0)

@@ -216,6 +216,6 @@ def test_ten_kills_in_each_kind_of_job(prepare, request):
     check(prepare, 10, request)
 
 
-@pytest.mark.parametrize("prepare", [categorize, pope_ask, pictures_draw])
+@pytest.mark.parametrize("prepare", [categorize, pope_ask])
 def test_a_few_kills(prepare, request):
     check(prepare, 2, request)

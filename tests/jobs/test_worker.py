@@ -7,6 +7,8 @@ import threading
 from collections import Counter
 from dataclasses import asdict
 
+import pytest
+
 from multimon_core.jobs import queue
 from multimon_core.settings import Settings
 from multimon_core.store import jobs
@@ -18,6 +20,7 @@ def state(session, job_id):
     return queue.find_job(session.store, job_id).state
 
 
+@pytest.mark.long
 def test_a_killed_worker_resumes_with_no_duplicate_and_no_repeated_call(scraped, cli, db, chat_server):
     """The kill lands in the second batch, after its writing has been paid for and before it is stored."""
     scraped.calibrate()
@@ -66,7 +69,7 @@ def test_a_killed_worker_resumes_with_no_duplicate_and_no_repeated_call(scraped,
     job_id = cli("generate", "--source", "llm", "--count", 0, "--no-judge", "--detach")["job"]
     assert cli("steer", "ferries")["job"] == job_id
     wait_for(lambda: scraped.pairs("steer:ferries show:all"))
-    short = cli("calibrate", "--detach")["job"]
+    short = enqueue(scraped.session, "calibrate", {}, scraped.settings)
     wait_for(lambda: state(scraped.session, short) == jobs.State.DONE)
     cli("jobs", "cancel", job_id)
     wait_for(lambda: state(scraped.session, job_id) == jobs.State.CANCELLED)

@@ -107,6 +107,7 @@ def test_a_cancel_interrupts_a_local_call(local):
     assert replies(local, asking("Say hi."))[0].text
 
 
+@pytest.mark.long
 def test_transformers_serve(scraped, cli):
     port = free_port()
     command = [

@@ -67,6 +67,7 @@ def test_a_cached_open_clip_tag(tmp_path, monkeypatch, entry, file):
     assert torch.equal(model.encode_image(transform(image)[None]), theirs.encode_image(their_transform(image)[None]))
 
 
+@pytest.mark.long
 def test_cached_text_models(tmp_path, monkeypatch):
     torch.save(register(tmp_path, "tiny-hub-tokens", hf_tokenizer_name=Settings.encoder), path := tmp_path / "w.pt")
 

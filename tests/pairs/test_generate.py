@@ -42,6 +42,7 @@ def test_edits_give_steered_failures_with_rates_and_a_control(scraped, cli):
     assert result["control"]["rate"] < 0.5
 
 
+@pytest.mark.long
 def test_a_rejected_pair_never_comes_back_and_generation_ends_by_itself(scraped, cli):
     first = cli("generate", "--source", "edits", "--count", 6)["pairs"]
     cli("label", "reject", *(pair["id"] for pair in first))
@@ -84,6 +85,7 @@ def test_labels_become_examples_and_counter_examples(scraped, cli, chat_server):
     assert all(pair["matters"] is True for pair in pairs if pair["is_failure"])
 
 
+@pytest.mark.long
 def test_new_steering_takes_effect_at_the_next_batch(scraped, db, chat_server):
     class Steerer(Progress):
         def update(self, stage, done=0, total=0):
@@ -151,6 +153,7 @@ def test_edits_resumed_after_each_batch_write_what_they_would_have_written(scrap
     assert [(p["text_a"], p["text_b"]) for p in resumed] == [(p["text_a"], p["text_b"]) for p in whole]
 
 
+@pytest.mark.long
 def test_a_useless_model_is_an_error_alone_and_survivable_with_edits(scraped, cli, chat_server):
     chat_server.answer = lambda _: "No."
     assert "no usable pair" in cli("generate", "--source", "llm", "--count", 4, *chat_server.flags, status=3)["error"]
@@ -185,6 +188,7 @@ def test_effort_follows_kept_failures_and_still_explores():
     assert slots[1] > 2 * slots[2]
 
 
+@pytest.mark.long
 def test_run_does_the_whole_job(cli, corpus, chat_server):
     result = cli("run", corpus, "--steer", "traffic", "--count", 10, *chat_server.flags)
     sources = Counter(pair["source"] for pair in result["pairs"])

@@ -116,6 +116,7 @@ def test_score_keeps_the_input_s_order_and_wording(cli, tmp_path):
     assert not any(pair["is_failure"] for pair in stricter["pairs"])
 
 
+@pytest.mark.long
 def test_the_verifier_separates_paraphrases_from_changed_meanings(multimon, shared):
     rows = [row for part in sorted((shared / "sugarcrepe-pp").iterdir()) for row in json.loads(part.read_text())[:20]]
     pairs = [(row["caption"], row[other]) for row in rows for other in ("caption2", "negative_caption")]

@@ -146,6 +146,7 @@ def test_questions_about_one_image_count_for_less():
     assert clustered_ratio([3] * 20, [6] * 20) == wilson(60, 120)
 
 
+@pytest.mark.long
 def test_a_real_detector_builds_and_a_real_model_answers(cli, shared, tmp_path):
     (folder := tmp_path / "photos").mkdir()
     for name in ("000000000025.jpg", "000000000034.jpg"):

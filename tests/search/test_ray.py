@@ -36,6 +36,7 @@ class Killer(Progress):
             self.killed.kill()
 
 
+@pytest.mark.long
 def test_search_gives_the_true_pairs_though_a_worker_is_killed(cluster, db, tmp_path, monkeypatch):
     monkeypatch.setattr("multimon_core.search.exact.CPU_BLOCK", 400)
     vectors, killer = tapering(6000), Killer(cluster[1], "searching")

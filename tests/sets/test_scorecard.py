@@ -192,6 +192,7 @@ def test_clipscore_on_the_real_weights(cli, shapes, tiny, tmp_path):
     assert card["clipscore"] == pytest.approx(2.5 * float(cosines.mean()), rel=1e-4) and card["clipscore"] > 0.5
 
 
+@pytest.mark.long
 def test_fid_needs_the_standard_weights_and_agrees_with_the_library(cli, tiny, tmp_path, monkeypatch):
     torch.manual_seed(0)
     with monkeypatch.context() as patch:

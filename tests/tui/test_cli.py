@@ -64,6 +64,7 @@ def test_a_failure_is_one_message_and_loses_nothing(
 def test_the_session_remembers_its_encoder_and_is_the_next_default(cli, corpus):
     cli("scrape", corpus, "--session", "mini", "--encoder", Settings.reference)
     assert cli("settings")["encoder"] == Settings.reference
+    cli("images", "topics", "add", "signs", "--session", "fresh")
     assert cli("settings", "--session", "fresh")["encoder"] == Settings.encoder
     cli("sessions", "copy", "mini", "twin")
     cli("sessions", "rename", "twin", "pair")

@@ -15,6 +15,7 @@ from support.pictures import OWN_MODEL
 from support.processes import MULTIMON, Terminal, processes_with, wait_for, workers
 
 
+@pytest.mark.long
 def test_the_main_job_survives_a_dropped_link(multimon, corpus, db, tmp_path, chat_server):
     multimon.calibrate()
     command = corpus, "--db", db, "--count", 0, "--no-judge", *chat_server.flags
