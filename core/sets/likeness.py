@@ -22,6 +22,10 @@ _MOST_REGIONS, _REGION_SIZE, _MOST_CLUSTERED = 10, 10, 5000
 # A region is starved when it gets under a quarter of its due. It takes over half of the reference in such regions to
 # show that a set of poor quality lacks variety as well.
 _STARVED, _MOST_STARVED = 0.25, 0.5
+_OR_OTHER_SUBJECTS = (
+    "Good images of other subjects than the reference's fail in quality just as poor ones do. "
+    "Look at the listed images, and use a reference of the same subjects."
+)
 
 
 class Yardstick:
@@ -57,6 +61,9 @@ class Yardstick:
                 axis.reason = f"under {_FEWEST_JUDGED} images are too few to judge: {axis.reason}"
             return
         quality.fails = _falls_short(card, "precision") or _falls_short(card, "density")
+        if quality.fails:
+            quality.reason = f"poor images or other subjects, which cannot be told apart: {quality.reason}"
+            card.warnings.append(_OR_OTHER_SUBJECTS)
         variety.fails = _falls_short(card, "coverage") or _falls_short(card, "recall")
         if quality.fails and variety.fails and (starved := self._starved_share(vectors)) <= _MOST_STARVED:
             variety.fails = None

@@ -14,7 +14,7 @@ from support.stored import restore
 def test_only_what_the_filter_lists_is_written(db, tmp_path, tool):
     with Multimon(db=restore(6, db)) as opened:
         first, *others = opened.cases(tool, "show:all")
-        opened.label("off-topic" if tool == "probes" else "keep", [first["id"]], by="reviewer")
+        opened.label("keep" if tool in ("captions", "photos") else "off-topic", [first["id"]], by="reviewer")
         opened.export(tmp_path / "out.jsonl", everything=True, tool=tool, where="show:all by:reviewer")
     assert others and [row["id"] for row in read_lines(tmp_path / "out.jsonl")] == [first["id"]]
 

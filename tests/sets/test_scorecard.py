@@ -251,3 +251,8 @@ def test_prompts_are_found_wherever_generators_leave_them(cli, tiny, tmp_path, l
     cli("sets", "export", tmp_path / "out.jsonl", "--all")
     assert {Path(row["image"]).name: row["prompt"] for row in read_lines(tmp_path / "out.jsonl")} == prompts
     assert json.loads((tmp_path / "out.jsonl.manifest.json").read_text())["sets"][0]["images"] == 2
+
+
+def test_real_photos_of_other_subjects_are_not_called_poor(cli, shared):
+    card = cli("imageset", shared / "coco/images.siglip.npy", "--reference", shared / "imagenette/images.siglip.npy")
+    assert card["verdicts"]["quality"]["reason"].startswith("poor images or other subjects, which cannot be told apart")

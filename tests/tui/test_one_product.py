@@ -3,6 +3,7 @@
 import pytest
 
 from multimon_core.api import Multimon
+from multimon_core.errors import InputError
 from multimon_core.probes.queries import list_sets
 from multimon_core.store import jobs
 from multimon_core.tools import JOB_KINDS, TOOLS
@@ -25,6 +26,8 @@ async def test_y_marks_a_real_failure_and_n_marks_none(every_tool, session, open
         stored.label("clear", [case["id"] for case in stored.cases(tool)])
         stored.session.set("tab", tool)
         async with opened("driving") as app:
+            if tool == "sets":
+                await app.press("slash", ["source:copy"], "enter")
             await app.press("y", "k")
             await app.see("▸✗")
             assert app.app.tab.cases.current.label in ("keep", "fail")
@@ -36,9 +39,7 @@ async def test_y_marks_a_real_failure_and_n_marks_none(every_tool, session, open
 async def test_no_job_s_internal_name_is_shown(session, opened):
     for kind in JOB_KINDS:
         if "-" in kind:
-            job_id = session.store.insert(
-                "jobs", session_id=session.id, kind=kind, arguments="{}", settings="{}", state="cancelled", created_at=0
-            )
+            job_id = jobs.add_job(session, kind, {}, {}, state=jobs.State.CANCELLED)
     async with opened(size=(120, 60)) as app:
         await app.see(f"{JOB_KINDS[jobs.get_job(session.store, job_id).kind].title} cancelled")
         await app.press("J")
@@ -108,7 +109,8 @@ async def test_a_model_that_cannot_answer_leaves_no_set_and_can_be_replaced(sess
     async with opened() as app:
         await app.press("P", ["python:gone.py:look"], "enter")
         await app.see("Probes · handbag")
-        work_off(session)
+        with pytest.raises(InputError, match="needs a vision-language model"):
+            work_off(session)
         await app.see("Error:")
         assert list_sets(session) == []
         await app.press("escape", "3", "P", "ctrl+u", ["openai:eye"], "tab", [chat_server.url], "enter")

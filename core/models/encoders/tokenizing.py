@@ -76,7 +76,10 @@ class _WordByWord:
         plain = is_plain.to_numpy(zero_copy_only=False)
         others = np.flatnonzero(~plain)
         # Any other text counts as one word of its own.
-        entries = [*map(self._remembered, words.dictionary.to_pylist()), *(self._encode(texts[at]) for at in others)]
+        entries = [
+            *map(self._remembered, words.dictionary.to_pylist()),
+            *(self._encode(texts[at]) for at in others.tolist()),
+        ]
         used = np.concatenate([words.indices.to_numpy(), len(words.dictionary) + np.arange(len(others))])
         owners = np.concatenate([np.flatnonzero(plain).repeat(split.value_lengths().to_numpy()), others])
         in_order = np.argsort(owners, kind="stable")

@@ -143,7 +143,7 @@ class _OpenClip(TrainableTower):
     def __init__(self, encoder: OpenClipEncoder, model: Any, save: Callable[[Path], None]) -> None:
         self._encoder, self._model, self._text = encoder, model, getattr(model, "text", model)
         stacks = [module for module in self._text.transformer.modules() if isinstance(module, nn.ModuleList)]
-        super().__init__(encoder, model, save, list(max(stacks, key=len)))
+        super().__init__(encoder, model, save, max(map(list, stacks), key=len))
 
     def _tokens(self) -> int:
         return self._encoder.tokenizer.context_length
