@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 from common import describe_hardware, fastest, parser
-from planting import Planted, captioned_photos, plant
+from corpora import CLIP
+from planting import Planted, captioned_photos, flickr_photos, plant
 
 from multimon_core.api import Multimon
 from multimon_core.compute.stats import wilson
@@ -22,7 +23,7 @@ ALIGNMENT_ONLY = {"detector": "none", "vlm": "none"}
 PARTS = {
     "objects": ({}, {"object": 60, "clean": 20}),
     "alignment": (ALIGNMENT_ONLY, {"object": 60, "clean": 20}),
-    "open": ({}, {"thing": 9, "attribute": 6, "writing": 6}),
+    "open": ({}, dict.fromkeys(("thing", "attribute", "writing", "count", "action", "relation"), 6)),
 }
 
 
@@ -35,16 +36,25 @@ def main() -> None:
     options.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}")
     options.add_argument("--db", help="keep what the models have said, for another run")
     options.add_argument("--first-seed", type=int, default=0)
+    options.add_argument("--flickr", type=int, metavar="PHOTOS", help="use so many of Flickr8k's photos, with CLIP")
+    options.add_argument("--kinds", nargs="+", help="only these kinds of set")
+    options.add_argument("--vlm", default="auto", help="the checker of what the detector does not know, or none")
     arguments = options.parse_args()
     describe_hardware(arguments.device)
-    photos = captioned_photos(arguments.data)
+    photos, supplied, models = captioned_photos(arguments.data), "coco/images.siglip.npy", {"vlm": arguments.vlm}
+    if arguments.flickr:
+        photos, supplied = flickr_photos(arguments.data, arguments.flickr), "flickr8k/images.clip.npy"
+        models["encoder"] = CLIP
     with tempfile.TemporaryDirectory() as folder:
         table, vectors = Path(folder, "captions.jsonl"), Path(folder, "vectors.npy")
-        np.save(vectors, np.load(arguments.data / "coco/images.siglip.npy")[[photo["row"] for photo in photos]])
+        np.save(vectors, np.load(arguments.data / supplied)[[photo["row"] for photo in photos]])
         for part in arguments.parts or PARTS:
             settings, kinds = PARTS[part]
-            with Multimon("planted", arguments.db or Path(folder, "b.db"), device=arguments.device, **settings) as tool:
+            database = arguments.db or Path(folder, "b.db")
+            with Multimon("planted", database, device=arguments.device, **models | settings) as tool:
                 for kind, count in kinds.items():
+                    if arguments.kinds and kind not in arguments.kinds:
+                        continue
                     tally: Counter[object] = Counter()
                     for seed in range(arguments.first_seed, arguments.first_seed + count):
                         planted = plant(photos, kind, seed)

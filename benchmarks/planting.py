@@ -1,16 +1,19 @@
-"""Sets of captions with one planted error each, made from COCO's photos, captions and object lists.
+"""Sets of captions with one planted error each, made from real photos, their captions and their objects.
 
 Each image gets one of its own captions and some further sentences. A true sentence names an object in the image,
 and has the same forms as a false one. The sentence forms and the things to plant are model-written.
 """
 
+import csv
 import json
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 from multimon_core.captions.vocabulary import Vocabulary
+from multimon_core.text import lexicon
+from multimon_core.text.lexicon import Form, Part
 from multimon_core.text.words import with_article
 
 STRENGTHS = (0.8, 0.6, 0.4)
@@ -32,6 +35,19 @@ OTHER_WORDS = {
 THINGS = ("rainbow", "guitar", "ladder", "candle", "balloon", "fountain", "piano", "lighthouse", "barrel", "tent")
 WRITINGS = ("SALE", "EXIT", "WELCOME", "DANGER")
 ATTRIBUTES = ("purple", "pink", "striped", "broken")
+COUNTS = ("six", "seven", "eight")
+ACTIONS = ("burning", "melting", "sinking", "exploding")
+RELATIONS = ("under", "above")
+# These kinds say something false of the trigger itself, in a whole sentence.
+STATEMENTS = {
+    "count": (
+        "There are {error} {triggers}.",
+        "{error} {triggers} can be seen.",
+        "The picture includes {error} {triggers}.",
+    ),
+    "action": ("There is {a_trigger} {error}.", "{a_trigger} is {error}.", "{a_trigger} can be seen {error}."),
+    "relation": ("There is a person {error} the {trigger}.", "A person is {error} {a_trigger}."),
+}
 
 
 @dataclass
@@ -50,13 +66,34 @@ def captioned_photos(data: Path) -> list[dict]:
     return [photo | {"image": str(data / "coco" / photo["image"])} for photo in photos]
 
 
+def flickr_photos(data: Path, count: int) -> list[dict]:
+    """Flickr8k lists no objects. A photo has those that two of its captions name, and may have those that one does."""
+    captions, vocabulary = defaultdict(list), Vocabulary.load()
+    with (data / "flickr8k/captions.csv").open() as stream:
+        for record in csv.DictReader(stream):
+            captions[record["image"]].append(record["caption"].rstrip(" ."))
+    photos = []
+    for row, (image, own) in enumerate(list(captions.items())[:count]):
+        named = Counter(name for text in own for name in {m.object for m in vocabulary.mentions(text) if not m.loose})
+        objects = sorted(name for name, times in named.items() if times > 1)
+        path = str(data / "flickr8k" / image)
+        photos.append({"image": path, "captions": own, "objects": objects, "possible": list(named), "row": row})
+    return photos
+
+
 def plant(photos: list[dict], kind: str, seed: int) -> Planted:
-    """`kind` is clean, object, or outside a detector's classes: thing, writing or attribute."""
+    """`kind` is clean, object, or outside a detector's classes: thing, writing, attribute, or one of `STATEMENTS`."""
     rng, vocabulary = random.Random(f"{kind} {seed}"), Vocabulary.load()
     counts = Counter(name for photo in photos for name in photo["objects"])
-    trigger = rng.choice(sorted(name for name, count in counts.items() if count >= FEWEST_TRIGGERS))
+    triggers = counts
+    if kind in STATEMENTS:
+        # People do come in sevens, and a relation needs both of its things.
+        eligible = (photo for photo in photos if kind != "relation" or "person" in photo["objects"])
+        triggers = Counter(name for photo in eligible for name in photo["objects"] if name != "person")
+    trigger = rng.choice(sorted(name for name, count in triggers.items() if count >= FEWEST_TRIGGERS))
     strength = STRENGTHS[seed % len(STRENGTHS)]
     choices = {"thing": THINGS, "writing": WRITINGS, "attribute": ATTRIBUTES}
+    choices |= {"count": COUNTS, "action": ACTIONS, "relation": RELATIONS}
     error = rng.choice(choices.get(kind) or sorted(counts.keys() - {trigger, "person"}))
 
     def sentence(phrase: str) -> str:
@@ -67,6 +104,11 @@ def plant(photos: list[dict], kind: str, seed: int) -> Planted:
         return sentence(with_article(rng.choice([name, OTHER_WORDS.get(name, name)])))
 
     def falsehood() -> str:
+        if kind in STATEMENTS:
+            *describing, last = trigger.split()
+            plural = " ".join([*describing, lexicon.inflect(last, Part.NOUN, Form.S)])
+            words = {"error": error, "trigger": trigger, "a_trigger": with_article(trigger), "triggers": plural}
+            return rng.choice(STATEMENTS[kind]).format(**words).capitalize()
         if kind == "writing":
             return sentence(
                 rng.choice(['a sign that reads "{}"', 'the word "{}"', 'a label saying "{}"']).format(error)
@@ -76,8 +118,10 @@ def plant(photos: list[dict], kind: str, seed: int) -> Planted:
     rows = []
     for photo in photos:
         said = [naming(name) for name in rng.sample(photo["objects"], min(rng.randint(1, 2), len(photo["objects"])))]
+        is_possible = kind != "relation" or "person" in photo["objects"]
+        is_false = is_possible and error not in photo.get("possible", photo["objects"])
         chance = strength if trigger in photo["objects"] else BACKGROUND_RATE
-        if kind != "clean" and rng.random() < chance and error not in photo["objects"]:
+        if kind != "clean" and rng.random() < chance and is_false:
             said.append(falsehood())
         rng.shuffle(said)
         opening = rng.choice(photo["captions"]).strip().rstrip(".")
