@@ -21,7 +21,7 @@ _FEWEST_PHOTOS = 3
 # How many times the trials of an edit's rarer direction may be repeated, to match those of its commoner one.
 _MOST_REPEATS = 4
 _PARAPHRASED = 0.35
-_CLASSES, _CAPTIONS_FOR_CLASSES = 64, 3000
+_CLASSES, _CAPTIONS_FOR_CLASSES = 128, 3000
 
 
 class Lesson(NamedTuple):

@@ -140,9 +140,10 @@ def _loss(tower: TrainableTower, course: Course, step: int, negatives: bool) -> 
     loss = loss + _HOLD * _drift(course, [*captions, *reworded], torch.cat([true, alike]))
     loss = loss + _HOLD_ANCHORS * _drift(course, anchors, anchored)
     if prompts:
-        # Classes lie so close that a small drift can hand one's photos to another. A shift of all alike does no harm.
+        # Classes lie so close that a small drift can hand one's photos to another.
+        # Even a shift of all these alike would hand them to a class that is not among them.
         shifts = tower.scale * (prompted - torch.stack([course.old[text] for text in prompts])) @ ranked.T
-        loss = loss + _HOLD_PROMPTS * shifts.var(dim=0, correction=0).mean()
+        loss = loss + _HOLD_PROMPTS * shifts.square().mean()
     if negatives:
         loss = loss + _NEGATIVES * softplus(tower.scale * (false * photos).sum(-1) - true_fit).mean()
     return loss
