@@ -50,8 +50,7 @@ def _images(folder: Path, settings: Settings) -> list[Step]:
     rng, classes = random.Random(0), [f"{direction} arrow" for direction in DIRECTIONS]
     drawn = [(arrow(direction, rng), {"label": f"{direction} arrow"}) for direction in DIRECTIONS for _ in range(12)]
     model = {"model": settings.model or settings.encoder, "classes": classes}
-    rounds = [Step(ROUND, {"topic": name, "expected": name, "count": 10, **model}) for name in classes[::2]]
-    return [Step(INDEX, {"pool": [_saved(folder, "arrows", drawn)]}), *rounds]
+    return [Step(INDEX, {"pool": [_saved(folder, "arrows", drawn)]}), Step(ROUND, {"topic": "arrow", **model})]
 
 
 def _captions(folder: Path, _: Settings) -> list[Step]:

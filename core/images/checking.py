@@ -15,6 +15,7 @@ from multimon_core.images.jobs import CheckArgs, Checked
 from multimon_core.images.queries import CASES, ImageTest, Source, add_test
 from multimon_core.images.topics import list_topics
 from multimon_core.images.tree_file import read_suite
+from multimon_core.images.true_labels import BY_TRUE_CLASS, true_label
 from multimon_core.jobs.work import Work
 from multimon_core.media.outputs import Output, plain_class
 from multimon_core.models.vision.own_function import OwnFunction
@@ -115,18 +116,26 @@ class _Judge:
         if same and same.label and not output.boxes:
             return same.label, same.labelled_by or BY_CLASS
         if not test.expected:
-            return None
+            return self._by_true_class(test)
         if output.names(test.expected) and not output.boxes:
             return Label.PASS, BY_CLASS
         if said not in self._accepted[test.finding_id] and self._is_another_class(output, test.expected):
             return Label.FAIL, BY_CLASS
         return None
 
+    def _by_true_class(self, test: ImageTest) -> tuple[str, str] | None:
+        try:
+            label = true_label(test, self._classes) if self._classes else None
+        except InputError as error:
+            self.warnings.add(str(error))
+            return None
+        return (label, BY_TRUE_CLASS) if label else None
+
     def _is_another_class(self, output: Output, expected: str) -> bool:
         """A sentence can be right in many ways, so only a class's name is held against the expected one."""
         if self._classes:
             try:
-                return class_index(expected, self._classes) != output.class_index
+                return class_index(expected, self._classes["names"]) != output.class_index
             except InputError as error:
                 self.warnings.add(str(error))
                 return False

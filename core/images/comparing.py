@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from multimon_core.compute.stats import Rate
 from multimon_core.images.queries import CASES, ImageTest
-from multimon_core.images.topics import Topic, failure_rate, list_topics
+from multimon_core.images.topics import Topic, failure_rate, list_topics, unfinished_rate
 from multimon_core.store.cases import Label
 from multimon_core.store.sessions import Session
 
@@ -57,7 +57,7 @@ def standing(changes: Iterable[Change]) -> Standing:
     after = Counter(change.after.label or "" for change in changes)
     decided = (change.before for change in changes if change.after.label in (Label.FAIL, Label.PASS))
     return {
-        **failure_rate(after),
+        **unfinished_rate(after),
         "before": failure_rate(Counter(test.label or "" for test in decided if test)),
         "undecided": after[""],
         "fixed": sum(change.is_fixed for change in changes),

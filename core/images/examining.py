@@ -21,7 +21,13 @@ class Examiner:
         self._work = work
         model = work.models.under_test()
         self.model = Captioner(work) if isinstance(model, VisionLanguageModel) else model
-        self.classes = model.classes if isinstance(model, Classifier | ZeroShotClassifier) else []
+        self.classes: ModelClasses | None = None
+        if isinstance(model, Classifier | ZeroShotClassifier):
+            self.classes = {
+                "model": work.settings.model,
+                "names": model.classes,
+                "numbered": isinstance(model, Classifier),
+            }
         self._key = digest(self.model.name, self.model.revision)
 
     def adopt(self) -> None:
@@ -30,9 +36,8 @@ class Examiner:
         check_model(work.session, work.settings.model)
         work.remember(*MODEL_UNDER_TEST)
         work.record_model("model under test", self.model)
-        own = ModelClasses(model=work.settings.model, names=self.classes, numbered=isinstance(self.model, Classifier))
-        if (known := own if self.classes else None) != work.session.get(MODEL_CLASSES):
-            work.session.set(MODEL_CLASSES, known)
+        if self.classes != work.session.get(MODEL_CLASSES):
+            work.session.set(MODEL_CLASSES, self.classes)
 
     def stored(self, contents: Sequence[str]) -> dict[str, Output]:
         if isinstance(self.model, Captioner):

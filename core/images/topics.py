@@ -20,7 +20,6 @@ MAX_PATH = 300
 
 
 class SampleRate(Rate):
-    # While there are any, the rate is only that of the images labelled first, and the interval allows for any rest.
     unlabelled: int
 
 
@@ -86,10 +85,15 @@ def failure_rate(labels: Counter[str]) -> Rate:
     return wilson(labels[Label.FAIL], labels[Label.FAIL] + labels[Label.PASS])
 
 
-def _sample_rate(labels: Counter[str]) -> SampleRate:
+def unfinished_rate(labels: Counter[str]) -> Rate:
+    """Those that get a label first are no fair share, so the interval allows for the rest all passing or failing."""
     rate, failed, waiting = failure_rate(labels), labels[Label.FAIL], labels[""]
     low, high = wilson(failed, rate["n"] + waiting)["low"], wilson(failed + waiting, rate["n"] + waiting)["high"]
-    return SampleRate(rate=rate["rate"], low=low, high=high, n=rate["n"], unlabelled=waiting)
+    return Rate(rate=rate["rate"], low=low, high=high, n=rate["n"])
+
+
+def _sample_rate(labels: Counter[str]) -> SampleRate:
+    return {**unfinished_rate(labels), "unlabelled": labels[""]}
 
 
 def list_topics(session: Session, model: str | None = None) -> list[Topic]:

@@ -27,7 +27,7 @@ def label_from_pool(session: Session, tests: Iterable[ImageTest]) -> LabelledFro
     """Those of the session's own model that have no label yet. It is one step to undo."""
     own, known = own_model(session), known_classes(session)
     waiting = [test for test in tests if test.model == own and not test.label]
-    labels = {test.id: label for test in waiting if (label := _label_of(test, known))}
+    labels = {test.id: label for test in waiting if (label := true_label(test, known))}
     if waiting and not labels:
         raise InputError("That needs a classifier's outputs, and a pool with the column label or class_index.")
     with action(session, f"labels from the pool, {len(labels):,}") as change:
@@ -42,7 +42,7 @@ def label_from_pool(session: Session, tests: Iterable[ImageTest]) -> LabelledFro
     }
 
 
-def _label_of(test: ImageTest, known: ModelClasses | None) -> Label | None:
+def true_label(test: ImageTest, known: ModelClasses | None) -> Label | None:
     if known and test.output.class_index is not None:
         (truth,) = true_classes([test.true_class], [test.true_index], known["names"], known["numbered"])
         if truth is None:

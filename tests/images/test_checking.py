@@ -77,6 +77,8 @@ def test_what_cannot_be_decided_waits_for_a_person_and_passes_no_gate(suite, cli
     result = cli(*check, status=1)
     assert (result["rate"], result["n"], result["undecided"]) == (None, 0, 24)
     cli("label", "pass", "--tab", "images", "--where", "label:none topic:circle")
+    result = cli(*check)
+    assert result["rate"] == 0 and result["high"] > 0.5 and "12 outputs are not in the rate" in result["warnings"][0]
     cli("label", "fail", "--tab", "images", "--where", "label:none")
     result = cli(*check)
     assert (result["rate"], result["undecided"], len(result["fixed"]), len(result["broken"])) == (0.5, 0, 3, 12)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from multimon_core.compute.stats import Rate
 from multimon_core.images.comparing import ModelStanding, Standing
 from multimon_core.images.jobs import BlindPairs, Checked, Finetuned, Indexed, Simulated, SuggestedTopics
 from multimon_core.images.topics import SampleRate, TopicJson
@@ -102,9 +103,17 @@ def _changes(standing: Standing) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
 
 
+def _failing(rate: Rate, undecided: int) -> str:
+    """The outputs that could be decided are no fair share of all, so until all are, only the range is given."""
+    if not undecided:
+        return rate_with_evidence(rate)
+    failed, total = round((rate["rate"] or 0) * rate["n"]), rate["n"] + undecided
+    return f"{failed:,} to {failed + undecided:,} of {total:,}"
+
+
 def show_check(result: Checked) -> None:
     rows = [
-        (topic["name"], rate_with_evidence(topic["before"]), rate_with_evidence(topic), _changes(topic))
+        (topic["name"], rate_with_evidence(topic["before"]), _failing(topic, topic["undecided"]), _changes(topic))
         for topic in result["topics"]
     ]
     say_table(("topic", "failed before", "fails now", ""), rows)
@@ -124,12 +133,12 @@ def show_check(result: Checked) -> None:
 
 def check_summary(result: Checked) -> str:
     changes = f"{len(result['fixed']):,} fixed, {len(result['broken']):,} broken, {result['undecided']:,} undecided"
-    return f"{short_name(result['model'])} fails on {rate_with_evidence(result)}: {changes}."
+    return f"{short_name(result['model'])} fails on {_failing(result, result['undecided'])}: {changes}."
 
 
 MODELS_NOTE = (
-    "Failures among the decided outputs. Fixed and broken are against the first model. Its rounds sought out its own "
-    "failures, so any other model looks better on them: read what broke, and draw a random sample."
+    "How often each model fails. Fixed and broken are against the first model. Its rounds sought out its own "
+    "failures, which flatters any other model: read what broke, and draw a random sample."
 )
 
 
@@ -137,7 +146,8 @@ def models_table(models: Sequence[ModelStanding]) -> Table:
     def cell(standing: Standing | None) -> str:
         if standing is None:
             return ""
-        return joined(f"{standing['rate']:.0%} of {standing['n']:,}" if standing["n"] else "", _changes(standing))
+        failing = _failing(standing, standing["undecided"])
+        return joined(failing, _changes(standing))
 
     names = dict.fromkeys(topic["name"] for model in models for topic in model["topics"])
     columns = [{topic["name"]: topic for topic in model["topics"]} for model in models]
