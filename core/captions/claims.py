@@ -144,7 +144,7 @@ def _claims(text: str, vocabulary: Vocabulary) -> Iterator[_Found]:
     # For each word, the thing that it names, if it names one.
     things = [objects.get(token.end) or ("" if {token.text, token.base} & _EMPTY else token.base) for token in tokens]
     yield from _counts(tokens, things)
-    yield from _actions_and_relations(tokens, things)
+    yield from _actions_and_relations(tokens, things, objects)
 
 
 def _counts(tokens: Sequence[Token], things: Sequence[str]) -> Iterator[_Found]:
@@ -158,9 +158,10 @@ def _counts(tokens: Sequence[Token], things: Sequence[str]) -> Iterator[_Found]:
         yield _Found(Kind.COUNT, f"{word} {things[last]}", f"{word} {plural}", (token.start, tokens[last].end), plural)
 
 
-def _actions_and_relations(tokens: Sequence[Token], things: Sequence[str]) -> Iterator[_Found]:
+def _actions_and_relations(tokens: Sequence[Token], things: Sequence[str], objects: dict[int, str]) -> Iterator[_Found]:
     for subject, verb, place, other in statements(tokens):
-        if not (doer := things[subject]):
+        # The tagger may take the end of a name, as in "tennis racket", for a verb.
+        if not (doer := things[subject]) or (verb and tokens[verb].end in objects):
             continue
         start, base = tokens[subject].start, tokens[verb].base if verb else ""
         doing = lexicon.inflect(base, Part.VERB, Form.ING) if base else ""

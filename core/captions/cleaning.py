@@ -23,7 +23,9 @@ def without_claims(sentence: str, claims: Iterable[tuple[Kind, Span]], vocabular
     for kind, span in claims:
         if span[0] >= untouched:
             continue
-        if span[1] > untouched or (cut := _cut(sentence, kind, span)) is None:
+        cut = _cut(sentence, kind, span) if span[1] <= untouched else None
+        # No cut may start inside a word such as "close-up".
+        if cut is None or sentence[cut[0]] == "-":
             return ""
         sentence, untouched = _mended(sentence[: cut[0]], sentence[cut[1] :]), cut[0]
     left = {claim.key for claim in claims_in(sentence, vocabulary)}
@@ -66,7 +68,9 @@ def _list_item(sentence: str, tokens: Sequence[Token], start: int, end: int) -> 
     if any(token.tag in FINITE for token in tokens[end + 1 : _clause_end(tokens, end) + 1]):
         return None
     following = tokens[end + 1] if end + 1 < len(tokens) else None
-    if start > 1 and tokens[start - 1].text == "and" and tokens[start - 2].tag in NOUNS:
+    # "A red and white train" is one thing.
+    stands_alone = start == end or tokens[start].tag in (Tag.DETERMINER, Tag.NUMBER)
+    if start > 1 and tokens[start - 1].text == "and" and tokens[start - 2].tag in NOUNS and stands_alone:
         return _to_phrase_end(tokens, start - 1, end)
     if following is None or any(token.tag in FINITE for token in tokens[end + 1 :]):
         return None
@@ -75,7 +79,7 @@ def _list_item(sentence: str, tokens: Sequence[Token], start: int, end: int) -> 
     if after_comma and (has_comma or following.text == "and"):
         return tokens[start - 1].end, tokens[end].end
     rest = end + 2 if following.text == "and" else end + 1
-    if (has_comma or following.text == "and") and rest < len(tokens) and tokens[rest].tag == Tag.DETERMINER:
+    if (has_comma or following.text == "and") and rest < len(tokens) and tokens[rest].text in ("a", "an"):
         return tokens[start].start, tokens[rest].start
     return None
 
@@ -89,24 +93,24 @@ def _addition(tokens: Sequence[Token], start: int, end: int) -> Span | None:
         if not is_preposition and not (is_one_word and tokens[opening].tag == Tag.VERB_ING):
             continue
         owner = tokens[opening - 1].tag
+        if tokens[opening - 1].text == "others":
+            return None
         if owner in NOUNS or (words in _COMPANY and owner in VERBS - {Tag.VERB_ED}):
             return _to_phrase_end(tokens, opening, end)
     return None
 
 
 def _to_phrase_end(tokens: Sequence[Token], first: int, last: int) -> Span | None:
-    """Whatever follows a false thing may be about it, so it goes too, up to the sentence's own verb or a comma."""
-    while last + 1 < len(tokens) and not tokens[last + 1].after_break and tokens[last + 1].tag not in FINITE:
-        if tokens[last + 1].text in _JOINING and _opens_clause(tokens, last + 2):
-            break
-        if tokens[last + 1].tag == Tag.SUBORDINATOR:
-            last = _clause_end(tokens, last + 1)
-            break
-        last += 1
-    has_verb_before = any(token.tag in FINITE for token in tokens[_clause_start(tokens, first) : first])
-    if not first or (has_verb_before and last + 1 < len(tokens) and tokens[last + 1].tag in FINITE):
+    """Whatever follows a false thing may be about it, so it goes too: up to the clause's own verb, or else its end."""
+    if not first:
         return None
-    return tokens[first - 1].end, tokens[last].end
+    start, end = _clause_start(tokens, first), _clause_end(tokens, last)
+    if not any(token.tag in FINITE for token in tokens[start:first]):
+        verb = next((at for at in range(last + 1, end + 1) if tokens[at].tag in FINITE), end + 1)
+        if any(token.after_break or token.tag == Tag.SUBORDINATOR for token in tokens[last + 1 : verb + 1]):
+            return None
+        end = verb - 1
+    return tokens[first - 1].end, tokens[end].end
 
 
 def _clause(tokens: Sequence[Token], inside: int) -> Span | None:
@@ -126,7 +130,10 @@ def _opens_clause(tokens: Sequence[Token], at: int) -> bool:
     if at + 1 >= len(tokens):
         return False
     subject = at if tokens[at].text == "there" else phrase_end(tokens, at)
-    return subject is not None and subject + 1 < len(tokens) and tokens[subject + 1].tag in FINITE
+    if subject is None or subject + 1 >= len(tokens):
+        return False
+    # A bare verb is too often another word, as in "others further away".
+    return tokens[subject + 1].tag in FINITE - {Tag.VERB} and tokens[subject + 1].text not in ("being", "been")
 
 
 def _clause_start(tokens: Sequence[Token], inside: int) -> int:
