@@ -136,7 +136,10 @@ def test_a_job_waits_for_one_that_it_builds_on_and_says_so(bench, cli, long, nam
     with bench.working():
         bench.keeps_going(first)
         listed = cli("jobs", "--session", name)["jobs"][0]
-        assert (listed["state"], listed["waiting"]) == ("queued", f"waiting for job {first} ({long}), which {reason}")
+        assert (listed["state"], listed["waiting"]) == (
+            "queued",
+            f"waiting for job {first} ({JOB_KINDS[long].title}), which {reason}",
+        )
         queue.cancel(bench.store, first)
         bench.reaches(second, State.DONE)
 

@@ -18,9 +18,9 @@ def drawn_colours(app):
 
 
 async def test_one_key_labels_and_the_last_label_asks_for_the_next_round(session, opened, tmp_path):
+    session.remember({"model": "some/model"})
     ids = fill_topic(session, tmp_path)
     session.set(POOL, {"images": 3})
-    session.remember({"model": "some/model"})
     async with opened() as app:
         await app.see("▀")
         assert {colour for colour, _ in drawn_colours(app)} == {(255, 0, 0)}
@@ -105,7 +105,7 @@ async def test_the_forms_queue_their_jobs_and_export_a_folder(session, opened, t
     monkeypatch.chdir(tmp_path)
     fill_topic(session, tmp_path)
     session.set(POOL, {"images": 3})
-    (tmp_path / "tree.csv").touch()
+    (tmp_path / "tree.csv").write_text("topic,input,label\n/signs,,topic_marker\n")
     async with opened() as app:
         await app.press("f", "ctrl+e", "enter")
         await app.see("Wrote 1 image to")
