@@ -203,7 +203,7 @@ def measure(arguments: argparse.Namespace, folder: Path) -> None:
             pstats.Stats(profile).strip_dirs().sort_stats("cumulative").print_stats(arguments.profile)
         return result
 
-    found = report("scrape", lambda: multimon.scrape([path], threshold=_THRESHOLD))
+    found = report("scrape", lambda: multimon.scrape(path, threshold=_THRESHOLD))
     counts = f"{found['texts']:,} texts, {found['candidates']:,} candidates, {found['checked']:,} checks"
     print(f"  {counts}, {len(found['pairs'])} pairs")
     if not arguments.scrape_only:

@@ -9,6 +9,7 @@ from multimon_core.captions.scenes import phrase_end, statements
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.text import lexicon
 from multimon_core.text.lexicon import Form, Part
+from multimon_core.text.mentions import denotes
 from multimon_core.text.tagging import Token, tag
 from multimon_core.text.words import Span, stem, with_article
 
@@ -40,7 +41,7 @@ _EMPTY = frozenset(
     including present noted observed spotted found notice located placed positioned situated sit sits sitting stand
     stands standing rest rests resting lie lies lying additionally addition overall likely possibly perhaps probably
     clearly partially partly slightly main something someone thing things item items object objects element elements
-    atmosphere setting moment sense time way evidence finding findings suggest suggests suggesting indicating creating
+    atmosphere attention eye setting moment sense time way evidence finding findings suggest suggests suggesting indicating creating
     doing does taking getting using going holding wearing different camera pile
     adding adds making makes giving providing read reads reading say says saying written word words""".split()  # noqa: SIM905
 )
@@ -166,9 +167,12 @@ def _actions_and_relations(tokens: Sequence[Token], things: Sequence[str], objec
         start, base = tokens[subject].start, tokens[verb].base if verb else ""
         doing = lexicon.inflect(base, Part.VERB, Form.ING) if base else ""
         is_plain = bool(base) and _EMPTY.isdisjoint({base, doing, f"{base}s"}) and base not in _NEEDING_AN_OBJECT
-        if verb and (is_plain or (base in _POSTURES and doer == "person")):
+        has_object = bool(other) and not place
+        if verb and not has_object and (is_plain or (base in _POSTURES and doer == "person")):
             yield _Found(Kind.ACTION, f"{doer} {stem(doing)}", f"{doer} {doing}", (start, tokens[verb].end), doer)
-        link = place or (doing if is_plain or base in _NEEDING_AN_OBJECT else "")
+        # A lifeless thing that acts on another is a figure of speech: the window lets in light.
+        is_alive = doer == "person" or denotes(tokens[subject].text, "animal")
+        link = place or (doing if is_alive and (is_plain or base in _NEEDING_AN_OBJECT) else "")
         if other and link and (thing := things[other]):
             phrase, about = f"{doer} {link} {with_article(thing)}", f"{doer} and {with_article(thing)}"
             yield _Found(Kind.RELATION, f"{doer} {link} {thing}", phrase, (start, tokens[other].end), about)
