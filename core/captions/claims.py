@@ -41,8 +41,8 @@ _EMPTY = frozenset(
     including present noted observed spotted found notice located placed positioned situated sit sits sitting stand
     stands standing rest rests resting lie lies lying additionally addition overall likely possibly perhaps probably
     clearly partially partly slightly main something someone thing things item items object objects element elements
-    atmosphere attention eye setting moment sense time way evidence finding findings suggest suggests suggesting indicating creating
-    doing does taking getting using going holding wearing different camera pile
+    atmosphere setting moment sense time way evidence finding findings suggest suggests suggesting indicating creating
+    doing does taking getting using going holding wearing different camera pile attention eye
     adding adds making makes giving providing read reads reading say says saying written word words""".split()  # noqa: SIM905
 )
 # These say something only together with the word that they describe.
