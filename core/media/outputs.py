@@ -33,7 +33,8 @@ class Output(NamedTuple):
     def from_json(cls, stored: str) -> "Output":
         """The inverse of `json.dumps(output)`."""
         output = cls(*json.loads(stored))
-        return output._replace(boxes=[Box(*box) for box in output.boxes])
+        likeliest = tuple((name, probability) for name, probability in output.likeliest)
+        return output._replace(boxes=[Box(*box) for box in output.boxes], likeliest=likeliest)
 
     @property
     def is_a_name(self) -> bool:

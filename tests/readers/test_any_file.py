@@ -15,10 +15,11 @@ from hypothesis import strategies as st
 
 from multimon_core.errors import InputError
 from multimon_core.images.tree_file import read_suite
-from multimon_core.pairs.export import EXPORTER, PairsExportArgs
+from multimon_core.pairs.export import PairsExportArgs
 from multimon_core.pairs.pair_files import read_pairs
 from multimon_core.pairs.queries import save_pairs
 from multimon_core.pairs.replies import name_and_description, text_pairs, yes_or_no
+from multimon_core.pairs.tool import TOOL
 from multimon_core.probes.mmmu_files import read_items
 from multimon_core.probes.pope_files import read_answers, read_questions
 from multimon_core.readers.captions import read_captions
@@ -31,6 +32,7 @@ from multimon_core.store.connection import Store
 from multimon_core.store.sessions import open_session
 from multimon_core.text.chat import Reply
 from multimon_core.triage import actions
+from multimon_core.triage.exporting import export_cases
 from support.made_up import pair
 
 SEEDED = settings(derandomize=True, deadline=None, database=None)
@@ -145,7 +147,8 @@ VALUES = st.recursive(
 def test_odd_values_and_damaged_files_are_read_or_refused(reader, tmp_path_factory, changes, name, data):
     (row, read), folder = READERS[reader], tmp_path_factory.getbasetemp()
     content = SAVED_AS[name](list(map(row, TEXTS)))
-    cut = data.draw(st.integers(0, len(content)))
+    # A share of the length, because a workbook holds the time, and so its length varies between runs.
+    cut = data.draw(st.integers(0, 1000)) * len(content) // 1000
     damaged = content[:cut] + data.draw(st.binary(max_size=4)) + content[cut + data.draw(st.integers(0, 40)) :]
     for path, saved in ((folder / "odd.json", json.dumps([row("a") | changes] * 3).encode()), (folder / name, damaged)):
         path.write_bytes(saved)
@@ -165,7 +168,7 @@ def test_any_text_survives_an_export_and_import(tmp_path_factory, ending, texts)
         session = open_session(store, str(store.value("SELECT count(*) FROM sessions")))
         actions.set_label(session, ids := save_pairs(session, [pair(*texts[:2])]), "keep")
         actions.set_note(session, ids, texts[2])
-        EXPORTER.run(session, PairsExportArgs(path=folder / f"set.{ending}"))
+        export_cases(session, TOOL, PairsExportArgs(path=folder / f"set.{ending}"))
     assert [(row.text_a, row.text_b, row.note) for row in read_pairs(folder / f"set.{ending}")] == [texts]
 
 

@@ -58,7 +58,9 @@ def test_categories(act, scraped):
         act("categories", *words, status=2)
 
 
-def test_sessions(act):
+def test_sessions(act, db):
+    Multimon("default", db).store.close()
+
     def names(*words, flags=()):
         return [row["name"] for row in act("sessions", *words, flags=flags)["sessions"]]
 

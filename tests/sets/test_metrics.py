@@ -56,7 +56,7 @@ def test_they_agree_with_the_references(score, count, scale, offset):
     assert (card["fid"], card["clipscore"], card["alignment"], card["copies"]) == (None, None, None, [])
     assert {"fid", "alignment", "copied"} <= {item["metric"] for item in card["not_measured"]}
     assert card["intervals"]["kid"]["low"] < card["kid"] < card["intervals"]["kid"]["high"]
-    assert "Too few images" in card["warnings"][0]
+    assert any("Too few images" in warning for warning in card["warnings"])
 
 
 def test_they_agree_on_real_vectors(score, shared):

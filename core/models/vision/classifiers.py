@@ -26,7 +26,7 @@ _CLASSES_KEPT = 5
 def _likeliest(logits: torch.Tensor, classes: Sequence[str]) -> list[Output]:
     chances, indices = logits.float().softmax(-1).topk(min(_CLASSES_KEPT, len(classes)))
     return [
-        Output(classes[own[0]], shares[0], own[0], likeliest=list(zip((classes[i] for i in own), shares, strict=True)))
+        Output(classes[own[0]], shares[0], own[0], likeliest=tuple(zip((classes[i] for i in own), shares, strict=True)))
         for shares, own in zip(chances.tolist(), indices.tolist(), strict=True)
     ]
 
