@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from multimon_core.errors import InputError
-from multimon_core.images.tree_file import read_tree
+from multimon_core.images.tree_file import read_suite
 from multimon_core.media.pictures import BrokenImage, decode
 from multimon_core.readers.pool import read_pool
 from support.pictures import as_bytes, drawn, write_shard
@@ -98,7 +98,7 @@ def test_a_published_tree(tmp_path):
         "c,/stop%20sign/in%20snow,__IMAGE=https://example.invalid/a.jpg,kite,off_topic,imputed,\n"
         "d,/stop%20sign/__suggestions__,__IMAGE=b.jpg,kite,fail,imputed,\n"
     )
-    assert [row[:5] for row in read_tree(tmp_path / "tree.csv")] == [
+    assert [row[:5] for row in read_suite(tmp_path / "tree.csv")] == [
         ("stop sign/in snow", "", "", "", "anonymous"),
         ("stop sign/in snow", "https://example.invalid/a.jpg", "kite", "off-topic", "imputed"),
     ]

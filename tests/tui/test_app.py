@@ -159,7 +159,7 @@ async def test_advice_after_generating_holds_in_every_tab(session, opened):
     jobs.update_job(session.store, job_id, state=jobs.State.DONE, result={"stopped": "exhausted"})
     async with opened() as app:
         await app.press("3")
-        await app.see("generate done: nothing new was left to write. In Pairs, Space writes more.")
+        await app.see("Generating done: nothing new was left to write. In Pairs, Space writes more.")
 
 
 async def test_export_asks_before_replacing(session, opened, tmp_path):
