@@ -1,5 +1,8 @@
 """The fast ways to read, tokenize and cache give what the plain ways give."""
 
+import random
+import string
+
 import numpy as np
 import open_clip
 import pytest
@@ -46,6 +49,15 @@ def test_clip_s_tokens_are_both_libraries():
     tokenizer = open_clip.get_tokenizer("ViT-B-32")
     ours = [[*tokens.ids, *[0] * (77 - len(tokens.ids))] for tokens in for_open_clip(tokenizer)(TEXTS).each()]
     assert ours == tokenizer(TEXTS).tolist()
+
+
+def test_any_word_is_merged_as_open_clip_merges_it():
+    tokenizer, rng = open_clip.get_tokenizer("ViT-B-32"), random.Random(0)
+    alphabets = [string.ascii_letters + string.digits + string.punctuation, "ab", "!.-", "aeh's"]
+    words = ["".join(rng.choices(rng.choice(alphabets), k=rng.randint(1, 25))) for _ in range(2000)]
+    assert [list(tokens.ids[1:-1]) for tokens in for_open_clip(tokenizer)(words).each()] == [
+        tokenizer.encode(word) for word in words
+    ]
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=300)

@@ -16,6 +16,7 @@ import numpy as np
 import pyarrow
 import pyarrow.compute
 import transformers
+from tokenizers.models import BPE
 
 from multimon_core.compute.vectors import Rows
 from multimon_core.models.encoders.base import Tokens, cut_to
@@ -26,6 +27,7 @@ PADDING = -1
 _WORDS_KEPT = 200_000
 # Printable ASCII. open_clip would read an ampersand as the start of an HTML entity, and mend the whole text for it.
 _PLAIN = "^[ -%'-~]*$"
+_IS_PLAIN = re.compile(_PLAIN).fullmatch
 _PUNCTUATION = string.punctuation.encode()
 _PIECE_SPACE = "▁"
 _TEXTS_A_THREAD = 128
@@ -139,12 +141,13 @@ def for_clip(tokenizer: Any, limit: int) -> Tokenize:
 
 def for_open_clip(tokenizer: Any) -> Tokenize:
     """For open_clip's SimpleTokenizer."""
-    only_lowers = tokenizer.clean_fn("A") == "a" and len(tokenizer.all_special_ids) == 2
+    only_lowers = tokenizer.clean_fn("A_.") == "a_." and len(tokenizer.all_special_ids) == 2
+    merges = BPE(tokenizer.encoder, list(tokenizer.bpe_ranks), end_of_word_suffix="</w>")
 
     def encode(text: str) -> list[int]:
-        # Mending and splitting leave a word of ASCII letters as it is, and take longer than the merges.
-        if only_lowers and text.isascii() and text.isalpha():
-            return [tokenizer.encoder[piece] for piece in tokenizer.bpe(text.lower()).split(" ")]
+        # open_clip mends and merges in Python. A plain word needs no mending, and "<" may open a special token.
+        if only_lowers and _IS_PLAIN(text) and "<" not in text:
+            return [token.id for part in tokenizer.pat.findall(text.lower()) for token in merges.tokenize(part)]
         return tokenizer.encode(text)
 
     return _WordByWord(encode, tokenizer.sot_token_id, tokenizer.eot_token_id, tokenizer.context_length)
