@@ -121,7 +121,7 @@ def main() -> None:
     options = with_synthetic(__doc__)
     options.add_argument("--baseline", type=Path, help="another checkout, such as the last release")
     options.add_argument("--encoders", nargs="+", choices=ENCODERS, default=list(ENCODERS))
-    options.add_argument("--count", type=int, default=200_000)
+    options.add_argument("--count", type=int, default=600_000)
     options.add_argument("--format", choices=("txt", "json"), default="txt", help="lines, or COCO's annotations")
     options.add_argument("--cores", type=int, nargs="+", default=[0], help="hold each process to so many (on Linux)")
     arguments = options.parse_args()

@@ -143,7 +143,7 @@ def replace_models(clock: Clock, vectors: MadeUpVectors) -> None:
     pool.kind, pool._inline = "cuda", False
     Models.device_pool = lambda _: pool
     batching.Batcher.__init__, batching.BatchedModel._compute = as_on_a_gpu, compute
-    FluencyModel._forward = lambda _, progress, texts: [float(len(text.split())) for text in texts]
+    FluencyModel._forward = lambda _, texts: [float(len(text.split())) for text in texts]
 
 
 def replace_search(clock: Clock, vectors: MadeUpVectors) -> None:

@@ -7,8 +7,9 @@ import os
 import re
 import string
 import threading
+from array import array
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import cache, partial
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
@@ -66,8 +67,9 @@ class _WordByWord:
 
     def __init__(self, encode: Callable[[str], list[int]], start: int, end: int, limit: int) -> None:
         """`encode` is the library's, without the start and end tokens."""
-        self._encode = _one_at_a_time(encode)
-        self._remembered = lru_cache(_WORDS_KEPT)(self._encode)
+        # Packed, because bytes are joined much faster than lists.
+        self._encode = _one_at_a_time(lambda text: array("i", encode(text)).tobytes())
+        self._remembered = cache(self._encode)
         self._start, self._end, self._limit = start, end, limit
 
     def __call__(self, texts: Sequence[str]) -> TokenRows:
@@ -77,6 +79,8 @@ class _WordByWord:
         words = split.flatten().dictionary_encode()
         plain = is_plain.to_numpy(zero_copy_only=False)
         others = np.flatnonzero(~plain)
+        if self._remembered.cache_info().currsize > _WORDS_KEPT:
+            self._remembered.cache_clear()
         # Any other text counts as one word of its own.
         entries = [
             *map(self._remembered, words.dictionary.to_pylist()),
@@ -87,7 +91,8 @@ class _WordByWord:
         in_order = np.argsort(owners, kind="stable")
         used, owners = used[in_order], owners[in_order]
 
-        ids, sizes = _flattened(entries)
+        ids = np.frombuffer(b"".join(entries), np.intc)
+        sizes = np.fromiter(map(len, entries), np.int64, len(entries)) // ids.itemsize
         starts, counts = (sizes.cumsum() - sizes)[used], sizes[used]
         lengths = np.bincount(owners, counts, len(texts)).astype(np.int64)
         return _framed(ids[starts.repeat(counts) + _places(counts)], lengths, [self._start], self._end, self._limit)
@@ -168,7 +173,7 @@ def _framed(ids: Rows, lengths: Rows, opening: list[int], end: int, limit: int) 
     """From the texts' ids, one text after another. A row has at most `limit`, with its opening and its end token."""
     room = limit - len(opening) - 1
     kept = lengths.clip(max=room)
-    bodies = _as_rows(ids[_places(lengths) < room], kept)
+    bodies = _as_rows(ids[_places(lengths) < room] if lengths.max(initial=0) > room else ids, kept)
     rows = np.full((len(lengths), len(opening) + bodies.shape[1] + 1), PADDING)
     rows[:, : len(opening)], rows[:, len(opening) : -1] = opening, bodies
     rows[np.arange(len(rows)), len(opening) + kept] = end
