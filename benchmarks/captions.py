@@ -41,6 +41,8 @@ def main() -> None:
     options.add_argument("--vlm", default="auto", help="the checker of what the detector does not know, or none")
     arguments = options.parse_args()
     describe_hardware(arguments.device)
+    # The table of captions is written elsewhere.
+    arguments.data = arguments.data.resolve()
     photos, supplied, models = captioned_photos(arguments.data), "coco/images.siglip.npy", {"vlm": arguments.vlm}
     if arguments.flickr:
         photos, supplied = flickr_photos(arguments.data, arguments.flickr), "flickr8k/images.clip.npy"

@@ -57,8 +57,10 @@ class _Side:
     def phrase(self, first: int, last: int) -> _Phrase:
         start, end = self.words[first].start, self.words[last].end
         runs = frozenset(self.run_of[position] for position in range(first, last + 1) if position in self.run_of)
-        text = " ".join(self.text[start:end].lower().split())
-        return _Phrase(text, start, end, runs, self._stem_at(first - 1), self._stem_at(last + 1))
+        return _Phrase(self._wording(first, last), start, end, runs, self._stem_at(first - 1), self._stem_at(last + 1))
+
+    def _wording(self, first: int, last: int) -> str:
+        return " ".join(self.text[self.words[first].start : self.words[last].end].lower().split())
 
     def _stem_at(self, position: int) -> str:
         return stem(self.words[position].text) if 0 <= position < len(self.words) else ""
@@ -75,7 +77,7 @@ class _Side:
         first = 0
         while first < len(self.words):
             lasts = reversed(range(first, min(first + _MAX_PHRASE_WORDS, len(self.words))))
-            last = next((last for last in lasts if listings(self.phrase(first, last).text)), None)
+            last = next((last for last in lasts if listings(self._wording(first, last))), None)
             if last is not None and not self.is_negated(first):
                 yield self.phrase(first, last)
             first = first + 1 if last is None else last + 1

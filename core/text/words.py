@@ -42,6 +42,7 @@ def is_negator(word: str) -> bool:
     return word in _NEGATORS or word.endswith(("n't", "n’t"))
 
 
+@lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
     """Rough, but equal for walk, walks and walking, and for ride and riding."""
     if len(word) > 5 and word.endswith("ing"):
