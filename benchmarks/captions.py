@@ -1,12 +1,13 @@
 """Audits of caption sets with planted errors: how often the top finding names both the error and its trigger.
 
-The audit is given the images, their vectors and the captions, and never the object lists. All sets share one database,
-so each photo goes to the detector once.
+The audit is given the images, their vectors and the captions. Only the part `lists` also gives it each photo's objects,
+to show what a perfect detector would reach. All sets share one database, so each photo goes to the detector once.
 """
 
 import json
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ from multimon_tui.figures import rate_with_evidence
 ALIGNMENT_ONLY = {"detector": "none", "vlm": "none"}
 PARTS = {
     "objects": ({}, {"object": 60, "clean": 20}),
+    "lists": ({}, {"object": 60, "clean": 20}),
     "alignment": (ALIGNMENT_ONLY, {"object": 60, "clean": 20}),
     "open": ({}, dict.fromkeys(("thing", "attribute", "writing", "count", "action", "relation"), 6)),
 }
@@ -50,7 +52,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         table, vectors = Path(folder, "captions.jsonl"), Path(folder, "vectors.npy")
         np.save(vectors, np.load(arguments.data / supplied)[[photo["row"] for photo in photos]])
+        lists = Path(folder, "objects.jsonl")
+        lists.write_text("\n".join(json.dumps({key: photo[key] for key in ("image", "objects")}) for photo in photos))
         for part in arguments.parts or PARTS:
+            inputs = {"table": table, "embeddings": vectors} | ({"objects": lists} if part == "lists" else {})
             settings, kinds = PARTS[part]
             database = arguments.db or Path(folder, "b.db")
             with Multimon("planted", database, device=arguments.device, **models | settings) as tool:
@@ -61,7 +66,7 @@ def main() -> None:
                     for seed in range(arguments.first_seed, arguments.first_seed + count):
                         planted = plant(photos, kind, seed)
                         table.write_text("\n".join(map(json.dumps, planted.rows)))
-                        seconds, result = fastest(lambda: tool.job("captions-audit", table=table, embeddings=vectors))
+                        seconds, result = fastest(partial(tool.job, "captions-audit", **inputs))
                         tally.update(score(planted, result["findings"], seed, seconds))
                     report(part, kind, count, tally)
 

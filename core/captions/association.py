@@ -16,7 +16,7 @@ from multimon_core.progress import Progress
 from multimon_core.text.words import stems
 
 PARTS = 3
-_WORTH_TESTING = math.log(0.02)
+_WORTH_TESTING = math.log(0.05)
 _FEATURES_TESTED = 3
 # Claims that wait for a vision-language model are many and mostly true, so they get this little of alpha.
 _SHARE_OF_DOUBTS = 0.2

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from multimon_core.captions.claims import SCENE_KINDS, Claim, Kind
-from multimon_core.captions.contents import REFERENCES, Inventory
+from multimon_core.captions.contents import LISTS, REFERENCES, Inventory
 from multimon_core.captions.themes import Theme, directions, standardised
 from multimon_core.compute.vectors import Vectors
 from multimon_core.jobs.work import Work
@@ -37,8 +37,9 @@ def find_features(
 ) -> Features:
     """The objects that were seen, what references name, and by alignment what else the captions or the user name."""
     found: dict[str, tuple[str, list[int]]] = {}
+    borne_out = objects_borne_out(themes, inventories)
     for row, inventory in enumerate(inventories):
-        for name in sorted(inventory.seen):
+        for name in sorted(inventory.seen | borne_out[row]):
             found.setdefault(name, (inventory.source, []))[1].append(row)
     looked_for = frozenset().union(*{inventory.known for inventory in inventories})
     described: defaultdict[str, list[int]] = defaultdict(list)
@@ -56,3 +57,18 @@ def find_features(
     for position, (_, rows) in enumerate(found.values()):
         present[position, rows] = True
     return Features(list(found), [source for source, _ in found.values()], present)
+
+
+def objects_borne_out(themes: Sequence[Theme], inventories: Sequence[Inventory]) -> defaultdict[int, set[str]]:
+    """By row, the objects that its captions name and that it shows some sign of. A detector misses many small ones.
+
+    The caption's word is not enough: of two things that are made up together, each would be blamed on the other.
+    """
+    found: defaultdict[int, set[str]] = defaultdict(set)
+    for theme in (theme for theme in themes if theme.kind == Kind.OBJECT):
+        for row in theme.mentions:
+            inventory = inventories[row]
+            may_be_missed = inventory.source != LISTS and theme.key in inventory.known
+            if may_be_missed and (theme.key in inventory.possible or theme.alignment[row] >= _LOOKS_LIKE):
+                found[row].add(theme.key)
+    return found
