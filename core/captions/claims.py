@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from multimon_core.captions.scenes import phrase_end, statements
+from multimon_core.captions.scenes import is_surely_a_verb, phrase_end, statements
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.text import lexicon
 from multimon_core.text.lexicon import Form, Part
@@ -134,14 +134,15 @@ def _claims(text: str, vocabulary: Vocabulary) -> Iterator[_Found]:
             named |= dict.fromkeys(range(found.start, found.end), found.end)
             objects[found.end] = found.object
             yield _Found(Kind.OBJECT, found.object, found.object, (found.start, found.end))
-    for words, span in _phrases(plain, named):
+    tokens = tag(plain)
+    verbs = {token.start for at, token in enumerate(tokens) if is_surely_a_verb(tokens, at)} - named.keys()
+    for words, span in _phrases(plain, named, verbs):
         phrase = " ".join(words)
         kind = Kind.ATTRIBUTE if words[0] in _ATTRIBUTES else Kind.PHRASE
         yield _Found(kind, " ".join(map(stem, words)), phrase, span)
         if words[0] in _ATTRIBUTES:
             # A captioner may call anything red.
             yield _Found(Kind.ATTRIBUTE, f"{words[0]} *", phrase, span)
-    tokens = tag(plain)
     # For each word, the thing that it names, if it names one.
     things = [objects.get(token.end) or ("" if {token.text, token.base} & _EMPTY else token.base) for token in tokens]
     yield from _counts(tokens, things)
@@ -187,10 +188,11 @@ def _names_itself(text: str, start: int, end: int) -> bool:
     return after not in _OTHER_THINGS
 
 
-def _phrases(text: str, named: dict[int, int]) -> Iterator[tuple[list[str], Span]]:
+def _phrases(text: str, named: dict[int, int], verbs: set[int]) -> Iterator[tuple[list[str], Span]]:
     """Each word that could name a thing, and each two in a row. `The bus is red` gives `red bus`.
 
     `named` gives, for each position in an object's name, where that name ends. A name counts as one word.
+    `verbs` are the positions at which one starts.
     """
     spans: list[Span] = []
     for token in _TOKEN.finditer(text):
@@ -198,7 +200,12 @@ def _phrases(text: str, named: dict[int, int]) -> Iterator[tuple[list[str], Span
             spans.append((token.start(), max(token.end(), named.get(token.start(), 0))))
     words = [re.sub(r"['’]s$", "", text[start:end].casefold()) for start, end in spans]
     full = [
-        word[:1].isalnum() and word not in _EMPTY and word not in NUMBERS and not word.endswith("ly") for word in words
+        word[:1].isalnum()
+        and word not in _EMPTY
+        and word not in NUMBERS
+        and not _is_adverb(word)
+        and start not in verbs
+        for word, (start, _) in zip(words, spans, strict=True)
     ]
     for at, (word, (start, end)) in enumerate(zip(words, spans, strict=True)):
         before = words[at - 1] if at else ""
@@ -210,6 +217,11 @@ def _phrases(text: str, named: dict[int, int]) -> Iterator[tuple[list[str], Span
                 yield [word], (start, end)
             if at and full[at - 1] and spans[at - 1][0] not in named and (start not in named or before in _ATTRIBUTES):
                 yield [before, *word.split()], (spans[at - 1][0], end)
+
+
+def _is_adverb(word: str) -> bool:
+    """Neither a butterfly nor cardiomegaly is one."""
+    return word.endswith("ly") and not word.endswith("aly") and Part.NOUN not in lexicon.parts_of_speech(word)
 
 
 def _is_participle(word: str) -> bool:

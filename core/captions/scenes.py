@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from multimon_core.text.tagging import NOUNS, VERBS, Tag, Token
+from multimon_core.text.tagging import FINITE, NOUNS, VERBS, Tag, Token
 
 _IN_A_PHRASE = NOUNS | {Tag.DETERMINER, Tag.NUMBER, Tag.ADJECTIVE}
 # Each way to say where a thing is, with the usual words for it. "In" and "at" say too little to be checked.
@@ -46,6 +46,14 @@ def statements(tokens: Sequence[Token]) -> Iterator[Statement]:
         other = phrase_end(tokens, at) if _is(tokens, at, _IN_A_PHRASE) and (place or verb) else None
         if verb or other:
             yield Statement(subject, verb, _PLACES.get(place, ""), other)
+
+
+def is_surely_a_verb(tokens: Sequence[Token], at: int) -> bool:
+    """A caption may have no verb, and the tagger then takes "street signs" for a sentence."""
+    if tokens[at].tag not in FINITE or tokens[at].after_break:
+        return False
+    follows_one_thing = tokens[at].tag == Tag.VERB_S and tokens[phrase_start(tokens, at - 1)].text in ("a", "an")
+    return follows_one_thing or _is(tokens, at + 1, {Tag.DETERMINER})
 
 
 def place_at(tokens: Sequence[Token], at: int) -> str:

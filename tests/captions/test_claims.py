@@ -79,6 +79,20 @@ def test_counts_actions_and_relations_are_claims(text, claims):
     assert {f"{one.kind}: {one.phrase}" for one in claims_in(text, COCO) if one.kind in SCENE_KINDS} == claims
 
 
+@pytest.mark.parametrize(
+    ("text", "phrases"),
+    [
+        ("Close by, a ladder catches the eye.", ["ladder"]),
+        ("A dog runs on the grass.", ["grass"]),
+        ("Street signs on a pole.", ["street", "signs", "street signs", "pole"]),
+        ("A butterfly slowly lands.", ["butterfly"]),
+        ("There is cardiomegaly.", ["cardiomegaly"]),
+    ],
+)
+def test_verbs_and_adverbs_name_no_thing_but_nouns_that_look_like_them_do(text, phrases):
+    assert [claim.phrase for claim in claims_in(text, COCO) if claim.kind == Kind.PHRASE] == phrases
+
+
 def test_a_denied_finding_is_no_claim():
     assert not list(claims_in("No pleural effusion, edema or mass. Negative for pneumothorax.", COCO))
 
