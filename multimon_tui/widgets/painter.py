@@ -22,7 +22,8 @@ class Painter:
         """What to send once `update` has been written. A picture goes again only if text was drawn over it."""
         if self.protocol == CELLS:
             return ""
-        views = [view for view in screen.query(PictureView) if view.image and view.content_region]
+        # A picture sent ahead of its blank would be drawn over, and would have to go again.
+        views = [view for view in screen.query(PictureView) if view.image and view.content_region and view.is_drawn]
         before, self._painted = self._painted, {}
         output = []
         for number, view in enumerate(views, 1):

@@ -47,6 +47,15 @@ class PictureView(Widget):
         found = self._decoded.get(self.showing[0]) if self.showing else None
         return found if isinstance(found, Image.Image) else None
 
+    @property
+    def is_drawn(self) -> bool:
+        """Whether Textual has drawn the pane since its picture or its size last changed."""
+        return self._lines[0] == self._state()
+
+    def _state(self) -> object:
+        is_decoded = self.showing is not None and self.showing[0] in self._decoded
+        return self.showing, is_decoded, self.content_size, self.app.graphics
+
     def show(self, picture: Picture | None, boxes: Sequence[Box] = (), upcoming: Picture | None = None) -> None:
         if (showing := (picture, boxes) if picture else None) != self.showing:
             self.showing, self._wanted = showing, [wanted for wanted in (picture, upcoming) if wanted]
@@ -91,10 +100,9 @@ class PictureView(Widget):
         return with_boxes(self.image.resize(size, Image.Resampling.LANCZOS), self.showing[1]), place
 
     def render_line(self, y: int) -> Strip:
-        decoded = self._decoded.get(self.showing[0]) if self.showing else None
-        key = self.showing, decoded is None, self.content_size, self.app.graphics
-        if key != self._lines[0]:
-            self._lines = key, self._message(decoded) if isinstance(decoded, str) else self._half_cells()
+        if not self.is_drawn:
+            decoded = self._decoded.get(self.showing[0]) if self.showing else None
+            self._lines = self._state(), self._message(decoded) if isinstance(decoded, str) else self._half_cells()
         lines, width = self._lines[1], self.content_size.width
         return (lines[y] if y < len(lines) else Strip([])).adjust_cell_length(width).apply_style(self.rich_style)
 

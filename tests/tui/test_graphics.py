@@ -12,15 +12,20 @@ import subprocess
 import termios
 import time
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
+from textual.widgets import Static
 
 from multimon_core.images.queries import CASES
+from multimon_core.media.pictures import Picture
 from multimon_core.pairs.queries import get_pairs
 from multimon_tui.terminal.graphics import choose_protocol, sixel
 from multimon_tui.terminal.replies import ReplyFilter
+from multimon_tui.widgets.painter import Painter
+from multimon_tui.widgets.picture_view import PictureApp, PictureView
 from support.made_up import fill
 from support.pictures import drawn, fill_topic
 from support.processes import MULTIMON
@@ -49,6 +54,12 @@ class Link:
             if select.select([self._descriptor], [], [], 0.1)[0]:
                 data += os.read(self._descriptor, 1 << 16)
         return text
+
+    def until_quiet(self):
+        deadline = time.monotonic() + 20
+        while select.select([self._descriptor], [], [], 2)[0]:
+            assert time.monotonic() < deadline
+            os.read(self._descriptor, 1 << 16)
 
 
 @contextmanager
@@ -109,6 +120,7 @@ def test_kitty_gets_each_picture_once_and_loses_it_under_a_dialog(session, db, t
         link.send("f")
         # While the layout settles, the first picture may be painted once more.
         second = link.until(r"(?s)green\.png.*m=0;.*\x1b8").partition("green.png")[2]
+        link.until_quiet()
         link.send("c")
         assert "a=T" not in link.until("Copied")
         link.send("?")
@@ -117,6 +129,33 @@ def test_kitty_gets_each_picture_once_and_loses_it_under_a_dialog(session, db, t
     assert not re.search(r"\x1b\[(?:0?c|1[46]t)", first)
     data = "".join(re.findall(r"m=\d;([^\x1b]*)", second))
     assert Image.open(io.BytesIO(base64.b64decode(data))).getpixel((5, 5)) == (0, 128, 0)
+
+
+class PictureUnderText(PictureApp):
+    graphics = "kitty"
+    CSS = "PictureView { height: 10; }"
+
+    def compose(self):
+        yield Static("A line of text")
+        yield PictureView()
+
+
+async def test_a_picture_is_not_sent_ahead_of_its_blank(tmp_path):
+    first, second = (Picture(str(tmp_path / f"{colour}.png")) for colour in ("red", "green"))
+    for picture in (first, second):
+        drawn().save(picture.path)
+    app, painter, text_alone = PictureUnderText(), Painter("kitty"), SimpleNamespace(spans=[(0, 0, 80)])
+    async with app.run_test() as pilot:
+        view = app.query_one(PictureView)
+        for picture in (second, first):
+            view.show(picture)
+            while not view.image:
+                await pilot.pause()
+        view.show(second)
+        assert view.image and "a=T" not in painter.after(app.screen, text_alone)
+        view.render_lines(view.size.region)
+        assert "a=T" in painter.after(app.screen, SimpleNamespace(spans=[(1, 0, 80)]))
+        assert painter.after(app.screen, text_alone) == ""
 
 
 def test_sixel_fits_its_pane_and_is_drawn_again_after_a_dialog(session, db, tmp_path):
