@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from multimon_core.captions.jobs import AuditArgs
 from multimon_core.captions.queries import CASES
 from multimon_core.captions.reporting import Report
 from multimon_core.captions.results import LAST_AUDIT, AuditCounts, Audited, LastAudit
-from multimon_core.captions.themes import Theme, align, find_themes
+from multimon_core.captions.second_opinion import with_best_matches
+from multimon_core.captions.themes import Theme, align, directions, find_themes
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
@@ -30,7 +32,7 @@ def audit(work: Work, args: AuditArgs) -> Audited:
     vocabulary = Vocabulary.load(args.synonyms, args.encoding)
     collection = Collection.read(work, args)
     vectors = collection.vectors(work, args.embeddings)
-    seen = inventories(work, collection, vocabulary, args)
+    seen = with_best_matches(inventories(work, collection, vocabulary, args), vectors, partial(directions, work))
     described = reference_claims(collection, vocabulary, args)
     checker = Checker(work, collection, seen, described)
     themes = find_themes(work, collection, vocabulary, args.min_cases)
