@@ -67,8 +67,12 @@ class _WordByWord:
 
     def __init__(self, encode: Callable[[str], list[int]], start: int, end: int, limit: int) -> None:
         """`encode` is the library's, without the start and end tokens."""
-        # Packed, because bytes are joined much faster than lists.
-        self._encode = _one_at_a_time(lambda text: array("i", encode(text)).tobytes())
+
+        def packed(text: str) -> bytes:
+            """Bytes are joined much faster than lists."""
+            return array("i", encode(text)).tobytes()
+
+        self._encode = _one_at_a_time(packed)
         self._remembered = cache(self._encode)
         self._start, self._end, self._limit = start, end, limit
 
