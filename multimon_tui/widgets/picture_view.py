@@ -43,9 +43,12 @@ class PictureView(Widget):
         self._lines: tuple[object, list[Strip]] = (None, [])
 
     @property
+    def _content(self) -> Image.Image | str | None:
+        return self._decoded.get(self.showing[0]) if self.showing else None
+
+    @property
     def image(self) -> Image.Image | None:
-        found = self._decoded.get(self.showing[0]) if self.showing else None
-        return found if isinstance(found, Image.Image) else None
+        return self._content if isinstance(self._content, Image.Image) else None
 
     @property
     def is_drawn(self) -> bool:
@@ -53,8 +56,7 @@ class PictureView(Widget):
         return self._lines[0] == self._state()
 
     def _state(self) -> object:
-        is_decoded = self.showing is not None and self.showing[0] in self._decoded
-        return self.showing, is_decoded, self.content_size, self.app.graphics
+        return self.showing, self._content is None, self.content_size, self.app.graphics
 
     def show(self, picture: Picture | None, boxes: Sequence[Box] = (), upcoming: Picture | None = None) -> None:
         if (showing := (picture, boxes) if picture else None) != self.showing:
@@ -101,8 +103,8 @@ class PictureView(Widget):
 
     def render_line(self, y: int) -> Strip:
         if not self.is_drawn:
-            decoded = self._decoded.get(self.showing[0]) if self.showing else None
-            self._lines = self._state(), self._message(decoded) if isinstance(decoded, str) else self._half_cells()
+            content = self._content
+            self._lines = self._state(), self._message(content) if isinstance(content, str) else self._half_cells()
         lines, width = self._lines[1], self.content_size.width
         return (lines[y] if y < len(lines) else Strip([])).adjust_cell_length(width).apply_style(self.rich_style)
 
