@@ -29,6 +29,8 @@ class Trial(NamedTuple):
     caption: str
     edited: str
     edit: Edit
+    # How many of the photo's captions bear out what the edit takes away. The more, the surer that the edit is false.
+    support: int = 1
 
     @property
     def key(self) -> tuple[str, str, str]:
