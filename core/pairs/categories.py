@@ -146,6 +146,19 @@ def standing_category(session: Session, kind: Kind) -> int:
         )
 
 
+def mark_repaired(session: Session, categories: Sequence[Category]) -> None:
+    """A repair's figures go by the names that its categories had then."""
+    session.store.execute("UPDATE findings SET evidence = '{}' WHERE session_id = ? AND tool = ?", [session.id, NAME])
+    sql = "UPDATE findings SET evidence = json_object('repaired_as', ?) WHERE id = ?"
+    session.store.execute_many(sql, [(category.name, category.id) for category in categories])
+
+
+def names_in_repair(session: Session) -> dict[int, str]:
+    """By id, what the last repair called each of its categories."""
+    sql = "SELECT id, json_extract(evidence, '$.repaired_as') FROM findings WHERE session_id = ? AND tool = ?"
+    return {id_: name for id_, name in session.store.rows(sql, [session.id, NAME]) if name}
+
+
 def rehome_orphans(session: Session) -> None:
     """Pairs whose category has been retired go to `other`."""
     sql = """SELECT id FROM findings f WHERE session_id = ? AND retired AND tool = ?

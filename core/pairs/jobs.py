@@ -121,13 +121,14 @@ class CompareArgs(Arguments):
 class CheckArgs(WithImageFolder, WithPairColumns):
     table: InputPath = option("An exported set.", positional=True, metavar="SET")
     max_rate: float | None = option(
-        "Exit with status 1 if more than this share still fails.", default=None, least=0, most=1
+        "Exit with status 1 if more than this share still fails.", default=None, least=0, most=1, hint="no limit"
     )
     max_wrong: float | None = option(
         "Exit with status 1 if more than this share of the set's photos prefer the false caption.",
         default=None,
         least=0,
         most=1,
+        hint="no limit",
     )
     percentile: float | None = option(
         "Judge by this percentile of true paraphrases, not by a raw cosine.", default=None, least=0, most=1

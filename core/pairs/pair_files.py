@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from multimon_core.errors import InputError
-from multimon_core.readers.columns import Columns, Tier, plain_name
+from multimon_core.media.pictures import ENDINGS
+from multimon_core.readers.columns import Columns, Record, Tier, plain_name
 from multimon_core.readers.tables import checked_text, read_table
 
 _ANNOTATIONS = ("category", "category_description", "steer", "label", "labelled_by", "note")
-_AS_EXPORTED = ("id", "similarity", "percentile", "is_failure", "edit", "wrong")
+_AS_EXPORTED = ("id", "similarity", "percentile", "is_failure", "edit", "wrong", "tie", "content", "model")
 # Ours, SugarCrepe's and Winoground's.
 _PHOTO_COLUMNS = {
     "image_a": "image_a",
@@ -20,6 +21,9 @@ _PHOTO_COLUMNS = {
     "image_0": "image_a",
     "image_1": "image_b",
 }
+# ARO's and BiVLC's. Such a name tells which text is true of the photo only beside a text that is called a caption.
+_PHOTOS_OF_CAPTIONS = {"image": "image_a", "image_path": "image_a", "negative_image": "image_b"}
+_TRUE_CAPTIONS = ("caption", "true_caption")
 # The names that others give the two texts: SugarCrepe, VALSE, Winoground, ARO, and the MultiMon study.
 _FIRST = (("text_a",), ("caption", "caption_0", "true_caption"), ("prompt_1", "prompt1", "text_1", "text1"))
 _SECOND = (
@@ -45,6 +49,8 @@ class PairRow:
     # The names of the photos that the texts are true of.
     image_a: str = ""
     image_b: str = ""
+    # A column that names a photo, though it is not known which text is true of that.
+    unread_photos: str = ""
     # What an export says of the pair. Another table's columns of these names may hold anything.
     exported: dict[str, str] = field(default_factory=dict)
 
@@ -73,24 +79,22 @@ def look_at_table(args: Any) -> None:
 
 def _columns(named: Sequence[str] | None, second: Sequence[Tier], optional: Sequence[str]) -> Columns:
     if not named:
-        return Columns({"text_a": _FIRST, "text_b": second}, _REMEDY, optional)
+        return Columns({"text_a": _FIRST, "text_b": second}, _REMEDY, optional, others=True)
     names = list(map(plain_name, named))
     if len(names) != 2 or names[0] == names[1]:
         raise InputError("--columns takes two different columns.")
     # The photos that a table names belong to its usual columns, which these may not be.
     others = [name for name in optional if name not in (*names, *_PHOTO_COLUMNS, *_AS_EXPORTED)]
-    return Columns({"text_a": [names[:1]], "text_b": [names[1:]]}, _REMEDY, others)
+    return Columns({"text_a": [names[:1]], "text_b": [names[1:]]}, _REMEDY, others, others=True)
 
 
 def _read(path: Path, encoding: str, columns: Columns) -> list[PairRow]:
     rows = []
     for record in read_table(path, columns, encoding):
         fields = {name: record.fields[name] for name in (*columns.required, *columns.optional) if name in record.fields}
-        exported = {name: str(fields.pop(name)).strip() for name in _AS_EXPORTED if name in fields}
-        photos: dict[str, str] = {}
-        for column, side in _PHOTO_COLUMNS.items():
-            if isinstance(name := fields.pop(column, None), str) and name.strip():
-                photos.setdefault(side, name.strip())
+        given = {name: fields.pop(name) for name in _AS_EXPORTED if name in fields}
+        exported = {name: str(value).strip() for name, value in given.items() if value is not None}
+        photos = _photos_of(record, {name: fields.pop(name) for name in _PHOTO_COLUMNS if name in fields})
         cells = {name: checked_text(value, record.where) for name, value in fields.items()}
         if not record.exact:
             cells = {name: cell.strip() for name, cell in cells.items()}
@@ -105,3 +109,17 @@ def _read(path: Path, encoding: str, columns: Columns) -> list[PairRow]:
     if not rows:
         raise InputError(f"{path} is empty: it holds no pairs.")
     return rows
+
+
+def _photos_of(record: Record, named: dict[str, Any]) -> dict[str, str]:
+    """The row's fields on photos. `named` has the cells of the columns that always hold one."""
+    others = {plain_name(name): value for name, value in record.cells.items()}
+    cells = [(_PHOTO_COLUMNS[column], name) for column, name in named.items()]
+    if plain_name(next(iter(record.each("text_a")))) in _TRUE_CAPTIONS:
+        cells += [(side, others.get(column)) for column, side in _PHOTOS_OF_CAPTIONS.items()]
+    photos: dict[str, str] = {}
+    for side, name in cells:
+        if isinstance(name, str) and name.strip():
+            photos.setdefault(side, name.strip())
+    unread = (column for column, name in others.items() if str(name).strip().lower().endswith(ENDINGS))
+    return photos or {"unread_photos": next(unread, "")}

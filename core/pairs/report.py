@@ -2,24 +2,31 @@
 
 import itertools
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from multimon_core.export.documents import render
 from multimon_core.export.formats import Rows
+from multimon_core.media.pictures import Picture
 from multimon_core.pairs.base_rate import base_rate_warning
-from multimon_core.pairs.categories import Kind
+from multimon_core.pairs.categories import Kind, names_in_repair
 from multimon_core.pairs.check_history import histories, series
-from multimon_core.pairs.harm.queries import worst_trials
+from multimon_core.pairs.harm.figures import FEWEST_TRIALS, is_telling
+from multimon_core.pairs.harm.queries import PhotoCase, surest_errors
+from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.queries import pairs_in
 from multimon_core.pairs.results import CALIBRATION, COMPARISON, GUARD_NAMES
+from multimon_core.store.cases import Label
 from multimon_core.store.sessions import Session
+from multimon_core.text.people import marks_a_person
 from multimon_core.text.words import changed_spans
 
 _HERE = Path(__file__).parent
 MOST_PAIRS_IN_REPORT = 5000
 _BINS = 20
 _WORST, _EXAMPLES = 5, 3
+_ON_PHOTOS: dict[str, Any] = {"guard_names": GUARD_NAMES, "fewest_trials": FEWEST_TRIALS}
 
 
 def write_report(path: Path, session: Session, rows: Rows, manifest: dict[str, Any]) -> None:
@@ -50,40 +57,44 @@ def write_report(path: Path, session: Session, rows: Rows, manifest: dict[str, A
         comparison=session.get(COMPARISON),
         worst=_worst(session, manifest),
         histories=[(history, series(history)) for history in histories(session)],
-        guard_names=GUARD_NAMES,
+        **_ON_PHOTOS,
     )
     path.write_text(page, encoding="utf-8")
 
 
 def _worst(session: Session, manifest: dict[str, Any]) -> list[dict[str, Any]]:
-    """The categories that a team should hear of first: by their harm or, before that is measured, by severity."""
-    harm, repair = manifest["harm"], manifest["repair"]
-    by_id = {one["id"]: one for one in manifest["categories"] if one["name"] != Kind.OTHER}
-    harms = {one["id"]: one for one in (harm["categories"] if harm else ()) if one["n"] and one["id"] in by_id}
+    """The categories that a team should hear of first: by their harm or, where that is not known, by severity."""
+    harm, repair, repaired_as = manifest["harm"], manifest["repair"], names_in_repair(session)
+    tested = harm["categories"] if harm and not harm["failed_control"] else []
     worst = []
-    for id_ in list(harms or [id_ for id_, one in by_id.items() if one["severity_n"]])[:_WORST]:
-        entry = {**by_id[id_], "harm": harms.get(id_), "repair": None}
-        if harm and id_ in harms:
-            entry["examples"] = [
-                {"picture": case.picture, "pieces": _both_in_pieces(case.text_a, case.text_b)}
-                for case in worst_trials(session, harm["model"], id_, _EXAMPLES)
-            ]
-        else:
-            pairs = [pair for pair in pairs_in(session, id_, MOST_PAIRS_IN_REPORT) if pair.differs]
-            pairs.sort(key=lambda pair: -(pair.severity or 0))
-            entry["examples"] = [
-                {"picture": pair.photos[0], "pieces": _both_in_pieces(*pair.texts)} for pair in pairs[:_EXAMPLES]
-            ]
-        if repair:
-            towers = [repair[tower]["categories"] for tower in ("before", "after", "plain")]
-            own = [one for figures in towers for one in figures if one["name"] == entry["name"] and one["n"]]
-            entry["repair"] = own or None
-        worst.append(entry)
+    for one in [one for one in tested if is_telling(one) and one["name"] != Kind.OTHER][:_WORST]:
+        trials = [(case, case.picture) for case in surest_errors(session, harm, one["id"])]
+        worst.append({"id": one["id"], "name": one["name"], "harm": one, "examples": _examples(trials)})
+    severe = [one for one in manifest["categories"] if one["severity_n"] and one["name"] != Kind.OTHER]
+    for one in [] if worst else severe[:_WORST]:
+        pairs = [pair for pair in pairs_in(session, one["id"], MOST_PAIRS_IN_REPORT) if pair.differs]
+        pairs.sort(key=lambda pair: (pair.label != Label.KEEP, -(pair.severity or 0)))
+        worst.append({**one, "harm": None, "examples": _examples([(pair, pair.photos[0]) for pair in pairs])})
+    towers = [repair[tower]["categories"] for tower in ("before", "after")] if repair else []
+    for entry in worst:
+        name = repaired_as.get(entry["id"])
+        entry["repair"] = [one for figures in towers for one in figures if one["name"] == name and one["n"]]
     return worst
 
 
+def _examples(cases: Sequence[tuple[PhotoCase | Pair, Picture | None]]) -> list[dict[str, Any]]:
+    """The first few, each of another photo. An earlier release may have stored an edit that is no longer written."""
+    examples: list[dict[str, Any]] = []
+    for case, picture in cases:
+        is_repeated = picture is not None and any(one["picture"] == picture for one in examples)
+        if len(examples) < _EXAMPLES and not is_repeated and not marks_a_person(case.text_a, case.text_b):
+            pieces = _both_in_pieces(case.text_a, case.text_b)
+            examples.append({"picture": picture, "pieces": pieces, "confirmed": case.label == Label.KEEP})
+    return examples
+
+
 def write_repair_report(path: Path, manifest: dict[str, Any]) -> None:
-    path.write_text(render(_HERE / "repair.html.jinja", manifest=manifest, guard_names=GUARD_NAMES), encoding="utf-8")
+    path.write_text(render(_HERE / "repair.html.jinja", manifest=manifest, **_ON_PHOTOS), encoding="utf-8")
 
 
 def write_card(path: Path, data_file: str, manifest: dict[str, Any]) -> None:

@@ -4,6 +4,7 @@ from enum import StrEnum, auto
 from typing import Any, Literal, TypedDict
 
 from multimon_core.compute.stats import Estimate, Rate
+from multimon_core.gate import Verdict
 from multimon_core.pairs.categories import CategoryJson, ControlJson
 from multimon_core.pairs.figures import Severity
 from multimon_core.pairs.pair import PairJson
@@ -68,13 +69,21 @@ class Wrong(TypedDict):
     low: float
     high: float
     n: int
+    too_few: bool
 
 
 class Harm(Wrong):
     # The same with the photos shuffled.
     shuffled: float | None
-    # Trials whose edited caption the analyst found true as well. They are left out.
+    # Trials in which both captions scored alike. Each counts as half wrong.
+    ties: int
+    # These are left out: the analyst found the edited caption true as well, or that the photo cannot tell.
     rejected: int
+    unclear: int
+
+
+class Baseline(Harm):
+    model: str
 
 
 class EditHarm(Harm):
@@ -98,23 +107,42 @@ class TwoPhoto(TypedDict):
     intervals: dict[str, tuple[float, float]]
 
 
-class HarmRun(TypedDict):
-    """What a session keeps of a test on photos, beside its trials."""
+class RunFacts(TypedDict):
+    """What a session keeps of a run, beside its outcomes."""
 
-    model: str
     table: str
     images: str | None
     image_embeddings: str | None
+    # Whether the model can be given to `check`, as a vision-language model cannot.
+    is_encoder: bool
+    # The table's photos that could be used, and those that are not there or cannot be read.
     photos: int
+    missing: int
     two_photo: TwoPhoto
-    # Questions to which a vision-language model gave no clear answer. They are left out.
+    # These are left out: the model gave no clear answer, the edit lies past the encoder's last token,
+    # or the encoder was trained on the photo.
     unanswered: int
+    cut_off: int
+    trained_on: int
+
+
+class HarmRun(RunFacts):
+    """One model on one test set."""
+
+    run: int
+    # The set's name for people, and the hash of its trials.
+    set: str
+    set_key: str
+    model: str
+    revision: str
 
 
 class Harmed(HarmRun):
     overall: Harm
     categories: list[CategoryHarm]
     control: Harm
+    failed_control: bool
+    baseline: Baseline | None
     warnings: list[str]
 
 
@@ -148,7 +176,7 @@ class Guard(TypedDict):
     held: bool
 
 
-class Repaired(TypedDict):
+class Repaired(Verdict):
     encoder: str
     base: str
     before: Tested
@@ -157,8 +185,9 @@ class Repaired(TypedDict):
     # By how much `wrong` fell, against each of the other two.
     gain: Estimate
     gain_over_plain: Estimate
+    # The gain, less whatever `shuffled` fell by. None for a repair by an earlier release.
+    gain_by_sight: Estimate | None
     guards: list[Guard]
-    passed: bool
     verdict: str
     training: dict[str, Any]
 
@@ -178,34 +207,53 @@ class Changed(TypedDict):
 class PhotosChecked(Wrong):
     categories: list[NamedWrong]
     two_photo: TwoPhoto
+    # How often a photo prefers another photo's caption to its own.
+    control: Wrong
+    ties: int
+    # These are left out: the photo cannot be read, the texts differ only past the encoder's last token,
+    # or the encoder was trained on the photo.
+    missing: int
+    cut_off: int
+    trained_on: int
 
 
 class Checkpoint(TypedDict):
     """One point of a set's history. Its figures are by category, and for the whole set under ""."""
 
     set: str
+    # A hash of the set's texts and photos.
+    key: str
     encoder: str
+    # For the figures that the export itself holds, the model whose they are.
     revision: str
     # None for the figures that the export itself holds.
     checked_at: float | None
+    # From which cosine or percentile a pair counted as colliding.
+    rule: str
     rates: dict[str, float | None]
     wrong: dict[str, float | None]
+    # How many pairs stand behind `rates`, and how many trials behind `wrong`.
+    n: dict[str, int]
+    photos: dict[str, int]
 
 
-class Checked(Rate):
+class Checked(Rate, Verdict):
+    set: str
     encoder: str
     min_similarity: float | None
     percentile: float | None
     max_rate: float | None
     max_wrong: float | None
-    passed: bool
     # Pairs that still embed alike, but whose meanings neither the verifier nor a person has found to differ.
     unjudged: int
+    # Rows that a person took out of the figures.
+    rejected: int
+    unclear: int
     categories: list[NamedRate]
     fixed: list[Changed]
     broken: list[Changed]
     photos: PhotosChecked | None
-    # For an encoder of another family than the set's, the rate by its own paraphrases.
+    # The rate again, where the encoder was judged by its own paraphrases although no percentile was asked for.
     calibrated: Rate | None
     warnings: list[str]
     history: list[Checkpoint]
@@ -254,8 +302,6 @@ class CorpusFiles(TypedDict):
 CORPUS_FILES = Key[CorpusFiles]("corpus files")
 CALIBRATION = Key[Calibration]("calibration")
 COMPARISON = Key[Comparison]("comparison")
-# One for each model that has been tested, the latest last.
-HARM_RUNS = Key[list[HarmRun]]("harm runs")
 LAST_REPAIR = Key[Repaired]("repair")
 # In a repaired encoder's folder.
 REPAIR_MANIFEST = "multimon-repair.json"

@@ -25,6 +25,8 @@ class Label(StrEnum):
     FAIL = "fail"
     PASS = "pass"
     OFF_TOPIC = "off-topic"
+    # Nobody can tell from what is shown. The case is in no figure, and is counted.
+    UNCLEAR = "unclear"
 
 
 KEEP_OR_REJECT = (Label.KEEP, Label.REJECT, Label.OFF_TOPIC)

@@ -390,6 +390,82 @@ MIGRATIONS = {
         -- The analyst's wording of a flagged caption, for the cleaned table.
         ALTER TABLE cases ADD COLUMN correction TEXT;
         """,
+    "test_sets": """
+        ALTER TABLE photo_trials ADD COLUMN content TEXT;  -- a hash of the photo's bytes, unless it was never read
+        ALTER TABLE photo_trials ADD COLUMN support INTEGER NOT NULL DEFAULT 1;
+        CREATE INDEX trials_by_caption ON photo_trials (caption, edited);
+
+        -- A test set never changes. Its key is a hash of its trials, which it may share with other sets.
+        CREATE TABLE set_trials (
+            set_key TEXT NOT NULL,
+            case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+            finding_id INTEGER NOT NULL,
+            UNIQUE (case_id, set_key)
+        );
+        -- A run is one model on one set.
+        CREATE TABLE harm_runs (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            set_key TEXT NOT NULL,
+            model TEXT NOT NULL,
+            revision TEXT NOT NULL,
+            facts TEXT NOT NULL,
+            shown INTEGER NOT NULL,  -- the session's lists show the run in which this is highest
+            UNIQUE (session_id, set_key, model, revision)
+        );
+        ALTER TABLE trial_outcomes RENAME TO pooled_outcomes;
+        CREATE TABLE trial_outcomes (
+            case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+            set_key TEXT NOT NULL,
+            model TEXT NOT NULL,
+            revision TEXT NOT NULL,
+            wrong REAL NOT NULL,     -- 1 if it prefers the edited caption, and a half for a tie
+            shuffled REAL NOT NULL,  -- the same, averaged over other photos
+            margin REAL NOT NULL,    -- by how much it prefers the true caption
+            UNIQUE (case_id, set_key, model, revision)
+        );
+
+        -- Each model had one pool of trials, which becomes a set. Models with the same trials share it.
+        -- A test of some categories left the others in the pool, so it may have come from several tables.
+        INSERT INTO harm_runs (session_id, set_key, model, revision, facts, shown)
+        SELECT v.session_id,
+               (SELECT printf('%08x%x', sum(case_id * case_id % 65521 * 40503) % 4294967291, count(*))
+                FROM pooled_outcomes JOIN cases c ON c.id = case_id
+                WHERE c.session_id = v.session_id AND model = json_extract(run.value, '$.model')),
+               json_extract(run.value, '$.model'), '',
+               json_set(json_remove(run.value, '$.model'),
+                        '$.missing', 0, '$.cut_off', 0, '$.trained_on', 0, '$.is_encoder', json('false'), '$.mixed',
+                        (SELECT count(DISTINCT json_extract(p.value, '$.arguments.table')) > 1
+                                AND max(json_array_length(p.value, '$.arguments.category')) > 0
+                         FROM provenance p WHERE p.session_id = v.session_id AND p.kind = 'step'
+                             AND json_extract(p.value, '$.command') = 'harm')),
+               run.key + 1
+        FROM session_values v, json_each(v.value) run WHERE v.name = 'harm runs';
+        INSERT INTO trial_outcomes
+        SELECT case_id, set_key, r.model, '', wrong, shuffled, margin
+        FROM pooled_outcomes o JOIN cases c ON c.id = case_id
+            JOIN harm_runs r ON r.session_id = c.session_id AND r.model = o.model;
+        INSERT INTO set_trials
+        SELECT DISTINCT set_key, case_id, finding_id FROM trial_outcomes JOIN cases c ON c.id = case_id;
+        DROP TABLE pooled_outcomes;
+        -- A tie is no longer listed as wrong.
+        UPDATE cases SET is_failure = 0, hidden = 1 WHERE tool = 'photos' AND is_failure AND abs(score) < 1e-6;
+
+        -- A category remembers what the last repair called it, so that it can be renamed.
+        UPDATE findings SET evidence = json_object('repaired_as', name)
+        WHERE tool = 'pairs' AND NOT retired AND name IN (
+            SELECT json_extract(one.value, '$.name') FROM session_values v, json_each(v.value, '$.before.categories') one
+            WHERE v.session_id = findings.session_id AND v.name = 'repair');
+        -- These verdicts credited a gain that needs no sight, and their held-out photos may have had copies.
+        UPDATE session_values SET value = json_set(value, '$.passed', json('false'), '$.verdict',
+            'An earlier release judged this repair, without asking whether its gain needs sight. Repair again.')
+        WHERE name = 'repair' AND json_extract(value, '$.passed');
+        UPDATE session_values SET value = json_set(value, '$.reasons', json_array(json_extract(value, '$.verdict')),
+            '$.gain_by_sight', NULL)
+        WHERE name = 'repair' AND value != 'null';
+        UPDATE checks SET point = json_set(point, '$.key', set_key, '$.rule', '',
+            '$.n', json('{}'), '$.photos', json('{}'));
+        """,
 }
 
 

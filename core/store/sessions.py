@@ -204,7 +204,7 @@ def copy_session(source: Session, name: str) -> Session:
             columns = _columns(store, table)
             if "case_id" in columns:
                 of_cases = "case_id IN (SELECT id FROM cases WHERE session_id = :old)"
-                copy_rows(table, of_cases, case_id="case_id + :cases")
+                copy_rows(table, of_cases, case_id="case_id + :cases", finding_id="finding_id + :findings")
             elif "session_id" in columns and table not in ("findings", "cases", "tallies", "jobs", "actions"):
                 copy_rows(table)
     return copy

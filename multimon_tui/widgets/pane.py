@@ -20,6 +20,7 @@ MARKS: Marks = {
     "reject": NO_FAILURE,
     "pass": NO_FAILURE,
     "off-topic": ("○", "blue"),
+    "unclear": ("≈", "yellow"),
 }
 
 

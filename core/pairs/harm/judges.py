@@ -7,14 +7,15 @@ from multimon_core.compute.vectors import Vectors, row_cosines
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.base import TextEncoder
-from multimon_core.pairs.harm.photos import Photo, PhotoVectors
+from multimon_core.pairs.harm.photo_vectors import PhotoVectors
+from multimon_core.pairs.harm.photos import Photo
+from multimon_core.pairs.harm.queries import TIE
+from multimon_core.pairs.harm.training_photos import trained_on
 from multimon_core.text.choices import read_letter
 from multimon_core.text.strings import digest
 from multimon_core.vision.intake import required
 from multimon_core.vision.questions import Query, VisualQA
 
-# A smaller difference of cosines is rounding.
-_TIE = 1e-6
 _AT_A_TIME = 8192
 # Above 0 where the model chose rightly, and None where it gave no clear answer.
 Margin = float | None
@@ -34,9 +35,16 @@ class PhotoChoice(NamedTuple):
 
 class Judge(Protocol):
     name: str
+    revision: str
     # The most trials for a category, unless the user says, and how many other photos each is tried on.
     count: int
     shuffles: int
+
+    def trained_on(self, photos: Sequence[Photo]) -> set[Photo]:
+        """Those that are known to have been in its training."""
+
+    def is_cut_off(self, first: str, second: str) -> bool:
+        """Whether the texts differ only past the last token that it reads."""
 
     def choose_captions(self, choices: Sequence[CaptionChoice]) -> list[Margin]: ...
 
@@ -45,16 +53,28 @@ class Judge(Protocol):
 
 def wrongness(margin: float) -> float:
     """A tie counts as half wrong, as a guess would be."""
-    if abs(margin) < _TIE:
+    if abs(margin) < TIE:
         return 0.5
     return 1.0 if margin < 0 else 0.0
+
+
+def is_cut_off(encoder: TextEncoder, first: str, second: str) -> bool:
+    one, other = encoder.tokenize([first, second])
+    return one.ids == other.ids and (one.truncated or other.truncated)
 
 
 class EncoderJudge:
     count, shuffles = 200, 10
 
     def __init__(self, work: Work, encoder: TextEncoder, photos: PhotoVectors) -> None:
-        self._work, self._encoder, self._photos, self.name = work, encoder, photos, encoder.name
+        self._work, self._encoder, self._photos = work, encoder, photos
+        self.name, self.revision = encoder.name, work.settings.precision.mark(encoder.revision)
+
+    def trained_on(self, photos: Sequence[Photo]) -> set[Photo]:
+        return trained_on(self._work, self.name, photos, self._photos)
+
+    def is_cut_off(self, first: str, second: str) -> bool:
+        return is_cut_off(self._encoder, first, second)
 
     def choose_captions(self, choices: Sequence[CaptionChoice]) -> list[Margin]:
         return self._margins([((one.true, one.photo), (one.false, one.photo)) for one in choices])
@@ -85,11 +105,17 @@ class VlmJudge:
 
     def __init__(self, work: Work) -> None:
         self._work, self._vqa = work, VisualQA.under_test(work)
-        self.name = self._vqa.model.name
+        self.name, self.revision = self._vqa.model.name, self._vqa.model.revision
+
+    def trained_on(self, photos: Sequence[Photo]) -> set[Photo]:
+        return set()
+
+    def is_cut_off(self, first: str, second: str) -> bool:
+        return False
 
     def choose_captions(self, choices: Sequence[CaptionChoice]) -> list[Margin]:
         images = required(self._work, [one.photo.picture for one in choices])
-        leads = [_true_leads(one.true, one.false, one.photo.name) for one in choices]
+        leads = [_true_leads(one.true, one.false, one.photo.identity) for one in choices]
         queries = []
         for one, true_leads in zip(choices, leads, strict=True):
             first, second = (one.true, one.false) if true_leads else (one.false, one.true)
@@ -99,7 +125,7 @@ class VlmJudge:
 
     def choose_photos(self, choices: Sequence[PhotoChoice]) -> list[Margin]:
         images = required(self._work, [photo.picture for one in choices for photo in (one.true, one.false)])
-        leads = [_true_leads(one.text, one.true.name, one.false.name) for one in choices]
+        leads = [_true_leads(one.text, one.true.identity, one.false.identity) for one in choices]
         queries = []
         for one, true_leads in zip(choices, leads, strict=True):
             shown = (one.true, one.false) if true_leads else (one.false, one.true)

@@ -6,10 +6,10 @@ from multimon_core.config.options import option
 from multimon_core.errors import InputError
 from multimon_core.export.formats import TABLES
 from multimon_core.export.manifest import Exported, export_table
-from multimon_core.pairs.harm.figures import harm_result, harm_runs
-from multimon_core.pairs.harm.queries import CASES, FILTERS, JSON_FIELDS, trials_to_export
-from multimon_core.pairs.splits import WithSplit, split_of_photo
-from multimon_core.store.cases import KEEP_OR_REJECT
+from multimon_core.pairs.harm.figures import harm_result
+from multimon_core.pairs.harm.queries import CASES, FILTERS, JSON_FIELDS, LABELS, harm_runs, shown_run, trials_to_export
+from multimon_core.pairs.results import HarmRun
+from multimon_core.pairs.splits import WithSplit, photo_splits
 from multimon_core.store.sessions import Session
 from multimon_core.tool import ExportArgs, Exporter, Only, Tool
 
@@ -20,34 +20,41 @@ class PhotosExportArgs(WithSplit, ExportArgs):
     )
 
 
+def _run_to_export(session: Session) -> HarmRun:
+    if run := shown_run(session):
+        return run
+    raise InputError(f"The session {session.name} has no test on photos yet. Run `multimon harm TABLE` first.")
+
+
 def _tables(session: Session) -> list[str]:
-    if not (runs := harm_runs(session)):
-        raise InputError(f"The session {session.name} has no test on photos yet. Run `multimon harm TABLE` first.")
-    return [run["table"] for run in runs]
+    _run_to_export(session)
+    return [run["table"] for run in harm_runs(session)]
 
 
 def _export(session: Session, args: PhotosExportArgs, only: Only) -> Exported:
-    run = harm_runs(session)[-1]
-    every = (
-        case.as_json() | {"split": split_of_photo(case.picture.short_name)}
-        for case in only(trials_to_export(session, args.everything))
-    )
+    # In one transaction, so that a job that ends meanwhile cannot give the rows another run than the manifest.
+    with session.store.write():
+        harm, trials = harm_result(session, _run_to_export(session)), list(trials_to_export(session))
+    splits = photo_splits(case.picture for case in trials)
+    chosen = (case for case in only(trials) if args.everything or case.wrong)
+    every = (case.as_json() | {"split": splits[case.picture]} for case in chosen)
     rows = [row for row in every if args.split in (None, row["split"])]
     # `check` scores a set with the encoder that its manifest names.
-    settings = {name: value for name, value in session.settings.items() if name == "encoder"}
+    encoder = harm["model"] if harm["is_encoder"] else session.settings.get("encoder")
     facts = {
-        "harm": harm_result(session, run),
-        "settings": settings,
+        "harm": harm,
+        "settings": {"encoder": encoder} if encoder else {},
         "selection": "all" if args.everything else "wrong",
         "where": args.where,
     }
-    return export_table(session, Path(args.path), rows, facts, (*JSON_FIELDS, "split"))
+    remark = f"They are from {harm['set']}, as {harm['model']} took it."
+    return export_table(session, Path(args.path), rows, facts, (*JSON_FIELDS, "split")) | {"remark": remark}
 
 
 TRIALS = Tool(
     purpose="photos with a true and an edited caption",
     cases=CASES,
-    labels=KEEP_OR_REJECT,
+    labels=LABELS,
     filters=FILTERS,
     jobs=(),
     exporter=Exporter(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from multimon_core.compute.stats import weighted_share
 from multimon_core.pairs.harm.judges import CaptionChoice, Judge, PhotoChoice, wrongness
-from multimon_core.pairs.harm.photos import Photo, is_on_disk
+from multimon_core.pairs.harm.photos import Photo
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.results import TwoPhoto
 from multimon_core.text.strings import sameness_key
@@ -17,24 +17,21 @@ class TwoByTwo(NamedTuple):
     photo_a: Photo
     photo_b: Photo
 
+    @property
+    def photos(self) -> tuple[Photo, Photo]:
+        return self.photo_a, self.photo_b
+
 
 def with_photos(pairs: Sequence[Pair], table: Sequence[Photo]) -> list[TwoByTwo]:
-    """The pairs whose texts are captions of two photos: in the table or, failing that, in the scraped corpus."""
+    """The pairs whose texts are captions of two of the table's photos."""
     showing: dict[str, list[Photo]] = {sameness_key(text): [] for pair in pairs for text in pair.texts}
     for photo in table:
         for key in showing.keys() & map(sameness_key, photo.captions):
             showing[key].append(photo)
-    others: dict[str, Photo] = {}
     found = []
     for pair in pairs:
-        sides = []
-        for text, picture in zip(pair.texts, pair.photos, strict=True):
-            photos = showing[sameness_key(text)]
-            if not photos and picture and is_on_disk(picture):
-                photos = [others.setdefault(picture.name, Photo(picture.name, picture))]
-            sides.append(photos)
-        first, second = sides
-        if first and second and {one.picture for one in first}.isdisjoint(one.picture for one in second):
+        first, second = (showing[sameness_key(text)] for text in pair.texts)
+        if first and second and set(first).isdisjoint(second):
             found.append(TwoByTwo(*pair.texts, first[0], second[0]))
     return found
 

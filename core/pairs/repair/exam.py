@@ -14,7 +14,7 @@ from multimon_core.compute.stats import Estimate, paired_change
 from multimon_core.compute.vectors import Vectors, row_cosines
 from multimon_core.errors import InputError
 from multimon_core.pairs.harm.figures import direction_weights, share_wrong
-from multimon_core.pairs.harm.judges import wrongness
+from multimon_core.pairs.harm.judges import CaptionChoice, wrongness
 from multimon_core.pairs.harm.photos import Photo
 from multimon_core.pairs.harm.trials import Trial
 from multimon_core.pairs.repair.lessons import class_prompt
@@ -58,6 +58,16 @@ class Answers(NamedTuple):
     guards: dict[str, Errors]
     # The same trials, each on other photos. A fall here is a gain that needs no sight.
     shuffled: Errors
+    control: Errors
+
+    def gain_by_sight_over(self, earlier: "Answers") -> Estimate | None:
+        """The gain, less whatever was also gained with the photos shuffled. A loss there earns nothing."""
+        gains = self.overall.gain_over(earlier.overall), self._less_shuffled().gain_over(earlier._less_shuffled())
+        return min(filter(None, gains), key=lambda gain: gain["value"], default=None)
+
+    def _less_shuffled(self) -> Errors:
+        both = zip(self.overall.values, self.shuffled.values, strict=True)
+        return self.overall._replace(values=[real - shuffled for real, shuffled in both])
 
     def as_json(self) -> Tested:
         return {
@@ -80,13 +90,17 @@ class Exam:
     # Each of these is searched for among them all, by its captions.
     searched: list[Photo]
     classes: dict[Photo, str]
+    control: list[CaptionChoice]
     vectors: Mapping[Photo, Vectors]
+    # Trials that are left out, since their edit lies past the encoder's last token.
+    cut_off: int
 
     def taken_by(self, embed: Embed) -> Answers:
         trials = [trial for own in self.categories.values() for trial in own]
         queries = [(photo, caption) for photo in self.searched for caption in photo.captions[:_CAPTIONS_SEARCHED]]
         prompts = {name: class_prompt(name) for name in self.classes.values()}
         texts = [text for one in (*trials, *self.reworded, *self.untrained) for text in (one.caption, one.edited)]
+        texts += [text for choice in self.control for text in (choice.true, choice.false)]
         texts = list(dict.fromkeys([*texts, *(caption for _, caption in queries), *prompts.values()]))
         vectors = dict(zip(texts, embed(texts), strict=True))
         return Answers(
@@ -99,6 +113,7 @@ class Exam:
                 "untrained": self._choosing(self.untrained, vectors),
             },
             self._guessing(trials, vectors),
+            self._errors(self.control, [1] * len(self.control), vectors),
         )
 
     def _guessing(self, trials: Sequence[Trial], texts: Mapping[str, Vectors]) -> Errors:
@@ -108,12 +123,15 @@ class Exam:
         return self._choosing(trials, texts)._replace(values=errors)
 
     def _choosing(self, trials: Sequence[Trial], texts: Mapping[str, Vectors]) -> Errors:
-        if not trials:
+        choices = [CaptionChoice(trial.photo, trial.caption, trial.edited) for trial in trials]
+        return self._errors(choices, direction_weights([str(trial.edit) for trial in trials]), texts)
+
+    def _errors(self, choices: Sequence[CaptionChoice], weights: list[float], texts: Mapping[str, Vectors]) -> Errors:
+        if not choices:
             return Errors([], [], [])
-        differences = np.stack([texts[trial.caption] - texts[trial.edited] for trial in trials])
-        margins = row_cosines(differences, np.stack([self.vectors[trial.photo] for trial in trials]))
-        weights = direction_weights([str(trial.edit) for trial in trials])
-        return Errors(list(map(wrongness, margins.tolist())), weights, [trial.photo.name for trial in trials])
+        differences = np.stack([texts[choice.true] - texts[choice.false] for choice in choices])
+        margins = row_cosines(differences, np.stack([self.vectors[choice.photo] for choice in choices]))
+        return Errors(list(map(wrongness, margins.tolist())), weights, [choice.photo.name for choice in choices])
 
     def _searching(self, queries: Sequence[tuple[Photo, str]], texts: Mapping[str, Vectors]) -> Errors:
         photos = np.stack([self.vectors[photo] for photo in self.searched])

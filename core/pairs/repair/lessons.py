@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ Directions = list[list[Trial]]
 
 
 def gather(
-    editor: Editor, recipes: Sequence[Recipe], refused: set[tuple[str, str, str]], most: int, progress: Progress
+    editor: Editor, recipes: Sequence[Recipe], is_usable: Callable[[Trial], bool], most: int, progress: Progress
 ) -> list[Directions]:
     """For each recipe that can be balanced, at most `most` trials a direction."""
     found = []
@@ -43,7 +43,7 @@ def gather(
         ways = [recipe, recipe.reversed()] if isinstance(recipe, Edit) else [recipe]
         directions: Directions = []
         for way in sorted(ways, key=editor.reach):
-            trials = (trial for trial in editor.applications(way) if trial.key not in refused)
+            trials = filter(is_usable, editor.applications(way))
             room = min(most, _MOST_REPEATS * len(directions[0])) if directions else most
             directions.append([trial for trial in islice(trials, room) if len(ways) == 2 or trial.edit.swap])
         if all(len({trial.photo for trial in trials}) >= _FEWEST_PHOTOS for trials in directions):

@@ -1,4 +1,4 @@
-"""From a table of photos to what a repair trains on and what it is judged on. No photo is in both."""
+"""From a table of photos to what a repair trains on and what it is judged on. No photo, and no copy, is in both."""
 
 import random
 from collections.abc import Sequence
@@ -10,28 +10,33 @@ import numpy as np
 from multimon_core.compute.vectors import Vectors
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
+from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.pairs.generation.recipes import Recipe
-from multimon_core.pairs.harm.photos import Photo, PhotoVectors, usable
-from multimon_core.pairs.harm.queries import turned_down
+from multimon_core.pairs.harm.control import control_choices
+from multimon_core.pairs.harm.copies import Photos, groups_of_copies, likenesses
+from multimon_core.pairs.harm.judges import is_cut_off
+from multimon_core.pairs.harm.measuring import stored
+from multimon_core.pairs.harm.photo_vectors import PhotoVectors
+from multimon_core.pairs.harm.photos import Photo, usable, without_broken
+from multimon_core.pairs.harm.queries import is_of_photo, turned_down
+from multimon_core.pairs.harm.training_photos import still_there, trained_on, training_photos
 from multimon_core.pairs.harm.trials import Editor, Trial
 from multimon_core.pairs.jobs import RepairArgs
 from multimon_core.pairs.queries import every_pair
 from multimon_core.pairs.repair.exam import Exam, classes_from_captions, classes_from_table, reworded
 from multimon_core.pairs.repair.lessons import Lesson, gather, lessons_from
 from multimon_core.pairs.repair.schedule import Schedule
-from multimon_core.pairs.splits import Split, pair_splits, split_of_photo
-from multimon_core.readers.image_names import photo_key
+from multimon_core.pairs.splits import Split, pair_splits, photo_numbers, split_of_group
 from multimon_core.text.contrasts import listed_contrasts
 from multimon_core.text.edits import Edit
 from multimon_core.text.strings import sameness_key
 from multimon_core.text.words import stems
 
 _FEWEST_PHOTOS = 5
+# Every photo is encoded to find its copies. So of a large table, only this many are used, or two for each lesson.
+_ENOUGH_PHOTOS = 20_000
 # Of all the trials in a training, no direction of an edit needs more than this share.
 _MOST_OF_A_DIRECTION = 0.035
-# Above this cosine two vectors are of one photo under two names.
-_COPY = 0.98
-_BLOCK = 1024
 
 
 @dataclass
@@ -39,24 +44,41 @@ class Material:
     lessons: list[Lesson]
     # Of the photos that are trained on.
     vectors: dict[Photo, Vectors]
+    # Those, and the photos of an earlier repair of this encoder.
+    trained: Photos
     exam: Exam
 
 
 def prepare(
-    work: Work, args: RepairArgs, table: list[Photo], recipes: dict[str, list[Recipe]], schedule: Schedule
+    work: Work,
+    args: RepairArgs,
+    encoder: TextEncoder,
+    table: list[Photo],
+    recipes: dict[str, list[Recipe]],
+    schedule: Schedule,
 ) -> Material:
     """`recipes` has each category's, by its name."""
-    seed, source = work.settings.seed, PhotoVectors(work, work.settings.encoder, table, args.image_embeddings)
-    photos = usable(work, table, need_files=not args.image_embeddings)
-    training, held_out = _split(work, photos)
+    seed, source = work.settings.seed, PhotoVectors(work, encoder, table, args.image_embeddings)
+    photos = _photos_to_use(work, table, schedule, need_files=not args.image_embeddings)
+    vectors = dict(zip(photos, source.of(photos), strict=True))
+    training, held_out = _split(work, groups_of_copies(work, _with_vectors(photos, vectors)))
     if min(len(training), len(held_out)) < _FEWEST_PHOTOS:
         raise InputError(
-            f"{args.table} has only {len(photos):,} photos. A repair needs hundreds, and better thousands."
+            f"{args.table} has only {len(photos):,} photos, and {len(held_out):,} that can be held out with no copy "
+            "in the training. A repair needs hundreds, and better thousands."
         )
-    refused = turned_down(work.session)
+    labelled = turned_down(work.session)
+
+    def stands(trial: Trial) -> bool:
+        return not any(is_of_photo(case, stored(trial)) for case in labelled.get((trial.caption, trial.edited), ()))
+
+    def is_whole(trial: Trial) -> bool:
+        return not is_cut_off(encoder, trial.caption, trial.edited)
+
     every_recipe = list(dict.fromkeys(recipe for own in recipes.values() for recipe in own))
     most = max(10, round(_MOST_OF_A_DIRECTION * schedule.steps * schedule.batch))
-    edits = gather(Editor(training, seed, work.progress), every_recipe, refused, most, work.progress)
+    editor = Editor(training, seed, work.progress)
+    edits = gather(editor, every_recipe, lambda trial: stands(trial) and is_whole(trial), most, work.progress)
     if not edits:
         raise InputError(
             f"No edit of the categories fits enough of these {len(photos):,} photos' captions in both directions.\n"
@@ -64,51 +86,84 @@ def prepare(
         )
     steps = schedule.steps_for(sum(len(trials) for directions in edits for trials in directions))
     lessons = lessons_from(edits, (args.steps or steps) * schedule.batch, seed)
-    taught = list(dict.fromkeys(lesson.trial.photo for lesson in lessons))
-    vectors = dict(zip(taught, source.of(taught), strict=True))
+    taught = {lesson.trial.photo: vectors[lesson.trial.photo] for lesson in lessons}
+    trained = _with_earlier(encoder.name, _with_vectors(list(taught), taught))
+    held_out = _unseen(work, _with_vectors(held_out, vectors), trained)
+    seen_before = trained_on(work, encoder.name, held_out, source)
+    held_out = [photo for photo in held_out if photo not in seen_before]
 
-    # The same for every seed, so that two repairs can be compared.
     editor = Editor(held_out, 0, work.progress)
-    categories = {}
+    drafted = {}
     for done, (name, own) in enumerate(recipes.items()):
         work.progress.update("editing held-out captions", done, len(recipes))
-        categories[name] = [trial for trial in editor.balanced(own, schedule.count) if trial.key not in refused]
-    untrained = editor.balanced(_untrained(every_recipe), schedule.guard_photos // 2)
-    searched = random.Random(0).sample(held_out, min(schedule.guard_photos, len(held_out)))
-    trials = [*untrained, *(trial for own in categories.values() for trial in own)]
-    unseen = _without_copies(work, [*searched, *(trial.photo for trial in trials)], source, vectors)
-
-    def among_unseen(own: Sequence[Trial]) -> list[Trial]:
-        return [trial for trial in own if trial.photo in unseen]
-
-    categories = {name: among_unseen(own) for name, own in categories.items()}
-    if not any(categories.values()):
+        drafted[name] = list(filter(stands, editor.balanced(own, schedule.count)))
+    categories = {name: list(filter(is_whole, own)) for name, own in drafted.items()}
+    trials = [trial for own in categories.values() for trial in own]
+    if not trials:
         raise InputError("The held-out photos have no caption to judge a repair on. Give more photos, without copies.")
-    searched = [photo for photo in searched if photo in unseen]
+    untrained = list(filter(is_whole, editor.balanced(_untrained(every_recipe), schedule.guard_photos // 2)))
+    searched = random.Random(0).sample(held_out, min(schedule.guard_photos, len(held_out)))
     classes = classes_from_captions(searched)
     if args.zero_shot:
-        classes = classes_from_table(Path(args.zero_shot), schedule.guard_photos, args.encoding, 0)
-        unseen |= zip(classes, source.of(list(classes)), strict=True)
-    alike = reworded([trial for own in categories.values() for trial in own], schedule.guard_photos, 0)
-    return Material(lessons, vectors, Exam(categories, alike, among_unseen(untrained), searched, classes, unseen))
+        labelled_images = classes_from_table(Path(args.zero_shot), schedule.guard_photos, args.encoding, 0)
+        images = without_broken(work, list(labelled_images), need_files=True)
+        vectors |= zip(images, source.of(images), strict=True)
+        classes = {photo: labelled_images[photo] for photo in _unseen(work, _with_vectors(images, vectors), trained)}
+    exam = Exam(
+        categories=categories,
+        reworded=reworded(trials, schedule.guard_photos, 0),
+        untrained=untrained,
+        searched=searched,
+        classes=classes,
+        control=control_choices({photo: photo.captions[0] for photo in searched}),
+        vectors=vectors,
+        cut_off=sum(map(len, drafted.values())) - len(trials),
+    )
+    return Material(lessons, taught, trained, exam)
 
 
-def _split(work: Work, photos: Sequence[Photo]) -> tuple[list[Photo], list[Photo]]:
-    """The photos of the session's held-out pairs are held out too, so that an export's split can judge the repair."""
+def _photos_to_use(work: Work, table: list[Photo], schedule: Schedule, need_files: bool) -> list[Photo]:
+    photos, most = usable(work, table, need_files), max(_ENOUGH_PHOTOS, 2 * schedule.steps * schedule.batch)
+    return without_broken(work, random.Random(0).sample(photos, most) if len(photos) > most else photos, need_files)
+
+
+def _with_vectors(photos: Sequence[Photo], vectors: dict[Photo, Vectors]) -> Photos:
+    return Photos(photos, np.stack([vectors[photo] for photo in photos]))
+
+
+def _split(work: Work, groups: Sequence[Sequence[Photo]]) -> tuple[list[Photo], list[Photo]]:
+    """Copies stay together, and one stands for its group among the held-out photos, so that none counts twice.
+
+    The photos of the session's held-out pairs are held out too, so that an export's split can judge the repair.
+    """
     splits = pair_splits(every_pair(work.session))
-    keys: set[str] = set()
-    captions: set[str] = set()
-    for pair in every_pair(work.session):
-        if splits.get(pair.id) == Split.HELD_OUT:
-            keys.update(photo_key(picture.short_name) for picture in pair.photos if picture)
-            captions.update(map(sameness_key, pair.texts))
+    pairs = [pair for pair in every_pair(work.session) if splits.get(pair.id) == Split.HELD_OUT]
+    pictures = {picture for pair in pairs for picture in pair.photos}
+    captions = {sameness_key(text) for pair in pairs for text in pair.texts}
+    numbers = photo_numbers(photo.picture for group in groups for photo in group)
     training: list[Photo] = []
     held_out: list[Photo] = []
-    for photo in photos:
-        name = photo.picture.short_name
-        in_a_pair = photo_key(name) in keys or not captions.isdisjoint(map(sameness_key, photo.captions))
-        (held_out if in_a_pair or split_of_photo(name) == Split.HELD_OUT else training).append(photo)
+    for group in groups:
+        in_a_pair = any(
+            photo.picture in pictures or not captions.isdisjoint(map(sameness_key, photo.captions)) for photo in group
+        )
+        if in_a_pair or split_of_group(numbers[photo.picture] for photo in group) == Split.HELD_OUT:
+            held_out.append(group[0])
+        else:
+            training += group
     return training, held_out
+
+
+def _with_earlier(encoder: str, taught: Photos) -> Photos:
+    if earlier := training_photos(encoder):
+        return Photos([*earlier.photos, *taught.photos], np.concatenate([earlier.vectors, taught.vectors]))
+    return taught
+
+
+def _unseen(work: Work, own: Photos, trained: Photos) -> list[Photo]:
+    """Those that no later test could take for a trained photo, whether or not it has the pixels to compare."""
+    found = likenesses(work, own, still_there(work, trained))
+    return [photo for photo, like in zip(own.photos, found, strict=True) if not like.possible]
 
 
 def _untrained(recipes: Sequence[Recipe]) -> list[Edit]:
@@ -119,15 +174,3 @@ def _untrained(recipes: Sequence[Recipe]) -> list[Edit]:
 
     trained = {gist(recipe.before, recipe.after) for recipe in recipes if isinstance(recipe, Edit)}
     return [Edit(*both) for both in listed_contrasts() if gist(*both) not in trained]
-
-
-def _without_copies(
-    work: Work, wanted: Sequence[Photo], source: PhotoVectors, taught: dict[Photo, Vectors]
-) -> dict[Photo, Vectors]:
-    """The held-out photos' vectors, less those of photos that were trained on under another name."""
-    photos = list(dict.fromkeys(wanted))
-    vectors, seen = source.of(photos), np.stack(list(taught.values()))
-    nearest = np.concatenate([(vectors[at : at + _BLOCK] @ seen.T).max(axis=1) for at in range(0, len(photos), _BLOCK)])
-    if copies := int((nearest > _COPY).sum()):
-        work.progress.note(f"Left out {copies:,} held-out photos that are copies of photos in the training.")
-    return {photo: vector for photo, vector, near in zip(photos, vectors, nearest, strict=True) if near <= _COPY}

@@ -1,5 +1,6 @@
 """The job that repairs an encoder: it trains twice, with and without the edited captions, and judges both."""
 
+import hashlib
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from multimon_core import gate
 from multimon_core.compute.vectors import Vectors, row_cosines
 from multimon_core.config.model_names import parse_model_name
 from multimon_core.config.paths import cache_folder, file_sha256, filling
@@ -17,7 +19,11 @@ from multimon_core.jobs.work import Work
 from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.models.encoders.trainable import TrainableTower, open_trainable
 from multimon_core.models.providers import Kind, open_model
-from multimon_core.pairs.harm.photos import image_tower, read_photos
+from multimon_core.pairs.categories import mark_repaired
+from multimon_core.pairs.harm import control
+from multimon_core.pairs.harm.photo_vectors import image_tower
+from multimon_core.pairs.harm.photos import read_photos
+from multimon_core.pairs.harm.training_photos import save_training_photos
 from multimon_core.pairs.harm.recipes import chosen_categories, recipes_of
 from multimon_core.pairs.jobs import RepairArgs
 from multimon_core.pairs.repair.exam import Answers, Exam
@@ -25,7 +31,7 @@ from multimon_core.pairs.repair.lessons import anchors
 from multimon_core.pairs.repair.material import Material, prepare
 from multimon_core.pairs.repair.schedule import Schedule, schedule_for
 from multimon_core.pairs.repair.training import Course, encode, set_weights, train
-from multimon_core.pairs.repair.verdict import guard, judge
+from multimon_core.pairs.repair.verdict import guard, harm_done, no_help, praise, unmeasured
 from multimon_core.pairs.report import write_repair_report
 from multimon_core.pairs.results import LAST_REPAIR, REPAIR_MANIFEST, Repaired
 from multimon_core.pairs.session_models import named_encoder
@@ -46,13 +52,9 @@ def repair(work: Work, args: RepairArgs) -> Repaired:
     recipes = {category.name: recipes_of(work, category) for category in categories}
     tower = open_trainable(encoder)
     schedule = schedule_for(tower, args)
-    material = prepare(work, args, table, recipes, schedule)
+    material = prepare(work, args, encoder, table, recipes, schedule)
     tower.train_last(schedule.layers)
-    # Named after all that decides the weights, so that the same command resumes too, and no other one does.
-    lessons = [(*lesson.trial.key, lesson.paraphrase) for lesson in material.lessons]
-    revision = work.settings.precision.mark(encoder.revision)
-    key = digest(encoder.name, revision, lessons, schedule.layers, schedule.rate, args.image_embeddings)
-    saved = cache_folder("repairs") / key
+    saved = cache_folder("repairs") / _state_key(work, args, encoder, material, schedule)
     saved.mkdir(exist_ok=True)
     try:
         before, plain, after = _train_and_examine(work, tower, material, schedule, saved)
@@ -61,11 +63,21 @@ def repair(work: Work, args: RepairArgs) -> Repaired:
             raise ModelError("Out of memory while training. Train fewer --layers, or use another --device.") from None
         raise
     training = _training_facts(work, args, encoder, material, schedule)
-    result = _judged(args.out, encoder.name, before, plain, after, training)
-    _save(work, tower, material.exam, after, result)
-    work.session.set(LAST_REPAIR, result)
+    result = _judged(args.out, encoder.name, before, plain, after, material.exam, training)
+    _save(work, tower, material, after, result)
+    with work.session.change():
+        work.session.set(LAST_REPAIR, result)
+        mark_repaired(work.session, categories)
     shutil.rmtree(saved, ignore_errors=True)
     return result
+
+
+def _state_key(work: Work, args: RepairArgs, encoder: TextEncoder, material: Material, schedule: Schedule) -> str:
+    """All that decides the weights, so that the same command resumes too. With `out`, no two repairs share a state."""
+    lessons = [(one.trial.photo.identity, one.trial.caption, one.trial.edited, one.paraphrase) for one in material.lessons]
+    vectors = hashlib.sha256(material.trained.vectors.tobytes()).hexdigest()
+    model = encoder.name, work.settings.precision.mark(encoder.revision)
+    return digest(model, lessons, vectors, schedule.layers, schedule.rate, work.settings.seed, args.out)
 
 
 def _train_and_examine(
@@ -111,29 +123,39 @@ def _training_facts(
     }
 
 
-def _judged(out: str, base: str, before: Answers, plain: Answers, after: Answers, training: dict[str, Any]) -> Repaired:
+def _judged(
+    out: str, base: str, before: Answers, plain: Answers, after: Answers, exam: Exam, training: dict[str, Any]
+) -> Repaired:
     gain, over_plain = after.overall.gain_over(before.overall), after.overall.gain_over(plain.overall)
-    if gain is None or over_plain is None:
-        raise InputError("The held-out photos have no edit in both directions to judge a repair on. Give more photos.")
+    by_sight = after.gain_by_sight_over(before)
+    assert gain and over_plain and by_sight, "an exam has trials"
     guards = [guard(name, errors.gain_over(before.guards[name])) for name, errors in after.guards.items()]
-    passed, verdict = judge(before.overall.wrong["wrong"] or 0, gain, over_plain, guards)
-    return Repaired(
-        encoder=out,
-        base=base,
-        before=before.as_json(),
-        after=after.as_json(),
-        plain=plain.as_json(),
-        gain=gain,
-        gain_over_plain=over_plain,
-        guards=guards,
-        passed=passed,
-        verdict=verdict,
-        training=training,
+    cut_off = {"differ only past the encoder's last token": exam.cut_off}
+    outcome = gate.verdict(
+        harm_done(gain, guards) or no_help(gain, by_sight, over_plain),
+        gate.too_little_judged("held-out trials", len(after.overall.values), cut_off),
+        gate.failed_control(after.control.wrong["wrong"], control.TASK),
+        unmeasured(guards),
     )
+    return {
+        "encoder": out,
+        "base": base,
+        "before": before.as_json(),
+        "after": after.as_json(),
+        "plain": plain.as_json(),
+        "gain": gain,
+        "gain_by_sight": by_sight,
+        "gain_over_plain": over_plain,
+        "guards": guards,
+        **outcome,
+        "verdict": " ".join(outcome["reasons"]) or praise(before.overall.wrong["wrong"] or 0, by_sight, over_plain),
+        "training": training,
+    }
 
 
-def _save(work: Work, tower: TrainableTower, exam: Exam, after: Answers, result: Repaired) -> None:
+def _save(work: Work, tower: TrainableTower, material: Material, after: Answers, result: Repaired) -> None:
     work.progress.update("saving the encoder")
+    exam = material.exam
     texts = [trial.caption for own in exam.categories.values() for trial in own][:_SPOT_CHECKS]
     judged: Vectors = encode(tower, texts, work.background, "").cpu().numpy()
     with filling(Path(result["encoder"])) as scratch:
@@ -142,17 +164,19 @@ def _save(work: Work, tower: TrainableTower, exam: Exam, after: Answers, result:
         loaded = open_model(parse_model_name(str(scratch)), Kind.TEXT_ENCODER, tower.device, work.settings.precision)
         if row_cosines(judged, np.concatenate(list(loaded.predict(texts)))).min() < _SAME_VECTOR:
             raise ModelError("The saved encoder does not give the vectors that were judged, so it was not kept.")
+        save_training_photos(scratch, material.trained)
         manifest = provenance(work.session) | {"repair": result}
         write_manifest(scratch / REPAIR_MANIFEST, manifest)
         write_repair_report(scratch / "report.html", manifest)
-        write_json_lines(scratch / _HELD_OUT, _held_out_rows(exam, after))
+        write_json_lines(scratch / _HELD_OUT, _held_out_rows(exam, after, result["encoder"]))
         settings = {"settings": {"encoder": result["encoder"]}, "file": _HELD_OUT}
         write_manifest(manifest_path(scratch / _HELD_OUT), provenance(work.session) | settings)
 
 
-def _held_out_rows(exam: Exam, after: Answers) -> Iterator[dict[str, Any]]:
+def _held_out_rows(exam: Exam, after: Answers, model: str) -> Iterator[dict[str, Any]]:
     """A set that `check` can hold the next checkpoint to."""
     for name, trials in exam.categories.items():
         for trial, wrong in zip(trials, after.categories[name].values, strict=True):
             texts = {"text_a": trial.caption, "text_b": trial.edited, "image_a": trial.photo.picture.name}
-            yield {**texts, "edit": str(trial.edit), "category": name, "wrong": wrong > 0}
+            outcome = {"model": model, "wrong": wrong == 1, "tie": wrong == 0.5}
+            yield {**texts, "content": trial.photo.content, "edit": str(trial.edit), "category": name, **outcome}

@@ -3,9 +3,11 @@
 import math
 import random
 import time
+import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -28,7 +30,7 @@ _ANCHORS_A_LESSON = 0.2
 _PROMPTS_A_STEP = 16
 _READ_AT_A_TIME = 96
 # What each part of the loss weighs, against 1 for ranking the photos.
-_NEGATIVES, _POSITIVES, _HOLD, _HOLD_ANCHORS, _HOLD_PROMPTS = 3.0, 0.15, 2.0, 10.0, 0.5
+_NEGATIVES, _POSITIVES, _HOLD, _HOLD_ANCHORS, _HOLD_PROMPTS, _HOLD_BLIND = 3.0, 0.15, 2.0, 10.0, 0.5, 0.5
 
 
 def encode(tower: TrainableTower, texts: Sequence[str], progress: Progress, stage: str) -> torch.Tensor:
@@ -86,8 +88,7 @@ def train(tower: TrainableTower, course: Course, negatives: bool, saved: Path, p
     """From the tower as it is or, if an earlier try left its state in `saved`, from there."""
     optimizer = torch.optim.AdamW(tower.parameters, course.rate, weight_decay=0, fused=True)
     first = 0
-    if saved.exists():
-        state = torch.load(saved, map_location=tower.device)
+    if state := _saved_state(saved, tower.device):
         first = state["step"]
         set_weights(tower, state["weights"])
         optimizer.load_state_dict(state["optimizer"])
@@ -109,6 +110,11 @@ def train(tower: TrainableTower, course: Course, negatives: bool, saved: Path, p
                     {"step": step + 1, "weights": tower.parameters, "optimizer": optimizer.state_dict()}, scratch
                 )
             saved_at = time.monotonic()
+
+
+def _saved_state(saved: Path, device: torch.device) -> dict[str, Any] | None:
+    """A file that was cut short is no zip archive any more, and the training then starts afresh."""
+    return torch.load(saved, map_location=device) if zipfile.is_zipfile(saved) else None
 
 
 def set_weights(tower: TrainableTower, weights: Sequence[torch.Tensor]) -> None:
@@ -145,7 +151,12 @@ def _loss(tower: TrainableTower, course: Course, step: int, negatives: bool) -> 
         shifts = tower.scale * (prompted - torch.stack([course.old[text] for text in prompts])) @ ranked.T
         loss = loss + _HOLD_PROMPTS * shifts.square().mean()
     if negatives:
-        loss = loss + _NEGATIVES * softplus(tower.scale * (false * photos).sum(-1) - true_fit).mean()
+        # What a caption gains over its edit on the average photo needs no sight. That earns nothing, and is held.
+        average = course.photo_vectors.mean(0)
+        old = torch.stack([course.old[lesson.trial.caption] - course.old[lesson.trial.edited] for lesson in lessons])
+        blind_gain = tower.scale * (true - false - old) @ average
+        margin = true_fit - tower.scale * (false * photos).sum(-1)
+        loss = loss + _NEGATIVES * softplus(blind_gain - margin).mean() + _HOLD_BLIND * blind_gain.square().mean()
     return loss
 
 

@@ -5,15 +5,14 @@ from rich.text import Text
 from multimon_core.pairs.base_rate import BASE_RATE, base_rate_warning
 from multimon_core.pairs.categories import Category, Kind, list_categories
 from multimon_core.pairs.figures import Counts
+from multimon_core.pairs.harm.figures import own_run
 from multimon_core.pairs.pair import NAME
-from multimon_core.pairs.results import Harm
 from multimon_core.store.cases import Label
 from multimon_core.store.findings import tallies
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
 from multimon_tui.figures import compact, joined, score
-from multimon_tui.tabs.pairs.harm_column import HarmColumn
-from multimon_tui.tabs.pairs.photo_views import wrong_with_evidence
+from multimon_tui.tabs.pairs.harm_column import HarmColumn, place_of
 from multimon_tui.tabs.pairs.views import SEVERITY_SCALE, severity_with_evidence
 from multimon_tui.widgets.finding_list import FindingList
 
@@ -25,7 +24,7 @@ class CategoryList(FindingList[Category]):
         super().__init__(lambda: list_categories(session))
         self._session = session
         self.total = self.kept = 0
-        self.harm = HarmColumn(session, latest=False)
+        self.harm = HarmColumn(session, own_run)
 
     def reload(self) -> None:
         super().reload()
@@ -38,8 +37,8 @@ class CategoryList(FindingList[Category]):
         elif self.total != before:
             self.refresh_line(0)
 
-    def harm_of(self, category: Category | None) -> Harm | None:
-        return self.harm.of(category.id if category else None, bool(category and category.kind == Kind.CONTROL))
+    def harm_of(self, category: Category | None) -> str:
+        return self.harm.sentence(*place_of(category))
 
     def row(self, index: int, width: int) -> Text:
         category = self.items[index - 1] if index else None
@@ -56,24 +55,23 @@ class CategoryList(FindingList[Category]):
             interval = "" if severity is None else f"{score(figure['severity_low'])}–{score(figure['severity_high'])}"
             figures.append(f" {interval:<7}", "dim")
         if self.harm.result:
-            harm = self.harm_of(category)
-            figures.append(f" {harm['wrong']:>3.0%}" if harm and harm["n"] else " " * 4, "red")
+            figures.append(self.harm.cell(*place_of(category), style="red"))
         if category and (category.muted or category.kind == Kind.CONTROL):
             name.stylize("dim")
         name.truncate(width - figures.cell_len, overflow="ellipsis", pad=True)
         return name + figures
 
 
-def overview(session: Session) -> Text:
+def overview(session: Session, harm: str) -> Text:
     """How to read the figures, and what the corpus makes of a cosine."""
-    lines = [SEVERITY_SCALE]
+    lines = [f"Harm: {inert(harm)}.", SEVERITY_SCALE] if harm else [SEVERITY_SCALE]
     if base := session.get(BASE_RATE):
         usual = f"{base['rate']:.2%} of random pairs of this corpus reach a cosine of {base['threshold']:g}."
         lines.append(base_rate_warning(base) or usual)
     return Text("\n".join(lines))
 
 
-def category_detail(category: Category, harm: Harm | None) -> Text:
+def category_detail(category: Category, harm: str) -> Text:
     counts, tally = category.counts, category.tally
     origin = "not discovered from the corpus" if category.kind == Kind.PROBE else f"named by {category.named_by}"
     standing = joined(
@@ -89,7 +87,7 @@ def category_detail(category: Category, harm: Harm | None) -> Text:
     return Text.assemble(
         (inert(category.name), "bold"),
         f" · severity {severity_with_evidence(counts.severity)}\n{standing}\n",
-        f"wrong on photos {wrong_with_evidence(harm)}\n" if harm and harm["n"] else "",
+        f"{inert(harm)}\n" if harm else "",
         inert(category.description),
         (f"\n{facts}", "dim"),
     )

@@ -9,18 +9,19 @@ from rich.console import Group
 from rich.text import Text
 
 from multimon_core.pairs.check_history import histories
-from multimon_core.pairs.harm.figures import harm_result, harm_runs
+from multimon_core.pairs.harm.figures import harm_result
 from multimon_core.pairs.harm.queries import NAME as PHOTOS
+from multimon_core.pairs.harm.queries import harm_runs, show_run
 from multimon_core.pairs.jobs import CHECK, HARM, REPAIR
 from multimon_core.pairs.manifest import exported_settings
 from multimon_core.pairs.results import COMPARISON, CORPUS_FILES, LAST_REPAIR, HarmRun
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
-from multimon_tui.figures import short_name
+from multimon_core.triage.views import View
 from multimon_tui.tabs.pairs import photo_views, results
 from multimon_tui.triage import forms
 from multimon_tui.triage.dialogs import Entry, Outcome, Page, as_table, menu
-from multimon_tui.triage.screen import TriageScreen
+from multimon_tui.triage.screen import Place, TriageScreen
 
 Screen = TriageScreen[Any]
 _PHOTOS = ["table", "images", "image_embeddings"]
@@ -52,6 +53,15 @@ def open_photos(screen: Screen) -> Outcome:
     return screen.app.show_tab(screen.session, PHOTOS, screen.groups.current and screen.groups.current.id)
 
 
+def choose_run(screen: Screen) -> Outcome:
+    def show(run: HarmRun) -> None:
+        show_run(screen.session, run["run"])
+        screen.go_to(Place(View(screen.TOOL), None))
+
+    entries = [Entry(photo_views.run_title(run), partial(show, run)) for run in reversed(harm_runs(screen.session))]
+    return screen.app.ask(menu("Runs", entries)) if entries else measure_harm(screen)
+
+
 def repair(screen: Screen) -> Outcome:
     return forms.job_form(
         screen,
@@ -60,7 +70,7 @@ def repair(screen: Screen) -> Outcome:
         [*_PHOTOS, "out", "steps"],
         values=_last_photos(screen) | {"out": forms.named_after(screen, "-repaired")},
         note="Trains the text tower on the categories that are not muted, and judges it on held-out photos.",
-        then=lambda result: screen.status.say(f"{result['verdict'].partition('.')[0]}. = shows the report.", 120),
+        then=lambda result: screen.status.say(f"{result['verdict'].partition('. ')[0].partition(':')[0]}. = shows the report.", 120),
     )
 
 
@@ -70,7 +80,7 @@ def check(screen: Screen) -> Outcome:
         screen,
         CHECK,
         "Check an encoder against a set",
-        ["table", "encoder", "percentile", "images"],
+        ["table", "encoder", "max_wrong", "max_rate", "percentile", "images"],
         values={"encoder": last["encoder"]} if last else {},
         labels={"table": "Set"},
         note="Scores an exported set again, on its photos too if it has any.",
@@ -87,7 +97,7 @@ def show_figures(screen: Screen) -> Outcome:
         entries.append(Entry(title, lambda: screen.app.ask(_page(title, sheet()))))
 
     for run in reversed(harm_runs(session)):
-        offer(f"Harm on photos: {short_name(run['model'])}", partial(_harm_sheet, session, run))
+        offer(f"Harm: {photo_views.run_title(run)}", partial(_harm_sheet, session, run))
     if last := session.get(LAST_REPAIR):
         offer("The repair", partial(photo_views.repair_sheet, last))
     for history in histories(session):
@@ -102,8 +112,6 @@ def _harm_sheet(session: Session, run: HarmRun) -> photo_views.Sheet:
 
 
 def _page(title: str, sheet: photo_views.Sheet) -> Page:
-    headline = [
-        Text(f"{inert(line)}\n", "bold reverse" if line.startswith("WARNING") else "bold") for line in sheet.headline
-    ]
+    headline = [Text(f"{inert(line)}\n", "bold") for line in sheet.headline]
     tables = [part for table in sheet.tables for part in (as_table(table), Text())]
     return Page(title, Group(*headline, *tables, *(Text(inert(note), "dim") for note in sheet.notes)))

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from multimon_core.pairs.check_history import series
-from multimon_core.pairs.results import GUARD_NAMES, Changed, Checked, Checkpoint, Harm, Harmed, Repaired, TwoPhoto
-from multimon_tui.figures import Table, counted, rate_with_evidence, short_name
+from multimon_core.pairs.check_history import Line, series
+from multimon_core.pairs.harm.figures import FEWEST_TRIALS, is_telling
+from multimon_core.pairs.results import GUARD_NAMES, Changed, Checked, Checkpoint, Harm, Harmed, HarmRun, Repaired, TwoPhoto
+from multimon_tui.figures import Table, counted, joined, rate_with_evidence, short_name
 from multimon_tui.headless.output import say, say_table
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -30,8 +31,29 @@ def show_sheet(sheet: Sheet) -> None:
         say(line)
 
 
-def wrong_with_evidence(figure: Mapping[str, Any] | None) -> str:
-    return rate_with_evidence(figure and {**figure, "rate": figure["wrong"]})
+def wrong_with_evidence(figure: Mapping[str, Any]) -> str:
+    return _with_evidence({**figure, "rate": figure["wrong"]})
+
+
+def _with_evidence(rate: Mapping[str, Any]) -> str:
+    return f"too few (n={rate['n']})" if 0 < rate["n"] < FEWEST_TRIALS else rate_with_evidence(rate)
+
+
+def _share(figure: Mapping[str, Any], name: str = "wrong", digits: int = 0) -> str:
+    return "too few" if 0 < figure["n"] < FEWEST_TRIALS else _percent(figure[name], digits)
+
+
+def run_title(run: HarmRun) -> str:
+    return f"{short_name(run['model'])} on {run['set']} (run {run['run']})"
+
+
+def _left_out(counts: Mapping[str, Any]) -> list[str]:
+    causes = {
+        "trained_on": "whose photo the encoder was trained on, or is a likely copy of such a one",
+        "cut_off": "whose edit lies past the encoder's last token",
+        "unanswered": "that got no clear answer",
+    }
+    return [f"Left out: {counted(counts[name], 'trial')} {cause}." for name, cause in causes.items() if counts.get(name)]
 
 
 def _percent(share: float | None, digits: int = 0) -> str:
@@ -40,7 +62,8 @@ def _percent(share: float | None, digits: int = 0) -> str:
 
 def harm_sheet(result: Harmed) -> Sheet:
     def row(name: str, harm: Harm) -> list[str]:
-        return [name, wrong_with_evidence(harm), _percent(harm["shuffled"]), str(harm["rejected"] or "")]
+        left_out = (str(count or "") for count in (harm["rejected"], harm["unclear"]))
+        return [name, wrong_with_evidence(harm), _percent(harm["shuffled"]) if is_telling(harm) else "", *left_out]
 
     rows = [row(one["name"], one) for one in result["categories"]]
     rows += [row("all", result["overall"]), row("control", result["control"])]
@@ -50,10 +73,17 @@ def harm_sheet(result: Harmed) -> Sheet:
     ]
     if any(not one["n"] for one in result["categories"]):
         notes.append("Not measured: the category was left out, or no edit of it fits the captions in both directions.")
-    if result["unanswered"]:
-        notes.append(f"{counted(result['unanswered'], 'trial')} got no clear answer, and are left out.")
-    tables = [(["category", "wrong", "shuffled", "rejected"], rows), *_two_photo_tables(result["two_photo"])]
-    return Sheet(result["warnings"], tables, notes)
+    if ties := result["overall"]["ties"]:
+        notes.append(f"In {counted(ties, 'trial')} both captions scored alike, which counts as half wrong.")
+    if result["missing"]:
+        notes.append(f"{result['missing']:,} of the table's photos are not there or cannot be read.")
+    headline = [f"{run_title(result)} is wrong {wrong_with_evidence(result['overall'])}."]
+    if baseline := result["baseline"]:
+        headline.append(f"On the same trials, {short_name(baseline['model'])} is wrong {wrong_with_evidence(baseline)}.")
+    tables = [(["category", "wrong", "shuffled", "rejected", "unclear"], rows), *_two_photo_tables(result["two_photo"])]
+    if result["failed_control"]:
+        headline = [f"{run_title(result)} has no result."]
+    return Sheet([*headline, *result["warnings"]], tables, [*notes, *_left_out(result)])
 
 
 def _two_photo_tables(scores: TwoPhoto) -> list[Table]:
@@ -68,6 +98,7 @@ def _two_photo_tables(scores: TwoPhoto) -> list[Table]:
         [meaning, _percent(figures[name]), "–".join(map(_percent, scores["intervals"][name]))]
         for name, meaning in meanings.items()
     ]
+    rows = rows if scores["n"] >= FEWEST_TRIALS else [["too few", "", ""]]
     return [([f"{counted(scores['n'], 'pair')} with two photos", "", ""], rows)] if scores["n"] else []
 
 
@@ -79,25 +110,26 @@ def show_harm(result: Harmed) -> None:
 def repair_sheet(result: Repaired) -> Sheet:
     towers: list[Mapping[str, Any]] = [result["before"], result["after"], result["plain"]]
     rows = [
-        [own[0]["name"], *(_percent(one["wrong"]) for one in own), f"{own[0]['n']:,}"]
+        [own[0]["name"], *map(_share, own), f"{own[0]['n']:,}"]
         for own in zip(*(tower["categories"] for tower in towers), strict=True)
     ]
-    rows.append(["all", *(_percent(tower["wrong"], 1) for tower in towers), f"{towers[0]['n']:,}"])
-    rows.append(["all, photos shuffled", *(_percent(tower["shuffled"], 1) for tower in towers), ""])
+    rows.append(["all", *(_share(tower, "wrong", 1) for tower in towers), f"{towers[0]['n']:,}"])
+    rows.append(["all, photos shuffled", *(_share(tower, "shuffled", 1) for tower in towers), ""])
     guards = []
     for guard in result["guards"]:
         said = "not measured"
         if change := guard["change"]:
             said = f"{100 * change['value']:+.1f} ({100 * change['low']:+.1f} to {100 * change['high']:+.1f})"
         figures = (_percent(tower[guard["name"]], 1) for tower in towers)
-        guards.append([GUARD_NAMES[guard["name"]], *figures, said if guard["held"] else f"{said} BROKEN"])
+        guards.append([GUARD_NAMES[guard["name"]], *figures, f"{said} BROKEN" if change and not guard["held"] else said])
     tables = [
         (["wrong on held-out photos", "before", "after", "plain", "n"], rows),
         (["guard: share right", "before", "after", "plain", "change in points"], guards),
     ]
     notes = [
-        "Plain is the same training without the edited captions. A fall with the photos shuffled is a gain that comes "
-        "from the texts alone.",
+        f"These are {short_name(result['base'])} and its repair, on held-out photos of {result['training']['table']}.",
+        "Plain is the same training without the edited captions. A fall with the photos shuffled comes from the texts "
+        "alone, and the verdict takes it off the gain.",
         f"The result loads as --encoder {result['encoder']}. Its folder also holds report.html.",
     ]
     return Sheet([result["verdict"]], tables, notes)
@@ -111,14 +143,25 @@ def history_sheet(history: Sequence[Checkpoint]) -> Sheet:
     shown = list(history[-_CHECKPOINTS_SHOWN:])
     numbers = [str(number) for number in range(len(history) - len(shown) + 1, len(history) + 1)]
     tables: list[Table] = [
-        (
-            [title, "", *numbers],
-            [[name, _sparkline(values), *map(_percent, values)] for name, values in rows.items()],
-        )
-        for title, rows in series(shown).items()
+        ([title, "", "n", *numbers], list(map(_history_row, lines))) for title, lines in series(shown).items()
     ]
-    legend = "  ".join(f"{number}: {short_name(one['encoder'])}" for number, one in zip(numbers, shown, strict=True))
+    legend = "  ".join(f"{number}: {_point_name(one, shown)}" for number, one in zip(numbers, shown, strict=True))
     return Sheet([], tables, [f"{history[-1]['set']}, from checkpoint to checkpoint.  {legend}"])
+
+
+def _history_row(line: Line) -> list[str]:
+    if line.too_few:
+        return [line.name, "too few", line.n, *[""] * len(line.values)]
+    return [line.name, _sparkline(line.values), line.n, *map(_percent, line.values)]
+
+
+def _point_name(point: Checkpoint, history: Sequence[Checkpoint]) -> str:
+    """Checkpoints that were saved under one name are told apart by their revisions."""
+    name = short_name(point["encoder"])
+    if point["checked_at"] is None:
+        return joined(name, short_name(point["revision"]), by=", by ")
+    is_shared = sum(short_name(other["encoder"]) == name for other in history) > 1
+    return f"{name} @{point['revision'].removeprefix('local-')[:6]}" if is_shared else name
 
 
 def _sparkline(values: Sequence[float | None]) -> str:
@@ -128,6 +171,11 @@ def _sparkline(values: Sequence[float | None]) -> str:
 
 
 def show_history(result: Mapping[str, Any]) -> None:
+    if runs := result["runs"]:
+        rows = [[one["run"], one["set"], short_name(one["model"]), wrong_with_evidence(one["overall"])] for one in runs]
+        say_table(("run", "test set", "model", "wrong"), rows)
+        say(f"`multimon photos` lists run {runs[0]['run']}, and `multimon photos show RUN` changes that.")
+        say()
     for history in result["sets"]:
         show_sheet(history_sheet(history))
         say()
@@ -138,37 +186,30 @@ def show_history(result: Mapping[str, Any]) -> None:
 def check_sheet(result: Checked) -> Sheet:
     photos = result["photos"]
     on_photos = {one["name"]: wrong_with_evidence(one) for one in photos["categories"]} if photos else {}
-    rows = [[one["name"], rate_with_evidence(one), on_photos.get(one["name"], "")] for one in result["categories"]]
+    rows = [[one["name"], _with_evidence(one), on_photos.get(one["name"], "")] for one in result["categories"]]
+    rows.append(["all", rate_with_evidence(result), rate_with_evidence({**photos, "rate": photos["wrong"]}) if photos else ""])
     tables = [(["category", "still failing", "wrong on photos" if photos else ""], rows)]
     tables += _two_photo_tables(photos["two_photo"]) if photos else []
     tables += [_changes(name, own) for name, own in (("fixed", result["fixed"]), ("broken", result["broken"])) if own]
-    notes = [
-        f"{result['encoder']} fails on {rate_with_evidence(result)}{_against(result['rate'], result['max_rate'])}."
-    ]
-    if photos:
-        notes.append(
-            f"On photos it is wrong {wrong_with_evidence(photos)}{_against(photos['wrong'], result['max_wrong'])}."
-        )
-    notes.append(f"Since the export, {len(result['fixed']):,} are fixed and {len(result['broken']):,} broken.")
+    notes = [f"Since the export, {len(result['fixed']):,} are fixed and {len(result['broken']):,} broken."]
+    if result["percentile"] is None:
+        notes.append(f"A pair fails from a cosine of {result['min_similarity']:g}.")
+    else:
+        notes.append(f"A pair fails if it lies closer than {result['percentile']:.0%} of true paraphrases do.")
     if result["unjudged"]:
         notes.append(
             f"{counted(result['unjudged'], 'more pair')} still embed alike, but the verifier cannot tell that their "
-            "meanings differ. Keep them before the export, and they count."
+            "meanings differ. Keep or reject them before the export, and they are settled."
         )
-    if result["calibrated"]:
-        notes.append(f"By its own paraphrases, it fails on {rate_with_evidence(result['calibrated'])}.")
-    elif result["percentile"] is None:
-        notes.append(
-            f"A pair fails from a cosine of {result['min_similarity']:g}. "
-            "For an encoder of another family, whose cosines run otherwise, add --percentile 0.1."
-        )
-    return Sheet(result["warnings"], tables, notes)
-
-
-def _against(share: float | None, limit: float | None) -> str:
-    if share is None or limit is None:
-        return ""
-    return f", {'within' if share <= limit else 'above'} the limit of {limit:.0%}"
+    if result["rejected"] or result["unclear"]:
+        notes.append(f"Left out: {result['rejected']:,} rejected and {result['unclear']:,} unclear.")
+    if photos and photos["missing"]:
+        notes.append(f"Left out: {counted(photos['missing'], 'trial')} whose photo cannot be read.")
+    notes += [*_left_out(photos or {}), *result["warnings"]]
+    outcome = "passes" if result["passed"] else "does not pass"
+    unlimited = result["passed"] and result["max_rate"] is None and result["max_wrong"] is None
+    headline = f"{short_name(result['encoder'])} {outcome} {result['set']}{', with no limit set' if unlimited else ''}."
+    return Sheet([headline, *result["reasons"]], tables, notes)
 
 
 def _changes(name: str, changes: list[Changed]) -> Table:
@@ -179,12 +220,7 @@ def _changes(name: str, changes: list[Changed]) -> Table:
 
 
 def show_check(result: Checked) -> None:
-    show_sheet(check_sheet(result)._replace(headline=[]))
-    # The gravest comes last.
-    for warning in reversed(result["warnings"]):
-        rule = ["!" * 79] if warning.startswith("WARNING") else []
-        for line in (*rule, warning, *rule):
-            say(line)
+    show_sheet(check_sheet(result))
 
 
 def show_photos(result: Mapping[str, Any]) -> None:
@@ -192,4 +228,4 @@ def show_photos(result: Mapping[str, Any]) -> None:
         ("id", "category", "label", "photo", "true caption", "edit"),
         [[one[name] for name in ("id", "category", "label", "image_a", "text_a", "edit")] for one in result["photos"]],
     )
-    say("If an edited caption is true of its photo too, `multimon label reject ID` takes it out of the figures.")
+    say("`multimon label reject ID` takes out a trial whose edited caption is true too, and `unclear` one that the photo cannot tell.")

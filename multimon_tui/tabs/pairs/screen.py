@@ -15,7 +15,7 @@ from multimon_core.pairs.pair import Pair, Source
 from multimon_core.pairs.queries import folded_twins, images_of_pair
 from multimon_core.pairs.tool import TOOL
 from multimon_core.store.sessions import Session
-from multimon_tui.figures import short_name
+from multimon_tui.figures import joined, short_name
 from multimon_tui.tabs.pairs.category_list import CategoryList, category_detail, overview
 from multimon_tui.tabs.pairs.generation import steer_with
 from multimon_tui.tabs.pairs.rows import pair_detail, pair_row, photos_on_disk
@@ -117,13 +117,14 @@ class PairsScreen(TriageScreen[Pair]):
         return f"{self.categories.kept:,} kept", short_name(encoder)
 
     def _draw_detail(self, position: str) -> None:
-        columns = "pairs, severity, harm" if self.categories.harm.result else "pairs, severity"
-        set_title(self.categories, "Categories", columns if self.categories.items else "")
+        harm = self.categories.harm.result
+        title, columns = (harm["set"], "pairs, severity, harm") if harm else ("", "pairs, severity")
+        set_title(self.categories, joined("Categories", title), columns if self.categories.items else "")
         pair, finding = self.cases.current, self.categories.current
         if self.focused is self.categories and finding:
             self.describe("Category", category_detail(finding, self.categories.harm_of(finding)))
         elif self.focused is self.categories:
-            self.describe("All", overview(self.session))
+            self.describe("All", overview(self.session, self.categories.harm_of(None)))
         elif pair:
             self.describe(f"{position} · id {pair.id}", pair_detail(pair, folded_twins(self.session, pair)))
         else:

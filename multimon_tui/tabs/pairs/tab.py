@@ -66,11 +66,13 @@ _PHOTO_KEYS: Sections = {
     "Labels": (
         Command("y", "A real error; move on", partial(labelling.label, name=Label.KEEP)),
         Command("n", "The edited caption is true too; move on", partial(labelling.label, name=Label.REJECT)),
+        Command("d", "Unclear: the photo cannot tell; move on", partial(labelling.label, name=Label.UNCLEAR)),
         *keys.LABELLING,
     ),
     "Photos": (keys.ZOOM, *keys.LISTING),
     "Harm and repair": (
         Command("h", "Back to the pairs", partial(navigation.show_tab, tool=PhotosScreen.OWNER)),
+        Command("O", "Show another test set or model", photo_actions.choose_run),
         *_ON_PHOTOS,
         Command("equals_sign", _FIGURES, photo_actions.show_figures),
         Command("ctrl+e", "Export", lambda screen: forms.export_form(screen, "-photos.jsonl")),

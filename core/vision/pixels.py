@@ -3,6 +3,8 @@
 The published distance is blind to crops and flips, so the two images are first laid over each other.
 """
 
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +18,15 @@ _HELD_SIDE, _SIDE, _GRID = 64, 32, 4
 # Coarse to fine, so that a crop of a fifth is still within a step's reach.
 _FITTING = ((8, 4), (16, 4), (_SIDE, 4))
 _LEAST_WINDOW, _MOST_WINDOW, _MOST_SHIFT = 0.7, 1.4, 0.3
+# How many of an image's nearest neighbours calibrate its distances, and how many of them may be its source.
+NEIGHBOURS, _CANDIDATES = 50, 5
+# Carlini et al.'s rule: under half the mean distance to the neighbours.
+_MOST_RATIO = 0.5
+_LEAST_DETAIL = 0.6
+_ALIKE = 0.02
+_THUMBNAILS_HELD = 10_000
+# Stands in for the mean distance where there is nothing else to calibrate by.
+_USUAL_DISTANCE = 0.35
 
 
 class Thumbnail(NamedTuple):
@@ -31,7 +42,37 @@ class Overlay(NamedTuple):
     cropped: bool
 
 
-def read_thumbnail(picture: Picture) -> Thumbnail:
+class Copy(NamedTuple):
+    # Which of the neighbours it repeats.
+    source: int
+    overlay: Overlay
+    ratio: float
+
+
+class CopyFinder:
+    def __init__(self) -> None:
+        self._thumbnail = lru_cache(_THUMBNAILS_HELD)(_read_thumbnail)
+
+    def source_of(self, picture: Picture, neighbours: Sequence[Picture]) -> Copy | None:
+        """The neighbours are those whose vectors lie nearest, the nearest first."""
+        own = self._thumbnail(picture)
+        laid = _overlays(own, [self._thumbnail(other) for other in neighbours[:_CANDIDATES]])
+        matching = [place for place, overlay in enumerate(laid) if overlay.detail >= _LEAST_DETAIL]
+        if not matching:
+            return None
+        source = min(matching, key=lambda place: laid[place].distance)
+        others = [self._thumbnail(other) for other in neighbours]
+        ratio = laid[source].distance / _usual_distance(own, others[source], others)
+        return Copy(source, laid[source], ratio) if ratio < _MOST_RATIO else None
+
+
+def _usual_distance(image: Thumbnail, source: Thumbnail, neighbours: list[Thumbnail]) -> float:
+    """The source's duplicates are left out: the most repeated training images are the ones that get copied."""
+    distances = _tiled_distances(image, neighbours)[_tiled_distances(source, neighbours) > 3 * _ALIKE]
+    return max(_ALIKE, float(np.mean(distances))) if len(distances) >= _CANDIDATES else _USUAL_DISTANCE
+
+
+def _read_thumbnail(picture: Picture) -> Thumbnail:
     image = picture.open(2 * _HELD_SIDE)
     return Thumbnail(np.array(image.resize((_HELD_SIDE,) * 2, Image.Resampling.BICUBIC)), image.width / image.height)
 
@@ -49,11 +90,11 @@ def _tiled(differences: torch.Tensor) -> torch.Tensor:
     return _shrunk(differences.square().mean(1, keepdim=True), _GRID).amax((1, 2, 3)).sqrt()
 
 
-def tiled_distances(image: Thumbnail, others: list[Thumbnail]) -> np.ndarray:
+def _tiled_distances(image: Thumbnail, others: list[Thumbnail]) -> np.ndarray:
     return _tiled(_shrunk(_stacked(others), _SIDE) - _shrunk(_stacked([image]), _SIDE)).numpy()
 
 
-def overlays(image: Thumbnail, sources: list[Thumbnail]) -> list[Overlay]:
+def _overlays(image: Thumbnail, sources: list[Thumbnail]) -> list[Overlay]:
     """For each source, the best way to lay the image over it: stretched or cut to shape, mirrored or not, cropped."""
     starts = [
         (number, mirrored, window)
