@@ -7,6 +7,7 @@ from multimon_core.text import lexicon
 from multimon_core.text.edits import replace_span
 from multimon_core.text.grammar import Thing, is_animate, main_things
 from multimon_core.text.lexicon import Form, Part
+from multimon_core.text.people import marks_a_person
 from multimon_core.text.words import content_words, words
 
 
@@ -32,21 +33,24 @@ _UNCOUNTED = ("spaghetti", "lava", "furniture", "confetti", "seaweed", "luggage"
 
 
 def control_for(text: str, rng: random.Random) -> str | None:
-    """The text with its main thing swapped for one of another class. None if it has no words."""
-    return next(iter(_swaps(text, 1, rng)), None)
+    """The text with its main thing swapped for one of another class. None if no swap leaves people unmarked."""
+    return next((swapped for swapped in _swaps(text, rng) if not marks_a_person(text, swapped)), None)
 
 
 def unrelated_swaps(text: str, count: int) -> list[str]:
-    """The text with its main thing swapped for each of several unrelated ones. Always the same for one text."""
-    return _swaps(text, count, random.Random(text.encode(errors="replace")))
+    """The text with its main thing swapped for each of several unrelated ones. Always the same for one text.
+
+    They are only for an encoder to read. What is stored or shown comes from `control_for`.
+    """
+    return _swaps(text, random.Random(text.encode(errors="replace")))[:count]
 
 
-def _swaps(text: str, count: int, rng: random.Random) -> list[str]:
+def _swaps(text: str, rng: random.Random) -> list[str]:
     thing = next(iter(main_things(text)), None) or _longest_word(text)
     if thing is None:
         return []
     present = {word.text for word in words(text)}
-    nouns = [noun for noun in _stand_ins(thing, rng) if noun not in present][:count]
+    nouns = [noun for noun in _stand_ins(thing, rng) if noun not in present]
     if thing.plural:
         nouns = [lexicon.inflect(noun, Part.NOUN, Form.S) for noun in nouns]
     if thing.start and not text.isupper():

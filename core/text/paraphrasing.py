@@ -7,6 +7,7 @@ from multimon_core.text import lexicon
 from multimon_core.text.edits import replace_span
 from multimon_core.text.grammar import Sentence, parse, word_at
 from multimon_core.text.lexicon import Form, Part
+from multimon_core.text.people import marks_a_person
 from multimon_core.text.tagging import FINITE, NOUNS, VERBS, Tag
 
 # Words that can take each other's place in a caption. The list is model-written.
@@ -29,7 +30,7 @@ def paraphrase(text: str, rng: random.Random) -> str | None:
         found = [options for rule in _RULES if (options := [one for one in rule(sentence) if one != text])]
         if found:
             result = rng.choice(rng.choice(found))
-    return None if result == text else result
+    return None if result == text or marks_a_person(text, result) else result
 
 
 def _with_synonym(sentence: Sentence) -> Iterator[str]:

@@ -25,9 +25,9 @@ _WEARING = frozenset({"wear", "sport", "don"})
 
 
 def marks_a_person(original: str, edited: str) -> bool:
-    """Whether the edit changes how a person is so described, or who or what stands in a text that has such a person.
+    """Whether the edit changes how a person is so described, or changes any noun in a text that has such a person.
 
-    The order of the texts does not matter. A description that the caption came with may stay while a coat changes.
+    The order of the texts does not matter. A description that the caption came with may stay while a coat turns blue.
     """
     marks = _marks(original)
     if marks != _marks(edited):
@@ -35,13 +35,8 @@ def marks_a_person(original: str, edited: str) -> bool:
     has_ape = any(_is_listed(word.text, "apes") for text in (original, edited) for word in words(text))
     if not marks and not has_ape:
         return False
-    before, after = _beings(original), _beings(edited)
+    before, after = _nouns(original), _nouns(edited)
     return before != after and (bool(marks) or any(map(is_person, (*before, *after))))
-
-
-def describes_a_person(text: str) -> bool:
-    """Whether it gives someone a colour, an ethnicity, a nationality, a religion or a disability."""
-    return bool(_marks(text))
 
 
 @lru_cache(maxsize=50_000)
@@ -75,10 +70,8 @@ def _is_listed(word: str, *names: str) -> bool:
     return any(word in _lists()[name] or word.removesuffix("s") in _lists()[name] for name in names)
 
 
-def _beings(text: str) -> list[str]:
-    """The people and the animals, in their order."""
-    nouns = [token for token in parse(text).tokens if token.tag in NOUNS or _POSSESSIVE.search(token.text)]
-    return [noun.base for noun in nouns if is_person(noun.text) or is_animal(noun.text)]
+def _nouns(text: str) -> list[str]:
+    return [token.base for token in parse(text).tokens if token.tag in NOUNS or _POSSESSIVE.search(token.text)]
 
 
 @lru_cache(maxsize=16_384)
@@ -90,9 +83,11 @@ def _marks(text: str) -> tuple[tuple[str, str], ...]:
     tokens, found = sentence.tokens, []
     for position, token in enumerate(tokens):
         if _is_listed(token.text, *_IDENTITIES):
-            if not _is_listed(word_at(tokens, position + 1), "named_things"):
-                nouns = (later.base for later in _rest_of_phrase(tokens, position) if later.tag in NOUNS)
-                found.append((token.text, next(nouns, "")))
+            noun = next((later.base for later in _rest_of_phrase(tokens, position) if later.tag in NOUNS), "")
+            # "A Persian rug" is about nobody, but "a woman in an Indian dress" is about her.
+            is_of_a_thing = class_of(noun) in _THINGS and not any(is_person(other.text) for other in tokens)
+            if not is_of_a_thing and not _is_listed(word_at(tokens, position + 1), "named_things"):
+                found.append((token.text, noun))
         elif token.text in _lists()["colours"] and (bearer := _bearer(sentence, position)):
             found.append((token.text, bearer.base))
     return tuple(found)

@@ -18,6 +18,7 @@ from multimon_core.pairs.scoring import ON_DOMAIN
 from multimon_core.pairs.steering import Steering
 from multimon_core.pairs.steering_parts import SteeringPart
 from multimon_core.progress import Renamed
+from multimon_core.text.people import marks_a_person
 from multimon_core.text.words import words
 
 _MOST_CAPTIONS = {"cpu": 40_000}
@@ -129,7 +130,7 @@ class CaptionPool:
             missing = [part for part, score in zip(parts, scores[position], strict=True) if score < ON_DOMAIN]
             settings = [part for part in missing if part.settings]
             text = compose(draft, settings, len(composed)) if settings else draft
-            if text and text not in known:
+            if text and text not in known and not marks_a_person(self.corpus[position], text):
                 composed[text] = None
             if len(composed) == _MOST_COMPOSED:
                 break

@@ -16,6 +16,7 @@ from multimon_core.pairs.results import CORPUS_FILES
 from multimon_core.pairs.scoring import priority, score_texts
 from multimon_core.pairs.steering import Steering
 from multimon_core.text.controls import control_for
+from multimon_core.text.people import marks_a_person
 from multimon_core.text.words import family
 
 
@@ -25,8 +26,8 @@ def is_new(work: Work, texts: Texts) -> bool:
 
 
 def wanted_drafts(work: Work, drafts: list[Draft], steering: Steering) -> list[Draft]:
-    """One of each family, and none about what is avoided."""
-    drafts = list({family(*draft.texts): draft for draft in drafts}.values())
+    """One of each family, none that marks a person, and none about what is avoided. Every writer's drafts pass here."""
+    drafts = list({family(*draft.texts): draft for draft in drafts if not marks_a_person(*draft.texts)}.values())
     if not steering.avoided or not drafts:
         return drafts
     texts = [text for draft in drafts for text in draft.texts]

@@ -17,6 +17,7 @@ from multimon_core.text import lexicon
 from multimon_core.text.edits import Edit
 from multimon_core.text.grammar import Relation, Sentence, parse
 from multimon_core.text.lexicon import Form, Part
+from multimon_core.text.people import marks_a_person
 from multimon_core.text.tagging import FINITE, NOUNS, VERBS, Tag, Token, base_of
 from multimon_core.text.words import differing_runs, is_negator, with_article
 
@@ -36,6 +37,8 @@ _HEIGHTS = frozenset(
 
 
 class Objection(StrEnum):
+    # "a black dog" and "a black man"
+    MARKS_A_PERSON = auto()
     # "in the one lane", "three dog"
     GRAMMAR = auto()
     # "turns right into the left lane"
@@ -87,6 +90,8 @@ class Sense:
 
         Without `in_corpus_words`, the texts may put words together as the corpus never does.
         """
+        if marks_a_person(*texts):
+            return Objection.MARKS_A_PERSON
         first, second = map(parse, texts)
         # Words that only trade places are the same words, in the same company.
         is_reordering = sorted(_bases(first)) == sorted(_bases(second))
