@@ -454,7 +454,8 @@ MIGRATIONS = {
         -- A category remembers what the last repair called it, so that it can be renamed.
         UPDATE findings SET evidence = json_object('repaired_as', name)
         WHERE tool = 'pairs' AND NOT retired AND name IN (
-            SELECT json_extract(one.value, '$.name') FROM session_values v, json_each(v.value, '$.before.categories') one
+            SELECT json_extract(one.value, '$.name')
+            FROM session_values v, json_each(v.value, '$.before.categories') one
             WHERE v.session_id = findings.session_id AND v.name = 'repair');
         -- These verdicts credited a gain that needs no sight, and their held-out photos may have had copies.
         UPDATE session_values SET value = json_set(value, '$.passed', json('false'), '$.verdict',

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from multimon_core.compute.stats import weighted_share
 from multimon_core.gate import failed_control
 from multimon_core.pairs.categories import Kind, list_categories
-from multimon_core.pairs.harm.queries import Outcome, harm_runs, outcomes_of, set_categories
+from multimon_core.pairs.harm.queries import Outcome, SetCategory, harm_runs, outcomes_of, set_categories
 from multimon_core.pairs.results import Baseline, CategoryHarm, EditHarm, Harm, Harmed, HarmRun, Wrong
 from multimon_core.store.cases import Label
 from multimon_core.store.sessions import Session
@@ -73,7 +73,8 @@ def harm_result(session: Session, run: HarmRun) -> Harmed:
         by_category[outcome.category_id].append(outcome)
     categories: list[CategoryHarm] = []
     control = harm_of([])
-    for category in {one.id: one for one in (*list_categories(session), *set_categories(session, run))}.values():
+    present = [SetCategory(one.id, one.name, one.kind) for one in list_categories(session)]
+    for category in dict.fromkeys([*present, *set_categories(session, run)]):
         own = by_category[category.id]
         if category.kind == Kind.CONTROL:
             control = harm_of(own)
@@ -91,7 +92,9 @@ def harm_result(session: Session, run: HarmRun) -> Harmed:
             "Check that the captions belong to the photos, and that the model can see them."
         )
     elif control["wrong"] is None:
-        warnings.append("The captions gave no control, which needs main things of unlike classes, as dogs and cars are.")
+        warnings.append(
+            "The captions gave no control, which needs main things of unlike classes, as dogs and cars are."
+        )
     return {
         **run,
         "overall": harm_of(list(tested.values())),

@@ -99,7 +99,11 @@ class SetOnPhotos:
         readable = [(row, choice) for row, choice in self._asked if choice.photo not in self._unreadable]
         unseen = [(row, choice) for row, choice in readable if choice.photo not in seen]
         asked = [(row, choice) for row, choice in unseen if not judge.is_cut_off(choice.true, choice.false)]
-        missing, trained, cut_off = len(self._asked) - len(readable), len(readable) - len(unseen), len(unseen) - len(asked)
+        missing, trained, cut_off = (
+            len(self._asked) - len(readable),
+            len(readable) - len(unseen),
+            len(unseen) - len(asked),
+        )
         if missing:
             first, reason = next(iter(self._unreadable.items()))
             cause = f"have a photo that cannot be read, as {first.picture.name}: {reason} (--images names their folder)"

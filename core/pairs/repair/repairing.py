@@ -23,8 +23,8 @@ from multimon_core.pairs.categories import mark_repaired
 from multimon_core.pairs.harm import control
 from multimon_core.pairs.harm.photo_vectors import image_tower
 from multimon_core.pairs.harm.photos import read_photos
-from multimon_core.pairs.harm.training_photos import save_training_photos
 from multimon_core.pairs.harm.recipes import chosen_categories, recipes_of
+from multimon_core.pairs.harm.training_photos import save_training_photos
 from multimon_core.pairs.jobs import RepairArgs
 from multimon_core.pairs.repair.exam import Answers, Exam
 from multimon_core.pairs.repair.lessons import anchors
@@ -74,7 +74,9 @@ def repair(work: Work, args: RepairArgs) -> Repaired:
 
 def _state_key(work: Work, args: RepairArgs, encoder: TextEncoder, material: Material, schedule: Schedule) -> str:
     """All that decides the weights, so that the same command resumes too. With `out`, no two repairs share a state."""
-    lessons = [(one.trial.photo.identity, one.trial.caption, one.trial.edited, one.paraphrase) for one in material.lessons]
+    lessons = [
+        (one.trial.photo.identity, one.trial.caption, one.trial.edited, one.paraphrase) for one in material.lessons
+    ]
     vectors = hashlib.sha256(material.trained.vectors.tobytes()).hexdigest()
     model = encoder.name, work.settings.precision.mark(encoder.revision)
     return digest(model, lessons, vectors, schedule.layers, schedule.rate, work.settings.seed, args.out)

@@ -70,7 +70,9 @@ def repair(screen: Screen) -> Outcome:
         [*_PHOTOS, "out", "steps"],
         values=_last_photos(screen) | {"out": forms.named_after(screen, "-repaired")},
         note="Trains the text tower on the categories that are not muted, and judges it on held-out photos.",
-        then=lambda result: screen.status.say(f"{result['verdict'].partition('. ')[0].partition(':')[0]}. = shows the report.", 120),
+        then=lambda result: screen.status.say(
+            f"{result['verdict'].partition('. ')[0].partition(':')[0]}. = shows the report.", 120
+        ),
     )
 
 

@@ -5,7 +5,17 @@ from typing import Any, NamedTuple
 
 from multimon_core.pairs.check_history import Line, series
 from multimon_core.pairs.harm.figures import FEWEST_TRIALS, is_telling
-from multimon_core.pairs.results import GUARD_NAMES, Changed, Checked, Checkpoint, Harm, Harmed, HarmRun, Repaired, TwoPhoto
+from multimon_core.pairs.results import (
+    GUARD_NAMES,
+    Changed,
+    Checked,
+    Checkpoint,
+    Harm,
+    Harmed,
+    HarmRun,
+    Repaired,
+    TwoPhoto,
+)
 from multimon_tui.figures import Table, counted, joined, rate_with_evidence, short_name
 from multimon_tui.headless.output import say, say_table
 
@@ -53,7 +63,9 @@ def _left_out(counts: Mapping[str, Any]) -> list[str]:
         "cut_off": "whose edit lies past the encoder's last token",
         "unanswered": "that got no clear answer",
     }
-    return [f"Left out: {counted(counts[name], 'trial')} {cause}." for name, cause in causes.items() if counts.get(name)]
+    return [
+        f"Left out: {counted(counts[name], 'trial')} {cause}." for name, cause in causes.items() if counts.get(name)
+    ]
 
 
 def _percent(share: float | None, digits: int = 0) -> str:
@@ -79,7 +91,9 @@ def harm_sheet(result: Harmed) -> Sheet:
         notes.append(f"{result['missing']:,} of the table's photos are not there or cannot be read.")
     headline = [f"{run_title(result)} is wrong {wrong_with_evidence(result['overall'])}."]
     if baseline := result["baseline"]:
-        headline.append(f"On the same trials, {short_name(baseline['model'])} is wrong {wrong_with_evidence(baseline)}.")
+        headline.append(
+            f"On the same trials, {short_name(baseline['model'])} is wrong {wrong_with_evidence(baseline)}."
+        )
     tables = [(["category", "wrong", "shuffled", "rejected", "unclear"], rows), *_two_photo_tables(result["two_photo"])]
     if result["failed_control"]:
         headline = [f"{run_title(result)} has no result."]
@@ -121,7 +135,9 @@ def repair_sheet(result: Repaired) -> Sheet:
         if change := guard["change"]:
             said = f"{100 * change['value']:+.1f} ({100 * change['low']:+.1f} to {100 * change['high']:+.1f})"
         figures = (_percent(tower[guard["name"]], 1) for tower in towers)
-        guards.append([GUARD_NAMES[guard["name"]], *figures, f"{said} BROKEN" if change and not guard["held"] else said])
+        guards.append(
+            [GUARD_NAMES[guard["name"]], *figures, f"{said} BROKEN" if change and not guard["held"] else said]
+        )
     tables = [
         (["wrong on held-out photos", "before", "after", "plain", "n"], rows),
         (["guard: share right", "before", "after", "plain", "change in points"], guards),
@@ -187,7 +203,9 @@ def check_sheet(result: Checked) -> Sheet:
     photos = result["photos"]
     on_photos = {one["name"]: wrong_with_evidence(one) for one in photos["categories"]} if photos else {}
     rows = [[one["name"], _with_evidence(one), on_photos.get(one["name"], "")] for one in result["categories"]]
-    rows.append(["all", rate_with_evidence(result), rate_with_evidence({**photos, "rate": photos["wrong"]}) if photos else ""])
+    rows.append(
+        ["all", rate_with_evidence(result), rate_with_evidence({**photos, "rate": photos["wrong"]}) if photos else ""]
+    )
     tables = [(["category", "still failing", "wrong on photos" if photos else ""], rows)]
     tables += _two_photo_tables(photos["two_photo"]) if photos else []
     tables += [_changes(name, own) for name, own in (("fixed", result["fixed"]), ("broken", result["broken"])) if own]
@@ -228,4 +246,7 @@ def show_photos(result: Mapping[str, Any]) -> None:
         ("id", "category", "label", "photo", "true caption", "edit"),
         [[one[name] for name in ("id", "category", "label", "image_a", "text_a", "edit")] for one in result["photos"]],
     )
-    say("`multimon label reject ID` takes out a trial whose edited caption is true too, and `unclear` one that the photo cannot tell.")
+    say(
+        "`multimon label reject ID` takes out a trial whose edited caption is true too, "
+        "and `unclear` one that the photo cannot tell."
+    )

@@ -62,7 +62,7 @@ class PhotosScreen(PicturedScreen[PhotoCase]):
         "that were got right too. The surest errors come first."
     )
     HINTS = {
-        "cases": (("y", "a real error"), ("n", "true too"), ("d", "unclear"), ("h", "pairs"), ("O", "other run")),
+        "cases": (("y", "a real error"), ("n", "true too"), (".", "unclear"), ("h", "pairs"), ("O", "other run")),
         "categories": (("Enter", "photos"), ("h", "pairs"), ("O", "other run")),
     }
 
@@ -91,7 +91,9 @@ class PhotosScreen(PicturedScreen[PhotoCase]):
         if result is None:
             return "", ""
         rejected, unclear = result["overall"]["rejected"], result["overall"]["unclear"]
-        return f"{rejected:,} rejected" if not unclear else f"{rejected + unclear:,} left out", short_name(result["model"])
+        return f"{rejected:,} rejected" if not unclear else f"{rejected + unclear:,} left out", short_name(
+            result["model"]
+        )
 
     def _draw_detail(self, position: str) -> None:
         case, category, column = self.cases.current, self._categories.current, self._categories.harm

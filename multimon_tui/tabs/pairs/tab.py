@@ -66,7 +66,7 @@ _PHOTO_KEYS: Sections = {
     "Labels": (
         Command("y", "A real error; move on", partial(labelling.label, name=Label.KEEP)),
         Command("n", "The edited caption is true too; move on", partial(labelling.label, name=Label.REJECT)),
-        Command("d", "Unclear: the photo cannot tell; move on", partial(labelling.label, name=Label.UNCLEAR)),
+        Command("full_stop", "Unclear: the photo cannot tell; move on", partial(labelling.label, name=Label.UNCLEAR)),
         *keys.LABELLING,
     ),
     "Photos": (keys.ZOOM, *keys.LISTING),
