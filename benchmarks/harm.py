@@ -15,7 +15,8 @@ from multimon_core.api import Multimon
 from multimon_core.jobs.work import Work
 from multimon_core.models.model_cache import ModelCache
 from multimon_core.pairs.harm.judges import CaptionChoice, EncoderJudge, wrongness
-from multimon_core.pairs.harm.photos import PhotoVectors, read_photos
+from multimon_core.pairs.harm.photo_vectors import PhotoVectors
+from multimon_core.pairs.harm.photos import read_photos
 from multimon_core.pairs.harm.trials import Editor
 from multimon_core.pairs.jobs import HarmArgs
 from multimon_core.pairs.severity import severities
@@ -49,7 +50,7 @@ def main() -> None:
         work = Work(opened.session, opened.settings, ModelCache(), SILENT, 0)
         table = read_photos(work, HarmArgs(table=str(folder / "captions.csv")))
         encoder = work.models.text_encoder("encoder", arguments.encoder)
-        judge = EncoderJudge(work, encoder, PhotoVectors(work, arguments.encoder, table, supplied))
+        judge = EncoderJudge(work, encoder, PhotoVectors(work, encoder, table, supplied))
         editor = Editor(table[: arguments.photos], 0, SILENT)
         sets = {name: editor.balanced([Edit(*name.split("/"))], arguments.count) for name in EDITS}
         figures = []

@@ -19,7 +19,7 @@ from multimon_core.jobs.work import Work
 from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.model_cache import ModelCache
-from multimon_core.pairs.harm.photos import embed_pictures
+from multimon_core.pairs.harm.photo_vectors import embed_pictures
 from multimon_core.progress import SILENT
 from multimon_core.text.words import with_article
 
@@ -68,6 +68,7 @@ def report(result: dict) -> None:
     print(f"  {before['n']} trials; before, after and plain:")
     for name in ("wrong", "shuffled", "retrieval", "zero_shot", "paraphrases", "untrained"):
         print(f"  {name}: {before[name]:.1%}, {after[name]:.1%}, {plain[name]:.1%}")
+    print(f"  gain by sight: {result['gain_by_sight']}")
     print(f"  {result['verdict']}", flush=True)
 
 

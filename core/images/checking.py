@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from multimon_core import gate
 from multimon_core.config.paths import file_stamp
 from multimon_core.errors import InputError
 from multimon_core.images.classes import class_index
@@ -66,8 +67,17 @@ def check_suite(work: Work, args: CheckArgs) -> Checked:
         warnings.append(
             f"{total['undecided']:,} outputs are not in the rate until you label them. label:none lists them."
         )
-    # With nothing decided there is no rate that could pass.
-    passed = args.max_rate is None or (total["rate"] is not None and total["rate"] <= args.max_rate)
+    unclear = sum(change.after.label in (Label.UNCLEAR, Label.OFF_TOPIC) for change in changes)
+    unjudged = {
+        "are undecided (label them, and check again)": total["undecided"],
+        "are labelled unclear or off-topic": unclear,
+        "are not on this machine or got no answer": left_out,
+    }
+    outcome = gate.verdict(
+        gate.too_little_judged("tests", total["n"], unjudged),
+        _failed_control([change.after for change in changes]),
+        gate.above_limit("The share that fails", total["rate"], args.max_rate),
+    )
     return {
         "model": model,
         "rate": total["rate"],
@@ -77,12 +87,21 @@ def check_suite(work: Work, args: CheckArgs) -> Checked:
         "before": total["before"],
         "undecided": total["undecided"],
         "missing": left_out,
-        "passed": passed,
+        "unclear": unclear,
+        **outcome,
         "topics": by_topic(topics.values(), changes),
         "fixed": [_as_json(change) for change in changes if change.is_fixed],
         "broken": [_as_json(change) for change in changes if change.is_broken],
         "warnings": warnings,
     }
+
+
+def _failed_control(tests: Sequence[ImageTest]) -> list[str]:
+    """A suite holds hard images, on which a sound model often fails. But it does not give them all one answer."""
+    classes = {plain_class(test.expected) for test in tests if test.expected}
+    answers = {plain_class(test.output.text) for test in tests}
+    is_blind = len(classes) > 1 and len(answers) == 1
+    return gate.failed_control(1.0, "give images of unlike classes unlike answers") if is_blind else []
 
 
 def _name_for(model: str, revision: str, stored: Sequence[ImageTest], outputs: Mapping[str, Output]) -> str:

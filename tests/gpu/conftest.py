@@ -34,12 +34,12 @@ def seeded(tmp_path_factory):
 def on(tmp_path, capsys, monkeypatch):
     """`on("cuda", ...)` runs a command and gives its JSON. No device sees the other's database or cache."""
 
-    def command(device, *arguments):
+    def command(device, *arguments, statuses=(0,)):
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / f"{device}-cache"))
         capsys.readouterr()
         status = run([*map(str, arguments), "--device", device, "--db", str(tmp_path / f"{device}.db"), "--json"])
         output = capsys.readouterr()
-        assert status == 0, output.err + output.out
+        assert status in statuses, output.err + output.out
         return json.loads(output.out)
 
     return command

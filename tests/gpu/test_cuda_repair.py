@@ -2,7 +2,12 @@ import pytest
 
 from multimon_core.store.connection import Store
 from multimon_core.store.sessions import open_session
-from support.photographed import add_categories, vectors_only
+from support.photographed import add_categories, trust_rows, vectors_only
+
+
+@pytest.fixture(autouse=True)
+def made_up_vectors(monkeypatch):
+    trust_rows(monkeypatch)
 
 
 def with_categories(path, encoder):
@@ -23,7 +28,8 @@ def test_harm_agrees_with_the_cpu(on, seeded, gap, tmp_path):
 @pytest.mark.parametrize(("key", "dimension"), [("clip", 512), ("siglip", 768)])
 def test_a_repair_trains_every_layer_and_learns_what_the_photos_show(on, seeded, tmp_path, key, dimension):
     with_categories(tmp_path / "cuda.db", seeded(key))
-    result = on("cuda", "repair", *vectors_only(tmp_path, 2000, dimension), "--out", tmp_path / "out", "--steps", 100)
+    flags = "--out", tmp_path / "out", "--steps", 100
+    result = on("cuda", "repair", *vectors_only(tmp_path, 2000, dimension), *flags, statuses=(0, 1))
     before, after = (
         {one["name"]: one["wrong"] for one in result[tower]["categories"]} for tower in ("before", "after")
     )

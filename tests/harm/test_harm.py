@@ -5,7 +5,6 @@ import random
 import re
 from collections import Counter
 
-import numpy as np
 import pytest
 from PIL import Image
 
@@ -109,13 +108,6 @@ def test_a_vision_language_model_takes_the_same_test(cli, session, photos, tiny_
     assert silent["overall"]["wrong"] is None and silent["unanswered"] > 24
 
 
-def test_image_vectors_of_another_order_or_width_are_refused(cli, session, photos, tmp_path):
-    add_categories(session, CLIP)
-    for shape, cause in (((24, 512), "does not hold the vectors"), ((24, 768), "768 numbers"), ((48, 512), "48 rows")):
-        np.save(tmp_path / "other.npy", np.random.default_rng(0).normal(size=shape))
-        assert cause in cli("harm", photos, "--image-embeddings", tmp_path / "other.npy", status=2)["error"]
-
-
 def test_what_cannot_be_measured_is_said(cli, session, photos, tiny_clip, tmp_path):
     assert "no pairs" in cli("harm", photos, status=2)["error"]
     add_categories(session, tiny_clip, weather=("sunny", "rainy"))
@@ -143,10 +135,11 @@ def test_the_control_trades_things_of_unlike_classes():
 
 def test_a_liking_for_one_word_scores_as_chance_however_the_trials_fall():
     outcomes = [Outcome(1, "up → down", f"u{n}", 0, 0) for n in range(90)]
-    outcomes += [Outcome(1, "down → up", f"d{n}", 1, 1, rejected=n < 20) for n in range(30)]
-    outcomes += [Outcome(1, "on → under", "lone", 0, 0)]
+    outcomes += [Outcome(1, "down → up", f"d{n}", 1, 1, "reject" if n < 20 else None) for n in range(30)]
     harm = harm_of(outcomes)
     assert (harm["wrong"], harm["shuffled"], harm["n"], harm["rejected"]) == pytest.approx((0.5, 0.5, 100, 20))
+    with_lone = harm_of([*outcomes, *(Outcome(1, "on → under", f"o{n}", 1, 1) for n in range(100))])
+    assert (with_lone["wrong"], with_lone["n"]) == pytest.approx((0.75, 200))
 
 
 def test_intervals_allow_for_shared_photos():

@@ -9,7 +9,8 @@ import pytest
 from multimon_core.media.pictures import Picture
 from multimon_core.pairs.origins import Origin
 from multimon_core.pairs.queries import save_pairs
-from multimon_core.pairs.splits import Split, pair_splits, split_of_photo
+from multimon_core.pairs.splits import Split, pair_splits, photo_splits
+from multimon_core.settings import Settings
 from support.captioned import read_lines
 from support.made_up import pair
 from support.photographed import CLIP, add_categories, scenes, write_table
@@ -74,7 +75,16 @@ def test_no_text_or_photo_is_on_both_sides_of_the_split():
     assert not {one.text_a for one in train} & {one.text_a for one in held_out}
     assert not {one.photos[0] for one in train} & {one.photos[0] for one in held_out}
     alone = [photographed(number, number, number) for number in range(40)]
-    assert list(pair_splits(alone).values()) == [split_of_photo(f"elsewhere/{n}.jpg") for n in range(40)]
+    assert list(pair_splits(alone).values()) == list(
+        photo_splits(Picture(f"moved/{n}.jpg") for n in range(40)).values()
+    )
+
+
+def test_files_of_one_name_in_different_folders_are_split_as_different_photos():
+    frames = [Picture(f"/videos/{number}/frames/0001.jpg") for number in range(200)]
+    pairs = [pair(f"text {n}", f"edit {n}", id=n, origin_a=Origin({}, frame)) for n, frame in enumerate(frames)]
+    for splits in (photo_splits(frames), pair_splits(pairs)):
+        assert 30 < list(splits.values()).count(Split.HELD_OUT) < 70
 
 
 def test_an_export_can_be_one_side_of_the_split(cli, session, tmp_path):
@@ -92,7 +102,7 @@ def test_check_names_what_the_photos_fixed_and_broke_and_keeps_a_history(cli, se
     add_categories(session, tiny_clip)
     harm = cli("harm", photos)
     cli("photos", "export", trials := tmp_path / "trials.jsonl", "--all")
-    same = cli("check", trials)
+    same = cli("check", trials, status=1)
     assert (same["photos"]["wrong"], same["fixed"], same["broken"]) == (pytest.approx(harm["overall"]["wrong"]), [], [])
 
     real = cli("check", trials, "--encoder", CLIP, "--percentile", 0.1, "--max-wrong", 0.05, status=1)
@@ -100,29 +110,31 @@ def test_check_names_what_the_photos_fixed_and_broke_and_keeps_a_history(cli, se
     wrong_colours = {row["id"] for row in rows if row["wrong"] and row["category"] == "colour"}
     assert {one["id"] for one in real["fixed"] if one["category"] == "colour"} == wrong_colours != set()
     assert {(one["category"], one["by"]) for one in real["broken"]} <= {("side", "photo")}
-    assert "judged on photos alone" in real["warnings"][0]
+    assert "judged on photos alone" in real["warnings"][0] and "above the limit of 5.0%" in real["reasons"][0]
 
     for _ in range(2):
         history = cli("check", trials, "--encoder", CLIP)["history"]
     assert [point["encoder"] for point in history] == ["as exported", str(tiny_clip), CLIP]
     assert [point["wrong"]["colour"] > 0 for point in history] == [True, True, False]
+    assert [point["photos"]["colour"] for point in history] == [24] * 3
     assert history in cli("history")["sets"]
 
     cli("export", tmp_path / "report.html", "--all")
     page = (tmp_path / "report.html").read_text()
     summary = page.partition('<section class="summary">')[2].partition("</section>")[0]
     assert summary.count("<img") == 6 and summary.count("Preferred:") == 6 and "<polyline" in page
+    assert summary.count("not reviewed") == 6 and harm["set"] in summary
 
 
-def test_another_familys_cosine_is_never_applied_in_silence(cli, session, tiny_clip, tmp_path, capsys):
+def test_another_family_is_judged_by_its_own_paraphrases(cli, session, tiny_clip, tmp_path):
     texts = [row["caption"] for row in scenes(4)]
     kept = cli("score", write_table(tmp_path / "in.csv", [{"text_a": texts[0], "text_b": texts[2]}]), "--encoder", CLIP)
     cli("label", "keep", kept["pairs"][0]["id"])
     cli("export", tmp_path / "set.jsonl")
-    other = cli("check", tmp_path / "set.jsonl", "--encoder", tiny_clip)
-    assert other["warnings"][0].startswith("WARNING") and other["calibrated"]["n"] == 1
-    by_percentile = cli("check", tmp_path / "set.jsonl", "--encoder", tiny_clip, "--percentile", 0.1)
-    assert not any("WARNING" in warning for warning in by_percentile["warnings"])
+    other = cli("check", tmp_path / "set.jsonl", "--encoder", Settings.reference)
+    asked = cli("check", tmp_path / "set.jsonl", "--encoder", Settings.reference, "--percentile", 0.1)
+    assert (other["min_similarity"], other["percentile"], other["rate"]) == (None, 0.1, asked["rate"])
+    assert "its own paraphrases" in other["warnings"][0] and asked["calibrated"] is None
     assert "needs photos" in cli("check", tmp_path / "set.jsonl", "--max-wrong", 0.5, status=2)["error"]
 
     cli("score", tmp_path / "in.csv", "--encoder", tiny_clip, "--session", "tiny", "--min-similarity", -1)

@@ -14,15 +14,17 @@ from safetensors.torch import load_file
 
 from multimon_core.compute.stats import around
 from multimon_core.config.paths import cache_folder
+from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.trainable import open_trainable
 from multimon_core.pairs.repair import training
-from multimon_core.pairs.repair.verdict import guard, judge
-from multimon_core.pairs.splits import Split, split_of_photo
+from multimon_core.pairs.repair.exam import Answers, Errors
+from multimon_core.pairs.repair.verdict import guard, harm_done, no_help, unmeasured
+from multimon_core.pairs.splits import Split, photo_splits
 from multimon_core.text.paraphrasing import paraphrase
 from support.captioned import read_lines
 from support.models import open_encoder
-from support.photographed import CLIP, COLOURS, add_categories, vectors_only
+from support.photographed import CLIP, COLOURS, add_categories, trust_rows, vectors_only
 from support.seeded import registered_open_clip, seeded_siglip
 
 CPU = torch.device("cpu")
@@ -31,10 +33,15 @@ FAST = ("--steps", 40, "--rate", 0.003)
 _SMALL_TEXT = {"width": 32, "heads": 2, "layers": 2}
 
 
+@pytest.fixture(autouse=True)
+def made_up_vectors(monkeypatch):
+    trust_rows(monkeypatch)
+
+
 def test_a_repair_learns_what_the_photos_show_and_leaves_the_image_tower(cli, session, tiny_clip, tmp_path):
     add_categories(session, tiny_clip)
     out = tmp_path / "repaired"
-    result = cli("repair", *vectors_only(tmp_path, 400, 24), "--out", out, *FAST)
+    result = cli("repair", *vectors_only(tmp_path, 400, 24), "--out", out, *FAST, status=1)
     before, after = ({one["name"]: one for one in result[tower]["categories"]} for tower in ("before", "after"))
     assert after["colour"]["wrong"] < 0.05 < 0.2 < before["colour"]["wrong"]
     # No photo shows the side, so any gain on it would be a leak.
@@ -50,13 +57,22 @@ def test_a_repair_learns_what_the_photos_show_and_leaves_the_image_tower(cli, se
     assert json.loads((out / "multimon-repair.json").read_text())["repair"] == result
     assert result["verdict"][:30] in (out / "report.html").read_text()
     held_out = read_lines(out / "held-out.jsonl")
-    assert {split_of_photo(row["image_a"]) for row in held_out} == {Split.HELD_OUT}
+    assert set(photo_splits(Picture(row["image_a"]) for row in held_out).values()) == {Split.HELD_OUT}
+    assert result["gain_by_sight"]["low"] > 0
+
+    cli("categories", "rename", "colour", "hue")
+    cli("harm", *vectors_only(tmp_path, 400, 24))
+    cli("export", tmp_path / "lead.html", "--all")
+    line = (tmp_path / "lead.html").read_text().partition("<b>hue</b>")[2].partition("</td>")[0]
+    assert f"repair: {before['colour']['wrong']:.0%} → <b>{after['colour']['wrong']:.0%}" in line
     assert not list(cache_folder("repairs").iterdir())
 
 
 def test_it_says_so_when_the_photos_cannot_help(cli, session, tiny_clip, tmp_path):
     add_categories(session, tiny_clip, colour=COLOURS)
-    result = cli("repair", *vectors_only(tmp_path, 200, 24, telling=False), "--out", tmp_path / "out", "--steps", 10)
+    noise = vectors_only(tmp_path, 200, 24, telling=False)
+    result = cli("repair", *noise, "--out", tmp_path / "out", "--steps", 10, status=1)
+    assert any("fails its control" in reason for reason in result["reasons"])
     assert not result["passed"] and result["verdict"].startswith(("The repair did not help", "The repair did harm"))
 
 
@@ -64,9 +80,12 @@ def test_it_says_so_when_the_photos_cannot_help(cli, session, tiny_clip, tmp_pat
 def test_a_killed_repair_resumes_to_the_same_weights(cli, session, tiny_clip, tmp_path, db, monkeypatch):
     add_categories(session, tiny_clip, colour=COLOURS)
     flags = [*vectors_only(tmp_path, 120, 24), "--steps", 30]
-    cli("repair", *flags, "--out", tmp_path / "whole")
+    cli("repair", *flags, "--out", tmp_path / "whole", status=1)
     # It saves after every step, so that the test need not wait.
-    program = "import multimon_core.pairs.repair.training as t, multimon_tui.cli as c; t._SAVE_SECONDS = 0; c.main()"
+    program = (
+        "import multimon_core.pairs.repair.training as t, multimon_core.pairs.harm.photo_vectors as v, "
+        "multimon_tui.cli as c; t._SAVE_SECONDS = 0; v.check_rows = lambda *_: None; c.main()"
+    )
     words = [sys.executable, "-c", program, "repair", *flags, "--out", tmp_path / "killed", "--db", db]
     with subprocess.Popen(list(map(str, words))) as process:
         while not (saved := list(cache_folder("repairs").glob("*/repair.pt"))):
@@ -76,7 +95,7 @@ def test_a_killed_repair_resumes_to_the_same_weights(cli, session, tiny_clip, tm
     assert torch.load(saved[0])["step"] < 30 and not (tmp_path / "killed").exists()
     done, steps, loss = torch.load(saved[0])["step"], [], training._loss
     monkeypatch.setattr(training, "_loss", lambda *given: steps.append(given[2]) or loss(*given))
-    cli("jobs", "resume", cli("jobs")["jobs"][0]["id"])
+    cli("jobs", "resume", cli("jobs")["jobs"][0]["id"], status=1)
     assert steps == list(range(done, 30))
     whole, killed = (load_file(tmp_path / name / "model.safetensors") for name in ("whole", "killed"))
     assert all(torch.allclose(whole[name], killed[name], atol=1e-4) for name in whole)
@@ -141,23 +160,40 @@ def test_bad_input_is_refused_before_any_training(cli, session, tiny_clip, tmp_p
     assert not (tmp_path / "out").exists()
 
 
+def test_a_saved_state_that_was_cut_short_starts_the_training_afresh(tmp_path):
+    torch.save({"step": 3}, saved := tmp_path / "repair.pt")
+    assert training._saved_state(saved, CPU) == {"step": 3}
+    saved.write_bytes(saved.read_bytes()[:200])
+    assert training._saved_state(saved, CPU) is None
+
+
 @pytest.mark.parametrize(
-    ("gain", "over_plain", "retrieval", "opening"),
+    ("gain", "by_sight", "over_plain", "retrieval", "opening"),
     [
-        (0.06, 0.05, around(-0.008, 0.002, 900), "The repair helped. It removed 30%"),
-        (0.06, 0.05, around(-0.02, 0.02, 90), "The repair helped"),
-        (0.06, 0.05, around(-0.02, 0.004, 900), "The repair did harm: retrieval fell by 2.0 points"),
-        (0.06, 0.05, around(-0.08, 0.1, 20), "The repair did harm: retrieval"),
-        (0.06, 0.01, None, "The edited captions did not help"),
-        (0.01, 0.05, None, "The repair did not help"),
-        (-0.04, -0.04, None, "The repair did harm: errors on held-out photos rose by 4.0"),
+        (0.06, 0.06, 0.05, around(-0.008, 0.002, 900), None),
+        (0.06, 0.04, 0.05, around(-0.02, 0.02, 90), None),
+        (0.06, 0.06, 0.05, around(-0.02, 0.004, 900), "The repair did harm: retrieval fell by 2.0 points"),
+        (0.06, 0.06, 0.05, around(-0.08, 0.1, 20), "The repair did harm: retrieval"),
+        (0.06, 0.06, 0.05, None, "Nothing shows that the repair spared retrieval"),
+        (0.06, -0.01, 0.05, around(0, 0.002, 900), "The repair did not help with seeing"),
+        (0.06, 0.06, 0.01, around(0, 0.002, 900), "The edited captions did not help"),
+        (0.01, 0.01, 0.05, around(0, 0.002, 900), "The repair did not help: "),
+        (-0.04, -0.04, -0.04, around(0, 0.002, 900), "The repair did harm: errors on held-out photos rose by 4.0"),
     ],
 )
-def test_the_verdict(gain, over_plain, retrieval, opening):
-    passed, verdict = judge(
-        0.2, around(gain, 0.01, 900), around(over_plain, 0.01, 900), [guard("retrieval", retrieval)]
-    )
-    assert verdict.startswith(opening) and passed == opening.startswith("The repair helped")
+def test_the_verdict(gain, by_sight, over_plain, retrieval, opening):
+    gains, guards = [around(one, 0.01, 900) for one in (gain, by_sight, over_plain)], [guard("retrieval", retrieval)]
+    reasons = [*(harm_done(gains[0], guards) or no_help(*gains)), *unmeasured(guards)]
+    assert [reason[: len(opening or "")] for reason in reasons] == ([opening] if opening else [])
+
+
+@pytest.mark.parametrize(("shuffled_after", "credited"), [(0.5, 0.1), (0.44, 0.04), (0.38, -0.02), (0.6, 0.1)])
+def test_a_gain_with_the_photos_shuffled_is_taken_off(shuffled_after, credited):
+    def answers(wrong, shuffled):
+        real = Errors([float(n < 100 * wrong) for n in range(100)], [1] * 100, list(map(str, range(100))))
+        return Answers(real, {}, {}, real._replace(values=[shuffled] * 100), real)
+
+    assert answers(0.2, shuffled_after).gain_by_sight_over(answers(0.3, 0.5))["value"] == pytest.approx(credited)
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,11 @@ def vectors_only(folder, count, dimension, telling=True):
     return write_table(folder / "photos.csv", rows), "--image-embeddings", folder / "vectors.npy"
 
 
+def trust_rows(monkeypatch):
+    """A tower with seeded weights finds no photo by its caption, so it cannot vouch for `vectors_only`."""
+    monkeypatch.setattr("multimon_core.pairs.harm.photo_vectors.check_rows", lambda *_: None)
+
+
 def add_categories(session, encoder, **edits):
     """By default colour and side, each with one pair."""
     session.remember({"encoder": str(encoder)})
