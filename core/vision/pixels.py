@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from multimon_core.media.pictures import Picture
 
-_HELD_SIDE, _SIDE, _GRID = 64, 32, 4
+_HELD_SIDE, _SIDE, _OUTLINE_SIDE, _GRID = 64, 32, 8, 4
 # Coarse to fine, so that a crop of a fifth is still within a step's reach.
 _FITTING = ((8, 4), (16, 4), (_SIDE, 4))
 _LEAST_WINDOW, _MOST_WINDOW, _MOST_SHIFT = 0.7, 1.4, 0.3
@@ -52,6 +52,10 @@ class Copy(NamedTuple):
 class CopyFinder:
     def __init__(self) -> None:
         self._thumbnail = lru_cache(_THUMBNAILS_HELD)(_read_thumbnail)
+
+    def outline(self, picture: Picture) -> np.ndarray:
+        """Its colours on a coarse grid, which compressing and resizing leave as they are."""
+        return _shrunk(_stacked([self._thumbnail(picture)]), _OUTLINE_SIDE).flatten().numpy()
 
     def source_of(self, picture: Picture, neighbours: Sequence[Picture]) -> Copy | None:
         """The neighbours are those whose vectors lie nearest, the nearest first."""

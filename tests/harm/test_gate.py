@@ -62,10 +62,13 @@ def test_an_encoder_with_one_vector_fails_its_control_on_texts(check, trials, re
     )
 
 
-def test_a_checkpoint_whose_cosines_all_fell_gains_nothing_by_that(check, trials, monkeypatch):
-    usual = check(as_pairs(trials), "--max-rate", 0.2)
+def test_a_checkpoint_whose_cosines_all_fell_gains_nothing_by_that(check, monkeypatch):
+    rows = [
+        {"text_a": "A bus turns left at the corner.", "text_b": "A bus turns right at the corner.", "label": "keep"}
+    ]
+    usual = check(rows, "--max-rate", 0.2)
     monkeypatch.setattr(scoring, "embed", lambda *given: embed(*given) * 0.9)
-    lowered = check(as_pairs(trials), "--max-rate", 0.2)
+    lowered = check(rows, "--max-rate", 0.2)
     assert (usual["percentile"], lowered["percentile"]) == (None, 0.1)
 
 

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from multimon_core.api import Multimon
-from multimon_core.pairs.harm.training_photos import training_photos
+from multimon_core.pairs.harm.training_photos import training_of
 from support.captioned import read_lines, write_lines
 from support.photographed import CLIP, COLOURS, add_categories, scenes, write_table
 from support.pictures import scene
@@ -42,7 +42,7 @@ def repaired(tmp_path_factory, own_folders):
 
 
 def trained_numbers(folder):
-    return {number_of(photo.name) for photo in training_photos(str(folder / "out")).photos}
+    return {number_of(photo.name) for photo in training_of(str(folder / "out")).trained.photos}
 
 
 def test_no_copy_crosses_the_split(repaired):

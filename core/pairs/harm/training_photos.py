@@ -4,6 +4,7 @@ import json
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,33 +21,41 @@ from multimon_core.pairs.splits import Split, photo_splits
 _FILE = "training-photos.npz"
 
 
-def save_training_photos(folder: Path, trained: Photos) -> None:
+class Training(NamedTuple):
+    trained: Photos
+    # The contents of photos that were found to be no copies, while the pixels of both sides were at hand.
+    held_out: set[str]
+
+
+def save_training(folder: Path, training: Training) -> None:
     """A repair leaves the image tower as it is, so these vectors are also the repaired encoder's."""
-    listed = json.dumps([(photo.content, photo.picture) for photo in trained.photos])
-    photos = np.frombuffer(listed.encode(), dtype=np.uint8)
-    np.savez_compressed(folder / _FILE, photos=photos, vectors=trained.vectors.astype(np.float16))
+    trained = [(photo.content, photo.picture) for photo in training.trained.photos]
+    listed = np.frombuffer(json.dumps([trained, sorted(training.held_out)]).encode(), dtype=np.uint8)
+    np.savez_compressed(folder / _FILE, photos=listed, vectors=training.trained.vectors.astype(np.float16))
 
 
-def trained_on(work: Work, encoder: str, photos: Sequence[Photo], source: PhotoVectors) -> set[Photo]:
-    """Those of some identified photos that a repair trained the encoder on, or that are copies of such."""
-    if (trained := training_photos(encoder)) is None:
-        return _by_name(photos) if _beside(encoder, REPAIR_MANIFEST) else set()
-    contents = {photo.content for photo in trained.photos if photo.content}
-    same = {photo for photo in photos if photo.content in contents}
-    others = [photo for photo in photos if photo not in same]
-    found = likenesses(work, Photos(others, source.of(others)), still_there(work, trained))
-    return same | {photo for photo, like in zip(others, found, strict=True) if like.is_copy}
-
-
-def training_photos(encoder: str) -> Photos | None:
+def training_of(encoder: str) -> Training | None:
     if not (path := _beside(encoder, _FILE)):
         return None
     try:
         with np.load(path) as stored:
-            listed, vectors = json.loads(stored["photos"].tobytes()), stored["vectors"].astype(np.float32)
+            (trained, held_out), vectors = json.loads(stored["photos"].tobytes()), stored["vectors"]
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
         raise InputError(f"{path} is damaged, so the photos of the training are not known. Restore it.") from None
-    return Photos([Photo(place[0], Picture(*place), content=content) for content, place in listed], vectors)
+    photos = [Photo(place[0], Picture(*place), content=content) for content, place in trained]
+    return Training(Photos(photos, vectors.astype(np.float32)), set(held_out))
+
+
+def trained_on(work: Work, encoder: str, photos: Sequence[Photo], source: PhotoVectors) -> set[Photo]:
+    """Those of some identified photos that a repair trained the encoder on, or that are copies of such."""
+    if (training := training_of(encoder)) is None:
+        return _by_name(photos) if _beside(encoder, REPAIR_MANIFEST) else set()
+    contents = {photo.content for photo in training.trained.photos if photo.content}
+    same = {photo for photo in photos if photo.content in contents}
+    if not (others := [photo for photo in photos if photo not in same and photo.content not in training.held_out]):
+        return same
+    found = likenesses(work, Photos(others, source.of(others)), still_there(work, training.trained))
+    return same | {photo for photo, like in zip(others, found, strict=True) if like.is_copy}
 
 
 def still_there(work: Work, trained: Photos) -> Photos:

@@ -19,7 +19,7 @@ from multimon_core.pairs.harm.measuring import stored
 from multimon_core.pairs.harm.photo_vectors import PhotoVectors
 from multimon_core.pairs.harm.photos import Photo, usable, without_broken
 from multimon_core.pairs.harm.queries import is_of_photo, turned_down
-from multimon_core.pairs.harm.training_photos import still_there, trained_on, training_photos
+from multimon_core.pairs.harm.training_photos import Training, still_there, trained_on, training_of
 from multimon_core.pairs.harm.trials import Editor, Trial
 from multimon_core.pairs.jobs import RepairArgs
 from multimon_core.pairs.queries import every_pair
@@ -44,8 +44,8 @@ class Material:
     lessons: list[Lesson]
     # Of the photos that are trained on.
     vectors: dict[Photo, Vectors]
-    # Those, and the photos of an earlier repair of this encoder.
-    trained: Photos
+    # It also has the photos of an earlier repair of this encoder.
+    training: Training
     exam: Exam
 
 
@@ -88,6 +88,7 @@ def prepare(
     lessons = lessons_from(edits, (args.steps or steps) * schedule.batch, seed)
     taught = {lesson.trial.photo: vectors[lesson.trial.photo] for lesson in lessons}
     trained = _with_earlier(encoder.name, _with_vectors(list(taught), taught))
+    # Pixels confirm only a photo's best source, so the copies of a much repeated one can fall into two groups.
     held_out = _unseen(work, _with_vectors(held_out, vectors), trained)
     seen_before = trained_on(work, encoder.name, held_out, source)
     held_out = [photo for photo in held_out if photo not in seen_before]
@@ -119,7 +120,7 @@ def prepare(
         vectors=vectors,
         cut_off=sum(map(len, drafted.values())) - len(trials),
     )
-    return Material(lessons, taught, trained, exam)
+    return Material(lessons, taught, Training(trained, {photo.content for photo in held_out if photo.content}), exam)
 
 
 def _photos_to_use(work: Work, table: list[Photo], schedule: Schedule, need_files: bool) -> list[Photo]:
@@ -155,15 +156,15 @@ def _split(work: Work, groups: Sequence[Sequence[Photo]]) -> tuple[list[Photo], 
 
 
 def _with_earlier(encoder: str, taught: Photos) -> Photos:
-    if earlier := training_photos(encoder):
+    if training := training_of(encoder):
+        earlier = training.trained
         return Photos([*earlier.photos, *taught.photos], np.concatenate([earlier.vectors, taught.vectors]))
     return taught
 
 
 def _unseen(work: Work, own: Photos, trained: Photos) -> list[Photo]:
-    """Those that no later test could take for a trained photo, whether or not it has the pixels to compare."""
     found = likenesses(work, own, still_there(work, trained))
-    return [photo for photo, like in zip(own.photos, found, strict=True) if not like.possible]
+    return [photo for photo, like in zip(own.photos, found, strict=True) if not like.is_copy]
 
 
 def _untrained(recipes: Sequence[Recipe]) -> list[Edit]:

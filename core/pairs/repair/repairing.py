@@ -24,7 +24,7 @@ from multimon_core.pairs.harm import control
 from multimon_core.pairs.harm.photo_vectors import image_tower
 from multimon_core.pairs.harm.photos import read_photos
 from multimon_core.pairs.harm.recipes import chosen_categories, recipes_of
-from multimon_core.pairs.harm.training_photos import save_training_photos
+from multimon_core.pairs.harm.training_photos import save_training
 from multimon_core.pairs.jobs import RepairArgs
 from multimon_core.pairs.repair.exam import Answers, Exam
 from multimon_core.pairs.repair.lessons import anchors
@@ -77,7 +77,7 @@ def _state_key(work: Work, args: RepairArgs, encoder: TextEncoder, material: Mat
     lessons = [
         (one.trial.photo.identity, one.trial.caption, one.trial.edited, one.paraphrase) for one in material.lessons
     ]
-    vectors = hashlib.sha256(material.trained.vectors.tobytes()).hexdigest()
+    vectors = hashlib.sha256(material.training.trained.vectors.tobytes()).hexdigest()
     model = encoder.name, work.settings.precision.mark(encoder.revision)
     return digest(model, lessons, vectors, schedule.layers, schedule.rate, work.settings.seed, args.out)
 
@@ -166,7 +166,7 @@ def _save(work: Work, tower: TrainableTower, material: Material, after: Answers,
         loaded = open_model(parse_model_name(str(scratch)), Kind.TEXT_ENCODER, tower.device, work.settings.precision)
         if row_cosines(judged, np.concatenate(list(loaded.predict(texts)))).min() < _SAME_VECTOR:
             raise ModelError("The saved encoder does not give the vectors that were judged, so it was not kept.")
-        save_training_photos(scratch, material.trained)
+        save_training(scratch, material.training)
         manifest = provenance(work.session) | {"repair": result}
         write_manifest(scratch / REPAIR_MANIFEST, manifest)
         write_repair_report(scratch / "report.html", manifest)
