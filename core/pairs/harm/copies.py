@@ -1,5 +1,6 @@
-"""Which photos repeat others: compressed, resized, cropped or mirrored. Vectors and outlines propose, and pixels confirm.
+"""Which photos repeat others: compressed, resized, cropped or mirrored.
 
+Vectors and outlines propose, and pixels confirm.
 No cosine parts copies from other photos: CLIP gives a resized photo 0.93 with its original, and two shirts of one shop
 more. So a distance is measured against the photo's usual distance to its neighbours.
 """
