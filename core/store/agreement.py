@@ -7,11 +7,18 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from multimon_core.compute.stats import wilson
+from multimon_core.store.analysts import person
 from multimon_core.store.sessions import Session
 
+# Of the opinions `o`, those that count. An earlier release kept one for each spelling of a name, and the latest holds.
+STANDING = """o.label IS NOT NULL AND NOT EXISTS (
+    SELECT 1 FROM opinions later WHERE later.case_id = o.case_id AND later.label IS NOT NULL
+    AND (coalesce(later.given, 0), later.id) > (coalesce(o.given, 0), o.id)
+    AND person(later.labelled_by) = person(o.labelled_by))"""
 # For a filter: conditions on the cases `c`.
-DISPUTED = "EXISTS (SELECT 1 FROM opinions o WHERE o.case_id = c.id AND o.label != c.label)"
-LABELLED_BY = "EXISTS (SELECT 1 FROM opinions o WHERE o.case_id = c.id AND o.label IS NOT NULL AND o.labelled_by = ?)"
+DISPUTED = f"EXISTS (SELECT 1 FROM opinions o WHERE o.case_id = c.id AND o.label != c.label AND {STANDING})"
+LABELLED_BY = """EXISTS (
+    SELECT 1 FROM opinions o WHERE o.case_id = c.id AND o.label IS NOT NULL AND person(o.labelled_by) = person(?))"""
 
 
 class Agreement(TypedDict):
@@ -49,13 +56,18 @@ def disagreements(session: Session) -> list[Disagreement]:
 
 def _labelled_twice(session: Session) -> list[Disagreement]:
     rows = session.store.rows(
-        """SELECT c.id, tool, json_group_object(o.labelled_by, o.label)
+        f"""SELECT c.id, tool, json_group_object(o.labelled_by, o.label)
            FROM opinions o CROSS JOIN cases c ON c.id = o.case_id
-           WHERE c.session_id = ? AND o.label IS NOT NULL
-           GROUP BY o.case_id HAVING count(DISTINCT o.labelled_by) > 1""",
+           WHERE c.session_id = ? AND {STANDING}
+           GROUP BY o.case_id HAVING count(*) > 1 ORDER BY o.case_id""",
         [session.id],
     )
-    return [Disagreement(id=case_id, tool=tool, labels=json.loads(labels)) for case_id, tool, labels in rows]
+    spellings: dict[str | None, str] = {}
+    found = []
+    for case_id, tool, given in rows:
+        labels = {spellings.setdefault(person(name), name): label for name, label in json.loads(given).items()}
+        found.append(Disagreement(id=case_id, tool=tool, labels=labels))
+    return found
 
 
 def _agreement(tool: str, a: str, b: str, labels: Sequence[tuple[str, str]]) -> Agreement:

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -19,11 +20,16 @@ _LONGEST_NAME = 100
 
 class Analyst(NamedTuple):
     name: str
-    # A script that gives no name may label on anybody's behalf, and take that back.
+    # A script that gives no name may label on anybody's behalf, and undo that from the same terminal.
     is_anonymous: bool = False
 
 
 ANONYMOUS = Analyst(ANALYST, is_anonymous=True)
+
+
+def person(name: str | None) -> str | None:
+    """Equal for the spellings of one name, such as Ann and ann."""
+    return name and unicodedata.normalize("NFC", name).casefold().strip()
 
 
 def identify(name: str | None = None) -> Analyst:

@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from multimon_core.config.paths import default_database, private_folder, replacing
 from multimon_core.errors import InputError, StorageError, explain, first_line, sqlite_code
-from multimon_core.store.analysts import ANONYMOUS, Analyst
+from multimon_core.store.analysts import ANONYMOUS, Analyst, person
 from multimon_core.store.migrations import MIGRATIONS, migrate
 
 Parameters = Sequence[Any] | Mapping[str, Any]
@@ -48,6 +48,7 @@ class Store:
             self._connection.row_factory = sqlite3.Row
             self._connection.execute("PRAGMA foreign_keys = ON")
             self._connection.create_function("casefold", 1, lambda text: text and text.casefold(), deterministic=True)
+            self._connection.create_function("person", 1, person, deterministic=True)
             if self._applied() != set(MIGRATIONS):
                 self._migrate()
             wanted = "delete" if on_network(self.path) else "wal"

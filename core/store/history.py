@@ -1,11 +1,13 @@
 """Each analyst's actions, which that analyst can undo and redo, also after a restart."""
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum, auto
 from typing import Any, NamedTuple
 
+from multimon_core.store.analysts import person
 from multimon_core.store.sessions import Session
 
 
@@ -38,8 +40,10 @@ _COLUMNS = {
     Aspect.RETIRED: ("findings", ("retired",)),
 }
 _OF_CASES = "case_id IN (SELECT value FROM json_each(?))"
-# The actions that an analyst may undo.
-_OWN = "session_id = :session AND (analyst IS NULL OR analyst = :name OR (anonymous AND :anonymous))"
+_BY_PERSON = f"{_OF_CASES} AND person(labelled_by) = person(?)"
+# The actions that an analyst may undo. `anonymous` is 0, or else the terminal in which somebody acted with no name.
+_OWN = """session_id = :session
+    AND (analyst IS NULL OR person(analyst) = person(:name) OR (anonymous AND anonymous = :anonymous))"""
 
 
 class Reversal(NamedTuple):
@@ -67,19 +71,30 @@ class Action:
         """One person's opinion of these cases, which must be the session's. Those of other people stay."""
         if not ids:
             return
-        listed = json.dumps(list(ids))
+        listed, by = json.dumps(list(ids)), self._spelling(by)
         self._session.store.execute(
             """INSERT INTO opinions (case_id, labelled_by) SELECT DISTINCT value, ?2 FROM json_each(?1)
-               WHERE NOT EXISTS (SELECT 1 FROM opinions WHERE case_id = value AND labelled_by = ?2)""",
+               WHERE NOT EXISTS (SELECT 1 FROM opinions WHERE case_id = value AND person(labelled_by) = person(?2))""",
             [listed, by],
         )
-        self._update(Aspect.LABEL, f"{_OF_CASES} AND labelled_by = ?", [listed, by], (label, by, self._started()))
+        self._update(Aspect.LABEL, _BY_PERSON, [listed, by], (label, by, self._started()))
 
-    def clear_labels(self, ids: Sequence[int], by: str | None) -> None:
-        """One person's opinions of these cases, or with None everybody's."""
-        if ids:
-            chosen = f"{_OF_CASES} AND labelled_by = coalesce(?, labelled_by) AND label IS NOT NULL"
-            self._update(Aspect.LABEL, chosen, [json.dumps(list(ids)), by], (None,))
+    def clear_labels(self, ids: Sequence[int], by: str) -> int:
+        """One person's opinions of these cases. Returns how many of the cases had one."""
+        chosen, selection = f"{_BY_PERSON} AND label IS NOT NULL", [json.dumps(list(ids)), by]
+        count = self._session.store.value(f"SELECT count(DISTINCT case_id) FROM opinions WHERE {chosen}", selection)
+        if count:
+            self._update(Aspect.LABEL, chosen, selection, (None,))
+        return count
+
+    def _spelling(self, name: str) -> str:
+        """The one that this person's labels were first given under."""
+        store, preference = self._session.store, f"spelling of {person(name)}"
+        if not (spelling := store.preference(preference)):
+            known = store.rows("SELECT labelled_by FROM opinions GROUP BY labelled_by ORDER BY min(id)")
+            spelling = next((row[0] for row in known if person(row[0]) == person(name)), name)
+            store.set_preference(preference, spelling)
+        return spelling
 
     def _update(self, aspect: Aspect, chosen: str, selection: Sequence[Any], values: Sequence[Any]) -> int:
         """The values are for the aspect's first columns."""
@@ -95,13 +110,14 @@ class Action:
     def _started(self) -> int:
         if self._id is None:
             store = self._session.store
-            store.execute(f"DELETE FROM actions WHERE {_OWN} AND undone = 1", _asker(self._session))
+            owner = _asker(self._session) | {"name": self._owner or store.analyst.name}
+            store.execute(f"DELETE FROM actions WHERE {_OWN} AND undone = 1", owner)
             self._id = store.insert(
                 "actions",
                 session_id=self._session.id,
                 description=self._description,
                 analyst=self._owner,
-                anonymous=store.analyst.is_anonymous,
+                anonymous=owner["anonymous"],
             )
         return self._id
 
@@ -115,7 +131,7 @@ def action(session: Session, description: str, by: str | None = None, shared: bo
 
 def _asker(session: Session) -> dict[str, Any]:
     analyst = session.store.analyst
-    return {"session": session.id, "name": analyst.name, "anonymous": analyst.is_anonymous}
+    return {"session": session.id, "name": analyst.name, "anonymous": os.getsid(0) if analyst.is_anonymous else 0}
 
 
 def _next_action(undoing: bool) -> str:

@@ -14,7 +14,7 @@ from multimon_core.tools import WITH_CASES
 def set_label(session: Session, ids: Sequence[int], label: str | None, by: str = ANALYST) -> int:
     """Label all of these cases or, if one is unknown, none. Unless `by` names another, it is the analyst's own label.
 
-    A label of None clears that person's, or everybody's if no name was given anywhere.
+    A label of None clears that person's alone. Returns how many cases were labelled or cleared.
     """
     analyst = session.store.analyst if by == ANALYST else identify(by)
     with action(session, f"{label or 'clear'} {len(ids):,}", analyst.name) as change:
@@ -26,9 +26,8 @@ def set_label(session: Session, ids: Sequence[int], label: str | None, by: str =
                 cases = f"{source} cases of {name}" if source in special else name
                 raise InputError(f"There is no label {label} for {cases}. Use {', '.join(fitting)} or clear.")
         if label is None:
-            change.clear_labels(ids, None if analyst.is_anonymous else analyst.name)
-        else:
-            change.label(ids, label, analyst.name)
+            return change.clear_labels(ids, analyst.name)
+        change.label(ids, label, analyst.name)
     return len(set(ids))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from multimon_core.errors import InputError
 from multimon_core.store import history
-from multimon_core.store.analysts import VARIABLE
+from multimon_core.store.analysts import VARIABLE, person
 from multimon_core.store.cases import AnyCase
 from multimon_core.store.groups import Group, remove_group
 from multimon_core.store.sessions import Session
@@ -41,9 +41,10 @@ async def write(screen: TriageScreen[Any], activity: str, size: int, change: Cal
 async def label(screen: TriageScreen[Any], name: str | None) -> None:
     cases, ids = screen.cases, selection(screen)
     case, me = current_case(screen), screen.session.store.analyst.name
-    if name is None and not cases.selecting and case.label and me not in (case.labelled_by, *case.other_labels):
+    has_own_label = person(me) in map(person, (case.labelled_by, *case.other_labels))
+    if name is None and not cases.selecting and case.label and not has_own_label:
         raise InputError(f"This label is {case.labelled_by}'s, and you are {me}. Give your own beside it.")
-    await write(
+    count = await write(
         screen,
         f"Labelling {len(ids):,} {screen.NOUN}s",
         len(ids),
@@ -51,7 +52,7 @@ async def label(screen: TriageScreen[Any], name: str | None) -> None:
     )
     last_row = cases.cursor if cases.all_selected else max(cases.cursor, cases.anchor_row or 0)
     if cases.selecting:
-        screen.status.say(f"{name or 'cleared'}: {len(ids):,} {screen.NOUN}s. u undoes it.")
+        screen.status.say(f"{name or 'cleared'}: {count:,} {screen.NOUN}s. u undoes it.")
     cases.select()
     screen.changed(ids)
     cases.move_to(last_row + 1 if name else last_row)

@@ -1,11 +1,14 @@
 """Labels and undo belong to a person."""
 
+import subprocess
+
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from multimon_core.api import Multimon
 from multimon_core.errors import InputError
 from multimon_core.triage import actions
+from support.processes import MULTIMON
 from support.stored import restore
 
 
@@ -72,8 +75,58 @@ def test_a_script_without_a_name_takes_back_what_it_gave_on_anybody_s_behalf(two
     cli("undo", "--by", "first")
     assert standing(first, other) == (None, None)
     cli("label", "keep", one, "--by", "third")
-    cli("label", "clear", one)
+    cli("label", "clear", one, "--by", "third")
     assert standing(first, one) == (None, None)
+
+
+def test_clearing_with_no_name_leaves_everybody_else_s_labels(two, cli):
+    first, second, (one, other, *_) = two
+    first.label("keep", [one, other])
+    second.label("reject", [one], by="true class")
+    cli("label", "off-topic", one)
+    assert cli("label", "clear", one, other) == {"labelled": 1}
+    assert [standing(first, one), standing(first, other)] == [("reject", "true class"), ("keep", "first")]
+    assert cli("label", "clear", one, other) == {"labelled": 0}
+    assert cli("undo")["undone"] == "clear 2"
+    assert standing(first, one) == ("off-topic", "analyst")
+
+
+def test_undo_with_no_name_leaves_what_was_labelled_in_another_terminal(two, cli, db):
+    first, _, (one, other, *_) = two
+    cli("label", "keep", other)
+    command = [MULTIMON, "label", "reject", str(one), "--by", "Ann", "--db", db, "--session", first.session.name]
+    subprocess.run(command, check=True, start_new_session=True, capture_output=True)
+    assert cli("undo")["undone"] == "keep 1"
+    assert standing(first, one) == ("reject", "Ann")
+
+
+@pytest.mark.parametrize(("name", "respelt"), [("Ann", "ann"), ("Zoë", "ZOE\u0308")])
+def test_a_name_is_one_person_however_it_is_spelt(two, cli, name, respelt):
+    first, _, (one, other, *_) = two
+    cli("label", "keep", one, other, "--by", name)
+    cli("label", "reject", one, "--by", respelt)
+    assert standing(first, one) == ("reject", name)
+    assert first.agreement() == {"agreement": [], "disagreements": []}
+    assert ids_of(first, f"by:{respelt}") == {one, other}
+    cli("undo", "--by", name)
+    assert standing(first, one) == ("keep", name)
+    cli("label", "clear", one, "--by", respelt)
+    assert standing(first, one) == (None, None)
+
+
+def test_two_spellings_that_a_release_stored_are_one_person(two, cli):
+    first, second, (one, other, *_) = two
+    second.label("keep", [one, other])
+    for stand_in, label, ids in (("x", "reject", [one]), ("y", "keep", [one]), ("x", "keep", [other])):
+        first.label(label, ids, by=stand_in)
+    for table in ("opinions", "cases"):
+        for stand_in, name in (("x", "Ann"), ("y", "ann")):
+            first.store.execute(f"UPDATE {table} SET labelled_by = ? WHERE labelled_by = ?", [name, stand_in])
+    (agreement,) = first.agreement()["agreement"]
+    assert (agreement["a"].lower(), agreement["b"], agreement["n"], agreement["rate"]) == ("ann", "second", 2, 1)
+    assert ids_of(first, "label:disputed") == set()
+    cli("label", "clear", one, "--by", "ANN")
+    assert standing(first, one) == ("keep", "second")
 
 
 def test_the_environment_names_the_analyst(two, cli, monkeypatch):
