@@ -15,6 +15,8 @@ _CONTROLS = {
     **dict.fromkeys(range(0xD800, 0xE000), 0xFFFD),
     **dict.fromkeys([0x09, 0x0A, 0x0D, 0x2028, 0x2029], 0x20),
 }
+# The same, less the tabs and line ends that a quoted cell may hold, and the NUL, which has a sign of its own.
+_CONTROL_IN_A_CELL = re.compile(r"[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@])")
 
 
@@ -44,11 +46,21 @@ def storable(text: str) -> str:
 
 
 def guard_cell(text: str) -> str:
-    """Put an apostrophe before what a spreadsheet would run as a formula, and show a NUL, which readers refuse."""
+    """Put an apostrophe before what a spreadsheet would run as a formula, and spell out what a terminal would obey."""
     text = re.sub("[␀␛]", r"␛\g<0>", text).replace("\0", "␀")
+    text = _CONTROL_IN_A_CELL.sub(lambda match: f"␛u{ord(match[0]):04x}", text)
     return f"'{text}" if _FORMULA.match(text) else text
 
 
 def unguard_cell(text: str) -> str:
-    text = re.sub("␛([␀␛])|␀", lambda match: match[1] or "\0", text)
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+    text = text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+    return re.sub("␛([␀␛])|␀", lambda match: match[1] or "\0", with_controls(text))
+
+
+def with_controls(text: str) -> str:
+    """Only the controls that `guard_cell` spelt out, so it suits a table that may have come from anywhere."""
+    return re.sub(
+        "␛␛|␛u(00[0189][0-9a-f]|007f|20[26][0-9a-f])",
+        lambda match: chr(int(match[1], 16)) if match[1] else match[0],
+        text,
+    )

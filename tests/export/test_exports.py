@@ -1,15 +1,20 @@
 import csv
 import hashlib
 import json
+import re
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from multimon_core.api import Multimon
 from multimon_core.errors import InputError
 from multimon_core.export import formats
 from multimon_core.pairs import curation
 from multimon_core.pairs.queries import save_pairs
+from multimon_core.text.strings import guard_cell, unguard_cell
 from multimon_core.triage import actions
 from support.made_up import HOSTILE, fill, pair
 
@@ -85,6 +90,24 @@ def test_no_cell_is_a_formula(hostile, tmp_path):
         rows = list(csv.reader(stream))
     assert len(rows) == len(HOSTILE)
     assert not [cell for row in rows for cell in row if cell.startswith(tuple("=+-@\t\r"))]
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv", "jsonl", "json", "txt", "html", "parquet"])
+def test_no_text_export_holds_what_a_terminal_obeys(hostile, tmp_path, ending):
+    text = "\x1b[2J\x07\x08\x7f\x9b\u202e\rover"
+    ids = save_pairs(hostile.session, [pair(text, f"{text} too", steer=text)])
+    curation.add(hostile.session, "Controls", text, ids)
+    actions.set_note(hostile.session, ids, text)
+    files = hostile.export(tmp_path / f"set.{ending}", everything=True)["files"]
+    for file in files[ending == "parquet" :]:
+        assert not re.findall("[\x1b\x07\x08\x7f\x9b\u202e]|\r(?!\n)", Path(file).read_bytes().decode())
+
+
+@settings(derandomize=True, database=None)
+@given(st.lists(st.sampled_from([*"\x1b\x0b\x85\0\r\n\u202e␛␀'=", "u001b"])).map("".join))
+def test_a_cell_with_controls_comes_back_exactly(text):
+    assert not re.findall("[\x1b\x0b\x85\0\u202e]", guard_cell(text))
+    assert unguard_cell(guard_cell(text)) == text
 
 
 def test_datasets_loads_the_parquet_through_its_card(hostile, tmp_path, monkeypatch):
