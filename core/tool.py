@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic
 
-from multimon_core.config.options import OutputPath, option
-from multimon_core.config.paths import check_new_folder
-from multimon_core.export.formats import check_table_target
-from multimon_core.export.manifest import Exported, files_read
-from multimon_core.jobs.arguments import Arguments
+from multimon_core.config.options import OutputPath, Role, option
+from multimon_core.export.formats import check_ending
+from multimon_core.export.manifest import Exported
+from multimon_core.jobs.arguments import Arguments, Output
+from multimon_core.jobs.inputs import Read
 from multimon_core.jobs.kinds import Args, JobKind
+from multimon_core.jobs.outputs import check_outputs, refuse_replacing
 from multimon_core.store.cases import AnyCase, CaseTable
 from multimon_core.store.filters import Filters
 from multimon_core.store.sessions import Session
@@ -60,12 +61,16 @@ class Exporter(Generic[Args]):
     def format_list(self) -> str:
         return "\n".join(f"{ending:9} {meaning}" for ending, meaning in self.formats.items())
 
+    def output(self, path: Path) -> Output:
+        is_folder = FOLDER in self.formats and (not path.suffix or path.is_dir())
+        return Output(path, Role.NEW_FOLDER if is_folder else Role.OUTPUT)
+
     def check(self, session: Session, path: Path) -> None:
-        inputs = self.inputs(session)
-        if FOLDER in self.formats and (not path.suffix or path.is_dir()):
-            check_new_folder(path)
-        else:
-            check_table_target(path, [*inputs, *files_read(session), session.store.path], self.formats)
+        output = self.output(path)
+        check_outputs(session, [output])
+        refuse_replacing(session, output, [Read(Path(source), 0) for source in self.inputs(session) if source])
+        if output.role is Role.OUTPUT:
+            check_ending(path, self.formats)
 
 
 @dataclass(frozen=True)

@@ -14,13 +14,14 @@ from textual.events import AppBlur, Event, Key, Paste
 from textual.screen import Screen
 from textual.theme import Theme
 
+from multimon_core.jobs import queue
 from multimon_core.settings import resolve
 from multimon_core.store import sessions
 from multimon_core.store.connection import Store
 from multimon_core.store.findings import tallies
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
-from multimon_core.tools import TOOLS
+from multimon_core.tools import JOB_KINDS, TOOLS
 from multimon_core.triage.views import View
 from multimon_tui.terminal.replies import filter_replies
 from multimon_tui.triage.command import key_names
@@ -113,6 +114,8 @@ class MultimonApp(Host):
 
     async def open_session(self, name: str | None, tool: str = "") -> None:
         session = sessions.open_session(self.store, name)
+        with self.reporting():
+            queue.hand_language_model(session, JOB_KINDS, self.flags)
         await self.show_tab(session, tool or session.get(_LAST_TAB) or _tab_with_work(session))
 
     async def show_tab(self, session: Session, tool: str, finding_id: int | None = None) -> None:

@@ -20,15 +20,19 @@ class Role(Enum):
     OUTPUT = auto()
     OUTPUT_TABLE = auto()
     NEW_FOLDER = auto()
+    FOLDER = auto()
     MODEL = auto()
 
 
+WRITTEN = (Role.OUTPUT, Role.OUTPUT_TABLE, Role.NEW_FOLDER, Role.FOLDER)
 InputPath = Annotated[str, Role.INPUT]
 # A path, or the name of a corpus to download.
 CorpusPath = Annotated[str, Role.CORPUS]
 OutputPath = Annotated[str, Role.OUTPUT]
 OutputTable = Annotated[str, Role.OUTPUT_TABLE]
 NewFolder = Annotated[str, Role.NEW_FOLDER]
+# A folder that gains files, and is made if need be.
+OutputFolder = Annotated[str, Role.FOLDER]
 # A model's name, which may hold a path.
 ModelId = Annotated[str, Role.MODEL]
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -31,8 +32,12 @@ def default_database() -> Path:
     return private_folder(platformdirs.user_data_path("multimon")) / "multimon.db"
 
 
+def cache_root() -> Path:
+    return platformdirs.user_cache_path("multimon")
+
+
 def cache_folder(name: str) -> Path:
-    return private_folder(private_folder(platformdirs.user_cache_path("multimon")) / name)
+    return private_folder(private_folder(cache_root()) / name)
 
 
 def scratch_file() -> IO[bytes]:
@@ -50,12 +55,12 @@ def file_sha256(path: Path) -> str:
 
 
 def file_stamp(path: str) -> str:
-    """Changes when the file does. Empty if there is none."""
+    """Changes when the file does, since no `cp -p` or `touch` can set its ctime. Empty if there is no file."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):
         return ""
-    return f"{status.st_size} {status.st_mtime_ns}"
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
 def check_target(path: Path) -> None:
@@ -73,17 +78,22 @@ def _check_parent(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path that becomes `path` on success, so a failed write leaves the old file whole."""
+def replacing(path: Path, private: bool = False) -> Iterator[Path]:
+    """A scratch path that becomes `path` on success, so a failed write leaves the old file whole.
+
+    It keeps the old file's permissions. A new one follows the umask, unless it is `private`.
+    """
     check_target(path)
     scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
+        scratch.unlink(missing_ok=True)
+        scratch.touch(mode=0o600 if private else 0o666)
+        usual_mode = scratch.stat().st_mode
         yield scratch
         with scratch.open("rb") as stream:
             # A network mount may report a full disk only now, and a power cut would leave an empty file.
             os.fsync(stream.fileno())
-        if path.exists():
-            shutil.copymode(path, scratch)
+        _set_mode(scratch, path.stat().st_mode if path.exists() else usual_mode)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
@@ -97,13 +107,23 @@ def check_new_folder(path: Path) -> None:
 
 @contextmanager
 def filling(path: Path) -> Iterator[Path]:
-    """A scratch folder that becomes the new folder `path` on success."""
+    """A scratch folder that becomes the new folder `path` on success. All that it holds then follows the umask."""
     check_new_folder(path)
     path = path.resolve()
     scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
     scratch.mkdir()
     try:
         yield scratch
+        usual_mode = scratch.stat().st_mode
+        for entry in scratch.rglob("*"):
+            if not entry.is_symlink():
+                _set_mode(entry, usual_mode if entry.is_dir() else usual_mode & 0o666)
         scratch.rename(path)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _set_mode(path: Path, mode: int) -> None:
+    """safetensors writes its files for their owner alone. Some mounts refuse any chmod, so none is done in vain."""
+    if stat.S_IMODE(path.stat().st_mode) != stat.S_IMODE(mode):
+        path.chmod(stat.S_IMODE(mode))

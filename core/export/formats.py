@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from multimon_core.config.paths import check_target, replacing
+from multimon_core.config.paths import replacing
 from multimon_core.errors import InputError, first_line
 from multimon_core.text.strings import guard_cell
 
@@ -36,12 +36,9 @@ def _cell(value: Any) -> Any:
     return guard_cell(value) if isinstance(value, str) else value
 
 
-def check_table_target(path: Path, sources: Iterable[object] = (), endings: Collection[str] = TABLES) -> None:
-    check_target(path)
+def check_ending(path: Path, endings: Collection[str] = TABLES) -> None:
     if path.suffix.lower() not in endings:
         raise InputError(f"The ending of {path.name} names no format. Use one of {', '.join(endings)}.")
-    if path.resolve() in (Path(str(source)).resolve() for source in sources if source):
-        raise InputError(f"{path} is one of the files that are read. Write under another name.")
 
 
 def write_table(path: Path, rows: Sequence[Mapping[str, Any]], fields: Sequence[str] = (), ending: str = "") -> None:

@@ -28,6 +28,17 @@ def manifest_path(export: Path) -> Path:
     return export.with_name(f"{export.name}.manifest.json")
 
 
+def card_path(export: Path) -> Path:
+    return export.with_name(f"{export.name}.README.md")
+
+
+def side_files(export: Path) -> list[Path]:
+    """What may be written beside a file."""
+    if not export.name:
+        return []
+    return [manifest_path(export), *([card_path(export)] if export.suffix.lower() == ".parquet" else [])]
+
+
 def provenance(session: Session) -> dict[str, Any]:
     steps = session.recorded("step")
     return {
@@ -43,13 +54,6 @@ def provenance(session: Session) -> dict[str, Any]:
         "steps": steps,
         "agreement": agreements(session),
     }
-
-
-def files_read(session: Session) -> list[str]:
-    """Whatever the session's steps were given by path, apart from where they wrote."""
-    given = [value for step in session.recorded("step") for name, value in step["arguments"].items() if name != "out"]
-    items = (item for value in given for item in (value if isinstance(value, list) else [value]))
-    return [item for item in items if isinstance(item, str) and item.startswith("/")]
 
 
 def write_manifest(path: Path, manifest: dict[str, Any]) -> None:

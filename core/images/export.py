@@ -18,6 +18,7 @@ from multimon_core.images.topics import Topic, topics_under
 from multimon_core.images.tree_file import GUESSER, IMAGE_MARK, TOPIC_MARK
 from multimon_core.media.pictures import BrokenImage
 from multimon_core.store.cases import FAIL_OR_PASS, Label
+from multimon_core.store.images import has_changed
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import guard_cell
 from multimon_core.tool import FOLDER, Exporter, Only, WithFilter
@@ -43,10 +44,16 @@ def export_images(session: Session, args: ImageExportArgs, only: Only) -> Export
     if len(models) > 1:
         raise InputError(f"The filter lists outputs of {' and '.join(sorted(models))}. An export holds one model's.")
     model = models.pop() if models else own_model(session)
-    tests = [test for test in chosen if test.model == model]
-    result = _write(session, args, model, tests)
-    if foreign := len(chosen) - len(tests):
-        result["remark"] = f"{foreign:,} outputs of other models are left out. The filter model:NAME exports those."
+    own = [test for test in chosen if test.model == model]
+    # A label belongs to the photo that was seen, and not to whatever lies under its name now.
+    tests = [test for test in own if not has_changed(session.store, test.image)]
+    result, remarks = _write(session, args, model, tests), []
+    if foreign := len(chosen) - len(own):
+        remarks.append(f"{foreign:,} outputs of other models are left out. The filter model:NAME exports those.")
+    if changed := len(own) - len(tests):
+        remarks.append(f"{changed:,} images are left out, since their files have changed.")
+    if remarks:
+        result["remark"] = " ".join(remarks)
     return result
 
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from multimon_core.config.paths import file_stamp
+from multimon_core.config.contents import file_contents
 from multimon_core.errors import InputError
 from multimon_core.images.jobs import IndexArgs, Indexed
-from multimon_core.images.pool import Pool
+from multimon_core.images.pool import Pool, size_and_time
 from multimon_core.images.pool_queries import PoolFacts, PoolRow, set_pool
 from multimon_core.jobs.work import Work
 from multimon_core.readers.npy import read_matrix
@@ -41,7 +41,8 @@ def index_pool(work: Work, args: IndexArgs) -> Indexed:
         "digest": digest(rows),
         "encoder": encoder.name,
         "embeddings": embeddings,
-        "embeddings_stamp": embeddings and file_stamp(embeddings),
+        "embeddings_stamp": embeddings and size_and_time(embeddings),
+        "embeddings_sha256": embeddings and file_contents(Path(embeddings), work.progress.tick),
     }
     Pool.open(work, facts, rows).ensure_index(work)
     set_pool(work.session, facts, rows)

@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from multimon_core.compute.vectors import Rows, UnitRows, Vectors
+from multimon_core.config.contents import file_contents
+from multimon_core.config.model_names import parse_model_name
 from multimon_core.config.paths import file_stamp
 from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.errors import InputError
-from multimon_core.images.pool_queries import PoolFacts, PoolRow, pool_facts, pool_rows
+from multimon_core.images.pool_queries import POOL, PoolFacts, PoolRow, pool_facts, pool_rows
 from multimon_core.images.topics import topic_text
 from multimon_core.jobs.work import Work
 from multimon_core.media.pictures import Picture
@@ -20,6 +22,7 @@ from multimon_core.search.files import SearchFiles, fingerprints
 from multimon_core.search.index import Index
 from multimon_core.store.images import StoredImage, get_images
 from multimon_core.text.words import stems
+from multimon_core.vision.intake import check_unchanged
 
 MOST_MATCHES = 5000
 _BACKGROUND_CAPTIONS = 64
@@ -44,25 +47,27 @@ class Pool:
         if not (supplied := facts["embeddings"]):
             encoder = work.models.image_encoder("image encoder", self._encoder)
             vectors = embed_images(encoder, self.contents, lambda rows: self.pictures(work, rows), work.progress)
-        elif file_stamp(supplied) == facts["embeddings_stamp"]:
-            vectors = UnitRows(read_matrix(Path(supplied)), supplied, np.array(positions))
         else:
-            raise InputError(f"{supplied} has changed or gone since the pool was indexed. Index the pool again.")
+            vectors = UnitRows(read_matrix(Path(supplied)), supplied, np.array(positions))
         self.vectors = vectors.held_if_small()
 
     @classmethod
     def open(cls, work: Work, facts: PoolFacts | None = None, rows: Sequence[PoolRow] = ()) -> "Pool":
         """The session's, unless another is given."""
-        given = facts or pool_facts(work.session)
+        given = facts or _checked_facts(work)
+        # Rows that are read from a file follow what is done to it, so they are opened again after any change.
         stamp = given["embeddings"] and file_stamp(given["embeddings"])
-        key = work.session.store.path, given, stamp, work.settings.precision
+        encoder = work.models.identity(parse_model_name(given["encoder"]))
+        key = work.session.store.path, given, stamp, encoder, work.settings.precision
         return work.model_cache.kept("pool", key, lambda: cls(work, given, rows or pool_rows(work.session)))
 
     def __len__(self) -> int:
         return len(self.contents)
 
     def images(self, work: Work, rows: Iterable[int]) -> list[StoredImage]:
-        return get_images(work.session.store, [self._image_ids[row] for row in rows])
+        images = get_images(work.session.store, [self._image_ids[row] for row in rows])
+        check_unchanged(work, images)
+        return images
 
     def pictures(self, work: Work, rows: Iterable[int]) -> list[Picture]:
         return [image.picture for image in self.images(work, rows)]
@@ -119,6 +124,23 @@ class Pool:
 
     def _embed(self, work: Work, texts: Sequence[str]) -> Vectors:
         return embed(work.models.text_encoder("encoder", self._encoder), texts, work.background)
+
+
+def size_and_time(path: str) -> str:
+    return " ".join(file_stamp(path).split()[:2])
+
+
+def _checked_facts(work: Work) -> PoolFacts:
+    """The session's pool, unless its supplied vectors have changed."""
+    facts = pool_facts(work.session)
+    if supplied := facts["embeddings"]:
+        contents = Path(supplied).is_file() and file_contents(Path(supplied), work.progress.tick)
+        if contents and "embeddings_sha256" not in facts and size_and_time(supplied) == facts["embeddings_stamp"]:
+            facts["embeddings_sha256"] = contents
+            work.session.set(POOL, facts)
+        if contents != facts.get("embeddings_sha256"):
+            raise InputError(f"{supplied} has changed or gone since the pool was indexed. Index the pool again.")
+    return facts
 
 
 def _added_words(text: str, parent: str) -> str:

@@ -1,7 +1,7 @@
 """A session's pool of images, as it is stored."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from multimon_core.errors import InputError
 from multimon_core.store.sessions import Key, Session
@@ -13,7 +13,9 @@ class PoolFacts(TypedDict):
     digest: str
     encoder: str
     embeddings: str | None
+    # An earlier release knew the file only by its size and time.
     embeddings_stamp: str | None
+    embeddings_sha256: NotRequired[str | None]
 
 
 class PoolRow(NamedTuple):

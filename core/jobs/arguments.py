@@ -4,14 +4,17 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from multimon_core.config.model_names import anchored
-from multimon_core.config.options import Declared, InputPath, Role, option, options_of
-from multimon_core.config.paths import check_new_folder
+from multimon_core.config.options import WRITTEN, Declared, InputPath, Role, option, options_of
 from multimon_core.errors import InputError
-from multimon_core.export.formats import check_table_target
 from multimon_core.readers.downloads import is_named
+
+
+class Output(NamedTuple):
+    path: Path
+    role: Role
 
 
 class Arguments(Declared):
@@ -35,19 +38,22 @@ class Arguments(Declared):
                 changes[name] = _absolute(value, declared.role)
         return replace(self, **changes)
 
-    def paths(self, *roles: Role) -> list[Path]:
+    def values_of(self, *roles: Role) -> list[str]:
         found: list[str | None] = []
         for name, declared in options_of(type(self)).items():
             if declared.role in roles:
-                found += getattr(self, name) if declared.many else [getattr(self, name)]
-        return [Path(path).expanduser() for path in found if path]
+                found += (getattr(self, name) or ()) if declared.many else [getattr(self, name)]
+        return [text for text in found if text]
 
-    def check_targets(self, database: Path) -> None:
-        """Refuse a place that cannot take the result, before any work is spent on it."""
-        for table in self.paths(Role.OUTPUT_TABLE):
-            check_table_target(table, [*self.paths(Role.INPUT, Role.CORPUS), database])
-        for folder in self.paths(Role.NEW_FOLDER):
-            check_new_folder(folder)
+    def paths(self, *roles: Role) -> list[Path]:
+        return [Path(path).expanduser() for path in self.values_of(*roles)]
+
+    def targets(self) -> list[Output]:
+        return [Output(path, role) for role in WRITTEN for path in self.paths(role)]
+
+    def paths_read_whole(self) -> list[Path]:
+        """The inputs that are read whole."""
+        return self.paths(Role.INPUT, Role.CORPUS)
 
 
 def _absolute(given: str, role: Role) -> str:
@@ -76,6 +82,13 @@ class WithImageFolder(Arguments):
         default=None,
         hint="their folder, if paths are not from the table's",
     )
+
+    def paths_read_whole(self) -> list[Path]:
+        """Of the images' folder, only the photos that a table names are read."""
+        tables = super().paths_read_whole()
+        if self.images:
+            tables.remove(Path(self.images).expanduser())
+        return tables
 
 
 class WithEngine(Arguments):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from multimon_core.config.options import Role
+from multimon_core.config.options import WRITTEN, Role
 from multimon_core.errors import InputError
 from multimon_core.jobs import queue
 from multimon_core.jobs.environment import is_for_a_worker
@@ -16,7 +16,6 @@ from multimon_core.store.sessions import Session
 MOST_AT_ONCE = 6
 # In the checkpoint of a job that runs until it is cancelled.
 ENDLESS = "endless"
-_WRITTEN = (Role.OUTPUT, Role.OUTPUT_TABLE, Role.NEW_FOLDER)
 
 
 def obstacle(job: Job, active: Sequence[Job], kinds: JobKinds) -> str:
@@ -66,11 +65,11 @@ def _reason_to_follow(job: Job, ahead: Job, kinds: JobKinds) -> str:
     if job.runner == ahead.runner and len({job.settings["ray"], ahead.settings["ray"]} - {""}) > 1:
         # A process can be part of only one.
         return "uses another Ray cluster"
-    for written in _paths(ahead, kinds, *_WRITTEN):
+    for written in _paths(ahead, kinds, *WRITTEN):
         if any(_overlap(written, used) for used in _paths(job, kinds, *Role)):
             return f"writes {written.name}"
     for read in _paths(ahead, kinds, Role.INPUT, Role.CORPUS):
-        if any(_overlap(read, written) for written in _paths(job, kinds, *_WRITTEN)):
+        if any(_overlap(read, written) for written in _paths(job, kinds, *WRITTEN)):
             return f"reads {read.name}"
     kind = kinds[job.kind]
     if job.session_id != ahead.session_id or kind.self_contained or ahead.checkpoint.get(ENDLESS):

@@ -3,17 +3,22 @@
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from multimon_core.errors import InputError
+from multimon_core.jobs import rejoining
+from multimon_core.jobs.arguments import Arguments
 from multimon_core.jobs.environment import WORKER, is_for_a_worker, may_adopt, names_no_worker, worker_name
-from multimon_core.jobs.kinds import Args, JobKind, Pace
+from multimon_core.jobs.inputs import has_other_contents, paths_read
+from multimon_core.jobs.kinds import Args, JobKind, JobKinds, Pace, find_kind
 from multimon_core.jobs.liveness import is_held
+from multimon_core.jobs.outputs import check_outputs
 from multimon_core.settings import Settings
 from multimon_core.store import jobs
 from multimon_core.store.connection import Store
@@ -28,15 +33,23 @@ _STARTING_SECONDS = 20
 
 def create_job(session: Session, kind: JobKind[Args, Any], args: Args, settings: Settings, **columns: Any) -> int:
     """Every argument is stored, so that a later release's defaults change no job that is resumed."""
-    args.check_targets(session.store.path)
+    check_outputs_of(session, args, settings)
     if "runner" not in columns:
         kind.look_at_files(args)
         _end_worker_of_first_release(session.store)
-    columns = {"runner": worker_name(), "quick": kind.pace is not Pace.LONG} | columns
+    usual = {"runner": worker_name(), "quick": kind.pace is not Pace.LONG}
+    columns = usual | {"checkpoint": {rejoining.ENVIRONMENT: rejoining.shell_settings()}} | columns
     with session.store.write():
         if kind.pace is Pace.UPKEEP:
             jobs.drop_queued(session, kind.name)
         return jobs.add_job(session, kind.name, asdict(args.portable()), asdict(settings), **columns)
+
+
+def check_outputs_of(session: Session, args: Arguments, settings: Settings) -> None:
+    if outputs := args.targets():
+        # A command that was killed has no claim on its output.
+        mark_interrupted(session.store)
+        check_outputs(session, outputs, paths_read(args, settings))
 
 
 def under_way(session: Session) -> list[Job]:
@@ -46,11 +59,48 @@ def under_way(session: Session) -> list[Job]:
 
 
 def create_or_rejoin(session: Session, kind: JobKind[Args, Any], args: Args, settings: Settings) -> int:
-    """After a dropped link, the same request should rejoin its job rather than queue it again."""
+    """After a dropped link, the same request should rejoin its job rather than queue it again.
+
+    A job that cannot take on these settings, or whose files have changed, makes way for a new one.
+    """
+    args = args.portable()
     for job in under_way(session):
-        if job.kind == kind.name and kind.arguments.from_keywords(job.arguments) == args.portable():
+        is_same = job.kind == kind.name and not job.cancel and kind.arguments.from_keywords(job.arguments) == args
+        if is_same and rejoin(session.store, job, kind, settings):
             return job.id
     return create_job(session, kind, args, settings)
+
+
+def rejoin(store: Store, job: Job, kind: JobKind[Any, Any], settings: Settings) -> bool:
+    """Have a job go on with these settings. If it cannot, it is left stopped and the answer is False."""
+    changes = rejoining.differences(job, kind, settings)
+    # Another shell's process lacks this one's keys for the new settings.
+    is_out_of_reach = bool(changes) and job.active and job.runner != worker_name()
+    has_changed = has_other_contents(job, kind.arguments.from_keywords(job.arguments), settings)
+    can_go_on = not (changes.keys() - rejoining.CHANGEABLE or is_out_of_reach or has_changed)
+    with store.write():
+        job = find_job(store, job.id)
+        if job.state == State.DONE:
+            return False
+        if can_go_on:
+            rejoining.take_on(store, job, kind, settings)
+            if job.active:
+                jobs.update_job(store, job.id, cancel=False)
+            else:
+                requeue(store, job.id)
+        elif job.active:
+            jobs.log(store, job.id, "Stopped, since it was asked for with other settings or files.", notable=True)
+            cancel(store, job.id)
+    return can_go_on
+
+
+def hand_language_model(session: Session, kinds: JobKinds, flags: Mapping[str, Any]) -> None:
+    """Opening the app with another language model takes the worker's jobs off the old one."""
+    for job in under_way(session):
+        if is_for_a_worker(job) and not job.cancel and (kind := kinds.get(job.kind)) and "llm" in kind.settings:
+            asked, stored = rejoining.asked_for(job, kind, flags), Settings(**job.settings)
+            if (settings := replace(stored, llm=asked.llm, llm_url=asked.llm_url)) != stored:
+                rejoin(session.store, job, kind, settings)
 
 
 def find_job(store: Store, job_id: int) -> Job:
@@ -92,13 +142,13 @@ def requeue(store: Store, job_id: int, **columns: Any) -> None:
         jobs.update_job(store, job_id, **fresh | columns)
 
 
-def carry_on(store: Store, job_id: int) -> None:
-    """Take back a cancel that has not been seen yet, or resume."""
+def resume(store: Store, job_id: int, kinds: JobKinds, flags: Mapping[str, Any], **columns: Any) -> None:
+    """Requeue a job with the settings that these flags and this shell ask for, or refuse to."""
+    job = find_job(store, job_id)
+    kind = find_kind(kinds, job.kind)
     with store.write():
-        if find_job(store, job_id).active:
-            jobs.update_job(store, job_id, cancel=False)
-        else:
-            requeue(store, job_id)
+        requeue(store, job_id, **columns)
+        rejoining.take_on(store, job, kind, rejoining.asked_for(job, kind, flags))
 
 
 def mark_interrupted(store: Store) -> None:

@@ -4,15 +4,17 @@ import math
 import os
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
 from multimon_core.errors import Cancelled, explain
 from multimon_core.jobs import queue
+from multimon_core.jobs.inputs import CONTENTS, contents_of_files, paths_read, record_reading
 from multimon_core.jobs.kinds import Args, JobKind, JobKinds, Result, find_kind
 from multimon_core.jobs.liveness import lock
+from multimon_core.jobs.outputs import writing
 from multimon_core.jobs.time_left import TimeLeft
 from multimon_core.jobs.work import Work
 from multimon_core.models.model_cache import ModelCache
@@ -28,11 +30,16 @@ _TICK_SECONDS = 0.05
 _SAVE_SECONDS = 0.5
 
 
+class _OtherSettings(Cancelled):
+    """The job has been rejoined with other settings. It unwinds as for a cancel, and then goes on with them."""
+
+
 class _JobProgress(Progress):
     """Stores progress in the job's row, watches for a cancel, and lets other work in."""
 
-    def __init__(self, store: Store, job_id: int, display: Progress, give_way: Callable[[], None] | None) -> None:
-        self._store, self._job_id, self._display, self._give_way = store, job_id, display, give_way
+    def __init__(self, store: Store, job: Job, display: Progress, give_way: Callable[[], None] | None) -> None:
+        self._store, self._job_id, self._display, self._give_way = store, job.id, display, give_way
+        self._settings = job.settings
         self._stage, self._done, self._total = "", 0, 0
         self._logged: set[str] = set()
         self._time_left = TimeLeft()
@@ -56,6 +63,8 @@ class _JobProgress(Progress):
             return
         if jobs.is_cancelled(self._store, self._job_id):
             raise Cancelled
+        if jobs.stored_settings(self._store, self._job_id) != self._settings:
+            raise _OtherSettings
         # Saving here keeps the row right through a long step, after a batch has reported all its items at once.
         if time.monotonic() - self._saved > _SAVE_SECONDS:
             self._save()
@@ -92,9 +101,9 @@ class Runner:
         with self._in_foreground() as name:
             return self.execute(queue.create_job(session, kind, args, settings, state=State.RUNNING, runner=name))
 
-    def resume(self, job_id: int) -> Any:
+    def resume(self, job_id: int, flags: Mapping[str, Any] | None = None) -> Any:
         with self._in_foreground() as name:
-            queue.requeue(self._store, job_id, state=State.RUNNING, runner=name)
+            queue.resume(self._store, job_id, self._kinds, flags or {}, state=State.RUNNING, runner=name)
             return self.execute(job_id)
 
     def execute(self, job_id: int, give_way: Callable[[], None] | None = None) -> Any:
@@ -104,7 +113,9 @@ class Runner:
             raise Cancelled
         try:
             kind = find_kind(self._kinds, job.kind)
-            result = self._do(job, kind, _JobProgress(self._store, job.id, self._display, give_way))
+            result = self._do(job, kind, _JobProgress(self._store, job, self._display, give_way))
+        except _OtherSettings:
+            return self.execute(job_id, give_way)
         except (Cancelled, KeyboardInterrupt):
             self._finish(job, State.CANCELLED)
             raise
@@ -120,14 +131,22 @@ class Runner:
     def _do(self, job: Job, kind: JobKind[Any, Result], progress: Progress) -> Result:
         session, args = Session(self._store, job.session_id), kind.arguments.from_keywords(job.arguments)
         progress.update("starting")
-        # A place may have been taken while the job waited.
-        args.check_targets(self._store.path)
         revision = session.revision
         work = Work(session, Settings(**job.settings), self.model_cache, progress, job.id)
         try:
-            result = kind.function()(work, args)
+            # A place may have been taken while the job waited.
+            with writing(session, args.targets(), paths_read(args, work.settings), job.id):
+                if not job.quick:
+                    record_reading(session, args, work.settings)
+                    work.hold_to(contents_of_files(args, work.settings, progress.tick))
+                result = kind.function()(work, args)
             work.replies.report_unanswered()
             return result
+        except Exception:
+            # It has stored nothing to mix, so whatever made it fail can be mended before it is resumed.
+            if session.revision == revision and not job.checkpoint.get(CONTENTS) and work.checkpoint(CONTENTS):
+                work.save_checkpoint(CONTENTS, {})
+            raise
         finally:
             if kind.in_manifest and session.revision not in (revision, None):
                 # The id tells a step that was run twice from one that was resumed.

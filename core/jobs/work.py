@@ -1,9 +1,12 @@
 """What a job's function works with: its session, settings, models and checkpoint."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from multimon_core.errors import InputError
+from multimon_core.jobs.inputs import CONTENTS
 from multimon_core.jobs.order import ENDLESS
 from multimon_core.jobs.replies import ReplyCache
 from multimon_core.models.interfaces import Model
@@ -32,7 +35,13 @@ class Work:
     def models(self) -> Models:
         """Opens the models that the settings name."""
         return Models(
-            self.settings, self.model_cache, self.record_model, self.progress.note, self.job_cache, self._settle
+            self.settings,
+            self.model_cache,
+            self.record_model,
+            self.progress.note,
+            self.job_cache,
+            self._settle,
+            self.hold_to,
         )
 
     @cached_property
@@ -75,14 +84,27 @@ class Work:
 
     def save_checkpoint(self, name: str, value: Any) -> None:
         """Call this in the transaction that stores the step's results. Crashes are counted afresh from here."""
-        with self.session.store.write():
-            job = jobs.get_job(self.session.store, self.job_id)
-            if job:
-                jobs.update_job(self.session.store, self.job_id, checkpoint=job.checkpoint | {name: value}, attempts=1)
+        self._add_to_checkpoint(name, value, attempts=1)
+
+    def hold_to(self, contents: Mapping[str, str]) -> None:
+        """By name, what some inputs hold now. The job fails rather than mix that with what they held before."""
+        earlier = self.checkpoint(CONTENTS) or {}
+        if changed := [name for name in contents if earlier.get(name, contents[name]) != contents[name]]:
+            raise InputError(
+                f"{changed[0]} has changed since job {self.job_id} began, and old and new results must not mix.\n"
+                "Run the command again, or put the old contents back and resume."
+            )
+        if contents.keys() - earlier.keys():
+            self._add_to_checkpoint(CONTENTS, earlier | dict(contents))
 
     def declare_endless(self) -> None:
         """The job runs until it is cancelled, so its session's later jobs must not wait for it."""
         self._settle(ENDLESS, True)
+
+    def _add_to_checkpoint(self, name: str, value: Any, **columns: Any) -> None:
+        with self.session.store.write():
+            if job := jobs.get_job(self.session.store, self.job_id):
+                jobs.update_job(self.session.store, self.job_id, checkpoint=job.checkpoint | {name: value}, **columns)
 
     def _settle(self, name: str, choice: Any) -> Any:
         """The job's first choice under this name, which holds after it is resumed too."""

@@ -18,6 +18,7 @@ from huggingface_hub.errors import LocalEntryNotFoundError
 from safetensors import SafetensorError
 
 from multimon_core.compute import room
+from multimon_core.config.contents import checkpoint_contents
 from multimon_core.errors import ModelError, MultimonError, first_line, is_out_of_memory
 from multimon_core.models.downloads import hub_answers, is_path, weights_on_disk
 from multimon_core.text.strings import digest
@@ -53,11 +54,10 @@ def loading(role: str, name: str) -> Iterator[None]:
 
 
 def revision_of(name: str, index: str = "config.json") -> str:
-    """The hub commit of a model or, for one on disk, a hash that changes when its files do."""
+    """The hub commit of a model or, for one on disk, a hash of its contents."""
     path = Path(name)
     if path.exists():
-        files = [path] if path.is_file() else sorted(file for file in path.rglob("*") if file.is_file())
-        return "local-" + digest([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files])
+        return "local-" + digest(checkpoint_contents(path))
     if is_path(name):
         raise FileNotFoundError("there is no such folder")
     # A cached model is used as it is, so results do not shift under a session.

@@ -1,11 +1,11 @@
 """The models that a job's settings name, opened on first use and kept for the next job."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from multimon_core.config.model_names import OPEN_CLIP_CONFIG, ModelName, Provider, ServerRole, parse_model_name
+from multimon_core.config.contents import contents_of_model
+from multimon_core.config.model_names import ModelName, Provider, ServerRole, parse_model_name
 from multimon_core.errors import InputError
 from multimon_core.models.interfaces import LanguageModel, Model, ModelUnderTest, VisionLanguageModel
 from multimon_core.models.providers import Kind, find_opener, open_model
@@ -57,6 +57,8 @@ class Models:
     job_cache: ModelCache = field(default_factory=ModelCache)
     # Given a name and a choice, it gives the job's first choice under that name, which may be from before a resume.
     settle: Callable[[str, str], str] = lambda name, choice: choice
+    # Given local models' contents by name, it fails if the job has used other contents under one of those names.
+    hold_to: Callable[[Mapping[str, str]], None] = lambda contents: None
     _noted: set[str] = field(default_factory=set)
     # Kept for the job, so that it learns only once what a server takes.
     _served: dict[tuple[ModelName, Kind, ServerRole], Any] = field(default_factory=dict, init=False)
@@ -143,7 +145,7 @@ class Models:
         from multimon_core.models.vision.under_test import kind_under_test
 
         name = parse_model_name(self.settings.model)
-        kind = self.cache.kept("kind under test", _identity(name), lambda: kind_under_test(name))
+        kind = self.cache.kept("kind under test", self.identity(name), lambda: kind_under_test(name))
         if kind is Kind.IMAGE_ENCODER:
             images, texts = self.image_encoder("model", name.text), self.text_encoder("class names", name.text)
             return ZeroShotClassifier(images, texts, self.settings.classes)
@@ -161,6 +163,12 @@ class Models:
         inception = self._kept("inception", key, lambda: Inception(weights, self.device()))
         inception.device_pool = self.device_pool()
         return inception
+
+    def identity(self, name: ModelName) -> tuple[ModelName, str]:
+        """A name is not enough: training may overwrite a checkpoint on disk while the worker holds the old one."""
+        if contents := contents_of_model(name):
+            self.hold_to({name.text: contents})
+        return name, contents
 
     def _devices(self) -> list["torch.device"]:
         """Chosen once for the job, since free memory changes as it runs."""
@@ -201,7 +209,7 @@ class Models:
 
         settings, thinks = self.settings, kind in _WRITERS and self.settings.thinking
         # Jobs that take turns share a model, so the key has all that is set on it.
-        key = (_identity(name), kind, self._devices(), settings.ray, settings.precision, thinks)
+        key = (self.identity(name), kind, self._devices(), settings.ray, settings.precision, thinks)
         model = self._kept(slot, key, lambda: open_model(name, kind, self.device(), settings.precision))
         if isinstance(model, BatchedModel):
             model.device_pool = self.device_pool()
@@ -217,13 +225,3 @@ class Models:
             if kind in _WRITERS and self.settings.reasoning_effort != "auto":
                 model.set_effort(self.settings.reasoning_effort)
         return self._served[name, kind, role]
-
-
-def _identity(name: ModelName) -> tuple[ModelName, str]:
-    """A name is not enough: training may overwrite a checkpoint on disk while the worker holds the old one."""
-    from multimon_core.models.loading import revision_of
-
-    if not name.may_be_path or not Path(name.model).exists():
-        return name, ""
-    beside = Path(name.model).parent / OPEN_CLIP_CONFIG
-    return name, revision_of(name.model) + (revision_of(str(beside)) if beside.is_file() else "")

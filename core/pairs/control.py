@@ -33,7 +33,7 @@ def begin_run(store: Store, session_name: str | None, args: RunArgs, flags: Mapp
 def generation(session: Session) -> Job | None:
     """The session's generating job that is under way or, failing that, its latest."""
     found = [job for job in jobs.session_jobs(session, 50) if job.kind in (RUN.name, GENERATE.name)]
-    return next((job for job in reversed(found) if job.active), found[0] if found else None)
+    return next((job for job in reversed(found) if job.active and not job.cancel), found[0] if found else None)
 
 
 def current_steering(session: Session) -> Steering:

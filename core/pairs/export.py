@@ -10,7 +10,7 @@ from typing import Any
 from multimon_core.config.options import option
 from multimon_core.config.paths import replacing
 from multimon_core.export.formats import Rows, write_delimited, write_json_lines
-from multimon_core.export.manifest import Exported, beside_manifest, exported
+from multimon_core.export.manifest import Exported, beside_manifest, card_path, exported
 from multimon_core.pairs.categories import list_categories
 from multimon_core.pairs.manifest import describe_session
 from multimon_core.pairs.pair import JSON_FIELDS, Pair, PairJson, Source
@@ -110,7 +110,7 @@ def _export(session: Session, args: PairsExportArgs, only: Only) -> Exported:
     if not ending or path.is_dir():
         return write_winoground(path, _selected(session, args, only), described)
     manifest: dict[str, Any] = described | {"written": 0}
-    card = path.with_name(f"{path.name}.README.md")
+    card = card_path(path)
     descriptions = {category.id: category.description for category in list_categories(session)}
 
     def rows() -> Iterator[PairJson]:

@@ -23,7 +23,6 @@ def draw_pairs(work: Work, args: DrawArgs, kept: Sequence[TextPair]) -> Drawn:
     wanted, style = wanted_pictures(kept, args, work.settings.seed), Style(args.steps, args.guidance, args.size)
     generator, database = work.models.generator(), work.session.store.path
     folder = Path(args.out) if args.out else private_folder(database.with_name(f"{database.name}-pictures"))
-    folder.mkdir(parents=True, exist_ok=True)
     recipe = generator.name, generator.revision, style
     options = [f"{name} {value:g}" for name, value in style._asdict().items() if value is not None]
     name = ", ".join([Path(generator.name).name, *options])

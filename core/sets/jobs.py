@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, Self, TypedDict
 
-from multimon_core.config.options import InputPath, ModelId, OutputPath, OutputTable, option
+from multimon_core.config.options import InputPath, ModelId, OutputFolder, OutputTable, option
 from multimon_core.export.manifest import Exported
 from multimon_core.jobs.arguments import Arguments, WithEncoding, WithImageFolder
 from multimon_core.jobs.kinds import JobKind
@@ -77,7 +77,7 @@ class DrawArgs(OrderArgs):
     size: int | None = option(
         f"A picture's side in pixels. Default: {_ITS_OWN}.", default=None, least=8, most=4096, hint=_ITS_OWN
     )
-    out: OutputPath | None = option("The pictures' folder. Default: beside the database.", default=None)
+    out: OutputFolder | None = option("The pictures' folder. Default: beside the database.", default=None)
 
 
 class ImportArgs(WithImageFolder, WithEncoding):

@@ -170,8 +170,7 @@ class Store:
             migrate(connection)
 
     def _back_up(self, target: Path) -> None:
-        with replacing(target) as scratch:
-            scratch.touch(mode=0o600)
+        with replacing(target, private=True) as scratch:
             self.execute("VACUUM INTO ?", [str(scratch)])
 
 

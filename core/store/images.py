@@ -3,11 +3,14 @@
 import json
 import sqlite3
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
+from multimon_core.config.paths import file_stamp
 from multimon_core.media.outputs import Output
-from multimon_core.media.pictures import Picture
+from multimon_core.media.pictures import BrokenImage, Picture, content_hash
 from multimon_core.store.connection import Store
+from multimon_core.text.strings import storable
 
 
 class StoredImage(NamedTuple):
@@ -23,10 +26,34 @@ def find_image(store: Store, picture: Picture, stamp: str) -> StoredImage | None
 
 
 def save_image(store: Store, picture: Picture, stamp: str, content: str) -> StoredImage:
+    """A file that was only touched or copied over keeps its row."""
     with store.write():
-        return find_image(store, picture, stamp) or StoredImage(
-            store.insert("images", **picture._asdict(), stamp=stamp, content=content), picture, content
-        )
+        if known := find_image(store, picture, stamp):
+            return known
+        sql = "SELECT id FROM images WHERE (path, member, start, size, content) = (?, ?, ?, ?, ?)"
+        if image_id := store.value(sql, [*picture, content]):
+            store.execute("UPDATE images SET stamp = ? WHERE id = ?", [stamp, image_id])
+        else:
+            image_id = store.insert("images", **picture._asdict(), stamp=stamp, content=content)
+    return StoredImage(image_id, picture, content)
+
+
+def has_changed(store: Store, image: StoredImage) -> bool:
+    """Whether its file now holds another image. One that is gone, or has never been read, has not changed."""
+    stamp = store.value("SELECT stamp FROM images WHERE id = ?", [image.id])
+    was_read = " " in (stamp or "")
+    if not was_read or stamp == file_stamp(image.picture.path):
+        return False
+    try:
+        return content_hash(image.picture.read()) != image.content
+    except BrokenImage:
+        return False
+
+
+def paths_like(store: Store, file: Path) -> list[str]:
+    """Those of known images that may lead to this file: they have its name, or had its inode."""
+    sql = "SELECT DISTINCT path FROM images WHERE substr(path, -length(?1)) = ?1 OR stamp LIKE ?2"
+    return [row[0] for row in store.rows(sql, [storable(f"/{file.name}"), f"% {file.stat().st_ino}"])]
 
 
 def get_images(store: Store, ids: Sequence[int]) -> list[StoredImage]:

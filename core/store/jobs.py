@@ -93,6 +93,10 @@ def is_cancelled(store: Store, job_id: int) -> bool:
     return store.value("SELECT cancel FROM jobs WHERE id = ?", [job_id]) != 0
 
 
+def stored_settings(store: Store, job_id: int) -> dict[str, Any]:
+    return json.loads(store.value("SELECT settings FROM jobs WHERE id = ?", [job_id]) or "{}")
+
+
 def session_jobs(session: Session, most: int = -1) -> list[Job]:
     """Newest first, without the quick requests."""
     return _select(session.store, "session_id = ? AND quick = 0 ORDER BY id DESC LIMIT ?", session.id, most)

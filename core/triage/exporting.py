@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from multimon_core.export.manifest import Exported
+from multimon_core.jobs.outputs import writing
 from multimon_core.store.sessions import Session
 from multimon_core.tool import Only, Tool
 from multimon_core.triage.views import View, names_in_filter, view_ids
@@ -18,4 +19,5 @@ def export_cases(session: Session, tool: Tool[Any], args: Any) -> Exported:
     # The usual choice by label would contradict a filter such as label:reject.
     if names_in_filter(args.where) & {"label", "guess"}:
         args = replace(args, everything=True)
-    return tool.exporter.write(session, args, only)
+    with writing(session, [tool.exporter.output(Path(args.path))]):
+        return tool.exporter.write(session, args, only)

@@ -1,6 +1,6 @@
 """Reading images for the first time, so that the store knows each by its content."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from multimon_core.config.paths import file_stamp
@@ -8,8 +8,8 @@ from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.media.pictures import DECODING_THREADS, BrokenImage, Picture, content_hash, decode
 from multimon_core.progress import Progress
-from multimon_core.store.images import StoredImage, find_image, save_image
-from multimon_core.text.strings import storable
+from multimon_core.store.images import StoredImage, find_image, has_changed, save_image
+from multimon_core.text.strings import digest, storable
 
 _STEP = 256
 _MOST_LISTED = 1000
@@ -45,7 +45,7 @@ def readable(work: Work, pictures: Sequence[Picture]) -> tuple[dict[Picture, Sto
         )
     for item in broken[:_MOST_LISTED]:
         work.progress.note(f"Skipped {item['image']}: {item['reason']}.")
-    return {picture: image for picture, image in found.items() if isinstance(image, StoredImage)}, broken
+    return _held_to(work, found), broken
 
 
 def required(work: Work, pictures: Sequence[Picture]) -> dict[Picture, StoredImage]:
@@ -57,7 +57,23 @@ def required(work: Work, pictures: Sequence[Picture]) -> dict[Picture, StoredIma
             f"{len(broken):,} of the {len(found):,} images cannot be read, as {storable(picture.name)}: "
             f"{reason}.\nName the folder that holds them with --images."
         )
-    return {picture: image for picture, image in found.items() if isinstance(image, StoredImage)}
+    return _held_to(work, found)
+
+
+def check_unchanged(work: Work, images: Iterable[StoredImage]) -> None:
+    """For rows that an earlier job stored. What a model says of a new photo must not be kept as the old one's."""
+    if changed := next((image for image in images if has_changed(work.session.store, image)), None):
+        raise InputError(f"{changed.picture.name} has changed since it was read. Restore it, or index or import again.")
+
+
+def _held_to(work: Work, found: Mapping[Picture, StoredImage | str]) -> dict[Picture, StoredImage]:
+    """Those that can be read. A resumed job has to find the same."""
+    images = {picture: image for picture, image in found.items() if isinstance(image, StoredImage)}
+    if images:
+        names = sorted(picture.name for picture in found)
+        contents = sorted((picture.name, image.content) for picture, image in images.items())
+        work.hold_to({f"One of {len(names):,} images (list {digest(names)[:6]})": digest(contents)})
+    return images
 
 
 def _known(work: Work, picture: Picture, stamp: str) -> StoredImage | str | None:

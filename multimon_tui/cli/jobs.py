@@ -16,6 +16,7 @@ from multimon_tui.headless.commands import JOB_VIEWS, ActionGroup, headless
 from multimon_tui.headless.output import say_table
 from multimon_tui.headless.views import show_fields, unless_detached
 
+_CHANGEABLE = ("llm", "llm_url", "in_flight", "reply_tokens", "most_reply_tokens")
 _job_id = click.argument("job_id", metavar="ID", type=flags.ID)
 
 
@@ -70,7 +71,7 @@ def cancel(multimon: Multimon, job_id: int) -> Result:
 
 @jobs.command()
 @flags.together(_job_id, flags.detach)
-@headless(unless_detached(_show_resumed))
+@headless(unless_detached(_show_resumed), _CHANGEABLE)
 def resume(multimon: Multimon, job_id: int, detach: bool) -> Result:
     """Carry on with a cancelled, failed or interrupted job, or take over one that waits for another shell."""
     click.get_current_context().meta["kind"] = queue.find_job(multimon.store, job_id).kind

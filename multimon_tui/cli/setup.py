@@ -1,5 +1,6 @@
 """Commands for the settings, the prompts and the shell."""
 
+import os
 import shutil
 from dataclasses import asdict
 from pathlib import Path
@@ -9,6 +10,9 @@ import click
 from click.shell_completion import get_completion_class
 
 from multimon_core.api import Multimon, Result
+from multimon_core.config.options import Role
+from multimon_core.jobs.arguments import Output
+from multimon_core.jobs.outputs import writing
 from multimon_core.settings import settings_file
 from multimon_core.text.templates import BUNDLED, load_template
 from multimon_tui.headless import flags
@@ -27,10 +31,11 @@ def prompts(multimon: Multimon, copy_to: str | None = None) -> Result:
     """List the prompt templates in use, or copy them for editing."""
     bundled = sorted(BUNDLED.glob("*.txt"))
     if copy_to:
-        Path(copy_to).mkdir(parents=True, exist_ok=True)
-        for file in bundled:
-            if not Path(copy_to, file.name).exists():
-                shutil.copyfile(file, Path(copy_to, file.name))
+        folder = Path(copy_to)
+        with writing(multimon.session, [Output(folder, Role.FOLDER)]):
+            for file in bundled:
+                if not os.path.lexists(folder / file.name):
+                    shutil.copyfile(file, folder / file.name)
     templates = [load_template(file.stem, copy_to or multimon.settings.prompts) for file in bundled]
     return {"prompts": [{"name": t.path.stem, "file": str(t.path), "sha256": t.sha256} for t in templates]}
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from multimon_core.config.options import Option, Role, options_of
 from multimon_core.errors import InputError
+from multimon_core.jobs import queue
 from multimon_core.jobs.arguments import Arguments
 from multimon_core.jobs.kinds import Args, JobKind, Result
 from multimon_core.readers.downloads import is_named
@@ -74,7 +75,7 @@ def job_form(
         args = kind.arguments.from_keywords({name: value for name, value in chosen.items() if name in own})
         flags = {name: value for name, value in chosen.items() if name not in own and value is not None}
         settings = resolve(screen.app.flags | flags, {**screen.session.settings, **remembered(args)})
-        args.check_targets(screen.session.store.path)
+        queue.check_outputs_of(screen.session, args, settings)
         args = prepare(args, settings) if prepare else args
         outputs = args.paths(Role.OUTPUT, Role.OUTPUT_TABLE)
         return _unless_replacing(screen, outputs, lambda: screen.enqueue(kind, args, then, settings))

@@ -8,6 +8,7 @@ from multimon_core.jobs import queue
 from multimon_core.store import calls, jobs
 from multimon_core.store.jobs import Job
 from multimon_core.text.strings import inert
+from multimon_core.tools import JOB_KINDS
 from multimon_tui.figures import joined, moment
 from multimon_tui.triage.dialogs import Choice, Outcome, Page, Picker
 from multimon_tui.triage.screen import TriageScreen
@@ -31,7 +32,8 @@ def show_jobs(screen: TriageScreen[Any]) -> Outcome:
         return screen.app.ask(Page(f"Job {job.id}: {job_title(job)}", Text("\n").join(lines)))
 
     def resume(job: Job) -> None:
-        queue.requeue(store, job.id)
+        queue.resume(store, job.id, JOB_KINDS, screen.app.flags)
+        screen.status.fail("")
         screen.jobs.watch(job.id, None)
 
     choices = [

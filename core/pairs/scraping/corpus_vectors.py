@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from multimon_core.compute.vectors import UnitRows
-from multimon_core.config.paths import check_target, replacing
+from multimon_core.config.paths import replacing
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed_rows
@@ -31,7 +31,6 @@ def supplied_vectors(corpus: Corpus, path: Path) -> UnitRows:
 
 
 def embed(work: Work, args: EmbedArgs) -> Embedded:
-    check_target(Path(args.out))
     records = read_corpus(args.corpus, args.column, args.encoding, work.progress, args.join, args.lines).records
     work.progress.update("loading the encoder")
     encoder = work.models.encoder()
@@ -49,8 +48,6 @@ def embed(work: Work, args: EmbedArgs) -> Embedded:
 
 
 def search(work: Work, args: SearchArgs) -> Searched:
-    if args.out:
-        check_target(Path(args.out))
     vectors = UnitRows(read_matrix(Path(args.vectors)), args.vectors)
     device, devices, seed = work.models.device(), work.models.device_pool(), work.settings.seed
     index_in = SearchFiles(str(Path(args.vectors).resolve())) if args.cache else None

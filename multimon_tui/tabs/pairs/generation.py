@@ -4,12 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 from multimon_core.jobs import queue
+from multimon_core.jobs.rejoining import asked_for
 from multimon_core.pairs import control
 from multimon_core.pairs.jobs import GENERATE, GenerateArgs
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.steering import Steering, remember_text
-from multimon_core.settings import NAMES, Settings, resolve
 from multimon_core.store.jobs import Job, State
+from multimon_core.tools import JOB_KINDS
 from multimon_tui.triage import forms
 from multimon_tui.triage.dialogs import Outcome
 from multimon_tui.triage.screen import TriageScreen
@@ -18,9 +19,8 @@ from multimon_tui.triage.screen import TriageScreen
 def steer_with(screen: TriageScreen[Pair], steering: Steering) -> None:
     """Steer what is running, resume what was paused, or start afresh."""
     session, job = screen.session, control.generation(screen.session)
-    if job and _can_carry_on(screen, job):
+    if job and _carries_on(screen, job):
         control.steer(session, steering)
-        queue.carry_on(session.store, job.id)
         screen.jobs.watch(job.id, None)
         screen.status.say("This steering applies from the next batch.")
     else:
@@ -28,14 +28,12 @@ def steer_with(screen: TriageScreen[Pair], steering: Steering) -> None:
         screen.enqueue(GENERATE, control.next_generation(session, steering))
 
 
-def _can_carry_on(screen: TriageScreen[Pair], job: Job) -> bool:
-    """A stopped job must not come back with a model or a server that the app was opened without."""
+def _carries_on(screen: TriageScreen[Pair], job: Job) -> bool:
+    """With the app's settings: a job must not come back with a model or a server that the app was opened without."""
     if job.state in (State.DONE, State.FAILED):
         return False
-    if job.active and not job.cancel:
-        return True
-    stored = {name: value for name, value in job.settings.items() if name in NAMES}
-    return resolve(screen.app.flags, stored) == Settings(**stored)
+    kind = JOB_KINDS[job.kind]
+    return queue.rejoin(screen.session.store, job, kind, asked_for(job, kind, screen.app.flags))
 
 
 def pause_or_resume(screen: TriageScreen[Pair]) -> None:
