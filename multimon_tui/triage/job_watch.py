@@ -34,11 +34,21 @@ class JobWatch:
             job = jobs.get_job(store, job_id)
             if (note := jobs.last_note(store, job_id)) and note != self._notes.get(job_id):
                 self._notes[job_id] = note
-                self._status.say(note, _NOTE_SECONDS)
+                self._status.add_note(note, _NOTE_SECONDS)
             if job and job.active:
                 continue
             then = self._watched.pop(job_id)
             if job and job.error:
                 self._status.fail(job.error)
-            elif job and job.state == jobs.State.DONE and then and isawaitable(outcome := then(job.result or {})):
-                await outcome
+            elif job and job.state == jobs.State.DONE:
+                await self._report_done(job, then)
+
+    async def _report_done(self, job: jobs.Job, then: Then | None) -> None:
+        """Its result ends an error from before it was asked for. A later one may not have been read yet."""
+        status = self._status
+        later_error = status.error if status.failed_at > job.created_at else ""
+        if not later_error and not job.quick:
+            status.fail("")
+        if then and isawaitable(outcome := then(job.result or {})):
+            await outcome
+        status.error = status.error or later_error

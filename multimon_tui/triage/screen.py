@@ -13,7 +13,7 @@ from textual.events import DescendantFocus, Resize
 from textual.screen import Screen
 
 from multimon_core.jobs import queue
-from multimon_core.jobs.kinds import Args, JobKind, Result
+from multimon_core.jobs.kinds import Args, JobKind, Pace, Result
 from multimon_core.settings import Settings, resolve
 from multimon_core.store import jobs
 from multimon_core.store.cases import AnyCase
@@ -170,6 +170,8 @@ class TriageScreen(Screen[None], Generic[AnyCase]):
     ) -> None:
         """Hand a job to the worker. `then` gets its result, less the fields that its kind leaves unstored."""
         self.jobs.watch(queue.create_job(self.session, kind, args or kind.arguments(), settings or self.settings), then)
+        if kind.pace is Pace.LONG:
+            self.status.fail("")
         self.app.launcher.ensure()
         self._draw_jobs()
 
@@ -223,11 +225,16 @@ class TriageScreen(Screen[None], Generic[AnyCase]):
         recent = jobs.session_jobs(self.session, 20)
         running = [job for job in recent if job.state == jobs.State.RUNNING]
         queued = [job for job in reversed(recent) if job.state == jobs.State.QUEUED]
-        return next(iter(running or queued or recent), None)
+        last_ended = sorted(recent, key=lambda job: -(job.finished_at or job.created_at))
+        return next(iter(running or queued or last_ended), None)
 
     def _draw_jobs(self) -> None:
-        job = self._job_in_view()
-        self.status.follow(self.session.store, job, jobs.last_note(self.session.store, job.id) if job else "")
+        store, job = self.session.store, self._job_in_view()
+        active = [one for one in jobs.active_jobs(store) if one.session_id == self.session.id and not one.quick]
+        others = sorted(
+            (one for one in active if job and one.id != job.id), key=lambda one: one.state != jobs.State.QUEUED
+        )
+        self.status.follow(store, job, jobs.last_note(store, job.id) if job else "", others)
         waiting = self.cases.reading and not self.cases.count
         hint = "" if waiting else self._empty_hint(working=bool(job and job.active))
         if hint != self.cases.empty_hint:

@@ -1,6 +1,7 @@
-"""One place for progress, messages and errors. An error stays until it is dismissed."""
+"""One place for progress, messages and errors. An error hides nothing, and stays until something replaces it."""
 
 import time
+from collections.abc import Sequence
 
 from rich.text import Text
 
@@ -39,23 +40,44 @@ def _step(job: Job) -> str:
     return f"{job.stage} {'▓' * filled}{'░' * (_BAR - filled)} {job.done:,}/{job.total:,}{left}"
 
 
+def _other_jobs(store: Store, others: Sequence[Job]) -> str:
+    if not others:
+        return ""
+    first, *rest = others
+    title = job_title(first)
+    line = f"{title}: {job_progress(store, first).removeprefix(f'{title}: ')}"
+    return joined(line, f"also {', '.join(map(job_title, rest))} (J)" if rest else "")
+
+
 class StatusLine(QuietText):
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
-        self.error = ""
+        self.error, self.failed_at = "", 0.0
         self._message, self._message_until = "", 0.0
-        self._job_line, self._working = "", False
+        self._job_line, self._working, self._ended_at = "", False, 0.0
+        self._queue_line = ""
 
     def fail(self, error: str) -> None:
+        if error:
+            self._message, self.failed_at = "", time.time()
         self.error = error
         self.draw()
 
     def say(self, message: str, seconds: float = _MESSAGE_SECONDS) -> None:
+        """The outcome of something that the analyst did, which ends the error before it."""
+        self.error = ""
+        self.add_note(message, seconds)
+
+    def add_note(self, message: str, seconds: float) -> None:
+        """From work in the background. It stands beside an error, which may not have been read yet."""
         self._message, self._message_until = message, time.monotonic() + seconds
         self.draw()
 
-    def follow(self, store: Store, job: Job | None, note: str) -> None:
+    def follow(self, store: Store, job: Job | None, note: str, others: Sequence[Job] = ()) -> None:
+        """`others` are the session's further jobs that have not ended, in the order in which they are to be named."""
         self._working = job is not None and job.active
+        self._ended_at = (job.finished_at or 0) if job and job.state == State.DONE else 0
+        self._queue_line = _other_jobs(store, others)
         if job is None:
             self._job_line = ""
         elif self._working:
@@ -71,11 +93,16 @@ class StatusLine(QuietText):
 
     def draw(self) -> None:
         message = self._message if time.monotonic() < self._message_until else ""
+        job_line = self._job_line if self._working or not message else ""
+        if self.error and not self._working and self._ended_at < self.failed_at:
+            job_line = ""
+        news = Text.assemble((inert(message), "bold"), " · " if message and job_line else "", inert(job_line))
+        lines = [line for line in (news, Text(inert(self._queue_line))) if line]
         if self.error:
-            text = Text.assemble((f"Error: {inert(self.error)}", "bold red"), (" Esc dismisses.", "dim"))
-        else:
-            job_line = self._job_line if self._working or not message else ""
-            text = Text.assemble((inert(message), "bold"), " · " if message and job_line else "", inert(job_line))
-        resized = self.has_class("tall") != (tall := bool(self.error) or len(message) > self.size.width > 0)
+            lines.append(Text.assemble((f"Error: {inert(self.error)}", "bold red"), (" Esc dismisses.", "dim")))
+        # What a job waits for stands at the end of its line, which must not be cut off.
+        longest = max(len(message), len(job_line) if "waiting" in job_line else 0)
+        tall = bool(self.error or self._queue_line) or longest > self.size.width > 0
+        resized = self.has_class("tall") != tall
         self.set_class(tall, "tall")
-        self.show(text, layout=resized or tall)
+        self.show(Text("\n").join(lines), layout=resized or tall)
