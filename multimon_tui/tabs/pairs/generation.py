@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from multimon_core.jobs import queue
-from multimon_core.jobs.rejoining import asked_for
+from multimon_core.jobs.rejoining import asked_for, differences
 from multimon_core.pairs import control
 from multimon_core.pairs.jobs import GENERATE, GenerateArgs
 from multimon_core.pairs.pair import Pair
@@ -33,7 +33,10 @@ def _carries_on(screen: TriageScreen[Pair], job: Job) -> bool:
     if job.state in (State.DONE, State.FAILED):
         return False
     kind = JOB_KINDS[job.kind]
-    return queue.rejoin(screen.session.store, job, kind, asked_for(job, kind, screen.app.flags))
+    settings = asked_for(job, kind, screen.app.flags)
+    if not job.active and differences(job, kind, settings):
+        return False
+    return queue.rejoin(screen.session.store, job, kind, settings)
 
 
 def pause_or_resume(screen: TriageScreen[Pair]) -> None:
