@@ -1,8 +1,10 @@
 """What a job reads: which files those are, and that they stay the same from its first step to its last."""
 
 import math
+import os
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,10 +41,12 @@ def contents_of_files(args: Arguments, settings: Settings, tick: Tick = lambda: 
     paths = [*args.paths_read_whole(), *([Path(settings.prompts)] if settings.prompts else [])]
     found = {}
     for path in paths:
-        if path.is_dir():
-            found[str(path)] = folder_contents(path, lambda file: file.suffix.lower() in _TABLE_ENDINGS, tick)
-        elif path.is_file():
-            found[str(path)] = file_contents(path, tick)
+        # A file that cannot be read is for its reader to report.
+        with suppress(OSError):
+            if path.is_dir():
+                found[str(path)] = folder_contents(path, _is_table, tick)
+            elif path.is_file():
+                found[str(path)] = file_contents(path, tick)
     return found
 
 
@@ -75,6 +79,10 @@ def earlier_reads(session: Session, job_id: int | None = None) -> Iterator[Read]
     for step in session.recorded("step"):
         yield from (Read(path, 0) for path in [*_paths_among(step["arguments"]), *_paths_among(step["settings"])])
     yield from (Read(path, 0) for path in _paths_among(session.settings))
+
+
+def _is_table(file: Path) -> bool:
+    return file.suffix.lower() in _TABLE_ENDINGS and os.access(file, os.R_OK)
 
 
 def _settings_of(settings: Settings, role: Role) -> list[str]:

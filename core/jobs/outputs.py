@@ -101,7 +101,7 @@ def _refuse_database(path: Path, database: Path) -> None:
     for spelling in (path.parent.resolve() / path.name, path.resolve()):
         for place in (spelling, *spelling.parents[:-1]):
             owner = Path(_BESIDE_A_DATABASE.sub("", str(place)))
-            is_another = os.path.isfile(owner) and os.path.isdir(f"{owner}-run")
+            is_another = any(os.path.exists(f"{owner}-run/{name}") for name in ("shells", "migrate.lock"))
             if _is_same(owner, database) or is_another:
                 raise InputError(f"{path} is the database {owner}, or one of its files. Write under another name.")
 

@@ -126,6 +126,10 @@ def test_what_lies_in_a_folder_that_is_read_is_not_replaced(multimon, idle_jobs,
 def test_another_database_is_not_replaced(multimon, idle_jobs, tmp_path, table):
     with Multimon(db=tmp_path / "other.db"), pytest.raises(InputError, match="is the database"):
         multimon.job("embed", corpus=[table], out=tmp_path / "other.db")
+    (tmp_path / "train").touch()
+    (tmp_path / "train-run").mkdir()
+    multimon.job("embed", corpus=[table], out=tmp_path / "train-run/vectors.npy")
+    assert (tmp_path / "train-run/vectors.npy").read_text() == "written"
 
 
 @pytest.mark.parametrize(("export", "side"), [("a.csv", "a.csv.manifest.json"), ("a.parquet", "a.parquet.README.md")])
