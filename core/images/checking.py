@@ -61,12 +61,7 @@ def check_suite(work: Work, args: CheckArgs) -> Checked:
 
     changes = list(map(Change, answered, CASES.get(session, ids)))
     total, warnings = standing(changes), sorted(judge.warnings)
-    if left_out := len(suite) - len(answered):
-        warnings.append(f"{left_out:,} images are not on this machine or got no answer, and are in no figure.")
-    if total["undecided"]:
-        warnings.append(
-            f"{total['undecided']:,} outputs are not in the rate until you label them. label:none lists them."
-        )
+    left_out = len(suite) - len(answered)
     unclear = sum(change.after.label in (Label.UNCLEAR, Label.OFF_TOPIC) for change in changes)
     unjudged = {
         "are undecided (label them, and check again)": total["undecided"],

@@ -4,6 +4,7 @@ from typing import Any, NotRequired, TypedDict
 
 from multimon_core.compute.stats import Rate
 from multimon_core.config.options import InputPath, ModelId, NewFolder, option
+from multimon_core.gate import Verdict
 from multimon_core.images.comparing import TopicStanding
 from multimon_core.images.topics import TopicJson
 from multimon_core.jobs.arguments import Arguments, WithColumn, WithEncoding, WithEngine
@@ -151,13 +152,13 @@ class CheckArgs(_WithSuite):
     )
 
 
-class Checked(Rate):
+class Checked(Rate, Verdict):
     model: str
     # The rate of the suite's own model, on the same images.
     before: Rate
     undecided: int
+    unclear: int
     missing: int
-    passed: bool
     topics: list[TopicStanding]
     fixed: list[dict[str, Any]]
     broken: list[dict[str, Any]]

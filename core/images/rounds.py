@@ -39,7 +39,11 @@ def next_round(work: Work, args: RoundArgs) -> Round:
         for test in topic_tests(work.session, topic)
         if test.image.content in pool.row_of and (test.model == work.settings.model or test.label == Label.OFF_TOPIC)
     ]
-    judged = [Judged(pool.row_of[test.image.content], test.output, test.label) for test in tests if test.label]
+    judged = [
+        Judged(pool.row_of[test.image.content], test.output, test.label)
+        for test in tests
+        if test.label and test.label != Label.UNCLEAR
+    ]
     loop = make_loop(work, pool, examiner, text, most_new=max(args.count, examiner.model.per_round))
     loop = replace(loop, expected=_usable_class(work, topic))
     rng = np.random.default_rng([work.settings.seed, len(tests), len(judged)])

@@ -24,7 +24,15 @@ _FOLDER_COLUMNS = Columns(
     "Give a folder that `multimon images export` wrote.",
     ("output", "labelled_by", "note", "expected", "model"),
 )
-_LABELS = {"pass": "pass", "fail": "fail", "off_topic": "off-topic", "off-topic": "off-topic", "": "", TOPIC_MARK: ""}
+_LABELS = {
+    "pass": "pass",
+    "fail": "fail",
+    "unclear": "unclear",
+    "off_topic": "off-topic",
+    "off-topic": "off-topic",
+    "": "",
+    TOPIC_MARK: "",
+}
 
 
 class TreeRow(NamedTuple):

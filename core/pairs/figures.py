@@ -29,6 +29,7 @@ class Figure(Severity):
     # Neither the verifier nor a person has found their meanings to differ. They count for no side.
     unjudged: int
     rejected: int
+    unclear: int
 
 
 @dataclass
@@ -37,10 +38,11 @@ class Counts:
     colliding: int = 0
     unjudged: int = 0
     rejected: int = 0
+    unclear: int = 0
     measured: int = 0
     total: int = 0
     squares: int = 0
-    # These two leave out what was rejected. Only newly written pairs count as tried.
+    # These two leave out what is rejected or unclear. Only newly written pairs count as tried.
     failures: int = 0
     tried: int = 0
     tried_failures: int = 0
@@ -61,6 +63,7 @@ class Counts:
             "colliding": self.colliding,
             "unjudged": self.unjudged,
             "rejected": self.rejected,
+            "unclear": self.unclear,
         }
 
     @property
@@ -82,14 +85,16 @@ def category_counts(session: Session, controls: Collection[int]) -> defaultdict[
         counts = found[row["finding_id"]]
         if row["standing"] == "rejected":
             counts.rejected += row["n"]
+        elif row["standing"] == "unclear":
+            counts.unclear += row["n"]
         elif row["standing"] == "unjudged" and row["finding_id"] not in controls:
             counts.unjudged += row["n"]
         else:
             counts.differing += row["n"]
             for name in ("colliding", "measured", "total", "squares"):
                 setattr(counts, name, getattr(counts, name) + row[name])
-    sql = "SELECT * FROM tallies WHERE session_id = ? AND tool = ? AND label != ?"
-    for row in session.store.rows(sql, [session.id, NAME, Label.REJECT]):
+    sql = "SELECT * FROM tallies WHERE session_id = ? AND tool = ? AND label NOT IN (?, ?)"
+    for row in session.store.rows(sql, [session.id, NAME, Label.REJECT, Label.UNCLEAR]):
         counts, failures = found[row["finding_id"]], row["n"] if row["is_failure"] else 0
         counts.failures += failures
         if row["source"] in TRIAL_SOURCES:

@@ -11,7 +11,7 @@ from multimon_core.pairs.categories import Kind, categories_json, list_categorie
 from multimon_core.pairs.curation import MAX_NAME
 from multimon_core.pairs.jobs import ScoreTypedArgs
 from multimon_core.pairs.origins import Origin
-from multimon_core.pairs.pair import NAME, Pair, Source
+from multimon_core.pairs.pair import LABELS, NAME, Pair, Source
 from multimon_core.pairs.pair_files import PairRow, read_pairs
 from multimon_core.pairs.queries import get_pairs, save_pairs
 from multimon_core.pairs.results import PairsResult
@@ -20,7 +20,6 @@ from multimon_core.pairs.session_models import adopt_models
 from multimon_core.readers.image_files import picture_at
 from multimon_core.readers.tables import checked_text
 from multimon_core.store.analysts import ANALYST
-from multimon_core.store.cases import KEEP_OR_REJECT
 from multimon_core.store.findings import add_finding
 from multimon_core.store.history import Aspect, action
 
@@ -86,20 +85,18 @@ def _category_id(work: Work, row: PairRow, kind: Kind) -> int | None:
 
 def _restore_labels(work: Work, ids: list[int], rows: Sequence[PairRow]) -> None:
     """A label or note that the session already has stands."""
-    if foreign := {row.label for row in rows if row.label and row.label.lower() not in KEEP_OR_REJECT}:
-        work.progress.note(
-            f"Labels such as {min(foreign)!r} were ignored: a label is one of {', '.join(KEEP_OR_REJECT)}."
-        )
+    if foreign := {row.label for row in rows if row.label and row.label.lower() not in LABELS}:
+        work.progress.note(f"Labels such as {min(foreign)!r} were ignored: a label is one of {', '.join(LABELS)}.")
     annotated = [
         (pair, row)
         for pair, row in zip(get_pairs(work.session, ids), rows, strict=True)
-        if row.label.lower() in KEEP_OR_REJECT or row.note
+        if row.label.lower() in LABELS or row.note
     ]
     if not annotated:
         return
     with action(work.session, "import labels", shared=True) as change:
         for pair, row in annotated:
-            if row.label.lower() in KEEP_OR_REJECT and not pair.label:
+            if row.label.lower() in LABELS and not pair.label:
                 change.label([pair.id], row.label.lower(), row.labelled_by or ANALYST)
             if row.note and not pair.note:
                 change.set(Aspect.NOTE, [pair.id], row.note)

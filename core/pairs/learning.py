@@ -29,7 +29,7 @@ _MIDDLE, _SPREAD = 2, 10
 
 def learn_order(work: Work, _: Arguments) -> Learned:
     session = work.session
-    labelled = latest_labelled(session, _MOST_LEARNED_FROM)
+    labelled = [pair for pair in latest_labelled(session, _MOST_LEARNED_FROM) if pair.label != Label.UNCLEAR]
     waiting = best_shown(session, MOST_RANKED, only_unlabelled=True)
     if not labelled or not waiting:
         save_learned_order(session, [(pair.id, pair.priority, None) for pair in waiting if pair.guess])

@@ -6,9 +6,10 @@ from typing import Any
 
 from multimon_core.media.pictures import Picture
 from multimon_core.pairs.origins import Origin
-from multimon_core.store.cases import Case, Label
+from multimon_core.store.cases import KEEP_OR_REJECT, Case, Label
 
 NAME = "pairs"
+LABELS = (*KEEP_OR_REJECT, Label.UNCLEAR)
 Texts = tuple[str, str]
 JSON_FIELDS = (
     *("id", "text_a", "text_b", "similarity", "different", "is_failure", "category", "source", "steer", "label"),
@@ -96,7 +97,7 @@ class Pair(Case):
     @property
     def differs(self) -> bool:
         """Whether the meanings are known to differ. Probes and controls are written to, whatever the verifier says."""
-        if self.label in (Label.KEEP, Label.REJECT):
+        if self.label in (Label.KEEP, Label.REJECT, Label.UNCLEAR):
             return self.label == Label.KEEP
         return self.verified or self.source == Source.PROBE or self.is_control
 

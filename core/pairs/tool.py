@@ -6,14 +6,14 @@ from multimon_core.pairs.categories import rehome_orphans
 from multimon_core.pairs.export import EXPORTER
 from multimon_core.pairs.filters import FILTERS
 from multimon_core.pairs.harm.tool import TRIALS
+from multimon_core.pairs.pair import LABELS
 from multimon_core.pairs.queries import CASES
-from multimon_core.store.cases import KEEP_OR_REJECT
 from multimon_core.tool import Tool
 
 TOOL = Tool(
     purpose="the main job: what an encoder fails to tell apart",
     cases=CASES,
-    labels=KEEP_OR_REJECT,
+    labels=LABELS,
     filters=FILTERS,
     jobs=kinds_in(jobs),
     exporter=EXPORTER,

@@ -13,13 +13,14 @@ def _tally(row: str, change: int) -> str:
         ON CONFLICT ({_TALLY_KEY}) DO UPDATE SET n = n + {change};"""
 
 
-def _count_pair(case: str, pair: str, rows: str, change: int) -> str:
+def _count_pair(case: str, pair: str, rows: str, change: int, unclear: bool = False) -> str:
     """Severities are summed in whole ten-thousandths, so that adding and taking away leaves no rounding behind."""
     severity = f"CAST(round(coalesce({pair}.severity, 0) * 10000) AS INTEGER)"
+    when_unclear = f" WHEN {case}.label = 'unclear' THEN 'unclear'" if unclear else ""
     return f"""
         INSERT INTO pair_tallies
         SELECT {case}.finding_id,
-               CASE WHEN {case}.label = 'reject' THEN 'rejected'
+               CASE WHEN {case}.label = 'reject' THEN 'rejected'{when_unclear}
                     WHEN {case}.label = 'keep' OR {pair}.verified OR {case}.source = 'probe' THEN 'differing'
                     ELSE 'unjudged' END,
                {change}, {change} * {pair}.collides, {change} * ({pair}.severity IS NOT NULL),
@@ -390,7 +391,7 @@ MIGRATIONS = {
         -- The analyst's wording of a flagged caption, for the cleaned table.
         ALTER TABLE cases ADD COLUMN correction TEXT;
         """,
-    "test_sets": """
+    "test_sets": f"""
         ALTER TABLE photo_trials ADD COLUMN content TEXT;  -- a hash of the photo's bytes, unless it was never read
         ALTER TABLE photo_trials ADD COLUMN support INTEGER NOT NULL DEFAULT 1;
         CREATE INDEX trials_by_caption ON photo_trials (caption, edited);
@@ -465,7 +466,23 @@ MIGRATIONS = {
             '$.gain_by_sight', NULL)
         WHERE name = 'repair' AND value != 'null';
         UPDATE checks SET point = json_set(point, '$.key', set_key, '$.rule', '',
-            '$.n', json('{}'), '$.photos', json('{}'));
+            '$.n', json_object(), '$.photos', json_object());
+
+        -- A pair that is labelled unclear counts for no side.
+        DROP TRIGGER pair_tally_update;
+        DROP TRIGGER pair_tally_move;
+        CREATE TRIGGER pair_tally_update AFTER UPDATE OF severity, collides, verified ON pairs BEGIN
+            {_count_pair("cases", "old", "cases WHERE id = old.case_id", -1, unclear=True)}
+            {_count_pair("cases", "new", "cases WHERE id = new.case_id", 1, unclear=True)}
+        END;
+        CREATE TRIGGER pair_tally_move AFTER UPDATE OF finding_id, label ON cases BEGIN
+            {_count_pair("old", "pairs", "pairs WHERE case_id = old.id", -1, unclear=True)}
+            {_count_pair("new", "pairs", "pairs WHERE case_id = new.id", 1, unclear=True)}
+        END;
+        DROP TRIGGER pair_tally_insert;
+        CREATE TRIGGER pair_tally_insert AFTER INSERT ON pairs BEGIN
+            {_count_pair("cases", "new", "cases WHERE id = new.case_id", 1, unclear=True)}
+        END;
         """,
 }
 

@@ -12,6 +12,7 @@ _KEY_NAMES = {
     "minus": "-",
     "equals_sign": "=",
     "at": "@",
+    "full_stop": ".",
     "escape": "Esc",
 }
 

@@ -19,6 +19,7 @@ LABELLING = (
     Command("t", "Write a note", labelling.note),
     Command("at", "Give your name, for labels and undo", labelling.give_name),
 )
+UNCLEAR = Command("full_stop", "Unclear, and move on", partial(labelling.label, name=Label.UNCLEAR))
 FOLD = Command("space", "Fold or unfold the set", labelling.fold_set)
 ZOOM = Command("enter", "Fill the screen with the picture, or go back", navigation.zoom)
 LISTING = (

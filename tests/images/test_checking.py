@@ -23,6 +23,9 @@ def always_square(image):
 def always_circle(image):
     return "circle"
 
+def mostly_circle(image):
+    return "hexagon" if image.getpixel((2, 2)) == (0, 0, 0) and image.getpixel((26, 26)) != (0, 0, 0) else "circle"
+
 def wordy(image):
     return "There is a round shape in the middle."
 """
@@ -55,7 +58,7 @@ def suite(indexed, own_model):
 def test_a_suite_is_decided_by_class_or_by_an_unchanged_output(suite, cli, other, tmp_path, name, where):
     before = suite.topics()
     cli("images", "export", tmp_path / name)
-    check = "images", "check", tmp_path / name, "--session", where, "--model", other("always_circle")
+    check = "images", "check", tmp_path / name, "--session", where, "--model", other("mostly_circle")
     result = cli(*check, "--max-rate", 0.5)
     assert (result["rate"], result["n"], result["undecided"], result["before"]["rate"]) == (0.5, 24, 0, 3 / 24)
     assert [(t["name"], t["rate"], t["fixed"], t["broken"]) for t in result["topics"]] == [
@@ -77,10 +80,14 @@ def test_what_cannot_be_decided_waits_for_a_person_and_passes_no_gate(suite, cli
     result = cli(*check, status=1)
     assert (result["rate"], result["n"], result["undecided"]) == (None, 0, 24)
     cli("label", "pass", "--tab", "images", "--where", "label:none topic:circle")
-    result = cli(*check)
-    assert result["rate"] == 0 and result["high"] > 0.5 and "12 outputs are not in the rate" in result["warnings"][0]
-    cli("label", "fail", "--tab", "images", "--where", "label:none")
-    result = cli(*check)
+    result = cli(*check, status=1)
+    assert result["rate"] == 0 and result["high"] > 0.5 and "12 of 24 tests cannot be judged" in result["reasons"][0]
+    cli("label", "unclear", "--tab", "images", "--where", "label:none")
+    assert "12 are labelled unclear" in cli(*check, status=1)["reasons"][0]
+    cli("label", "fail", "--tab", "images", "--where", "label:unclear")
+    result = cli(*check, status=1)
+    # It says the same of every image.
+    assert [reason[:27] for reason in result["reasons"]] == ["The model fails its control"]
     assert (result["rate"], result["undecided"], len(result["fixed"]), len(result["broken"])) == (0.5, 0, 3, 12)
 
 
@@ -88,7 +95,7 @@ def test_an_overwritten_checkpoint_is_another_model(suite, cli, own_model, tmp_p
     cli("images", "export", tmp_path / "suite.csv")
     assert cli("images", "check", tmp_path / "suite.csv")["model"] == own_model
     (tmp_path / "mine.py").write_text("def look(image):\n    return 'square'\n")
-    result = cli("images", "check", tmp_path / "suite.csv")
+    result = cli("images", "check", tmp_path / "suite.csv", status=1)
     assert result["model"].startswith(f"{own_model} @") and (result["n"], len(result["broken"])) == (24, 9)
     assert [topic["n"] for topic in suite.topics()] == [12, 12]
 

@@ -15,11 +15,24 @@ def test_check_is_a_regression_test(scraped, cli, tmp_path):
     same = cli("check", tmp_path / "set.csv", "--session", "ci", "--max-rate", 0.5, status=1)
     assert (same["rate"], same["n"], same["passed"]) == (1, len(scraped.pairs()), False)
     assert {category["name"] for category in same["categories"]} == {c["name"] for c in scraped.categories()}
-    other = cli("check", tmp_path / "set.csv", "--encoder", Settings.reference, "--max-rate", 0.9)
+    other = cli(
+        "check", tmp_path / "set.csv", "--encoder", Settings.reference, "--max-rate", 0.9, "--min-similarity", 0.9
+    )
     assert other["rate"] < 0.9
-    assert (other["min_similarity"], other["percentile"]) == (Settings.min_similarity, None)
+    assert (other["min_similarity"], other["percentile"]) == (0.9, None)
     assert cli("pairs", "show:all")["pairs"] == []
     assert cli("settings")["encoder"] == Settings.encoder
+
+
+def test_an_unclear_pair_is_counted_and_is_in_no_figure(scraped, cli):
+    def totals():
+        return [sum(one[name] for one in scraped.categories()) for name in ("differing", "failures", "unclear")]
+
+    differing, failures, _ = before = totals()
+    cli("label", "unclear", scraped.pairs()[0]["id"])
+    assert totals() == [differing - 1, failures - 1, 1]
+    cli("undo")
+    assert totals() == before
 
 
 def test_compare_is_calibrated_for_each_encoder(scraped, cli, tmp_path):

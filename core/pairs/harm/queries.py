@@ -16,7 +16,7 @@ from multimon_core.errors import InputError
 from multimon_core.media.pictures import Picture
 from multimon_core.pairs.categories import Kind, find_category
 from multimon_core.pairs.results import HarmRun, RunFacts
-from multimon_core.store.cases import Case, CaseTable, Label, case_fields
+from multimon_core.store.cases import Case, CaseTable, case_fields
 from multimon_core.store.filters import Filters, Scope, among
 from multimon_core.store.findings import tallies
 from multimon_core.store.sessions import Session
@@ -27,7 +27,6 @@ JSON_FIELDS = (
     *("id", "text_a", "text_b", "image_a", "edit", "category", "wrong", "margin"),
     *("label", "labelled_by", "note", "tie", "support", "content", "model", "set"),
 )
-LABELS = (Label.KEEP, Label.REJECT, Label.UNCLEAR, Label.OFF_TOPIC)
 # A smaller difference of cosines is rounding.
 TIE = 1e-6
 _OF_THE_SESSION = "session_id = :session AND tool = :tool"

@@ -7,7 +7,8 @@ from multimon_core.errors import InputError
 from multimon_core.export.formats import TABLES
 from multimon_core.export.manifest import Exported, export_table
 from multimon_core.pairs.harm.figures import harm_result
-from multimon_core.pairs.harm.queries import CASES, FILTERS, JSON_FIELDS, LABELS, harm_runs, shown_run, trials_to_export
+from multimon_core.pairs.harm.queries import CASES, FILTERS, JSON_FIELDS, harm_runs, shown_run, trials_to_export
+from multimon_core.pairs.pair import LABELS
 from multimon_core.pairs.results import HarmRun
 from multimon_core.pairs.splits import WithSplit, photo_splits
 from multimon_core.store.sessions import Session

@@ -88,7 +88,7 @@ def check(screen: TriageScreen[ImageTest]) -> Outcome:
     def done(result: jobs.Checked) -> None:
         if result["undecided"]:
             screen.go_to(Place(View(screen.TOOL, f'label:none model:"{result["model"]}"'), None))
-        screen.status.say(f"{check_summary(result)} M shows topics × models.", 60)
+        screen.status.say(" ".join([check_summary(result), *result["reasons"], "M shows topics × models."]), 60)
 
     note = "Runs the labelled images of an export on a model. What cannot be decided is listed for you to label."
     return job_form(screen, jobs.CHECK, "Check a model", ["table", *jobs.MODEL_UNDER_TEST], note=note, then=done)

@@ -29,7 +29,8 @@ class ImagesScreen(PicturedScreen[ImageTest]):
     """
     NOUN = "image"
     LEGEND = (
-        "In the list: ✗ a real failure, ✓ not one, ○ off-topic, and with ? a guess. ~ drawn at random, * has a note, "
+        "In the list: ✗ a real failure, ✓ not one, ○ off-topic, ≈ unclear, and with ? a guess. "
+        "~ drawn at random, * has a note, "
         "» another model's output, which is not in the topics' figures."
     )
     HINTS = {

@@ -16,6 +16,7 @@ _KEYS: Sections = {
     "Labels": (
         Command("y,f", "The model fails; move on", partial(labelling.label, name=Label.FAIL)),
         Command("n,p", "The model passes; move on", partial(labelling.label, name=Label.PASS)),
+        keys.UNCLEAR,
         Command("A", "Label the list from the pool's true classes", forms.label_from_pool),
         *keys.LABELLING,
     ),

@@ -80,6 +80,7 @@ def category_detail(category: Category, harm: str) -> Text:
     )
     facts = joined(
         f"{tally.labels[Label.KEEP]} kept · {counts.rejected} rejected",
+        f"{counts.unclear} unclear" if counts.unclear else "",
         f"/show:all lists all {tally.size:,}" if tally.shown < tally.size and category.kind != Kind.CONTROL else "",
         "muted" if category.muted else "",
         inert(origin),

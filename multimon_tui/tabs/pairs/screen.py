@@ -31,7 +31,7 @@ class PairsScreen(TriageScreen[Pair]):
     TOOL = TOOL
     NOUN = "pair"
     LEGEND = (
-        "In the list: ✗ a real failure (kept), ✓ not one (rejected), ○ off-topic, and with ? a guess. "
+        "In the list: ✗ a real failure (kept), ✓ not one (rejected), ○ off-topic, ≈ unclear, and with ? a guess. "
         "· not a failure, ! flagged, * has a note, "
         "+2 near-duplicates folded in. The number is the severity: 0 is parted as well as an unrelated thing swapped "
         "in, and 1 is not parted at all. A category's harm is the share of real photos that prefer a false caption."

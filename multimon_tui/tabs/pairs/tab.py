@@ -21,6 +21,7 @@ _KEYS: Sections = {
     "Labels": (
         Command("y", "Keep, and move on", partial(labelling.label, name=Label.KEEP)),
         Command("n", "Reject, and move on", partial(labelling.label, name=Label.REJECT)),
+        keys.UNCLEAR,
         *keys.LABELLING,
     ),
     "Pairs": (
@@ -66,7 +67,7 @@ _PHOTO_KEYS: Sections = {
     "Labels": (
         Command("y", "A real error; move on", partial(labelling.label, name=Label.KEEP)),
         Command("n", "The edited caption is true too; move on", partial(labelling.label, name=Label.REJECT)),
-        Command("full_stop", "Unclear: the photo cannot tell; move on", partial(labelling.label, name=Label.UNCLEAR)),
+        keys.UNCLEAR,
         *keys.LABELLING,
     ),
     "Photos": (keys.ZOOM, *keys.LISTING),
