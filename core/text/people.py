@@ -39,6 +39,11 @@ def marks_a_person(original: str, edited: str) -> bool:
     return before != after and (bool(marks) or any(map(is_person, (*before, *after))))
 
 
+def calls_a_person_an_animal(old: str, new: str) -> bool:
+    """Whether that is what putting one phrase in the place of the other does."""
+    return any(is_person(word.text) for word in words(old)) and any(_is_animal(word.text) for word in words(new))
+
+
 @lru_cache(maxsize=50_000)
 def is_person(word: str) -> bool:
     """Whether a word in lower case can well stand for a person, or for several."""
@@ -54,7 +59,7 @@ def is_person(word: str) -> bool:
     return commonest == NounClass.PERSON or (NounClass.PERSON in classes and commonest not in _THINGS)
 
 
-def is_animal(word: str) -> bool:
+def _is_animal(word: str) -> bool:
     return class_of(lexicon.base_form(word, Part.NOUN) or word) == NounClass.ANIMAL and not is_person(word)
 
 
@@ -112,7 +117,7 @@ def _is_human(token: Token, tokens: Sequence[Token]) -> bool:
         return is_person(token.text)
     # "A dog with a black face" is about no person.
     nouns = [other.text for other in tokens if other.tag in NOUNS]
-    return any(map(is_person, nouns)) or not any(map(is_animal, nouns))
+    return any(map(is_person, nouns)) or not any(map(_is_animal, nouns))
 
 
 def _rest_of_phrase(tokens: Sequence[Token], position: int) -> Iterator[Token]:

@@ -28,8 +28,9 @@ _COUNTING = frozenset({"one", "both", "each", "other", "another", "pair", "coupl
 # The kinds of difference that change what happens, even from within a noun phrase.
 _OF_EVENTS = frozenset({"negation", "speed", "direction", "quantity", "state"})
 # Elsewhere "up" and "down" mean "along", as in "down the street", or belong to a verb, as in "slows down".
-# Both lists are model-written.
+# The lists are model-written.
 _AIMING = frozenset({"look", "gaze", "stare", "glance", "point"})
+_WITH_A_PARTICLE = frozenset({"pick", "hold", "lift", "set", "put", "dig", "kick", "cut", "knock", "tear", "light"})
 _HEIGHTS = frozenset(
     {"natural elevation", "slope", "incline", "cliff", "rock", "stairway", "step", "ladder", "tree", "wall"}
     | {"slide", "ramp", "pole", "rope"}
@@ -232,8 +233,9 @@ def _means_along(first: Sentence, second: Sentence, change: _Change) -> bool:
     if {token.text for token in (*_at(first, change.old), *_at(second, change.new))} != {"up", "down"}:
         return False
     path = next((phrase for phrase in first.phrases if phrase.first == change.old.stop), None)
-    if path is None:
-        return change.old.start == 0 or first.tokens[change.old.start - 1].base not in _AIMING
+    verb = first.tokens[change.old.start - 1].base if change.old.start else ""
+    if path is None or verb in _WITH_A_PARTICLE:
+        return verb not in _AIMING
     nouns = [token.base for token in first.tokens[path.compound : path.head + 1]]
     return all(_HEIGHTS.isdisjoint([noun, *lexicon.hypernyms(noun)]) for noun in nouns)
 

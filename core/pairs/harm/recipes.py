@@ -44,8 +44,8 @@ def _inflected(recipe: Recipe) -> list[Recipe]:
     if not isinstance(recipe, Edit):
         return []
     for one, other in shared_sets(recipe.before, recipe.after):
-        if (part := one.within.part) and " " not in recipe.before + recipe.after:
+        if (part := one.within.part) and one.meaning != other.meaning and " " not in recipe.before + recipe.after:
             before, after = (base_form(word, part) or word for word in (recipe.before, recipe.after))
             edits = [Edit(inflect(before, part, form), inflect(after, part, form)) for form in _FORMS[part]]
-            return [edit.undirected() for edit in edits] if one.meaning != other.meaning else []
+            return [edit.undirected() for edit in edits]
     return []

@@ -2,26 +2,31 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from multimon_core.pairs.generation.recipes import Recipe
 from multimon_core.pairs.generation.rewrites import Rewrite
 from multimon_core.pairs.generation.sense import Sense
+from multimon_core.pairs.harm.evidence import support_of, support_of_thing
 from multimon_core.pairs.harm.photos import Photo
 from multimon_core.progress import Progress
 from multimon_core.text import lexicon
 from multimon_core.text.contrasts import synonyms
 from multimon_core.text.edits import Edit, replace_span
-from multimon_core.text.grammar import Thing, class_of, is_concrete, main_things, parse
-from multimon_core.text.lexicon import Form, Part
+from multimon_core.text.grammar import Thing, class_of, main_things, parse
+from multimon_core.text.lexicon import Form, NounClass, Part
+from multimon_core.text.people import calls_a_person_an_animal, is_person, marks_a_person
 from multimon_core.text.words import stems, words
 
 # Edits are sought among this many captions, which bounds time and memory.
 MOST_CAPTIONS = 200_000
 _REFUSALS_TO_GIVE_UP = 2000
+# An edit's best captions are chosen among this many that have its word.
+_MOST_WEIGHED = 4000
 _CAPTIONS_FOR_A_CONTROL = 20
+_TRADED_CLASSES = (NounClass.ANIMAL, NounClass.ARTIFACT, NounClass.FOOD, NounClass.PLANT)
 
 
 class Trial(NamedTuple):
@@ -54,43 +59,40 @@ class Editor:
         self._taken: set[Trial] = set()
 
     def balanced(self, recipes: Sequence[Recipe], count: int) -> list[Trial]:
-        """At most `count` trials, none of which was given before. The recipes take turns, two trials at a time."""
-        waiting = [self._in_twos(recipe) for recipe in recipes]
+        """At most `count` trials that the captions leave in no doubt, none of which was given before.
+
+        The recipes take turns, two trials at a time.
+        """
+        used: set[Photo] = set()
+        waiting = [self._in_twos(recipe, used) for recipe in recipes]
         trials: list[Trial] = []
         while waiting and len(trials) + 2 <= count:
             if both := next(source := waiting.pop(0), None):
                 trials += both
                 self._taken.update(both)
+                used.update(trial.photo for trial in both)
                 waiting.append(source)
         return trials
 
     def applications(self, recipe: Recipe) -> Iterator[Trial]:
-        """In one direction, on every caption that it fits."""
-        refusals = 0
-        for position in self._candidates(recipe):
-            self._progress.tick()
-            photo, caption = self._captions[position]
-            variant = self._sense.variant(recipe, caption)
-            if variant and not _is_said_of(photo, caption, variant.text, variant.edit):
-                refusals = 0
-                yield Trial(photo, caption, variant.text, variant.edit)
-            elif (refusals := refusals + 1) == _REFUSALS_TO_GIVE_UP:
-                return
+        """In one direction, on every caption that it fits. These are to train on, which a few doubtful ones allow."""
+        return self._applied(recipe, (self._captions[position] for position in self._candidates(recipe)))
 
     def control(self, count: int) -> list[Trial]:
         """Two captions trade their main things, which are of unlike classes. That balances it as the edits are."""
-        waiting: list[tuple[Photo, str, Thing]] = []
+        waiting: list[_Traded] = []
         trials: list[Trial] = []
+        seen: set[Photo] = set()
         for photo, caption in islice(self._captions, _CAPTIONS_FOR_A_CONTROL * count):
-            # "People" has no singular to put in the place of "a dog".
-            thing = next((thing for thing in main_things(caption)[:1] if thing.noun != "people"), None)
-            if len(trials) + 2 > count or thing is None or not class_of(thing.noun) or not is_concrete(thing.noun):
+            if len(trials) + 2 > count:
+                break
+            if photo in seen or (own := _to_trade(photo, caption)) is None:
                 continue
-            own = photo, caption, thing
-            if other := next((other for other in waiting if _are_unrelated(own, other)), None):
+            seen.add(photo)
+            if other := next((other for other in waiting if _can_trade(own, other)), None):
                 waiting.remove(other)
-                trials += [_with_thing(*own, other[2].noun), _with_thing(*other, thing.noun)]
-            elif len(waiting) < count:
+                trials += [own.traded_for(other), other.traded_for(own)]
+            else:
                 waiting.append(own)
         return trials
 
@@ -103,21 +105,52 @@ class Editor:
             return range(len(self._captions))
         return min((self._holding.get(word.text, []) for word in words(recipe.before)), key=len, default=[])
 
-    def _in_twos(self, recipe: Recipe) -> Iterator[tuple[Trial, Trial]]:
+    def _applied(self, recipe: Recipe, captions: Iterable[tuple[Photo, str]]) -> Iterator[Trial]:
+        # Whatever its captions leave unsaid about a person, the photo shows it.
+        if isinstance(recipe, Edit) and calls_a_person_an_animal(recipe.before, recipe.after):
+            return
+        refusals = 0
+        for photo, caption in captions:
+            self._progress.tick()
+            variant = self._sense.variant(recipe, caption)
+            if variant and not _is_said_of(photo, caption, variant.text, variant.edit):
+                refusals = 0
+                yield Trial(photo, caption, variant.text, variant.edit)
+            elif (refusals := refusals + 1) == _REFUSALS_TO_GIVE_UP:
+                return
+
+    def _in_twos(self, recipe: Recipe, used: set[Photo]) -> Iterator[tuple[Trial, Trial]]:
         if isinstance(recipe, Edit):
-            return zip(self._fresh(recipe), self._fresh(recipe.reversed()), strict=False)
+            ways = (self._fresh(self._best_borne_out(way), used) for way in (recipe, recipe.reversed()))
+            return zip(*ways, strict=False)
         # Words that trade places are the same words, so no preference for one of them can help. Other rewrites, such
         # as a negation, cannot be undone on true captions, and so cannot be balanced.
-        swaps = (trial for trial in self._fresh(recipe) if trial.edit.swap)
+        swaps = self._fresh((trial for trial in self.applications(recipe) if trial.edit.swap), used)
         return zip(swaps, swaps, strict=False)
 
-    def _fresh(self, recipe: Recipe) -> Iterator[Trial]:
-        """One for each photo, since a second caption of it would tell little more."""
+    def _best_borne_out(self, edit: Edit) -> Iterator[Trial]:
+        """First on the photos whose captions agree most."""
+        shares = {}
+        for position in self._candidates(edit)[:_MOST_WEIGHED]:
+            self._progress.tick()
+            photo, caption = self._captions[position]
+            if support := support_of(photo.captions, caption, edit):
+                shares[photo, caption] = support / len(photo.captions)
+        yield from self._applied(edit, sorted(shares, key=lambda one: -shares[one]))
+
+    def _fresh(self, trials: Iterable[Trial], used: set[Photo]) -> Iterator[Trial]:
+        """One for each photo, since a second caption of it would tell little more. `used` photos come last."""
         seen: set[Photo] = set()
-        for trial in self.applications(recipe):
-            if trial.photo not in seen and trial not in self._taken:
+        last = []
+        for trial in trials:
+            trial = trial._replace(support=support_of(trial.photo.captions, trial.caption, trial.edit))
+            if trial.support and trial.photo not in seen and trial not in self._taken:
                 seen.add(trial.photo)
-                yield trial
+                if trial.photo in used:
+                    last.append(trial)
+                else:
+                    yield trial
+        yield from last
 
 
 def _is_said_of(photo: Photo, caption: str, edited: str, edit: Edit) -> bool:
@@ -129,17 +162,38 @@ def _is_said_of(photo: Photo, caption: str, edited: str, edit: Edit) -> bool:
     return any(wording <= other for wording in wordings for other in others)
 
 
-def _are_unrelated(one: tuple[Photo, str, Thing], other: tuple[Photo, str, Thing]) -> bool:
-    """Whether neither photo is said to hold anything of the other thing's class."""
-    kinds = class_of(one[2].noun), class_of(other[2].noun)
-    return kinds[0] != kinds[1] and kinds[1] not in _classes_in(one[0]) and kinds[0] not in _classes_in(other[0])
+class _Traded(NamedTuple):
+    """A thing that a caption offers to the control."""
+
+    photo: Photo
+    caption: str
+    thing: Thing
+    support: int
+    # Of all that the photo is said to hold.
+    classes: set[NounClass | None]
+
+    def traded_for(self, other: "_Traded") -> Trial:
+        own, noun = self.thing, other.thing.noun
+        new = lexicon.inflect(noun, Part.NOUN, Form.S) if own.plural else noun
+        edited = replace_span(self.caption, own.start, own.end, new)
+        return Trial(self.photo, self.caption, edited, Edit(own.noun, noun), self.support)
 
 
-def _classes_in(photo: Photo) -> set[lexicon.NounClass | None]:
-    sentences = map(parse, photo.captions)
-    return {class_of(sentence.tokens[phrase.head].base) for sentence in sentences for phrase in sentence.phrases}
+def _to_trade(photo: Photo, caption: str) -> _Traded | None:
+    """The first thing that most of the captions name. Never a person, whose photo would get the caption of a dog."""
+    for thing in main_things(caption):
+        can_go = class_of(thing.noun) in _TRADED_CLASSES and not is_person(thing.noun)
+        if can_go and (support := support_of_thing(photo.captions, thing.noun)):
+            sentences = map(parse, photo.captions)
+            classes = {class_of(one.tokens[phrase.head].base) for one in sentences for phrase in one.phrases}
+            return _Traded(photo, caption, thing, support, classes)
+    return None
 
 
-def _with_thing(photo: Photo, caption: str, thing: Thing, noun: str) -> Trial:
-    new = lexicon.inflect(noun, Part.NOUN, Form.S) if thing.plural else noun
-    return Trial(photo, caption, replace_span(caption, thing.start, thing.end, new), Edit(thing.noun, noun))
+def _can_trade(one: _Traded, other: _Traded) -> bool:
+    """Whether neither photo is said to hold anything of the other thing's class, and no person is marked."""
+    if class_of(one.thing.noun) in other.classes or class_of(other.thing.noun) in one.classes:
+        return False
+    return not any(
+        marks_a_person(trial.caption, trial.edited) for trial in (one.traded_for(other), other.traded_for(one))
+    )

@@ -1,0 +1,188 @@
+"""Whether a photo surely shows an edit of its caption to be false, going by the words and by its other captions.
+
+No model is asked. Trials that one had chosen would be easy for it, and for those that are like it.
+"""
+
+import math
+import re
+import tomllib
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from multimon_core.data import SIGHT
+from multimon_core.pairs.kinds import kind_of
+from multimon_core.text import lexicon
+from multimon_core.text.contrasts import Listing, listings, shared_sets
+from multimon_core.text.edits import Edit
+from multimon_core.text.grammar import Phrase, Relation, Sentence, is_animate, parse
+from multimon_core.text.lexicon import Form, Part
+from multimon_core.text.people import is_person
+from multimon_core.text.tagging import NOUNS
+
+# The shares of a photo's captions that must bear a word out, from the plainest words to the most doubtful.
+_SOME, _MOST, _NEARLY_ALL = 0.4, 0.6, 0.75
+# One thing has one of these, while the thing beside it may have another.
+_PROPERTIES = frozenset({"colour", "material", "pattern", "shape", "size"})
+
+
+class _Contrast(NamedTuple):
+    """An edit, as the wordings that speak for and against it in a caption."""
+
+    kind: str
+    # Whether its two sides rule each other out, in a way that a still photo shows.
+    is_visible: bool
+    is_opinion: bool
+    old: re.Pattern[str]
+    # The new word, and whatever else leaves room for it.
+    new: re.Pattern[str]
+    # Any other answer to the same question, as "kneeling" is when "sitting" becomes "standing".
+    others: re.Pattern[str]
+
+
+def support_of(captions: Sequence[str], caption: str, edit: Edit) -> int:
+    """How many of a photo's captions bear out what the edit takes from one of them. 0 if they leave a doubt."""
+    contrast = _contrast(Edit(edit.before, edit.after))
+    if not contrast.is_visible:
+        return 0
+    support = _support_of_swap(captions, caption, edit) if edit.swap else _naming(captions, contrast.old)
+    if support < _needed(len(captions), contrast):
+        return 0
+    return 0 if not edit.swap and _is_in_doubt(captions, caption, contrast) else support
+
+
+def support_of_thing(captions: Sequence[str], noun: str) -> int:
+    """How many of a photo's captions name it. 0 unless most do, as it may then be small or at the edge."""
+    support = _naming(captions, _any_of(_wordings(noun)))
+    return support if support >= _MOST * len(captions) else 0
+
+
+def _naming(captions: Sequence[str], wordings: re.Pattern[str]) -> int:
+    return sum(bool(wordings.search(caption)) for caption in captions)
+
+
+def _needed(captions: int, contrast: _Contrast) -> int:
+    """A photo's only caption is taken at its word, except on a matter of opinion."""
+    least = 2 if captions > 1 or contrast.is_opinion else 1
+    if contrast.is_opinion or contrast.kind in _sight()["often_guessed"]:
+        return max(least, math.ceil(_NEARLY_ALL * captions))
+    return max(least, math.ceil((_SOME if contrast.kind in _sight()["plain"] else _MOST) * captions))
+
+
+def _is_in_doubt(captions: Sequence[str], caption: str, contrast: _Contrast) -> bool:
+    if any(contrast.new.search(one) for one in captions):
+        return True
+    if contrast.kind not in _PROPERTIES:
+        return any(contrast.others.search(one) for one in captions) or _is_figurative(caption, contrast)
+    things = set(_described(caption, contrast.old))
+    return any(not things.isdisjoint(_described(one, contrast.others)) for one in captions)
+
+
+def _is_figurative(caption: str, contrast: _Contrast) -> bool:
+    """A vase that sits on a table also stands on it."""
+    if contrast.kind != "posture":
+        return False
+    tokens, links = parse(caption).tokens, parse(caption).links
+    subjects = [link.positions for link in links if link.relation == Relation.SUBJECT]
+    doers = [tokens[doer] for doer, verb in subjects if contrast.old.match(tokens[verb].text)]
+    return not any(is_animate(doer.base) or is_person(doer.text) for doer in doers)
+
+
+def _described(caption: str, adjectives: re.Pattern[str]) -> Iterator[str]:
+    """What sorts of thing the caption gives one of these adjectives."""
+    sentence = parse(caption)
+    for position, token in enumerate(sentence.tokens):
+        if adjectives.fullmatch(token.text):
+            phrase = next((one for one in sentence.phrases if one.first <= position <= one.head), None)
+            yield _sort_of(sentence, phrase)
+
+
+def _sort_of(sentence: Sentence, phrase: Phrase | None) -> str:
+    """One writer's shirt is another's jacket, and one's dog is another's puppy. "Dressed in red" has no noun."""
+    noun = sentence.tokens[phrase.head].base if phrase else ""
+    above = lexicon.hypernyms(noun)
+    if not noun or "color" in above:
+        return "clothing"
+    return next((sort for sort in ("headdress", "footwear", "trouser", "clothing", "animal") if sort in above), noun)
+
+
+def _support_of_swap(captions: Sequence[str], caption: str, edit: Edit) -> int:
+    """The captions that give each adjective to the same thing or, for two nouns, that name them in the same order."""
+    first, second = _contrast(Edit(edit.before, edit.after)), _contrast(Edit(edit.after, edit.before))
+    if not any(token.text == edit.before and token.tag in NOUNS for token in parse(caption).tokens):
+        own = [set(_described(caption, one.old)) for one in (first, second)]
+        agreeing = [0, 0]
+        for other in captions:
+            for side, one in enumerate((first, second)):
+                agreeing[side] += not own[side].isdisjoint(_described(other, one.old))
+                if not own[side].isdisjoint(_described(other, one.others)):
+                    return 0
+        return min(agreeing)
+    places = [(first.old.search(other), second.old.search(other)) for other in captions]
+    in_order = [one.start() < other.start() for one, other in places if one and other]
+    return len(in_order) if all(in_order) else 0
+
+
+@cache
+def _sight() -> dict[str, Any]:
+    return tomllib.loads(SIGHT.read_text(encoding="utf-8"))
+
+
+@lru_cache(maxsize=4096)
+def _contrast(edit: Edit) -> _Contrast:
+    kind = kind_of(edit)
+    name = kind.name if kind else ""
+    sets = [(one, other) for one, other in shared_sets(edit.before, edit.after) if one.meaning != other.meaning]
+    sets = [(one, other) for one, other in sets if one.within.kind.name == name]
+    old = _wordings(edit.before).union(*(_meaning(one, one.meaning) for one, _ in sets))
+    new = _wordings(edit.after).union(*(_meaning(other, other.meaning) for _, other in sets))
+    others = {word for one, _ in sets for at in range(len(one.within.meanings)) for word in _meaning(one, at)}
+    others -= _beside(edit.before, "together")
+    new |= _beside(edit.after, "together")
+    others |= _beside(edit.after, "shades")
+    clouding = _split(_sight()["clouded_by"].get(name, ""))
+    is_unseen = not _listed(_sight()["unseen"]).isdisjoint([edit.before, edit.after])
+    is_visible = not is_unseen and edit.after not in _beside(edit.before, "together")
+    is_opinion = name in _sight()["matters_of_opinion"] or edit.after in _beside(edit.before, "shades")
+    return _Contrast(
+        name, is_visible, is_opinion, _any_of(old), _any_of((new - old).union(clouding)), _any_of(others - old)
+    )
+
+
+def _meaning(listing: Listing, meaning: int) -> set[str]:
+    """The words for one meaning of a set, in all their forms."""
+    forms = (Form.BASE, Form.S, Form.ING, Form.PAST) if listing.within.part == Part.VERB else (Form.BASE, Form.S)
+    return {word for form in forms for word in Listing(listing.within, meaning, form).synonyms()}
+
+
+@lru_cache(maxsize=4096)
+def _wordings(phrase: str) -> frozenset[str]:
+    """The phrase and its listed synonyms, in all their forms."""
+    places = [one for one in listings(phrase) if one.within.interchangeable]
+    found = {phrase}.union(*(_meaning(one, one.meaning) for one in places))
+    if not places and (noun := lexicon.base_form(phrase, Part.NOUN)):
+        found |= {noun, lexicon.inflect(noun, Part.NOUN, Form.S)}
+    if not places and (verb := lexicon.base_form(phrase, Part.VERB)):
+        found |= {lexicon.inflect(verb, Part.VERB, form) for form in (Form.BASE, Form.S, Form.ING)}
+    return frozenset(found)
+
+
+@lru_cache(maxsize=4096)
+def _beside(phrase: str, table: str) -> frozenset[str]:
+    """The wordings that share a line of that table with the phrase."""
+    return frozenset().union(*(line for line in map(_listed, _sight()[table]) if phrase in line))
+
+
+@cache
+def _listed(line: str) -> frozenset[str]:
+    return frozenset().union(*map(_wordings, _split(line)))
+
+
+def _split(line: str) -> list[str]:
+    return [phrase.strip() for phrase in line.split(",") if phrase.strip()]
+
+
+def _any_of(phrases: Iterable[str]) -> re.Pattern[str]:
+    """With no phrase, it matches nothing."""
+    choices = "|".join(map(re.escape, sorted(phrases))) or "(?!)"
+    return re.compile(rf"(?<![a-z0-9])(?:{choices})(?![a-z0-9])", re.IGNORECASE)
