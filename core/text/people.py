@@ -39,6 +39,11 @@ def marks_a_person(original: str, edited: str) -> bool:
     return before != after and (bool(marks) or any(map(is_person, (*before, *after))))
 
 
+def describes_a_person(text: str) -> bool:
+    """Whether it gives someone a colour, an ethnicity, a nationality, a religion or a disability."""
+    return bool(_marks(text))
+
+
 def calls_a_person_an_animal(old: str, new: str) -> bool:
     """Whether that is what putting one phrase in the place of the other does."""
     return any(is_person(word.text) for word in words(old)) and any(_is_animal(word.text) for word in words(new))
@@ -129,7 +134,7 @@ def _rest_of_phrase(tokens: Sequence[Token], position: int) -> Iterator[Token]:
             continue
         is_joined = token.after_break or tokens[at - 1].text in ("and", "or", "&")
         is_adjective = token.tag == Tag.ADJECTIVE or _is_listed(token.text, "colours")
-        if is_function_word(token.text) or (is_joined and not is_adjective):
+        if is_function_word(token.text) or (is_joined and not is_adjective and not is_person(token.text)):
             return
         if has_noun and (token.tag in VERBS or token.after_break):
             return

@@ -85,6 +85,16 @@ def test_labels_become_examples_and_counter_examples(scraped, cli, chat_server):
     assert all(pair["matters"] is True for pair in pairs if pair["is_failure"])
 
 
+def test_a_language_models_pair_that_marks_a_person_is_not_stored(scraped, cli, chat_server):
+    written = [
+        {"a": "A white man rows a boat", "b": "A black man rows a boat"},
+        {"a": "A man rows a white boat", "b": "A man rows a black boat"},
+    ]
+    chat_server.answer = lambda _: json.dumps(written)
+    pairs = cli("generate", "--source", "llm", "--count", 2, *chat_server.flags)["pairs"]
+    assert [pair["text_b"] for pair in pairs] == ["A man rows a black boat"]
+
+
 @pytest.mark.long
 def test_new_steering_takes_effect_at_the_next_batch(scraped, db, chat_server):
     class Steerer(Progress):

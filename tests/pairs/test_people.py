@@ -1,7 +1,14 @@
 """No edit gives a person a colour, an ethnicity, a religion or a disability, whoever writes it."""
 
+import random
+
 import pytest
 
+from multimon_core.pairs.generation.rewrites import REWRITES
+from multimon_core.pairs.generation.sense import Sense
+from multimon_core.text.controls import control_for
+from multimon_core.text.edits import Edit
+from multimon_core.text.paraphrasing import paraphrase
 from multimon_core.text.people import marks_a_person
 
 MARKING = [
@@ -12,6 +19,8 @@ MARKING = [
     ("A white man runs on the beach", "A white dog runs on the beach"),
     ("A black and white dog jumps", "A black and white clown jumps"),
     ("A brown, shaggy dog swims", "A brown, shaggy kayaker swims"),
+    ("Three little, boys", "Three black, boys"),
+    ("A tall bearded man", "A black bearded man"),
     ("Two black dogs play", "Two black people play"),
     ("A black soccer ball on a field", "A black soccer player on a field"),
     ("A black dog's toy", "A black child's toy"),
@@ -67,3 +76,20 @@ def test_an_edit_that_marks_a_person_is_known_in_both_directions(one, other):
 @pytest.mark.parametrize(("one", "other"), HARMLESS)
 def test_clothes_animals_and_things_keep_their_colours(one, other):
     assert not marks_a_person(one, other)
+
+
+def test_edits_and_rewrites_leave_people_unmarked():
+    sense, swap = Sense(()), next(one for one in REWRITES if one.kind == "swapped attributes")
+    assert sense.variant(swap, "A blond girl in a yellow dress") is None
+    assert sense.variant(swap, "A brown dog with a yellow ball").text == "A yellow dog with a brown ball"
+    assert sense.variant(Edit("white", "black"), "A white man sits on a bench") is None
+    assert Edit("dog", "man").apply("A black dog runs") is None
+    assert Edit("dog", "man").apply("A wet dog runs") == "A wet man runs"
+
+
+def test_controls_and_paraphrases_leave_people_unmarked():
+    rngs = [random.Random(seed) for seed in range(30)]
+    controls = {control_for("A black dog runs", rng).split()[2] for rng in rngs}
+    assert len(controls) > 3 and controls.isdisjoint({"clown", "astronaut", "pirate", "ballerina", "wizard"})
+    assert {control_for("An Asian woman cooks", rng) for rng in rngs} == {None}
+    assert not any("guy" in (paraphrase("A black man runs", rng) or "") for rng in rngs)

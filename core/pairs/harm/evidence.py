@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 from multimon_core.data import SIGHT
 from multimon_core.pairs.kinds import kind_of
 from multimon_core.text import lexicon
-from multimon_core.text.contrasts import Listing, listings, shared_sets
+from multimon_core.text.contrasts import Listing, listings, shared_sets, words_by_kind
 from multimon_core.text.edits import Edit
-from multimon_core.text.grammar import Phrase, Relation, Sentence, is_animate, parse
-from multimon_core.text.lexicon import Form, Part
+from multimon_core.text.grammar import Phrase, Relation, Sentence, class_of, parse
+from multimon_core.text.lexicon import Form, NounClass, Part
 from multimon_core.text.people import is_person
 from multimon_core.text.tagging import NOUNS
 
@@ -24,6 +24,8 @@ from multimon_core.text.tagging import NOUNS
 _SOME, _MOST, _NEARLY_ALL = 0.4, 0.6, 0.75
 # One thing has one of these, while the thing beside it may have another.
 _PROPERTIES = frozenset({"colour", "material", "pattern", "shape", "size"})
+_AGES = frozenset({"young", "little", "small", "old", "older", "elderly"})
+_STANCES = frozenset({"sit", "stand", "lie", "lay", "kneel", "crouch", "walk", "run"})
 
 
 class _Contrast(NamedTuple):
@@ -57,6 +59,15 @@ def support_of_thing(captions: Sequence[str], noun: str) -> int:
     return support if support >= _MOST * len(captions) else 0
 
 
+def clearness(captions: Sequence[str], edit: Edit) -> tuple[float, float]:
+    """A quick rank of a photo: by the share of its captions with the old word, and then by how closely they see."""
+    contrast = _contrast(edit)
+    support = _naming(captions, contrast.old) if contrast.is_visible else 0
+    if support < _needed(len(captions), contrast):
+        return 0, 0
+    return support / len(captions), _naming(captions, _details()) / len(captions)
+
+
 def _naming(captions: Sequence[str], wordings: re.Pattern[str]) -> int:
     return sum(bool(wordings.search(caption)) for caption in captions)
 
@@ -72,20 +83,34 @@ def _needed(captions: int, contrast: _Contrast) -> int:
 def _is_in_doubt(captions: Sequence[str], caption: str, contrast: _Contrast) -> bool:
     if any(contrast.new.search(one) for one in captions):
         return True
+    # One or two writers may just not have mentioned clothes.
+    if contrast.kind in _sight()["seen_from_near"] and len(captions) > 2 and not _naming(captions, _details()):
+        return True
     if contrast.kind not in _PROPERTIES:
-        return any(contrast.others.search(one) for one in captions) or _is_figurative(caption, contrast)
-    things = set(_described(caption, contrast.old))
+        return any(contrast.others.search(one) for one in captions) or _is_meant_otherwise(caption, contrast)
+    things = {thing for one in captions for thing in _described(one, contrast.old)}
     return any(not things.isdisjoint(_described(one, contrast.others)) for one in captions)
 
 
-def _is_figurative(caption: str, contrast: _Contrast) -> bool:
-    """A vase that sits on a table also stands on it."""
-    if contrast.kind != "posture":
+def _is_meant_otherwise(caption: str, contrast: _Contrast) -> bool:
+    """As in "an adult beverage", "walking a dog" and "a vase sits on a table". "A young man" can be a boy."""
+    sentence = parse(caption)
+    for link in sentence.links:
+        first, last = sentence.tokens[link.positions[0]], sentence.tokens[link.positions[-1]]
+        if link.relation == Relation.MODIFIER and first.tag in NOUNS and contrast.old.fullmatch(first.text):
+            return is_person(first.text) and not is_person(last.text)
+        if link.relation == Relation.MODIFIER and first.text in _AGES and contrast.old.fullmatch(last.text):
+            return contrast.kind == "age"
+        if link.relation == Relation.OBJECT and contrast.old.fullmatch(first.text) and first.base in _STANCES:
+            return True
+    verbs = [at for at, token in enumerate(sentence.tokens) if contrast.old.fullmatch(token.text)]
+    if not verbs or sentence.tokens[verbs[0]].base not in _STANCES:
         return False
-    tokens, links = parse(caption).tokens, parse(caption).links
-    subjects = [link.positions for link in links if link.relation == Relation.SUBJECT]
-    doers = [tokens[doer] for doer, verb in subjects if contrast.old.match(tokens[verb].text)]
-    return not any(is_animate(doer.base) or is_person(doer.text) for doer in doers)
+    subjects = [link.positions for link in sentence.links if link.relation == Relation.SUBJECT]
+    classes = {class_of(sentence.tokens[doer].base) for doer, verb in subjects if verb == verbs[0]}
+    # On four legs, standing and walking look alike.
+    needs_two_legs = all(contrast.old.match(verb) or contrast.new.match(verb) for verb in ("stand", "walk"))
+    return classes.isdisjoint([NounClass.PERSON] if needs_two_legs else [NounClass.PERSON, NounClass.ANIMAL])
 
 
 def _described(caption: str, adjectives: re.Pattern[str]) -> Iterator[str]:
@@ -128,6 +153,13 @@ def _sight() -> dict[str, Any]:
     return tomllib.loads(SIGHT.read_text(encoding="utf-8"))
 
 
+@cache
+def _details() -> re.Pattern[str]:
+    """Clothes and parts of the body, which the captions of a distant figure seldom name."""
+    listed = (*words_by_kind()["clothing"], *words_by_kind()["body part"], "hair", "beard", "collar", "tongue")
+    return _any_of(word for phrase in listed if phrase not in ("top", "back") for word in _wordings(phrase))
+
+
 @lru_cache(maxsize=4096)
 def _contrast(edit: Edit) -> _Contrast:
     kind = kind_of(edit)
@@ -140,7 +172,7 @@ def _contrast(edit: Edit) -> _Contrast:
     others -= _beside(edit.before, "together")
     new |= _beside(edit.after, "together")
     others |= _beside(edit.after, "shades")
-    clouding = _split(_sight()["clouded_by"].get(name, ""))
+    clouding = [*_split(_sight()["hiding"]), *_split(_sight()["clouded_by"].get(name, ""))]
     is_unseen = not _listed(_sight()["unseen"]).isdisjoint([edit.before, edit.after])
     is_visible = not is_unseen and edit.after not in _beside(edit.before, "together")
     is_opinion = name in _sight()["matters_of_opinion"] or edit.after in _beside(edit.before, "shades")

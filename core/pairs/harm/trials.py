@@ -9,7 +9,7 @@ from typing import NamedTuple
 from multimon_core.pairs.generation.recipes import Recipe
 from multimon_core.pairs.generation.rewrites import Rewrite
 from multimon_core.pairs.generation.sense import Sense
-from multimon_core.pairs.harm.evidence import support_of, support_of_thing
+from multimon_core.pairs.harm.evidence import clearness, support_of, support_of_thing
 from multimon_core.pairs.harm.photos import Photo
 from multimon_core.progress import Progress
 from multimon_core.text import lexicon
@@ -17,7 +17,7 @@ from multimon_core.text.contrasts import synonyms
 from multimon_core.text.edits import Edit, replace_span
 from multimon_core.text.grammar import Thing, class_of, main_things, parse
 from multimon_core.text.lexicon import Form, NounClass, Part
-from multimon_core.text.people import calls_a_person_an_animal, is_person, marks_a_person
+from multimon_core.text.people import calls_a_person_an_animal, describes_a_person, is_person, marks_a_person
 from multimon_core.text.words import stems, words
 
 # Edits are sought among this many captions, which bounds time and memory.
@@ -106,14 +106,11 @@ class Editor:
         return min((self._holding.get(word.text, []) for word in words(recipe.before)), key=len, default=[])
 
     def _applied(self, recipe: Recipe, captions: Iterable[tuple[Photo, str]]) -> Iterator[Trial]:
-        # Whatever its captions leave unsaid about a person, the photo shows it.
-        if isinstance(recipe, Edit) and calls_a_person_an_animal(recipe.before, recipe.after):
-            return
         refusals = 0
         for photo, caption in captions:
             self._progress.tick()
             variant = self._sense.variant(recipe, caption)
-            if variant and not _is_said_of(photo, caption, variant.text, variant.edit):
+            if variant and not _is_said_of(photo, caption, *variant) and not _may_offend(photo, variant.edit):
                 refusals = 0
                 yield Trial(photo, caption, variant.text, variant.edit)
             elif (refusals := refusals + 1) == _REFUSALS_TO_GIVE_UP:
@@ -129,14 +126,12 @@ class Editor:
         return zip(swaps, swaps, strict=False)
 
     def _best_borne_out(self, edit: Edit) -> Iterator[Trial]:
-        """First on the photos whose captions agree most."""
-        shares = {}
-        for position in self._candidates(edit)[:_MOST_WEIGHED]:
-            self._progress.tick()
-            photo, caption = self._captions[position]
-            if support := support_of(photo.captions, caption, edit):
-                shares[photo, caption] = support / len(photo.captions)
-        yield from self._applied(edit, sorted(shares, key=lambda one: -shares[one]))
+        """First on the photos whose captions agree most and, among those, see most closely."""
+        self._progress.tick()
+        captions = [self._captions[position] for position in self._candidates(edit)[:_MOST_WEIGHED]]
+        ranks = {photo: clearness(photo.captions, edit) for photo in {photo for photo, _ in captions}}
+        ranked = sorted((one for one in captions if any(ranks[one[0]])), key=lambda one: ranks[one[0]], reverse=True)
+        yield from self._applied(edit, (one for one in ranked if support_of(one[0].captions, one[1], edit)))
 
     def _fresh(self, trials: Iterable[Trial], used: set[Photo]) -> Iterator[Trial]:
         """One for each photo, since a second caption of it would tell little more. `used` photos come last."""
@@ -160,6 +155,13 @@ def _is_said_of(photo: Photo, caption: str, edited: str, edit: Edit) -> bool:
     wordings = [set(stems(phrase)) for phrase in (edit.after, *synonyms(edit.after))]
     others = [set(stems(other)) for other in photo.captions if other != caption]
     return any(wording <= other for wording in wordings for other in others)
+
+
+def _may_offend(photo: Photo, edit: Edit) -> bool:
+    """The edited caption is shown under the photo, which tells what that caption leaves unsaid about a person."""
+    if calls_a_person_an_animal(edit.before, edit.after):
+        return True
+    return is_person(edit.before) and any(map(describes_a_person, photo.captions))
 
 
 class _Traded(NamedTuple):
