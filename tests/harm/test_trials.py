@@ -27,6 +27,7 @@ def supports(edit, photo, opposite):
     ("edit", "photo", "opposite", "support"),
     [
         ("red/blue", "A red car", "A blue car", 1),
+        ("left/right", "A ball on the left side", "A ball on the right side", 1),
         ("red/blue", "A red car|A crimson car by a green door|A car", "A blue car", 2),
         ("sitting/standing", "A man is sitting|A man sits|A guy sits down", "A man is standing", 3),
         ("two/three", "Two dogs play|A pair of dogs|2 dogs", "Three dogs play", 3),

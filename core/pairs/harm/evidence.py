@@ -182,15 +182,15 @@ def _contrast(edit: Edit) -> _Contrast:
 
 
 def _meaning(listing: Listing, meaning: int) -> set[str]:
-    """The words for one meaning of a set, in all their forms."""
-    forms = (Form.BASE, Form.S, Form.ING, Form.PAST) if listing.within.part == Part.VERB else (Form.BASE, Form.S)
+    """The words for one meaning of a set, in all their forms but the past, where "left" would pass for "leave"."""
+    forms = (Form.BASE, Form.S, Form.ING) if listing.within.part == Part.VERB else (Form.BASE, Form.S)
     return {word for form in forms for word in Listing(listing.within, meaning, form).synonyms()}
 
 
 @lru_cache(maxsize=4096)
 def _wordings(phrase: str) -> frozenset[str]:
     """The phrase and its listed synonyms, in all their forms."""
-    places = [one for one in listings(phrase) if one.within.interchangeable]
+    places = [one for one in listings(phrase) if one.within.interchangeable and one.form != Form.PAST]
     found = {phrase}.union(*(_meaning(one, one.meaning) for one in places))
     if not places and (noun := lexicon.base_form(phrase, Part.NOUN)):
         found |= {noun, lexicon.inflect(noun, Part.NOUN, Form.S)}
