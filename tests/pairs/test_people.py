@@ -58,6 +58,7 @@ HARMLESS = [
     ("A black dog chases a boy", "A brown dog chases a boy"),
     ("A dog with a black face", "A dog with a white face"),
     ("A black and white photo of a man", "A black and white photo of a woman"),
+    ("A red sports car", "A black sports car"),
     ("A red-haired girl", "A brown-haired girl"),
     ("A boy holds a ball that is red", "A boy holds a ball that is blue"),
     ("A pedestrian waits because the light is red", "A pedestrian waits because the light is green"),
