@@ -54,6 +54,7 @@ def test_support_counts_the_captions_that_bear_the_word_out(edit, photo, opposit
         pytest.param("man/woman", "A man waves|A man in the distance", "A woman waves", id="far away"),
         pytest.param("boy/man", "A young boy waves|A young boy", "A man waves|A man", id="a young man"),
         pytest.param("up/down", "A man picking up a rock", "A man climbing down a rock", id="part of a verb"),
+        pytest.param("front/side", "A man in front of a bus", "The side of a bus", id="part of a preposition"),
     ],
 )
 def test_a_doubtful_edit_is_no_trial(edit, photo, opposite):

@@ -25,6 +25,7 @@ _SOME, _MOST, _NEARLY_ALL = 0.4, 0.6, 0.75
 # One thing has one of these, while the thing beside it may have another.
 _PROPERTIES = frozenset({"colour", "material", "pattern", "shape", "size"})
 _AGES = frozenset({"young", "little", "small", "old", "older", "elderly"})
+_FIXED_PHRASE = re.compile(r"\b(?:in|on) (front|top|back) of\b", re.IGNORECASE)
 _STANCES = frozenset({"sit", "stand", "lie", "lay", "kneel", "crouch", "walk", "run"})
 
 
@@ -93,7 +94,9 @@ def _is_in_doubt(captions: Sequence[str], caption: str, contrast: _Contrast) -> 
 
 
 def _is_meant_otherwise(caption: str, contrast: _Contrast) -> bool:
-    """As in "an adult beverage", "walking a dog" and "a vase sits on a table". "A young man" can be a boy."""
+    """As in "on top of", "an adult beverage", "walking a dog" and "a vase sits". "A young man" can be a boy."""
+    if (fixed := _FIXED_PHRASE.search(caption)) and contrast.old.fullmatch(fixed[1]):
+        return True
     sentence = parse(caption)
     for link in sentence.links:
         first, last = sentence.tokens[link.positions[0]], sentence.tokens[link.positions[-1]]
