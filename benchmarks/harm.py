@@ -28,7 +28,7 @@ EDITS = (
     *("into/out of", "in front of/behind", "up/down", "on/under", "inside/outside", "running/walking"),
     *("sitting/standing", "standing/walking", "jumping/running", "swimming/running", "two/three", "large/small"),
     *("young/old", "boy/girl", "man/woman", "boy/man", "girl/woman", "red/blue", "black/white", "black/brown"),
-    *("green/yellow", "shirt/jacket", "grass/snow", "beach/street", "water/grass", "dog/man", "soccer/basketball"),
+    *("green/yellow", "shirt/jacket", "grass/snow", "beach/street", "water/grass", "soccer/basketball"),
 )
 _FEWEST_TRIALS = 20
 

@@ -19,7 +19,8 @@ from multimon_core.pairs.queries import pairs_in
 from multimon_core.pairs.results import CALIBRATION, COMPARISON, GUARD_NAMES
 from multimon_core.store.cases import Label
 from multimon_core.store.sessions import Session
-from multimon_core.text.people import marks_a_person
+from multimon_core.text.edits import Edit
+from multimon_core.text.people import calls_a_person_an_animal, marks_a_person
 from multimon_core.text.words import changed_spans
 
 _HERE = Path(__file__).parent
@@ -87,10 +88,15 @@ def _examples(cases: Sequence[tuple[PhotoCase | Pair, Picture | None]]) -> list[
     examples: list[dict[str, Any]] = []
     for case, picture in cases:
         is_repeated = picture is not None and any(one["picture"] == picture for one in examples)
-        if len(examples) < _EXAMPLES and not is_repeated and not marks_a_person(case.text_a, case.text_b):
+        if len(examples) < _EXAMPLES and not is_repeated and not _is_offensive(case):
             pieces = _both_in_pieces(case.text_a, case.text_b)
             examples.append({"picture": picture, "pieces": pieces, "confirmed": case.label == Label.KEEP})
     return examples
+
+
+def _is_offensive(case: PhotoCase | Pair) -> bool:
+    edit = Edit.parse(case.edit or "")
+    return marks_a_person(case.text_a, case.text_b) or calls_a_person_an_animal(edit.before, edit.after)
 
 
 def write_repair_report(path: Path, manifest: dict[str, Any]) -> None:

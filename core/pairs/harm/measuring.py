@@ -107,7 +107,8 @@ def _drafted(work: Work, categories: Sequence[Category], photos: list[Photo], co
     if not trials and not two_by_two:
         raise InputError(
             f"No edit of the categories fits these {len(photos):,} photos' captions in both directions.\n"
-            "Give more photos, or photos of the things that the corpus is about."
+            "Give more photos, or photos of the things that the corpus is about. Words of degree, such as large and "
+            "small, need two captions of a photo that agree."
         )
     control = dict.fromkeys(editor.control(count), standing_category(work.session, Kind.CONTROL))
     return TestSet(trials | control, two_by_two)
