@@ -7,6 +7,7 @@ from multimon_core.errors import InputError
 from multimon_core.progress import Progress
 from multimon_core.readers.captions import Caption
 from multimon_core.text.answers import answer_in, is_answer
+from multimon_core.vision.coverage import is_measured
 
 
 def as_answer(caption: Caption) -> Caption:
@@ -24,3 +25,13 @@ def answered(captions: Sequence[Caption], table: Path | str, progress: Progress)
         counted = f"{left_out:,} of the {len(captions):,} captions are empty, cut off or only thinking"
         progress.note(f"{counted}. They are left out.")
     return kept
+
+
+def too_many_left_out(left_out: int, kept: int) -> str:
+    """Why the kept captions cannot speak for their table. Empty if they can."""
+    if is_measured(left_out, left_out + kept):
+        return ""
+    return (
+        f"{left_out:,} of the {left_out + kept:,} captions are empty, cut off or of unreadable images, "
+        "which is more than a tenth."
+    )

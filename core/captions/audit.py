@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from multimon_core.captions.answering import too_many_left_out
 from multimon_core.captions.association import PARTS, Search
 from multimon_core.captions.checking import Checker
 from multimon_core.captions.collection import Collection
@@ -48,14 +49,17 @@ def audit(work: Work, args: AuditArgs) -> Audited:
         "claims": len(themes),
         "unchecked": sum(not any(checker.judge_of(theme, row) for row in theme.mentions) for theme in themes),
         "tested": search.tested,
+        "left_out": collection.left_out,
     }
+    if not confirmed and (cause := too_many_left_out(collection.left_out, counts["captions"])):
+        counts["reason"] = f"No verdict: {cause}"
     with work.session.change():
         ids = Report(work.session, collection, features, checker, seen).save(confirmed)
         models = {name: getattr(work.settings, name) for name in ("detector", "vlm", "llm_url", "encoder")}
         work.session.set(LAST_AUDIT, LastAudit(arguments=asdict(args), settings=models, **counts))
     if checker.unchecked:
         work.progress.note("With no detector, model, lists or references, these findings rest on alignment alone.")
-    elif not confirmed:
+    elif not confirmed and "reason" not in counts:
         few = f" {len(collection):,} images can show only a very common one." if len(collection) < _FEW_IMAGES else ""
         work.progress.note(f"No recurring error held on the images that were set aside.{few}")
     if checker.unanswered:

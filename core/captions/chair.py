@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from multimon_core.captions.answering import answered
+from multimon_core.captions.answering import answered, too_many_left_out
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import inventories, read_references
 from multimon_core.captions.jobs import CaptionFiles
@@ -18,6 +18,7 @@ from multimon_core.readers.image_names import ImageNames
 from multimon_core.readers.objects import read_objects
 
 _OBJECTS_LISTED, _COMPANIONS_LISTED = 20, 3
+_NO_MENTION = "no caption names an object of the vocabulary. For another language or field, give --synonyms."
 
 
 class _Row(NamedTuple):
@@ -31,13 +32,16 @@ def chair(work: Work, args: CaptionFiles) -> Chair:
     """Without lists of objects, a detector says what the images hold."""
     vocabulary = Vocabulary.load(args.synonyms, args.encoding)
     if args.objects:
-        rows = _listed(work, args, args.objects, vocabulary)
+        written = read_captions(Path(args.table), args.column, args.encoding)
+        rows = _listed(work, answered(written, args.table, work.progress), args.objects, args.encoding, vocabulary)
+        left_out = len(written) - len(rows)
     elif work.settings.detector == "none":
         raise InputError("CHAIR needs to know what the images hold. Give --objects, or name a --detector.")
     else:
         collection = Collection.read(work, args)
         found = zip(collection.captions, inventories(work, collection, vocabulary, args), strict=True)
         rows = [_Row(caption, known.seen, known.possible) for own, known in found for caption in own]
+        left_out = collection.left_out
     if args.references:
         texts = read_references(args.references, args.encoding)
         names = ImageNames(texts, args.references)
@@ -47,15 +51,14 @@ def chair(work: Work, args: CaptionFiles) -> Chair:
             if image := names.find(row.caption.image):
                 said = {mention.object for text in texts[image] for mention in vocabulary.mentions(text)}
                 rows[position] = row._replace(possible=row.possible | said)
-    result = _score(rows, vocabulary, args.objects or work.settings.detector)
+    result = _score(rows, left_out, vocabulary, args.objects or work.settings.detector)
     stored: Chair = {**result, "table": args.table}
     work.session.set(LAST_CHAIR, stored)
     return result
 
 
-def _listed(work: Work, files: CaptionFiles, objects: str, vocabulary: Vocabulary) -> list[_Row]:
-    captions = answered(read_captions(Path(files.table), files.column, files.encoding), files.table, work.progress)
-    lists = read_objects(Path(objects), files.encoding)
+def _listed(work: Work, captions: list[Caption], objects: str, encoding: str, vocabulary: Vocabulary) -> list[_Row]:
+    lists = read_objects(Path(objects), encoding)
     spelled = {name: vocabulary.object_of(name) for name in set().union(*lists.values())}
     if unknown := sorted(name for name, known in spelled.items() if not known):
         work.progress.note(f"{len(unknown):,} listed objects, such as {unknown[0]}, are known only by their own names.")
@@ -71,17 +74,21 @@ def _listed(work: Work, files: CaptionFiles, objects: str, vocabulary: Vocabular
     return [_Row(caption, held[caption.image], held[caption.image]) for caption in captions]
 
 
-def _score(rows: list[_Row], vocabulary: Vocabulary, checked_by: str) -> Chair:
+def _score(rows: list[_Row], left_out: int, vocabulary: Vocabulary, checked_by: str) -> Chair:
     named = [[mention.object for mention in vocabulary.mentions(row.caption.text)] for row in rows]
     false = [[name for name in names if name not in row.possible] for names, row in zip(named, rows, strict=True)]
     mentions = clustered_ratio(list(map(len, false)), list(map(len, named)))
     captions = wilson(sum(map(bool, false)), len(rows))
+    cause = too_many_left_out(left_out, len(rows)) or ("" if any(named) else _NO_MENTION)
+    if cause:
+        mentions = captions = wilson(0, 0)
     counts = Counter(name for names in false for name in dict.fromkeys(names))
     said = Counter(name for names in named for name in set(names))
-    return {
-        "chair_i": mentions["rate"] or 0.0,
+    result: Chair = {
+        "chair_i": mentions["rate"],
         "chair_s": captions["rate"],
         "captions": len(rows),
+        "left_out": left_out,
         "by_mention": mentions,
         "by_caption": captions,
         "objects": [
@@ -90,6 +97,9 @@ def _score(rows: list[_Row], vocabulary: Vocabulary, checked_by: str) -> Chair:
         ],
         "checked_by": checked_by,
     }
+    if cause:
+        result["reason"] = f"No figure: {cause}"
+    return result
 
 
 def _companions(made_up: str, rows: list[_Row], false: list[list[str]]) -> list[Companion]:

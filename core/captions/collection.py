@@ -28,17 +28,16 @@ class Collection:
     captions: list[list[Caption]]
     records: int
     broken: list[dict[str, str]]
+    # How many of the table's captions are no answer, or of a broken image.
+    left_out: int
 
     @classmethod
     def read(cls, work: Work, files: CaptionFiles) -> "Collection":
         work.progress.update("reading captions")
         table = Path(files.table)
-        captions, find = read_captions(table, files.column, files.encoding), ImageFinder(table, files.images)
-        records, captions = captions[-1].record + 1, answered(captions, table, work.progress)
-        names = dict.fromkeys(caption.image for caption in captions)
-        if len(names) > MAX_IMAGES:
-            raise InputError(f"{table} has {len(names):,} images, and the limit is {MAX_IMAGES:,}. Take a sample.")
-        pictures = {name: find(name) for name in names}
+        written, find = read_captions(table, files.column, files.encoding, MAX_IMAGES), ImageFinder(table, files.images)
+        captions = answered(written, table, work.progress)
+        pictures = {name: find(name) for name in dict.fromkeys(caption.image for caption in captions)}
         try:
             images, broken = readable(work, list(pictures.values()))
         except InputError as error:
@@ -49,7 +48,8 @@ class Collection:
                 by_content.setdefault(image.content, (image, []))[1].append(caption)
         # By content, so that the order of a table's rows changes nothing.
         rows = [by_content[content] for content in sorted(by_content)]
-        return cls([image for image, _ in rows], [own for _, own in rows], records, broken)
+        left_out = len(written) - sum(len(own) for _, own in rows)
+        return cls([image for image, _ in rows], [own for _, own in rows], written[-1].record + 1, broken, left_out)
 
     def __len__(self) -> int:
         return len(self.images)

@@ -38,6 +38,10 @@ class AuditCounts(TypedDict):
     claims: int
     unchecked: int
     tested: int
+    # Captions that are no answer, or whose image cannot be read. An audit of an earlier release has no count.
+    left_out: NotRequired[int]
+    # Why an audit that has found nothing does not clear its captions, if too many were left out.
+    reason: NotRequired[str]
 
 
 class Audited(AuditCounts):
@@ -66,9 +70,13 @@ class MadeUpObject(Rate, _Companions):
 
 
 class Chair(TypedDict):
-    chair_i: float
+    chair_i: float | None
     chair_s: float | None
+    # Why both are null, if they are.
+    reason: NotRequired[str]
     captions: int
+    # Captions that are no answer, or whose image cannot be read. They are in no figure.
+    left_out: NotRequired[int]
     by_mention: Rate
     by_caption: Rate
     objects: list[MadeUpObject]

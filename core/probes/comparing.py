@@ -12,6 +12,7 @@ from multimon_core.probes.queries import Probe, list_sets, probes_of
 from multimon_core.store.groups import Group
 from multimon_core.store.sessions import Session
 from multimon_core.text.words import stems
+from multimon_core.vision.coverage import is_measured
 
 Paired = tuple[Probe, Probe]
 
@@ -50,10 +51,18 @@ def compare_sets(session: Session, first: str | int, second: str | int) -> Compa
     if set_a.id == set_b.id:
         raise InputError(f"Both are the set {set_a.name}. `multimon probes findings` lists the sets.")
     own, other = probes_of(session, set_a.id), probes_of(session, set_b.id)
-    pairs = _paired(own, other)
+    shared = _paired(own, other)
+    pairs = [(a, b) for a, b in shared if a.response is not None and b.response is not None]
     if not pairs:
         raise InputError(
             f"{set_a.name} and {set_b.name} have answered no question in common. Choose two runs of one file."
+        )
+    missing = max(_missing(found, {a.group for a, _ in shared}) for found in (set_a, set_b))
+    unanswered, asked = len(shared) - len(pairs) + missing, len(shared) + missing
+    if not is_measured(unanswered, asked):
+        raise InputError(
+            f"No comparison: {set_a.name} or {set_b.name} has no answer to {unanswered:,} of their {asked:,} "
+            "questions, which is more than a tenth.\nAsk those again, with more room if the replies were cut off."
         )
     gained = [(a, b) for a, b in pairs if b.correct and not a.correct]
     lost = [(a, b) for a, b in pairs if a.correct and not b.correct]
@@ -89,16 +98,20 @@ def _named(session: Session, wanted: str | int) -> Group[Any]:
     return found[0]
 
 
+def _missing(found: Group[Any], subjects: set[str]) -> int:
+    """How many questions of these subjects its outputs left out."""
+    parts = found.evidence.get("scores", {}).get("subjects", ())
+    return sum(part.get("missing", 0) for part in parts if part["name"] in subjects)
+
+
 def _paired(own: Sequence[Probe], other: Sequence[Probe]) -> list[Paired]:
     """POPE's three files use the same ids for different questions, so an id alone pairs nothing."""
     by_name: defaultdict[str, list[Probe]] = defaultdict(list)
     for probe in other:
-        if probe.response is not None:
-            by_name[probe.name].append(probe)
+        by_name[probe.name].append(probe)
     pairs = []
     for probe in own:
-        same = [one for one in by_name[probe.name] if _asks_the_same(probe, one)]
-        if same and probe.response is not None:
+        if same := [one for one in by_name[probe.name] if _asks_the_same(probe, one)]:
             by_name[probe.name].remove(same[0])
             pairs.append((probe, same[0]))
     return pairs

@@ -1,6 +1,6 @@
 """Asking and scoring sets in the form of MMMU (Yue et al. 2024)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ from multimon_core.probes.queries import (
 )
 from multimon_core.probes.responses import note_unanswered
 from multimon_core.probes.results import MmmuCounts, MmmuScores
+from multimon_core.probes.withholding import withheld
 from multimon_core.store.images import StoredImage
 from multimon_core.text.answers import without_thinking
 from multimon_core.vision.intake import required
@@ -37,7 +38,7 @@ _DIFFICULTIES = {"Easy": 0, "Medium": 1, "Hard": 2}
 
 def score(work: Work, args: MmmuScoreArgs) -> MmmuScores:
     """The key and the questions fill in what the outputs leave out. A key that is named wins over the outputs' own."""
-    items, missing = read_items(args.outputs, args.images, args.encoding), 0
+    items, expected = read_items(args.outputs, args.images, args.encoding), dict[str, Item]()
     if silent := [item.id for item in items if item.response is None]:
         raise InputError(f"{silent[0]} has no response. Give a model's outputs, and the key with --answers.")
     for source in filter(None, (args.answers, args.questions)):
@@ -48,9 +49,13 @@ def score(work: Work, args: MmmuScoreArgs) -> MmmuScores:
             )
         if source == args.answers:
             items = [replace(item, answers=_key_of(known[item.id]) or item.answers) for item in items]
-        items, missing = [item.completed_by(known[item.id]) for item in items], len(known) - len(items)
+        items = [item.completed_by(known[item.id]) for item in items]
+        expected |= known
+    # One key often serves dev, validation and test, of which a run takes one.
+    given, splits = {item.id for item in items}, {split_of(item.id) for item in items}
+    missing = [item for item in expected.values() if item.id not in given and split_of(item.id) in splits]
     if missing:
-        work.progress.note(f"{missing:,} questions have no output. They are left out of the score.")
+        work.progress.note(f"{len(missing):,} questions have no output. They are left out of the score.")
     # Outputs are often scored where their images are not.
     shown = [
         item if args.images or all(Path(p.path).is_file() for p in item.pictures) else replace(item, pictures=[])
@@ -62,7 +67,7 @@ def score(work: Work, args: MmmuScoreArgs) -> MmmuScores:
     ]
     facts = SetFacts(kind=SetKind.MMMU, outputs=list(args.outputs), answers=args.answers, questions=args.questions)
     set_id = save_set(work.session, Path(args.outputs[0]).name, facts, probes)
-    return _scored(work, set_id, probes, {**_scores(probes), "missing": missing})
+    return _scored(work, set_id, probes, _scores(probes, [_probe(item) for item in missing]))
 
 
 def _key_of(item: Item) -> list[str]:
@@ -128,16 +133,19 @@ def _probes(work: Work, items: Sequence[Item]) -> list[Probe]:
         )
     truths = [_letters(item) if item.is_choice else item.answers for item in items]
     stored = required(work, [picture for item in items for picture in item.pictures])
-    probes = []
-    for item, truth in zip(items, truths, strict=True):
-        details = Details(choice=item.is_choice, options=item.options, image_types=item.image_types)
-        if item.description:
-            details["description"] = item.description
-        if item.difficulty:
-            details["difficulty"] = item.difficulty
-        images = [stored[picture] for picture in item.pictures]
-        probes.append(Probe(item.id, item.subject or "no subject", item.question, images, truth, details))
-    return probes
+    return [
+        _probe(item, truth, [stored[picture] for picture in item.pictures])
+        for item, truth in zip(items, truths, strict=True)
+    ]
+
+
+def _probe(item: Item, truth: Sequence[str] = (), images: Sequence[StoredImage] = ()) -> Probe:
+    details = Details(choice=item.is_choice, options=item.options, image_types=item.image_types)
+    if item.description:
+        details["description"] = item.description
+    if item.difficulty:
+        details["difficulty"] = item.difficulty
+    return Probe(item.id, item.subject or "no subject", item.question, images, truth, details)
 
 
 def _letters(item: Item) -> list[str]:
@@ -177,22 +185,22 @@ def _scored(work: Work, set_id: int, probes: Sequence[Probe], scores: MmmuScores
     return {"set": set_id, **scores}
 
 
-def _scores(probes: Sequence[Probe]) -> MmmuScores:
-    def parts(groups: dict[str, list[Probe]]) -> list[MmmuCounts]:
-        return [{"name": name, **_counts(groups[name])} for name in sorted(groups)]
+def _scores(probes: Sequence[Probe], missing: Sequence[Probe] = ()) -> MmmuScores:
+    def parts(names: Callable[[Probe], Sequence[str]]) -> list[MmmuCounts]:
+        groups, lacking = grouped(probes, names), grouped(missing, names)
+        return [{"name": name, **_counts(groups[name], len(lacking.get(name, ())))} for name in sorted(groups)]
 
-    subjects = parts(grouped(probes, lambda probe: [probe.group]))
-    image_types = parts(grouped(probes, lambda probe: probe.details["image_types"]))
-    scores: MmmuScores = {**_counts(probes), "subjects": subjects, "image_types": image_types}
-    scores["disciplines"] = parts(grouped(probes, lambda probe: [discipline_of(probe.group)]))
-    difficulties = parts(grouped(probes, lambda probe: [probe.details.get("difficulty", "")]))
+    subjects, image_types = parts(lambda probe: [probe.group]), parts(lambda probe: probe.details["image_types"])
+    scores: MmmuScores = {**_counts(probes, len(missing)), "subjects": subjects, "image_types": image_types}
+    scores["disciplines"] = parts(lambda probe: [discipline_of(probe.group)])
+    difficulties = parts(lambda probe: [probe.details.get("difficulty", "")])
     scores["difficulties"] = sorted(difficulties, key=lambda part: _DIFFICULTIES.get(part["name"], len(_DIFFICULTIES)))
-    if len(splits := parts(grouped(probes, lambda probe: [split_of(probe.name)]))) > 1:
+    if len(splits := parts(lambda probe: [split_of(probe.name)])) > 1:
         scores["splits"] = splits
-    return scores
+    return withheld(scores)
 
 
-def _counts(asked: Sequence[Probe]) -> MmmuCounts:
+def _counts(asked: Sequence[Probe], missing: int) -> MmmuCounts:
     probes = [probe for probe in asked if probe.response is not None]
     correct, unparsed = sum(probe.correct for probe in probes), sum(probe.parsed is None for probe in probes)
     rate = wilson(correct, len(probes))
@@ -201,6 +209,7 @@ def _counts(asked: Sequence[Probe]) -> MmmuCounts:
         correct=correct,
         unparsed=unparsed,
         unanswered=len(asked) - len(probes),
+        missing=missing,
         accuracy=rate["rate"],
         low=rate["low"],
         high=rate["high"],

@@ -111,7 +111,8 @@ def read_answers(path: Path, encoding: str = "utf-8") -> list[Answer]:
 
 def _answer(record: Record) -> Answer:
     cells, where = record.fields, record.where
-    reply_cell = next(cell for cell in (*_REPLY_CELLS, "answer", "text") if cell in cells)
+    # A bare text stands in no column.
+    reply_cell = next((cell for cell in (*_REPLY_CELLS, "answer", "text") if cell in cells), "reply")
     if reply_cell == "answer" and {"index", "category"} <= cells.keys():
         raise InputError(
             f"{where}, has VLMEvalKit's right answer but no prediction. Give the file that a model's run wrote."

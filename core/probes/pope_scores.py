@@ -1,16 +1,18 @@
 """POPE's measures. An answer that cannot be read is wrong, and is neither a yes nor a no.
 
-A question with no answer at all is not scored.
+A question with no answer at all is not scored, and too many of those leave no score.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import cast
 
-from multimon_core.compute.stats import Rate, clustered_ratio
+from multimon_core.compute.stats import Rate, clustered_ratio, wilson
 from multimon_core.probes.queries import Probe
 from multimon_core.probes.results import PopeMeasures, PopeScores
+from multimon_core.probes.withholding import withheld
 from multimon_core.text.yes_no import YesNo
+from multimon_core.vision.coverage import is_measured
 
 
 def grouped(probes: Sequence[Probe], names: Callable[[Probe], Sequence[str]]) -> dict[str, list[Probe]]:
@@ -26,8 +28,10 @@ def pope_scores(probes: Sequence[Probe]) -> PopeScores:
         return [{"name": name, **_measures(own)} for name, own in grouped(probes, names).items()]
 
     samplings, objects = parts(lambda probe: [probe.details.get("sampling", "")]), parts(lambda probe: [probe.group])
-    objects.sort(key=lambda part: (-part["intervals"]["false_yes"]["low"], part["name"]))
-    return {**_measures(probes), "samplings": samplings, "objects": objects}
+    scores: PopeScores = {**_measures(probes), "samplings": samplings, "objects": objects}
+    scores = withheld(scores)
+    scores["objects"].sort(key=lambda part: (-part["intervals"]["false_yes"]["low"], part["name"]))
+    return scores
 
 
 def image_of(probe: Probe) -> str:
@@ -56,6 +60,10 @@ def _measures(asked: Sequence[Probe]) -> PopeMeasures:
         "yes_ratio": rate(said_yes, lambda _: 1),
         "false_yes": rate(lambda probe: said_yes(probe) and not probe.correct, lambda probe: YesNo.NO in probe.truth),
     }
+    # Replies that cannot be read lower the other scores, but here they would pass for a model that makes nothing up.
+    absent = [probe for probe in asked if YesNo.NO in probe.truth]
+    if not is_measured(sum(probe.parsed is None for probe in absent), len(absent)):
+        intervals["false_yes"] = wilson(0, 0)
     rates = {name: interval["rate"] for name, interval in intervals.items()}
     unparsed = sum(probe.parsed is None for probe in probes)
     counts = {"questions": len(probes), "unparsed": unparsed, "unanswered": len(asked) - len(probes)}

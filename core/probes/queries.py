@@ -3,21 +3,23 @@
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Any, Required, TypedDict
+from typing import Any, Required, TypedDict, cast
 
-from multimon_core.compute.stats import Rate
+from multimon_core.compute.stats import Rate, wilson
 from multimon_core.errors import InputError, MultimonError
 from multimon_core.probes.results import ErrorKind, MmmuScores, PopeScores
+from multimon_core.probes.withholding import withheld
 from multimon_core.store.cases import Case, CaseTable, Label, case_fields, save_guesses
 from multimon_core.store.filters import Filters
 from multimon_core.store.groups import Group, find_group, list_groups, retire_groups, save_group
 from multimon_core.store.images import StoredImage, get_images
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
+from multimon_core.vision.coverage import is_measured
 
 
 class SetKind(StrEnum):
@@ -31,7 +33,7 @@ class Source(StrEnum):
 
 
 class SetFacts(TypedDict, total=False):
-    """Where a set of probes came from and, once all are answered, its scores. The set's groups have none."""
+    """Where a set of probes came from and, once all are answered, its scores. Its groups have only `missing`."""
 
     kind: Required[SetKind]
     questions: str | None
@@ -46,6 +48,8 @@ class SetFacts(TypedDict, total=False):
     finding: str
     truth_by: str
     scores: PopeScores | MmmuScores
+    # How many of a subject's questions have no output, and so are not stored.
+    missing: int
 
 
 class Details(TypedDict, total=False):
@@ -193,16 +197,29 @@ def save_scores(session: Session, set_id: int, scores: PopeScores | MmmuScores) 
         if groups:
             evidence = json.dumps(groups[0].evidence | {"scores": scores})
             session.store.execute("UPDATE findings SET evidence = ? WHERE id = ?", [evidence, set_id])
-        ranked = sorted(groups[1:], key=lambda group: (-error_rate(group)["low"], group.name))
-        session.store.execute_many("UPDATE findings SET rank = ? WHERE id = ?", enumerate(group.id for group in ranked))
+        missing = {part["name"]: part["missing"] for part in cast(MmmuScores, scores).get("subjects", ())}
+        parts = [replace(group, evidence={"missing": missing.get(group.name, 0)}) for group in groups[1:]]
+        parts.sort(key=lambda group: (-error_rate(group)["low"], group.name))
+        session.store.execute_many(
+            "UPDATE findings SET rank = ?, evidence = ? WHERE id = ?",
+            [(rank, json.dumps(group.evidence), group.id) for rank, group in enumerate(parts)],
+        )
 
 
 def error_rate(group: Group[SetFacts]) -> Rate:
-    return group.tally.rate_among(Source.ANSWERED)
+    """No rate while too many of its questions have no answer."""
+    counts: Mapping[str, Any] = group.evidence.get("scores", group.evidence)
+    missing, tally = counts.get("missing", 0), group.tally
+    if is_measured(tally.cases_by_source[Source.UNASKED] + missing, tally.size + missing):
+        return tally.rate_among(Source.ANSWERED)
+    return wilson(0, 0)
 
 
 def list_sets(session: Session) -> list[Group[SetFacts]]:
-    return [group for group in list_groups(session, CASES.tool) if not group.parent]
+    sets = [group for group in list_groups(session, CASES.tool) if not group.parent]
+    for facts in (found.evidence for found in sets if "scores" in found.evidence):
+        facts["scores"] = withheld(facts["scores"])
+    return sets
 
 
 def find_set(session: Session, wanted: str | int | None, kind: SetKind) -> Group[SetFacts]:

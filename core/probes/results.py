@@ -35,6 +35,8 @@ class PopeMeasures(TypedDict):
     unparsed: int
     # Questions whose reply was empty, cut off or refused. They are in no other figure.
     unanswered: NotRequired[int]
+    # Why every rate is null, if too many questions are unanswered.
+    reason: NotRequired[str]
     intervals: dict[str, Rate]
 
 
@@ -53,6 +55,10 @@ class MmmuCounts(TypedDict):
     unparsed: int
     # Questions whose reply was empty, cut off or refused. They are in no other figure.
     unanswered: NotRequired[int]
+    # Questions of the key that have no output, in the splits that the outputs are of.
+    missing: NotRequired[int]
+    # Why the accuracy is null, if too many questions are unanswered or missing.
+    reason: NotRequired[str]
     accuracy: float | None
     low: float
     high: float
@@ -67,8 +73,6 @@ class MmmuScores(MmmuCounts):
     difficulties: NotRequired[list[MmmuCounts]]
     # Only where the questions come from several of dev, validation and test.
     splits: NotRequired[list[MmmuCounts]]
-    # How many questions of the key have no output.
-    missing: NotRequired[int]
 
 
 class Explained(TypedDict):

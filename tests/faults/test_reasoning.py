@@ -90,7 +90,7 @@ def test_what_stays_unanswered_is_listed_unscored_and_asked_for_again(pope, chat
     }
     chat_server.answer = lambda request: troubles.get(question_of(request).split()[3], "Yes")
     result = pope(["bus", *troubles], "--out", tmp_path / "a.jsonl", "--most-reply-tokens", 2000)
-    assert [result[name] for name in ("accuracy", "questions", "unparsed", "unanswered")] == [1, 1, 0, 5]
+    assert [result[name] for name in ("accuracy", "questions", "unparsed", "unanswered")] == [None, 1, 0, 5]
     assert max(rooms(chat_server)) == 2000
     assert sum(call["reply"].startswith("Refused") for call in cli("calls")["calls"]) == 3
     assert cli("probes", "list")["probes"] == []

@@ -89,7 +89,7 @@ def test_lmms_eval_s_pope_with_several_samplings_in_one_file(cli, questions, tmp
 def test_a_reply_in_a_file_that_is_no_answer_is_not_scored(cli, questions, tmp_path, silent, parser):
     answers = write_lines(tmp_path / "a.jsonl", [{"text": "<think>No. Or?</think>It is \\boxed{yes}"}, silent])
     result = cli("pope", "score", questions, answers, "--parser", parser)
-    assert [result[name] for name in ("accuracy", "questions", "unanswered")] == [1, 1, 1]
+    assert [result[name] for name in ("accuracy", "questions", "unanswered")] == [None, 1, 1]
 
 
 @pytest.mark.parametrize("ending", [".tsv", ".xlsx"])

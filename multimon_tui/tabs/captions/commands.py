@@ -36,7 +36,10 @@ def _show_findings(result: Mapping[str, Any]) -> None:
             say(f"    {line}")
     if "claims" in result:
         say(f"{result['images']:,} images, {result['claims']:,} recurring claims, {result['tested']:,} links tested.")
-    say("`multimon` shows the evidence in its Captions tab." if result["findings"] else "No finding.")
+    if result["findings"]:
+        say("`multimon` shows the evidence in its Captions tab.")
+    else:
+        say(result.get("reason", "No finding."))
 
 
 def _show_cases(result: Result) -> None:

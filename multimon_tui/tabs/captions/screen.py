@@ -72,7 +72,8 @@ class CaptionsScreen(PicturedScreen[CaptionError]):
         if self.groups.items:
             return "No sentence here. Esc clears the filter."
         if audit := self.session.get(LAST_AUDIT):
-            return f"No recurring error held in {audit['images']:,} images. s changes the limits, and C measures CHAIR."
+            none = f"No recurring error held in {audit['images']:,} images. s changes the limits, and C measures CHAIR."
+            return audit.get("reason", none)
         return "Ctrl+N audits a table of images and captions. W has a model write one for a folder of images."
 
     def _summary(self) -> tuple[str, str]:

@@ -1,5 +1,7 @@
 """The results of the Captions tool as text, the same in the app and on the command line."""
 
+import textwrap
+
 from multimon_core.captions.results import Chair, Evidence
 from multimon_tui.figures import Table, rate_with_evidence, share, short_name
 
@@ -15,6 +17,8 @@ def finding_notes(evidence: Evidence) -> list[str]:
 
 
 def chair_tables(result: Chair) -> list[Table]:
+    if "reason" in result:
+        return [(["CHAIR"], [[line] for line in textwrap.wrap(result["reason"])])]
     totals = [
         ["CHAIR_I: mentions", share(result["by_mention"]), f"{result['by_mention']['n']:,}"],
         ["CHAIR_S: captions", share(result["by_caption"]), f"{result['captions']:,}"],

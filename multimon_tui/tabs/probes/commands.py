@@ -28,19 +28,22 @@ JOB_VIEWS[ASK_STORED.name] = show_pope
 def _show_sets(result: Result) -> None:
     rows = []
     for found in result["sets"]:
-        accuracy = found.get("scores", {}).get("accuracy")
-        rows.append(
-            (found["id"], found["kind"], "unfinished" if accuracy is None else f"{accuracy:.1%}", found["name"])
-        )
+        if "scores" not in found:
+            accuracy = "unfinished"
+        elif found["scores"]["accuracy"] is None:
+            accuracy = "too few answers"
+        else:
+            accuracy = f"{found['scores']['accuracy']:.1%}"
+        rows.append((found["id"], found["kind"], accuracy, found["name"]))
     say_table(("id", "kind", "accuracy", "set"), rows)
 
 
 def _show_probes(result: Result) -> None:
-    rows = []
-    for probe in result["probes"]:
+    def row(probe: Result) -> tuple[object, ...]:
         question, truth = shortened(probe["question"] or probe["question_id"], 50), " or ".join(probe["truth"])
-        rows.append((probe["id"], label_or_guess(probe), question, truth, ending(probe["response"], 40)))
-    say_table(("id", "label", "question", "right", "response"), rows)
+        return probe["id"], label_or_guess(probe), question, truth, ending(probe["response"], 40)
+
+    say_table(("id", "label", "question", "right", "response"), map(row, result["probes"]))
 
 
 @click.command()

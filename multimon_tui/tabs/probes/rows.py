@@ -69,7 +69,7 @@ def whole_probe(probe: Probe) -> Text:
 
 def set_detail(session: Session, group: Group[SetFacts], facts: SetFacts) -> Text:
     waiting = group.tally.cases_by_source[Source.UNASKED]
-    lines = [joined(f"wrong: {rate_with_evidence(error_rate(group))}", f"{waiting:,} not asked yet" if waiting else "")]
+    lines = [joined(f"wrong: {rate_with_evidence(error_rate(group))}", f"{waiting:,} unanswered" if waiting else "")]
     if facts["kind"] == SetKind.MMMU:
         given, guessed = error_kinds(session, group.id)
         kinds = [f"{kind} {given[kind]}+{guessed[kind]}?" for kind in ErrorKind if given[kind] or guessed[kind]]

@@ -1,7 +1,10 @@
 """The results of the Probes tool as tables, the same in the app and on the command line."""
 
+import textwrap
+
 from multimon_core.probes.comparing import Comparison
 from multimon_core.probes.results import Explained, MmmuCounts, MmmuScores, PopeScores
+from multimon_core.probes.withholding import withheld
 from multimon_core.text.strings import shortened
 from multimon_tui.figures import Table, rate_with_evidence, share
 
@@ -15,6 +18,7 @@ def ending(response: str | None, most: int) -> str:
 
 
 def pope_tables(result: PopeScores) -> list[Table]:
+    result = withheld(result)
     parts = [*result["samplings"], result] if len(result["samplings"]) > 1 else [result]
     names = {"accuracy": "accuracy", "precision": "precision", "recall": "recall", "f1": "F1", "yes_ratio": "says yes"}
     rows = [[title, *(share(part["intervals"][name]) for part in parts)] for name, title in names.items()]
@@ -27,10 +31,12 @@ def pope_tables(result: PopeScores) -> list[Table]:
         for item in result["objects"][:_OBJECTS_SHOWN]
     ]
     header = ["", *(part.get("name", "all") for part in parts)]
-    return [(header, rows), (["", "says yes when absent", "when there"], objects)]
+    return [(header, rows), (["", "says yes when absent", "when there"], objects), *_reason(result)]
 
 
 def mmmu_tables(result: MmmuScores) -> list[Table]:
+    result = withheld(result)
+
     def row(item: MmmuCounts) -> list[str]:
         accuracy = share({**item, "rate": item["accuracy"]})
         right = f"{item['correct']:,} of {item['total']:,}"
@@ -46,7 +52,11 @@ def mmmu_tables(result: MmmuScores) -> list[Table]:
         "": [result],
     }
     header = ["right", "accuracy", "unparsed", *(["no answer"] if result.get("unanswered") else [])]
-    return [([name, *header], list(map(row, items))) for name, items in parts.items() if items]
+    return [([name, *header], list(map(row, items))) for name, items in parts.items() if items] + _reason(result)
+
+
+def _reason(result: PopeScores | MmmuScores) -> list[Table]:
+    return [([""], [[line] for line in textwrap.wrap(result["reason"])])] if "reason" in result else []
 
 
 def explanation_tables(result: Explained) -> list[Table]:
