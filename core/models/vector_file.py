@@ -160,13 +160,26 @@ def _open_keys(path: Path | str) -> sqlite3.Connection:
 
 def _open_sound_keys(path: Path) -> sqlite3.Connection:
     try:
-        return _open_keys(path)
+        with ExitStack() as stack:
+            keys = stack.enter_context(closing(_open_keys(path)))
+            if _has_whole_pages(keys, path):
+                stack.pop_all()
+                return keys
     except sqlite3.DatabaseError as error:
         if sqlite_code(error) not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             raise
     # The vectors' file stays, unused: another process may have it open, and new keys must never meet an old file.
     path.unlink(missing_ok=True)
     return _open_keys(path)
+
+
+def _has_whole_pages(keys: sqlite3.Connection, path: Path) -> bool:
+    """SQLite notices a lost page, but fills a cut one with zeros, and may then give a key another's row."""
+    with keys:
+        # Reading takes the lock that keeps writers out while the size is looked at.
+        keys.execute("BEGIN")
+        keys.execute("SELECT max(row) FROM rows").fetchone()
+        return path.stat().st_size % keys.execute("PRAGMA page_size").fetchone()[0] == 0
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from typing import IO
 
 from filelock import AcquireReturnProxy, FileLock, Timeout
 
-from multimon_core.config.paths import cache_folder, replacing
+from multimon_core.config.paths import cache_folder, file_sha256, replacing
 from multimon_core.errors import ModelError, first_line
 from multimon_core.progress import Progress
 
@@ -26,6 +26,7 @@ NAMED_CORPORA = {
         tuple(f"snli_1.0/snli_1.0_{split}.jsonl" for split in ("train", "dev", "test")),
     ),
 }
+_CHECKSUMS = "SHA256SUMS"
 
 
 def is_named(source: str) -> bool:
@@ -34,14 +35,14 @@ def is_named(source: str) -> bool:
 
 
 def fetch(name: str, progress: Progress) -> list[Path]:
-    """The corpus's files, downloaded once. Only the listed members leave the archive, under names of our own."""
+    """The corpus's files, downloaded once, or again if damaged. Only the listed members leave the archive."""
     official_url, members = NAMED_CORPORA[name]
     variable = f"MULTIMON_{name.upper()}_URL"
     url = os.environ.get(variable) or official_url
     folder = cache_folder(name)
     targets = [folder / Path(member).name for member in members]
     with _locked(folder / "download.lock", f"waiting for another download of {name}", progress):
-        if all(target.exists() for target in targets):
+        if _are_whole(targets, folder / _CHECKSUMS):
             return targets
         try:
             with tempfile.TemporaryFile(dir=folder) as download:
@@ -50,12 +51,26 @@ def fetch(name: str, progress: Progress) -> list[Path]:
                     for member, target in zip(members, targets, strict=True):
                         with replacing(target) as scratch, archive.open(member) as source, scratch.open("wb") as copy:
                             shutil.copyfileobj(source, copy)
+            with replacing(folder / _CHECKSUMS) as scratch:
+                scratch.write_bytes(_checksums(targets))
         except (OSError, ValueError, KeyError, http.client.HTTPException, zipfile.BadZipFile, zlib.error) as error:
             raise ModelError(
                 f"Cannot download {name}: {first_line(error)}.\nTry again, set {variable} to a mirror, "
                 "or name the files."
             ) from None
     return targets
+
+
+def _are_whole(files: list[Path], checksums: Path) -> bool:
+    """A file of lines that was cut short would read as a smaller corpus."""
+    try:
+        return checksums.read_bytes() == _checksums(files)
+    except OSError:
+        return False
+
+
+def _checksums(files: list[Path]) -> bytes:
+    return "".join(f"{file_sha256(file)}  {file.name}\n" for file in files).encode()
 
 
 def _locked(path: Path, stage: str, progress: Progress) -> AcquireReturnProxy:

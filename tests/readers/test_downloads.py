@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import zipfile
 
 import pytest
@@ -47,3 +48,14 @@ def test_a_failed_download_leaves_nothing_behind(status, body, length, tmp_path,
         with pytest.raises(ModelError, match="Cannot download coco"):
             read_corpus(["coco"])
     assert not list(tmp_path.rglob("*.json*"))
+
+
+@pytest.mark.parametrize("share", [0, 0.5])
+@pytest.mark.parametrize("name", NAMED_CORPORA)
+def test_a_cut_download_is_fetched_again(name, share, tmp_path, monkeypatch):
+    with serving(lambda handler: send(handler, 200, archive(name))) as url:
+        monkeypatch.setenv(f"MULTIMON_{name.upper()}_URL", url)
+        read_corpus([name])
+        for file in (tmp_path / "multimon" / name).iterdir():
+            os.truncate(file, int(share * file.stat().st_size))
+            assert list(read_corpus([name]).texts) == list(NAMED_CORPORA[name][1])
