@@ -73,7 +73,8 @@ def _matching(pattern: str, names: list[str]) -> list[int]:
     expressions = [re.compile(fnmatch.translate(pattern), re.IGNORECASE)]
     with suppress(re.error):
         expressions.append(re.compile(pattern, re.IGNORECASE))
-    return [at for at, name in enumerate(names) if any(one.fullmatch(name) for one in expressions)]
+    # A column without a name is pandas' index, or what a trailing separator leaves.
+    return [at for at, name in enumerate(names) if name and any(one.fullmatch(name) for one in expressions)]
 
 
 # Names that are equally likely, of which a table may have only one; or several columns.
@@ -93,11 +94,18 @@ class Columns:
     # For a field that the usual remedy would not help.
     remedies: Mapping[str, str] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        if not all(name.strip() for name in self._wanted_names):
+            raise InputError(f"A column was asked for by an empty name.\n{self.remedy}")
+
+    @property
+    def _wanted_names(self) -> list[str]:
+        return [name for own in self.required.values() for tier in own for name in _names_of(tier)]
+
     @property
     def are_numbered(self) -> bool:
         """Whether the user has named columns by their numbers, as is done for a table with no header."""
-        tiers = [tier for own in self.required.values() for tier in own]
-        return any(name.isdecimal() for tier in tiers for name in _names_of(tier))
+        return any(name.isdecimal() for name in self._wanted_names)
 
     def stand_in(self, names: Iterable[object]) -> bool:
         """Whether every required column is among these names."""
@@ -130,9 +138,10 @@ class Columns:
     def missing(self, names: Sequence[object], path: Path | str, wanted: str = "") -> InputError:
         lacking = [wanted] if wanted else [one for one, own in self.required.items() if not _first_found(own, names)[1]]
         called = " and ".join(_lacking_name(self.required[one][0], names) for one in lacking)
-        seen = ", ".join(repr(str(name)[:30]) for name in names[:_NAMES_SHOWN])
+        seen = ", ".join([repr(str(name)[:30]) for name in names if plain_name(name)][:_NAMES_SHOWN])
+        header = f"Its header reads: {seen}." if seen else "No column has a name."
         remedy = " ".join(dict.fromkeys(self.remedies.get(one, self.remedy) for one in lacking))
-        return InputError(f"{path} has no column called {called}. Its header reads: {seen}.\n{remedy}")
+        return InputError(f"{path} has no column called {called}. {header}\n{remedy}")
 
 
 def _names_of(tier: Tier) -> Sequence[str]:

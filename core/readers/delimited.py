@@ -57,13 +57,34 @@ def read_delimited(path: Path, encoding: str, columns: Columns, layout: Layout |
         grids = (first_rows(path, encoding, separator) for separator in SEPARATORS)
         return refuse_grid(path, max(grids, key=lambda rows: sum(map(len, rows))), columns)
     header = layout.header
+    rows = ((f"{path}, line {line}", row) for line, row in _rows_below(path, encoding, layout))
+    remedy = f"Put double quotes around a text that holds {layout.separator!r}."
+    return grid_records(rows, header, columns, path, remedy)
+
+
+def count_rows(path: Path, encoding: str, columns: Columns, most: int) -> int:
+    """How many records `read_delimited` would give, up to `most`."""
+    if (layout := find_layout(path, encoding, columns)) is None:
+        return 0
+    rows = (row for _, row in _rows_below(path, encoding, layout) if _is_data(row, layout.header.names))
+    return sum(1 for _ in itertools.islice(rows, most))
+
+
+def _rows_below(path: Path, encoding: str, layout: Layout) -> Iterator[tuple[int, Row]]:
+    header = layout.header
     # A lone column has no separator, so a comma in it is text whether or not it was quoted.
     separator = layout.separator if len(header.names) > 1 else _NO_SEPARATOR
     may_be_unquoted = separator == "\t" or (separator == _NO_SEPARATOR and ending(path) != ".csv")
     quoting = csv.QUOTE_NONE if may_be_unquoted and not _is_quoted(path, encoding, header) else csv.QUOTE_MINIMAL
-    rows = _rows(path, encoding, header.skip, separator, quoting, padded=_EXPORT_MARK not in header.names)
-    remedy = f"Put double quotes around a text that holds {separator!r}."
-    return grid_records(((f"{path}, line {line}", row) for line, row in rows), header, columns, path, remedy)
+    return _rows(path, encoding, header.skip, separator, quoting, padded=_EXPORT_MARK not in header.names)
+
+
+def _is_data(row: Row, names: Row) -> bool:
+    if len(row) == 1:
+        # An empty row that kept its separators, or the fence that closes a table pasted from a chat.
+        return not re.fullmatch(r"[,;\s]*|```\s*", row[0])
+    # Joining files repeats the header; in a lone column that cannot be told from a text.
+    return row != names and bool("".join(row).strip())
 
 
 def refuse_grid(path: Path, rows: list[Row], columns: Columns) -> Iterator[Record]:
@@ -72,7 +93,13 @@ def refuse_grid(path: Path, rows: list[Row], columns: Columns) -> Iterator[Recor
         return iter(())
     # The first row that is as wide as the table, and so no title.
     width = max(filled(row) for _, row in filled_rows[:5])
-    error = columns.missing(next(row for _, row in filled_rows if filled(row) >= min(2, width)), path)
+    first_number, first = next((number, row) for number, row in filled_rows if filled(row) >= min(2, width))
+    if columns.stand_in(first):
+        raise InputError(
+            f"{path} names its columns in row {first_number}, which could also be a row of data.\n"
+            "If it is the header, remove the rows above it."
+        )
+    error = columns.missing(first, path)
     if later := [number for number, row in filled_rows if columns.stand_in(row) and not has_a_number(row)]:
         raise InputError(f"{error} If row {later[0]} is the header, remove the rows above it.")
     raise error
@@ -85,13 +112,9 @@ def grid_records(
     names, positions = header.names, columns.locate(header.names, path)
     exported = _EXPORT_MARK in names
     for where, row in rows:
-        # An empty row that kept its separators, or the fence that closes a table pasted from a chat.
-        if len(row) == 1 and re.fullmatch(r"[,;\s]*|```\s*", row[0]):
+        if not _is_data(row, names):
             continue
-        # Joining files repeats the header; in a lone column that cannot be told from a text.
-        if not filled(row) or (row == names and len(row) > 1):
-            continue
-        if filled(row[len(names) :]):
+        if len(row) > len(names) and filled(row[len(names) :]):
             raise InputError(f"{where}, has {len(row)} cells in a table of {len(names)} columns.\n{remedy}")
         if not header.is_written and "image" in names[: len(row)]:
             row[names.index("image")] = CAPTION_NUMBER.sub("", row[names.index("image")].strip())

@@ -40,7 +40,7 @@ def opened(path: Path) -> Iterator[io.BufferedIOBase]:
         ) from None
 
 
-def _chunks(path: Path, encoding: str) -> Iterator[str]:
+def read_chunks(path: Path, encoding: str) -> Iterator[str]:
     with opened(path) as stream:
         yield from _decoded(iter(partial(stream.read, _CHUNK_BYTES), b""), path, encoding)
 
@@ -78,7 +78,7 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
 def read_line_blocks(path: Path, encoding: str) -> Iterator[list[str]]:
     """The same lines, a few thousand at a time."""
     pending = ""
-    for chunk in _chunks(path, encoding):
+    for chunk in read_chunks(path, encoding):
         lines = io.StringIO(pending + chunk, newline="").readlines()
         if max(map(len, lines), default=0) > MAX_LINE_CHARACTERS:
             raise InputError(
@@ -93,9 +93,16 @@ def read_line_blocks(path: Path, encoding: str) -> Iterator[list[str]]:
 
 def read_document(path: Path, encoding: str) -> str:
     """Counted first, so that refusing one, however well it is compressed, takes no memory."""
-    size = 0
-    for chunk in _chunks(path, encoding) if path.is_file() else ():
-        size += len(chunk)
-        if size > MAX_DOCUMENT_CHARACTERS:
-            raise InputError(f"{path} has over {MAX_DOCUMENT_CHARACTERS:,} characters. Use JSON Lines or Parquet.")
-    return "".join(_chunks(path, encoding))
+
+    def within_limit() -> Iterator[str]:
+        size = 0
+        for chunk in read_chunks(path, encoding):
+            size += len(chunk)
+            if size > MAX_DOCUMENT_CHARACTERS:
+                raise InputError(f"{path} has over {MAX_DOCUMENT_CHARACTERS:,} characters. Use JSON Lines or Parquet.")
+            yield chunk
+
+    # A pipe can be read only once.
+    for _ in within_limit() if path.is_file() else ():
+        pass
+    return "".join(within_limit())

@@ -11,8 +11,9 @@ from multimon_core.readers.files import read_document, read_lines
 
 Placed = Iterator[tuple[str, Any]]
 _SPACE = re.compile(r"\s*")
+_decode = json.JSONDecoder().raw_decode
 # Under these names a document keeps its records: COCO's, Karpathy's splits, and others'.
-_WRAPPERS = ("annotations", "images", "data")
+WRAPPERS = ("annotations", "images", "data")
 
 
 def json_values(path: Path, encoding: str) -> list[Any]:
@@ -30,7 +31,7 @@ def json_document(path: Path, values: list[Any], with_file_names: bool = False) 
     """`with_file_names` adds to each of COCO's annotations the name of its image's file."""
     if len(values) == 1 and isinstance(values[0], dict):
         parts = {name.casefold(): value for name, value in values[0].items()}
-        if wrapper := next((name for name in _WRAPPERS if _holds_records(parts.get(name))), None):
+        if wrapper := next((name for name in WRAPPERS if _holds_records(parts.get(name))), None):
             values = [parts[wrapper]]
             if with_file_names and wrapper == "annotations" and _holds_records(parts.get("images")):
                 values = [_with_file_names(parts[wrapper], parts["images"])]
@@ -63,10 +64,10 @@ def _with_whole_path(item: Any) -> Any:
 
 def values_in(text: str, path: Path | str, first_line_number: int = 1) -> Iterator[Any]:
     """One value, or several in a row."""
-    decoder, position = json.JSONDecoder(), 0
+    position = 0
     while (position := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
         try:
-            value, position = decoder.raw_decode(text, position)
+            value, position = _decode(text, position)
         except json.JSONDecodeError as error:
             line = first_line_number + text.count("\n", 0, min(error.pos, len(text.rstrip())))
             raise InputError(f"{path}, line {line}, is not valid JSON: {error.msg}. Mend that line.") from None

@@ -44,6 +44,16 @@ def read_parquet(path: Path, columns: Columns) -> Iterator[Record]:
             raise InputError(f"{path} is not a whole Parquet file: {first_line(error)}. Copy it again.") from None
 
 
+def count_parquet_rows(path: Path) -> int:
+    """From its footer. 0 if that cannot be read, or is zipped."""
+    import pyarrow
+    import pyarrow.parquet
+
+    with suppress(pyarrow.ArrowException, OSError, UnicodeDecodeError), path.open("rb") as stream:
+        return pyarrow.parquet.read_metadata(stream).num_rows
+    return 0
+
+
 def _rows_of(batch: Any) -> list[dict[str, Any]]:
     return batch.to_pylist() if batch.num_columns else [{} for _ in range(batch.num_rows)]
 

@@ -4,17 +4,19 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from multimon_core.errors import InputError
 from multimon_core.media.pictures import ENDINGS, Picture
 from multimon_core.readers.columns import IMAGE_COLUMNS, Columns, Record, plain_name
-from multimon_core.readers.delimited import read_delimited
+from multimon_core.readers.delimited import count_rows, read_delimited
 from multimon_core.readers.files import ending, read_lines
 from multimon_core.readers.image_files import is_collection, picture_at, pictures_in, walk
 from multimon_core.readers.json_files import Placed, json_document, json_lines, json_values
-from multimon_core.readers.parquet import read_parquet
+from multimon_core.readers.json_stream import streamed_records
+from multimon_core.readers.parquet import count_parquet_rows, read_parquet
 from multimon_core.readers.side_cars import side_car_cells
 from multimon_core.readers.spreadsheets import read_spreadsheet
 from multimon_core.text.strings import MAX_TEXT_CHARACTERS
@@ -47,13 +49,40 @@ def read_table(
         return read_parquet(path, columns)
     if ending(path) == ".xlsx":
         return read_spreadsheet(path, columns)
-    # An indented array is no line of JSON, whatever the file is called.
-    if ending(path) == ".json" or (ending(path) in JSON_LINES and next(read_lines(path, encoding), "").strip() == "["):
+    if _is_document(path, encoding):
         values = json_values(path, encoding) if parsed is None else parsed
         return records_of(json_document(path, values, with_file_names=columns.others), columns)
     if ending(path) in JSON_LINES:
         return records_of(json_lines(path, encoding), columns)
     return read_delimited(path, encoding, columns)
+
+
+def skim_table(path: Path, columns: Columns, encoding: str, most: int) -> tuple[int, Iterator[Record]]:
+    """For refusing a table that is too large, in little time and memory.
+
+    Gives a count that the records reach at the least, which may stop at `most`, and then the records one at a time.
+    It gives nothing for what cannot be read twice quickly: a pipe, a folder, a shard or a spreadsheet.
+    """
+    if not path.is_file() or is_collection(path) or ending(path) == ".xlsx":
+        return 0, iter(())
+    refuse_unsupported(path)
+    if _is_document(path, encoding):
+        count, values = streamed_records(path, encoding)
+        return count, records_of((("", value) for value in values), columns)
+    if ending(path) == ".parquet":
+        count = count_parquet_rows(path)
+    elif ending(path) in JSON_LINES:
+        count = sum(1 for _ in islice((line for line in read_lines(path, encoding) if line[0] == "{"), most))
+    else:
+        count = count_rows(path, encoding, columns, most)
+    return count, read_table(path, columns, encoding)
+
+
+def _is_document(path: Path, encoding: str) -> bool:
+    """An indented array is no line of JSON, whatever the file is called."""
+    return ending(path) == ".json" or (
+        ending(path) in JSON_LINES and next(read_lines(path, encoding), "").strip() == "["
+    )
 
 
 def checked_text(value: Any, where: str) -> str:
