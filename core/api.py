@@ -7,7 +7,8 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Sequence
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,6 +24,7 @@ from multimon_core.pairs.categories import categories_json
 from multimon_core.pairs.check_history import histories
 from multimon_core.pairs.manifest import exported_settings
 from multimon_core.probes.comparing import compare_sets
+from multimon_core.probes.queries import list_sets
 from multimon_core.progress import SILENT, Progress
 from multimon_core.settings import OPTIONS, Settings, resolve
 from multimon_core.store.agreement import agreements, disagreements
@@ -38,6 +40,7 @@ from multimon_core.triage.views import View, view_ids
 # What a command prints with --json. The job's kind, or the tool's case, has its fields and their types.
 Result = dict[str, Any]
 Source = str | os.PathLike[str]
+_CASES_AT_ONCE = 1000
 
 
 class Multimon:
@@ -82,12 +85,20 @@ class Multimon:
 
     def cases(self, tool: str, query: str = "", limit: int | None = None) -> list[Result]:
         """What a tool's tab would show for a filter, in its order."""
-        ids = list(itertools.islice(view_ids(self.session, View(WITH_CASES[tool], query)), limit))
-        return [case.as_json() for case in WITH_CASES[tool].cases.get(self.session, ids)]
+        return list(self.each_case(tool, query, limit))
+
+    def each_case(self, tool: str, query: str = "", limit: int | None = None) -> Iterator[Result]:
+        """As `cases`, but only a few are held at a time."""
+        # The ids are read first, so that labelling the cases as they come does not change which ones come.
+        ids = array("q", itertools.islice(view_ids(self.session, View(WITH_CASES[tool], query)), limit))
+        for start in range(0, len(ids), _CASES_AT_ONCE):
+            cases = WITH_CASES[tool].cases.get(self.session, ids[start : start + _CASES_AT_ONCE])
+            yield from (case.as_json() for case in cases)
 
     def findings(self, tool: str) -> list[Result]:
         """Of `captions`, or the sets of `probes` or of `sets`."""
-        return [group.as_json() for group in list_groups(self.session, tool) if not group.parent]
+        groups = list_sets(self.session) if tool == "probes" else list_groups(self.session, tool)
+        return [group.as_json() for group in groups if not group.parent]
 
     def label(self, label: str, ids: Sequence[int], by: str = ANALYST) -> Result:
         """One of the tool's own, such as `keep`, `fail` or `a`; or `off-topic`, or `clear`."""

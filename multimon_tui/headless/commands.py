@@ -20,7 +20,7 @@ from multimon_core.store.sessions import DEFAULT_NAME, discard_if_unused, find_s
 from multimon_core.tool import Tool
 from multimon_tui.headless import flags
 from multimon_tui.headless.flags import Decorator
-from multimon_tui.headless.output import TerminalProgress, print_result
+from multimon_tui.headless.output import Listing, TerminalProgress, print_result
 from multimon_tui.headless.views import show_fields, unless_detached
 
 Show = Callable[[Any], None]
@@ -123,7 +123,7 @@ def list_command(tool: Tool[Any], field: str, show: Show, help: str) -> click.Co
     @flags.filtered
     @headless(show)
     def command(multimon: Multimon, query: tuple[str, ...] = (), limit: int | None = None) -> Result:
-        return {field: multimon.cases(tool.name, " ".join(query), limit)}
+        return {field: Listing(multimon.each_case(tool.name, " ".join(query), limit))}
 
     return command
 

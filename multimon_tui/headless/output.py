@@ -1,25 +1,71 @@
 """Standard output and standard error. Foreign text is made inert on its way to either."""
 
+import io
+import itertools
 import json
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, Self
+from typing import IO, Any, Self
 
 import click
 from rich.cells import cell_len
 
+from multimon_core.config.paths import scratch_file
 from multimon_core.jobs.time_left import TimeLeft
 from multimon_core.progress import Progress
 from multimon_core.text.strings import inert
 from multimon_tui.figures import duration
 
 _LOG_SECONDS = 10
+_AT_ONCE, _MOST_HELD_BYTES = 500, 1 << 20
+
+
+class Listing:
+    """Values too many to hold, which wait as JSON until they are printed. It can be gone through more than once.
+
+    So the database is closed before the first line goes to a reader that may be slow, such as a pager.
+    """
+
+    def __init__(self, values: Iterable[Any]) -> None:
+        self._file: IO[bytes] = io.BytesIO()
+        remaining = iter(values)
+        while some := list(itertools.islice(remaining, _AT_ONCE)):
+            if isinstance(self._file, io.BytesIO) and self._file.tell() > _MOST_HELD_BYTES:
+                held, self._file = self._file, scratch_file()
+                weakref.finalize(self, self._file.close)
+                self._file.write(held.getvalue())
+            self._file.write(f"{json.dumps(some)}\n".encode())
+
+    def __iter__(self) -> Iterator[Any]:
+        return itertools.chain.from_iterable(map(json.loads, self._arrays()))
+
+    def json_pieces(self) -> Iterator[str]:
+        yield "["
+        for number, array in enumerate(self._arrays()):
+            yield f"{', ' if number else ''}{array[1:-1]}"
+        yield "]"
+
+    def _arrays(self) -> Iterator[str]:
+        position = 0
+        while True:
+            self._file.seek(position)
+            if not (line := self._file.readline()):
+                return
+            position += len(line)
+            yield line.decode().rstrip()
 
 
 def print_json(result: dict[str, Any]) -> None:
-    click.echo(json.dumps(result))
+    if not any(isinstance(value, Listing) for value in result.values()):
+        return click.echo(json.dumps(result))
+    for number, (name, value) in enumerate(result.items()):
+        click.echo(f"{', ' if number else '{'}{json.dumps(name)}: ", nl=False)
+        for piece in value.json_pieces() if isinstance(value, Listing) else [json.dumps(value)]:
+            click.echo(piece, nl=False)
+    return click.echo("}")
 
 
 def print_result(result: dict[str, Any], as_json: bool, show: Callable[[Any], None]) -> None:
@@ -34,9 +80,14 @@ def say(line: str = "") -> None:
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    lines = [list(header), *(["" if cell is None else inert(str(cell)) for cell in row] for row in rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
+    widths = list(map(cell_len, header))
+
+    def measured(row: Sequence[object]) -> list[str]:
+        cells = ["" if cell is None else inert(str(cell)) for cell in row]
+        widths[:] = [max(width, cell_len(cell)) for width, cell in zip(widths, cells, strict=True)]
+        return cells
+
+    for line in itertools.chain([header], Listing(map(measured, rows))):
         say("  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)).rstrip())
 
 

@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from multimon_tui.figures import Table
-from multimon_tui.headless.output import say, say_table
+from multimon_tui.headless.output import Listing, say, say_table
 
 Shown = TypeVar("Shown")
 
 
 def show_fields(result: Mapping[str, Any]) -> None:
     for name, value in result.items():
-        shown = ", ".join(map(str, value)) if isinstance(value, list) else value
+        shown = ", ".join(map(str, value)) if isinstance(value, list | Listing) else value
         say(f"{name}: {f'{value:.4g}' if isinstance(value, float) else shown}")
 
 

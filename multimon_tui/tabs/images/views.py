@@ -1,6 +1,6 @@
 """The Images tool's results as plain text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from multimon_core.compute.stats import Rate
@@ -20,20 +20,20 @@ def show_index(result: Indexed) -> None:
 
 def show_tests(result: Mapping[str, Any]) -> None:
     tests = result["tests"]
-    columns = {
-        "id": [test["id"] for test in tests],
-        "label": list(map(label_or_guess, tests)),
-        "conf": ["" if test["confidence"] is None else score(test["confidence"]) for test in tests],
-        "output": [shortened(test["output"], 60) for test in tests],
-        "true class": [test["true_class"] for test in tests],
-        "model": [short_name(test["model"]) for test in tests],
-        "image": [test["image"] for test in tests],
+    columns: dict[str, Callable[[Mapping[str, Any]], object]] = {
+        "id": lambda test: test["id"],
+        "label": label_or_guess,
+        "conf": lambda test: "" if test["confidence"] is None else score(test["confidence"]),
+        "output": lambda test: shortened(test["output"], 60),
+        "true class": lambda test: test["true_class"],
+        "model": lambda test: short_name(test["model"]),
+        "image": lambda test: test["image"],
     }
-    if not any(columns["true class"]):
+    if not any(test["true_class"] for test in tests):
         del columns["true class"]
-    if len(set(columns["model"])) < 2:
+    if len(set(map(short_name, {test["model"] for test in tests}))) < 2:
         del columns["model"]
-    say_table(tuple(columns), zip(*columns.values(), strict=True))
+    say_table(tuple(columns), ([cell(test) for cell in columns.values()] for test in tests))
     if any(test["true_class"] and not test["label"] for test in tests):
         say("`multimon images label` labels them from their true classes.")
 

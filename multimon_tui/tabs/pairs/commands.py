@@ -12,7 +12,7 @@ from multimon_core.pairs.harm.tool import TRIALS
 from multimon_core.pairs.tool import TOOL
 from multimon_tui.headless import flags
 from multimon_tui.headless.commands import ActionGroup, export_command, headless, job_command, list_command
-from multimon_tui.headless.output import TerminalProgress, print_result, say
+from multimon_tui.headless.output import Listing, TerminalProgress, print_result, say
 from multimon_tui.tabs.pairs import photo_views, views
 from multimon_tui.tabs.pairs.category_commands import categories
 from multimon_tui.tabs.pairs.launch import demo, open_app
@@ -45,7 +45,7 @@ def pairs(
         multimon.learn()
     if like:
         return multimon.job(jobs.SIMILAR.name, case_id=like, count=limit or None)
-    return {"pairs": multimon.pairs(" ".join(query), limit)}
+    return {"pairs": Listing(multimon.each_case(TOOL.name, " ".join(query), limit))}
 
 
 @click.command(help=jobs.CHECK.help)
@@ -80,7 +80,7 @@ def corpus(db: str | None, session: str | None, as_json: bool, **values: Any) ->
     args = jobs.WithCorpus(**flags.split_settings(values)[1])
     with TerminalProgress() as progress:
         read = read_corpus(args.corpus, args.column, args.encoding, progress, args.join, args.lines)
-    print_result({"texts": list(read.texts) if as_json else read.texts, "records": len(read.records)}, as_json, show)
+    print_result({"texts": Listing(read.texts) if as_json else read.texts, "records": len(read.records)}, as_json, show)
 
 
 COMMANDS = (

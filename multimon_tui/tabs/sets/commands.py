@@ -48,11 +48,11 @@ def _show_contamination(result: jobs.Checked) -> None:
 
 
 def _show_cases(result: Result) -> None:
-    rows = []
-    for case in result["cases"]:
+    def row(case: Result) -> tuple[object, ...]:
         texts = (case[name] for name in ("prompt", "text", "text_a", "text_b") if name in case)
-        rows.append((case["id"], case["kind"], label_or_guess(case), case["image"], " ↔ ".join(texts)))
-    say_table(("id", "kind", "label", "image", "text"), rows)
+        return case["id"], case["kind"], label_or_guess(case), case["image"], " ↔ ".join(texts)
+
+    say_table(("id", "kind", "label", "image", "text"), map(row, result["cases"]))
 
 
 @click.command()
