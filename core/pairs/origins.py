@@ -21,3 +21,7 @@ class Origin:
             return None
         fields = json.loads(stored)
         return cls(fields["columns"], Picture(*fields["photo"]) if fields["photo"] else None)
+
+
+def share_a_photo(first: Origin | None, second: Origin | None) -> bool:
+    return bool(first and second and first.photo and first.photo == second.photo)

@@ -10,6 +10,7 @@ from multimon_core.jobs.work import Work
 from multimon_core.pairs.base_rate import BASE_RATE
 from multimon_core.pairs.scoring import Checker
 from multimon_core.progress import SILENT, Progress
+from support.captioned import write_lines
 from support.captions import CAPTIONS, COLLIDING, PARAPHRASES
 
 
@@ -55,6 +56,26 @@ def test_one_edit_cannot_fill_the_top(cli, tmp_path):
     on_a_hill = ["hill" in first for first, _ in texts_of(cli("scrape", tmp_path / "hills.txt"))]
     assert sum(on_a_hill) >= 9
     assert sum(on_a_hill[:8]) == 5
+
+
+@pytest.mark.parametrize("scraped_before", [False, True])
+def test_pairs_from_one_photo_do_not_count_toward_the_top(cli, corpus, tmp_path, scraped_before):
+    best = texts_of(cli("scrape", corpus, "--top", 3, "--session", "default" if scraped_before else "other"))
+    photo_of = {text: f"pair{number}.jpg" for number, pair in enumerate(best) for text in pair}
+    rows = [{"image": photo_of.get(text, f"{number}.jpg"), "caption": text} for number, text in enumerate(CAPTIONS)]
+    table = write_lines(tmp_path / "photos.jsonl", rows)
+    for _ in range(2):
+        found = cli("scrape", table, "--top", 3, "--session", "default")["pairs"]
+        assert [(pair["is_failure"], pair["flags"]) for pair in found] == [(True, [])] * 3
+    assert [pair["is_failure"] for pair in cli("pairs")["pairs"]] == [True] * 3 + [False] * 3 * scraped_before
+
+
+def test_the_published_rule_passes_over_a_pair_from_one_photo(cli, tmp_path):
+    texts = {"A bus.": "a.jpg", "Soup is hot.": "a.jpg", "A goat.": "b.jpg", "Rain falls.": "c.jpg"}
+    table = write_lines(tmp_path / "t.jsonl", [{"image": image, "caption": text} for text, image in texts.items()])
+    np.save(tmp_path / "vectors.npy", np.array([[1, 0, 0], [1, 0, 0], [0, 1, 0], [0, 1, 0.1]]))
+    result = cli("scrape", table, "--embeddings", tmp_path / "vectors.npy", "--rule", "paper", "--top", 1)
+    assert texts_of(result) == [("A goat.", "Rain falls.")]
 
 
 def test_the_published_rule_asks_the_reference_encoder(cli, corpus, tmp_path):

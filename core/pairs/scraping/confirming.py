@@ -1,13 +1,16 @@
 """The rules that turn a scrape's candidates into confirmed pairs."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from multimon_core.compute.vectors import Rows
 from multimon_core.jobs.work import Work
+from multimon_core.pairs.corpora import CorpusOrigins
+from multimon_core.pairs.origins import Origin, share_a_photo
 from multimon_core.pairs.pair import Texts
 from multimon_core.pairs.scoring import Checker, similarities
 from multimon_core.pairs.scraping.changes import Changes
@@ -39,26 +42,51 @@ class Candidates:
     topics: Topics
     # Each pair's two positions among the corpus's texts.
     rows: Rows
+    origins: CorpusOrigins
     on_domain: list[float] | None = None
+
+    def origins_at(self, position: int) -> tuple[Origin | None, Origin | None]:
+        """A caption may belong to several photos. One that both texts belong to is the one that matters."""
+        first, second = map(self.origins.every, self.rows[position])
+        by_photo = {other.photo: other for other in second if other.photo}
+        shared = [(one, by_photo[one.photo]) for one in first if one.photo in by_photo]
+        return next(iter(shared), (next(iter(first), None), next(iter(second), None)))
+
+    def is_of_one_photo(self, position: int) -> bool:
+        return share_a_photo(*self.origins_at(position))
 
 
 def by_verifier(
     work: Work, checker: Checker, candidates: Candidates, top: int, outcome: Outcome
 ) -> Iterator[list[Confirmed]]:
-    """An earlier scrape's pairs keep their seats, and new candidates get their share on top. Updates `outcome`."""
+    """An earlier scrape's pairs keep their seats, and new candidates get their share on top. Updates `outcome`.
+
+    Two captions of one photo are no failure, and get only the seats that stay empty.
+    """
     worth = np.exp(_COSINE_PREFERENCE * (np.array(candidates.cosines) - 1))
     if candidates.on_domain:
         # Steep enough to outweigh simplicity and the spread: the subdomain decides which pairs fill the top.
         worth *= (np.array(candidates.on_domain) + 0.02) ** _DOMAIN_PREFERENCE
-    seated = outcome.confirmed = outcome.confirmed[:top]
-    yield list(seated)
+    # The earlier scrape may not have known their photos. They come again, so that the stored pairs learn of them.
+    recalled = {one[0]: one for one in outcome.confirmed if candidates.is_of_one_photo(one[0])}
+    seated = outcome.confirmed = [one for one in outcome.confirmed if one[0] not in recalled][:top]
+    yield [*seated, *recalled.values()]
+    set_aside: dict[int, Confirmed] = {}
 
     def check(among: list[int], wanted: int, repetitive_too: bool) -> Iterator[list[Confirmed]]:
-        known = dict.fromkeys(outcome.failed, False) | {position: True for position, _, _ in outcome.confirmed}
+        known = dict.fromkeys([*outcome.failed, *recalled, *set_aside], False)
+        known |= {position: True for position, _, _ in outcome.confirmed}
         positions = sorted({*among, *known})
         place = {position: number for number, position in enumerate(positions)}
         texts = [candidates.texts[position] for position in positions]
-        rounds = _Rounds(work, checker, texts, worth[positions], candidates.topics)
+        rounds = _Rounds(
+            work,
+            checker,
+            texts,
+            worth[positions],
+            candidates.topics,
+            lambda at: candidates.is_of_one_photo(positions[at]),
+        )
         rounds.order.learn([place[position] for position in known], list(known.values()))
         for position, _, varied in outcome.confirmed:
             if varied:
@@ -68,6 +96,7 @@ def by_verifier(
             outcome.confirmed += confirmed
             yield confirmed
         outcome.failed += [positions[number] for number in rounds.failed]
+        set_aside.update({positions[number]: (positions[number], score, False) for number, score in rounds.set_aside})
 
     if outcome.fresh and len(seated) == top:
         share = len(outcome.fresh) / np.count_nonzero(np.array(candidates.cosines) >= outcome.floor)
@@ -78,16 +107,28 @@ def by_verifier(
         yield from check(best, top - len(seated), repetitive_too=False)
     if len(seated) < top:
         yield from check(list(range(len(worth))), top - len(seated), repetitive_too=True)
+    yield list(set_aside.values())[: max(0, top - len(seated) - len(recalled))]
 
 
 class _Rounds:
-    def __init__(self, work: Work, checker: Checker, texts: list[Texts], worth: np.ndarray, topics: Topics) -> None:
+    def __init__(
+        self,
+        work: Work,
+        checker: Checker,
+        texts: list[Texts],
+        worth: np.ndarray,
+        topics: Topics,
+        is_of_one_photo: Callable[[int], bool],
+    ) -> None:
         self._checker, self._texts, self._needed = checker, texts, work.settings.min_different
         self._usual_size = _GPU_ROUND if work.models.device_pool().kind == "cuda" else _CPU_ROUND
         changes = Changes(texts)
         spread = Spread(changes, topics, text_weight=1, strength=_SPREAD_STRENGTH)
         self.order, self.variety = CheckOrder(changes, spread, worth), Variety(changes)
+        self._is_of_one_photo = is_of_one_photo
         self.failed: list[int] = []
+        # The pairs from one photo that passed, with their scores.
+        self.set_aside: list[tuple[int, float]] = []
 
     def confirm(self, wanted: int, repetitive_too: bool) -> Iterator[list[Confirmed]]:
         """First those with room under the caps. Only if they run out do the repetitive ones follow."""
@@ -113,8 +154,9 @@ class _Rounds:
         chosen = self.order.next_round(size, self.variety.has_room if capped else lambda _: True)
         scores = self._checker.different([self._texts[position] for position in chosen], only_above=self._needed)
         passed = {position: score for position, score in zip(chosen, scores, strict=True) if score > self._needed}
-        self.order.learn(chosen, [position in passed for position in chosen])
         self.failed += [position for position in chosen if position not in passed]
+        self.set_aside += [(position, passed.pop(position)) for position in list(filter(self._is_of_one_photo, passed))]
+        self.order.learn(chosen, [position in passed for position in chosen])
         return list(passed.items())
 
 
@@ -128,9 +170,10 @@ def by_paper_rule(work: Work, checker: Checker, candidates: Candidates, top: int
         reference = similarities(
             work.models.reference(), [candidates.texts[position] for position in chunk], work.background
         )
-        kept = [
+        disputed = (
             p for p, cosine in zip(chunk, reference, strict=True) if abs(candidates.cosines[p] - cosine) > _PAPER_GAP
-        ][:top]
+        )
+        kept = list(islice((position for position in disputed if not candidates.is_of_one_photo(position)), top))
         scores = checker.different([candidates.texts[position] for position in kept])
         yield [(position, score, True) for position, score in zip(kept, scores, strict=True)]
         top -= len(kept)

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from multimon_core.pairs.pair import Pair
+from multimon_core.pairs.pair import Flag, Pair
 from multimon_core.pairs.scoring import ON_DOMAIN
 from multimon_core.pairs.scraping.changes import Changes
 from multimon_core.pairs.scraping.spread import Spread
@@ -22,7 +22,9 @@ _HALFWAY_ROW = 500
 
 
 def tier_of(pair: Pair, varied: bool) -> int:
-    """On-domain pairs come first, and among them those that had room under the caps."""
+    """On-domain pairs come first, and among them those that had room under the caps. Those of one photo come last."""
+    if Flag.SAME_PHOTO in pair.flags:
+        return -1
     tier = 1 if varied else 0
     if pair.on_domain is not None and pair.on_domain >= ON_DOMAIN:
         tier += 2

@@ -15,8 +15,7 @@ from multimon_core.pairs.base_rate import BASE_RATE, base_rate_of, base_rate_war
 from multimon_core.pairs.corpora import CorpusOrigins, set_corpus
 from multimon_core.pairs.domain import Subdomain
 from multimon_core.pairs.jobs import ScrapeArgs
-from multimon_core.pairs.origins import Origin
-from multimon_core.pairs.pair import Flag, Pair, Source
+from multimon_core.pairs.pair import Pair, Source
 from multimon_core.pairs.queries import get_pairs, labelled_as, rerank, save_origins, save_pairs, save_severities
 from multimon_core.pairs.results import PairsResult
 from multimon_core.pairs.scoring import Checker, describe
@@ -68,12 +67,12 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
     elif embeddings:
         from_the_encoder = _has_weights(work)
     matches = _search(work, args, vectors)
-    candidates = _candidates(work, read.texts, vectors, matches, args.threshold)
+    origins = CorpusOrigins(read, args.images)
+    candidates = _candidates(work, read.texts, origins, vectors, matches, args.threshold)
     del vectors
 
     adopt_models(work)
     sha256 = read.sha256()
-    origins = CorpusOrigins(read, args.images)
     set_corpus(work.session, sha256, read.texts, origins)
     vectors_hash = file_sha256(Path(embeddings)) if embeddings else None
     work.session.record(
@@ -89,7 +88,7 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
         work.progress.update("steering")
         candidates.on_domain = Subdomain(work, steer).pair_scores(candidates.texts)
     checker = Checker(work)
-    ids = _confirm(work, checker, candidates, origins, steer, args.top, from_the_encoder) if candidates.texts else []
+    ids = _confirm(work, checker, candidates, steer, args.top, from_the_encoder) if candidates.texts else []
     if not ids:
         work.progress.note(
             f"No pair was confirmed among {matches.count:,} candidates. Lower --threshold, or add texts."
@@ -131,7 +130,9 @@ def _search(work: Work, args: ScrapeArgs, vectors: UnitRows) -> Matches:
     )
 
 
-def _candidates(work: Work, texts: Sequence[str], vectors: UnitRows, matches: Matches, threshold: float) -> Candidates:
+def _candidates(
+    work: Work, texts: Sequence[str], origins: CorpusOrigins, vectors: UnitRows, matches: Matches, threshold: float
+) -> Candidates:
     """The search's pairs and, if it had to leave some out, further ones. None is like a rejected pair."""
     shuffled = shuffled_rows(texts)
     rows: Rows = matches.pairs
@@ -146,18 +147,12 @@ def _candidates(work: Work, texts: Sequence[str], vectors: UnitRows, matches: Ma
     rejected = {pair.family for pair in labelled_as(work.session, Label.REJECT)}
     kept = [position for position, pair in enumerate(pairs) if not rejected or family(*pair) not in rejected]
     return Candidates(
-        [pairs[position] for position in kept], cosines[kept].tolist(), Topics(texts, shuffled), rows[kept]
+        [pairs[position] for position in kept], cosines[kept].tolist(), Topics(texts, shuffled), rows[kept], origins
     )
 
 
 def _confirm(
-    work: Work,
-    checker: Checker,
-    candidates: Candidates,
-    origins: CorpusOrigins,
-    steer: str,
-    top: int,
-    with_severity: bool,
+    work: Work, checker: Checker, candidates: Candidates, steer: str, top: int, with_severity: bool
 ) -> list[int]:
     """The ids of the best pairs, best first. They are listed as they come, and ranked once all are there."""
     memory = ScrapeMemory(work, steer, candidates.texts, candidates.cosines)
@@ -173,8 +168,8 @@ def _confirm(
     for found in rounds:
         for position, different, varied in found:
             pair = _pair(work, candidates, steer, position, different)
-            _add_origins(pair, *map(origins.every, candidates.rows[position]))
-            tiers.append(tier_of(pair, varied and Flag.SAME_PHOTO not in pair.flags))
+            pair.set_origins(*candidates.origins_at(position))
+            tiers.append(tier_of(pair, varied))
             pair.priority = priority_at(len(pairs), tiers[-1])
             pairs.append(pair)
         confirmed += found
@@ -206,13 +201,6 @@ def _store(work: Work, pairs: list[Pair], with_severity: bool) -> list[int]:
         save_origins(work.session, pairs)
         save_severities(work.session, [pair for pair in pairs if pair.severity is not None])
     return ids
-
-
-def _add_origins(pair: Pair, first: list[Origin], second: list[Origin]) -> None:
-    """A caption may belong to several photos. One that both texts belong to is the one that matters."""
-    by_photo = {other.photo: other for other in second if other.photo}
-    shared = [(one, by_photo[one.photo]) for one in first if one.photo in by_photo]
-    pair.set_origins(*next(iter(shared), (next(iter(first), None), next(iter(second), None))))
 
 
 def _pair(work: Work, candidates: Candidates, steer: str, position: int, different: float) -> Pair:
