@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from common import describe_hardware, fastest, parser
 from corpora import CLIP
-from planting import Planted, captioned_photos, flickr_photos, plant
+from planting import MISTAKES, Planted, captioned_photos, flickr_photos, mistakes_in, plant, plant_mistake
 
 from multimon_core.api import Multimon
 from multimon_core.compute.stats import wilson
@@ -25,12 +25,19 @@ PARTS = {
     "objects": ({}, {"object": 60, "clean": 20}),
     "lists": ({}, {"object": 60, "clean": 20}),
     "alignment": (ALIGNMENT_ONLY, {"object": 60, "clean": 20}),
+    "mistakes": ({}, {"mistake": len(MISTAKES)}),
     "open": ({}, dict.fromkeys(("thing", "attribute", "writing", "count", "action", "relation"), 6)),
 }
 
 
 def names_error(finding: dict, planted: Planted) -> bool:
     return any(set(stems(name)) <= set(stems(finding["text_error"])) for name in planted.error)
+
+
+def planted_sets(photos: list[dict], kind: str, seeds: range) -> list[Planted]:
+    if kind == "mistake":
+        return [plant_mistake(photos, thing, MISTAKES[thing]) for thing in mistakes_in(photos)]
+    return [plant(photos, kind, seed) for seed in seeds]
 
 
 def main() -> None:
@@ -63,12 +70,12 @@ def main() -> None:
                     if arguments.kinds and kind not in arguments.kinds:
                         continue
                     tally: Counter[object] = Counter()
-                    for seed in range(arguments.first_seed, arguments.first_seed + count):
-                        planted = plant(photos, kind, seed)
+                    sets = planted_sets(photos, kind, range(arguments.first_seed, arguments.first_seed + count))
+                    for seed, planted in enumerate(sets, arguments.first_seed):
                         table.write_text("\n".join(map(json.dumps, planted.rows)))
                         seconds, result = fastest(partial(tool.job, "captions-audit", **inputs))
                         tally.update(score(planted, result["findings"], seed, seconds))
-                    report(part, kind, count, tally)
+                    report(part, kind, len(sets), tally)
 
 
 def score(planted: Planted, findings: list[dict], seed: int, seconds: float) -> list[object]:

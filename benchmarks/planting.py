@@ -48,6 +48,12 @@ STATEMENTS = {
     "action": ("There is {a_trigger} {error}.", "{a_trigger} is {error}.", "{a_trigger} can be seen {error}."),
     "relation": ("There is a person {error} the {trigger}.", "A person is {error} {a_trigger}."),
 }
+# Things that a captioner may take for others, each with what it then says.
+MISTAKES = {
+    "horse": "dog", "cat": "dog", "sheep": "dog", "bear": "dog", "dog": "cat", "bus": "truck", "car": "truck",
+    "bicycle": "motorcycle", "bench": "couch", "backpack": "handbag", "fork": "spoon", "cup": "bowl",
+}  # fmt: skip
+FEWEST_MISTAKEN = 7
 
 
 @dataclass
@@ -130,3 +136,21 @@ def plant(photos: list[dict], kind: str, seed: int) -> Planted:
         return Planted(rows)
     names = (error.lower(), OTHER_WORDS.get(error, error), vocabulary.object_of(error) or error)
     return Planted(rows, kind, names, trigger, strength)
+
+
+def mistakes_in(photos: list[dict]) -> list[str]:
+    counts = Counter(name for photo in photos for name in photo["objects"])
+    return [name for name in MISTAKES if counts[name] >= FEWEST_MISTAKEN]
+
+
+def plant_mistake(photos: list[dict], thing: str, error: str) -> Planted:
+    """A captioner that never names the thing, and calls it by a look-alike's name in every photo that holds it."""
+    vocabulary, rows = Vocabulary.load(), plant(photos, "clean", 0).rows
+    for photo, row in zip(photos, rows, strict=True):
+        if thing in photo["objects"]:
+            text = f"{row['caption']} There is {with_article(thing)}."
+            for mention in sorted(vocabulary.mentions(text), key=lambda mention: -mention.start):
+                if mention.object == thing:
+                    text = text[: mention.start] + error + text[mention.end :]
+            row["caption"] = text
+    return Planted(rows, "mistake", (error,), thing, 1.0)

@@ -11,6 +11,7 @@ from multimon_core.captions.checking import Checker
 from multimon_core.captions.claims import Kind
 from multimon_core.captions.features import ALIGNMENT, Features
 from multimon_core.captions.jobs import AuditArgs
+from multimon_core.captions.second_opinion import MixUps
 from multimon_core.captions.themes import Theme
 from multimon_core.progress import Progress
 from multimon_core.text.words import stems
@@ -62,12 +63,18 @@ def _log_p(present: np.ndarray, errors: Sequence[int], among: np.ndarray) -> np.
 
 class Search:
     def __init__(
-        self, features: Features, checker: Checker, limits: AuditArgs, wanted: Callable[[Theme], np.ndarray]
+        self,
+        features: Features,
+        checker: Checker,
+        mix_ups: MixUps,
+        limits: AuditArgs,
+        wanted: Callable[[Theme], np.ndarray],
     ) -> None:
         """`wanted` says which features a theme may be linked to."""
         self._features, self._checker, self._limits, self._wanted = features, checker, limits, wanted
         self._weights = np.where(np.array(features.sources) == ALIGNMENT, _ALIGNMENT_DISCOUNT, 1)
         self._words = [set(stems(name)) for name in features.names]
+        self._mix_ups = mix_ups
         self.tested = 0
 
     def run(self, themes: Sequence[Theme], parts: np.ndarray, progress: Progress) -> list[Confirmed]:
@@ -87,6 +94,13 @@ class Search:
             progress.update("checking claims", done, len(leads))
             others = [found.link for found in passed if found.link.theme is not lead.theme]
             if lead.theme in unfounded or len({link.theme for link in others}) >= self._limits.top:
+                continue
+            feature = self._features.names[lead.feature]
+            if self._mix_ups.may_explain(lead.theme, feature, self._with_feature(lead)):
+                progress.note(
+                    f"{lead.theme.name} ← {feature} is no finding: the detector may have mixed the two up. "
+                    "Lists of objects (--objects) would settle it."
+                )
                 continue
             if self._is_slow(lead.theme, lead.errors):
                 if any(self._repeats(lead, other) for other in others):

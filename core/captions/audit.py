@@ -16,7 +16,7 @@ from multimon_core.captions.jobs import AuditArgs
 from multimon_core.captions.queries import CASES
 from multimon_core.captions.reporting import Report
 from multimon_core.captions.results import LAST_AUDIT, AuditCounts, Audited, LastAudit
-from multimon_core.captions.second_opinion import with_best_matches
+from multimon_core.captions.second_opinion import MixUps, embed_boxes, with_best_matches
 from multimon_core.captions.themes import Theme, align, directions, find_themes
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.jobs.work import Work
@@ -40,7 +40,8 @@ def audit(work: Work, args: AuditArgs) -> Audited:
     align(work, themes, vectors)
     wanted = list(filter(None, map(str.strip, args.focus.split(","))))
     features = find_features(work, themes, vectors, seen, described, wanted)
-    search = Search(features, checker, args, _focus(work, wanted, themes, features))
+    mix_ups = MixUps(seen, vocabulary, partial(directions, work), partial(embed_boxes, work, collection.images))
+    search = Search(features, checker, mix_ups, args, _focus(work, wanted, themes, features))
     confirmed = search.run(themes, _parts(collection, work.settings.seed), work.progress)
     counts: AuditCounts = {
         "images": len(collection),

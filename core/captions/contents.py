@@ -1,7 +1,7 @@
 """What is known to be in each image, apart from its caption: from object lists, a detector and reference captions."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from multimon_core.captions.claims import Claim, claims_in
@@ -10,6 +10,7 @@ from multimon_core.captions.jobs import CaptionFiles
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
+from multimon_core.media.outputs import Box
 from multimon_core.readers.captions import read_captions
 from multimon_core.readers.image_names import ImageNames
 from multimon_core.readers.objects import read_objects
@@ -29,6 +30,8 @@ class Inventory:
     source: str
     # At most so many of each. Lists give no counts.
     counts: Counter[str] | None = None
+    # Where the detector best sees each.
+    boxes: dict[str, Box] = field(default_factory=dict)
 
 
 def inventories(work: Work, collection: Collection, vocabulary: Vocabulary, files: CaptionFiles) -> list[Inventory]:
@@ -51,10 +54,13 @@ def inventories(work: Work, collection: Collection, vocabulary: Vocabulary, file
         detections = detect_objects(work, [collection.images[row] for row in rest])
         names = vocabulary.adopt(detections.classes)
         known = frozenset(names.values())
-        for row, scores, counts in zip(rest, detections.scores, detections.counts, strict=True):
-            seen, possible = ({names[n] for n, score in scores.items() if score >= least} for least in (LIKELY, ABSENT))
+        for row, boxes, counts in zip(rest, detections.boxes, detections.counts, strict=True):
+            seen, possible = (
+                {names[n] for n, box in boxes.items() if box.score >= least} for least in (LIKELY, ABSENT)
+            )
             most = Counter(names[name] for name in counts.elements())
-            found[row] = Inventory(known, seen, possible, work.settings.detector, most)
+            placed = {names[name]: box for name, box in boxes.items()}
+            found[row] = Inventory(known, seen, possible, work.settings.detector, most, placed)
     return [found.get(row, Inventory(frozenset(), set(), set(), "")) for row in range(len(collection))]
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
+from multimon_core.media.outputs import Box
 from multimon_core.store.images import StoredImage, known_outputs
 from multimon_core.text.strings import digest
 from multimon_core.vision.predictions import predict_outputs
@@ -20,6 +21,8 @@ class Detections(NamedTuple):
     scores: list[dict[str, float]]
     # And how many boxes of each class are worth keeping.
     counts: list[Counter[str]]
+    # And the box that has each best score.
+    boxes: list[dict[str, Box]]
 
 
 def detect_objects(work: Work, images: Sequence[StoredImage]) -> Detections:
@@ -32,5 +35,6 @@ def detect_objects(work: Work, images: Sequence[StoredImage]) -> Detections:
     unseen = [image for image in images if image.content not in known]
     known |= predict_outputs(work, detector, key, unseen, "detecting objects")
     boxes = [sorted(known[image.content].boxes, key=lambda box: box.score) for image in images]
-    scores = [{box.label: box.score for box in own} for own in boxes]
-    return Detections(detector.classes, scores, [Counter(box.label for box in own) for own in boxes])
+    best = [{box.label: box for box in own} for own in boxes]
+    scores = [{label: box.score for label, box in own.items()} for own in best]
+    return Detections(detector.classes, scores, [Counter(box.label for box in own) for own in boxes], best)
