@@ -61,7 +61,7 @@ class MixUps:
     def may_explain(self, theme: Theme, feature: str, rows: Sequence[int]) -> bool:
         """Whether, in most of these images, only the detector says that the thing in its box is the feature."""
         claimed = theme.key.partition(" ")[2] if theme.kind == Kind.COUNT else theme.key
-        rows = rows[:_MOST_LOOKED_AT]
+        count, rows = len(rows), rows[:_MOST_LOOKED_AT]
         boxes = {
             row: box
             for row in rows
@@ -76,9 +76,11 @@ class MixUps:
         first, second = texts[[said, seen]] - texts.mean(0)
         if first @ second < _LOOK_ALIKE * np.linalg.norm(first) * np.linalg.norm(second):
             return False
+        # A detector that finds a thing often will mistake a few, and the encoder leans its way on those hard ones.
+        is_common = sum(claimed in self.inventories[row].seen for row in theme.mentions) > count
         cosines = self.look_at(boxes) @ texts.T
-        is_in_doubt = cosines[:, seen] - cosines[:, said] < _CLEAR_LEAD * cosines.std(1)
-        return 2 * int(is_in_doubt.sum()) > len(rows)
+        lead = _CLEAR_LEAD * cosines.std(1) if is_common else 0
+        return 2 * int((cosines[:, seen] - cosines[:, said] < lead).sum()) > len(rows)
 
     def _also_names(self, theme: Theme, row: int, feature: str) -> bool:
         """A caption that names both means two things."""

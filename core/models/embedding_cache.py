@@ -1,15 +1,18 @@
 """Texts' vectors, kept on disk by model, preprocessing and content."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from multimon_core.compute.vectors import Rows, UnitRows, Vectors
-from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.models.key_index import key_of
 from multimon_core.models.vector_file import vector_file
 from multimon_core.progress import SILENT, Progress
 from multimon_core.text.strings import digest
+
+if TYPE_CHECKING:
+    from multimon_core.models.encoders.base import TextEncoder
 
 # Raise this when a change to tokenizing or pooling alters any vector.
 PREPROCESSING_VERSION = 1
@@ -17,11 +20,13 @@ PREPROCESSING_VERSION = 1
 _CHUNK = 65_536
 
 
-def embed(encoder: TextEncoder, texts: Sequence[str], progress: Progress = SILENT, cache: bool = True) -> Vectors:
+def embed(encoder: "TextEncoder", texts: Sequence[str], progress: Progress = SILENT, cache: bool = True) -> Vectors:
     return embed_rows(encoder, texts, progress, cache).read()
 
 
-def embed_rows(encoder: TextEncoder, texts: Sequence[str], progress: Progress = SILENT, cache: bool = True) -> UnitRows:
+def embed_rows(
+    encoder: "TextEncoder", texts: Sequence[str], progress: Progress = SILENT, cache: bool = True
+) -> UnitRows:
     """One unit row per text, on disk. They are saved as they come, so interrupted work is not repeated."""
     made_by = encoder.name, encoder.revision, str(encoder.precision), PREPROCESSING_VERSION
     name = digest(*made_by, *encoder.manifest.values())
@@ -51,7 +56,7 @@ def embed_rows(encoder: TextEncoder, texts: Sequence[str], progress: Progress = 
         return stored.mapped(rows)
 
 
-def _distinct_in_order(encoder: TextEncoder, texts: Sequence[str], wanted: list[int]) -> tuple[list[int], Rows]:
+def _distinct_in_order(encoder: "TextEncoder", texts: Sequence[str], wanted: list[int]) -> tuple[list[int], Rows]:
     """The distinct wanted texts' positions in the order of encoding, and each wanted text's place in that order."""
     firsts: dict[str, int] = {}
     first_of = [firsts.setdefault(texts[position], position) for position in wanted]

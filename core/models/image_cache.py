@@ -1,29 +1,31 @@
 """Images' vectors, kept on disk by model, preprocessing and content."""
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 
 from multimon_core.compute.vectors import UnitRows
 from multimon_core.media.pictures import Picture
 from multimon_core.models.vector_file import vector_file
-from multimon_core.models.vision.encoder import ImageEncoder
 from multimon_core.progress import Progress
 from multimon_core.text.strings import digest
+
+if TYPE_CHECKING:
+    from multimon_core.models.vision.encoder import ImageEncoder
 
 # Raise this when a change to decoding or resizing alters any vector.
 PREPROCESSING_VERSION = 1
 _CHUNK = 16_384
 # As they stand in the names of stored caches.
-_PRECISIONS = {torch.float32: True, torch.float16: False, torch.bfloat16: "bfloat16"}
+_PRECISIONS = {"torch.float32": True, "torch.float16": False, "torch.bfloat16": "bfloat16"}
 
 
 def embed_images(
-    encoder: ImageEncoder, contents: Sequence[str], pictures: Callable[[list[int]], list[Picture]], progress: Progress
+    encoder: "ImageEncoder", contents: Sequence[str], pictures: Callable[[list[int]], list[Picture]], progress: Progress
 ) -> UnitRows:
     """One unit row for each content hash. `pictures` is asked for those at the positions that are not cached."""
-    made_by = encoder.name, encoder.revision, _PRECISIONS[encoder.precision], PREPROCESSING_VERSION
+    made_by = encoder.name, encoder.revision, _PRECISIONS[str(encoder.precision)], PREPROCESSING_VERSION
     name = digest("images", *made_by, *encoder.preprocessing)
     rows = np.empty(len(contents), dtype=np.int64)
     with vector_file(name, encoder.dimension) as stored:

@@ -49,3 +49,12 @@ def test_the_refusal_takes_little(db, tmp_path, monkeypatch, name, make, cause):
     words = ["captions", "write", path, "--out", tmp_path / "out.csv"] if name.endswith(".png") else ["corpus", path]
     ran = subprocess.run([MULTIMON, *words, "--db", db], preexec_fn=capped, capture_output=True, text=True)
     assert (ran.returncode, cause in ran.stderr) == (2, True), ran.stderr
+
+
+@pytest.mark.parametrize("command", ["chair", "audit"])
+def test_too_many_captions_are_refused_before_any_model_s_library_is_loaded(db, tmp_path, monkeypatch, command):
+    (path := tmp_path / "captions.jsonl.gz").write_bytes(swelling(b'{"image": "a", "caption": "A dog."}\n', 80))
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    words = "captions", command, path, "--objects", path, "--db", db
+    ran = subprocess.run([MULTIMON, *words], preexec_fn=capped, capture_output=True, text=True)
+    assert (ran.returncode, "over 2,000,000 captions" in ran.stderr) == (2, True), ran.stderr
