@@ -77,7 +77,7 @@ class MixUps:
         if first @ second < _LOOK_ALIKE * np.linalg.norm(first) * np.linalg.norm(second):
             return False
         # A detector that finds a thing often will mistake a few, and the encoder leans its way on those hard ones.
-        is_common = sum(claimed in self.inventories[row].seen for row in theme.mentions) > count
+        is_common = sum(claimed in inventory.seen for inventory in self.inventories) > count
         cosines = self.look_at(boxes) @ texts.T
         lead = _CLEAR_LEAD * cosines.std(1) if is_common else 0
         return 2 * int((cosines[:, seen] - cosines[:, said] < lead).sum()) > len(rows)
