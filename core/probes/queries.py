@@ -206,8 +206,11 @@ def save_scores(session: Session, set_id: int, scores: PopeScores | MmmuScores) 
         )
 
 
-def error_rate(group: Group[SetFacts]) -> Rate:
-    """No rate while too many of its questions have no answer."""
+def error_rate(group: Group[SetFacts], groups: Sequence[Group[SetFacts]] = ()) -> Rate:
+    """No rate while too many of its questions have no answer, or too many of its set's, if that is among `groups`."""
+    for whole in (other.tally for other in groups if other.id == group.parent):
+        if not is_measured(whole.cases_by_source[Source.UNASKED], whole.size):
+            return wilson(0, 0)
     counts: Mapping[str, Any] = group.evidence.get("scores", group.evidence)
     missing, tally = counts.get("missing", 0), group.tally
     if is_measured(tally.cases_by_source[Source.UNASKED] + missing, tally.size + missing):

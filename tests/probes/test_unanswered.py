@@ -43,15 +43,17 @@ def mmmu(cli, tmp_path):
 
 
 def sidebar(multimon):
-    return {group.name: error_rate(group)["rate"] for group in list_groups(multimon.session, "probes")}
+    groups = list_groups(multimon.session, "probes")
+    return {group.name: error_rate(group, groups)["rate"] for group in groups}
 
 
 def test_a_tenth_may_be_unanswered_and_no_more(pope):
-    assert pope(["No"] * 18 + [""] * 2)["accuracy"] == 1
+    result = pope(["No"] * 18 + [""] * 2)
+    assert [part["accuracy"] for part in (result, *result["samplings"])] == [1, 1, None]
     result = pope(["No"] * 17 + [""] * 3)
     assert [result[name] for name in ("accuracy", "false_yes", "yes_ratio", "unanswered")] == [None, None, None, 3]
     assert "3 of the 20" in result["reason"]
-    assert [(part["name"], part["accuracy"]) for part in result["samplings"]] == [("random", 1), ("popular", None)]
+    assert [part["accuracy"] for part in result["samplings"]] == [None, None]
 
 
 @pytest.mark.parametrize("stored_by", ["this release", "an earlier one"])
@@ -77,12 +79,12 @@ def test_replies_that_cannot_be_read_do_not_pass_for_making_nothing_up(pope):
     assert (result["accuracy"], result["false_yes"], result["objects"][0]["false_yes"]) == (0.3, None, None)
 
 
-@pytest.mark.parametrize("math", [["A"] * 3 + [""] * 7, ["A"] * 3], ids=["empty", "missing"])
-def test_mmmu_scores_only_the_subjects_that_were_answered(mmmu, cli, multimon, tmp_path, math):
-    result = mmmu(["A"] * 9 + ["B"], math)
+@pytest.mark.parametrize(("math", "art"), [(["A"] * 3 + [""] * 7, None), (["A"] * 3, 0.5)], ids=["empty", "missing"])
+def test_mmmu_has_no_total_without_a_third_of_its_answers(mmmu, cli, multimon, tmp_path, math, art):
+    result = mmmu(["A", "B"] * 5, math)
     assert (result["accuracy"], result["unanswered"] + result["missing"]) == (None, 7)
-    assert [(part["name"], part["accuracy"]) for part in result["subjects"]] == [("Art", 0.9), ("Math", None)]
-    assert sidebar(multimon) == {"outputs.jsonl": None, "Art": 0.1, "Math": None}
+    assert [(part["name"], part["accuracy"]) for part in result["subjects"]] == [("Art", art), ("Math", None)]
+    assert sidebar(multimon) == {"outputs.jsonl": None, "Art": art, "Math": None}
     cli("probes", "export", tmp_path / "report.html")
     assert "100% <small>" not in (tmp_path / "report.html").read_text()
     whole = mmmu(["A"] * 10, ["B"] * 10, "whole")

@@ -67,9 +67,10 @@ def whole_probe(probe: Probe) -> Text:
     return Text("\n\n").join(text for text in texts if text)
 
 
-def set_detail(session: Session, group: Group[SetFacts], facts: SetFacts) -> Text:
+def set_detail(session: Session, group: Group[SetFacts], whole: Group[SetFacts]) -> Text:
+    facts, rate = whole.evidence, error_rate(group, [whole])
     waiting = group.tally.cases_by_source[Source.UNASKED]
-    lines = [joined(f"wrong: {rate_with_evidence(error_rate(group))}", f"{waiting:,} unanswered" if waiting else "")]
+    lines = [joined(f"wrong: {rate_with_evidence(rate)}", f"{waiting:,} unanswered" if waiting else "")]
     if facts["kind"] == SetKind.MMMU:
         given, guessed = error_kinds(session, group.id)
         kinds = [f"{kind} {given[kind]}+{guessed[kind]}?" for kind in ErrorKind if given[kind] or guessed[kind]]

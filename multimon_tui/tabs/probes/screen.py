@@ -43,7 +43,7 @@ class ProbesScreen(ScreenOfSets[Probe]):
     groups: GroupList[SetFacts]
 
     def __init__(self, session: Session) -> None:
-        self.groups = GroupList(session, TOOL.name, error_rate)
+        self.groups = GroupList(session, TOOL.name, lambda group: error_rate(group, self.groups.items))
         super().__init__(session)
         self._image_number = 0
 
@@ -78,7 +78,7 @@ class ProbesScreen(ScreenOfSets[Probe]):
         set_title(self.groups, "Question sets", "wrong" if self.groups.items else "")
         probe, group, whole = self.cases.current, self.groups.current, self.chosen_set
         if group and whole and (self.focused is self.groups or not probe):
-            self.describe(f"Set · id {group.id}", set_detail(self.session, group, whole.evidence))
+            self.describe(f"Set · id {group.id}", set_detail(self.session, group, whole))
         elif probe:
             self.describe(f"{position} · id {probe.id}", probe_detail(probe))
         else:
