@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from multimon_core.captions.answering import too_many_left_out
 from multimon_core.captions.association import PARTS, Search
 from multimon_core.captions.checking import Checker
 from multimon_core.captions.collection import Collection
@@ -15,7 +16,7 @@ from multimon_core.captions.jobs import AuditArgs
 from multimon_core.captions.queries import CASES
 from multimon_core.captions.reporting import Report
 from multimon_core.captions.results import LAST_AUDIT, AuditCounts, Audited, LastAudit
-from multimon_core.captions.second_opinion import with_best_matches
+from multimon_core.captions.second_opinion import MixUps, embed_boxes, with_best_matches
 from multimon_core.captions.themes import Theme, align, directions, find_themes
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.jobs.work import Work
@@ -39,7 +40,8 @@ def audit(work: Work, args: AuditArgs) -> Audited:
     align(work, themes, vectors)
     wanted = list(filter(None, map(str.strip, args.focus.split(","))))
     features = find_features(work, themes, vectors, seen, described, wanted)
-    search = Search(features, checker, args, _focus(work, wanted, themes, features))
+    mix_ups = MixUps(seen, vocabulary, partial(directions, work), partial(embed_boxes, work, collection.images))
+    search = Search(features, checker, mix_ups, args, _focus(work, wanted, themes, features))
     confirmed = search.run(themes, _parts(collection, work.settings.seed), work.progress)
     counts: AuditCounts = {
         "images": len(collection),
@@ -48,14 +50,17 @@ def audit(work: Work, args: AuditArgs) -> Audited:
         "claims": len(themes),
         "unchecked": sum(not any(checker.judge_of(theme, row) for row in theme.mentions) for theme in themes),
         "tested": search.tested,
+        "left_out": collection.left_out,
     }
+    if not confirmed and (cause := too_many_left_out(collection.left_out, counts["captions"])):
+        counts["reason"] = f"No verdict: {cause}"
     with work.session.change():
         ids = Report(work.session, collection, features, checker, seen).save(confirmed)
         models = {name: getattr(work.settings, name) for name in ("detector", "vlm", "llm_url", "encoder")}
         work.session.set(LAST_AUDIT, LastAudit(arguments=asdict(args), settings=models, **counts))
     if checker.unchecked:
         work.progress.note("With no detector, model, lists or references, these findings rest on alignment alone.")
-    elif not confirmed:
+    elif not confirmed and "reason" not in counts:
         few = f" {len(collection):,} images can show only a very common one." if len(collection) < _FEW_IMAGES else ""
         work.progress.note(f"No recurring error held on the images that were set aside.{few}")
     if checker.unanswered:
