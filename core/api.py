@@ -22,6 +22,8 @@ from multimon_core.jobs.kinds import find_kind
 from multimon_core.jobs.runner import Runner
 from multimon_core.pairs.categories import categories_json
 from multimon_core.pairs.check_history import histories
+from multimon_core.pairs.harm.figures import harm_result
+from multimon_core.pairs.harm.queries import harm_runs, show_run
 from multimon_core.pairs.manifest import exported_settings
 from multimon_core.probes.comparing import compare_sets
 from multimon_core.probes.queries import list_sets
@@ -79,8 +81,8 @@ class Multimon:
 
     def resume(self, job_id: int, detach: bool = False) -> Result:
         if not detach:
-            return self._runner.resume(job_id)
-        queue.requeue(self.store, job_id)
+            return self._runner.resume(job_id, self._flags)
+        queue.resume(self.store, job_id, JOB_KINDS, self._flags)
         return self._detached(job_id)
 
     def cases(self, tool: str, query: str = "", limit: int | None = None) -> list[Result]:
@@ -155,6 +157,14 @@ class Multimon:
     def repair(self, table: Source, out: Source, **options: Any) -> Result:
         return self.job("repair", table=table, out=out, **options)
 
+    def runs(self) -> list[Result]:
+        """Each model's figures on each test set of `harm`, the run that is shown first."""
+        return [dict(harm_result(self.session, run)) for run in reversed(harm_runs(self.session))]
+
+    def show_run(self, number: int) -> Result:
+        """Make it the run that `photos` lists and exports."""
+        return dict(harm_result(self.session, show_run(self.session, number)))
+
     def history(self) -> list[list[Result]]:
         """For each set that `check` has scored, its figures from checkpoint to checkpoint."""
         return [[dict(point) for point in history] for history in histories(self.session)]
@@ -174,7 +184,7 @@ class Multimon:
         return self.cases("pairs", query, limit)
 
     def photos(self, query: str = "", limit: int | None = None) -> list[Result]:
-        """The trials of the latest `harm` that the model got wrong."""
+        """The trials that the model got wrong, in the run that is shown."""
         return self.cases("photos", query, limit)
 
     def images(self, query: str = "", limit: int | None = None) -> list[Result]:

@@ -1,12 +1,12 @@
 """The one rule of `check`, `images check` and a repair's verdict: a gate passes only what it has measured.
 
-Each function gives the reasons against passing, and none if its part of the rule holds.
+Each part of the rule gives its reasons against passing, and none if it holds.
 """
 
 from collections.abc import Mapping
 from typing import TypedDict
 
-MOST_UNJUDGED = 0.1
+_MOST_UNJUDGED = 0.1
 # A sound model is wrong on a few in a hundred of a control's questions, and a blind one on half.
 _MOST_WRONG_IN_CONTROL = 0.25
 
@@ -22,10 +22,15 @@ def verdict(*parts: list[str]) -> Verdict:
     return Verdict(passed=not reasons, reasons=reasons)
 
 
+def is_measured(unjudged: int, size: int) -> bool:
+    """Whether enough of a set was judged for it to have a figure. What is left out is seldom a fair sample."""
+    return unjudged <= _MOST_UNJUDGED * size
+
+
 def too_little_judged(noun: str, judged: int, unjudged: Mapping[str, int]) -> list[str]:
     """`unjudged` counts the others by their cause, which completes a sentence such as "12 …"."""
     lacking = sum(unjudged.values())
-    if judged and lacking <= MOST_UNJUDGED * (judged + lacking):
+    if judged and is_measured(lacking, judged + lacking):
         return []
     if not lacking:
         return [f"There are no {noun} to judge."]

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from multimon_core.errors import InputError
+from multimon_core.gate import is_measured
 from multimon_core.progress import Progress
 from multimon_core.readers.captions import Caption
 from multimon_core.text.answers import answer_in, is_answer
-from multimon_core.vision.coverage import is_measured
 
 
 def as_answer(caption: Caption) -> Caption:

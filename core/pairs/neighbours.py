@@ -26,7 +26,7 @@ def similar_pairs(work: Work, args: SimilarArgs) -> PairsResult:
     if not (chosen := [pair for pair in get_pairs(session, [case_id]) if pair.source != Source.IMAGES]):
         raise InputError(f"Case {case_id} is not a pair of texts, so it has no neighbours. Choose one that is.")
     query = _vectors(work, chosen)
-    owner = (session.store.path, session.id, work.settings.reference)
+    owner = (session.store.path, session.id, work.settings.reference, work.models.reference().revision)
     graph, indexed = work.model_cache.kept(
         "pair index", owner, lambda: (Graph(query.shape[1], work.settings.seed), set[int]())
     )

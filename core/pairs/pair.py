@@ -5,7 +5,7 @@ from enum import IntEnum, StrEnum, auto
 from typing import Any
 
 from multimon_core.media.pictures import Picture
-from multimon_core.pairs.origins import Origin
+from multimon_core.pairs.origins import Origin, share_a_photo
 from multimon_core.store.cases import KEEP_OR_REJECT, Case, Label
 
 NAME = "pairs"
@@ -103,7 +103,7 @@ class Pair(Case):
 
     def set_origins(self, first: Origin | None, second: Origin | None) -> None:
         self.origin_a, self.origin_b = first, second
-        if first and second and first.photo and first.photo == second.photo:
+        if share_a_photo(first, second):
             self.flags += (Flag.SAME_PHOTO.value,)
             self.verified = self.is_failure = False
 

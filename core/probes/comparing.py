@@ -7,12 +7,12 @@ from typing import Any, TypedDict
 
 from multimon_core.compute.stats import Estimate, paired_change
 from multimon_core.errors import InputError
+from multimon_core.gate import is_measured
 from multimon_core.probes.pope_scores import image_of
 from multimon_core.probes.queries import Probe, list_sets, probes_of
 from multimon_core.store.groups import Group
 from multimon_core.store.sessions import Session
 from multimon_core.text.words import stems
-from multimon_core.vision.coverage import is_measured
 
 Paired = tuple[Probe, Probe]
 

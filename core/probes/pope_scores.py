@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from typing import cast
 
 from multimon_core.compute.stats import Rate, clustered_ratio, wilson
+from multimon_core.gate import is_measured
 from multimon_core.probes.queries import Probe
 from multimon_core.probes.results import PopeMeasures, PopeScores
 from multimon_core.probes.withholding import withheld
 from multimon_core.text.yes_no import YesNo
-from multimon_core.vision.coverage import is_measured
 
 
 def grouped(probes: Sequence[Probe], names: Callable[[Probe], Sequence[str]]) -> dict[str, list[Probe]]:

@@ -11,6 +11,7 @@ from typing import Any, Required, TypedDict, cast
 
 from multimon_core.compute.stats import Rate, wilson
 from multimon_core.errors import InputError, MultimonError
+from multimon_core.gate import is_measured
 from multimon_core.probes.results import ErrorKind, MmmuScores, PopeScores
 from multimon_core.probes.withholding import withheld
 from multimon_core.store.cases import Case, CaseTable, Label, case_fields, save_guesses
@@ -19,7 +20,6 @@ from multimon_core.store.groups import Group, find_group, list_groups, retire_gr
 from multimon_core.store.images import StoredImage, get_images
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
-from multimon_core.vision.coverage import is_measured
 
 
 class SetKind(StrEnum):

@@ -6,8 +6,8 @@ It goes by the counts beside the scores, so it holds for those that an earlier r
 from typing import Any, TypeVar, cast
 
 from multimon_core.compute.stats import wilson
+from multimon_core.gate import is_measured
 from multimon_core.probes.results import MmmuScores, PopeScores
-from multimon_core.vision.coverage import is_measured
 
 Scores = TypeVar("Scores", bound=PopeScores | MmmuScores)
 

@@ -20,7 +20,7 @@ from multimon_core.readers.headers import (
     made_up_header,
     written_header,
 )
-from multimon_core.text.strings import unguard_cell
+from multimon_core.text.strings import unguard_cell, with_controls
 
 SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\0"
@@ -121,6 +121,8 @@ def grid_records(
         cells = {field: row[position] if position < len(row) else "" for field, position in positions.items()}
         if exported:
             cells = {field: unguard_cell(cell) for field, cell in cells.items()}
+        else:
+            cells = {field: with_controls(cell) for field, cell in cells.items()}
         yield Record(where, cells, exact=exported)
 
 

@@ -8,13 +8,14 @@ from enum import StrEnum
 from typing import Any, Generic, TypeVar
 
 from multimon_core.errors import InputError
+from multimon_core.store.agreement import STANDING
 from multimon_core.store.sessions import Session
 
 # For a query module: the cases that a list shows. A labelled one is never hidden.
 VISIBLE = "(hidden = 0 OR label IS NOT NULL)"
-_OTHER_LABELS = """CASE WHEN c.label IS NOT NULL THEN
+_OTHER_LABELS = f"""CASE WHEN c.label IS NOT NULL THEN
     (SELECT json_group_object(o.labelled_by, o.label) FROM opinions o
-     WHERE o.case_id = c.id AND o.label IS NOT NULL AND o.labelled_by != c.labelled_by) END AS other_labels"""
+     WHERE o.case_id = c.id AND o.labelled_by != c.labelled_by AND {STANDING}) END AS other_labels"""
 
 
 class Label(StrEnum):

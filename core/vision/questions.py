@@ -10,6 +10,7 @@ from multimon_core.store.images import StoredImage
 from multimon_core.text.chat import Reply, Request
 from multimon_core.text.strings import digest
 from multimon_core.text.templates import Template
+from multimon_core.vision.intake import check_unchanged
 
 
 class Query(NamedTuple):
@@ -55,6 +56,7 @@ class VisualQA:
         work, model = self._work, self.model
         if queries:
             work.record_model(self._role, model)
+        check_unchanged(work, {image for query in queries for image in query.images})
         keys, questions, logged = [], [], []
         for text, images in queries:
             keys.append(digest(model.name, model.revision, text, [image.content for image in images], room))

@@ -71,7 +71,7 @@ def cancel(multimon: Multimon, job_id: int) -> Result:
 
 @jobs.command()
 @flags.together(_job_id, flags.detach)
-@headless(unless_detached(_show_resumed), _CHANGEABLE)
+@headless(unless_detached(_show_resumed), _CHANGEABLE, gate=True)
 def resume(multimon: Multimon, job_id: int, detach: bool) -> Result:
     """Carry on with a cancelled, failed or interrupted job, or take over one that waits for another shell."""
     click.get_current_context().meta["kind"] = queue.find_job(multimon.store, job_id).kind

@@ -14,6 +14,7 @@ from multimon_core.errors import InputError
 from multimon_core.export import formats
 from multimon_core.pairs import curation
 from multimon_core.pairs.queries import save_pairs
+from multimon_core.readers.captions import read_captions
 from multimon_core.text.strings import guard_cell, unguard_cell
 from multimon_core.triage import actions
 from support.made_up import HOSTILE, fill, pair
@@ -108,6 +109,12 @@ def test_no_text_export_holds_what_a_terminal_obeys(hostile, tmp_path, ending):
 def test_a_cell_with_controls_comes_back_exactly(text):
     assert not re.findall("[\x1b\x0b\x85\0\u202e]", guard_cell(text))
     assert unguard_cell(guard_cell(text)) == text
+
+
+def test_a_table_that_a_job_wrote_gives_its_controls_back(tmp_path):
+    formats.write_table(table := tmp_path / "captions.csv", [{"image": "a.png", "caption": "A \x1b[2J dog."}])
+    assert b"\x1b" not in table.read_bytes()
+    assert [caption.text for caption in read_captions(table, None, "utf-8")] == ["A \x1b[2J dog."]
 
 
 def test_datasets_loads_the_parquet_through_its_card(hostile, tmp_path, monkeypatch):

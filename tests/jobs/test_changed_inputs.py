@@ -20,6 +20,7 @@ from multimon_core.models.loading import revision_of
 from multimon_core.pairs.control import begin_run
 from multimon_core.pairs.jobs import RunArgs
 from multimon_core.store import jobs
+from multimon_core.store.connection import Store
 from multimon_core.store.jobs import State
 from multimon_core.tools import JOB_KINDS
 from multimon_core.vision.intake import readable
@@ -214,3 +215,21 @@ def test_resuming_heeds_a_variable_that_was_set_since_and_no_other(multimon, bod
         with pytest.raises(InputError, match="cannot go on with another/encoder"):
             again.resume(1)
     assert jobs.get_job(multimon.store, 1).state == State.CANCELLED
+
+
+def test_a_generation_resumed_with_no_language_model_asks_none(scraped, cli, db, chat_server):
+    def cancel_at_the_first_order(request):
+        if "new pairs" not in request["messages"][-1]["content"]:
+            return "Yes."
+        with Store(db) as store:
+            for job in jobs.active_jobs(store):
+                jobs.update_job(store, job.id, cancel=True)
+        return lambda handler: None
+
+    chat_server.answer = cancel_at_the_first_order
+    cli("generate", "--count", 4, *chat_server.flags, status=130)
+    job, asked = jobs.session_jobs(scraped.session)[0], len(chat_server.requests)
+    assert job.checkpoint["generate"]["plan"]
+    result = cli("jobs", "resume", job.id, "--llm", "none")
+    assert (len(chat_server.requests), [pair["source"] for pair in result["pairs"]]) == (asked, ["edits"] * 4)
+    assert jobs.get_job(scraped.store, job.id).checkpoint["generate"]["plan"] is None

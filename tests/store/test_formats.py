@@ -1,5 +1,6 @@
 """What a release stored opens, whole, in every later one."""
 
+import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -27,7 +28,7 @@ def test_the_newest_format_has_its_fixture():
     assert Path(__file__).with_name(f"format-{len(MIGRATIONS)}.sql").exists()
 
 
-@pytest.mark.parametrize("version", [1, 3, 4, 5, 6, 7, 8])
+@pytest.mark.parametrize("version", [1, 3, 4, 5, 6, 7, 8, 9])
 def test_every_row_survives_and_a_migration_makes_a_backup_first(db, version):
     before = contents(restore(version, db))
     Store(db).close()
@@ -47,7 +48,7 @@ def test_without_a_backup_nothing_is_migrated(db):
     assert contents(db) == before
 
 
-@pytest.mark.parametrize(("version", "set_cases"), [(3, 0), (4, 5), (5, 5), (6, 5), (7, 5), (8, 5)])
+@pytest.mark.parametrize(("version", "set_cases"), [(3, 0), (4, 5), (5, 5), (6, 5), (7, 5), (8, 5), (9, 5)])
 def test_the_work_of_every_tool_can_be_read_changed_and_exported(db, cli, tmp_path, version, set_cases):
     with Multimon(db=restore(version, db)) as opened:
         listings = opened.pairs, opened.images, opened.caption_errors, opened.probes
@@ -67,6 +68,22 @@ def test_photos_trials_and_checks(db):
         assert own_harm(opened.session)["overall"]["wrong"] == 0.5
         assert opened.history()[0][0]["rates"] == {"": 1}
         assert {"image": "0.jpg", "video": "v1"} in [pair["columns_a"] for pair in opened.pairs("show:all")]
+
+
+def test_an_earlier_repair_keeps_its_figures_and_loses_its_verdict(db, cli, tmp_path):
+    def tower(wrong):
+        figure = {"wrong": wrong, "low": 0, "high": 1, "n": 50}
+        return figure | {"shuffled": 0.5, "categories": [figure | {"name": "Slope"}]}
+
+    training = {"table": "/photos/captions.csv", "layers": 3, "photos": 9, "held_out_photos": 3}
+    repair = {"encoder": "/out", "base": "clip", "before": tower(0.3), "after": tower(0.2), "plain": tower(0.3)}
+    repair |= {"guards": [], "passed": True, "verdict": "The repair helped.", "training": training}
+    with closing(sqlite3.connect(restore(8, db))) as connection, connection:
+        connection.execute("INSERT INTO session_values VALUES (1, 'repair', ?)", [json.dumps(repair)])
+    cli("categories", "rename", "Slope", "Hill")
+    cli("export", tmp_path / "lead.html", "--all")
+    page = (tmp_path / "lead.html").read_text()
+    assert "Repair again." in page and "The repair helped" not in page and "repair: 30% → <b>20%" in page
 
 
 def test_the_first_format(db, tmp_path):

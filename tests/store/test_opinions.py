@@ -7,6 +7,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from multimon_core.api import Multimon
 from multimon_core.errors import InputError
+from multimon_core.tools import WITH_CASES
 from multimon_core.triage import actions
 from support.processes import MULTIMON
 from support.stored import restore
@@ -125,6 +126,7 @@ def test_two_spellings_that_a_release_stored_are_one_person(two, cli):
     (agreement,) = first.agreement()["agreement"]
     assert (agreement["a"].lower(), agreement["b"], agreement["n"], agreement["rate"]) == ("ann", "second", 2, 1)
     assert ids_of(first, "label:disputed") == set()
+    assert WITH_CASES["pairs"].cases.get(first.session, [one])[0].other_labels == {"second": "keep"}
     cli("label", "clear", one, "--by", "ANN")
     assert standing(first, one) == ("keep", "second")
 

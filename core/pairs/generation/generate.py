@@ -95,6 +95,9 @@ class _Generation:
         self._work, self._args, self._only = replace(work, progress=self._deadline), args, only
         self._work.replies.max_tokens = args.max_tokens
         self._state = Checkpoint(**work.checkpoint("generate") or {})
+        if ModelWriter not in _WRITERS[args.source]:
+            # The job may have been resumed without the language model that it had planned a batch for.
+            self._state.plan = None
         self._pool = CaptionPool(self._work)
         sense = Sense(self._pool.corpus)
         self._writers = [writer(self._work, self._pool, sense, self._state) for writer in _WRITERS[args.source]]

@@ -101,6 +101,9 @@ def write(screen: CaptionsScreen) -> Outcome:
 
 def chair(screen: CaptionsScreen) -> Outcome:
     def done(result: Chair) -> None:
+        if "reason" in result:
+            screen.status.fail(result["reason"])
+            return
         screen.status.say(f"CHAIR_I {result['chair_i']:.1%}, CHAIR_S {result['chair_s']:.1%}. = shows the objects.", 60)
 
     note = "How many of the objects named are not there. Without lists of objects, the detector decides."

@@ -125,10 +125,9 @@ def show_check(result: Checked) -> None:
         )
     say()
     say(check_summary(result))
-    for warning in result["warnings"]:
-        say(warning)
-    if not result["passed"]:
-        say("That does not meet --max-rate.")
+    for line in (*result["warnings"], *result["reasons"]):
+        say(line)
+    say("It passes." if result["passed"] else "It does not pass.")
 
 
 def check_summary(result: Checked) -> str:

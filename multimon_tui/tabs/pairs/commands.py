@@ -58,13 +58,21 @@ def check(multimon: Multimon, table: str, **arguments: Any) -> Result:
 @click.command()
 @headless(photo_views.show_history)
 def history(multimon: Multimon) -> Result:
-    """Show each checked set's categories, from checkpoint to checkpoint."""
-    return {"sets": multimon.history()}
+    """List the runs of `harm`, and each checked set's categories from checkpoint to checkpoint."""
+    return {"runs": multimon.runs(), "sets": multimon.history()}
 
 
 photos = ActionGroup("photos", help="List or export the photos that `harm` found a model wrong on.")
 photos.add_command(list_command(TRIALS, "photos", photo_views.show_photos, "List the trials that were got wrong."))
 photos.add_command(export_command(TRIALS))
+
+
+@photos.command()
+@click.argument("run", type=flags.ID)
+@headless(photo_views.show_harm)
+def show(multimon: Multimon, run: int) -> Result:
+    """Show a run's figures, and make it the one that is listed and exported."""
+    return multimon.show_run(run)
 
 
 @click.command()
@@ -94,7 +102,7 @@ COMMANDS = (
     export_command(TOOL, views.show_export),
     job_command(jobs.HARM, photo_views.show_harm),
     photos,
-    job_command(jobs.REPAIR, photo_views.show_repair),
+    job_command(jobs.REPAIR, photo_views.show_repair, gate=True),
     check,
     history,
     job_command(jobs.COMPARE, views.show_comparison, detach=False),

@@ -242,9 +242,11 @@ def show_check(result: Checked) -> None:
 
 
 def show_photos(result: Mapping[str, Any]) -> None:
+    if first := next(iter(result["photos"]), None):
+        say(f"{short_name(first['model'])} on {first['set']}")
     say_table(
         ("id", "category", "label", "photo", "true caption", "edit"),
-        [[one[name] for name in ("id", "category", "label", "image_a", "text_a", "edit")] for one in result["photos"]],
+        ([one[name] for name in ("id", "category", "label", "image_a", "text_a", "edit")] for one in result["photos"]),
     )
     say(
         "`multimon label reject ID` takes out a trial whose edited caption is true too, "

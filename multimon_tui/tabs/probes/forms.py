@@ -27,7 +27,7 @@ def new_set(screen: ProbesScreen) -> Outcome:
     def scored(result: PopeScores | MmmuScores) -> None:
         screen.show_new_set(result["set"])
         if result["accuracy"] is None:
-            screen.status.fail("The model answered no question. L shows its replies.")
+            screen.status.fail(f"{result['reason']} L shows the replies.")
         else:
             screen.status.say(f"Accuracy {result['accuracy']:.1%}. = shows the scores, and C compares.", 60)
 
