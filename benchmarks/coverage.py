@@ -20,7 +20,7 @@ from multimon_core.pairs.domain import topic_vectors
 from multimon_core.pairs.key_edits import key_edits
 from multimon_core.pairs.kinds import kind_of
 from multimon_core.pairs.pair import Texts
-from multimon_core.pairs.scoring import Checker
+from multimon_core.pairs.scoring import CachedVerifier
 from multimon_core.pairs.severity import severities
 from multimon_core.progress import SILENT
 from multimon_core.readers.corpus import read_corpus
@@ -36,7 +36,7 @@ def in_cosine_order(work: Work, texts: list[str]) -> tuple[list[Texts], int]:
     """The first pairs that the verifier confirms, and the checks that it took."""
     matches = find_pairs(embed_rows(work.models.encoder(), texts), THRESHOLD, work.models.device(), limit=20_000)
     candidates = [(texts[first], texts[second]) for first, second in matches.pairs.tolist()]
-    needed, checker = work.settings.min_different, Checker(work)
+    needed, checker = work.settings.min_different, CachedVerifier(work)
     confirmed: list[int] = []
     for start in range(0, len(candidates), 64):
         scores = checker.different(candidates[start : start + 64], only_above=needed)

@@ -21,7 +21,7 @@ from multimon_core.compute.devices import choose_device, measuring_dtype
 from multimon_core.compute.kernels import speed_up
 from multimon_core.config.model_names import parse_model_name
 from multimon_core.models.embedding_cache import embed
-from multimon_core.models.providers import Kind, open_model
+from multimon_core.models.providers import ModelKind, open_model
 from multimon_core.settings import Settings
 
 # An encoder's name for Multimon, the library's text tower, and the library's way from a batch to vectors.
@@ -78,7 +78,7 @@ def main() -> None:
     torch.manual_seed(0)
     with tempfile.TemporaryDirectory() as folder:
         name, tower, encode = RIVALS[arguments.tower](arguments, Path(folder), device)
-        encoder = open_model(parse_model_name(name), Kind.TEXT_ENCODER, device)
+        encoder = open_model(parse_model_name(name), ModelKind.TEXT_ENCODER, device)
         encoder.load()
 
     @torch.inference_mode()

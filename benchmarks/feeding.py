@@ -51,9 +51,9 @@ def no_op_encoder(name: str) -> Any:
 
     try:
         from multimon_core.config.model_names import parse_model_name
-        from multimon_core.models.providers import Kind, open_model
+        from multimon_core.models.providers import ModelKind, open_model
 
-        encoder = open_model(parse_model_name(name), Kind.TEXT_ENCODER, torch.device("cpu"))
+        encoder = open_model(parse_model_name(name), ModelKind.TEXT_ENCODER, torch.device("cpu"))
         pool, batcher = encoder.device_pool, encoder._batcher
     except ImportError:
         from multimon_core.models.encoders.factory import open_encoder

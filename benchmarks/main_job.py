@@ -152,7 +152,7 @@ def replace_search(clock: Clock, vectors: MadeUpVectors) -> None:
             scanner._held.get(block.vectors)
         return clock.on_device(vectors.cosines)(earlier.ids[pairs[:, 0]], later.ids[pairs[:, 1]])
 
-    held.room_on, tiles._CPU_TILE, nearest._CPU_TILE = lambda _: _GPU_ROOM, tiles._GPU_TILE, nearest._GPU_TILE
+    held.memory_budget_on, tiles._CPU_TILE, nearest._CPU_TILE = lambda _: _GPU_ROOM, tiles._GPU_TILE, nearest._GPU_TILE
     tiles.fastest_dtype = lambda *_: torch.float16
     tiles.Scanner.time_tile = lambda _, width: _GPU_SCORE_SECONDS + 2 * width / _GPU_OPERATIONS
     tiles.Scanner._rough = lambda scanner, block: scanner._held.part(block.bounds or block.vectors)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.text import lexicon
-from multimon_core.text.lexicon import Form, Part
+from multimon_core.text.lexicon import Inflection, Part
 from multimon_core.text.words import with_article
 
 STRENGTHS = (0.8, 0.6, 0.4)
@@ -112,7 +112,7 @@ def plant(photos: list[dict], kind: str, seed: int) -> Planted:
     def falsehood() -> str:
         if kind in STATEMENTS:
             *describing, last = trigger.split()
-            plural = " ".join([*describing, lexicon.inflect(last, Part.NOUN, Form.S)])
+            plural = " ".join([*describing, lexicon.inflect(last, Part.NOUN, Inflection.S)])
             words = {"error": error, "trigger": trigger, "a_trigger": with_article(trigger), "triggers": plural}
             return rng.choice(STATEMENTS[kind]).format(**words).capitalize()
         if kind == "writing":

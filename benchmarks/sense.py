@@ -14,8 +14,8 @@ from corpora import CLIP, NAMES, read_captions
 
 from multimon_core.api import Multimon
 from multimon_core.pairs.generation.recipes import is_contrast
-from multimon_core.pairs.generation.sense import Sense
-from multimon_core.pairs.pair import PairJson, Source
+from multimon_core.pairs.generation.sense import SenseCheck
+from multimon_core.pairs.pair import PairJson, PairSource
 from multimon_core.text.edits import candidate_edits
 from multimon_core.text.words import differing_runs
 
@@ -54,8 +54,8 @@ def main() -> None:
 def report_labelled_edits(path: Path, captions: list[str]) -> None:
     """These edits had passed the fluency model already, so only the other checks are asked."""
     with path.open(encoding="utf-8") as stream:
-        rows = [row for row in csv.DictReader(stream, delimiter="\t") if row["source"] == Source.EDITS]
-    sense = Sense(captions)
+        rows = [row for row in csv.DictReader(stream, delimiter="\t") if row["source"] == PairSource.EDITS]
+    sense = SenseCheck(captions)
     passed: Counter[str] = Counter()
     for row in rows:
         texts = row["text_a"], row["text_b"]

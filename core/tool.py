@@ -8,7 +8,7 @@ from typing import Any, Generic
 from multimon_core.config.options import OutputPath, Role, option
 from multimon_core.export.formats import check_ending
 from multimon_core.export.manifest import Exported
-from multimon_core.jobs.arguments import Arguments, Output
+from multimon_core.jobs.arguments import Arguments, Destination
 from multimon_core.jobs.inputs import Read
 from multimon_core.jobs.kinds import Args, JobKind
 from multimon_core.jobs.outputs import check_outputs, refuse_replacing
@@ -61,9 +61,9 @@ class Exporter(Generic[Args]):
     def format_list(self) -> str:
         return "\n".join(f"{ending:9} {meaning}" for ending, meaning in self.formats.items())
 
-    def output(self, path: Path) -> Output:
+    def output(self, path: Path) -> Destination:
         is_folder = FOLDER in self.formats and (not path.suffix or path.is_dir())
-        return Output(path, Role.NEW_FOLDER if is_folder else Role.OUTPUT)
+        return Destination(path, Role.NEW_FOLDER if is_folder else Role.OUTPUT)
 
     def check(self, session: Session, path: Path) -> None:
         output = self.output(path)

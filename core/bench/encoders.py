@@ -13,7 +13,7 @@ from sentence_transformers import SentenceTransformer
 
 from multimon_core.bench import made_up
 from multimon_core.bench.records import Measured
-from multimon_core.bench.trials import Bench, Trial, directions, each_result, on_device_of
+from multimon_core.bench.trials import Bench, RoleTrial, directions, each_result, on_device_of
 from multimon_core.bench.vocabularies import clip_tokenizer, siglip_tokenizer, word_tokenizer
 from multimon_core.config.model_names import LOCAL_DIR, OPEN_CLIP_CONFIG
 from multimon_core.media.pictures import Picture
@@ -77,7 +77,7 @@ def _text_trial(
     bench: Bench, name: str, texts: list[str], model: Any, library: Callable[[Sequence[str]], np.ndarray]
 ) -> Measured:
     encoder, batch = bench.models(encoder=name).encoder(), bench.count(32, 1024)
-    trial = Trial(texts, lambda some: embed(encoder, some, cache=False), encoder.dtype, model, library, batch)
+    trial = RoleTrial(texts, lambda some: embed(encoder, some, cache=False), encoder.dtype, model, library, batch)
     return trial.measure(bench)
 
 
@@ -114,7 +114,7 @@ def open_clip_images(bench: Bench) -> Measured:
 
 def _image_trial(bench: Bench, name: str, model: Any, library: Callable[[Sequence[Picture]], np.ndarray]) -> Measured:
     encoder, pictures = bench.models().image_encoder("encoder", name), bench.pictures(20, 680)
-    return Trial(pictures, each_result(encoder), encoder.dtype, model, library, bench.count(8, 256)).measure(bench)
+    return RoleTrial(pictures, each_result(encoder), encoder.dtype, model, library, bench.count(8, 256)).measure(bench)
 
 
 def _open_clip(bench: Bench, text: dict[str, int], vision: dict[str, int]) -> tuple[str, Any]:
@@ -164,4 +164,4 @@ def repair(bench: Bench) -> Measured:
 
     texts = made_up.captions(_TRAINED_BATCH * bench.count(6, 40))
     batches = [texts[start : start + _TRAINED_BATCH] for start in range(0, len(texts), _TRAINED_BATCH)]
-    return Trial(batches, ours, torch.float32, model, lambda some: list(map(step, some)), 1).measure(bench)
+    return RoleTrial(batches, ours, torch.float32, model, lambda some: list(map(step, some)), 1).measure(bench)

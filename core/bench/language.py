@@ -8,7 +8,7 @@ import torch
 import transformers
 
 from multimon_core.bench.records import Measured
-from multimon_core.bench.trials import Bench, Trial, on_device_of
+from multimon_core.bench.trials import Bench, RoleTrial, on_device_of
 from multimon_core.bench.vocabularies import IMAGE_TOKENS, SPECIAL_TOKENS, word_tokenizer
 from multimon_core.compute.devices import fastest_dtype, writing_dtype
 from multimon_core.media.pictures import Picture
@@ -50,7 +50,7 @@ def verifier(bench: Bench) -> Measured:
 
     texts = bench.captions(128, 8192)
     pairs = list(zip(texts, reversed(texts), strict=True))
-    return Trial(pairs, ours.contradiction, ours.dtype, model, library, bench.count(32, 512)).measure(bench)
+    return RoleTrial(pairs, ours.contradiction, ours.dtype, model, library, bench.count(32, 512)).measure(bench)
 
 
 def fluency(bench: Bench) -> Measured:
@@ -69,7 +69,7 @@ def fluency(bench: Bench) -> Measured:
         return float(np.abs(library(texts) - surprises).max())
 
     texts, dtype = bench.captions(64, 2048), fastest_dtype(bench.device)
-    return Trial(texts, ours.surprise, dtype, model, library, bench.count(32, 128), error).measure(bench)
+    return RoleTrial(texts, ours.surprise, dtype, model, library, bench.count(32, 128), error).measure(bench)
 
 
 def language_model(bench: Bench) -> Measured:
@@ -99,7 +99,7 @@ def language_model(bench: Bench) -> Measured:
         for seed, text in enumerate(bench.captions(21, 128))
     ]
     dtype = writing_dtype(bench.device)
-    return Trial(requests, complete, dtype, model, library, bench.count(16, 32), error).measure(bench)
+    return RoleTrial(requests, complete, dtype, model, library, bench.count(16, 32), error).measure(bench)
 
 
 def vision_language_model(bench: Bench) -> Measured:
@@ -138,7 +138,7 @@ def vision_language_model(bench: Bench) -> Measured:
         return [reply for _, reply in ours.answer(questions, _REPLY_TOKENS, SILENT)]
 
     dtype = writing_dtype(bench.device)
-    return Trial(bench.pictures(4, 32), answer, dtype, model, library, bench.count(1, 8), error).measure(bench)
+    return RoleTrial(bench.pictures(4, 32), answer, dtype, model, library, bench.count(1, 8), error).measure(bench)
 
 
 def _worst_choice(model: Any, tokenizer: Any, prompt: dict[str, torch.Tensor], reply: Reply, allowed: int) -> float:

@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple, TypedDict
 
 
-class Verdict(StrEnum):
+class RoleStatus(StrEnum):
     OK = "ok"
     # A library that only this role needs is not installed.
     SKIPPED = "skipped"
@@ -24,7 +24,7 @@ class RoleResult(TypedDict):
     """The figures are None where a role was skipped or broke, and `detail` says why."""
 
     name: str
-    status: Verdict
+    status: RoleStatus
     ok: bool
     detail: str
     unit: str

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import torch
 
 from multimon_core.bench import encoders, language, search, vision
-from multimon_core.bench.records import BenchResult, Measured, RoleResult, Verdict
+from multimon_core.bench.records import BenchResult, Measured, RoleResult, RoleStatus
 from multimon_core.bench.trials import CPU_SIZE, FULL_SIZE, Bench
 from multimon_core.config.paths import cache_folder
 from multimon_core.errors import explain, first_line
@@ -22,7 +22,7 @@ from multimon_core.progress import Progress
 from multimon_core.settings import Settings
 
 
-class Role(NamedTuple):
+class BenchRole(NamedTuple):
     name: str
     # What its rate counts.
     unit: str
@@ -32,24 +32,24 @@ class Role(NamedTuple):
 
 
 ROLES = (
-    Role("encoder, SigLIP", "texts", encoders.siglip_texts),
-    Role("encoder, CLIP", "texts", encoders.clip_texts),
-    Role("encoder, open_clip", "texts", encoders.open_clip_texts),
-    Role("reference", "texts", encoders.reference),
-    Role("verifier", "pairs", language.verifier),
-    Role("fluency", "texts", language.fluency),
-    Role("llm", "replies", language.language_model),
-    Role("repair", "steps", encoders.repair),
-    Role("images, SigLIP", "images", encoders.siglip_images),
-    Role("images, open_clip", "images", encoders.open_clip_images),
-    Role("image reference", "images", encoders.image_reference),
-    Role("classifier", "images", vision.classifier),
-    Role("detector", "images", vision.detector),
-    Role("vlm", "replies", language.vision_language_model),
-    Role("inception", "images", vision.inception),
-    Role("generator", "images", vision.generator, needs="diffusers"),
-    Role("search", "M pairs", search.pairs),
-    Role("neighbours", "M pairs", search.neighbours),
+    BenchRole("encoder, SigLIP", "texts", encoders.siglip_texts),
+    BenchRole("encoder, CLIP", "texts", encoders.clip_texts),
+    BenchRole("encoder, open_clip", "texts", encoders.open_clip_texts),
+    BenchRole("reference", "texts", encoders.reference),
+    BenchRole("verifier", "pairs", language.verifier),
+    BenchRole("fluency", "texts", language.fluency),
+    BenchRole("llm", "replies", language.language_model),
+    BenchRole("repair", "steps", encoders.repair),
+    BenchRole("images, SigLIP", "images", encoders.siglip_images),
+    BenchRole("images, open_clip", "images", encoders.open_clip_images),
+    BenchRole("image reference", "images", encoders.image_reference),
+    BenchRole("classifier", "images", vision.classifier),
+    BenchRole("detector", "images", vision.detector),
+    BenchRole("vlm", "replies", language.vision_language_model),
+    BenchRole("inception", "images", vision.inception),
+    BenchRole("generator", "images", vision.generator, needs="diffusers"),
+    BenchRole("search", "M pairs", search.pairs),
+    BenchRole("neighbours", "M pairs", search.neighbours),
 )
 
 
@@ -74,10 +74,10 @@ def run_bench(settings: Settings, progress: Progress) -> BenchResult:
     }
 
 
-def _result(role: Role, bench: Bench) -> RoleResult:
+def _result(role: BenchRole, bench: Bench) -> RoleResult:
     started, measured = time.perf_counter(), None
     if role.needs and not find_spec(role.needs):
-        verdict, detail = Verdict.SKIPPED, f"{role.needs} is not installed"
+        verdict, detail = RoleStatus.SKIPPED, f"{role.needs} is not installed"
     else:
         try:
             measured = _seeded(role, bench)
@@ -85,11 +85,11 @@ def _result(role: Role, bench: Bench) -> RoleResult:
         except Exception as error:
             if os.environ.get("MULTIMON_DEBUG"):
                 raise
-            verdict, detail = Verdict.FAILED, first_line(explain(error))
+            verdict, detail = RoleStatus.FAILED, first_line(explain(error))
     return {
         "name": role.name,
         "status": verdict,
-        "ok": verdict is not Verdict.FAILED,
+        "ok": verdict is not RoleStatus.FAILED,
         "detail": detail,
         "unit": role.unit,
         "rate": measured.rate if measured else None,
@@ -101,7 +101,7 @@ def _result(role: Role, bench: Bench) -> RoleResult:
     }
 
 
-def _seeded(role: Role, bench: Bench) -> Measured:
+def _seeded(role: BenchRole, bench: Bench) -> Measured:
     torch.manual_seed(0)
     try:
         return role.measure(bench)
@@ -112,9 +112,9 @@ def _seeded(role: Role, bench: Bench) -> Measured:
             torch.cuda.empty_cache()
 
 
-def _judged(measured: Measured) -> tuple[Verdict, str]:
+def _judged(measured: Measured) -> tuple[RoleStatus, str]:
     if not math.isfinite(measured.error):
-        return Verdict.FAILED, "its results are not finite"
+        return RoleStatus.FAILED, "its results are not finite"
     if measured.error > measured.limit:
-        return Verdict.FAILED, "its results are not the CPU's"
-    return Verdict.OK, ""
+        return RoleStatus.FAILED, "its results are not the CPU's"
+    return RoleStatus.OK, ""

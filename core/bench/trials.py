@@ -94,7 +94,7 @@ def _bytes_ever_allocated(device: torch.device) -> int:
 
 
 @dataclass(frozen=True)
-class Trial(Generic[Item]):
+class RoleTrial(Generic[Item]):
     items: Sequence[Item]
     # Multimon's result for each item, and the precision that it computes in.
     ours: Callable[[Sequence[Item]], Iterable[Any]]

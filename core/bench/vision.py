@@ -11,7 +11,7 @@ from PIL import Image
 from torch_fidelity.feature_extractor_inceptionv3 import FeatureExtractorInceptionV3
 
 from multimon_core.bench.records import Measured
-from multimon_core.bench.trials import Bench, Trial, each_result, on_device_of, relative_error
+from multimon_core.bench.trials import Bench, RoleTrial, each_result, on_device_of, relative_error
 from multimon_core.bench.vocabularies import clip_tokenizer
 from multimon_core.compute.devices import writing_dtype
 from multimon_core.media.outputs import Output
@@ -42,7 +42,9 @@ def classifier(bench: Bench) -> Measured:
         return float(np.max([relative_error(found, expected.max(1)) for found in (own, chosen)]))
 
     pictures = bench.pictures(20, 680)
-    return Trial(pictures, each_result(ours), ours.dtype, model, library, bench.count(16, 256), error).measure(bench)
+    return RoleTrial(pictures, each_result(ours), ours.dtype, model, library, bench.count(16, 256), error).measure(
+        bench
+    )
 
 
 def detector(bench: Bench) -> Measured:
@@ -73,7 +75,7 @@ def detector(bench: Bench) -> Measured:
         boxes = [box for output in each_result(ours)(pictures) for box in output.boxes]
         return [[box.score, box.left, box.top, box.right, box.bottom] for box in boxes]
 
-    return Trial(bench.pictures(4, 80), best_boxes, ours.dtype, model, library, 1).measure(bench)
+    return RoleTrial(bench.pictures(4, 80), best_boxes, ours.dtype, model, library, 1).measure(bench)
 
 
 def _resnet(bench: Bench, widths: Sequence[int], depths: Sequence[int], **options: Any) -> Any:
@@ -111,7 +113,7 @@ def inception(bench: Bench) -> Measured:
         return model(pixels.to(next(model.parameters()).device))[0].cpu().numpy()
 
     ours, pictures = _SeededInception(path, bench.device), bench.pictures(8, 340)
-    return Trial(pictures, each_result(ours), torch.float32, model, library, bench.count(8, 128)).measure(bench)
+    return RoleTrial(pictures, each_result(ours), torch.float32, model, library, bench.count(8, 128)).measure(bench)
 
 
 def generator(bench: Bench) -> Measured:
@@ -149,4 +151,4 @@ def generator(bench: Bench) -> Measured:
 
     orders = [(text, seed) for seed, text in enumerate(bench.captions(4, 32))]
     dtype = torch.float32 if bench.device.type == "cpu" else writing_dtype(bench.device)
-    return Trial(orders, draw, dtype, pipeline, library, bench.count(1, 4)).measure(bench)
+    return RoleTrial(orders, draw, dtype, pipeline, library, bench.count(1, 4)).measure(bench)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import hypergeom
 
-from multimon_core.captions.checking import Checker
-from multimon_core.captions.claims import Kind
+from multimon_core.captions.checking import ClaimChecker
+from multimon_core.captions.claims import ClaimKind
 from multimon_core.captions.features import ALIGNMENT, Features
 from multimon_core.captions.jobs import AuditArgs
 from multimon_core.captions.second_opinion import MixUps
@@ -28,7 +28,7 @@ _MOSTLY = 0.5
 _ALIGNMENT_DISCOUNT = 0.75
 
 
-class Link(NamedTuple):
+class Association(NamedTuple):
     theme: Theme
     feature: int
     # The rows on which the claim is false.
@@ -44,7 +44,7 @@ class _Test(NamedTuple):
 
 
 class Confirmed(NamedTuple):
-    link: Link
+    link: Association
     # Corrected for every test made, and from the images in `held_out` alone.
     p_value: float
     held_out: np.ndarray
@@ -61,11 +61,11 @@ def _log_p(present: np.ndarray, errors: Sequence[int], among: np.ndarray) -> np.
     return result
 
 
-class Search:
+class AssociationSearch:
     def __init__(
         self,
         features: Features,
-        checker: Checker,
+        checker: ClaimChecker,
         mix_ups: MixUps,
         limits: AuditArgs,
         wanted: Callable[[Theme], np.ndarray],
@@ -82,7 +82,7 @@ class Search:
         doubted = {theme: self._checker.doubted(theme) for theme in themes}
         tests = [test for part in range(PARTS) for test in self._propose(doubted, parts == part, progress)]
         self.tested = len(tests)
-        hopeful: dict[tuple[Theme, int], tuple[Link, list[_Test]]] = {}
+        hopeful: dict[tuple[Theme, int], tuple[Association, list[_Test]]] = {}
         for test in tests:
             if outcome := self._outcome(test, doubted[test.theme]):
                 hopeful.setdefault((test.theme, test.feature), (outcome.link, []))[1].append(test)
@@ -118,8 +118,8 @@ class Search:
 
     def _propose(self, doubted: dict[Theme, list[int]], seen: np.ndarray, progress: Progress) -> Iterator[_Test]:
         """Nothing outside `seen` is looked at. Each part has an equal share of alpha, divided among its tests."""
-        quick: list[Link] = []
-        slow: list[Link] = []
+        quick: list[Association] = []
+        slow: list[Association] = []
         for theme, rows in doubted.items():
             if links := self._links(theme, rows, seen, max(2, self._limits.min_cases // PARTS)):
                 family = slow if self._is_slow(theme, links[0].errors) else quick
@@ -135,13 +135,13 @@ class Search:
         link = self._whole(test.theme, test.feature, errors) if p_value <= self._limits.alpha else None
         return Confirmed(link, p_value, test.held_out) if link else None
 
-    def _whole(self, theme: Theme, feature: int, errors: list[int]) -> Link | None:
+    def _whole(self, theme: Theme, feature: int, errors: list[int]) -> Association | None:
         """The link on all the images, if it is within the limits there."""
         everywhere = np.ones(self._features.present.shape[1], dtype=bool)
         links = self._links(theme, errors, everywhere, self._limits.min_cases)
         return next((link for link in links if link.feature == feature), None)
 
-    def _links(self, theme: Theme, errors: list[int], among: np.ndarray, least: int) -> list[Link]:
+    def _links(self, theme: Theme, errors: list[int], among: np.ndarray, least: int) -> list[Association]:
         """Strongest first."""
         errors = [row for row in errors if among[row]]
         if len(errors) < least:
@@ -152,13 +152,13 @@ class Search:
         fit = fit[hits[fit] >= self._limits.min_rate * np.count_nonzero(present[fit] & among, axis=1)]
         own = set(stems(theme.name))
         links = [
-            Link(theme, int(feature), errors, -log_p * self._weights[feature])
+            Association(theme, int(feature), errors, -log_p * self._weights[feature])
             for feature, log_p in zip(fit, _log_p(present[fit], errors, among), strict=True)
             if log_p <= _WORTH_TESTING and self._words[feature] != own
         ]
         return sorted(links, key=_order)
 
-    def _passes_screening(self, lead: Link) -> bool:
+    def _passes_screening(self, lead: Association) -> bool:
         """Most doubts are unfounded, and an image or two shows that."""
         rows, cleared = self._with_feature(lead)[:_SCREENED_IMAGES], 0
         for row in rows:
@@ -168,10 +168,10 @@ class Search:
                 return False
         return True
 
-    def _with_feature(self, link: Link) -> list[int]:
+    def _with_feature(self, link: Association) -> list[int]:
         return [row for row in link.errors if self._features.present[link.feature, row]]
 
-    def _repeats(self, link: Link, other: Link) -> bool:
+    def _repeats(self, link: Association, other: Association) -> bool:
         """Whether it mostly flags the other's sentences, by another of their words."""
 
         def flagged(theme: Theme, rows: list[int]) -> set[object]:
@@ -191,7 +191,7 @@ class Search:
                 kept.append(found)
         return kept
 
-    def _explains_more(self, link: Link, earlier: list[Link]) -> bool:
+    def _explains_more(self, link: Association, earlier: list[Association]) -> bool:
         """A second feature must hold where the first is absent, and at half its rate.
 
         Otherwise it is only a companion of the first, standing in where a detector missed that.
@@ -206,5 +206,5 @@ class Search:
         return any(other.feature == link.feature and other.strength >= bar for other in links)
 
 
-def _order(link: Link) -> tuple[float, bool]:
-    return -link.strength, link.theme.kind != Kind.OBJECT
+def _order(link: Association) -> tuple[float, bool]:
+    return -link.strength, link.theme.kind != ClaimKind.OBJECT

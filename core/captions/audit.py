@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from multimon_core.captions.answering import too_many_left_out
-from multimon_core.captions.association import PARTS, Search
-from multimon_core.captions.checking import Checker
+from multimon_core.captions.association import PARTS, AssociationSearch
+from multimon_core.captions.checking import ClaimChecker
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import inventories, reference_claims
 from multimon_core.captions.features import Features, find_features
@@ -35,13 +35,13 @@ def audit(work: Work, args: AuditArgs) -> Audited:
     vectors = collection.vectors(work, args.embeddings)
     seen = with_best_matches(inventories(work, collection, vocabulary, args), vectors, partial(directions, work))
     described = reference_claims(collection, vocabulary, args)
-    checker = Checker(work, collection, seen, described)
+    checker = ClaimChecker(work, collection, seen, described)
     themes = find_themes(work, collection, vocabulary, args.min_cases)
     align(work, themes, vectors)
     wanted = list(filter(None, map(str.strip, args.focus.split(","))))
     features = find_features(work, themes, vectors, seen, described, wanted)
     mix_ups = MixUps(seen, vocabulary, partial(directions, work), partial(embed_boxes, work, collection.images))
-    search = Search(features, checker, mix_ups, args, _focus(work, wanted, themes, features))
+    search = AssociationSearch(features, checker, mix_ups, args, _focus(work, wanted, themes, features))
     confirmed = search.run(themes, _parts(collection, work.settings.seed), work.progress)
     counts: AuditCounts = {
         "images": len(collection),

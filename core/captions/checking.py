@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from multimon_core.captions.claims import NUMBERS, SCENE_KINDS, Claim, Kind
+from multimon_core.captions.claims import NUMBERS, SCENE_KINDS, Claim, ClaimKind
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import LISTS, REFERENCES, Inventory
 from multimon_core.captions.features import ALIGNMENT
@@ -18,7 +18,7 @@ BELIEVED, BELIEVED_UNCHECKED = 2.5, 1.0
 _FEW_TOKENS = 14
 
 
-class Checker:
+class ClaimChecker:
     def __init__(
         self,
         work: Work,
@@ -41,7 +41,7 @@ class Checker:
     def judge_of(self, theme: Theme, row: int) -> str | None:
         """Who has the last word on this claim about this image."""
         inventory = self._inventories[row]
-        if theme.kind == Kind.OBJECT and theme.key in inventory.known:
+        if theme.kind == ClaimKind.OBJECT and theme.key in inventory.known:
             return inventory.source
         if self._most_there(theme, row) is not None:
             return inventory.source
@@ -56,7 +56,7 @@ class Checker:
     def _most_there(self, theme: Theme, row: int) -> int | None:
         """For a count, how many of its thing the detector could see, if it looked for them."""
         inventory, thing = self._inventories[row], theme.key.partition(" ")[2]
-        if theme.kind == Kind.COUNT and inventory.counts is not None and thing in inventory.known:
+        if theme.kind == ClaimKind.COUNT and inventory.counts is not None and thing in inventory.known:
             return inventory.counts[thing]
         return None
 
@@ -69,7 +69,7 @@ class Checker:
 
     def _is_doubted(self, theme: Theme, row: int) -> bool:
         judge, described = self.judge_of(theme, row), self._described[row] or set()
-        if judge is None or (theme.kind == Kind.OBJECT and theme.key in self._inventories[row].possible):
+        if judge is None or (theme.kind == ClaimKind.OBJECT and theme.key in self._inventories[row].possible):
             return False
         if (most := self._most_there(theme, row)) is not None:
             # A caption need not count the things in the background, so only too high a count is false.
@@ -100,7 +100,7 @@ class Checker:
             phrase: self._vqa.prompt("ask_yes_no", question=existence_question(phrase)) for phrase in set(phrases)
         }
         queries = [Query(prompts[p], [self._collection.images[row]]) for p, row in zip(phrases, slow, strict=True)]
-        replies = self._vqa.ask("check_claim", queries, self._vqa.short_room(_FEW_TOKENS))
+        replies = self._vqa.ask("check_claim", queries, self._vqa.short_limit(_FEW_TOKENS))
         self.unanswered |= {(theme, row) for row, reply in zip(slow, replies, strict=True) if reply is None}
         return {
             row

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from multimon_core.captions.scenes import is_surely_a_verb, phrase_end, statements
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.text import lexicon
-from multimon_core.text.lexicon import Form, Part
+from multimon_core.text.lexicon import Inflection, Part
 from multimon_core.text.mentions import denotes
 from multimon_core.text.tagging import Token, tag
 from multimon_core.text.words import Span, stem, with_article
@@ -62,7 +62,7 @@ _OTHER_THINGS = frozenset(
 )
 
 
-class Kind(StrEnum):
+class ClaimKind(StrEnum):
     OBJECT = "object"
     ATTRIBUTE = "attribute"
     PHRASE = "phrase"
@@ -73,11 +73,11 @@ class Kind(StrEnum):
 
 
 # Two true captions of one image seldom agree in these, so only a look at the image can judge one.
-SCENE_KINDS = (Kind.COUNT, Kind.ACTION, Kind.RELATION)
+SCENE_KINDS = (ClaimKind.COUNT, ClaimKind.ACTION, ClaimKind.RELATION)
 
 
 class Claim(NamedTuple):
-    kind: Kind
+    kind: ClaimKind
     # Equal for the same claim in other words.
     key: str
     # The words to look for in the image, their place in the caption, and that of their sentence.
@@ -107,7 +107,7 @@ def claims_in(caption: str, vocabulary: Vocabulary) -> Iterator[Claim]:
 
 
 class _Found(NamedTuple):
-    kind: Kind
+    kind: ClaimKind
     key: str
     phrase: str
     span: Span
@@ -126,23 +126,23 @@ def _claims(text: str, vocabulary: Vocabulary) -> Iterator[_Found]:
     for match in writings:
         words = (match[1] or match[2]).strip(" .,")
         if words and not any(start <= match.start() < end for start, end in denied):
-            yield _Found(Kind.WRITING, f'"{words.casefold()}"', f'the text "{words}"', match.span())
+            yield _Found(ClaimKind.WRITING, f'"{words.casefold()}"', f'the text "{words}"', match.span())
     named: dict[int, int] = {}
     objects: dict[int, str] = {}
     for found in vocabulary.mentions(plain):
         if not found.loose and _names_itself(plain, found.start, found.end):
             named |= dict.fromkeys(range(found.start, found.end), found.end)
             objects[found.end] = found.object
-            yield _Found(Kind.OBJECT, found.object, found.object, (found.start, found.end))
+            yield _Found(ClaimKind.OBJECT, found.object, found.object, (found.start, found.end))
     tokens = tag(plain)
     verbs = {token.start for at, token in enumerate(tokens) if is_surely_a_verb(tokens, at)} - named.keys()
     for words, span in _phrases(plain, named, verbs):
         phrase = " ".join(words)
-        kind = Kind.ATTRIBUTE if words[0] in _ATTRIBUTES else Kind.PHRASE
+        kind = ClaimKind.ATTRIBUTE if words[0] in _ATTRIBUTES else ClaimKind.PHRASE
         yield _Found(kind, " ".join(map(stem, words)), phrase, span)
         if words[0] in _ATTRIBUTES:
             # A captioner may call anything red.
-            yield _Found(Kind.ATTRIBUTE, f"{words[0]} *", phrase, span)
+            yield _Found(ClaimKind.ATTRIBUTE, f"{words[0]} *", phrase, span)
     # For each word, the thing that it names, if it names one.
     things = [objects.get(token.end) or ("" if {token.text, token.base} & _EMPTY else token.base) for token in tokens]
     yield from _counts(tokens, things)
@@ -157,7 +157,9 @@ def _counts(tokens: Sequence[Token], things: Sequence[str]) -> Iterator[_Found]:
             continue
         word = next(word for word in NUMBERS if NUMBERS[word] == count)
         plural = "people" if things[last] == "person" else " ".join([*things[last].split()[:-1], tokens[last].text])
-        yield _Found(Kind.COUNT, f"{word} {things[last]}", f"{word} {plural}", (token.start, tokens[last].end), plural)
+        yield _Found(
+            ClaimKind.COUNT, f"{word} {things[last]}", f"{word} {plural}", (token.start, tokens[last].end), plural
+        )
 
 
 def _actions_and_relations(tokens: Sequence[Token], things: Sequence[str], objects: dict[int, str]) -> Iterator[_Found]:
@@ -166,17 +168,17 @@ def _actions_and_relations(tokens: Sequence[Token], things: Sequence[str], objec
         if not (doer := things[subject]) or (verb and tokens[verb].end in objects):
             continue
         start, base = tokens[subject].start, tokens[verb].base if verb else ""
-        doing = lexicon.inflect(base, Part.VERB, Form.ING) if base else ""
+        doing = lexicon.inflect(base, Part.VERB, Inflection.ING) if base else ""
         is_plain = bool(base) and _EMPTY.isdisjoint({base, doing, f"{base}s"}) and base not in _NEEDING_AN_OBJECT
         has_object = bool(other) and not place
         if verb and not has_object and (is_plain or (base in _POSTURES and doer == "person")):
-            yield _Found(Kind.ACTION, f"{doer} {stem(doing)}", f"{doer} {doing}", (start, tokens[verb].end), doer)
+            yield _Found(ClaimKind.ACTION, f"{doer} {stem(doing)}", f"{doer} {doing}", (start, tokens[verb].end), doer)
         # A lifeless thing that acts on another is a figure of speech: the window lets in light.
         is_alive = doer == "person" or denotes(tokens[subject].text, "animal")
         link = place or (doing if is_alive and (is_plain or base in _NEEDING_AN_OBJECT) else "")
         if other and link and (thing := things[other]):
             phrase, about = f"{doer} {link} {with_article(thing)}", f"{doer} and {with_article(thing)}"
-            yield _Found(Kind.RELATION, f"{doer} {link} {thing}", phrase, (start, tokens[other].end), about)
+            yield _Found(ClaimKind.RELATION, f"{doer} {link} {thing}", phrase, (start, tokens[other].end), about)
 
 
 def _names_itself(text: str, start: int, end: int) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from multimon_core.captions.claims import Kind, claims_in
+from multimon_core.captions.claims import ClaimKind, claims_in
 from multimon_core.captions.scenes import phrase_end, phrase_start, place_at
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.text.tagging import FINITE, NOUNS, VERBS, Tag, Token, tag
@@ -15,7 +15,7 @@ _JOINING = ("and", "while", "but", "as")
 _LONGEST_PREPOSITION = 4
 
 
-def without_claims(sentence: str, claims: Iterable[tuple[Kind, Span]], vocabulary: Vocabulary) -> str:
+def without_claims(sentence: str, claims: Iterable[tuple[ClaimKind, Span]], vocabulary: Vocabulary) -> str:
     """What is left of the sentence, which may be nothing."""
     claims = sorted(claims, key=lambda claim: claim[1], reverse=True)
     false = {claim.key for claim in claims_in(sentence, vocabulary) if (claim.kind, claim.span) in claims}
@@ -45,19 +45,19 @@ def with_sentences(text: str, replacements: Mapping[Span, str]) -> str:
     return text
 
 
-def _cut(sentence: str, kind: Kind, span: Span) -> Span | None:
+def _cut(sentence: str, kind: ClaimKind, span: Span) -> Span | None:
     tokens = tag(sentence)
     inside = [at for at, token in enumerate(tokens) if span[0] <= token.start < span[1]]
-    if not inside or kind == Kind.WRITING:
+    if not inside or kind == ClaimKind.WRITING:
         return None
     first, last = inside[0], inside[-1]
     if any(token.tag in FINITE for token in tokens[first : last + 1]):
         return _clause(tokens, first)
-    if kind in (Kind.ATTRIBUTE, Kind.COUNT):
+    if kind in (ClaimKind.ATTRIBUTE, ClaimKind.COUNT):
         # "A black and white dog" would be left with half of its colours.
         is_alone = first < last and (first == 0 or tokens[first - 1].tag != Tag.CONJUNCTION)
         return (tokens[first].start, tokens[first + 1].start) if is_alone else _clause(tokens, first)
-    if kind in (Kind.ACTION, Kind.RELATION):
+    if kind in (ClaimKind.ACTION, ClaimKind.RELATION):
         return _to_phrase_end(tokens, next((at for at in inside if tokens[at].tag not in NOUNS), last), last)
     start, end = phrase_start(tokens, first), max(last, phrase_end(tokens, first) or last)
     return _list_item(sentence, tokens, start, end) or _addition(tokens, start, end) or _clause(tokens, first)

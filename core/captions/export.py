@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from multimon_core.captions.answering import as_answer
-from multimon_core.captions.claims import Kind
+from multimon_core.captions.claims import ClaimKind
 from multimon_core.captions.cleaning import with_sentences, without_claims
 from multimon_core.captions.jobs import AuditArgs
 from multimon_core.captions.queries import CASES, CaptionError, errors_to_export, last_audit, listed_errors
@@ -19,7 +19,7 @@ from multimon_core.export.formats import TABLES
 from multimon_core.export.manifest import Exported, export_page, export_table
 from multimon_core.readers.captions import read_captions
 from multimon_core.readers.cells import with_texts
-from multimon_core.store.groups import Verdict, list_groups
+from multimon_core.store.groups import FindingVerdict, list_groups
 from multimon_core.store.sessions import Session
 from multimon_core.text.words import Span
 from multimon_core.tool import Exporter, Only, WithFilter
@@ -100,7 +100,7 @@ def _report(session: Session, path: Path, facts: dict[str, Any], only: Only) -> 
     sections = [
         (finding, [case for case in cases if case.finding_id == finding.id][:_MOST_OF_A_FINDING])
         for finding in list_groups(session, CASES.tool)
-        if finding.verdict != Verdict.REJECTED
+        if finding.verdict != FindingVerdict.REJECTED
     ]
     shown = sum(len(own) for _, own in sections)
     return export_page(session, path, _TEMPLATE, facts, shown, sections=sections, chair=session.get(LAST_CHAIR))
@@ -111,7 +111,7 @@ def cleaned_sentence(cases: Sequence[CaptionError], vocabulary: Vocabulary) -> s
     if corrections := [case.correction for case in cases if case.correction is not None]:
         return corrections[0]
     start, end = cases[0].sentence
-    claims = [(Kind(case.kind), (case.claim[0] - start, case.claim[1] - start)) for case in cases]
+    claims = [(ClaimKind(case.kind), (case.claim[0] - start, case.claim[1] - start)) for case in cases]
     return without_claims(cases[0].caption[start:end], claims, vocabulary)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from multimon_core.captions.claims import SCENE_KINDS, Claim, Kind
+from multimon_core.captions.claims import SCENE_KINDS, Claim, ClaimKind
 from multimon_core.captions.contents import LISTS, REFERENCES, Inventory
 from multimon_core.captions.themes import Theme, directions, standardised
 from multimon_core.compute.vectors import Vectors
@@ -48,7 +48,7 @@ def find_features(
             described[name].append(row)
     for name in sorted(described, key=lambda name: (-len(described[name]), name))[:_MOST_OF_A_SOURCE]:
         found[name] = REFERENCES, described[name]
-    named = [theme.name for theme in themes if theme.kind == Kind.OBJECT or theme.is_one_word]
+    named = [theme.name for theme in themes if theme.kind == ClaimKind.OBJECT or theme.is_one_word]
     others = dict.fromkeys([*wanted, *_CONDITIONS, *named[:_MOST_OF_A_SOURCE]])
     names = [name for name in others if name not in found and name not in looked_for]
     for name, text in zip(names, directions(work, names), strict=True):
@@ -65,7 +65,7 @@ def objects_borne_out(themes: Sequence[Theme], inventories: Sequence[Inventory])
     The caption's word is not enough: of two things that are made up together, each would be blamed on the other.
     """
     found: defaultdict[int, set[str]] = defaultdict(set)
-    for theme in (theme for theme in themes if theme.kind == Kind.OBJECT):
+    for theme in (theme for theme in themes if theme.kind == ClaimKind.OBJECT):
         for row in theme.mentions:
             inventory = inventories[row]
             may_be_missed = inventory.source != LISTS and theme.key in inventory.known

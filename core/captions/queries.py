@@ -11,8 +11,8 @@ from multimon_core.captions.results import LAST_AUDIT, LastAudit
 from multimon_core.errors import InputError
 from multimon_core.readers.tables import checked_text
 from multimon_core.store.cases import VISIBLE, Case, CaseTable, Label, case_fields
-from multimon_core.store.filters import Choice, Filters
-from multimon_core.store.groups import Verdict
+from multimon_core.store.filters import FilterChoice, Filters
+from multimon_core.store.groups import FindingVerdict
 from multimon_core.store.history import Aspect, action
 from multimon_core.store.images import StoredImage, image_of
 from multimon_core.store.sessions import Session
@@ -20,7 +20,7 @@ from multimon_core.text.strings import digest
 from multimon_core.text.words import Span
 
 
-class Source(StrEnum):
+class SentenceSource(StrEnum):
     """Whether the image has the finding's visual feature."""
 
     WITH = "with"
@@ -70,7 +70,7 @@ def _parse(session: Session, rows: sqlite3.Cursor) -> Iterator[CaptionError]:
             sentence=tuple(sentence),
             claim=tuple(claim),
             alignment=row["score"],
-            has_feature=row["source"] == Source.WITH,
+            has_feature=row["source"] == SentenceSource.WITH,
         )
 
 
@@ -90,7 +90,7 @@ FILTERS = Filters(
     syntax="words  label:none  finding:3  source:without  alignment>1  sort:alignment",
     sorts={"alignment": "score DESC, c.id", "newest": "c.id DESC"},
     measures={"alignment": "score"},
-    choices={"source": Choice("source = ?", Source)},
+    choices={"source": FilterChoice("source = ?", SentenceSource)},
 )
 
 
@@ -109,7 +109,7 @@ def save_errors(session: Session, finding_id: int, errors: Sequence[CaptionError
         finding_key, rank = store.rows("SELECT key, rank FROM findings WHERE id = ?", [finding_id])[0]
         for position, error in enumerate(errors):
             family = digest(error.image.content, error.image_name, error.caption, error.sentence)
-            source = Source.WITH if error.has_feature else Source.WITHOUT
+            source = SentenceSource.WITH if error.has_feature else SentenceSource.WITHOUT
             own = {"image_id": error.image.id, "places": json.dumps([error.sentence, error.claim])}
             own |= error.json_fields("image_name", "caption", "checked_by")
             if family in known:
@@ -145,6 +145,8 @@ def errors_of(session: Session, finding_id: int) -> Iterator[CaptionError]:
 
 def errors_to_export(session: Session, everything: bool) -> list[CaptionError]:
     """Those that the analyst confirmed, one by one or by their finding; with `everything`, all not rejected."""
-    condition, verdict = ("verdict IS NOT ?", Verdict.REJECTED) if everything else ("verdict = ?", Verdict.CONFIRMED)
+    condition, verdict = (
+        ("verdict IS NOT ?", FindingVerdict.REJECTED) if everything else ("verdict = ?", FindingVerdict.CONFIRMED)
+    )
     where = f"{VISIBLE} AND (label = ? OR (label IS NULL AND {condition}))"
     return list(CASES.select(session, where, [Label.KEEP, verdict], order="priority DESC"))

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from multimon_core.captions.association import Confirmed, Link
-from multimon_core.captions.checking import Checker
-from multimon_core.captions.claims import Kind
+from multimon_core.captions.association import Association, Confirmed
+from multimon_core.captions.checking import ClaimChecker
+from multimon_core.captions.claims import ClaimKind
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import Inventory
 from multimon_core.captions.features import ALIGNMENT, Features
 from multimon_core.captions.queries import CASES, CaptionError, save_errors
 from multimon_core.captions.results import Evidence
 from multimon_core.compute.stats import Rate, wilson
-from multimon_core.store.groups import Verdict, list_groups, retire_groups, save_group
+from multimon_core.store.groups import FindingVerdict, list_groups, retire_groups, save_group
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
 from multimon_core.text.words import is_plural, with_article
@@ -29,7 +29,7 @@ class Report:
     session: Session
     collection: Collection
     features: Features
-    checker: Checker
+    checker: ClaimChecker
     inventories: Sequence[Inventory]
 
     def save(self, confirmed: Sequence[Confirmed]) -> list[int]:
@@ -47,11 +47,15 @@ class Report:
             ids.append(save_group(self.session, CASES.tool, key, name, _sentence(evidence), evidence, rank))
             save_errors(self.session, ids[-1], errors)
         earlier = (group for group in list_groups(self.session, CASES.tool) if group.id not in ids)
-        stale = [group.id for group in earlier if group.verdict != Verdict.CONFIRMED or group.evidence["_data"] != data]
+        stale = [
+            group.id
+            for group in earlier
+            if group.verdict != FindingVerdict.CONFIRMED or group.evidence["_data"] != data
+        ]
         retire_groups(self.session, stale)
         return ids
 
-    def _errors(self, link: Link, confirmed: Sequence[Confirmed]) -> Iterator[CaptionError]:
+    def _errors(self, link: Association, confirmed: Sequence[Confirmed]) -> Iterator[CaptionError]:
         """Where an error has several features, the cases with none of them are listed once, under the first."""
         theme, present = link.theme, self.features.present
         features = [found.link.feature for found in confirmed if found.link.theme is theme]
@@ -96,7 +100,7 @@ class Report:
             "_data": data,
         }
 
-    def _images_to_probe(self, link: Link) -> dict[str, list[int]]:
+    def _images_to_probe(self, link: Association) -> dict[str, list[int]]:
         """Images that lack the claimed thing, with the feature and without, and images that hold it.
 
         Where an object was looked for in every image, captions play no part in the choice.
@@ -104,7 +108,7 @@ class Report:
         theme, present, errors = link.theme, self.features.present[link.feature], set(link.errors)
         chosen: dict[str, list[int]] = {"with": [], "without": [], "there": []}
         for row, (image, inventory) in enumerate(zip(self.collection.images, self.inventories, strict=True)):
-            if theme.kind == Kind.OBJECT and theme.key in inventory.known:
+            if theme.kind == ClaimKind.OBJECT and theme.key in inventory.known:
                 absent, there = theme.key not in inventory.possible, theme.key in inventory.seen
             else:
                 absent = row in errors or not (row in theme.mentions or present[row])

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from multimon_core.captions.claims import Kind
+from multimon_core.captions.claims import ClaimKind
 from multimon_core.captions.contents import LISTS, Inventory
 from multimon_core.captions.themes import Theme
 from multimon_core.captions.vocabulary import Vocabulary
@@ -60,14 +60,14 @@ class MixUps:
 
     def may_explain(self, theme: Theme, feature: str, rows: Sequence[int]) -> bool:
         """Whether, in most of these images, only the detector says that the thing in its box is the feature."""
-        claimed = theme.key.partition(" ")[2] if theme.kind == Kind.COUNT else theme.key
+        claimed = theme.key.partition(" ")[2] if theme.kind == ClaimKind.COUNT else theme.key
         count, rows = len(rows), rows[:_MOST_LOOKED_AT]
         boxes = {
             row: box
             for row in rows
             if (box := self.inventories[row].boxes.get(feature)) and not self._also_names(theme, row, feature)
         }
-        if theme.kind not in (Kind.OBJECT, Kind.COUNT) or 2 * len(boxes) <= len(rows):
+        if theme.kind not in (ClaimKind.OBJECT, ClaimKind.COUNT) or 2 * len(boxes) <= len(rows):
             return False
         classes = sorted(self.inventories[next(iter(boxes))].known)
         if claimed not in classes or claimed == feature:

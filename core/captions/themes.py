@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from multimon_core.captions.claims import Claim, Kind, claims_in
+from multimon_core.captions.claims import Claim, ClaimKind, claims_in
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.compute.vectors import Vectors
@@ -24,14 +24,14 @@ _NEARLY_ALL = 0.9
 class Theme:
     """A claim that recurs, in whatever words. Its mentions and their alignment are keyed by the image's row."""
 
-    kind: Kind
+    kind: ClaimKind
     key: str
     mentions: defaultdict[int, list[tuple[Caption, Claim]]] = field(default_factory=lambda: defaultdict(list))
     alignment: dict[int, float] = field(default_factory=dict)
 
     @property
     def is_one_word(self) -> bool:
-        return self.kind == Kind.PHRASE and " " not in self.key
+        return self.kind == ClaimKind.PHRASE and " " not in self.key
 
     @property
     def name(self) -> str:
@@ -42,14 +42,14 @@ class Theme:
     @property
     def about(self) -> str:
         """The things that it says something of. Empty if it only says that a thing is there."""
-        if self.kind == Kind.ATTRIBUTE:
+        if self.kind == ClaimKind.ATTRIBUTE:
             return self.name.partition(" ")[2]
         return next(claim.about for said in self.mentions.values() for _, claim in said)
 
 
 def find_themes(work: Work, collection: Collection, vocabulary: Vocabulary, least: int) -> list[Theme]:
     """The commonest first. A first pass only counts, since most phrases occur once."""
-    counts: Counter[tuple[Kind, str]] = Counter()
+    counts: Counter[tuple[ClaimKind, str]] = Counter()
     for row, captions in enumerate(collection.captions):
         work.progress.update("reading claims", row, 2 * len(collection))
         counts.update({(c.kind, c.key) for caption in captions for c in claims_in(caption.text, vocabulary)})
@@ -90,14 +90,14 @@ def _fullest(themes: list[Theme]) -> list[Theme]:
     for theme in themes:
         if len(words := theme.key.split()) > 1 and words[1] != "*":
             parts = {
-                Kind.ATTRIBUTE: [f"{words[0]} *"],
-                Kind.PHRASE: words,
-                Kind.WRITING: words,
-                Kind.ACTION: words[-1:],
+                ClaimKind.ATTRIBUTE: [f"{words[0]} *"],
+                ClaimKind.PHRASE: words,
+                ClaimKind.WRITING: words,
+                ClaimKind.ACTION: words[-1:],
             }
             for part in parts.get(theme.kind, ()):
                 within[part] = max(within[part], len(theme.mentions))
-    return [t for t in themes if t.kind == Kind.OBJECT or within[t.key] < _NEARLY_ALL * len(t.mentions)]
+    return [t for t in themes if t.kind == ClaimKind.OBJECT or within[t.key] < _NEARLY_ALL * len(t.mentions)]
 
 
 def directions(work: Work, names: Sequence[str]) -> Vectors:

@@ -51,7 +51,7 @@ def _freest_card() -> torch.device:
     return max(cards, key=lambda card: room[card])
 
 
-def has_room_for_7b(device: torch.device) -> bool:
+def fits_7b_model(device: torch.device) -> bool:
     """This process's own models do not count against it, since they can be unloaded."""
     return device.type == "cuda" and left_by_others(device) >= _ROOM_FOR_7B
 

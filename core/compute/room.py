@@ -30,7 +30,7 @@ def register(model: Unloadable) -> None:
     _models.add(model)
 
 
-def make_room(name: str, size: float, device: torch.device) -> None:
+def reserve_memory(name: str, size: float, device: torch.device) -> None:
     """Call this before `size` bytes are loaded. A CPU gives no error when its memory runs out: a process is killed."""
     if free_memory(device) >= size + _WORKING_BYTES:
         return
@@ -48,7 +48,7 @@ def make_room(name: str, size: float, device: torch.device) -> None:
 def moved(name: str, model: Any, device: torch.device, dtype: torch.dtype) -> Any:
     """A model that was loaded on the CPU, on its device."""
     if device.type != "cpu":
-        make_room(name, sum(weight.numel() for weight in model.parameters()) * dtype.itemsize, device)
+        reserve_memory(name, sum(weight.numel() for weight in model.parameters()) * dtype.itemsize, device)
     return model.to(device, dtype)
 
 

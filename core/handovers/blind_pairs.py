@@ -9,8 +9,8 @@ from multimon_core.images.jobs import BlindPairs, BlindPairsArgs
 from multimon_core.images.pool import Pool
 from multimon_core.jobs.work import Work
 from multimon_core.models.image_cache import embed_images
-from multimon_core.pairs.categories import Kind, list_categories, standing_category
-from multimon_core.pairs.pair import NAME, Pair, Source
+from multimon_core.pairs.categories import CategoryKind, list_categories, standing_category
+from multimon_core.pairs.pair import NAME, Pair, PairSource
 from multimon_core.pairs.queries import file_unsorted, get_pairs, images_of_pair, save_image_pair, unsorted_image_pairs
 from multimon_core.pairs.scoring import priority
 from multimon_core.search.engines import find_pairs
@@ -81,7 +81,7 @@ def _cosines(work: Work, images: list[StoredImage]) -> list[float]:
 def _save(work: Work, first: StoredImage, second: StoredImage, cosine: float, other: float) -> int:
     different, family = float(np.clip(1 - other, 0, 1)), digest(sorted([first.content, second.content]))
     pair = Pair(first.picture.name, second.picture.name, cosine, different, is_failure=True, family=family)
-    pair.source, pair.job_id = Source.IMAGES, work.job_id
+    pair.source, pair.job_id = PairSource.IMAGES, work.job_id
     pair.priority = priority(pair)
     return save_image_pair(work.session, pair, first, second)
 
@@ -92,7 +92,7 @@ def _categorize(work: Work) -> None:
     pairs = unsorted_image_pairs(session)
     question = vqa.prompt("compare_images", kinds="\n".join(f"{name}: {meaning}" for name, meaning in _KINDS.items()))
     queries = [Query(question, images_of_pair(session, pair.id)) for pair in pairs]
-    for position, reply in vqa.stream("compare_images", queries, vqa.short_room(few=12), "sorting pairs"):
+    for position, reply in vqa.stream("compare_images", queries, vqa.short_limit(few=12), "sorting pairs"):
         if reply is None:
             continue
         said = reply.short_answer.casefold().replace("color", "colour")
@@ -106,7 +106,7 @@ def _categorize(work: Work) -> None:
 
 def _category(work: Work, kind: str | None, named_by: str) -> int:
     if kind is None:
-        return standing_category(work.session, Kind.OTHER)
+        return standing_category(work.session, CategoryKind.OTHER)
     name, description = f"{kind} (images)", f"The images differ in this: {_KINDS[kind]}."
     known = (f.id for f in list_categories(work.session) if name == f.name or description == f.description)
-    return next(known, None) or add_finding(work.session, NAME, name, description, named_by, Kind.VISUAL)
+    return next(known, None) or add_finding(work.session, NAME, name, description, named_by, CategoryKind.VISUAL)

@@ -7,11 +7,11 @@ from multimon_core.captions.queries import errors_of, last_audit
 from multimon_core.captions.results import Evidence
 from multimon_core.images.jobs import INDEX, IndexArgs
 from multimon_core.images.pool_queries import POOL
-from multimon_core.images.queries import Source, add_test
+from multimon_core.images.queries import ImageSource, add_test
 from multimon_core.images.topics import Topic, ensure_topic
 from multimon_core.media.outputs import Output
 from multimon_core.probes.jobs import ASK_STORED, AskStoredArgs
-from multimon_core.probes.queries import Probe, SetFacts, SetKind, save_set
+from multimon_core.probes.queries import Probe, ProbeSetFacts, ProbeSetKind, save_set
 from multimon_core.store.cases import Label, save_guesses
 from multimon_core.store.groups import Group
 from multimon_core.store.images import get_images
@@ -43,7 +43,9 @@ def to_probes(session: Session, finding: Group[Evidence], model: str) -> AskStor
         if image.id not in rejected
     ]
     judge = finding.evidence["checked_by"]
-    facts = SetFacts(kind=SetKind.POPE, model=model, parser="strict", truth_by=judge, finding=finding.description)
+    facts = ProbeSetFacts(
+        kind=ProbeSetKind.POPE, model=model, parser="strict", truth_by=judge, finding=finding.description
+    )
     return AskStoredArgs(set_id=save_set(session, f"{finding.name} · {Path(model).name}", facts, questions))
 
 
@@ -65,6 +67,6 @@ def to_topic(session: Session, finding: Group[Evidence]) -> Topic:
         topic = ensure_topic(session, finding.evidence["visual_feature"].replace("/", " "))
         for case in cases[:_MOST_IN_A_TOPIC]:
             sentence = Output(case.caption[slice(*case.sentence)])
-            test_id = add_test(session, topic, case.image, sentence, Source.IMPORTED, model=captioner)
+            test_id = add_test(session, topic, case.image, sentence, ImageSource.IMPORTED, model=captioner)
             save_guesses(session, [(test_id, Label.FAIL)])
     return topic

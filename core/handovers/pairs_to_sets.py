@@ -5,7 +5,15 @@ from collections.abc import Iterable
 from multimon_core.export.manifest import Exported
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.queries import Pair, failing_pairs, kept_pairs, text_pairs
-from multimon_core.sets.jobs import DrawArgs, Drawn, ImagesetArgs, ImportArgs, Imported, PromptsArgs, ScoredSets
+from multimon_core.sets.jobs import (
+    DrawArgs,
+    Drawn,
+    ImagesetArgs,
+    ImportPicturesArgs,
+    PicturesImported,
+    PromptsArgs,
+    ScoredSets,
+)
 from multimon_core.sets.records import UNCATEGORIZED, TextPair
 
 _MOST_BLIND_PAIRS = 5000
@@ -32,7 +40,7 @@ def draw_pairs(work: Work, args: DrawArgs) -> Drawn:
     return drawing.draw_pairs(work, args, _handed(kept_pairs(work.session)))
 
 
-def import_pictures(work: Work, args: ImportArgs) -> Imported:
+def import_pictures(work: Work, args: ImportPicturesArgs) -> PicturesImported:
     from multimon_core.sets import drawing
 
     return drawing.import_pictures(work, args, _handed(text_pairs(work.session)))

@@ -12,8 +12,8 @@ from multimon_core.images.classes import class_index
 from multimon_core.images.comparing import Change, by_topic, spot_of, standing
 from multimon_core.images.examining import Examiner
 from multimon_core.images.importing import take_in
-from multimon_core.images.jobs import CheckArgs, Checked
-from multimon_core.images.queries import CASES, ImageTest, Source, add_test
+from multimon_core.images.jobs import CheckSuiteArgs, SuiteChecked
+from multimon_core.images.queries import CASES, ImageSource, ImageTest, add_test
 from multimon_core.images.topics import list_topics
 from multimon_core.images.tree_file import read_suite
 from multimon_core.images.true_labels import BY_TRUE_CLASS, true_label
@@ -29,7 +29,7 @@ from multimon_core.text.words import stems
 BY_CLASS = "expected class"
 
 
-def check_suite(work: Work, args: CheckArgs) -> Checked:
+def check_suite(work: Work, args: CheckSuiteArgs) -> SuiteChecked:
     session, rows, examiner = work.session, read_suite(Path(args.table), args.encoding), Examiner(work)
     with_verdict = [row for row in rows if row.label in (Label.FAIL, Label.PASS)]
     if not any(row.image and file_stamp(row.image.partition("::")[0]) for row in with_verdict):
@@ -50,7 +50,9 @@ def check_suite(work: Work, args: CheckArgs) -> Checked:
             examiner.adopt()
         topics = {topic.id: topic for topic in list_topics(session)}
         ids = [
-            add_test(session, topics[t.finding_id or 0], t.image, outputs[t.image.content], Source.CHECKED, model=model)
+            add_test(
+                session, topics[t.finding_id or 0], t.image, outputs[t.image.content], ImageSource.CHECKED, model=model
+            )
             for t in answered
         ]
         judge = _Judge(examiner, stored)

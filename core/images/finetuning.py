@@ -15,7 +15,7 @@ from multimon_core.errors import InputError, ModelError, is_out_of_memory
 from multimon_core.images.examining import PoolExaminer
 from multimon_core.images.jobs import LAST_FINETUNING, FinetuneArgs, Finetuned
 from multimon_core.images.pool import Pool
-from multimon_core.images.splitting import Split, split_images
+from multimon_core.images.splitting import FinetuningSplit, split_images
 from multimon_core.jobs.work import Work
 from multimon_core.media.pictures import open_all
 from multimon_core.models.loading import loading
@@ -69,7 +69,9 @@ def finetune(work: Work, args: FinetuneArgs) -> Finetuned:
     return result
 
 
-def _train(work: Work, pool: Pool, model: Any, processor: Any, split: Split, epochs: int, rate: float) -> None:
+def _train(
+    work: Work, pool: Pool, model: Any, processor: Any, split: FinetuningSplit, epochs: int, rate: float
+) -> None:
     """The model stays in evaluation mode: batch statistics from a few topics would shift every other class."""
 
     def logits(rows: Sequence[int]) -> torch.Tensor:
@@ -105,7 +107,7 @@ def _train(work: Work, pool: Pool, model: Any, processor: Any, split: Split, epo
         raise
 
 
-def _accuracies(split: Split, answers: dict[int, int | None]) -> dict[str, Rate]:
+def _accuracies(split: FinetuningSplit, answers: dict[int, int | None]) -> dict[str, Rate]:
     """Overall, the two groups from the pool are taken in the proportion that they have there."""
     right = {name: [answers[row] == target for row, target in examples] for name, examples in split.held_out.items()}
     sizes = {name: size for name, size in split.sizes.items() if size}

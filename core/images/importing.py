@@ -5,8 +5,8 @@ from pathlib import Path
 
 from multimon_core.config.paths import file_stamp
 from multimon_core.errors import InputError
-from multimon_core.images.jobs import ImportArgs, Imported
-from multimon_core.images.queries import CASES, ImageTest, Source, add_test
+from multimon_core.images.jobs import ImportTreeArgs, TreeImported
+from multimon_core.images.queries import CASES, ImageSource, ImageTest, add_test
 from multimon_core.images.topic_queries import UNKNOWN_MODEL, own_model
 from multimon_core.images.topics import ensure_topic
 from multimon_core.images.tree_file import GUESSER, TreeRow, read_suite
@@ -21,7 +21,7 @@ from multimon_core.store.images import StoredImage, find_image, save_image
 from multimon_core.text.strings import sameness_key
 
 
-def import_tree(work: Work, args: ImportArgs) -> Imported:
+def import_tree(work: Work, args: ImportTreeArgs) -> TreeImported:
     rows = read_suite(Path(args.table), args.encoding)
     tests = take_in(work, rows, args.outputs_of)
     missing = len({test.image.id for test in tests if not file_stamp(test.image.picture.path)})
@@ -56,7 +56,7 @@ def take_in(work: Work, rows: Sequence[TreeRow], model: str | None = None) -> li
             whose = model if row.model in ("", UNKNOWN_MODEL) else row.model
             ids.append(
                 add_test(
-                    session, topics[row.topic], images[row.image], Output(row.output), Source.IMPORTED, model=whose
+                    session, topics[row.topic], images[row.image], Output(row.output), ImageSource.IMPORTED, model=whose
                 )
             )
         with action(session, "import labels", shared=True) as change:

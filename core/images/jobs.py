@@ -132,13 +132,13 @@ class _WithSuite(WithEncoding):
     )
 
 
-class ImportArgs(_WithSuite):
+class ImportTreeArgs(_WithSuite):
     outputs_of: ModelId | None = option(
         "The model whose outputs it holds, if it does not say.", default=None, hint="a model, if the file names none"
     )
 
 
-class Imported(TypedDict):
+class TreeImported(TypedDict):
     topics: int
     imported: int
     missing: int
@@ -146,13 +146,13 @@ class Imported(TypedDict):
     foreign: NotRequired[int]
 
 
-class CheckArgs(_WithSuite):
+class CheckSuiteArgs(_WithSuite):
     max_rate: float | None = option(
         "Exit with status 1 if more than this share of the decided images fails.", default=None, least=0, most=1
     )
 
 
-class Checked(Rate, Verdict):
+class SuiteChecked(Rate, Verdict):
     model: str
     # The rate of the suite's own model, on the same images.
     before: Rate
@@ -185,7 +185,7 @@ INDEX = JobKind(
     IndexArgs,
     Indexed,
     run="images.indexing:index_pool",
-    look="readers.first_look:at_pool",
+    precheck="readers.first_look:at_pool",
     help="Make folders, tables or WebDataset shards the session's pool.",
     settings=ENCODER,
     in_manifest=True,
@@ -242,20 +242,20 @@ FINETUNE = JobKind(
 IMPORT = JobKind(
     "images-import",
     "Importing tests",
-    ImportArgs,
-    Imported,
+    ImportTreeArgs,
+    TreeImported,
     run="images.importing:import_tree",
-    look="images.tree_file:look_at_tree",
+    precheck="images.tree_file:precheck_tree",
     help="Take in the topics and labels of an AdaVision tree, or of an exported folder.",
     in_manifest=True,
 )
 CHECK = JobKind(
     "images-check",
     "Checking a model",
-    CheckArgs,
-    Checked,
+    CheckSuiteArgs,
+    SuiteChecked,
     run="images.checking:check_suite",
-    look="images.tree_file:look_at_tree",
+    precheck="images.tree_file:precheck_tree",
     help="Run an exported suite on another model, and list what it fixed and broke.",
     settings=_EXAMINING,
     in_manifest=True,

@@ -34,7 +34,7 @@ class Signals(NamedTuple):
     confidence: bool = True
 
 
-class Judged(NamedTuple):
+class LabelledImage(NamedTuple):
     row: int
     output: Output
     label: str
@@ -58,7 +58,7 @@ class Loop:
     signals: Signals = field(default_factory=Signals)
 
     def suggest(
-        self, judged: Sequence[Judged], seen: Sequence[int], count: int, rng: np.random.Generator
+        self, judged: Sequence[LabelledImage], seen: Sequence[int], count: int, rng: np.random.Generator
     ) -> list[Suggestion]:
         """`seen` are the topic's earlier tests, labelled or not."""
         earlier = self.vectors[np.array(seen, dtype=np.int64)].read()
@@ -76,7 +76,7 @@ class Loop:
         return [ranked[place] for place in chosen]
 
     def rank(
-        self, judged: Sequence[Judged], outputs: Mapping[int, Output], pull: Mapping[int, float] | None = None
+        self, judged: Sequence[LabelledImage], outputs: Mapping[int, Output], pull: Mapping[int, float] | None = None
     ) -> list[Suggestion]:
         """Likely failures first, and what is likely off-topic last."""
         if not outputs:
@@ -109,7 +109,7 @@ class Loop:
         return [Suggestion(int(rows[place]), said[place], guesses[place]) for place in order]
 
     def _retrieve(
-        self, judged: Sequence[Judged], seen: Sequence[int], rng: np.random.Generator
+        self, judged: Sequence[LabelledImage], seen: Sequence[int], rng: np.random.Generator
     ) -> tuple[Rows, dict[int, float]]:
         """The text's neighbours and each mixture's, taken in turn, so that a slow model sees the best of each.
 
@@ -128,7 +128,7 @@ class Loop:
                 pull[row] += (1 - place / len(rows)) / _MIXTURES
         return np.array(list(dict.fromkeys(np.concatenate(found)[order].tolist())), dtype=np.int64), pull
 
-    def _mixture(self, inside: Sequence[Judged], rng: np.random.Generator) -> Vectors:
+    def _mixture(self, inside: Sequence[LabelledImage], rng: np.random.Generator) -> Vectors:
         """A few labelled images, confident failures most often, moved a random share of the way toward the text."""
         confidence = np.array([0.5 if item.output.confidence is None else item.output.confidence for item in inside])
         weights = np.where([item.label == Label.FAIL for item in inside], 1 + confidence, 0.1 * (1.1 - confidence))

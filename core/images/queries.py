@@ -12,13 +12,13 @@ from multimon_core.images.topic_queries import MODEL_OF_TEST, TOOL_NAME, UNKNOWN
 from multimon_core.images.topics import Topic, find_topic, list_topics
 from multimon_core.media.outputs import Box, Output
 from multimon_core.store.cases import Case, CaseTable, Label, case_fields, save_guesses
-from multimon_core.store.filters import Choice, Filters, Scope, among
+from multimon_core.store.filters import FilterChoice, Filters, Scope, among
 from multimon_core.store.images import StoredImage, image_of
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
 
 
-class Source(StrEnum):
+class ImageSource(StrEnum):
     ADAPTIVE = "adaptive"
     SAMPLE = "sample"
     IMPORTED = "imported"
@@ -29,7 +29,7 @@ class Source(StrEnum):
 class ImageTest(Case):
     topic: str
     expected: str | None
-    source: Source
+    source: ImageSource
     sampled: bool
     # The image's cosine to its topic's text.
     similarity: float
@@ -61,7 +61,7 @@ def _parse(session: Session, rows: sqlite3.Cursor) -> Iterator[ImageTest]:
             **case_fields(row),
             topic=row["topic"],
             expected=row["expected"],
-            source=Source(row["source"]),
+            source=ImageSource(row["source"]),
             sampled=bool(row["sampled"]),
             similarity=row["score"],
             output=Output(row["output"], row["confidence"], row["class_index"], boxes, json.loads(row["likeliest"])),
@@ -96,7 +96,7 @@ FILTERS = Filters(
     sorts={"confidence": "confidence DESC, c.id", "cosine": "score DESC, c.id", "newest": "c.id DESC"},
     shows={"usual": "1", "sample": "sampled"},
     measures={"cosine": "score", "cos": "score", "confidence": "confidence"},
-    choices={"source": Choice("source = ?", Source)},
+    choices={"source": FilterChoice("source = ?", ImageSource)},
     texts={"model": MODEL_OF_TEST},
     finding="topic",
     finding_id=lambda session, tool, name: find_topic(session, name).id,
@@ -109,7 +109,7 @@ def add_test(
     topic: Topic,
     image: StoredImage,
     output: Output,
-    source: Source,
+    source: ImageSource,
     similarity: float = 0.0,
     model: str | None = None,
 ) -> int:
@@ -118,7 +118,7 @@ def add_test(
     The output is that of the session's model under test, unless it is imported or another model is named.
     """
     store = session.store
-    if source != Source.IMPORTED:
+    if source != ImageSource.IMPORTED:
         model = model or session.settings.get("model")
     with session.change():
         # Not by its key: a copied session keeps the keys, while its topics get other ids.
@@ -126,7 +126,7 @@ def add_test(
                  WHERE session_id = ? AND family = ? AND finding_id = ? AND output = ?"""
         alike = {row["model"]: row["id"] for row in store.rows(sql, [session.id, image.content, topic.id, output.text])}
         case_id = alike.get(model)
-        if case_id is None and source == Source.IMPORTED and alike and (model is None or None in alike):
+        if case_id is None and source == ImageSource.IMPORTED and alike and (model is None or None in alike):
             # The same test once more, with its model named only one of the two times.
             case_id = alike.get(None) or min(alike.values())
             store.execute("UPDATE image_tests SET model = coalesce(model, ?) WHERE case_id = ?", [model, case_id])
@@ -147,7 +147,7 @@ def add_test(
             case_id = CASES.insert(
                 session, own, key=key, source=source, family=image.content, score=similarity, **place
             )
-        if source == Source.SAMPLE:
+        if source == ImageSource.SAMPLE:
             store.execute("UPDATE image_tests SET sampled = 1 WHERE case_id = ?", [case_id])
             save_guesses(session, [(case_id, None)])
     return case_id
@@ -156,7 +156,7 @@ def add_test(
 def check_model(session: Session, model: str) -> None:
     """A label judges an output, so one session's rounds test one model."""
     earlier = session.settings.get("model")
-    tested = CASES.select(session, "source IN (?, ?)", [Source.ADAPTIVE, Source.SAMPLE])
+    tested = CASES.select(session, "source IN (?, ?)", [ImageSource.ADAPTIVE, ImageSource.SAMPLE])
     if earlier not in (None, model) and any(tested):
         raise InputError(
             f"The session {session.name} holds outputs of {earlier}. Use another --session for {model}, "

@@ -11,9 +11,9 @@ from multimon_core.errors import InputError
 from multimon_core.images.classes import check_class
 from multimon_core.images.examining import PoolExaminer
 from multimon_core.images.jobs import Round, RoundArgs, SampleArgs
-from multimon_core.images.loop import Judged, Loop, Suggestion
+from multimon_core.images.loop import LabelledImage, Loop, Suggestion
 from multimon_core.images.pool import Pool
-from multimon_core.images.queries import CASES, Source, add_test, topic_tests
+from multimon_core.images.queries import CASES, ImageSource, add_test, topic_tests
 from multimon_core.images.topics import Topic, add_topic, find_topic
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
@@ -40,7 +40,7 @@ def next_round(work: Work, args: RoundArgs) -> Round:
         if test.image.content in pool.row_of and (test.model == work.settings.model or test.label == Label.OFF_TOPIC)
     ]
     judged = [
-        Judged(pool.row_of[test.image.content], test.output, test.label)
+        LabelledImage(pool.row_of[test.image.content], test.output, test.label)
         for test in tests
         if test.label and test.label != Label.UNCLEAR
     ]
@@ -52,7 +52,7 @@ def next_round(work: Work, args: RoundArgs) -> Round:
     waiting = {pool.row_of[test.image.content]: test for test in tests if not test.label and not test.sampled}
     again = loop.rank(judged, {row: test.output for row, test in waiting.items()})
     with work.session.change():
-        ids = _store(work, pool, topic, text, suggestions, Source.ADAPTIVE)
+        ids = _store(work, pool, topic, text, suggestions, ImageSource.ADAPTIVE)
         save_guesses(work.session, [(case_id, item.guess) for case_id, item in zip(ids, suggestions, strict=True)])
         save_guesses(work.session, [(waiting[item.row].id, item.guess) for item in again])
     if not ids:
@@ -72,7 +72,7 @@ def draw_sample(work: Work, args: SampleArgs) -> Round:
     order = np.random.default_rng([work.settings.seed, len(drawn)]).permutation(matching).tolist()
     outputs = examiner.outputs([row for row in order if pool.contents[row] not in drawn][: args.count])
     sample = [Suggestion(row, output, None) for row, output in outputs.items()]
-    ids = _store(work, pool, topic, text, sample, Source.SAMPLE)
+    ids = _store(work, pool, topic, text, sample, ImageSource.SAMPLE)
     if not ids:
         work.progress.note(f"{len(matching):,} images match {topic.text}, and none is left to draw.")
     return {**_result(work, topic, ids), "matching": len(matching)}
@@ -98,7 +98,9 @@ def _usable_class(work: Work, topic: Topic) -> str | None:
     return topic.expected
 
 
-def _store(work: Work, pool: Pool, topic: Topic, text: Vectors, items: list[Suggestion], source: Source) -> list[int]:
+def _store(
+    work: Work, pool: Pool, topic: Topic, text: Vectors, items: list[Suggestion], source: ImageSource
+) -> list[int]:
     rows = np.array([item.row for item in items], dtype=np.int64)
     images, cosines = pool.images(work, rows.tolist()), (pool.vectors[rows].read() @ text).tolist()
     with work.session.change():

@@ -10,7 +10,7 @@ from multimon_core.errors import InputError
 from multimon_core.images.classes import true_classes
 from multimon_core.images.examining import PoolExaminer
 from multimon_core.images.jobs import ROUND_SIZE, ClassFailures, SimulateArgs, Simulated, WayTotals
-from multimon_core.images.loop import Judged, Loop, Signals
+from multimon_core.images.loop import LabelledImage, Loop, Signals
 from multimon_core.images.pool import Pool
 from multimon_core.images.rounds import make_loop
 from multimon_core.jobs.work import Work
@@ -26,16 +26,16 @@ _VARIANTS = {
 }
 
 
-class Analyst:
+class SimulatedAnalyst:
     """The only holder of the true labels. It gives one out for each label spent."""
 
     def __init__(self, truth: list[int | None], wanted: int) -> None:
         self._truth, self._wanted = truth, wanted
-        self.judged: list[Judged] = []
+        self.judged: list[LabelledImage] = []
 
     def judge(self, row: int, output: Output) -> None:
         verdict = Label.PASS if output.class_index == self._wanted else Label.FAIL
-        self.judged.append(Judged(row, output, verdict if self._truth[row] == self._wanted else Label.OFF_TOPIC))
+        self.judged.append(LabelledImage(row, output, verdict if self._truth[row] == self._wanted else Label.OFF_TOPIC))
 
     def found(self) -> Counter[str]:
         failures = [item.output for item in self.judged if item.label == Label.FAIL]
@@ -65,7 +65,7 @@ def simulate(work: Work, args: SimulateArgs) -> Simulated:
     totals: dict[str, Counter[str]] = {name: Counter() for name in ("text_only", *variants)}
     classes, round_seconds = [], []
     for done, (index, name) in enumerate(names.items()):
-        analysts = {way: Analyst(truth, index) for way in totals}
+        analysts = {way: SimulatedAnalyst(truth, index) for way in totals}
         cosines = np.concatenate([block @ texts[index] for _, block in pool.vectors.blocks()])
         for row, output in examiner.outputs(np.argsort(-cosines)[: args.budget].tolist()).items():
             analysts["text_only"].judge(row, output)
@@ -90,7 +90,7 @@ def simulate(work: Work, args: SimulateArgs) -> Simulated:
     }
 
 
-def _play(loop: Loop, analyst: Analyst, budget: int, rng: np.random.Generator) -> list[float]:
+def _play(loop: Loop, analyst: SimulatedAnalyst, budget: int, rng: np.random.Generator) -> list[float]:
     """Spend the budget in rounds, and give the time of each."""
     seconds = []
     while left := budget - len(analyst.judged):

@@ -25,7 +25,7 @@ class Example(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Split:
+class FinetuningSplit:
     topics: list[Topic]
     train: list[Example]
     # Untreated images, on which the model is held to its old answers. They need no label.
@@ -35,7 +35,9 @@ class Split:
     sizes: dict[str, int]
 
 
-def split_images(work: Work, pool: Pool, classes: Sequence[str], wanted: Sequence[str], most_judged: int) -> Split:
+def split_images(
+    work: Work, pool: Pool, classes: Sequence[str], wanted: Sequence[str], most_judged: int
+) -> FinetuningSplit:
     """The images that the analyst passed or failed are their topic's class; off-topic ones are not."""
     treated = {topic.id: topic for topic in topics_under(work.session, wanted) if topic.expected}
     targets = {topic.id: class_index(topic.expected, classes) for topic in list_topics(work.session) if topic.expected}
@@ -79,4 +81,4 @@ def split_images(work: Work, pool: Pool, classes: Sequence[str], wanted: Sequenc
         return [example for example, cosine in zip(examples.values(), nearest, strict=True) if cosine <= LEAK_COSINE]
 
     held_out = {name: unseen(examples) for name, examples in groups.items()}
-    return Split(list(treated.values()), list(train.values()), replay, held_out, sizes)
+    return FinetuningSplit(list(treated.values()), list(train.values()), replay, held_out, sizes)

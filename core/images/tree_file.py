@@ -117,5 +117,5 @@ def _read_tree(path: Path, encoding: str) -> Iterator[TreeRow]:
         yield TreeRow(topic or "unsorted", image, cells["output"], verdict, *details)
 
 
-def look_at_tree(args: Any) -> None:
+def precheck_tree(args: Any) -> None:
     read_suite(Path(args.table), args.encoding)

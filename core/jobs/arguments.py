@@ -12,7 +12,7 @@ from multimon_core.errors import InputError
 from multimon_core.readers.downloads import is_named
 
 
-class Output(NamedTuple):
+class Destination(NamedTuple):
     path: Path
     role: Role
 
@@ -48,8 +48,8 @@ class Arguments(Declared):
     def paths(self, *roles: Role) -> list[Path]:
         return [Path(path).expanduser() for path in self.values_of(*roles)]
 
-    def targets(self) -> list[Output]:
-        return [Output(path, role) for role in WRITTEN for path in self.paths(role)]
+    def targets(self) -> list[Destination]:
+        return [Destination(path, role) for role in WRITTEN for path in self.paths(role)]
 
     def paths_read_whole(self) -> list[Path]:
         """The inputs that are read whole."""

@@ -48,7 +48,7 @@ class JobKind(Generic[Args, Result]):
     # A sentence for the status line on how it ended, if its result has one.
     ending: Callable[[Result], str] | None = None
     # A quick function of the arguments, named as `run` is. It refuses a bad file before the worker gets the job.
-    look: str = ""
+    precheck: str = ""
     # Whether it reads only the files that it is given, and so need not wait for its session's earlier jobs.
     self_contained: bool = False
     # For a handover, the tools that it lies between.
@@ -62,12 +62,12 @@ class JobKind(Generic[Args, Result]):
     def function(self) -> Callable[[Any, Args], Result]:
         return pkgutil.resolve_name(f"multimon_core.{self.run}")
 
-    def look_at_files(self, args: Args) -> None:
+    def precheck_files(self, args: Args) -> None:
         paths = [path for path in args.paths(Role.INPUT, Role.CORPUS) if not is_named(str(path))]
         if missing := [path for path in paths if not path.exists()]:
             raise InputError(f"{missing[0]} does not exist. Check the path.")
-        if self.look:
-            pkgutil.resolve_name(f"multimon_core.{self.look}")(args.portable())
+        if self.precheck:
+            pkgutil.resolve_name(f"multimon_core.{self.precheck}")(args.portable())
 
 
 JobKinds = Mapping[str, JobKind[Any, Any]]

@@ -19,7 +19,7 @@ from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.errors import InputError
 from multimon_core.export.formats import check_ending
 from multimon_core.export.manifest import manifest_path, side_files
-from multimon_core.jobs.arguments import Output
+from multimon_core.jobs.arguments import Destination
 from multimon_core.jobs.inputs import Read, earlier_reads
 from multimon_core.media.pictures import ENDINGS
 from multimon_core.store import jobs
@@ -34,7 +34,7 @@ _LOCK_TRIES, _LOCK_PAUSE_SECONDS = 5, 0.02
 
 
 def check_outputs(
-    session: Session, outputs: Sequence[Output], inputs: Iterable[Path] = (), job_id: int | None = None
+    session: Session, outputs: Sequence[Destination], inputs: Iterable[Path] = (), job_id: int | None = None
 ) -> None:
     """Refuse a place that must not or cannot take its result, before any work is spent on it.
 
@@ -49,7 +49,7 @@ def check_outputs(
         _check_place(output)
 
 
-def refuse_replacing(session: Session, output: Output, reads: Iterable[Read]) -> None:
+def refuse_replacing(session: Session, output: Destination, reads: Iterable[Read]) -> None:
     if existing := [path for path in _places(output) if os.path.isfile(path)]:
         last_read: dict[Path, float] = {}
         for read in reads:
@@ -60,7 +60,7 @@ def refuse_replacing(session: Session, output: Output, reads: Iterable[Read]) ->
 
 @contextmanager
 def writing(
-    session: Session, outputs: Sequence[Output], inputs: Iterable[Path] = (), job_id: int | None = None
+    session: Session, outputs: Sequence[Destination], inputs: Iterable[Path] = (), job_id: int | None = None
 ) -> Iterator[None]:
     """Check the outputs, and keep every other command from them while they are written."""
     check_outputs(session, outputs, inputs, job_id)
@@ -79,11 +79,11 @@ def writing(
         _record_written(session, [path for path in places if path.is_file() and file_stamp(str(path)) != before[path]])
 
 
-def _places(output: Output) -> list[Path]:
+def _places(output: Destination) -> list[Path]:
     return [output.path] if output.role in _FOLDERS else [output.path, *side_files(output.path)]
 
 
-def _check_place(output: Output) -> None:
+def _check_place(output: Destination) -> None:
     if output.role is Role.NEW_FOLDER:
         check_new_folder(output.path)
     elif output.role is Role.FOLDER:

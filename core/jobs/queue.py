@@ -35,7 +35,7 @@ def create_job(session: Session, kind: JobKind[Args, Any], args: Args, settings:
     """Every argument is stored, so that a later release's defaults change no job that is resumed."""
     check_outputs_of(session, args, settings)
     if "runner" not in columns:
-        kind.look_at_files(args)
+        kind.precheck_files(args)
         _end_worker_of_first_release(session.store)
     usual = {"runner": worker_name(), "quick": kind.pace is not Pace.LONG}
     columns = usual | {"checkpoint": {rejoining.ENVIRONMENT: rejoining.shell_settings()}} | columns

@@ -103,7 +103,7 @@ class ReplyCache:
         # By model and purpose, the room that each request had when it was answered, or 0 if its own was enough.
         self._needed: dict[tuple[str, str], list[int]] = {}
 
-    def short_room(self, slow: bool, few: int) -> int:
+    def short_limit(self, slow: bool, few: int) -> int:
         """For a word or a letter. A model that writes slowly gets only a `few` tokens at first."""
         return self._settings.reply_tokens or (few if slow else _SHORT_ANSWER_TOKENS)
 

@@ -11,7 +11,7 @@ import torch
 from PIL import Image
 
 from multimon_core.compute.devices import asked_dtype, writing_dtype
-from multimon_core.compute.room import make_room
+from multimon_core.compute.room import reserve_memory
 from multimon_core.config.model_names import PIPELINE_INDEX, ModelName
 from multimon_core.config.precision import Precision
 from multimon_core.errors import InputError, first_line
@@ -73,7 +73,7 @@ class DiffusersGenerator(LocalWeights):
         dtype = asked_dtype(self.asked_precision) or usual
         options = {"dtype": dtype, "use_safetensors": True, **pinned(self.name, PIPELINE_INDEX)}
         if self.device.type == "cpu":
-            make_room(self.name, _stored_bytes(self.name) * dtype.itemsize / torch.float32.itemsize, self.device)
+            reserve_memory(self.name, _stored_bytes(self.name) * dtype.itemsize / torch.float32.itemsize, self.device)
         try:
             pipeline = diffusers.AutoPipelineForText2Image.from_pretrained(self.name, **options)
         except ValueError as error:
@@ -84,7 +84,7 @@ class DiffusersGenerator(LocalWeights):
         pipeline.set_progress_bar_config(disable=True)
         if self.device.type != "cpu":
             parts = [part for part in pipeline.components.values() if isinstance(part, torch.nn.Module)]
-            make_room(self.name, sum(weight.nbytes for part in parts for weight in part.parameters()), self.device)
+            reserve_memory(self.name, sum(weight.nbytes for part in parts for weight in part.parameters()), self.device)
         return pipeline.to(self.device)
 
     def draw(self, orders: Sequence[Order], style: Style, progress: Progress) -> Iterator[tuple[int, bytes | str]]:

@@ -105,7 +105,7 @@ class Files:
             raise FileNotFoundError("it has no tokenizer files")
         return tokenizer
 
-    def make_room(self, model_class: Any, device: torch.device, dtype: torch.dtype, config: Any = None) -> None:
+    def reserve_memory(self, model_class: Any, device: torch.device, dtype: torch.dtype, config: Any = None) -> None:
         """The size comes from the configuration, so a model that cannot fit is not even downloaded."""
         config = copy.deepcopy(config) or self.config()
         with torch.device("meta"):
@@ -113,11 +113,11 @@ class Files:
                 empty = model_class.from_config(config, trust_remote_code=False)
             else:
                 empty = model_class(config)
-        room.make_room(self.source, empty.num_parameters() * dtype.itemsize, device)
+        room.reserve_memory(self.source, empty.num_parameters() * dtype.itemsize, device)
 
     def weights(self, model_class: Any, device: torch.device, dtype: torch.dtype | None, **options: Any) -> Any:
         if dtype:
-            self.make_room(model_class, device, dtype, options.get("config"))
+            self.reserve_memory(model_class, device, dtype, options.get("config"))
         options |= self._options(self.weights_folder) | {"dtype": dtype or "auto", "output_loading_info": True}
         try:
             model, report = model_class.from_pretrained(self.source, **options)

@@ -8,7 +8,7 @@ from multimon_core.config.contents import contents_of_model
 from multimon_core.config.model_names import ModelName, Provider, ServerRole, parse_model_name
 from multimon_core.errors import InputError
 from multimon_core.models.interfaces import LanguageModel, Model, ModelUnderTest, VisionLanguageModel
-from multimon_core.models.providers import Kind, find_opener, open_model
+from multimon_core.models.providers import ModelKind, find_opener, open_model
 from multimon_core.settings import Settings
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from multimon_core.models.vision.inception import Inception
 
 Held = TypeVar("Held")
-_WRITERS = (Kind.LANGUAGE_MODEL, Kind.VLM)
+_WRITERS = (ModelKind.LANGUAGE_MODEL, ModelKind.VLM)
 
 
 class ModelCache:
@@ -61,7 +61,7 @@ class Models:
     hold_to: Callable[[Mapping[str, str]], None] = lambda contents: None
     _noted: set[str] = field(default_factory=set)
     # Kept for the job, so that it learns only once what a server takes.
-    _served: dict[tuple[ModelName, Kind, ServerRole], Any] = field(default_factory=dict, init=False)
+    _served: dict[tuple[ModelName, ModelKind, ServerRole], Any] = field(default_factory=dict, init=False)
 
     def device(self) -> "torch.device":
         return self._devices()[0]
@@ -77,10 +77,10 @@ class Models:
         return self._kept("device pool", devices, lambda: DevicePool(devices))
 
     def text_encoder(self, slot: str, name: str) -> "TextEncoder":
-        return self._open_encoder(slot, Kind.TEXT_ENCODER, name)
+        return self._open_encoder(slot, ModelKind.TEXT_ENCODER, name)
 
     def image_encoder(self, slot: str, name: str) -> "ImageEncoder":
-        return self._open_encoder(slot, Kind.IMAGE_ENCODER, name)
+        return self._open_encoder(slot, ModelKind.IMAGE_ENCODER, name)
 
     def encoder(self) -> "TextEncoder":
         """The text encoder under test."""
@@ -93,18 +93,18 @@ class Models:
         return model
 
     def verifier(self) -> "Verifier":
-        return self._open("verifier", Kind.VERIFIER, parse_model_name(self.settings.verifier))
+        return self._open("verifier", ModelKind.VERIFIER, parse_model_name(self.settings.verifier))
 
     def fluency(self) -> "FluencyModel":
-        model = self._open("fluency", Kind.FLUENCY, parse_model_name(self.settings.fluency))
+        model = self._open("fluency", ModelKind.FLUENCY, parse_model_name(self.settings.fluency))
         self.record("fluency", model)
         return model
 
     def detector(self) -> "PresenceDetector":
-        return self._open("detector", Kind.PRESENCE_DETECTOR, parse_model_name(self.settings.detector))
+        return self._open("detector", ModelKind.PRESENCE_DETECTOR, parse_model_name(self.settings.detector))
 
     def language_model(self) -> LanguageModel:
-        return self._open("llm", Kind.LANGUAGE_MODEL, self.language_model_name())
+        return self._open("llm", ModelKind.LANGUAGE_MODEL, self.language_model_name())
 
     def language_model_is_strong(self) -> bool:
         """A local model's weights are not loaded to find out."""
@@ -131,13 +131,13 @@ class Models:
             setting, text, role = "vlm", self.settings.vlm, ServerRole.LLM
         if (name := parse_model_name(text)).is_served and name.model:
             # A job that only asks a server need not wait for torch.
-            return self._open_served(Kind.VLM, name, role)
+            return self._open_served(ModelKind.VLM, name, role)
         from multimon_core.models.vision.vlm import SMALL_VLM, default_vlm
 
         name = parse_model_name(self._default("vlm", default_vlm, SMALL_VLM) if text == "auto" else text)
         if not name.model or name.provider in (Provider.PYTHON, Provider.OPEN_CLIP):
             raise InputError(f"This needs a vision-language model. Name one, such as --{setting} {SMALL_VLM}.")
-        return self._open(setting, Kind.VLM, name, role)
+        return self._open(setting, ModelKind.VLM, name, role)
 
     def under_test(self) -> ModelUnderTest | VisionLanguageModel:
         """The model that --model names, which gives an output for each image or else answers in words."""
@@ -146,7 +146,7 @@ class Models:
 
         name = parse_model_name(self.settings.model)
         kind = self.cache.kept("kind under test", self.identity(name), lambda: kind_under_test(name))
-        if kind is Kind.IMAGE_ENCODER:
+        if kind is ModelKind.IMAGE_ENCODER:
             images, texts = self.image_encoder("model", name.text), self.text_encoder("class names", name.text)
             return ZeroShotClassifier(images, texts, self.settings.classes)
         return self._open("model", kind, name, ServerRole.MODEL)
@@ -154,7 +154,9 @@ class Models:
     def generator(self) -> "Generator":
         if not self.settings.generator:
             raise InputError("No generator is set. Name a diffusers pipeline, or openai:MODEL, with --generator.")
-        return self._open("generator", Kind.GENERATOR, parse_model_name(self.settings.generator), ServerRole.GENERATOR)
+        return self._open(
+            "generator", ModelKind.GENERATOR, parse_model_name(self.settings.generator), ServerRole.GENERATOR
+        )
 
     def inception(self, weights: str) -> "Inception":
         from multimon_core.models.vision.inception import Inception
@@ -194,14 +196,14 @@ class Models:
 
         return self.job_cache.kept(slot, key, shared)
 
-    def _open_encoder(self, slot: str, kind: Kind, name: str) -> Any:
+    def _open_encoder(self, slot: str, kind: ModelKind, name: str) -> Any:
         encoder = self._open(slot, kind, parse_model_name(name))
         if encoder.remark and encoder.remark not in self._noted:
             self._noted.add(encoder.remark)
             self.note(encoder.remark)
         return encoder
 
-    def _open(self, slot: str, kind: Kind, name: ModelName, role: ServerRole = ServerRole.LLM) -> Any:
+    def _open(self, slot: str, kind: ModelKind, name: ModelName, role: ServerRole = ServerRole.LLM) -> Any:
         """Two slots that name one model share it. `role` says whose address and key a served model gets."""
         if name.is_served:
             return self._open_served(kind, name, role)
@@ -217,7 +219,7 @@ class Models:
             model.thinking = thinks
         return model
 
-    def _open_served(self, kind: Kind, name: ModelName, role: ServerRole) -> Any:
+    def _open_served(self, kind: ModelKind, name: ModelName, role: ServerRole) -> Any:
         from multimon_core.models.server import Server
 
         if (name, kind, role) not in self._served:

@@ -10,7 +10,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
 _LONE_TRIES = 3
 
 
-class Pace:
+class RequestPace:
     """Times are in seconds, on any one clock."""
 
     def __init__(self, most: int, deadline: float) -> None:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import torch
 
 
-class Kind(StrEnum):
+class ModelKind(StrEnum):
     """What a model is opened as. Messages call it by the value."""
 
     TEXT_ENCODER = "encoder"
@@ -31,51 +31,51 @@ class Kind(StrEnum):
 # Each entry is called with the model's name and where it runs: a device or, for OpenAI's protocol, a server.
 PROVIDERS = {
     Provider.HUGGING_FACE: {
-        Kind.TEXT_ENCODER: "encoders.hugging_face:open_text_encoder",
-        Kind.IMAGE_ENCODER: "vision.encoder:TransformersImageEncoder",
-        Kind.VERIFIER: "verifier:Verifier",
-        Kind.FLUENCY: "fluency:FluencyModel",
-        Kind.VLM: "vision.vlm:LocalVLM",
-        Kind.CLASSIFIER: "vision.classifiers:Classifier",
-        Kind.DETECTOR: "vision.detector:Detector",
-        Kind.PRESENCE_DETECTOR: "vision.detector:PresenceDetector",
-        Kind.GENERATOR: "generators:DiffusersGenerator",
+        ModelKind.TEXT_ENCODER: "encoders.hugging_face:open_text_encoder",
+        ModelKind.IMAGE_ENCODER: "vision.encoder:TransformersImageEncoder",
+        ModelKind.VERIFIER: "verifier:Verifier",
+        ModelKind.FLUENCY: "fluency:FluencyModel",
+        ModelKind.VLM: "vision.vlm:LocalVLM",
+        ModelKind.CLASSIFIER: "vision.classifiers:Classifier",
+        ModelKind.DETECTOR: "vision.detector:Detector",
+        ModelKind.PRESENCE_DETECTOR: "vision.detector:PresenceDetector",
+        ModelKind.GENERATOR: "generators:DiffusersGenerator",
     },
-    Provider.LOCAL: {Kind.LANGUAGE_MODEL: "language.local:LocalModel", Kind.VLM: "vision.vlm:LocalVLM"},
+    Provider.LOCAL: {ModelKind.LANGUAGE_MODEL: "language.local:LocalModel", ModelKind.VLM: "vision.vlm:LocalVLM"},
     Provider.OPENAI: {
-        Kind.LANGUAGE_MODEL: "language.remote:RemoteModel",
-        Kind.VLM: "language.remote:RemoteModel",
-        Kind.GENERATOR: "generators:RemoteGenerator",
+        ModelKind.LANGUAGE_MODEL: "language.remote:RemoteModel",
+        ModelKind.VLM: "language.remote:RemoteModel",
+        ModelKind.GENERATOR: "generators:RemoteGenerator",
     },
     Provider.OPEN_CLIP: {
-        Kind.TEXT_ENCODER: "encoders.open_clip_towers:OpenClipEncoder",
-        Kind.IMAGE_ENCODER: "vision.encoder:OpenClipImageEncoder",
+        ModelKind.TEXT_ENCODER: "encoders.open_clip_towers:OpenClipEncoder",
+        ModelKind.IMAGE_ENCODER: "vision.encoder:OpenClipImageEncoder",
     },
     Provider.DIFFUSERS: {
-        Kind.TEXT_ENCODER: "encoders.pipelines:open_pipeline_encoder",
-        Kind.IMAGE_ENCODER: "vision.encoder:refuse_pipeline",
+        ModelKind.TEXT_ENCODER: "encoders.pipelines:open_pipeline_encoder",
+        ModelKind.IMAGE_ENCODER: "vision.encoder:refuse_pipeline",
     },
-    Provider.PYTHON: {Kind.FUNCTION: "vision.own_function:OwnFunction"},
+    Provider.PYTHON: {ModelKind.FUNCTION: "vision.own_function:OwnFunction"},
 }
 # The others are told their precision afterwards, before their first batch.
-_OPENED_WITH_PRECISION = (Kind.FLUENCY, Kind.LANGUAGE_MODEL, Kind.VLM, Kind.GENERATOR)
+_OPENED_WITH_PRECISION = (ModelKind.FLUENCY, ModelKind.LANGUAGE_MODEL, ModelKind.VLM, ModelKind.GENERATOR)
 
 
-def find_opener(name: ModelName, kind: Kind) -> Any:
+def find_opener(name: ModelName, kind: ModelKind) -> Any:
     entry = PROVIDERS.get(name.provider, {}).get(kind)
     if entry is None:
         raise ModelError(f"Cannot load the {kind} {name}: no {kind} is named that way.\nCheck the name.")
     return pkgutil.resolve_name(f"multimon_core.models.{entry}")
 
 
-def open_model(name: ModelName, kind: Kind, device: "torch.device", precision: Precision = Precision.AUTO) -> Any:
+def open_model(name: ModelName, kind: ModelKind, device: "torch.device", precision: Precision = Precision.AUTO) -> Any:
     """A fresh model on a device of this machine."""
     from multimon_core.models.batching import BatchedModel
     from multimon_core.models.layouts import with_its_library
     from multimon_core.models.loading import loading
 
     with loading(kind, str(name)):
-        if kind in (Kind.TEXT_ENCODER, Kind.IMAGE_ENCODER):
+        if kind in (ModelKind.TEXT_ENCODER, ModelKind.IMAGE_ENCODER):
             name = with_its_library(name)
         opener = find_opener(name, kind)
         model = opener(name, device, precision) if kind in _OPENED_WITH_PRECISION else opener(name, device)
@@ -85,5 +85,5 @@ def open_model(name: ModelName, kind: Kind, device: "torch.device", precision: P
     return model
 
 
-def _replica(name: ModelName, kind: Kind, precision: Precision, device: "torch.device") -> Any:
+def _replica(name: ModelName, kind: ModelKind, precision: Precision, device: "torch.device") -> Any:
     return open_model(name, kind, device, precision)

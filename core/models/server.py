@@ -15,7 +15,7 @@ import openai
 
 from multimon_core.config.model_names import ServerRole
 from multimon_core.errors import InputError, ModelError, MultimonError, first_line
-from multimon_core.models.pacing import Pace
+from multimon_core.models.pacing import RequestPace
 from multimon_core.progress import Progress
 from multimon_core.settings import Settings, key_variable
 
@@ -91,7 +91,7 @@ class Server:
         """`deadline` is the seconds that one call may take. `role` says which flags and which key are this server's."""
         self._flag, self._variable, self._deadline = f"--{role}", key_variable(role), deadline
         self.url, self._key = endpoint(url, role)
-        self._pace = Pace(in_flight, deadline)
+        self._pace = RequestPace(in_flight, deadline)
 
     @classmethod
     def for_role(cls, settings: Settings, role: ServerRole, longest_wait: float = math.inf) -> "Server":

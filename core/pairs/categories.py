@@ -15,7 +15,7 @@ from multimon_core.store.findings import Tally, add_finding, tallies
 from multimon_core.store.sessions import Session
 
 
-class Kind(StrEnum):
+class CategoryKind(StrEnum):
     """In the order in which they are listed."""
 
     FOUND = auto()
@@ -28,8 +28,8 @@ class Kind(StrEnum):
 
 # Every session has these, named after their kind.
 _STANDING = {
-    Kind.OTHER: "Cases that fit no other group.",
-    Kind.CONTROL: "A word swapped for an unrelated thing. "
+    CategoryKind.OTHER: "Cases that fit no other group.",
+    CategoryKind.CONTROL: "A word swapped for an unrelated thing. "
     "A sound encoder tells these apart, so its severity should be low.",
 }
 
@@ -52,7 +52,7 @@ class CategoryJson(Figure, Rate):
 @dataclass(frozen=True)
 class Category:
     id: int
-    kind: Kind
+    kind: CategoryKind
     name: str
     description: str
     named_by: str
@@ -76,7 +76,7 @@ class Category:
             "failures": self.counts.failures,
             **self.rate,
             "named_by": self.named_by,
-            "discovered": self.kind in (Kind.FOUND, Kind.OTHER, Kind.VISUAL),
+            "discovered": self.kind in (CategoryKind.FOUND, CategoryKind.OTHER, CategoryKind.VISUAL),
             "muted": self.muted,
         }
 
@@ -96,11 +96,11 @@ def list_categories(session: Session, also: Collection[int] = ()) -> list[Catego
     sql = "SELECT * FROM findings WHERE session_id = ? AND tool = ? AND NOT retired ORDER BY id"
     rows = session.store.rows(sql, [session.id, NAME])
     sizes = tallies(session, NAME)
-    counts = category_counts(session, [row["id"] for row in rows if row["kind"] == Kind.CONTROL])
+    counts = category_counts(session, [row["id"] for row in rows if row["kind"] == CategoryKind.CONTROL])
     categories = [
         Category(
             **{name: row[name] for name in ("id", "name", "description", "named_by")},
-            kind=Kind(row["kind"]),
+            kind=CategoryKind(row["kind"]),
             pinned=bool(row["pinned"]),
             muted=bool(row["muted"]),
             tally=sizes[row["id"]],
@@ -109,7 +109,7 @@ def list_categories(session: Session, also: Collection[int] = ()) -> list[Catego
         for row in rows
         if row["kind"] not in _STANDING or sizes[row["id"]].size or row["id"] in also
     ]
-    categories.sort(key=lambda one: (list(Kind).index(one.kind), -(one.counts.severity["severity"] or 0)))
+    categories.sort(key=lambda one: (list(CategoryKind).index(one.kind), -(one.counts.severity["severity"] or 0)))
     places: dict[str, int] = {}
     for category in categories:
         places.setdefault(kind_name_of(category.name), len(places))
@@ -118,13 +118,13 @@ def list_categories(session: Session, also: Collection[int] = ()) -> list[Catego
 
 def control_json(session: Session) -> ControlJson | None:
     for category in list_categories(session):
-        if category.kind == Kind.CONTROL:
+        if category.kind == CategoryKind.CONTROL:
             return {**category.counts.figure, **category.rate, "size": category.tally.size}
     return None
 
 
 def categories_json(session: Session) -> list[CategoryJson]:
-    return [category.as_json() for category in list_categories(session) if category.kind != Kind.CONTROL]
+    return [category.as_json() for category in list_categories(session) if category.kind != CategoryKind.CONTROL]
 
 
 def find_category(session: Session, wanted: str | int, also: Collection[int] = ()) -> Category:
@@ -137,7 +137,7 @@ def find_category(session: Session, wanted: str | int, also: Collection[int] = (
     raise InputError(f"The session has no category {wanted}. It has: {known}.")
 
 
-def standing_category(session: Session, kind: Kind) -> int:
+def standing_category(session: Session, kind: CategoryKind) -> int:
     """The id of `other` or of `control`."""
     with session.store.write():
         sql = "SELECT id FROM findings WHERE session_id = ? AND tool = ? AND kind = ?"
@@ -164,7 +164,7 @@ def rehome_orphans(session: Session) -> None:
     sql = """SELECT id FROM findings f WHERE session_id = ? AND retired AND tool = ?
              AND EXISTS (SELECT 1 FROM cases WHERE finding_id = f.id AND tool = f.tool)"""
     for (finding_id,) in session.store.rows(sql, [session.id, NAME]):
-        other = standing_category(session, Kind.OTHER)
+        other = standing_category(session, CategoryKind.OTHER)
         move = "UPDATE cases SET finding_id = ?, pinned = 0 WHERE finding_id = ? AND tool = ?"
         session.store.execute(move, [other, finding_id, NAME])
 
@@ -178,10 +178,10 @@ def regroup(
     """
     store = session.store
     with session.change():
-        found = [finding for finding in list_categories(session) if finding.kind == Kind.FOUND]
+        found = [finding for finding in list_categories(session) if finding.kind == CategoryKind.FOUND]
         pinned = {finding.id for finding in found if finding.pinned or finding.muted}
         unclaimed = {finding.name.casefold(): finding.id for finding in found if finding.id not in additions}
-        members = {standing_category(session, Kind.OTHER): other, **additions}
+        members = {standing_category(session, CategoryKind.OTHER): other, **additions}
         for name, description, named_by, case_ids in new:
             finding_id = unclaimed.pop(name.casefold(), None) or add_finding(session, NAME, name, description, named_by)
             if finding_id not in pinned:

@@ -13,10 +13,10 @@ from multimon_core.errors import InputError, MultimonError
 from multimon_core.jobs.work import Work
 from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.pairs.calibration import session_paraphrases
-from multimon_core.pairs.categories import Kind
+from multimon_core.pairs.categories import CategoryKind
 from multimon_core.pairs.check_history import record_check
 from multimon_core.pairs.harm.judges import wrongness
-from multimon_core.pairs.harm.on_a_set import Judged, SetOnPhotos, is_trial, photo_figures
+from multimon_core.pairs.harm.on_a_set import JudgedTrial, SetOnPhotos, is_trial, photo_figures
 from multimon_core.pairs.harm.queries import set_name
 from multimon_core.pairs.jobs import CheckArgs
 from multimon_core.pairs.manifest import exported_settings
@@ -24,7 +24,7 @@ from multimon_core.pairs.pair import Texts
 from multimon_core.pairs.pair_files import PairRow, read_pairs
 from multimon_core.pairs.rescoring import embed_alike
 from multimon_core.pairs.results import Changed, Checked, Checkpoint
-from multimon_core.pairs.scoring import Checker, similarities
+from multimon_core.pairs.scoring import CachedVerifier, similarities
 from multimon_core.pairs.session_models import named_encoder
 from multimon_core.settings import Settings
 from multimon_core.store.cases import Label
@@ -183,7 +183,7 @@ def _differing(work: Work, rows: Sequence[PairRow], alike: Sequence[bool]) -> li
         elif row.image_a and row.image_a == row.image_b:
             known[place] = False
     if doubtful := [place for place, near in enumerate(alike) if near and place not in known]:
-        scores = Checker(work).different([(rows[place].text_a, rows[place].text_b) for place in doubtful])
+        scores = CachedVerifier(work).different([(rows[place].text_a, rows[place].text_b) for place in doubtful])
         known |= {place: score > work.settings.min_different for place, score in zip(doubtful, scores, strict=True)}
     return [near and known[place] for place, near in enumerate(alike)]
 
@@ -202,7 +202,7 @@ def _failed_at_export(row: PairRow, threshold: float, percentile: float | None) 
     return placed >= percentile and (failed or is_kept)
 
 
-def _wrong_at_export(now: Judged) -> float | None:
+def _wrong_at_export(now: JudgedTrial) -> float | None:
     """None if the row does not say, or says it of a photo that has since been replaced."""
     row = now.row
     if not is_trial(row) or row.exported.get("content") not in (None, "", now.photo.content):
@@ -212,7 +212,7 @@ def _wrong_at_export(now: Judged) -> float | None:
     return 0.5 if row.truth("tie") else float(wrong)
 
 
-def _on_photos(judged: Sequence[Judged], then: Sequence[float | None]) -> _Outcomes:
+def _on_photos(judged: Sequence[JudgedTrial], then: Sequence[float | None]) -> _Outcomes:
     """To come to a tie fixes nothing, and breaks what was right."""
     return [(one.row, old > 0, one.wrong > 0) for one, old in zip(judged, then, strict=True) if old is not None]
 
@@ -226,7 +226,7 @@ def _changes(
     for row, failed, fails in outcomes:
         if failed is not None and failed != fails:
             id_ = int(row.exported["id"]) if row.exported.get("id", "").isdecimal() else None
-            category, cosine = row.category or Kind.OTHER, cosines[row.text_a, row.text_b]
+            category, cosine = row.category or CategoryKind.OTHER, cosines[row.text_a, row.text_b]
             change = Changed(id=id_, text_a=row.text_a, text_b=row.text_b, category=category, similarity=cosine, by=by)
             (broken if fails else fixed).append(change)
     return fixed, broken
@@ -236,7 +236,7 @@ def _at_export(
     blank: Checkpoint,
     rows: Sequence[PairRow],
     failed: Sequence[bool | None],
-    judged: Sequence[Judged],
+    judged: Sequence[JudgedTrial],
     wrong: Sequence[float | None],
 ) -> Checkpoint | None:
     """Its revision is the model whose outcomes the rows hold, where they name one."""
@@ -252,7 +252,7 @@ def _at_export(
 
 
 def _with_figures(
-    blank: Checkpoint, rows: Sequence[PairRow], failed: Sequence[bool], judged: Sequence[Judged]
+    blank: Checkpoint, rows: Sequence[PairRow], failed: Sequence[bool], judged: Sequence[JudgedTrial]
 ) -> Checkpoint:
     """`failed` and `judged` are empty for a measure that the point lacks."""
     point = blank.copy()
@@ -271,5 +271,5 @@ def _with_figures(
 def _rates(rows: Sequence[PairRow], failed: Sequence[bool]) -> dict[str, Rate]:
     outcomes: defaultdict[str, list[bool]] = defaultdict(list)
     for row, fails in zip(rows, failed, strict=True):
-        outcomes[row.category or Kind.OTHER].append(fails)
+        outcomes[row.category or CategoryKind.OTHER].append(fails)
     return {category: wilson(sum(found), len(found)) for category, found in outcomes.items()}

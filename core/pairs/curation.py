@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from multimon_core.errors import InputError
-from multimon_core.pairs.categories import Category, Kind, list_categories
+from multimon_core.pairs.categories import Category, CategoryKind, list_categories
 from multimon_core.pairs.pair import NAME
 from multimon_core.pairs.queries import any_is_control, ids_in
 from multimon_core.store.analysts import ANALYST
@@ -53,7 +53,7 @@ def merge(session: Session, source: Category, target: Category) -> None:
 
 def mute(session: Session, finding: Category, muted: bool) -> None:
     """A muted finding gets no new cases from generation."""
-    if finding.kind == Kind.CONTROL:
+    if finding.kind == CategoryKind.CONTROL:
         raise InputError("The control cannot be muted: every rate is read against it.")
     with action(session, f"{'mute' if muted else 'unmute'} {finding.name}") as change:
         change.set(Aspect.MUTED, [finding.id], muted)
@@ -69,14 +69,14 @@ def _place(session: Session, change: Action, case_ids: Sequence[int], finding_id
 
 
 def _check_editable(finding: Category) -> None:
-    if finding.kind in (Kind.OTHER, Kind.CONTROL):
+    if finding.kind in (CategoryKind.OTHER, CategoryKind.CONTROL):
         raise InputError(
             f"The category {finding.name} is built in and cannot be changed. Add one, and move cases to it."
         )
 
 
 def _check_destination(finding: Category) -> None:
-    if finding.kind == Kind.CONTROL:
+    if finding.kind == CategoryKind.CONTROL:
         raise InputError("Nothing can be moved into the control, or its rate would mean nothing.")
 
 
@@ -85,6 +85,6 @@ def _checked_name(session: Session, name: str, own_id: int = 0) -> str:
     if not 0 < len(name) <= MAX_NAME:
         raise InputError(f"A category's name has 1 to {MAX_NAME} characters.")
     taken = {finding.name.casefold() for finding in list_categories(session) if finding.id != own_id}
-    if name.casefold() in taken | {Kind.OTHER, Kind.CONTROL}:
+    if name.casefold() in taken | {CategoryKind.OTHER, CategoryKind.CONTROL}:
         raise InputError(f"There is already a category {name}. Choose another name, or merge into it.")
     return name

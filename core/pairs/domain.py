@@ -11,7 +11,7 @@ from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.pairs.corpora import corpus_sample
 from multimon_core.pairs.pair import Texts
-from multimon_core.pairs.steering_parts import SteeringPart, Topic, split_steering
+from multimon_core.pairs.steering_parts import SteeringPart, Subject, split_steering
 from multimon_core.text import lexicon
 from multimon_core.text.lexicon import NounClass
 from multimon_core.text.mentions import Mentions
@@ -89,7 +89,7 @@ class Subdomain:
         return {text: Mentions(text) for text in corpus_sample(self._work.session, _TEXTS_READ, seed=0)}
 
     @cached_property
-    def _gauges(self) -> dict[Topic, _Gauge]:
+    def _gauges(self) -> dict[Subject, _Gauge]:
         gauges = {}
         for part in self.parts:
             examples = {topic: self._examples(topic) for topic in part.topics}
@@ -101,10 +101,10 @@ class Subdomain:
                 gauges[topic] = _Gauge(vector, self._border(topic, vector, examples[topic], topic not in broad))
         return gauges
 
-    def _examples(self, topic: Topic) -> list[str]:
+    def _examples(self, topic: Subject) -> list[str]:
         return [text for text, mentions in self._sample.items() if topic.is_named(mentions)]
 
-    def _border(self, topic: Topic, vector: Vectors, examples: list[str], specific: bool) -> float:
+    def _border(self, topic: Subject, vector: Vectors, examples: list[str], specific: bool) -> float:
         border = _SPECIFIC_BORDER if specific else _BROAD_BORDER
         if len(self._sample) < _FEWEST_TEXTS:
             return border
@@ -120,7 +120,7 @@ class Subdomain:
             border = max(border, float(np.median(self._vectors(examples, _EXAMPLES_EMBEDDED) @ vector)))
         return float(border)
 
-    def _is_specific(self, topic: Topic, examples: int) -> bool:
+    def _is_specific(self, topic: Subject, examples: int) -> bool:
         """Whether a caption would name it if it were there, unlike "cooking" or "self-driving cars"."""
         if topic.setting:
             return True
@@ -139,7 +139,7 @@ class Subdomain:
         return sum(mentions.affirms(name) for mentions in self._sample.values()) < _RARE_SHARE * len(self._sample)
 
 
-def _score(topic: Topic, mentions: Mentions, by_cosine: float) -> float:
+def _score(topic: Subject, mentions: Mentions, by_cosine: float) -> float:
     if topic.is_named(mentions):
         return 1
     # An encoder hardly sees a denial or a colour, so there the words decide.
@@ -148,7 +148,7 @@ def _score(topic: Topic, mentions: Mentions, by_cosine: float) -> float:
     return by_cosine
 
 
-def _part_score(part: SteeringPart, held: dict[Topic, float]) -> float:
+def _part_score(part: SteeringPart, held: dict[Subject, float]) -> float:
     best = max(held[topic] for topic in part.topics)
     return 1 - best if part.absent else best
 

@@ -13,7 +13,7 @@ from multimon_core.export.formats import Rows, write_delimited, write_json_lines
 from multimon_core.export.manifest import Exported, beside_manifest, card_path, exported
 from multimon_core.pairs.categories import list_categories
 from multimon_core.pairs.manifest import describe_session
-from multimon_core.pairs.pair import JSON_FIELDS, Pair, PairJson, Source
+from multimon_core.pairs.pair import JSON_FIELDS, Pair, PairJson, PairSource
 from multimon_core.pairs.queries import every_pair, pairs_to_export
 from multimon_core.pairs.splits import Split, WithSplit, pair_splits
 from multimon_core.pairs.winoground import write_winoground
@@ -115,7 +115,7 @@ def _export(session: Session, args: PairsExportArgs, only: Only) -> Exported:
 
     def rows() -> Iterator[PairJson]:
         for pair, split in _selected(session, args, only):
-            if pair.source != Source.IMAGES or ending not in _ONLY_TEXTS:
+            if pair.source != PairSource.IMAGES or ending not in _ONLY_TEXTS:
                 manifest["written"] += 1
                 yield pair.as_json() | {"category_description": descriptions.get(pair.finding_id or 0), "split": split}
 

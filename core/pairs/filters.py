@@ -1,14 +1,14 @@
 """What a filter on pairs can say."""
 
-from multimon_core.pairs.categories import Kind, find_category, list_categories
-from multimon_core.pairs.pair import Flag, Source
-from multimon_core.store.filters import Choice, Filters, Scope
+from multimon_core.pairs.categories import CategoryKind, find_category, list_categories
+from multimon_core.pairs.pair import Flag, PairSource
+from multimon_core.store.filters import FilterChoice, Filters, Scope
 from multimon_core.store.sessions import Session
 
 
 def _scope(session: Session, tool: str, wanted: list[int]) -> Scope:
     """Unlabelled controls are listed only when their category is asked for, and then all of them."""
-    controls = [category.id for category in list_categories(session) if category.kind == Kind.CONTROL]
+    controls = [category.id for category in list_categories(session) if category.kind == CategoryKind.CONTROL]
     # Sorted by priority, the covering index is the fast way in. The plus keeps the planner off the others.
     chosen = [f"+finding_id = {category_id}" for category_id in wanted]
     usual = [f"(finding_id IS NOT {category_id} OR label IS NOT NULL)" for category_id in controls]
@@ -39,7 +39,7 @@ FILTERS = Filters(
         "different": "different",
         "on-domain": "on_domain",
     },
-    choices={"source": Choice("source = ?", Source), "flag": Choice("instr(flags, ?)", Flag)},
+    choices={"source": FilterChoice("source = ?", PairSource), "flag": FilterChoice("instr(flags, ?)", Flag)},
     texts={"steer": "steer"},
     finding="category",
     finding_id=lambda session, _, name: find_category(session, name).id,

@@ -7,11 +7,11 @@ from pathlib import Path
 from multimon_core.data import KNOWN_KINDS
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.categories import Kind, categories_json, list_categories, standing_category
+from multimon_core.pairs.categories import CategoryKind, categories_json, list_categories, standing_category
 from multimon_core.pairs.curation import MAX_NAME
 from multimon_core.pairs.jobs import ScoreTypedArgs
 from multimon_core.pairs.origins import Origin
-from multimon_core.pairs.pair import LABELS, NAME, Pair, Source
+from multimon_core.pairs.pair import LABELS, NAME, Pair, PairSource
 from multimon_core.pairs.pair_files import PairRow, read_pairs
 from multimon_core.pairs.queries import get_pairs, save_pairs
 from multimon_core.pairs.results import PairsResult
@@ -37,12 +37,12 @@ def probe_gaps(work: Work) -> PairsResult:
     """Measure the known kinds of failure that captions rarely hold, so that no scrape finds them."""
     description = "A known kind of failure, probed with model-written pairs. It was not discovered from the corpus."
     rows = [PairRow(row.text_a, row.text_b, f"{row.category} (probe)", description) for row in read_pairs(KNOWN_KINDS)]
-    result = score_rows(work, rows, Source.PROBE)
+    result = score_rows(work, rows, PairSource.PROBE)
     result["categories"] = [category for category in categories_json(work.session) if not category["discovered"]]
     return result
 
 
-def score_rows(work: Work, rows: Sequence[PairRow], source: Source = Source.IMPORTED) -> PairsResult:
+def score_rows(work: Work, rows: Sequence[PairRow], source: PairSource = PairSource.IMPORTED) -> PairsResult:
     work.progress.update("loading models")
     adopt_models(work)
     ids: list[int] = []
@@ -55,7 +55,9 @@ def score_rows(work: Work, rows: Sequence[PairRow], source: Source = Source.IMPO
                 pair.source, pair.steer = source, row.steer or None
                 _add_photos(pair, row)
                 pair.priority = priority(pair, pair.collides and pair.differs)
-                pair.finding_id = _category_id(work, row, Kind.PROBE if source == Source.PROBE else Kind.FOUND)
+                pair.finding_id = _category_id(
+                    work, row, CategoryKind.PROBE if source == PairSource.PROBE else CategoryKind.FOUND
+                )
             ids += save_pairs(work.session, pairs)
     _restore_labels(work, ids, rows)
     return {"pairs": [pair.as_json() for pair in get_pairs(work.session, ids)]}
@@ -69,17 +71,17 @@ def _add_photos(pair: Pair, row: PairRow) -> None:
     pair.set_origins(first, second)
 
 
-def _category_id(work: Work, row: PairRow, kind: Kind) -> int | None:
+def _category_id(work: Work, row: PairRow, kind: CategoryKind) -> int | None:
     name = " ".join(row.category.split())[:MAX_NAME]
     if not name:
         return None
-    if name.casefold() in (Kind.OTHER, Kind.CONTROL):
-        return standing_category(work.session, Kind.OTHER)
+    if name.casefold() in (CategoryKind.OTHER, CategoryKind.CONTROL):
+        return standing_category(work.session, CategoryKind.OTHER)
     for finding in list_categories(work.session):
         if finding.name.casefold() == name.casefold():
             return finding.id
     return add_finding(
-        work.session, NAME, name, row.category_description, "multimon" if kind == Kind.PROBE else "import", kind
+        work.session, NAME, name, row.category_description, "multimon" if kind == CategoryKind.PROBE else "import", kind
     )
 
 

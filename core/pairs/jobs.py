@@ -8,8 +8,8 @@ from multimon_core.jobs.kinds import Args, JobKind, Pace
 from multimon_core.pairs.results import (
     Calibrated,
     Checked,
-    Comparison,
     Embedded,
+    EncoderComparison,
     Harmed,
     Learned,
     PairsResult,
@@ -205,7 +205,7 @@ def _ending(result: PairsResult) -> str:
 def _step(name: str, title: str, arguments: type[Args], help: str, *settings: str) -> JobKind[Args, PairsResult]:
     """A job that stores pairs or sorts them. `pipeline` has a function of its name."""
     run, settings = f"pairs.pipeline:{name}", (*SCORING, *settings)
-    look = "readers.first_look:at_corpus" if issubclass(arguments, WithCorpus) else ""
+    precheck = "readers.first_look:at_corpus" if issubclass(arguments, WithCorpus) else ""
     return JobKind(
         name,
         title,
@@ -217,7 +217,7 @@ def _step(name: str, title: str, arguments: type[Args], help: str, *settings: st
         in_manifest=True,
         unstored=("pairs",),
         ending=_ending,
-        look=look,
+        precheck=precheck,
     )
 
 
@@ -252,7 +252,7 @@ COMPARE = JobKind(
     "compare",
     "Comparing encoders",
     CompareArgs,
-    Comparison,
+    EncoderComparison,
     run="pairs.rescoring:compare",
     help="Compare encoders on the session's categories, with calibrated rates.",
 )
@@ -262,7 +262,7 @@ HARM = JobKind(
     HarmArgs,
     Harmed,
     run="pairs.harm.measuring:measure_harm",
-    look="readers.first_look:at_captions",
+    precheck="readers.first_look:at_captions",
     help="Count how often real photos prefer a false caption, for each category.",
     settings=(*ENCODER, "model_url", "prompts", *REPLIES),
     in_manifest=True,
@@ -273,7 +273,7 @@ REPAIR = JobKind(
     RepairArgs,
     Repaired,
     run="pairs.repair.repairing:repair",
-    look="readers.first_look:at_captions",
+    precheck="readers.first_look:at_captions",
     help="Train the encoder's text tower on the categories, and judge it on held-out photos.",
     settings=ENCODER,
     in_manifest=True,
@@ -286,7 +286,7 @@ CHECK = JobKind(
     "pairs.checking:check",
     "Score an exported set again, as a regression test.",
     SCORING,
-    look="pairs.pair_files:look_at_table",
+    precheck="pairs.pair_files:precheck_pairs",
 )
 EMBED = JobKind(
     "embed",

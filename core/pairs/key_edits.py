@@ -7,7 +7,7 @@ from multimon_core.jobs.work import Work
 from multimon_core.pairs.kinds import KnownKind, kind_of
 from multimon_core.pairs.pair import Pair, Texts
 from multimon_core.pairs.queries import save_edits
-from multimon_core.pairs.scoring import Checker, similarities
+from multimon_core.pairs.scoring import CachedVerifier, similarities
 from multimon_core.progress import Progress
 from multimon_core.text.contrasts import listings
 from multimon_core.text.differences import known_differences
@@ -24,7 +24,7 @@ _LEAST_LIKENESS = 0.33
 _STEP = 64
 
 
-class Option(NamedTuple):
+class CandidateEdit(NamedTuple):
     edit: Edit
     # The first text with this change alone.
     edited: str
@@ -32,23 +32,27 @@ class Option(NamedTuple):
     certain: bool
 
 
-def options_for(texts: Texts) -> list[Option]:
+def options_for(texts: Texts) -> list[CandidateEdit]:
     """What may be the key edit, with no model asked. Known contrasts shut out all else, and count once a kind."""
     candidates = candidate_edits(*texts)
     if candidates and candidates[0][0].swap:
-        return [Option(*candidates[0], True)]
+        return [CandidateEdit(*candidates[0], True)]
     known = known_differences(*texts)
-    by_kind: dict[KnownKind, Option] = {}
+    by_kind: dict[KnownKind, CandidateEdit] = {}
     surest = min((difference.fit for difference in known), default=None)
     for edit, edited, fit in known:
         if fit == surest and (kind := kind_of(edit)):
-            by_kind.setdefault(kind, Option(edit, edited, True))
+            by_kind.setdefault(kind, CandidateEdit(edit, edited, True))
     if by_kind:
         return list(by_kind.values())
-    whole = [Option(edit, edited, True) for edit, edited in candidates if _spelling(edited) == _spelling(texts[1])]
+    whole = [
+        CandidateEdit(edit, edited, True) for edit, edited in candidates if _spelling(edited) == _spelling(texts[1])
+    ]
     if whole and (len(candidates) == 1 or kind_of(whole[0].edit)):
         return whole[:1]
-    return [Option(edit, edited, False) for edit, edited in candidates if kind_of(edit) or not _is_mismatched(edit)]
+    return [
+        CandidateEdit(edit, edited, False) for edit, edited in candidates if kind_of(edit) or not _is_mismatched(edit)
+    ]
 
 
 def _is_mismatched(edit: Edit) -> bool:
@@ -69,7 +73,7 @@ def key_edits(work: Work, pairs: Sequence[Texts]) -> list[Edit | None]:
     Of those that contradict, short ones between like words win.
     """
     chosen: list[Edit | None] = [None] * len(pairs)
-    doubtful: list[tuple[int, Option]] = []
+    doubtful: list[tuple[int, CandidateEdit]] = []
     for position, texts in enumerate(pairs):
         options = options_for(texts)
         if len(options) == 1 and options[0].certain:
@@ -85,7 +89,9 @@ def key_edits(work: Work, pairs: Sequence[Texts]) -> list[Edit | None]:
         for (position, option), alike in zip(doubtful, likeness, strict=True)
         if kind_of(option.edit) or alike >= _LEAST_LIKENESS
     ]
-    scores = Checker(work).contradiction([(pairs[position][0], option.edited) for position, option, _ in plausible])
+    scores = CachedVerifier(work).contradiction(
+        [(pairs[position][0], option.edited) for position, option, _ in plausible]
+    )
     best = [-1.0] * len(pairs)
     for (position, option, alike), contradiction in zip(plausible, scores, strict=True):
         merit = _merit(option.edit, contradiction, alike)

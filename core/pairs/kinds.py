@@ -16,7 +16,7 @@ from multimon_core.text.contrasts import (
     shared_sets,
 )
 from multimon_core.text.edits import Edit
-from multimon_core.text.lexicon import Form, Part, Sense, base_form, parts_of_speech
+from multimon_core.text.lexicon import Inflection, Part, Sense, base_form, parts_of_speech
 from multimon_core.text.relations import can_mean_the_same, shared_ancestries, shared_parts
 from multimon_core.text.words import FILLERS, is_negator, stem, words
 
@@ -166,7 +166,7 @@ def alternatives(phrase: str) -> list[tuple[KnownKind, str]]:
     found: dict[str, KnownKind] = {}
     places = [listing for listing in listings(phrase) if listing.within.interchangeable]
     # What is listed as it stands is not taken for a form of another word: `left` is no past of `leave`.
-    for listing in [listing for listing in places if listing.form == Form.BASE] or places:
+    for listing in [listing for listing in places if listing.form == Inflection.BASE] or places:
         for rival in listing.rivals():
             found.setdefault(rival, listing.within.kind)
     return [(kind, rival) for rival, kind in found.items()][:_MOST_ALTERNATIVES]

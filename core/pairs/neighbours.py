@@ -9,7 +9,7 @@ from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.domain import pair_vectors
 from multimon_core.pairs.jobs import SimilarArgs
-from multimon_core.pairs.pair import Pair, Source
+from multimon_core.pairs.pair import Pair, PairSource
 from multimon_core.pairs.queries import best_shown, get_pairs
 from multimon_core.pairs.results import PairsResult
 from multimon_core.search.graph import Graph
@@ -23,7 +23,7 @@ def similar_pairs(work: Work, args: SimilarArgs) -> PairsResult:
     """Nearest first. Rejected pairs, misses and folded near-duplicates are left out."""
     session, case_id, count = work.session, args.case_id, args.count
     check_cases(session, [case_id])
-    if not (chosen := [pair for pair in get_pairs(session, [case_id]) if pair.source != Source.IMAGES]):
+    if not (chosen := [pair for pair in get_pairs(session, [case_id]) if pair.source != PairSource.IMAGES]):
         raise InputError(f"Case {case_id} is not a pair of texts, so it has no neighbours. Choose one that is.")
     query = _vectors(work, chosen)
     owner = (session.store.path, session.id, work.settings.reference, work.models.reference().revision)

@@ -20,7 +20,7 @@ JSON_FIELDS = (
 PairJson = dict[str, Any]
 
 
-class Source(StrEnum):
+class PairSource(StrEnum):
     SCRAPED = auto()
     LLM = auto()
     EDITS = auto()
@@ -31,7 +31,7 @@ class Source(StrEnum):
 
 
 # Scraped and imported pairs were picked for failing, so only these sources say how often a category fails.
-TRIAL_SOURCES = (Source.LLM, Source.EDITS, Source.PROBE)
+TRIAL_SOURCES = (PairSource.LLM, PairSource.EDITS, PairSource.PROBE)
 
 
 class Flag(StrEnum):
@@ -64,7 +64,7 @@ class Pair(Case):
     # Equal for near-duplicates.
     family: str
     flags: tuple[str, ...] = ()
-    source: str = Source.IMPORTED
+    source: str = PairSource.IMPORTED
     steer: str | None = None
     on_domain: float | None = None
     matters: bool | None = None
@@ -99,7 +99,7 @@ class Pair(Case):
         """Whether the meanings are known to differ. Probes and controls are written to, whatever the verifier says."""
         if self.label in (Label.KEEP, Label.REJECT, Label.UNCLEAR):
             return self.label == Label.KEEP
-        return self.verified or self.source == Source.PROBE or self.is_control
+        return self.verified or self.source == PairSource.PROBE or self.is_control
 
     def set_origins(self, first: Origin | None, second: Origin | None) -> None:
         self.origin_a, self.origin_b = first, second

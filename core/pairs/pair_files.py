@@ -73,7 +73,7 @@ def read_paraphrases(path: Path, encoding: str = "utf-8", named: Sequence[str] |
     return [(row.text_a, row.text_b) for row in _read(path, encoding, _columns(named, _PARAPHRASE, ()))]
 
 
-def look_at_table(args: Any) -> None:
+def precheck_pairs(args: Any) -> None:
     read_pairs(Path(args.table), args.encoding, args.columns)
 
 

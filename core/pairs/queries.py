@@ -7,16 +7,16 @@ from typing import Any
 
 from multimon_core.compute.stats import paraphrase_percentile
 from multimon_core.errors import InputError
-from multimon_core.pairs.categories import Kind
+from multimon_core.pairs.categories import CategoryKind
 from multimon_core.pairs.origins import Origin
-from multimon_core.pairs.pair import NAME, TRIAL_SOURCES, Flag, Hidden, Pair, Source
+from multimon_core.pairs.pair import NAME, TRIAL_SOURCES, Flag, Hidden, Pair, PairSource
 from multimon_core.pairs.results import CALIBRATION
 from multimon_core.store.cases import CaseTable, Label, case_fields
 from multimon_core.store.images import StoredImage, get_images
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
 
-_NOT_CONTROL = f"f.kind IS NOT '{Kind.CONTROL}'"
+_NOT_CONTROL = f"f.kind IS NOT '{CategoryKind.CONTROL}'"
 _USUALLY_SHOWN = f"(label IS NOT NULL OR hidden = {Hidden.NO} AND {_NOT_CONTROL})"
 _BEST, _NEWEST = "priority DESC", "c.id DESC"
 _AS_STORED = (
@@ -35,14 +35,14 @@ def _parse(session: Session, rows: sqlite3.Cursor) -> Iterator[Pair]:
             is_failure=bool(row["is_failure"]),
             flags=tuple(row["flags"].split()),
             matters=None if row["matters"] is None else bool(row["matters"]),
-            is_control=row["kind"] == Kind.CONTROL,
+            is_control=row["kind"] == CategoryKind.CONTROL,
             pinned=bool(row["pinned"]),
             collides=bool(row["collides"]),
             verified=bool(row["verified"]),
             origin_a=Origin.loads(row["origin_a"]),
             origin_b=Origin.loads(row["origin_b"]),
         )
-        if calibration and pair.source != Source.IMAGES:
+        if calibration and pair.source != PairSource.IMAGES:
             pair.percentile = paraphrase_percentile(calibration["cosines"], pair.texts, pair.similarity)
         yield pair
 
@@ -68,7 +68,7 @@ def save_pairs(session: Session, pairs: Sequence[Pair]) -> list[int]:
 
 def _insert(session: Session, pair: Pair) -> int:
     hidden = Hidden.NO
-    if pair.source in TRIAL_SOURCES and not (pair.is_failure or (pair.collides and pair.source == Source.PROBE)):
+    if pair.source in TRIAL_SOURCES and not (pair.is_failure or (pair.collides and pair.source == PairSource.PROBE)):
         hidden = Hidden.MISS
     elif any(twin.hidden == Hidden.NO or twin.label for twin in family_of(session, pair.family)):
         hidden = Hidden.FOLDED
@@ -143,7 +143,7 @@ def _select(
     session: Session, where: str = "1", values: Sequence[Any] = (), order: str = "c.id", most: int = -1
 ) -> list[Pair]:
     """Pairs of texts only."""
-    return list(CASES.select(session, f"+source != '{Source.IMAGES}' AND ({where})", values, order, most))
+    return list(CASES.select(session, f"+source != '{PairSource.IMAGES}' AND ({where})", values, order, most))
 
 
 def text_pairs(session: Session) -> list[Pair]:
@@ -174,7 +174,7 @@ def pairs_without_severity(session: Session) -> list[Pair]:
 
 
 def pairs_to_sort(session: Session) -> list[Pair]:
-    return _select(session, "coalesce(f.kind, '') NOT IN (?, ?)", [Kind.CONTROL, Kind.PROBE])
+    return _select(session, "coalesce(f.kind, '') NOT IN (?, ?)", [CategoryKind.CONTROL, CategoryKind.PROBE])
 
 
 def latest_labelled(session: Session, most: int) -> list[Pair]:
@@ -214,7 +214,7 @@ def pairs_in(session: Session, category_id: int, most: int) -> list[Pair]:
 
 
 def scraped_pairs(session: Session) -> list[Pair]:
-    return _select(session, "source = ?", [Source.SCRAPED])
+    return _select(session, "source = ?", [PairSource.SCRAPED])
 
 
 def every_pair(session: Session) -> Iterator[Pair]:
@@ -228,7 +228,7 @@ def ids_in(session: Session, category_id: int) -> list[int]:
 def any_is_control(session: Session, ids: Sequence[int]) -> bool:
     sql = """SELECT 1 FROM cases c JOIN findings f ON f.id = finding_id
              WHERE c.id IN (SELECT value FROM json_each(?)) AND kind = ?"""
-    return bool(session.store.value(sql, [json.dumps(list(ids)), Kind.CONTROL]))
+    return bool(session.store.value(sql, [json.dumps(list(ids)), CategoryKind.CONTROL]))
 
 
 def family_of(session: Session, family: str) -> list[Pair]:
@@ -246,7 +246,7 @@ def folded_twins(session: Session, pair: Pair) -> list[Pair]:
 def has_pairs(session: Session) -> bool:
     """Pairs of texts."""
     sql = "SELECT 1 FROM tallies WHERE session_id = ? AND tool = ? AND source != ? AND n > 0 LIMIT 1"
-    return bool(session.store.value(sql, [session.id, NAME, Source.IMAGES]))
+    return bool(session.store.value(sql, [session.id, NAME, PairSource.IMAGES]))
 
 
 def require_pairs(session: Session) -> None:
@@ -258,11 +258,11 @@ def require_pairs(session: Session) -> None:
 
 def reapply_thresholds(session: Session, min_similarity: float, min_different: float) -> None:
     """Decide `is_failure` and its two halves again from the stored scores."""
-    own = f"session_id = :session AND tool = :tool AND source != '{Source.IMAGES}'"
+    own = f"session_id = :session AND tool = :tool AND source != '{PairSource.IMAGES}'"
     values = {"similarity": min_similarity, "different": min_different, "session": session.id, "tool": NAME}
     verified = f"(different > :different AND NOT instr(flags, '{Flag.SAME_PHOTO}'))"
     fails = "(collides AND verified)"
-    listed = f"(collides AND (verified OR source = '{Source.PROBE}'))"
+    listed = f"(collides AND (verified OR source = '{PairSource.PROBE}'))"
     with session.change():
         session.store.execute(
             f"""UPDATE pairs SET collides = score >= :similarity, verified = {verified} FROM cases
@@ -275,7 +275,7 @@ def reapply_thresholds(session: Session, min_similarity: float, min_different: f
                     hidden = CASE WHEN source NOT IN {tuple(map(str, TRIAL_SOURCES))} THEN hidden
                                   WHEN {listed} THEN {Hidden.NO} ELSE {Hidden.MISS} END
                 FROM pairs WHERE id = case_id AND {own}
-                AND (is_failure != {fails} OR source = '{Source.PROBE}' AND (hidden = {Hidden.MISS}) = {listed})""",
+                AND (is_failure != {fails} OR source = '{PairSource.PROBE}' AND (hidden = {Hidden.MISS}) = {listed})""",
             values,
         )
 
@@ -294,7 +294,7 @@ def images_of_pair(session: Session, case_id: int) -> list[StoredImage]:
 
 
 def unsorted_image_pairs(session: Session) -> list[Pair]:
-    return list(CASES.select(session, "source = ? AND finding_id IS NULL", [Source.IMAGES]))
+    return list(CASES.select(session, "source = ? AND finding_id IS NULL", [PairSource.IMAGES]))
 
 
 def file_unsorted(session: Session, case_id: int, category_id: int) -> None:

@@ -10,7 +10,7 @@ from multimon_core.export.documents import render
 from multimon_core.export.formats import Rows
 from multimon_core.media.pictures import Picture
 from multimon_core.pairs.base_rate import base_rate_warning
-from multimon_core.pairs.categories import Kind, names_in_repair
+from multimon_core.pairs.categories import CategoryKind, names_in_repair
 from multimon_core.pairs.check_history import histories, series
 from multimon_core.pairs.harm.figures import FEWEST_TRIALS, is_telling
 from multimon_core.pairs.harm.queries import PhotoCase, surest_errors
@@ -68,10 +68,10 @@ def _worst(session: Session, manifest: dict[str, Any]) -> list[dict[str, Any]]:
     harm, repair, repaired_as = manifest["harm"], manifest["repair"], names_in_repair(session)
     tested = harm["categories"] if harm and not harm["failed_control"] else []
     worst = []
-    for one in [one for one in tested if is_telling(one) and one["name"] != Kind.OTHER][:_WORST]:
+    for one in [one for one in tested if is_telling(one) and one["name"] != CategoryKind.OTHER][:_WORST]:
         trials = [(case, case.picture) for case in surest_errors(session, harm, one["id"])]
         worst.append({"id": one["id"], "name": one["name"], "harm": one, "examples": _examples(trials)})
-    severe = [one for one in manifest["categories"] if one["severity_n"] and one["name"] != Kind.OTHER]
+    severe = [one for one in manifest["categories"] if one["severity_n"] and one["name"] != CategoryKind.OTHER]
     for one in [] if worst else severe[:_WORST]:
         pairs = [pair for pair in pairs_in(session, one["id"], MOST_PAIRS_IN_REPORT) if pair.differs]
         pairs.sort(key=lambda pair: (pair.label != Label.KEEP, -(pair.severity or 0)))

@@ -8,18 +8,18 @@ from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.pairs.calibration import paraphrase_cosines, session_paraphrases
-from multimon_core.pairs.categories import Kind, list_categories
+from multimon_core.pairs.categories import CategoryKind, list_categories
 from multimon_core.pairs.figures import mean_severity
 from multimon_core.pairs.jobs import CompareArgs
 from multimon_core.pairs.pair import Pair, Texts
 from multimon_core.pairs.queries import require_pairs, text_pairs
-from multimon_core.pairs.results import COMPARISON, CategoryRate, Compared, Comparison, EncoderRate
+from multimon_core.pairs.results import COMPARISON, CategoryRate, Compared, EncoderComparison, EncoderRate
 from multimon_core.pairs.scoring import similarities
 from multimon_core.pairs.session_models import named_encoder
 from multimon_core.pairs.severity import severities
 
 
-def compare(work: Work, args: CompareArgs) -> Comparison:
+def compare(work: Work, args: CompareArgs) -> EncoderComparison:
     """Severity under each encoder. A pair also fails under one that puts it closer than `percentile` of paraphrases."""
     require_pairs(work.session)
     names = list(dict.fromkeys(args.encoders))
@@ -32,9 +32,13 @@ def compare(work: Work, args: CompareArgs) -> Comparison:
     if not pairs:
         raise InputError("No pair in the session has been verified or kept, so there is nothing to compare on.")
     # Every category keeps its row, also one with nothing to compare on.
-    rows = {one.id: one.name for one in list_categories(work.session) if one.kind not in (Kind.VISUAL, Kind.CONTROL)}
+    rows = {
+        one.id: one.name
+        for one in list_categories(work.session)
+        if one.kind not in (CategoryKind.VISUAL, CategoryKind.CONTROL)
+    }
     if any(pair.finding_id is None for pair in everyone):
-        rows[0] = "not sorted yet" if rows else Kind.OTHER
+        rows[0] = "not sorted yet" if rows else CategoryKind.OTHER
     sizes = Counter(pair.finding_id or 0 for pair in everyone)
     controls = {pair.finding_id or 0 for pair in everyone if pair.is_control}
     results: list[EncoderRate] = []
@@ -49,7 +53,7 @@ def compare(work: Work, args: CompareArgs) -> Comparison:
         results.append(
             {"encoder": name, **_compared(outcomes, rows, sizes), "categories": categories, "control": control}
         )
-    result = Comparison(encoders=results, percentile=args.percentile, found_with=work.settings.encoder)
+    result = EncoderComparison(encoders=results, percentile=args.percentile, found_with=work.settings.encoder)
     work.session.set(COMPARISON, result)
     return result
 

@@ -56,7 +56,7 @@ class EncoderRate(Compared):
     control: Compared | None
 
 
-class Comparison(TypedDict):
+class EncoderComparison(TypedDict):
     encoders: list[EncoderRate]
     percentile: float
     found_with: str
@@ -301,7 +301,7 @@ class CorpusFiles(TypedDict):
 
 CORPUS_FILES = Key[CorpusFiles]("corpus files")
 CALIBRATION = Key[Calibration]("calibration")
-COMPARISON = Key[Comparison]("comparison")
+COMPARISON = Key[EncoderComparison]("comparison")
 LAST_REPAIR = Key[Repaired]("repair")
 # In a repaired encoder's folder.
 REPAIR_MANIFEST = "multimon-repair.json"

@@ -24,7 +24,7 @@ def similarities(encoder: TextEncoder, pairs: Sequence[Texts], progress: Progres
     return row_cosines(vectors[0::2], vectors[1::2]).tolist()
 
 
-class Checker:
+class CachedVerifier:
     """The verifier behind the database's memory of its answers."""
 
     def __init__(self, work: Work) -> None:
@@ -73,7 +73,10 @@ def describe(work: Work, texts: Texts, similarity: float, different: float) -> P
 
 def score_texts(work: Work, pairs: Sequence[Texts]) -> list[Pair]:
     scores = zip(
-        pairs, similarities(work.models.encoder(), pairs, work.background), Checker(work).different(pairs), strict=True
+        pairs,
+        similarities(work.models.encoder(), pairs, work.background),
+        CachedVerifier(work).different(pairs),
+        strict=True,
     )
     scored = [describe(work, *score) for score in scores]
     add_severities(work, scored)

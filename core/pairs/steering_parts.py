@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from multimon_core.text import lexicon
-from multimon_core.text.lexicon import Form, Part
+from multimon_core.text.lexicon import Inflection, Part
 from multimon_core.text.mentions import Mentions
 from multimon_core.text.scenery import Setting, modifier_setting, setting_of
 from multimon_core.text.words import FILLERS, is_plural, words
@@ -24,7 +24,7 @@ _ANY_SCENE = re.compile(r"(scene|scenario|situation|image|photo|picture|caption|
 _ANY_SETTING = frozenset({"weather", "day", "days", "time"})
 
 
-class Topic(NamedTuple):
+class Subject(NamedTuple):
     text: str
     # The words that a text needs to name it.
     names: tuple[str, ...]
@@ -43,7 +43,7 @@ class Topic(NamedTuple):
 class SteeringPart(NamedTuple):
     """It holds if any of its topics does or, if they are to be absent, if none does."""
 
-    topics: tuple[Topic, ...]
+    topics: tuple[Subject, ...]
     absent: bool = False
 
     def __str__(self) -> str:
@@ -59,7 +59,7 @@ class SteeringPart(NamedTuple):
 def split_steering(text: str) -> list[SteeringPart]:
     """A text that cannot be taken apart, as one in another language, is a single topic."""
     parts = [part for run in _runs(_TOKEN.findall(text.lower())) for part in _parts_of(run)]
-    whole = Topic(text, tuple(word.text for word in words(text)))
+    whole = Subject(text, tuple(word.text for word in words(text)))
     return list(dict.fromkeys(parts)) or [SteeringPart((whole,))]
 
 
@@ -76,7 +76,7 @@ def _runs(tokens: list[str]) -> list[list[str]]:
 
 
 def _is_action(word: str) -> bool:
-    return lexicon.form_of(word, Part.VERB) == Form.ING and word != "building"
+    return lexicon.form_of(word, Part.VERB) == Inflection.ING and word != "building"
 
 
 def _can_act(word: str, ends_the_text: bool) -> bool:
@@ -137,7 +137,7 @@ def _is_vague(word: str) -> bool:
     return word in _ANY_SETTING or bool(_ANY_SCENE.fullmatch(word))
 
 
-def _topic(item: list[str]) -> Topic | None:
+def _topic(item: list[str]) -> Subject | None:
     rest, modifiers = _without_modifiers(item)
     if modifiers and not _names(rest):
         return _setting_topic(modifiers[0])
@@ -145,12 +145,12 @@ def _topic(item: list[str]) -> Topic | None:
         return None
     bare = item[next(position for position, word in enumerate(item) if _names([word])) :]
     if setting := setting_of(item) or (setting_of(bare) if len(bare) == 1 else None):
-        return Topic(setting.phrase, names, setting)
-    return Topic(" ".join(bare), names, is_action=_is_action(bare[0]))
+        return Subject(setting.phrase, names, setting)
+    return Subject(" ".join(bare), names, is_action=_is_action(bare[0]))
 
 
-def _setting_topic(setting: Setting) -> Topic:
-    return Topic(setting.phrase, _names(setting.phrase.split()), setting)
+def _setting_topic(setting: Setting) -> Subject:
+    return Subject(setting.phrase, _names(setting.phrase.split()), setting)
 
 
 def _names(item: list[str]) -> tuple[str, ...]:

@@ -26,7 +26,7 @@ class GroupComparison(TypedDict):
     lost: int
 
 
-class Comparison(TypedDict):
+class RunComparison(TypedDict):
     set_a: str
     set_b: str
     # The accuracies.
@@ -46,7 +46,7 @@ class Comparison(TypedDict):
     only_b: int
 
 
-def compare_sets(session: Session, first: str | int, second: str | int) -> Comparison:
+def compare_sets(session: Session, first: str | int, second: str | int) -> RunComparison:
     set_a, set_b = _named(session, first), _named(session, second)
     if set_a.id == set_b.id:
         raise InputError(f"Both are the set {set_a.name}. `multimon probes findings` lists the sets.")

@@ -12,7 +12,7 @@ from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.probes import mmmu
 from multimon_core.probes.jobs import ExplainArgs
-from multimon_core.probes.queries import Probe, SetKind, error_kinds, find_set, save_explanation, wrong_answers
+from multimon_core.probes.queries import Probe, ProbeSetKind, error_kinds, find_set, save_explanation, wrong_answers
 from multimon_core.probes.results import ErrorKind, Explained
 from multimon_core.text.chat import Request
 from multimon_core.vision.questions import Query, VisualQA
@@ -26,7 +26,7 @@ _KIND = re.compile(
 
 def explain(work: Work, args: ExplainArgs) -> Explained:
     """Of the outputs given, or else of a set in the session. A set asked here is retested on the same model."""
-    found = find_set(work.session, mmmu.score(work, args)["set"] if args.outputs else args.set_id, SetKind.MMMU)
+    found = find_set(work.session, mmmu.score(work, args)["set"] if args.outputs else args.set_id, ProbeSetKind.MMMU)
     facts, errors = found.evidence, wrong_answers(work.session, found.id)
     chosen = random.Random(work.settings.seed).sample(errors, len(errors))[: args.limit or None]
     if "model" in facts:

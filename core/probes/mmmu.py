@@ -15,10 +15,10 @@ from multimon_core.probes.mmmu_answers import matches, read_choice, read_open
 from multimon_core.probes.mmmu_files import Item, read_items, split_of
 from multimon_core.probes.pope_scores import grouped
 from multimon_core.probes.queries import (
-    Details,
     Probe,
-    SetFacts,
-    SetKind,
+    ProbeDetails,
+    ProbeSetFacts,
+    ProbeSetKind,
     being_asked,
     probes_of,
     save_answer,
@@ -65,7 +65,9 @@ def score(work: Work, args: MmmuScoreArgs) -> MmmuScores:
         judged(probe, item.response if item.is_answered else None)
         for probe, item in zip(_probes(work, shown), items, strict=True)
     ]
-    facts = SetFacts(kind=SetKind.MMMU, outputs=list(args.outputs), answers=args.answers, questions=args.questions)
+    facts = ProbeSetFacts(
+        kind=ProbeSetKind.MMMU, outputs=list(args.outputs), answers=args.answers, questions=args.questions
+    )
     set_id = save_set(work.session, Path(args.outputs[0]).name, facts, probes)
     return _scored(work, set_id, probes, _scores(probes, [_probe(item) for item in missing]))
 
@@ -80,8 +82,8 @@ def ask(work: Work, args: MmmuAskArgs) -> MmmuScores:
     if blank := [item.id for item in items if not item.question and not item.pictures]:
         raise InputError(f"{blank[0]} has neither a question nor an image. Give the file of questions.")
     max_tokens = args.max_tokens or usual_tokens(vqa)
-    facts = SetFacts(
-        kind=SetKind.MMMU, questions=args.questions, model=work.settings.model, revision=vqa.model.revision
+    facts = ProbeSetFacts(
+        kind=ProbeSetKind.MMMU, questions=args.questions, model=work.settings.model, revision=vqa.model.revision
     )
     facts |= {"model_url": work.settings.model_url, "max_tokens": max_tokens}
     name = f"{Path(args.questions).stem} · {Path(vqa.model.name).name}"
@@ -140,7 +142,7 @@ def _probes(work: Work, items: Sequence[Item]) -> list[Probe]:
 
 
 def _probe(item: Item, truth: Sequence[str] = (), images: Sequence[StoredImage] = ()) -> Probe:
-    details = Details(choice=item.is_choice, options=item.options, image_types=item.image_types)
+    details = ProbeDetails(choice=item.is_choice, options=item.options, image_types=item.image_types)
     if item.description:
         details["description"] = item.description
     if item.difficulty:

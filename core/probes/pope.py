@@ -6,12 +6,12 @@ from pathlib import Path
 
 from multimon_core.jobs.work import Work
 from multimon_core.probes.jobs import AskStoredArgs, PopeAskArgs, PopeScoreArgs, Sampling
-from multimon_core.probes.pope_files import Question, read_answered, read_questions, write_answers
+from multimon_core.probes.pope_files import PopeQuestion, read_answered, read_questions, write_answers
 from multimon_core.probes.pope_scores import pope_scores
 from multimon_core.probes.queries import (
     Probe,
-    SetFacts,
-    SetKind,
+    ProbeSetFacts,
+    ProbeSetKind,
     being_asked,
     find_set,
     probes_of,
@@ -41,7 +41,7 @@ def score(work: Work, args: PopeScoreArgs) -> PopeScores:
         for probe, answer in zip(probes, answers, strict=True)
         for one in _for_each_sampling(probe)
     ]
-    facts = SetFacts(kind=SetKind.POPE, questions=args.questions, answers=args.answers, parser=args.parser)
+    facts = ProbeSetFacts(kind=ProbeSetKind.POPE, questions=args.questions, answers=args.answers, parser=args.parser)
     stem = path.stem
     set_id = save_set(work.session, stem if args.parser == "strict" else f"{stem} ({args.parser})", facts, probes)
     return _scored(work, set_id, probes)
@@ -51,7 +51,9 @@ def ask(work: Work, args: PopeAskArgs) -> PopeScores:
     path = Path(args.questions)
     asked, vlm = read_questions(path, args.encoding), VisualQA.under_test(work).model
     probes = _probes(work, asked, ImageFinder(path, args.images))
-    facts = SetFacts(kind=SetKind.POPE, questions=str(path), model=vlm.name, revision=vlm.revision, parser=args.parser)
+    facts = ProbeSetFacts(
+        kind=ProbeSetKind.POPE, questions=str(path), model=vlm.name, revision=vlm.revision, parser=args.parser
+    )
     set_id = save_set(work.session, f"{path.stem} · {Path(vlm.name).name}", facts, probes)
     result = ask_stored(work, AskStoredArgs(set_id=set_id))
     if args.out:
@@ -62,10 +64,13 @@ def ask(work: Work, args: PopeAskArgs) -> PopeScores:
 def ask_stored(work: Work, args: AskStoredArgs) -> PopeScores:
     """One image's questions are asked together, so that a local model looks at it once."""
     with being_asked(work.session, args.set_id):
-        parser, vqa = find_set(work.session, args.set_id, SetKind.POPE).evidence["parser"], VisualQA.under_test(work)
+        parser, vqa = (
+            find_set(work.session, args.set_id, ProbeSetKind.POPE).evidence["parser"],
+            VisualQA.under_test(work),
+        )
         probes = sorted(probes_of(work.session, args.set_id), key=lambda probe: probe.images[0].id)
         queries = [Query(vqa.prompt("ask_yes_no", question=probe.question), probe.images) for probe in probes]
-        for position, reply in vqa.stream("ask_yes_no", queries, vqa.short_room(few=16), "asking"):
+        for position, reply in vqa.stream("ask_yes_no", queries, vqa.short_limit(few=16), "asking"):
             judged = _judged(probes[position], reply.text if reply else None, parser)
             save_answer(work.session, probes[position].id, judged)
     return _scored(work, args.set_id, probes_of(work.session, args.set_id))
@@ -78,7 +83,7 @@ def _scored(work: Work, set_id: int, probes: Sequence[Probe]) -> PopeScores:
     return {"set": set_id, **scores}
 
 
-def _probes(work: Work, asked: Sequence[Question], find: ImageFinder | None) -> list[Probe]:
+def _probes(work: Work, asked: Sequence[PopeQuestion], find: ImageFinder | None) -> list[Probe]:
     pictures = {name: find(name) for name in dict.fromkeys(question.image for question in asked)} if find else {}
     stored = required(work, list(pictures.values()))
     return [

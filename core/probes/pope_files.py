@@ -44,7 +44,7 @@ _TRUTHS = {"yes": "yes", "true": "yes", "1": "yes", "no": "no", "false": "no", "
 _REMEDY = "Score the answers against the file of questions that they were given for."
 
 
-class Question(NamedTuple):
+class PopeQuestion(NamedTuple):
     id: str
     image: str
     text: str
@@ -73,14 +73,14 @@ def _id(record: Record) -> str:
     return text_of(record, "question_id").removesuffix(".0")
 
 
-def read_questions(path: Path, encoding: str = "utf-8") -> list[Question]:
+def read_questions(path: Path, encoding: str = "utf-8") -> list[PopeQuestion]:
     questions = []
     for number, record in enumerate(read_table(path, _QUESTIONS, encoding), 1):
         text, label = filled(record, "text"), _truth(filled(record, "label"), record.where)
         subject = text_of(record, "object") or _object_in(text)
         sampling = text_of(record, "sampling") or text_of(record, "category") or _sampling_of(path)
         name, image = _id(record) or str(number), filled(record, "image")
-        questions.append(Question(name, image, text, label, subject.casefold(), sampling.casefold()))
+        questions.append(PopeQuestion(name, image, text, label, subject.casefold(), sampling.casefold()))
     if not questions:
         raise InputError(f"{path} holds no questions. {_QUESTIONS.remedy}")
     return questions
@@ -138,7 +138,7 @@ def _answer(record: Record) -> Answer:
     )
 
 
-def read_answered(first: Path, path: Path, encoding: str) -> tuple[list[Question], list[Answer], int]:
+def read_answered(first: Path, path: Path, encoding: str) -> tuple[list[PopeQuestion], list[Answer], int]:
     """The questions, an answer to each, and how many answers belong to other questions. One file may hold both."""
     if path == first:
         answers = read_answers(path, encoding)
@@ -148,7 +148,7 @@ def read_answered(first: Path, path: Path, encoding: str) -> tuple[list[Question
     return asked, answers, len(given) - len(answers)
 
 
-def _own_questions(path: Path, answers: Sequence[Answer]) -> list[Question]:
+def _own_questions(path: Path, answers: Sequence[Answer]) -> list[PopeQuestion]:
     """Of a file that holds each question and its right answer beside the reply, as the harnesses' outputs do."""
     if not answers:
         raise InputError(f"{path} holds no answers. Check the path.")
@@ -162,12 +162,12 @@ def _own_questions(path: Path, answers: Sequence[Answer]) -> list[Question]:
         text = answer.question.partition("\n")[0]
         subject, sampling = answer.object or _object_in(text), answer.sampling or _sampling_of(path)
         questions.append(
-            Question(answer.id or str(number), answer.image, text, answer.label, subject.casefold(), sampling)
+            PopeQuestion(answer.id or str(number), answer.image, text, answer.label, subject.casefold(), sampling)
         )
     return questions
 
 
-def _in_order(path: Path, answers: list[Answer], questions: Sequence[Question]) -> list[Answer]:
+def _in_order(path: Path, answers: list[Answer], questions: Sequence[PopeQuestion]) -> list[Answer]:
     """One for each question, in the questions' order. Whatever an answer says of its question must agree."""
     if len(answers) > len(questions) and answers[0].sample is not None:
         answers = _samples_of(questions, answers) or answers
@@ -190,7 +190,7 @@ def _in_order(path: Path, answers: list[Answer], questions: Sequence[Question]) 
     return answers
 
 
-def _samples_of(questions: Sequence[Question], samples: Sequence[Answer]) -> list[Answer] | None:
+def _samples_of(questions: Sequence[PopeQuestion], samples: Sequence[Answer]) -> list[Answer] | None:
     """lmms-eval logs all three samplings in one file, and each counts its questions from 1. One must fit them all."""
     runs: list[dict[str, Answer]] = [{}]
     for sample in samples:
@@ -207,7 +207,7 @@ def _samples_of(questions: Sequence[Question], samples: Sequence[Answer]) -> lis
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _mismatch(answer: Answer, question: Question) -> str:
+def _mismatch(answer: Answer, question: PopeQuestion) -> str:
     if answer.question and sameness_key(question.text) not in sameness_key(answer.question):
         return f"answers {answer.question[:60]!r}, but {question.text!r} was asked"
     if answer.image and Path(answer.image).name != Path(question.image).name:
@@ -217,7 +217,7 @@ def _mismatch(answer: Answer, question: Question) -> str:
     return ""
 
 
-def write_answers(path: Path, asked: Sequence[Question], responses: Sequence[str | None]) -> None:
+def write_answers(path: Path, asked: Sequence[PopeQuestion], responses: Sequence[str | None]) -> None:
     """The file fits both published forms at once."""
     rows = []
     for question, said in zip(asked, responses, strict=True):

@@ -22,20 +22,20 @@ from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
 
 
-class SetKind(StrEnum):
+class ProbeSetKind(StrEnum):
     POPE = "pope"
     MMMU = "mmmu"
 
 
-class Source(StrEnum):
+class ProbeSource(StrEnum):
     ANSWERED = "probe"
     UNASKED = "unasked"
 
 
-class SetFacts(TypedDict, total=False):
+class ProbeSetFacts(TypedDict, total=False):
     """Where a set of probes came from and, once all are answered, its scores. Its groups have only `missing`."""
 
-    kind: Required[SetKind]
+    kind: Required[ProbeSetKind]
     questions: str | None
     answers: str | None
     outputs: list[str]
@@ -52,7 +52,7 @@ class SetFacts(TypedDict, total=False):
     missing: int
 
 
-class Details(TypedDict, total=False):
+class ProbeDetails(TypedDict, total=False):
     # Of a POPE question.
     image: str
     object: str
@@ -79,7 +79,7 @@ class Probe(Case):
     images: Sequence[StoredImage]
     # Any of these is right.
     truth: Sequence[str]
-    details: Details
+    details: ProbeDetails
     response: str | None = None
     parsed: str | None = None
     correct: bool = False
@@ -130,7 +130,7 @@ FILTERS = Filters(
 )
 
 
-def save_set(session: Session, name: str, facts: SetFacts, probes: Sequence[Probe]) -> int:
+def save_set(session: Session, name: str, facts: ProbeSetFacts, probes: Sequence[Probe]) -> int:
     """The same facts, questions and responses make the same set, which keeps its labels. The newest set comes first."""
     key = digest(facts, [(probe.name, probe.question, probe.truth, probe.response) for probe in probes])
     with session.change():
@@ -151,7 +151,7 @@ def _save_probe(session: Session, probe: Probe, key: str, group_id: int, priorit
     if not (case_id := CASES.find(session, key)):
         own = {"name": probe.name, "question": probe.question, "image_ids": image_ids}
         own |= {"truth": json.dumps(probe.truth), "details": json.dumps(probe.details)}
-        case_id = CASES.insert(session, own, key=key, source=Source.UNASKED, hidden=True, finding_id=group_id)
+        case_id = CASES.insert(session, own, key=key, source=ProbeSource.UNASKED, hidden=True, finding_id=group_id)
     elif probe.images:
         session.store.execute("UPDATE probes SET image_ids = ? WHERE case_id = ?", [image_ids, case_id])
     session.store.execute("UPDATE cases SET priority = ? WHERE id = ?", [priority, case_id])
@@ -162,7 +162,7 @@ def _save_probe(session: Session, probe: Probe, key: str, group_id: int, priorit
 def save_answer(session: Session, case_id: int, judged: Probe) -> None:
     """Without a response the probe is as if it had not been asked."""
     is_answered = judged.response is not None
-    source, failed = Source.ANSWERED if is_answered else Source.UNASKED, is_answered and not judged.correct
+    source, failed = ProbeSource.ANSWERED if is_answered else ProbeSource.UNASKED, is_answered and not judged.correct
     with session.change():
         sql = "UPDATE probes SET response = ?, parsed = ? WHERE case_id = ?"
         session.store.execute(sql, [judged.response, judged.parsed, case_id])
@@ -183,7 +183,7 @@ def being_asked(session: Session, set_id: int) -> Iterator[None]:
         raise
 
 
-def save_explanation(session: Session, probe: Probe, kind: ErrorKind | None, details: Details) -> None:
+def save_explanation(session: Session, probe: Probe, kind: ErrorKind | None, details: ProbeDetails) -> None:
     with session.change():
         save_guesses(session, [(probe.id, kind)])
         sql = "UPDATE probes SET details = ? WHERE case_id = ?"
@@ -206,26 +206,26 @@ def save_scores(session: Session, set_id: int, scores: PopeScores | MmmuScores) 
         )
 
 
-def error_rate(group: Group[SetFacts], groups: Sequence[Group[SetFacts]] = ()) -> Rate:
+def error_rate(group: Group[ProbeSetFacts], groups: Sequence[Group[ProbeSetFacts]] = ()) -> Rate:
     """No rate while too many of its questions have no answer, or too many of its set's, if that is among `groups`."""
     for whole in (other.tally for other in groups if other.id == group.parent):
-        if not is_measured(whole.cases_by_source[Source.UNASKED], whole.size):
+        if not is_measured(whole.cases_by_source[ProbeSource.UNASKED], whole.size):
             return wilson(0, 0)
     counts: Mapping[str, Any] = group.evidence.get("scores", group.evidence)
     missing, tally = counts.get("missing", 0), group.tally
-    if is_measured(tally.cases_by_source[Source.UNASKED] + missing, tally.size + missing):
-        return tally.rate_among(Source.ANSWERED)
+    if is_measured(tally.cases_by_source[ProbeSource.UNASKED] + missing, tally.size + missing):
+        return tally.rate_among(ProbeSource.ANSWERED)
     return wilson(0, 0)
 
 
-def list_sets(session: Session) -> list[Group[SetFacts]]:
+def list_sets(session: Session) -> list[Group[ProbeSetFacts]]:
     sets = [group for group in list_groups(session, CASES.tool) if not group.parent]
     for facts in (found.evidence for found in sets if "scores" in found.evidence):
         facts["scores"] = withheld(facts["scores"])
     return sets
 
 
-def find_set(session: Session, wanted: str | int | None, kind: SetKind) -> Group[SetFacts]:
+def find_set(session: Session, wanted: str | int | None, kind: ProbeSetKind) -> Group[ProbeSetFacts]:
     """By id or name, or else the newest of its kind."""
     for found in list_sets(session) if wanted is None else [find_group(session, CASES.tool, wanted)]:
         if found.evidence.get("kind") == kind:

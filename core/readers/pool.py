@@ -12,13 +12,13 @@ from multimon_core.readers.image_files import is_collection, picture_at, walk
 from multimon_core.readers.tables import TABLE_ENDINGS, checked_text, read_table
 
 
-class Entry(NamedTuple):
+class PoolEntry(NamedTuple):
     picture: Picture
     label: str | None = None
     class_index: int | None = None
 
 
-def read_pool(sources: Sequence[str], column: str | None = None, encoding: str = "utf-8") -> Iterator[Entry]:
+def read_pool(sources: Sequence[str], column: str | None = None, encoding: str = "utf-8") -> Iterator[PoolEntry]:
     """In a steady order: a table's or shard's own, and a folder's by path."""
     for source in map(Path, sources):
         if not source.exists():
@@ -28,7 +28,7 @@ def read_pool(sources: Sequence[str], column: str | None = None, encoding: str =
             if not source.is_dir() or walk(source, (*ENDINGS, ".tar", ".parquet")):
                 yield from {entry.picture: entry for entry in _read_table(source, None, encoding)}.values()
         elif source.suffix.lower() in ENDINGS:
-            yield Entry(Picture(str(source)))
+            yield PoolEntry(Picture(str(source)))
         elif ending(source) in (*TABLE_ENDINGS, ".txt"):
             yield from _read_table(source, column, encoding)
         else:
@@ -37,7 +37,7 @@ def read_pool(sources: Sequence[str], column: str | None = None, encoding: str =
             )
 
 
-def _read_table(path: Path, column: str | None, encoding: str) -> Iterator[Entry]:
+def _read_table(path: Path, column: str | None, encoding: str) -> Iterator[PoolEntry]:
     tiers = ((plain_name(column),),) if column else IMAGE_COLUMNS
     remedy = "Name the column of image paths with --column: by its name or, if there is no header, by its number."
     for record in read_table(path, Columns({"image": tiers}, remedy, ("label", "class_index")), encoding):
@@ -46,7 +46,7 @@ def _read_table(path: Path, column: str | None, encoding: str) -> Iterator[Entry
         )
         if not image:
             raise InputError(f"{record.where}, names no image. Fill it in, or remove the row.")
-        yield Entry(picture_at(image, path), label or None, _class_index(index, record.where))
+        yield PoolEntry(picture_at(image, path), label or None, _class_index(index, record.where))
 
 
 def _class_index(text: str, where: str) -> int | None:

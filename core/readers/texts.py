@@ -34,7 +34,7 @@ _REMEDY = (
 _BLOCK_RECORDS = 2048
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     texts: list[str]
     # For each text, its row's other cells as JSON, or nothing if it has none.
     cells: list[str]
@@ -51,21 +51,21 @@ class Reading:
     encoding: str = "utf-8"
 
 
-def texts_of(path: Path, reading: Reading, progress: Progress) -> Iterator[Block]:
+def texts_of(path: Path, reading: Reading, progress: Progress) -> Iterator[TextBlock]:
     records = None if reading.lines else _records(path, reading, progress)
     if records is None:
         refuse_unsupported(path)
         yield from _blocks_of_lines(path, reading.encoding)
         return
     while some := list(islice(records, _BLOCK_RECORDS)):
-        block = Block([], [])
+        block = TextBlock([], [])
         # Records with the same fields, as a table's all are, are taken apart a column at a time.
         for _, alike in groupby(some, lambda record: tuple(record.fields)):
             _add_records(block, list(alike), bool(reading.join))
         yield block
 
 
-def _blocks_of_lines(path: Path, encoding: str) -> Iterator[Block]:
+def _blocks_of_lines(path: Path, encoding: str) -> Iterator[TextBlock]:
     before = 0
     for lines in read_line_blocks(path, encoding):
         texts = [line.lstrip("\ufeff").strip() for line in lines]
@@ -74,10 +74,10 @@ def _blocks_of_lines(path: Path, encoding: str) -> Iterator[Block]:
                 checked_text(text, f"{path}, line {number}")
         before += len(lines)
         texts = list(filter(None, texts))
-        yield Block(texts, [""] * len(texts))
+        yield TextBlock(texts, [""] * len(texts))
 
 
-def _add_records(block: Block, records: list[Record], joins: bool) -> None:
+def _add_records(block: TextBlock, records: list[Record], joins: bool) -> None:
     is_wide, cells = len(records[0].each("text")) > 1, other_cells(records)
     column = [record.fields["text"] for record in records]
     if not joins and not is_wide and are_plain_texts(column):

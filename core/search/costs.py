@@ -11,7 +11,7 @@ from multimon_core.progress import SILENT
 from multimon_core.search.bound import Survey, bounds_of, survey
 from multimon_core.search.graph import Graph
 from multimon_core.search.hnsw import WIDTHS
-from multimon_core.search.request import Search
+from multimon_core.search.request import SearchRequest
 from multimon_core.search.tiles import Scanner
 
 _TIMED_WIDTHS = (32, 256)
@@ -24,7 +24,7 @@ _SPARE_NEIGHBOURS = 8
 
 
 @dataclass(frozen=True)
-class Plan:
+class SearchPlan:
     # The components for the bound, or None for full vectors.
     basis: Vectors | None
     width: int
@@ -32,7 +32,7 @@ class Plan:
 
 
 class Costs:
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: SearchRequest) -> None:
         self._search = search
         self._survey: Survey | None = None
         times = search.device_pool.map(Scanner.time_tile, search.scanner, [(width,) for width in _TIMED_WIDTHS])
@@ -40,17 +40,19 @@ class Costs:
         self._column_seconds = max(wide - narrow, wide / 100) / (_TIMED_WIDTHS[1] - _TIMED_WIDTHS[0])
         self._pair_seconds = max(0, narrow - _TIMED_WIDTHS[0] * self._column_seconds)
 
-    def exact(self) -> Plan:
+    def exact(self) -> SearchPlan:
         """With the width at which tiles and survivors together cost least."""
         dimension = self._search.vectors.dimension
-        plain = Plan(None, dimension, self._tile_seconds(dimension))
+        plain = SearchPlan(None, dimension, self._tile_seconds(dimension))
         # Finding the components takes longer than a small search.
         if plain.seconds < 0.2 + 1e-9 * dimension**3:
             return plain
         sample = self._sample()
         projecting = _PROJECTING_SECONDS * dimension * len(self._search.vectors)
         plans = [
-            Plan(sample.basis(width), width, self._tile_seconds(width) + projecting + self._survivor_seconds(share))
+            SearchPlan(
+                sample.basis(width), width, self._tile_seconds(width) + projecting + self._survivor_seconds(share)
+            )
             for width, share in sample.passing.items()
             if width < dimension
         ]

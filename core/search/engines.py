@@ -18,7 +18,7 @@ from multimon_core.search.hnsw import search_hnsw
 from multimon_core.search.index import Index
 from multimon_core.search.matches import DEFAULT_LIMIT, Collector, Matches
 from multimon_core.search.processor_check import UNFIT, hnswlib_runs
-from multimon_core.search.request import Search
+from multimon_core.search.request import SearchRequest
 from multimon_core.search.tiles import Scanner
 
 # Exact search misses nothing, so it is given up only when it is both long and clearly the slower.
@@ -68,7 +68,7 @@ def find_pairs(
             saved_at = time.monotonic()
 
     scanner, device_pool = Scanner(dtype, device), device_pool or DevicePool([device])
-    search = Search(vectors, threshold, start, collector, scanner, device_pool, seed, progress, save)
+    search = SearchRequest(vectors, threshold, start, collector, scanner, device_pool, seed, progress, save)
     if search.pair_count:
         costs = Costs(search)
         if index := _index_if_chosen(search, costs, engine, prints, index_in):
@@ -89,7 +89,7 @@ def find_pairs(
 
 
 def _index_if_chosen(
-    search: Search, costs: Costs, engine: str, prints: Rows, saved: SearchFiles | None
+    search: SearchRequest, costs: Costs, engine: str, prints: Rows, saved: SearchFiles | None
 ) -> Index | None:
     if engine == Engine.EXACT or (engine == Engine.AUTO and costs.exact().seconds < _SECONDS_WORTH_SAVING):
         return None

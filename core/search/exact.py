@@ -8,14 +8,14 @@ import numpy as np
 
 from multimon_core.compute.vectors import Vectors
 from multimon_core.search.bound import bounds_of
-from multimon_core.search.request import Search, pairs_among
+from multimon_core.search.request import SearchRequest, pairs_among
 from multimon_core.search.tiles import Block, Scanner
 
 # A task should be long beside the cost of sending its rows, and short beside the wait for a cancel.
 CPU_BLOCK, GPU_BLOCK = 8192, 65536
 
 
-def search_exact(search: Search, basis: Vectors | None) -> None:
+def search_exact(search: SearchRequest, basis: Vectors | None) -> None:
     vectors, device_pool, collector = search.vectors, search.device_pool, search.collector
     bounds = bounds_of(vectors, basis, search.progress)
     size = CPU_BLOCK if device_pool.kind == "cpu" else GPU_BLOCK

@@ -65,14 +65,14 @@ class SearchFiles:
     def saving(self, progress: Progress) -> Iterator[None]:
         """A search that cannot be saved still has its result."""
         try:
-            self._make_room()
+            self._evict_oldest()
             yield
         except OSError as error:
             progress.note(
                 f"The search could not be saved in {self._folder} ({first_line(error)}), so it cannot resume."
             )
 
-    def _make_room(self) -> None:
+    def _evict_oldest(self) -> None:
         with suppress(FileNotFoundError):
             files = sorted(self._folder.iterdir(), key=lambda file: -file.stat().st_mtime)
             owners = [file.name.lstrip(".").partition(".")[0] for file in files]

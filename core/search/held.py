@@ -10,7 +10,7 @@ from multimon_core.compute.vectors import UnitRows
 _SHARE_OF_FREE_MEMORY = 0.25
 
 
-def room_on(device: torch.device) -> float:
+def memory_budget_on(device: torch.device) -> float:
     """In bytes. Other devices share the host's memory, where the vectors' file is cached anyway."""
     return _SHARE_OF_FREE_MEMORY * torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else 0
 
@@ -19,7 +19,7 @@ class HeldRows:
     """The first blocks to come take the room, since a search returns to them most often. Each goes with its rows."""
 
     def __init__(self, device: torch.device) -> None:
-        self._device, self._room = device, room_on(device)
+        self._device, self._room = device, memory_budget_on(device)
         self._held: WeakKeyDictionary[UnitRows, torch.Tensor] = WeakKeyDictionary()
         self._lock = threading.Lock()
 

@@ -9,7 +9,7 @@ from multimon_core.search.cosines import FLOAT32_MARGIN, decide
 from multimon_core.search.exact import CPU_BLOCK
 from multimon_core.search.index import Index
 from multimon_core.search.matches import Found
-from multimon_core.search.request import Search
+from multimon_core.search.request import SearchRequest
 from multimon_core.search.tiles import Block, Scanner
 
 WIDTHS = (32, 128, 512)
@@ -17,7 +17,7 @@ _STEP_ROWS = 1024
 _RECALL_SAMPLE = 1000
 
 
-def search_hnsw(search: Search, index: Index) -> float:
+def search_hnsw(search: SearchRequest, index: Index) -> float:
     """Rows with more neighbours than the graph is asked for are scanned exactly. Returns the sampled recall."""
     count, collector = len(search.vectors), search.collector
     # How many pairs the graph gave for each row; -1 where it was scanned instead.
@@ -68,7 +68,7 @@ def _ask(index: Index, rows: Rows, threshold: float) -> tuple[Rows, Rows]:
     return np.concatenate(proposed), rows
 
 
-def _scan(search: Search, index: Index, rows: Rows, limit: int) -> Iterator[Found]:
+def _scan(search: SearchRequest, index: Index, rows: Rows, limit: int) -> Iterator[Found]:
     def block(ids: Rows) -> Block:
         return Block.of(ids, search.vectors, index.bounds)
 

@@ -11,7 +11,7 @@ from multimon_core.search.tiles import Scanner
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchRequest:
     """Row j answers for the pairs (i, j) with i < j, so a search can stop, resume and grow at any row."""
 
     vectors: UnitRows

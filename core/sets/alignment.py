@@ -13,7 +13,7 @@ from multimon_core.sets.card import Axis, Card
 from multimon_core.sets.loading import ImageSet, session_encoder
 from multimon_core.sets.metrics import PROMPT
 from multimon_core.sets.queries import SetCase
-from multimon_core.sets.records import Details, Source, TextPair
+from multimon_core.sets.records import SetCaseDetails, SetCaseSource, TextPair
 
 _RIVALS = 500
 # An image is off-prompt when a quarter of the other prompts fit it better, and a set when surely over a tenth are.
@@ -55,11 +55,13 @@ def measure_alignment(work: Work, card: Card, generated: ImageSet, blind_pairs: 
     tokens = work.models.encoder().tokenize(prompts)
     for at in np.argsort(cosines, kind="stable").tolist():
         prompt, cosine, image = prompts[own[at]], float(cosines[at]), generated.images[rows[at]]
-        details = Details(alignment=cosine, outranked_by=float(outranked[at]) if judged[at] else None, blind_to=None)
+        details = SetCaseDetails(
+            alignment=cosine, outranked_by=float(outranked[at]) if judged[at] else None, blind_to=None
+        )
         if prompt in blind:
             details["blind_to"], details["twin"] = blind[prompt]
         details["truncated"] = bool(tokens[own[at]].truncated)
-        case = SetCase(source=Source.PROMPT, score=cosine, image=image, texts=(prompt,), details=details)
+        case = SetCase(source=SetCaseSource.PROMPT, score=cosine, image=image, texts=(prompt,), details=details)
         case.is_failure = bool(off[at])
         axis.cases.append(case)
     _warn_of_blindness(card, checked=bool(blind_pairs))

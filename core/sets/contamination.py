@@ -11,10 +11,10 @@ from multimon_core.readers.corpus import read_corpus
 from multimon_core.search.nearest import Tiling
 from multimon_core.sets.card import Axis, save_set
 from multimon_core.sets.copies import axis_of_copies, find_copies
-from multimon_core.sets.jobs import Checked, ContaminationArgs
+from multimon_core.sets.jobs import ContaminationArgs, ContaminationChecked
 from multimon_core.sets.loading import ImageSet, feature_encoder
 from multimon_core.sets.queries import SetCase, latest_cases
-from multimon_core.sets.records import Contamination, Details, SetKind, Source
+from multimon_core.sets.records import Contamination, SetCaseDetails, SetCaseSource, SetKind
 from multimon_core.sets.set_files import is_features
 from multimon_core.text.strings import digest
 from multimon_core.text.words import words
@@ -25,7 +25,7 @@ _LEAST_SHARED, _MOST_RATIO = 0.85, 0.5
 _WORDS_TO_QUOTE = 13
 
 
-def check_contamination(work: Work, args: ContaminationArgs) -> Checked:
+def check_contamination(work: Work, args: ContaminationArgs) -> ContaminationChecked:
     benchmark, train, tiling = args.benchmark, args.train, Tiling(work.models.device(), work.progress)
     if is_features(benchmark) or is_features(train):
         raise InputError(
@@ -45,7 +45,7 @@ def check_contamination(work: Work, args: ContaminationArgs) -> Checked:
     }
     key, name = digest(SetKind.CONTAMINATION, benchmark, train, noun), f"{Path(benchmark).name} in {Path(train).name}"
     set_id = save_set(work.session, key, name, f"{axis.reason}.", facts, {noun: axis})
-    copies = [case.as_json() for case in latest_cases(work.session, set_id, Source.COPY)]
+    copies = [case.as_json() for case in latest_cases(work.session, set_id, SetCaseSource.COPY)]
     return {"id": set_id, "description": f"{axis.reason}.", **facts, "copies": copies}
 
 
@@ -77,8 +77,8 @@ def _repeated_texts(work: Work, tiling: Tiling, args: ContaminationArgs) -> Axis
         if shared >= _LEAST_SHARED:
             others = [1 - _shared(mine, _words(other)) for other in near if other != source] or [1.0]
             if (ratio := (1 - shared) / max(sum(others) / len(others), 1e-9)) < _MOST_RATIO:
-                details = Details(shared=shared, ratio=ratio)
-                cases.append(SetCase(source=Source.COPY, score=ratio, texts=(text, source), details=details))
+                details = SetCaseDetails(shared=shared, ratio=ratio)
+                cases.append(SetCase(source=SetCaseSource.COPY, score=ratio, texts=(text, source), details=details))
     return axis_of_copies(cases, len(own), f"distinct texts repeat one of {len(train):,} training texts")
 
 

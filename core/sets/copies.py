@@ -9,7 +9,7 @@ from multimon_core.search.nearest import Tiling
 from multimon_core.sets.card import Axis
 from multimon_core.sets.loading import ImageSet
 from multimon_core.sets.queries import SetCase
-from multimon_core.sets.records import Details, Source
+from multimon_core.sets.records import SetCaseDetails, SetCaseSource
 from multimon_core.vision.pixels import NEIGHBOURS, CopyFinder, Overlay
 
 
@@ -29,8 +29,8 @@ def find_copies(
             source, overlay, ratio = near[copy.source], copy.overlay, copy.ratio
         else:
             continue
-        details = cast(Details, overlay._asdict() | {"ratio": ratio})
-        cases.append(SetCase(source=Source.COPY, score=ratio, image=image, neighbour=source, details=details))
+        details = cast(SetCaseDetails, overlay._asdict() | {"ratio": ratio})
+        cases.append(SetCase(source=SetCaseSource.COPY, score=ratio, image=image, neighbour=source, details=details))
     return axis_of_copies(cases, len(own), f"images repeat one of {len(train):,} training images")
 
 

@@ -9,10 +9,10 @@ from multimon_core.jobs.work import Work
 from multimon_core.media.pictures import Picture
 from multimon_core.models.generators import Style
 from multimon_core.sets.drawing_files import Drawing, read_drawings
-from multimon_core.sets.jobs import DrawArgs, Drawn, ImportArgs, Imported
+from multimon_core.sets.jobs import DrawArgs, Drawn, ImportPicturesArgs, PicturesImported
 from multimon_core.sets.orders import wanted_pictures
 from multimon_core.sets.queries import CASES, SetCase, add_case
-from multimon_core.sets.records import CONTROL, UNCATEGORIZED, Details, SetKind, Source, TextPair
+from multimon_core.sets.records import CONTROL, UNCATEGORIZED, SetCaseDetails, SetCaseSource, SetKind, TextPair
 from multimon_core.store.groups import save_group
 from multimon_core.text.strings import digest, inert
 from multimon_core.vision.intake import readable, register_images
@@ -51,7 +51,7 @@ def draw_pairs(work: Work, args: DrawArgs, kept: Sequence[TextPair]) -> Drawn:
     return {"id": gallery.id, "pictures": pictures, "drawn": drawn, "refused": refused, "folder": str(folder)}
 
 
-def import_pictures(work: Work, args: ImportArgs, pairs: Sequence[TextPair]) -> Imported:
+def import_pictures(work: Work, args: ImportPicturesArgs, pairs: Sequence[TextPair]) -> PicturesImported:
     """A row with no category takes that of the session's pair with the same texts."""
     drawings = read_drawings(Path(args.table), args.images, args.encoding)
     known = {tuple(inert(text).strip() for text in pair.texts): pair.category for pair in pairs}
@@ -91,7 +91,7 @@ class _Gallery:
                 category = CONTROL if category.casefold() == CONTROL else category
                 rank = 1 if category == CONTROL else 0
                 group = save_group(session, CASES.tool, f"{self._key} {category}", category, "", {}, rank, self.id)
-                details = Details(drawn=drawn, seed=seed or None)
-                case = SetCase(source=Source.DRAWN, image=image, texts=texts, details=details)
+                details = SetCaseDetails(drawn=drawn, seed=seed or None)
+                case = SetCase(source=SetCaseSource.DRAWN, image=image, texts=texts, details=details)
                 # A shuffled order keeps a pair's pictures apart, so that one does not give the other away.
                 add_case(session, group, case, -int(case.identity, 16) / 16 ** len(case.identity))

@@ -84,5 +84,5 @@ def _read_list(path: Path, images: str | None, encoding: str) -> list[Drawing]:
     ]
 
 
-def look_at_drawings(args: Any) -> None:
+def precheck_drawings(args: Any) -> None:
     read_drawings(Path(args.table), args.images, args.encoding)

@@ -32,7 +32,7 @@ def guess_pictures(work: Work, args: Arguments) -> Guessed:
     ]
     first_answers: dict[int, Sighting | None] = {}
     guessed = 0
-    for position, reply in vqa.stream("which_text", queries, vqa.short_room(few=6), "guessing"):
+    for position, reply in vqa.stream("which_text", queries, vqa.short_limit(few=6), "guessing"):
         number = position // 2
         answer = read_guess(reply.short_answer, swapped=position % 2 == 1) if reply else None
         if number in first_answers:

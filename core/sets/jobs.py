@@ -80,7 +80,7 @@ class DrawArgs(OrderArgs):
     out: OutputFolder | None = option("The pictures' folder. Default: beside the database.", default=None)
 
 
-class ImportArgs(WithImageFolder, WithEncoding):
+class ImportPicturesArgs(WithImageFolder, WithEncoding):
     table: InputPath = option("The prompts.", positional=True, hint="the table or .txt list that they were drawn from")
     name: str | None = option("The set's name. Default: its folder's or table's.", default=None)
 
@@ -100,7 +100,7 @@ class ScoredSets(ScoredSet):
     comparison_warnings: list[str]
 
 
-class Checked(Contamination):
+class ContaminationChecked(Contamination):
     id: int
     description: str
     copies: ListedCases
@@ -114,7 +114,7 @@ class Drawn(TypedDict):
     folder: str
 
 
-class Imported(TypedDict):
+class PicturesImported(TypedDict):
     id: int | None
     pictures: int
     skipped: int
@@ -134,7 +134,7 @@ IMAGESET = JobKind(
     ScoredSets,
     run="handovers.pairs_to_sets:score_sets",
     between=("pairs", "sets"),
-    look="sets.set_files:look_at_sets",
+    precheck="sets.set_files:precheck_sets",
     help="Score generated images: quality, variety, prompt and originality.\n\n"
     "A set is a folder, a table with image and prompt, or a .npy file of features. Several are compared side by side.",
     settings=(*ENCODER, "inception", "clip"),
@@ -144,7 +144,7 @@ CONTAMINATION = JobKind(
     "contamination",
     "Contamination check",
     ContaminationArgs,
-    Checked,
+    ContaminationChecked,
     run="sets.contamination:check_contamination",
     help="Find a benchmark's images or texts in a training set.",
     settings=ENCODER,
@@ -173,11 +173,11 @@ DRAW = JobKind(
 IMPORT = JobKind(
     "pictures-import",
     "Importing pictures",
-    ImportArgs,
-    Imported,
+    ImportPicturesArgs,
+    PicturesImported,
     run="handovers.pairs_to_sets:import_pictures",
     between=("pairs", "sets"),
-    look="sets.drawing_files:look_at_drawings",
+    precheck="sets.drawing_files:precheck_drawings",
     help="Take in pictures that were drawn elsewhere, from that table or from an exported .txt list.",
     in_manifest=True,
 )

@@ -13,7 +13,7 @@ from multimon_core.sets.loading import ImageSet
 from multimon_core.sets.manifold import Balls, Overlap, manifold_controls, manifold_scores, overlaps
 from multimon_core.sets.metrics import QUALITY, VARIETY, written
 from multimon_core.sets.queries import SetCase
-from multimon_core.sets.records import Details, Source
+from multimon_core.sets.records import SetCaseDetails, SetCaseSource
 
 # A score falls short when its whole interval lies under this share of its control.
 _SHORT = 0.8
@@ -45,8 +45,8 @@ class Yardstick:
             card.put(name, estimate)
         card.values["frechet"] = frechet_distance(vectors, self._vectors)
         card.controls |= manifold_controls(self._balls, balls) | {"kid": 0.0}
-        card.axes[QUALITY] = _listed(Source.UNREAL, generated, self._reference, drawn, drawn.held_by == 0)
-        card.axes[VARIETY] = _listed(Source.UNCOVERED, self._reference, generated, real, ~real.holds)
+        card.axes[QUALITY] = _listed(SetCaseSource.UNREAL, generated, self._reference, drawn, drawn.held_by == 0)
+        card.axes[VARIETY] = _listed(SetCaseSource.UNCOVERED, self._reference, generated, real, ~real.holds)
         self._judge(card, vectors)
         # Even a second sample of real images has some outside the balls, so only a failing axis flags them.
         for axis in (card.axes[QUALITY], card.axes[VARIETY]):
@@ -98,14 +98,14 @@ def _against(card: Card, *names: str) -> str:
     return f"{own}, where real images would get {' and '.join(written(name, card.controls[name]) for name in names)}"
 
 
-def _listed(source: Source, own: ImageSet, other: ImageSet, overlap: Overlap, flagged: np.ndarray) -> Axis:
+def _listed(source: SetCaseSource, own: ImageSet, other: ImageSet, overlap: Overlap, flagged: np.ndarray) -> Axis:
     """The farthest from the other side first."""
     rows = np.flatnonzero(flagged)
     cases = []
     for row in rows[np.argsort(-overlap.squared_distances[rows], kind="stable")].tolist() if own.images else ():
         distance = float(np.sqrt(max(0, overlap.squared_distances[row])))
         neighbour = other.images[overlap.nearest[row]] if other.images else None
-        details = Details(distance=distance)
+        details = SetCaseDetails(distance=distance)
         cases.append(
             SetCase(source=source, score=distance, image=own.images[row], neighbour=neighbour, details=details)
         )

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from multimon_core.sets.records import Details, SetKind, Source
+from multimon_core.sets.records import SetCaseDetails, SetCaseSource, SetKind
 from multimon_core.store.cases import VISIBLE, Case, CaseTable, case_fields
-from multimon_core.store.filters import Choice, Filters
+from multimon_core.store.filters import FilterChoice, Filters
 from multimon_core.store.groups import Group, list_groups
 from multimon_core.store.images import StoredImage, get_images
 from multimon_core.store.sessions import Session
@@ -22,41 +22,41 @@ _FLAGGED_OR_SEEN = "(label IN ('keep', 'a', 'b', 'neither', 'same') OR (label IS
 class SetCase(Case):
     """An image or a text, beside its nearest neighbour or its pair's two texts."""
 
-    source: Source
+    source: SetCaseSource
     score: float = 0
     is_failure: bool = False
     image: StoredImage | None = None
     neighbour: StoredImage | None = None
     # A prompt; a text and the one that it repeats; or a pair.
     texts: tuple[str, ...] = ()
-    details: Details = field(default_factory=Details)
+    details: SetCaseDetails = field(default_factory=SetCaseDetails)
     finding: str = ""
     set_id: int = 0
 
     @property
     def identity(self) -> str:
         image = self.image and (self.image.content, self.image.picture.short_name)
-        original = self.source is Source.COPY and self.neighbour and self.neighbour.content
+        original = self.source is SetCaseSource.COPY and self.neighbour and self.neighbour.content
         return digest(self.source, image, self.texts, original)
 
     def account(self, blind: bool = True) -> list[str]:
         """Why it is listed, in a few lines."""
         facts, nearest = self.details, self.neighbour.picture.short_name if self.neighbour else ""
-        if self.source is Source.DRAWN:
+        if self.source is SetCaseSource.DRAWN:
             origin = [f"drawn from {facts['drawn'].upper()}"] if facts["drawn"] and not blind else []
             return [f"A: {self.texts[0]}", f"B: {self.texts[1]}", *origin]
-        if self.source is Source.PROMPT:
+        if self.source is SetCaseSource.PROMPT:
             rivals = f" · {facts['outranked_by']:.0%} of other prompts fit better" if facts["outranked_by"] else ""
             lines = [self.texts[0], f"cosine {self.score:.3f}{rivals}"]
             if facts["blind_to"]:
                 lines.append(f"not to be trusted ({facts['blind_to']}): reads as “{facts['twin']}”")
             return [*lines, "prompt cut short"] if facts["truncated"] else lines
-        if self.source is Source.COPY and self.texts:
+        if self.source is SetCaseSource.COPY and self.texts:
             return [self.texts[0], f"in training: {self.texts[1]}", f"{facts['shared']:.0%} of the words run alike"]
-        if self.source is Source.COPY:
+        if self.source is SetCaseSource.COPY:
             ways = "".join(f", {way}" for way in ("mirrored", "cropped") if facts.get(way))
             return [f"a copy of {nearest}{ways}", f"pixel distance: {self.score:.0%} of the usual"]
-        claim = "unlike any real image" if self.source is Source.UNREAL else "a real image that nothing covers"
+        claim = "unlike any real image" if self.source is SetCaseSource.UNREAL else "a real image that nothing covers"
         named = f", {nearest}," if nearest else ""
         return [claim, f"the nearest{named} is {self.score:.2f} away"]
 
@@ -64,14 +64,14 @@ class SetCase(Case):
         """While a picture has no label, which text drew it is held back."""
         image, neighbour = (one and one.picture.name for one in (self.image, self.neighbour))
         found: dict[str, Any] = {"id": self.id, "kind": self.source.value, "image": image}
-        if self.source is Source.DRAWN:
+        if self.source is SetCaseSource.DRAWN:
             found.update(text_a=self.texts[0], text_b=self.texts[1], category=self.finding)
             found.update(self.details, guess=self.guess)
             if blind and not self.label:
                 found["drawn"] = None
         else:
-            found["source" if self.source is Source.COPY else "nearest"] = neighbour
-            names = ("text", "source_text") if self.source is Source.COPY else ("prompt",)
+            found["source" if self.source is SetCaseSource.COPY else "nearest"] = neighbour
+            names = ("text", "source_text") if self.source is SetCaseSource.COPY else ("prompt",)
             found.update(zip(names, self.texts, strict=False), **self.details, flagged=self.is_failure)
         return found | self.json_fields("set_id", "label", "labelled_by", "note")
 
@@ -91,7 +91,7 @@ def _parse(session: Session, cursor: sqlite3.Cursor) -> Iterator[SetCase]:
         for row in rows:
             yield SetCase(
                 **case_fields(row),
-                source=Source(row["source"]),
+                source=SetCaseSource(row["source"]),
                 score=row["score"],
                 is_failure=bool(row["is_failure"]),
                 image=images.get(row["image_id"]),
@@ -115,13 +115,13 @@ CASES = CaseTable(
 FILTERS = Filters(
     # A picture's file name could say which text drew it.
     searched=f"""texts || char(10) || coalesce(
-                 (SELECT path || member FROM images WHERE images.id = image_id AND source != '{Source.DRAWN}'), '')""",
+                 (SELECT path || member FROM images WHERE images.id = image_id AND source != '{SetCaseSource.DRAWN}'), '')""",
     own_columns=("texts", "details"),
     syntax="words  label:none  guess:a  source:copy  score<0.05  show:flagged  show:untrusted",
     sorts={"newest": "c.id DESC"},
     shows={"flagged": "is_failure", "untrusted": "json_extract(details, '$.blind_to') IS NOT NULL"},
     measures={"score": "score"},
-    choices={"source": Choice("source = ?", Source)},
+    choices={"source": FilterChoice("source = ?", SetCaseSource)},
 )
 
 
@@ -163,13 +163,13 @@ def sets_of_kind(session: Session, kind: SetKind) -> list[Group[Any]]:
     return [group for group in list_groups(session, CASES.tool) if group.evidence.get("kind") == kind]
 
 
-def latest_cases(session: Session, set_id: int, source: Source, most: int = -1) -> Iterator[SetCase]:
+def latest_cases(session: Session, set_id: int, source: SetCaseSource, most: int = -1) -> Iterator[SetCase]:
     """Those of the set's latest scoring, the worst first."""
     return CASES.select(session, "f.parent = ? AND source = ? AND NOT hidden", [set_id, source], "priority DESC", most)
 
 
 def drawn_cases(session: Session) -> list[SetCase]:
-    return list(CASES.select(session, f"{VISIBLE} AND source = ?", [Source.DRAWN], "priority DESC"))
+    return list(CASES.select(session, f"{VISIBLE} AND source = ?", [SetCaseSource.DRAWN], "priority DESC"))
 
 
 def cases_to_export(session: Session, everything: bool, finding_id: int | None = None) -> list[SetCase]:

@@ -17,7 +17,7 @@ class SetKind(StrEnum):
     PICTURES = auto()
 
 
-class Source(StrEnum):
+class SetCaseSource(StrEnum):
     """Why a case is listed."""
 
     UNREAL = auto()
@@ -58,7 +58,7 @@ class TextPair(NamedTuple):
     edit: str | None
 
 
-class Details(TypedDict, total=False):
+class SetCaseDetails(TypedDict, total=False):
     """What was measured of a case. Its source decides which of these it has."""
 
     distance: float

@@ -24,7 +24,7 @@ from multimon_core.sets.loading import ImageSet, feature_encoder
 from multimon_core.sets.manifold import K
 from multimon_core.sets.metrics import METRICS, ORIGINALITY, PROMPT, QUALITY, VARIETY, comparison_warnings
 from multimon_core.sets.queries import latest_cases
-from multimon_core.sets.records import SetFacts, SetKind, Source, TextPair
+from multimon_core.sets.records import SetCaseSource, SetFacts, SetKind, TextPair
 from multimon_core.text.strings import digest
 
 
@@ -80,16 +80,16 @@ class _Scorer:
         key, scorecard = digest(SetKind.SCORECARD, own.source), card.finished()
         set_id = save_set(work.session, key, name, _summary(card), scorecard, card.axes)
 
-        def listed(source: Source, most: int = -1) -> ListedCases:
+        def listed(source: SetCaseSource, most: int = -1) -> ListedCases:
             return [case.as_json() for case in latest_cases(work.session, set_id, source, most)]
 
         return {
             "id": set_id,
             **scorecard,
-            "copies": listed(Source.COPY),
-            "worst": listed(Source.PROMPT, args.top),
-            "unreal": listed(Source.UNREAL, args.top),
-            "uncovered": listed(Source.UNCOVERED, args.top),
+            "copies": listed(SetCaseSource.COPY),
+            "worst": listed(SetCaseSource.PROMPT, args.top),
+            "unreal": listed(SetCaseSource.UNREAL, args.top),
+            "uncovered": listed(SetCaseSource.UNCOVERED, args.top),
         }
 
     def _read(self, source: str | None, embeddings: str | None) -> ImageSet | None:

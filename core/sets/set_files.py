@@ -60,7 +60,7 @@ def _read_table(path: Path, column: str | None, encoding: str) -> list[Member]:
     return members
 
 
-def look_at_sets(args: Any) -> None:
+def precheck_sets(args: Any) -> None:
     for source in args.generated:
         if is_features(source):
             read_matrix(Path(source))

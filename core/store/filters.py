@@ -16,7 +16,7 @@ class Scope(NamedTuple):
     whole: bool = False
 
 
-class Choice(NamedTuple):
+class FilterChoice(NamedTuple):
     condition: str
     values: Iterable[str]
 
@@ -48,7 +48,7 @@ class Filters:
     # Numbers to compare, as in `cos>0.9`.
     measures: Mapping[str, str] = field(default_factory=dict)
     # Closed sets, as in `source:llm`.
-    choices: Mapping[str, Choice] = field(default_factory=dict)
+    choices: Mapping[str, FilterChoice] = field(default_factory=dict)
     # Texts to search on their own, as in `steer:night`.
     texts: Mapping[str, str] = field(default_factory=dict)
     # What the tool calls a finding, how one is found by its name, and which cases lie in all of some findings.

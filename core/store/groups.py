@@ -15,7 +15,7 @@ from multimon_core.store.sessions import Session
 Evidence = TypeVar("Evidence", bound=Mapping[str, Any], covariant=True)
 
 
-class Verdict(StrEnum):
+class FindingVerdict(StrEnum):
     CONFIRMED = "confirmed"
     REJECTED = "rejected"
 
@@ -28,7 +28,7 @@ class Group(Generic[Evidence]):
     parent: int | None
     name: str
     description: str
-    verdict: Verdict | None
+    verdict: FindingVerdict | None
     evidence: Evidence
     tally: Tally
 
@@ -46,7 +46,7 @@ def list_groups(session: Session, tool: str) -> list[Group[Any]]:
     for row in sorted(rows, key=lambda row: row["parent"] is not None):
         if (family := families.get(row["parent"] or row["id"])) is not None:
             named = {name: row[name] for name in ("id", "parent", "name", "description")}
-            verdict = Verdict(row["verdict"]) if row["verdict"] else None
+            verdict = FindingVerdict(row["verdict"]) if row["verdict"] else None
             family.append(
                 Group(**named, verdict=verdict, evidence=json.loads(row["evidence"]), tally=counts[row["id"]])
             )
@@ -98,6 +98,6 @@ def remove_group(session: Session, group: Group[Any]) -> None:
         change.set(Aspect.RETIRED, [group.id], True)
 
 
-def judge_group(session: Session, group: Group[Any], verdict: Verdict | None) -> None:
+def judge_group(session: Session, group: Group[Any], verdict: FindingVerdict | None) -> None:
     with action(session, f"{verdict or 'cleared'} {group.name}") as change:
         change.set(Aspect.VERDICT, [group.id], verdict)

@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from multimon_core.data import CONTRASTS
-from multimon_core.text.lexicon import Form, Part, base_form, form_of, inflect
+from multimon_core.text.lexicon import Inflection, Part, base_form, form_of, inflect
 
 _INFLECTED = {"verb": Part.VERB, "noun": Part.NOUN}
 _ARTICLES = ("a", "an", "the")
@@ -37,21 +37,21 @@ class Listing(NamedTuple):
 
     within: ContrastSet
     meaning: int
-    form: Form
+    form: Inflection
 
     def rivals(self) -> list[str]:
         """The plainest word for each other meaning, inflected alike."""
         part = self.within.part
         others = [found[0] for meaning, found in enumerate(self.within.meanings) if meaning != self.meaning]
         if part is None:
-            return others if self.form == Form.BASE else []
+            return others if self.form == Inflection.BASE else []
         return [_inflected(phrase, part, self.form) for phrase in others]
 
     def synonyms(self) -> list[str]:
         """The other words for its own meaning, inflected alike. It is among them itself."""
         own, part = self.within.meanings[self.meaning], self.within.part
         if part is None:
-            return own if self.form == Form.BASE else []
+            return own if self.form == Inflection.BASE else []
         return [_inflected(phrase, part, self.form) for phrase in own]
 
 
@@ -103,7 +103,7 @@ def _head(found: list[str], part: Part) -> int:
     return len(found) - 1 if part == Part.NOUN else 0
 
 
-def _inflected(phrase: str, part: Part, form: Form) -> str:
+def _inflected(phrase: str, part: Part, form: Inflection) -> str:
     found = phrase.split()
     head = _head(found, part)
     found[head] = inflect(found[head], part, form)
@@ -116,7 +116,7 @@ def listings(phrase: str) -> tuple[Listing, ...]:
     found = _plain(phrase).split()
     if not found:
         return ()
-    places = [Listing(within, meaning, Form.BASE) for within, meaning in _index().get(" ".join(found), ())]
+    places = [Listing(within, meaning, Inflection.BASE) for within, meaning in _index().get(" ".join(found), ())]
     for part in (Part.VERB, Part.NOUN, Part.ADJECTIVE):
         head = _head(found, part)
         base = base_form(found[head], part)
@@ -155,7 +155,7 @@ def listed_contrasts() -> list[tuple[str, str]]:
     for within in sorted(sets, key=lambda within: within.rank):
         plainest = [meaning[0] for meaning in within.meanings]
         if within.part == Part.VERB:
-            plainest = [_inflected(phrase, Part.VERB, Form.ING) for phrase in plainest]
+            plainest = [_inflected(phrase, Part.VERB, Inflection.ING) for phrase in plainest]
         found += combinations(plainest, 2)
     return found
 

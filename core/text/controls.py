@@ -6,7 +6,7 @@ from typing import NamedTuple
 from multimon_core.text import lexicon
 from multimon_core.text.edits import replace_span
 from multimon_core.text.grammar import Thing, is_animate, main_things
-from multimon_core.text.lexicon import Form, Part
+from multimon_core.text.lexicon import Inflection, Part
 from multimon_core.text.people import marks_a_person
 from multimon_core.text.words import content_words, words
 
@@ -52,7 +52,7 @@ def _swaps(text: str, rng: random.Random) -> list[str]:
     present = {word.text for word in words(text)}
     nouns = [noun for noun in _stand_ins(thing, rng) if noun not in present]
     if thing.plural:
-        nouns = [lexicon.inflect(noun, Part.NOUN, Form.S) for noun in nouns]
+        nouns = [lexicon.inflect(noun, Part.NOUN, Inflection.S) for noun in nouns]
     if thing.start and not text.isupper():
         # A name's capital must not pass to the thing that replaces it.
         text = f"{text[: thing.start]}{text[thing.start].lower()[0]}{text[thing.start + 1 :]}"

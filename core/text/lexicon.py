@@ -53,7 +53,7 @@ class NounClass(StrEnum):
     TIME = auto()
 
 
-class Form(StrEnum):
+class Inflection(StrEnum):
     BASE = auto()
     # A noun's plural, or a verb's third person.
     S = auto()
@@ -181,27 +181,27 @@ def antonyms(word: str, part: Part) -> list[str]:
     return list(_entry(word, part).antonyms)
 
 
-def form_of(word: str, part: Part) -> Form:
+def form_of(word: str, part: Part) -> Inflection:
     if base_form(word, part) in (word, None):
-        return Form.BASE
+        return Inflection.BASE
     if part in (Part.ADJECTIVE, Part.ADVERB):
-        return Form.COMPARED
+        return Inflection.COMPARED
     if part == Part.NOUN or (word.endswith("s") and word != "was"):
-        return Form.S
-    return Form.ING if word.endswith("ing") else Form.PAST
+        return Inflection.S
+    return Inflection.ING if word.endswith("ing") else Inflection.PAST
 
 
-def inflect(base: str, part: Part, form: Form) -> str:
+def inflect(base: str, part: Part, form: Inflection) -> str:
     """A noun or verb in that form. Of an irregular verb's past forms it gives the simple past."""
     irregular = _tables().irregular_forms.get((base, part), [])
-    if form == Form.S:
+    if form == Inflection.S:
         if part == Part.NOUN:
             return _plural(base, irregular)
         return next((word for word in irregular if word.endswith("s") and word != "was"), _with_s(base))
-    if form == Form.ING:
+    if form == Inflection.ING:
         regular = re.sub(r"(?<=\w[^eoy])e$", "", base) + "ing"
         return next((word for word in irregular if word.endswith("ing")), regular)
-    if form == Form.PAST and base not in _UNCHANGED_PASTS:
+    if form == Inflection.PAST and base not in _UNCHANGED_PASTS:
         pasts = [word for word in irregular if not word.endswith(("ing", "s"))]
         # Participles end in -n, as `ridden`, or have a u, as `swum`.
         pasts.sort(key=lambda word: (word.endswith(("n", "ne")), "u" in word))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from multimon_core.text import lexicon
 from multimon_core.text.edits import replace_span
 from multimon_core.text.grammar import Sentence, parse, word_at
-from multimon_core.text.lexicon import Form, Part
+from multimon_core.text.lexicon import Inflection, Part
 from multimon_core.text.people import marks_a_person
 from multimon_core.text.tagging import FINITE, NOUNS, VERBS, Tag
 
@@ -49,12 +49,12 @@ def _in_other_aspect(sentence: Sentence) -> Iterator[str]:
         return
     verb, before = tokens[verbs[0]], tokens[verbs[0] - 1]
     if verb.tag == Tag.VERB_ING and before.text in ("is", "are"):
-        form = Form.S if before.text == "is" else Form.BASE
+        form = Inflection.S if before.text == "is" else Inflection.BASE
         yield replace_span(sentence.text, before.start, verb.end, lexicon.inflect(verb.base, Part.VERB, form))
-    is_present = verb.tag in FINITE and lexicon.form_of(verb.text, Part.VERB) in (Form.S, Form.BASE)
+    is_present = verb.tag in FINITE and lexicon.form_of(verb.text, Part.VERB) in (Inflection.S, Inflection.BASE)
     if is_present and before.tag in NOUNS and verb.base != "have":
         helper = "are" if verb.text == verb.base else "is"
-        progressive = lexicon.inflect(verb.base, Part.VERB, Form.ING)
+        progressive = lexicon.inflect(verb.base, Part.VERB, Inflection.ING)
         yield replace_span(sentence.text, verb.start, verb.end, f"{helper} {progressive}")
 
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from multimon_core.text import lexicon
-from multimon_core.text.lexicon import Form, Part
+from multimon_core.text.lexicon import Inflection, Part
 from multimon_core.text.words import Word, is_plural, words
 
 
@@ -143,7 +143,12 @@ _UNLIKE_BOOKS = {
     "can": {Tag.MODAL: 1.0, Tag.NOUN: 0.1},
     **{side: {Tag.ADJECTIVE: 0.3, Tag.ADVERB: 0.4, Tag.NOUN: 0.3} for side in ("left", "right")},
 }
-_VERB_TAGS = {Form.BASE: Tag.VERB, Form.S: Tag.VERB_S, Form.ING: Tag.VERB_ING, Form.PAST: Tag.VERB_ED}
+_VERB_TAGS = {
+    Inflection.BASE: Tag.VERB,
+    Inflection.S: Tag.VERB_S,
+    Inflection.ING: Tag.VERB_ING,
+    Inflection.PAST: Tag.VERB_ED,
+}
 
 
 class _Path(NamedTuple):
@@ -229,7 +234,7 @@ def _readings(word: str) -> dict[Tag, float]:
     for part, count in counts.items():
         own = _inflected(word, part)
         readings[own] = readings.get(own, 0) + count**_FLATTENING / total
-        if own == Tag.NOUN and lexicon.inflect(word, part, Form.S) == word:
+        if own == Tag.NOUN and lexicon.inflect(word, part, Inflection.S) == word:
             readings[Tag.PLURAL] = readings[own]
         if own in (Tag.VERB_ING, Tag.VERB_ED):
             readings[Tag.ADJECTIVE] = readings.get(Tag.ADJECTIVE, 0) + _PARTICIPLE_AS_ADJECTIVE
@@ -250,7 +255,7 @@ def _inflected(word: str, part: Part) -> Tag:
     if part == Part.ADVERB:
         return Tag.ADVERB
     if part == Part.NOUN:
-        return Tag.PLURAL if is_plural(word) or lexicon.form_of(word, part) == Form.S else Tag.NOUN
+        return Tag.PLURAL if is_plural(word) or lexicon.form_of(word, part) == Inflection.S else Tag.NOUN
     if lexicon.base_form(word, part) is None:
         return Tag.VERB_ING if word.endswith("ing") else Tag.VERB_ED
     return _VERB_TAGS[lexicon.form_of(word, part)]

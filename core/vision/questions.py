@@ -38,9 +38,9 @@ class VisualQA:
             self._work.session.record("prompt", name=name, sha256=self._templates[name].sha256)
         return "\n".join(message["content"] for message in self._templates[name].fill(**values))
 
-    def short_room(self, few: int) -> int:
+    def short_limit(self, few: int) -> int:
         """The room for a word or a letter: only a `few` tokens at first, if the model is slow."""
-        return self._work.replies.short_room(self.model.slow, few)
+        return self._work.replies.short_limit(self.model.slow, few)
 
     def ask(self, purpose: str, queries: Sequence[Query], room: int, stage: str = "") -> list[Reply | None]:
         replies = dict(self.stream(purpose, queries, room, stage))

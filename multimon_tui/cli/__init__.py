@@ -14,7 +14,7 @@ from multimon_core import __version__
 from multimon_core.errors import Cancelled, explain
 from multimon_core.tools import TOOLS
 from multimon_tui.cli import curate, doctor, jobs, sessions, setup
-from multimon_tui.headless.commands import Group
+from multimon_tui.headless.commands import CommandGroup
 from multimon_tui.headless.output import report_error
 
 INTERRUPTED_STATUS, CLOSED_PIPE_STATUS = 130, 141
@@ -28,7 +28,7 @@ _SECTIONS: dict[str, Iterable[click.Command]] = {
 }
 
 
-class _Root(Group, DefaultGroup):
+class _Root(CommandGroup, DefaultGroup):
     def sections(self) -> dict[str, Iterable[click.Command]]:
         return _SECTIONS
 

@@ -11,7 +11,7 @@ from click.shell_completion import get_completion_class
 
 from multimon_core.api import Multimon, Result
 from multimon_core.config.options import Role
-from multimon_core.jobs.arguments import Output
+from multimon_core.jobs.arguments import Destination
 from multimon_core.jobs.outputs import writing
 from multimon_core.settings import settings_file
 from multimon_core.text.templates import BUNDLED, load_template
@@ -32,7 +32,7 @@ def prompts(multimon: Multimon, copy_to: str | None = None) -> Result:
     bundled = sorted(BUNDLED.glob("*.txt"))
     if copy_to:
         folder = Path(copy_to)
-        with writing(multimon.session, [Output(folder, Role.FOLDER)]):
+        with writing(multimon.session, [Destination(folder, Role.FOLDER)]):
             for file in bundled:
                 if not os.path.lexists(folder / file.name):
                     shutil.copyfile(file, folder / file.name)

@@ -128,7 +128,7 @@ def list_command(tool: Tool[Any], field: str, show: Show, help: str) -> click.Co
     return command
 
 
-class Group(click.Group):
+class CommandGroup(click.Group):
     """Its help lists its commands in their own order, each with its whole summary."""
 
     def sections(self) -> dict[str, Iterable[click.Command]]:
@@ -140,7 +140,7 @@ class Group(click.Group):
                 formatter.write_dl([(one.name or "", one.get_short_help_str(sys.maxsize)) for one in commands])
 
 
-class ActionGroup(Group):
+class ActionGroup(CommandGroup):
     """With no subcommand it does `list`. Each subcommand takes the flags of all, before its name or after it."""
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from rich.text import Text
 
 from multimon_core.compute.stats import Rate
-from multimon_core.store.groups import Evidence, Group, Verdict, list_groups
+from multimon_core.store.groups import Evidence, FindingVerdict, Group, list_groups
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
 from multimon_tui.widgets.finding_list import FindingList, with_figures
 from multimon_tui.widgets.pane import A_FAILURE, NO_FAILURE
 
-_MARKS = {Verdict.CONFIRMED: A_FAILURE, Verdict.REJECTED: NO_FAILURE}
+_MARKS = {FindingVerdict.CONFIRMED: A_FAILURE, FindingVerdict.REJECTED: NO_FAILURE}
 
 
 class GroupList(FindingList[Group[Evidence]]):

@@ -1,6 +1,6 @@
 import pytest
 
-from multimon_core.captions.claims import SCENE_KINDS, Kind, claims_in, sentences
+from multimon_core.captions.claims import SCENE_KINDS, ClaimKind, claims_in, sentences
 from multimon_core.captions.cleaning import with_sentences
 from multimon_core.captions.vocabulary import Vocabulary
 
@@ -39,7 +39,7 @@ def test_objects_are_found_in_any_number_and_by_their_longest_name(text, objects
     ],
 )
 def test_only_what_is_asserted_is_a_claim(text, objects):
-    assert [claim.key for claim in claims_in(text, COCO) if claim.kind == Kind.OBJECT] == objects
+    assert [claim.key for claim in claims_in(text, COCO) if claim.kind == ClaimKind.OBJECT] == objects
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_counts_actions_and_relations_are_claims(text, claims):
     ],
 )
 def test_verbs_and_adverbs_name_no_thing_but_nouns_that_look_like_them_do(text, phrases):
-    assert [claim.phrase for claim in claims_in(text, COCO) if claim.kind == Kind.PHRASE] == phrases
+    assert [claim.phrase for claim in claims_in(text, COCO) if claim.kind == ClaimKind.PHRASE] == phrases
 
 
 def test_a_denied_finding_is_no_claim():

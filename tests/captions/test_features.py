@@ -1,4 +1,4 @@
-from multimon_core.captions.claims import Kind
+from multimon_core.captions.claims import ClaimKind
 from multimon_core.captions.contents import LISTS, Inventory
 from multimon_core.captions.features import objects_borne_out
 from multimon_core.captions.themes import Theme
@@ -13,6 +13,6 @@ def test_a_caption_s_object_is_a_feature_only_with_some_sign_of_it_in_the_image(
         "the lists have the last word": (Inventory(known, set(), set(), LISTS), 3.0),
     }
     inventories, alignments = zip(*images.values(), strict=True)
-    knife = Theme(Kind.OBJECT, "knife", {row: [] for row in range(len(images))}, dict(enumerate(alignments)))
+    knife = Theme(ClaimKind.OBJECT, "knife", {row: [] for row in range(len(images))}, dict(enumerate(alignments)))
     unnamed = Inventory(known, set(), {"knife"}, "detr")
     assert objects_borne_out([knife], [*inventories, unnamed]) == {0: {"knife"}, 1: {"knife"}}

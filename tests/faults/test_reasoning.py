@@ -12,7 +12,7 @@ from multimon_core.media.outputs import Output
 from multimon_core.media.pictures import Picture
 from multimon_core.models.language.remote import RemoteModel
 from multimon_core.models.model_cache import ModelCache
-from multimon_core.models.pacing import Pace
+from multimon_core.models.pacing import RequestPace
 from multimon_core.models.server import Server
 from multimon_core.progress import SILENT, Progress
 from multimon_core.settings import Settings
@@ -203,7 +203,7 @@ def test_a_server_that_takes_two_at_a_time_answers_everything(chat_server):
 
 
 def test_the_level_rises_to_the_setting_and_halves_once_for_a_burst_of_429s():
-    pace = Pace(most=64, deadline=180)
+    pace = RequestPace(most=64, deadline=180)
     assert pace.allowed(0) == 4
     for _ in range(30):
         pace.answered(2)
@@ -216,7 +216,7 @@ def test_the_level_rises_to_the_setting_and_halves_once_for_a_burst_of_429s():
 
 
 def test_a_server_that_does_one_at_a_time_gets_no_queue_that_would_miss_the_deadline():
-    pace = Pace(most=64, deadline=180)
+    pace = RequestPace(most=64, deadline=180)
     for done in range(1, 50):
         pace.answered(10 * done)
     assert pace.allowed(500) == 6

@@ -12,7 +12,7 @@ from multimon_core.compute.stats import paired_change, weighted_share, wilson
 from multimon_core.media.pictures import Picture
 from multimon_core.pairs.harm.figures import harm_of
 from multimon_core.pairs.harm.photos import Photo
-from multimon_core.pairs.harm.queries import Outcome
+from multimon_core.pairs.harm.queries import TrialOutcome
 from multimon_core.pairs.harm.trials import Editor
 from multimon_core.pairs.harm.two_photo import TwoByTwo, two_photo_scores
 from multimon_core.pairs.queries import save_pairs
@@ -135,11 +135,11 @@ def test_the_control_trades_things_of_unlike_classes():
 
 
 def test_a_liking_for_one_word_scores_as_chance_however_the_trials_fall():
-    outcomes = [Outcome(1, "up → down", f"u{n}", 0, 0) for n in range(90)]
-    outcomes += [Outcome(1, "down → up", f"d{n}", 1, 1, "reject" if n < 20 else None) for n in range(30)]
+    outcomes = [TrialOutcome(1, "up → down", f"u{n}", 0, 0) for n in range(90)]
+    outcomes += [TrialOutcome(1, "down → up", f"d{n}", 1, 1, "reject" if n < 20 else None) for n in range(30)]
     harm = harm_of(outcomes)
     assert (harm["wrong"], harm["shuffled"], harm["n"], harm["rejected"]) == pytest.approx((0.5, 0.5, 100, 20))
-    with_lone = harm_of([*outcomes, *(Outcome(1, "on → under", f"o{n}", 1, 1) for n in range(100))])
+    with_lone = harm_of([*outcomes, *(TrialOutcome(1, "on → under", f"o{n}", 1, 1) for n in range(100))])
     assert (with_lone["wrong"], with_lone["n"]) == pytest.approx((0.75, 200))
 
 

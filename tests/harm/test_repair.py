@@ -18,7 +18,7 @@ from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.trainable import open_trainable
 from multimon_core.pairs.repair import training
-from multimon_core.pairs.repair.exam import Answers, Errors
+from multimon_core.pairs.repair.exam import Errors, EvaluationResults
 from multimon_core.pairs.repair.verdict import guard, harm_done, no_help, unmeasured
 from multimon_core.pairs.splits import Split, photo_splits
 from multimon_core.text.paraphrasing import paraphrase
@@ -191,7 +191,7 @@ def test_the_verdict(gain, by_sight, over_plain, retrieval, opening):
 def test_a_gain_with_the_photos_shuffled_is_taken_off(shuffled_after, credited):
     def answers(wrong, shuffled):
         real = Errors([float(n < 100 * wrong) for n in range(100)], [1] * 100, list(map(str, range(100))))
-        return Answers(real, {}, {}, real._replace(values=[shuffled] * 100), real)
+        return EvaluationResults(real, {}, {}, real._replace(values=[shuffled] * 100), real)
 
     assert answers(0.2, shuffled_after).gain_by_sight_over(answers(0.3, 0.5))["value"] == pytest.approx(credited)
 

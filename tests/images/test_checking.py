@@ -8,7 +8,7 @@ import pytest
 from multimon_core.api import Multimon
 from multimon_core.errors import InputError
 from multimon_core.images.classes import class_index
-from multimon_core.images.queries import Source, add_test
+from multimon_core.images.queries import ImageSource, add_test
 from multimon_core.images.topics import find_topic
 from multimon_core.media.outputs import Output
 from multimon_core.store.images import get_images
@@ -48,7 +48,7 @@ def suite(indexed, own_model):
     for image in get_images(session.store, [row[0] for row in session.store.rows("SELECT image_id FROM pool")]):
         shape, _, background = image.picture.short_name.removesuffix(".png").split("-")
         said = "square" if background == "black" else shape
-        case_id = add_test(session, find_topic(session, shape), image, Output(said), Source.ADAPTIVE)
+        case_id = add_test(session, find_topic(session, shape), image, Output(said), ImageSource.ADAPTIVE)
         indexed.label("pass" if said == shape else "fail", [case_id], by="reviewer")
     return indexed
 
@@ -145,7 +145,7 @@ def test_stored_outputs_get_their_session_s_model(db):
 def test_a_sample_is_not_sought_out_and_half_of_one_proves_nothing(multimon, tmp_path):
     session = multimon.session
     multimon.label("fail", fill_topic(session, tmp_path))
-    sample = fill_topic(session, tmp_path, colours=("pink", "grey", "black", "white"), source=Source.SAMPLE)
+    sample = fill_topic(session, tmp_path, colours=("pink", "grey", "black", "white"), source=ImageSource.SAMPLE)
     multimon.label("pass", sample[:2])
     (topic,) = multimon.topics()
     assert (topic["rate"], topic["n"], topic["sample"]["unlabelled"]) == (1, 3, 2)

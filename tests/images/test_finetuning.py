@@ -6,7 +6,7 @@ import transformers
 from multimon_core.config.paths import file_sha256
 from multimon_core.images import finetuning
 from multimon_core.images.pool_queries import pool_rows
-from multimon_core.images.queries import Source, add_test
+from multimon_core.images.queries import ImageSource, add_test
 from multimon_core.images.topics import ensure_topic
 from multimon_core.media.outputs import Output
 from multimon_core.store.images import get_images
@@ -43,7 +43,7 @@ def test_the_fix_is_judged_on_images_that_it_never_saw(multimon, cli, original, 
     assert "too few" in cli(*command, tmp_path / "fixed", status=2)["error"]
     images = get_images(session.store, [row.image_id for row in pool_rows(session)][:50])
     ids = [
-        add_test(session, reds if n < 40 else blues, image, Output("green"), Source.ADAPTIVE)
+        add_test(session, reds if n < 40 else blues, image, Output("green"), ImageSource.ADAPTIVE)
         for n, image in enumerate(images)
     ]
     multimon.label("fail", ids)

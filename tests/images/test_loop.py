@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from multimon_core.compute.vectors import UnitRows, unit_rows
-from multimon_core.images.loop import Judged, Loop, Signals, slerp
+from multimon_core.images.loop import LabelledImage, Loop, Signals, slerp
 from multimon_core.images.suggesting import topic_lines
 from multimon_core.media.outputs import Output
 from multimon_core.settings import Settings
@@ -31,10 +31,10 @@ def world(signals):
 
 def play(signals, seed):
     (loop, truth), rng, guesses = world(signals), np.random.default_rng(seed), []
-    judged = [Judged(0, Output("a sign", 0.99), "fail")]
+    judged = [LabelledImage(0, Output("a sign", 0.99), "fail")]
     for _ in range(4):
         suggestions = loop.suggest(judged, [item.row for item in judged], 15, rng)
-        judged += [Judged(item.row, item.output, truth(item.row)) for item in suggestions]
+        judged += [LabelledImage(item.row, item.output, truth(item.row)) for item in suggestions]
         guesses += [item.guess == truth(item.row) for item in suggestions if item.guess]
     assert len({item.row for item in judged}) == len(judged)
     return sum(item.label == "fail" for item in judged), guesses

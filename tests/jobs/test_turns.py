@@ -88,7 +88,7 @@ def bench(session, monkeypatch, tmp_path):
     made = Bench(session.store)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(JobKind, "function", lambda _: lambda work, args: made.bodies[work.job_id](work) or {})
-    monkeypatch.setattr(JobKind, "look_at_files", lambda *_: None)
+    monkeypatch.setattr(JobKind, "precheck_files", lambda *_: None)
     monkeypatch.setattr(queue.Launcher, "ensure", lambda _: None)
     monkeypatch.setattr(turns, "_TURN_SECONDS", 0.05)
     monkeypatch.setattr(turns, "_HEAD_START_SECONDS", 0.1)

@@ -87,7 +87,7 @@ class Sized(LocalWeights):
         self._card, self._size = cards[0], gigabytes * GB
 
     def _load(self):
-        room.make_room(self.name, self._size, self.device)
+        room.reserve_memory(self.name, self._size, self.device)
         self._card.free -= self._size
         return "weights"
 
@@ -200,7 +200,7 @@ def test_a_model_that_the_cpu_has_no_memory_for_is_not_loaded(clip, tmp_path, mo
 
 def test_the_room_that_is_asked_for_is_that_of_the_tower_in_use(clip, monkeypatch):
     asked = []
-    monkeypatch.setattr(room, "make_room", lambda _name, size, _device: asked.append(size))
+    monkeypatch.setattr(room, "reserve_memory", lambda _name, size, _device: asked.append(size))
     Models(Settings(encoder=clip, device="cpu"), ModelCache()).encoder().load()
     whole = transformers.CLIPModel.from_pretrained(clip)
     assert asked == [sum(weight.nbytes for weight in [*whole.text_model.parameters(), whole.text_projection.weight])]

@@ -11,7 +11,7 @@ from multimon_core.pairs.base_rate import base_rate_of, base_rate_warning
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.scraping.changes import Changes, differ_in_one_way
 from multimon_core.pairs.scraping.check_order import shortlist
-from multimon_core.pairs.scraping.further import further_pairs, one_place_pairs
+from multimon_core.pairs.scraping.further import one_place_pairs, varied_pairs
 from multimon_core.pairs.scraping.ranking import priority_at, ranked, tier_of
 from multimon_core.pairs.scraping.sampling import shuffled_rows
 from multimon_core.pairs.scraping.topics import Topics
@@ -75,7 +75,7 @@ def test_looking_further_finds_what_a_dense_cluster_crowds_out():
     texts = [*(f"crowd{row}" for row in range(40)), "a heron wades", "one tall bird", "soup is hot", "soup is cold"]
     vectors, cpu = UnitRows(matrix), torch.device("cpu")
     closest = find_pairs(vectors, 0.9, cpu, limit=100).pairs
-    pairs, cosines = further_pairs(texts, shuffled_rows(texts), vectors, closest, 0.9, Tiling(cpu))
+    pairs, cosines = varied_pairs(texts, shuffled_rows(texts), vectors, closest, 0.9, Tiling(cpu))
     assert [40, 41] not in closest.tolist()
     assert pairs[-1].tolist() == [40, 41]
     # The two soups differ in one place, but do not reach the threshold.

@@ -12,7 +12,7 @@ from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.errors import Cancelled
 from multimon_core.jobs.work import Work
 from multimon_core.pairs import control
-from multimon_core.pairs.categories import Category, Kind
+from multimon_core.pairs.categories import Category, CategoryKind
 from multimon_core.pairs.corpora import set_corpus
 from multimon_core.pairs.figures import Counts
 from multimon_core.pairs.generation.effort import allot
@@ -187,7 +187,7 @@ def test_effort_follows_kept_failures_and_still_explores():
     def finding(number, failures, severity=9000, **labels):
         tally = Tally(40, Counter(edits=40), Counter(edits=failures), Counter(labels))
         counts = Counts(measured=1, total=severity, tried=40, tried_failures=failures)
-        return Category(number, Kind.FOUND, "", "", "", False, False, tally, counts)
+        return Category(number, CategoryKind.FOUND, "", "", "", False, False, tally, counts)
 
     findings = [finding(1, 30, keep=15), finding(2, 30, reject=15), finding(3, 2), finding(4, 30, keep=15)]
     slots = Counter(allot(findings, 400, {4: 200}, random.Random(0)))

@@ -6,14 +6,14 @@ from multimon_core.pairs.key_edits import options_for
 from multimon_core.pairs.kinds import alternatives, kind_name_of, kind_of
 from multimon_core.text import lexicon
 from multimon_core.text.edits import Edit
-from multimon_core.text.lexicon import Form, NounClass, Part
+from multimon_core.text.lexicon import Inflection, NounClass, Part
 
 
 def test_the_lexicon_knows_forms_classes_and_opposites():
     assert [lexicon.base_form(word, Part.VERB) for word in ("rode", "stopping", "giraffe")] == ["ride", "stop", None]
-    forms = [lexicon.inflect("swim", Part.VERB, form) for form in (Form.S, Form.ING, Form.PAST)]
+    forms = [lexicon.inflect("swim", Part.VERB, form) for form in (Inflection.S, Inflection.ING, Inflection.PAST)]
     assert forms == ["swims", "swimming", "swam"]
-    plurals = [lexicon.inflect(noun, Part.NOUN, Form.S) for noun in ("bus", "child", "woman", "sheep", "puppy")]
+    plurals = [lexicon.inflect(noun, Part.NOUN, Inflection.S) for noun in ("bus", "child", "woman", "sheep", "puppy")]
     assert plurals == ["buses", "children", "women", "sheep", "puppies"]
     assert list(lexicon.parts_of_speech("stops")) == [Part.VERB, Part.NOUN]
     assert lexicon.noun_class("giraffes") == NounClass.ANIMAL

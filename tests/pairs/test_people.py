@@ -5,7 +5,7 @@ import random
 import pytest
 
 from multimon_core.pairs.generation.rewrites import REWRITES
-from multimon_core.pairs.generation.sense import Sense
+from multimon_core.pairs.generation.sense import SenseCheck
 from multimon_core.text.controls import control_for
 from multimon_core.text.edits import Edit
 from multimon_core.text.paraphrasing import paraphrase
@@ -80,7 +80,7 @@ def test_clothes_animals_and_things_keep_their_colours(one, other):
 
 
 def test_edits_and_rewrites_leave_people_unmarked():
-    sense, swap = Sense(()), next(one for one in REWRITES if one.kind == "swapped attributes")
+    sense, swap = SenseCheck(()), next(one for one in REWRITES if one.kind == "swapped attributes")
     assert sense.variant(swap, "A blond girl in a yellow dress") is None
     assert sense.variant(swap, "A brown dog with a yellow ball").text == "A yellow dog with a brown ball"
     assert sense.variant(Edit("white", "black"), "A white man sits on a bench") is None

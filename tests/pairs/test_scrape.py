@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from multimon_core.api import Multimon
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.base_rate import BASE_RATE
-from multimon_core.pairs.scoring import Checker
+from multimon_core.pairs.scoring import CachedVerifier
 from multimon_core.progress import SILENT, Progress
 from support.captioned import write_lines
 from support.captions import CAPTIONS, COLLIDING, PARAPHRASES
@@ -141,7 +141,7 @@ def test_score_keeps_the_input_s_order_and_wording(cli, tmp_path):
 def test_the_verifier_separates_paraphrases_from_changed_meanings(multimon, shared):
     rows = [row for part in sorted((shared / "sugarcrepe-pp").iterdir()) for row in json.loads(part.read_text())[:20]]
     pairs = [(row["caption"], row[other]) for row in rows for other in ("caption2", "negative_caption")]
-    checker = Checker(Work(multimon.session, multimon.settings, multimon._runner.model_cache, SILENT, 0))
+    checker = CachedVerifier(Work(multimon.session, multimon.settings, multimon._runner.model_cache, SILENT, 0))
     assert roc_auc_score([0, 1] * len(rows), checker.different(pairs)) > 0.95
 
 

@@ -4,17 +4,17 @@ from types import SimpleNamespace
 
 import pytest
 
-from multimon_core.pairs.categories import Kind
+from multimon_core.pairs.categories import CategoryKind
 from multimon_core.pairs.generation.recipes import is_contrast, recipes_for
 from multimon_core.pairs.generation.rewrites import REWRITES
-from multimon_core.pairs.generation.sense import Objection, Sense
+from multimon_core.pairs.generation.sense import Objection, SenseCheck
 from multimon_core.pairs.generation.writer import Examples
 from multimon_core.text.controls import control_for, unrelated_swaps
 from multimon_core.text.edits import Edit
 from multimon_core.text.grammar import main_things, statements
 from multimon_core.text.tagging import Tag, tag
 
-NO_CORPUS = Sense([])
+NO_CORPUS = SenseCheck([])
 REWRITE = {rewrite.kind: rewrite for rewrite in REWRITES}
 
 
@@ -100,7 +100,7 @@ def test_a_change_is_made_with_its_agreement_or_not_at_all(recipe, text, expecte
 def test_a_large_corpus_tells_what_goes_together():
     said = Counter({"A brown goat eats.": 500, "A white goat eats.": 500, "A green door shuts.": 500})
     said |= {"A green goat eats.": 1, "A man with a beard sings.": 300, "A woman sings.": 300}
-    sense = Sense(list(said.elements()))
+    sense = SenseCheck(list(said.elements()))
     assert variant("brown/white", "A brown goat sleeps.", sense) == "A white goat sleeps."
     assert sense.objection(("A brown goat sleeps.", "A green goat sleeps.")) == Objection.UNHEARD_OF
     bearded = "A man with a beard sings.", "A woman with a beard sings."
@@ -120,7 +120,7 @@ def test_only_edits_that_change_the_picture_are_tried():
 def test_a_category_draws_on_its_kind():
     def recipes(name, *edits):
         pairs = [SimpleNamespace(edit=edit) for edit in edits]
-        return recipes_for(Examples(SimpleNamespace(name=name, kind=Kind.FOUND), [], pairs, []))
+        return recipes_for(Examples(SimpleNamespace(name=name, kind=CategoryKind.FOUND), [], pairs, []))
 
     assert Edit("green", "red") in recipes("colour", "red → blue")
     assert recipes("swapped roles (probe)") == recipes("Who does what", "dog ⇄ cat") == [REWRITE["swapped roles"]]

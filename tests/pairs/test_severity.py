@@ -6,7 +6,7 @@ from scipy import stats
 
 from multimon_core.compute.stats import mean_interval
 from multimon_core.pairs import curation
-from multimon_core.pairs.categories import Kind, categories_json, control_json, find_category, standing_category
+from multimon_core.pairs.categories import CategoryKind, categories_json, control_json, find_category, standing_category
 from multimon_core.pairs.pair import NAME
 from multimon_core.pairs.queries import reapply_thresholds, save_pairs
 from multimon_core.pairs.severity import severity
@@ -62,10 +62,10 @@ def test_probes_and_controls_need_no_verdict_and_a_probe_stands_by_its_match(ses
     names = {"negation": 0.5, "side": 0.9, "tense (probe)": 0.99, "negation (probe)": 0.95}
     for name, own in names.items():
         is_probe = name.endswith("(probe)")
-        category = add_finding(session, NAME, name, "", "test", Kind.PROBE if is_probe else Kind.FOUND)
+        category = add_finding(session, NAME, name, "", "test", CategoryKind.PROBE if is_probe else CategoryKind.FOUND)
         fields = {"source": "probe", "different": 0.1} if is_probe else {}
         save_pairs(session, [pair(name, "other", severity=own, finding_id=category, **fields)])
-    control = standing_category(session, Kind.CONTROL)
+    control = standing_category(session, CategoryKind.CONTROL)
     save_pairs(session, [pair("a bus", "a pear", different=0.1, severity=0.1, source="edits", finding_id=control)])
     listed = [(one["name"], one["severity"], one["colliding"]) for one in categories_json(session)]
     assert listed == [(name, names[name], 1) for name in ("side", "negation", "negation (probe)", "tense (probe)")]

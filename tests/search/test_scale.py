@@ -11,7 +11,7 @@ from multimon_core.compute.vectors import UnitRows
 from multimon_core.errors import Cancelled
 from multimon_core.progress import SILENT, Progress
 from multimon_core.search.bound import bounds_of, survey
-from multimon_core.search.costs import Costs, Plan
+from multimon_core.search.costs import Costs, SearchPlan
 from multimon_core.search.files import SearchFiles
 from multimon_core.search.graph import Graph
 from support.vectors import brute_force, clustered, find, found, tapering
@@ -49,7 +49,7 @@ def test_the_bound_is_never_below_the_cosine():
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
 @pytest.mark.parametrize("width", [16, 64])
 def test_bounded_tiles_on_several_devices_miss_nothing(monkeypatch, dtype, width):
-    monkeypatch.setattr(Costs, "exact", lambda costs: Plan(costs._sample().basis(width), width, 0))
+    monkeypatch.setattr(Costs, "exact", lambda costs: SearchPlan(costs._sample().basis(width), width, 0))
     device_pool = DevicePool([torch.device("cpu", 0), torch.device("cpu", 1)])
     assert found(find(VECTORS, 0.9, "exact", device_pool=device_pool, dtype=dtype)) == TRUE
     assert len(TRUE) > 1000
@@ -115,7 +115,7 @@ def test_the_index_is_kept_grows_and_survives_damage(saved, indexed):
 
 @pytest.mark.parametrize(("exact", "graph", "engine"), [(10, 1, "exact"), (100, 90, "exact"), (100, 20, "hnsw")])
 def test_auto_gives_up_exactness_only_for_a_clear_gain(monkeypatch, exact, graph, engine):
-    monkeypatch.setattr(Costs, "exact", lambda _: Plan(None, 128, exact))
+    monkeypatch.setattr(Costs, "exact", lambda _: SearchPlan(None, 128, exact))
     monkeypatch.setattr(Costs, "graph_seconds", lambda *_: graph)
     assert find(VECTORS, 0.9).engine == engine
 

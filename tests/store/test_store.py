@@ -7,7 +7,7 @@ import pytest
 
 from multimon_core.errors import InputError
 from multimon_core.pairs import curation
-from multimon_core.pairs.categories import Kind, find_category, list_categories, standing_category
+from multimon_core.pairs.categories import CategoryKind, find_category, list_categories, standing_category
 from multimon_core.pairs.queries import get_pairs, reapply_thresholds, save_pairs
 from multimon_core.pairs.tool import TOOL
 from multimon_core.store import connection, sessions
@@ -143,11 +143,13 @@ def test_pairs_written_into_an_undone_category_go_to_other(session):
 
 def test_names_stay_distinct_and_the_control_stays_pure(session):
     ids = fill(session, 2)
-    control = save_pairs(session, [pair("a bus", "a giraffe", finding_id=standing_category(session, Kind.CONTROL))])
+    control = save_pairs(
+        session, [pair("a bus", "a giraffe", finding_id=standing_category(session, CategoryKind.CONTROL))]
+    )
     for refused in (
         lambda: curation.add(session, "COLOUR", ""),
         lambda: curation.add(session, "other", ""),
-        lambda: curation.move(session, ids, find_category(session, Kind.CONTROL)),
+        lambda: curation.move(session, ids, find_category(session, CategoryKind.CONTROL)),
         lambda: curation.move(session, control, find_category(session, "Colour")),
     ):
         with pytest.raises(InputError):

@@ -7,7 +7,7 @@ import tarfile
 
 from PIL import Image, ImageDraw
 
-from multimon_core.images.queries import Source, add_test
+from multimon_core.images.queries import ImageSource, add_test
 from multimon_core.images.topics import ensure_topic
 from multimon_core.media.outputs import Output
 from multimon_core.media.pictures import Picture
@@ -56,7 +56,7 @@ def write_shard(path, members):
             shard.addfile(member, io.BytesIO(data))
 
 
-def fill_topic(session, folder, path="signs", colours=COLOURS, output=None, source=Source.ADAPTIVE):
+def fill_topic(session, folder, path="signs", colours=COLOURS, output=None, source=ImageSource.ADAPTIVE):
     """A plain image of each colour, as if a round had brought them."""
     topic, ids = ensure_topic(session, path), []
     for colour in colours:

@@ -8,7 +8,7 @@ from typing import Any
 import open_clip
 from open_clip.tokenizer import HFTokenizer
 
-from multimon_core.compute.room import CPU, make_room
+from multimon_core.compute.room import CPU, reserve_memory
 from multimon_core.config.model_names import HF_HUB, LOCAL_DIR, OPEN_CLIP_CONFIG, ModelName
 from multimon_core.errors import InputError, ModelError
 from multimon_core.models.downloads import OPEN_CLIP_FILES, cached_tag, fetched_file, has_tokenizer, weights_on_disk
@@ -22,7 +22,7 @@ from multimon_core.models.loading import pinned, revision_of
 
 
 @dataclass(frozen=True)
-class Source:
+class OpenClipSource:
     # What open_clip is given as the model's name, and as its weights.
     architecture: str
     weights: str
@@ -52,7 +52,7 @@ class Source:
     def create(self) -> tuple[Any, Any]:
         """Both towers, and the transform of images that goes with the weights."""
         if Path(self.weights).is_file():
-            make_room(self.architecture, Path(self.weights).stat().st_size, CPU)
+            reserve_memory(self.architecture, Path(self.weights).stat().st_size, CPU)
         options = {f"image_{key}": value for key, value in self.preprocessing._asdict().items()}
         if self.folder:
             # Left to choose among a folder's files, open_clip takes any, or none.
@@ -67,7 +67,7 @@ class Source:
         return model, transform
 
 
-def find_source(name: ModelName) -> Source:
+def find_source(name: ModelName) -> OpenClipSource:
     if name.architecture == LOCAL_DIR:
         return _on_disk(Path(name.model))
     if name.architecture == HF_HUB:
@@ -79,7 +79,7 @@ def find_source(name: ModelName) -> Source:
     return source
 
 
-def _of_architecture(name: ModelName) -> Source:
+def _of_architecture(name: ModelName) -> OpenClipSource:
     architecture, weights = name.architecture, name.model
     if not weights:
         raise InputError(f"{name} names no weights, and random ones are no test. Use open_clip:ARCH/TAG_OR_CHECKPOINT.")
@@ -94,14 +94,14 @@ def _of_architecture(name: ModelName) -> Source:
         # Given a tag, open_clip asks the hub every time. Given the file, it must be told what the tag implies.
         file, revision = cached_tag(tag.get("hf_hub", "")) or weights, tag.get("hf_hub") or tag["url"]
         quick_gelu = tag.get("quick_gelu", False)
-        return Source(architecture, file, config, revision, Preprocessing.of(tag), quick_gelu, is_tag=True)
+        return OpenClipSource(architecture, file, config, revision, Preprocessing.of(tag), quick_gelu, is_tag=True)
     if Path(weights).is_file():
         return _checkpoint(architecture, Path(weights), config)
     tags = ", ".join(open_clip.list_pretrained_tags_by_model(architecture)) or "none"
     raise ModelError(f"{weights} is neither a file nor a tag of {architecture}. Its tags: {tags}.")
 
 
-def _checkpoint(architecture: str, file: Path, config: dict[str, Any]) -> Source:
+def _checkpoint(architecture: str, file: Path, config: dict[str, Any]) -> OpenClipSource:
     """A configuration beside it gives the activation and the preprocessing, unless it describes another model."""
     preprocessing, whose = likeliest_preprocessing(architecture)
     assumption = (
@@ -109,7 +109,9 @@ def _checkpoint(architecture: str, file: Path, config: dict[str, Any]) -> Source
         f"assumed ({preprocessing}). If that is wrong, so is every figure on images. State it as "
         f"open_clip:{architecture}@WAY/{file}, where WAY is {', '.join(FAMILIES)} or the tag that training began from."
     )
-    source = Source(architecture, str(file), config, revision_of(str(file)), preprocessing, assumption=assumption)
+    source = OpenClipSource(
+        architecture, str(file), config, revision_of(str(file)), preprocessing, assumption=assumption
+    )
     beside = file.with_name(OPEN_CLIP_CONFIG)
     document = _read(beside) if beside.is_file() else {}
     described = document.get("model_cfg", {})
@@ -137,7 +139,7 @@ def _read(file: Path) -> dict[str, Any]:
         raise ModelError(f"Cannot read {file}: {error}.\nMend it, or copy it again.") from None
 
 
-def _on_disk(path: Path) -> Source:
+def _on_disk(path: Path) -> OpenClipSource:
     """A folder, or one checkpoint in it."""
     if not path.exists():
         raise FileNotFoundError("there is no such folder")
@@ -163,7 +165,7 @@ def _weights_in(folder: Path) -> Path:
     raise ModelError(f"{folder} holds {len(files)} checkpoints.\nName one of them, such as {files[-1]}.")
 
 
-def _on_hub(repository: str) -> Source:
+def _on_hub(repository: str) -> OpenClipSource:
     """Opened as a folder, which holds every file to one revision and needs no network once they are there."""
     if not (index := fetched_file(repository, OPEN_CLIP_CONFIG)):
         raise ModelError(f"{repository} has no {OPEN_CLIP_CONFIG}.\nIf it is a transformers model, leave out hf-hub:.")
@@ -176,7 +178,7 @@ def _on_hub(repository: str) -> Source:
     return _configured(index.parent, Path(weights), revision)
 
 
-def _configured(folder: Path, weights: Path, revision: str) -> Source:
+def _configured(folder: Path, weights: Path, revision: str) -> OpenClipSource:
     document, architecture = _read(file := folder / OPEN_CLIP_CONFIG), f"{LOCAL_DIR}:{folder}"
     if "model_cfg" not in document:
         raise ModelError(f"{file} has no model_cfg.\nName the architecture, as in open_clip:ARCH/{weights}.")
@@ -186,11 +188,11 @@ def _configured(folder: Path, weights: Path, revision: str) -> Source:
         "If that is wrong, so is every figure on images. State it in that file."
     )
     config = open_clip.get_model_config(architecture)
-    source = Source(architecture, str(weights), config, revision, preprocessing, folder=folder)
+    source = OpenClipSource(architecture, str(weights), config, revision, preprocessing, folder=folder)
     return source if stated else replace(source, assumption=assumption)
 
 
-def save_folder(folder: Path, source: Source, model: Any, tokenizer: Any) -> None:
+def save_folder(folder: Path, source: OpenClipSource, model: Any, tokenizer: Any) -> None:
     """In the layout that open_clip loads as `local-dir:FOLDER`."""
     from safetensors.torch import save_file
 

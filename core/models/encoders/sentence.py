@@ -33,9 +33,9 @@ class SentenceEncoder(TextEncoder):
         files = Files(self.name)
         # Of a model such as T5, the library loads only the encoder.
         if type(files.config()) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING:
-            files.make_room(transformers.AutoModelForTextEncoding, self.device, self.dtype)
+            files.reserve_memory(transformers.AutoModelForTextEncoding, self.device, self.dtype)
         else:
-            files.make_room(transformers.AutoModel, self.device, self.dtype)
+            files.reserve_memory(transformers.AutoModel, self.device, self.dtype)
         library = SentenceTransformer(
             self.name, device=str(self.device), model_kwargs={"dtype": self.dtype}, **pinned(self.name)
         ).eval()

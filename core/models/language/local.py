@@ -11,11 +11,11 @@ import torch
 import transformers
 from jinja2 import TemplateError
 
-from multimon_core.compute.devices import asked_dtype, has_room_for_7b, writing_dtype
+from multimon_core.compute.devices import asked_dtype, fits_7b_model, writing_dtype
 from multimon_core.compute.kernels import speed_up
 from multimon_core.compute.memory import release_freed_memory
 from multimon_core.compute.quantizing import quantize
-from multimon_core.compute.room import make_room
+from multimon_core.compute.room import reserve_memory
 from multimon_core.config.model_names import ModelName
 from multimon_core.config.precision import Precision
 from multimon_core.errors import ModelError
@@ -40,7 +40,7 @@ _CACHE_BYTES_PER_PARAMETER = 0.5
 
 
 def default_model(device: torch.device) -> str:
-    return GPU_DEFAULT if has_room_for_7b(device) else CPU_DEFAULT
+    return GPU_DEFAULT if fits_7b_model(device) else CPU_DEFAULT
 
 
 def is_strong(name: ModelName) -> bool:
@@ -93,7 +93,7 @@ class LocalModel(LocalWeights):
         self._parameters = stored.num_parameters()
         if self._parameters > _QUANTIZED_PARAMETERS:
             # A byte for each weight.
-            make_room(self._source, self._parameters, self.device)
+            reserve_memory(self._source, self._parameters, self.device)
             model = quantize(stored, self._dtype)
         else:
             model = speed_up(load(self._dtype))

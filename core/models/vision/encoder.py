@@ -16,7 +16,7 @@ from multimon_core.media.pictures import Picture, open_all
 from multimon_core.models.batching import BatchedModel
 from multimon_core.models.encoders.base import unit_vectors
 from multimon_core.models.loading import has_two_towers
-from multimon_core.models.providers import Kind, open_model
+from multimon_core.models.providers import ModelKind, open_model
 from multimon_core.models.vision.base import TransformersImageModel
 
 # Their configurations are known to give the width, so cached vectors can be used without loading the weights.
@@ -68,7 +68,7 @@ class OpenClipImageEncoder(BatchedModel[Picture, Vectors]):
     revision_has_precision = False
 
     def __init__(self, name: ModelName, device: torch.device) -> None:
-        self._texts = open_model(name, Kind.TEXT_ENCODER, device)
+        self._texts = open_model(name, ModelKind.TEXT_ENCODER, device)
         super().__init__(name.text, self._texts.revision, device, cpu_batch=8, gpu_batch=256)
         self.dimension: int = self._texts.dimension
         source = self._texts.source

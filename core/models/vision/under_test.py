@@ -8,12 +8,16 @@ from multimon_core.config.model_names import ModelName, Provider
 from multimon_core.errors import InputError
 from multimon_core.models.layouts import with_its_library
 from multimon_core.models.loading import has_two_towers, load_config, loading
-from multimon_core.models.providers import Kind
+from multimon_core.models.providers import ModelKind
 
-_ONLY_KIND = {Provider.PYTHON: Kind.FUNCTION, Provider.OPENAI: Kind.VLM, Provider.OPEN_CLIP: Kind.IMAGE_ENCODER}
+_ONLY_KIND = {
+    Provider.PYTHON: ModelKind.FUNCTION,
+    Provider.OPENAI: ModelKind.VLM,
+    Provider.OPEN_CLIP: ModelKind.IMAGE_ENCODER,
+}
 
 
-def kind_under_test(name: ModelName) -> Kind:
+def kind_under_test(name: ModelName) -> ModelKind:
     """Where its provider has several kinds, the model's configuration tells."""
     if not name.text:
         raise InputError("No model under test is set. Name one, such as --model timm/resnet18.a1_in1k.")
@@ -21,17 +25,17 @@ def kind_under_test(name: ModelName) -> Kind:
         return _ONLY_KIND[name.provider]
     with loading("model", name.text):
         if with_its_library(name).provider is Provider.OPEN_CLIP:
-            return Kind.IMAGE_ENCODER
+            return ModelKind.IMAGE_ENCODER
         config = load_config(name.text)
     heads = " ".join(config.architectures or ())
     if config.model_type == "timm_wrapper" or "ForImageClassification" in heads:
-        return Kind.CLASSIFIER
+        return ModelKind.CLASSIFIER
     if "ForObjectDetection" in heads:
-        return Kind.DETECTOR
+        return ModelKind.DETECTOR
     if config.model_type.startswith(("clip", "siglip")) or (has_two_towers(config) and not _generates(config)):
-        return Kind.IMAGE_ENCODER
+        return ModelKind.IMAGE_ENCODER
     if _generates(config):
-        return Kind.VLM
+        return ModelKind.VLM
     raise InputError(
         f"{name} is no classifier, detector or captioner. Choose one, or wrap it: python:FILE.py:FUNCTION."
     )

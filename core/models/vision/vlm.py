@@ -6,7 +6,7 @@ from typing import Any
 import torch
 import transformers
 
-from multimon_core.compute.devices import asked_dtype, has_room_for_7b, writing_dtype
+from multimon_core.compute.devices import asked_dtype, fits_7b_model, writing_dtype
 from multimon_core.compute.kernels import speed_up
 from multimon_core.config.model_names import ModelName
 from multimon_core.config.precision import Precision
@@ -26,7 +26,7 @@ SMALL_VLM, _LARGE_VLM = "HuggingFaceTB/SmolVLM-256M-Instruct", "Qwen/Qwen2.5-VL-
 
 
 def default_vlm(device: torch.device) -> str:
-    return _LARGE_VLM if has_room_for_7b(device) else SMALL_VLM
+    return _LARGE_VLM if fits_7b_model(device) else SMALL_VLM
 
 
 class LocalVLM(LocalWeights):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from multimon_core.jobs.replies import OverBudget
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.categories import Category, Kind, NewCategory, list_categories, regroup
+from multimon_core.pairs.categories import Category, CategoryKind, NewCategory, list_categories, regroup
 from multimon_core.pairs.categorizing.grouping import (
-    Group,
+    EditGroup,
     defining_edits,
     edit_of,
     group_by_edits,
@@ -17,7 +17,7 @@ from multimon_core.pairs.categorizing.naming import name_groups
 from multimon_core.pairs.categorizing.proposing import propose_groups
 from multimon_core.pairs.key_edits import fill_key_edits
 from multimon_core.pairs.kinds import kind_name_of
-from multimon_core.pairs.pair import Flag, Pair, Source
+from multimon_core.pairs.pair import Flag, Pair, PairSource
 from multimon_core.pairs.queries import pairs_to_sort
 from multimon_core.store.cases import Label
 
@@ -31,7 +31,7 @@ def sort_into_categories(work: Work, with_model: bool, only_other: bool = False)
     """
     # Asked first, so that a wrong name for the model fails before any work is done.
     proposes = with_model and work.models.language_model_is_strong()
-    findings = [finding for finding in list_categories(work.session) if finding.kind == Kind.FOUND]
+    findings = [finding for finding in list_categories(work.session) if finding.kind == CategoryKind.FOUND]
     # In a fixed order, so that a prompt that lists them stays the same as their figures change.
     findings.sort(key=lambda finding: finding.id)
     pairs = pairs_to_sort(work.session)
@@ -41,14 +41,14 @@ def sort_into_categories(work: Work, with_model: bool, only_other: bool = False)
         finding.id: _settled(finding, pairs) for finding in findings if finding.pinned or finding.muted or only_other
     }
     free = [pair for pair in pairs if not pair.pinned and pair.finding_id not in settled]
-    tokenizer = Group(
+    tokenizer = EditGroup(
         name="same tokens", description="The tokenizer turns both texts into the same tokens.", named_by="multimon"
     )
     tokenizer.pairs = [pair for pair in free if Flag.SAME_TOKENS in pair.flags]
     free = _place(work, [pair for pair in free if Flag.SAME_TOKENS not in pair.flags], list(settled.values()))
     # Misses and rejects are sorted too, but they do not shape the categories.
     telling = [
-        pair for pair in free if (pair.is_failure or pair.source == Source.SCRAPED) and pair.label != Label.REJECT
+        pair for pair in free if (pair.is_failure or pair.source == PairSource.SCRAPED) and pair.label != Label.REJECT
     ]
     least = _LATE_GROUP_SIZE if only_other else 1
     standing_groups = list(settled.values())
@@ -66,7 +66,9 @@ def sort_into_categories(work: Work, with_model: bool, only_other: bool = False)
     if tokenizer.pairs:
         groups.append(tokenizer)
     standing = [
-        finding for finding in list_categories(work.session) if finding.kind != Kind.FOUND or finding.id in settled
+        finding
+        for finding in list_categories(work.session)
+        if finding.kind != CategoryKind.FOUND or finding.id in settled
     ]
     _make_names_distinct(groups, [finding.name for finding in standing])
     regroup(
@@ -80,12 +82,12 @@ def sort_into_categories(work: Work, with_model: bool, only_other: bool = False)
     )
 
 
-def _settled(finding: Category, pairs: Sequence[Pair]) -> Group:
+def _settled(finding: Category, pairs: Sequence[Pair]) -> EditGroup:
     edits = defining_edits([pair for pair in pairs if pair.finding_id == finding.id])
-    return Group(edits, name=finding.name, description=finding.description, id=finding.id)
+    return EditGroup(edits, name=finding.name, description=finding.description, id=finding.id)
 
 
-def _place(work: Work, pairs: list[Pair], groups: Sequence[Group]) -> list[Pair]:
+def _place(work: Work, pairs: list[Pair], groups: Sequence[EditGroup]) -> list[Pair]:
     """Add each pair to the group that its edit belongs with. Returns those that fit none."""
     places = nearest_kinds(work, [group.edits for group in groups], [edit_of(pair) for pair in pairs])
     for pair, place in zip(pairs, places, strict=True):
@@ -94,7 +96,7 @@ def _place(work: Work, pairs: list[Pair], groups: Sequence[Group]) -> list[Pair]
     return [pair for pair, place in zip(pairs, places, strict=True) if place is None]
 
 
-def _proposed_groups(work: Work, pairs: list[Pair], settled: list[Group], least: int) -> list[Group] | None:
+def _proposed_groups(work: Work, pairs: list[Pair], settled: list[EditGroup], least: int) -> list[EditGroup] | None:
     if len(pairs) < least:
         return []
     work.progress.update("loading the language model")
@@ -104,15 +106,15 @@ def _proposed_groups(work: Work, pairs: list[Pair], settled: list[Group], least:
     return None
 
 
-def _groups_by_edits(work: Work, pairs: list[Pair], with_model: bool, least: int) -> list[Group]:
+def _groups_by_edits(work: Work, pairs: list[Pair], with_model: bool, least: int) -> list[EditGroup]:
     groups = [group for group in group_by_edits(work, pairs) if len(group.pairs) >= least]
     name_groups(work, [group for group in groups if not group.name], with_model)
     return groups
 
 
-def _merge_twins(groups: Sequence[Group], settled: Sequence[Group]) -> list[Group]:
+def _merge_twins(groups: Sequence[EditGroup], settled: Sequence[EditGroup]) -> list[EditGroup]:
     """The groups that remain once each has joined a settled or larger one that is named for the same kind."""
-    remaining: list[Group] = []
+    remaining: list[EditGroup] = []
     for group in groups:
         if twin := next((other for other in (*settled, *remaining) if _are_twins(group, other)), None):
             twin.pairs += group.pairs
@@ -122,7 +124,7 @@ def _merge_twins(groups: Sequence[Group], settled: Sequence[Group]) -> list[Grou
     return remaining
 
 
-def _are_twins(group: Group, other: Group) -> bool:
+def _are_twins(group: EditGroup, other: EditGroup) -> bool:
     """An analyst may call left/right "Direction". Its edits then show that it is no twin of up/down."""
     if kind_name_of(group.name) != kind_name_of(other.name):
         return False
@@ -130,9 +132,9 @@ def _are_twins(group: Group, other: Group) -> bool:
     return not (kind and other_kind) or kind == other_kind
 
 
-def _make_names_distinct(groups: Sequence[Group], reserved: Sequence[str]) -> None:
+def _make_names_distinct(groups: Sequence[EditGroup], reserved: Sequence[str]) -> None:
     """Where a name is taken by a category of another kind, an edit tells the two apart."""
-    taken = {name.casefold() for name in (*reserved, Kind.OTHER, Kind.CONTROL)}
+    taken = {name.casefold() for name in (*reserved, CategoryKind.OTHER, CategoryKind.CONTROL)}
     for number, group in enumerate(groups, 1):
         if group.name.casefold() in taken:
             group.name = f"{group.name} ({group.summary(1)[:30] or number})"

@@ -12,7 +12,7 @@ from multimon_core.jobs.work import Work
 from multimon_core.pairs.categorizing.guessing import guess_kinds
 from multimon_core.pairs.domain import pair_vectors
 from multimon_core.pairs.kinds import KnownKind, is_bundled, kind_of
-from multimon_core.pairs.pair import Pair, Source
+from multimon_core.pairs.pair import Pair, PairSource
 from multimon_core.store.cases import Label
 from multimon_core.text.contrasts import shared_sets
 from multimon_core.text.edits import Edit
@@ -27,7 +27,7 @@ SAME_KIND = 0.58
 
 
 @dataclass
-class Group:
+class EditGroup:
     """A category in the making, or with `id` one that stands already."""
 
     edits: list[Edit] = field(default_factory=list)
@@ -58,7 +58,7 @@ def defining_edits(pairs: Sequence[Pair]) -> list[Edit]:
         [
             pair
             for pair in pairs
-            if pair.source not in (Source.LLM, Source.EDITS) or pair.label == Label.KEEP or pair.pinned
+            if pair.source not in (PairSource.LLM, PairSource.EDITS) or pair.label == Label.KEEP or pair.pinned
         ]
     ) or common_edits(pairs)
 
@@ -78,7 +78,7 @@ def main_kind(edits: Sequence[Edit]) -> KnownKind | None:
     return None
 
 
-def group_by_edits(work: Work, pairs: Sequence[Pair]) -> list[Group]:
+def group_by_edits(work: Work, pairs: Sequence[Pair]) -> list[EditGroup]:
     """Largest first, each with its commonest edits first. Those of a known kind are named. Stragglers are in none."""
     # A known kind is no coincidence, so it needs one pair fewer than a cluster does.
     least = 3 if len(pairs) >= _MANY_PAIRS else 2
@@ -86,8 +86,8 @@ def group_by_edits(work: Work, pairs: Sequence[Pair]) -> list[Group]:
     for pair in pairs:
         pairs_of[edit_of(pair)].append(pair)
 
-    def group_of(edits: list[Edit]) -> Group:
-        return Group(edits, [pair for edit in edits for pair in pairs_of[edit]])
+    def group_of(edits: list[Edit]) -> EditGroup:
+        return EditGroup(edits, [pair for edit in edits for pair in pairs_of[edit]])
 
     edits = common_edits(pairs)
     kinds = {edit: kind for edit in edits if (kind := kind_of(edit)) and is_bundled(kind)}
@@ -108,7 +108,7 @@ def group_by_edits(work: Work, pairs: Sequence[Pair]) -> list[Group]:
     return by_size(groups)
 
 
-def by_size(groups: Sequence[Group]) -> list[Group]:
+def by_size(groups: Sequence[EditGroup]) -> list[EditGroup]:
     return sorted(groups, key=lambda group: -len(group.pairs))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from multimon_core.data import PROPERTIES
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
-from multimon_core.pairs.categorizing.grouping import Group, edit_vectors
+from multimon_core.pairs.categorizing.grouping import EditGroup, edit_vectors
 from multimon_core.pairs.curation import MAX_NAME
 from multimon_core.pairs.kinds import nouns_above
 from multimon_core.pairs.replies import name_and_description
@@ -19,7 +19,7 @@ _EDITS_READ = 50
 _WORTH_OF_WORDNET = 0.3
 
 
-def name_groups(work: Work, groups: Sequence[Group], with_model: bool) -> None:
+def name_groups(work: Work, groups: Sequence[EditGroup], with_model: bool) -> None:
     """The language model is loaded only if there is a group to name."""
     candidates = [_candidate_names(work, group) for group in groups]
     for group, names in zip(groups, candidates, strict=True):
@@ -29,7 +29,7 @@ def name_groups(work: Work, groups: Sequence[Group], with_model: bool) -> None:
         _name_by_model(work, groups, candidates)
 
 
-def _candidate_names(work: Work, group: Group) -> list[str]:
+def _candidate_names(work: Work, group: EditGroup) -> list[str]:
     """The best first. The nouns above the group's words in WordNet compete with a bundled list of properties."""
     edits = group.edits[:_EDITS_READ]
     support = Counter(noun for edit in edits for noun in nouns_above(edit))
@@ -42,7 +42,7 @@ def _candidate_names(work: Work, group: Group) -> list[str]:
     return sorted(names, key=lambda name: -merit[name])[:_CANDIDATES]
 
 
-def _name_by_model(work: Work, groups: Sequence[Group], candidates: Sequence[list[str]]) -> None:
+def _name_by_model(work: Work, groups: Sequence[EditGroup], candidates: Sequence[list[str]]) -> None:
     """One short question a group. A small model must choose a candidate, since left to itself it guesses."""
     work.progress.update("loading the language model")
     template, model = work.template("name_group"), work.models.language_model()

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.categories import Kind
-from multimon_core.pairs.categorizing.grouping import MOST_GROUPS, Group, by_size, common_edits, edit_of
+from multimon_core.pairs.categories import CategoryKind
+from multimon_core.pairs.categorizing.grouping import MOST_GROUPS, EditGroup, by_size, common_edits, edit_of
 from multimon_core.pairs.curation import MAX_NAME
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.replies import json_items, one_line
@@ -22,7 +22,7 @@ def shown(pair: Pair) -> str:
     return " / ".join(" ".join(text.split())[:300] for text in pair.texts)
 
 
-def propose_groups(work: Work, pairs: Sequence[Pair], settled: Sequence[Group]) -> list[Group] | None:
+def propose_groups(work: Work, pairs: Sequence[Pair], settled: Sequence[EditGroup]) -> list[EditGroup] | None:
     """New groups with their pairs; pairs that fit a `settled` group are added to it.
 
     None if the replies were unusable.
@@ -43,8 +43,8 @@ def propose_groups(work: Work, pairs: Sequence[Pair], settled: Sequence[Group]) 
     (reply,) = work.replies.ask(template, [Request(messages, 2000, seed=work.settings.seed)], "proposing categories")
     for item in list(json_items(reply))[:MOST_GROUPS]:
         name = one_line(item.get("name"))[:MAX_NAME]
-        if name.strip(".") and name.casefold() != Kind.OTHER:
-            group = Group(
+        if name.strip(".") and name.casefold() != CategoryKind.OTHER:
+            group = EditGroup(
                 name=name,
                 description=one_line(item.get("description"))[:600],
                 named_by=work.models.language_model().name,
@@ -58,7 +58,7 @@ def propose_groups(work: Work, pairs: Sequence[Pair], settled: Sequence[Group]) 
     return by_size(proposed)
 
 
-def _assign(work: Work, bundles: list[list[Pair]], groups: dict[str, Group]) -> bool:
+def _assign(work: Work, bundles: list[list[Pair]], groups: dict[str, EditGroup]) -> bool:
     template = work.template("assign_pairs")
     categories = "\n".join(f"- {group.name}: {group.description}" for group in groups.values())
     chunks = [

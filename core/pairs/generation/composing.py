@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from multimon_core.pairs.steering_parts import SteeringPart, Topic
+from multimon_core.pairs.steering_parts import SteeringPart, Subject
 from multimon_core.text.mentions import Mentions
 from multimon_core.text.scenery import Setting, SettingKind, clashes, with_setting
 from multimon_core.text.tagging import Tag, tag
@@ -42,7 +42,7 @@ def keeps_parts(parts: Sequence[SteeringPart], caption: str, edited: str) -> boo
     return True
 
 
-def _keeps_setting(topic: Topic, mentions: Mentions, caption: str, edited: str) -> bool:
+def _keeps_setting(topic: Subject, mentions: Mentions, caption: str, edited: str) -> bool:
     """Not so if "on a beach" becomes "off a beach", or if "the sun" is brought into a caption at night."""
     if not topic.setting:
         return True

@@ -4,13 +4,13 @@ import random
 from collections.abc import Sequence
 
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.categories import Kind, standing_category
+from multimon_core.pairs.categories import CategoryKind, standing_category
 from multimon_core.pairs.corpora import OriginFinder, origins_of
 from multimon_core.pairs.domain import avoided, topic_vectors
 from multimon_core.pairs.generation.caption_pool import CaptionPool
 from multimon_core.pairs.generation.judging import judge
 from multimon_core.pairs.generation.writer import Draft
-from multimon_core.pairs.pair import Flag, Pair, Source, Texts
+from multimon_core.pairs.pair import Flag, Pair, PairSource, Texts
 from multimon_core.pairs.queries import family_of
 from multimon_core.pairs.results import CORPUS_FILES
 from multimon_core.pairs.scoring import priority, score_texts
@@ -35,7 +35,7 @@ def wanted_drafts(work: Work, drafts: list[Draft], steering: Steering) -> list[D
     return [draft for draft, skip in zip(drafts, unwanted[0::2] | unwanted[1::2], strict=True) if not skip]
 
 
-def score_drafts(work: Work, drafts: list[Draft], source: Source, pool: CaptionPool, judged: bool) -> list[Pair]:
+def score_drafts(work: Work, drafts: list[Draft], source: PairSource, pool: CaptionPool, judged: bool) -> list[Pair]:
     if not drafts:
         return []
     texts = [draft.texts for draft in drafts]
@@ -69,7 +69,7 @@ def _add_origins(work: Work, pairs: list[Pair]) -> None:
 def controls_for(work: Work, pairs: list[Pair], pool: CaptionPool, rng: random.Random) -> list[Pair]:
     """From these pairs' own captions, so that they are as long and on the same topic."""
     texts = [(pair.text_a, control) for pair in pairs if (control := control_for(pair.text_a, rng))]
-    control_id = standing_category(work.session, Kind.CONTROL)
+    control_id = standing_category(work.session, CategoryKind.CONTROL)
     return score_drafts(
-        work, [Draft(pair, control_id) for pair in texts if is_new(work, pair)], Source.EDITS, pool, False
+        work, [Draft(pair, control_id) for pair in texts if is_new(work, pair)], PairSource.EDITS, pool, False
     )

@@ -18,9 +18,9 @@ from multimon_core.pairs.generation.effort import allot
 from multimon_core.pairs.generation.nonsense import load_filter, make_sense
 from multimon_core.pairs.generation.recipes import Recipe, recipes_for
 from multimon_core.pairs.generation.rewrites import Rewrite
-from multimon_core.pairs.generation.sense import Sense
-from multimon_core.pairs.generation.writer import Batch, Checkpoint, Draft, Examples
-from multimon_core.pairs.pair import Source, Texts
+from multimon_core.pairs.generation.sense import SenseCheck
+from multimon_core.pairs.generation.writer import Batch, Draft, Examples, GenerationState
+from multimon_core.pairs.pair import PairSource, Texts
 from multimon_core.pairs.queries import edit_outcomes, written_by_job
 from multimon_core.pairs.steering import Steering
 from multimon_core.text.edits import Edit
@@ -54,11 +54,11 @@ class _Offer:
 
 
 class EditWriter:
-    source = Source.EDITS
+    source = PairSource.EDITS
     weight = 1.0
     cpu_batch_size = 24
 
-    def __init__(self, work: Work, pool: CaptionPool, sense: Sense, state: Checkpoint) -> None:
+    def __init__(self, work: Work, pool: CaptionPool, sense: SenseCheck, state: GenerationState) -> None:
         """With what `settle` left in the checkpoint, it carries on as if it had never stopped."""
         self._work, self._pool, self._state, remembered = work, pool, state, state.editor
         self._sense = sense

@@ -12,7 +12,7 @@ from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import (
     Category,
-    Kind,
+    CategoryKind,
     categories_json,
     control_json,
     find_category,
@@ -26,8 +26,8 @@ from multimon_core.pairs.generation.deadline import Deadline, TimeUp
 from multimon_core.pairs.generation.drafts import controls_for, score_drafts, wanted_drafts
 from multimon_core.pairs.generation.edit_writer import EditWriter
 from multimon_core.pairs.generation.llm_writer import ModelWriter
-from multimon_core.pairs.generation.sense import Sense
-from multimon_core.pairs.generation.writer import Batch, Checkpoint, Examples, Writer
+from multimon_core.pairs.generation.sense import SenseCheck
+from multimon_core.pairs.generation.writer import Batch, Examples, GenerationState, Writer
 from multimon_core.pairs.jobs import GenerateArgs
 from multimon_core.pairs.key_edits import fill_key_edits
 from multimon_core.pairs.pair import Pair
@@ -39,7 +39,7 @@ from multimon_core.pairs.severity import fill_severities
 from multimon_core.pairs.steering import BatchOutcome, Steering, remember_text, save_batch
 
 # By `--source`. Edits go first, since they answer at once.
-_WRITERS: dict[str, tuple[Callable[[Work, CaptionPool, Sense, Checkpoint], Writer], ...]] = {
+_WRITERS: dict[str, tuple[Callable[[Work, CaptionPool, SenseCheck, GenerationState], Writer], ...]] = {
     "both": (EditWriter, ModelWriter),
     "edits": (EditWriter,),
     "llm": (ModelWriter,),
@@ -86,7 +86,11 @@ def generate_pairs(work: Work, args: GenerateArgs) -> PairsResult:
 
 
 def _categories_of_texts(work: Work) -> list[Category]:
-    return [category for category in list_categories(work.session) if category.kind not in (Kind.CONTROL, Kind.VISUAL)]
+    return [
+        category
+        for category in list_categories(work.session)
+        if category.kind not in (CategoryKind.CONTROL, CategoryKind.VISUAL)
+    ]
 
 
 class _Generation:
@@ -94,12 +98,12 @@ class _Generation:
         self._deadline = Deadline(work.progress)
         self._work, self._args, self._only = replace(work, progress=self._deadline), args, only
         self._work.replies.max_tokens = args.max_tokens
-        self._state = Checkpoint(**work.checkpoint("generate") or {})
+        self._state = GenerationState(**work.checkpoint("generate") or {})
         if ModelWriter not in _WRITERS[args.source]:
             # The job may have been resumed without the language model that it had planned a batch for.
             self._state.plan = None
         self._pool = CaptionPool(self._work)
-        sense = Sense(self._pool.corpus)
+        sense = SenseCheck(self._pool.corpus)
         self._writers = [writer(self._work, self._pool, sense, self._state) for writer in _WRITERS[args.source]]
 
     @property
@@ -189,7 +193,7 @@ class _Generation:
         fill_key_edits(work, shown, work.background if state.batch else work.progress)
         kept = [pair for examples in everything for pair in examples.kept]
         self._pool.steer(steering, sorted(kept, key=lambda pair: -pair.id))
-        takes_others = not self._only and not any(one.kind == Kind.OTHER and one.muted for one in categories)
+        takes_others = not self._only and not any(one.kind == CategoryKind.OTHER and one.muted for one in categories)
         rng = random.Random(f"{work.settings.seed} {state.batch} {sum(one.tally.size for one in categories)}")
         return Batch(size, steering, everything, wanted, takes_others, rng)
 

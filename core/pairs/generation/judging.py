@@ -12,7 +12,7 @@ from multimon_core.text.chat import Request
 def judge(work: Work, pairs: Sequence[Pair], steer: str) -> None:
     """Set `matters` on as many pairs as the budget allows."""
     template = work.template("judge_difference")
-    limit = work.replies.short_room(slow=not work.models.language_model().strong, few=1)
+    limit = work.replies.short_limit(slow=not work.models.language_model().strong, few=1)
     requests = [Request(template.fill(topic=steer, pair=shown(pair)), limit, seed=work.settings.seed) for pair in pairs]
     for pair, reply in zip(
         pairs, work.replies.answers(template, requests[: work.replies.affordable(requests)]), strict=False

@@ -9,23 +9,23 @@ import numpy as np
 
 from multimon_core.errors import ModelError
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.categories import Kind, standing_category
+from multimon_core.pairs.categories import CategoryKind, standing_category
 from multimon_core.pairs.generation.caption_pool import CaptionPool
 from multimon_core.pairs.generation.drafts import is_new
 from multimon_core.pairs.generation.effort import allot
 from multimon_core.pairs.generation.prompting import SmallPrompting, StrongPrompting
-from multimon_core.pairs.generation.sense import Sense
-from multimon_core.pairs.generation.writer import Batch, Checkpoint, Draft, Plan
-from multimon_core.pairs.pair import Source, Texts
+from multimon_core.pairs.generation.sense import SenseCheck
+from multimon_core.pairs.generation.writer import Batch, BatchPlan, Draft, GenerationState
+from multimon_core.pairs.pair import PairSource, Texts
 from multimon_core.pairs.replies import text_pairs
 from multimon_core.pairs.results import Stop
 from multimon_core.text.chat import Request
 
 
 class ModelWriter:
-    source = Source.LLM
+    source = PairSource.LLM
 
-    def __init__(self, work: Work, pool: CaptionPool, sense: Sense, state: Checkpoint) -> None:
+    def __init__(self, work: Work, pool: CaptionPool, sense: SenseCheck, state: GenerationState) -> None:
         self._work, self._pool, self._sense, self._state = work, pool, sense, state
 
     @cached_property
@@ -66,7 +66,7 @@ class ModelWriter:
         ]
         allowed = {examples.category.id for examples in batch.wanted}
         if batch.takes_others:
-            allowed.add(standing_category(work.session, Kind.OTHER))
+            allowed.add(standing_category(work.session, CategoryKind.OTHER))
         drafts = self._prompting.screened(written, batch.everything)
         drafts = [draft for draft in drafts if draft.category_id in allowed and is_new(work, draft.texts)]
         for category_id, slots in (Counter(plan["slots"]) - Counter(draft.category_id for draft in drafts)).items():
@@ -88,9 +88,9 @@ class ModelWriter:
                 "The language model wrote no usable pair. Read its replies with `multimon calls`, or try another."
             )
 
-    def _plan(self, batch: Batch) -> Plan:
+    def _plan(self, batch: Batch) -> BatchPlan:
         """It has only as many orders as the budget of tokens allows."""
-        named = [examples for examples in batch.wanted if examples.category.kind != Kind.OTHER]
+        named = [examples for examples in batch.wanted if examples.category.kind != CategoryKind.OTHER]
         by_id = {examples.category.id: examples for examples in named or batch.wanted}
         wasted = {int(category_id): slots for category_id, slots in self._state.wasted.items()}
         slots = allot([examples.category for examples in by_id.values()], batch.size, wasted, batch.rng)

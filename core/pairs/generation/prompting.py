@@ -8,11 +8,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.categories import Kind, standing_category
+from multimon_core.pairs.categories import CategoryKind, standing_category
 from multimon_core.pairs.categorizing.grouping import defining_edits, edit_of, nearest_kinds
 from multimon_core.pairs.categorizing.proposing import shown
 from multimon_core.pairs.generation.nonsense import load_filter, make_sense
-from multimon_core.pairs.generation.sense import Sense
+from multimon_core.pairs.generation.sense import SenseCheck
 from multimon_core.pairs.generation.writer import Batch, Draft, Examples
 from multimon_core.pairs.key_edits import key_edits
 from multimon_core.pairs.pair import Pair
@@ -68,7 +68,7 @@ class SmallPrompting(StrongPrompting):
     weight = 0.25
     cpu_batch_size = 16
 
-    def __init__(self, work: Work, sense: Sense) -> None:
+    def __init__(self, work: Work, sense: SenseCheck) -> None:
         super().__init__(work)
         self._sense = sense
 
@@ -116,12 +116,12 @@ def _worded_alike(first: str, second: str) -> bool:
 
 def _refiled(work: Work, drafts: list[Draft], categories: Sequence[Examples]) -> list[Draft]:
     """A small model often changes something else than it was asked to. Such a pair counts where its edit belongs."""
-    named = [one for one in categories if one.category.kind != Kind.OTHER]
+    named = [one for one in categories if one.category.kind != CategoryKind.OTHER]
     kinds = [defining_edits([*one.kept, *one.failures]) for one in named]
     unknown = {one.category.id for one, kind in zip(named, kinds, strict=True) if not kind}
     edits = key_edits(work, [draft.texts for draft in drafts])
     places = nearest_kinds(work, kinds, [edit and edit.undirected() for edit in edits])
-    other = standing_category(work.session, Kind.OTHER)
+    other = standing_category(work.session, CategoryKind.OTHER)
     refiled = []
     for draft, edit, place in zip(drafts, edits, places, strict=True):
         category_id = other if place is None else named[place].category.id

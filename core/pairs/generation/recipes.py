@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from multimon_core.pairs.categories import Kind
+from multimon_core.pairs.categories import CategoryKind
 from multimon_core.pairs.categorizing.grouping import common_edits
 from multimon_core.pairs.generation.rewrites import REWRITES, Rewrite
 from multimon_core.pairs.generation.writer import Examples
@@ -29,7 +29,7 @@ def recipes_for(examples: Examples) -> list[Recipe]:
     """Edits come undirected. One that the analyst kept is trusted to call for different pictures."""
     found = [edit for edit in common_edits(examples.failures) if is_contrast(edit)]
     edits = [edit for edit in (*common_edits(examples.kept), *found) if not edit.swap]
-    if examples.category.kind != Kind.OTHER:
+    if examples.category.kind != CategoryKind.OTHER:
         edits += _others_of_their_kind(edits)
     return [*list(dict.fromkeys(edits))[:_EDITS_A_CATEGORY], *_rewrites(examples)]
 

@@ -9,7 +9,7 @@ from multimon_core.pairs.kinds import kind_of
 from multimon_core.text import lexicon
 from multimon_core.text.edits import Edit, replace_span
 from multimon_core.text.grammar import Phrase, Relation, Sentence, class_of, is_animate, parse, word_at
-from multimon_core.text.lexicon import Form, NounClass, Part
+from multimon_core.text.lexicon import Inflection, NounClass, Part
 from multimon_core.text.relations import can_mean_the_same
 from multimon_core.text.tagging import VERBS, Tag, Token
 from multimon_core.text.words import is_negator
@@ -75,7 +75,7 @@ def _with_counted_noun(sentence: Sentence, number: str) -> str | None:
     for phrase in sentence.phrases[1:]:
         noun = sentence.tokens[phrase.head]
         if sentence.span(phrase.first, phrase.head).lower() == f"{number} {noun.text}" and phrase.head not in subjects:
-            form = Form.BASE if number in ("one", "1") else Form.S
+            form = Inflection.BASE if number in ("one", "1") else Inflection.S
             return replace_span(sentence.text, noun.start, noun.end, lexicon.inflect(noun.base, Part.NOUN, form))
     return None
 

@@ -16,7 +16,7 @@ from multimon_core.pairs.pair import Texts
 from multimon_core.text import lexicon
 from multimon_core.text.edits import Edit
 from multimon_core.text.grammar import Relation, Sentence, parse
-from multimon_core.text.lexicon import Form, Part
+from multimon_core.text.lexicon import Inflection, Part
 from multimon_core.text.people import marks_a_person
 from multimon_core.text.tagging import FINITE, NOUNS, VERBS, Tag, Token, base_of
 from multimon_core.text.words import differing_runs, is_negator, with_article
@@ -59,7 +59,7 @@ class _Change(NamedTuple):
     new: range
 
 
-class Sense:
+class SenseCheck:
     def __init__(self, captions: Sequence[str]) -> None:
         self._captions = captions[:_MOST_CAPTIONS]
 
@@ -186,7 +186,7 @@ def _fits_grammar(first: Sentence, second: Sentence, change: _Change) -> bool:
 
 
 def _is_compared(token: Token) -> bool:
-    return lexicon.form_of(token.text, Part.ADJECTIVE) == Form.COMPARED
+    return lexicon.form_of(token.text, Part.ADJECTIVE) == Inflection.COMPARED
 
 
 def _can_be_denied(sentence: Sentence, added: range) -> bool:

@@ -7,13 +7,13 @@ import numpy as np
 
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.domain import topic_vectors
-from multimon_core.pairs.generation.sense import Sense
+from multimon_core.pairs.generation.sense import SenseCheck
 from multimon_core.pairs.kinds import kind_of
 from multimon_core.pairs.steering_parts import SteeringPart
 from multimon_core.text import lexicon
 from multimon_core.text.edits import Edit, replace_span
 from multimon_core.text.grammar import class_of, main_things
-from multimon_core.text.lexicon import Form, Part
+from multimon_core.text.lexicon import Inflection, Part
 
 _CAPTIONS_READ = 4000
 _NOUNS_TRIED = 3
@@ -46,10 +46,10 @@ def with_thing(work: Work, noun: str, captions: Sequence[str]) -> dict[str, str]
     swaps = []
     for caption, own in things.items():
         if thing := min((one for one in own if one.noun in rank), key=lambda one: rank[one.noun], default=None):
-            new = lexicon.inflect(noun, Part.NOUN, Form.S) if thing.plural else noun
+            new = lexicon.inflect(noun, Part.NOUN, Inflection.S) if thing.plural else noun
             swaps.append((rank[thing.noun], caption, replace_span(caption, thing.start, thing.end, new)))
     swaps.sort(key=lambda swap: swap[0])
-    sense = Sense(captions)
+    sense = SenseCheck(captions)
     sensible = [(old, new) for _, old, new in swaps if not sense.objection((old, new), in_corpus_words=False)]
     usual = [texts for texts in sensible if not sense.objection(texts)]
     return dict(usual if len(usual) >= _ENOUGH else [*usual, *sensible[:_ENOUGH]])

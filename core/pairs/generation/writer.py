@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, TypedDict
 
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import Category
-from multimon_core.pairs.pair import Pair, Source, Texts
+from multimon_core.pairs.pair import Pair, PairSource, Texts
 from multimon_core.pairs.steering import Steering
 from multimon_core.text.edits import Edit
 
@@ -41,7 +41,7 @@ class Batch(NamedTuple):
     rng: random.Random
 
 
-class Plan(TypedDict):
+class BatchPlan(TypedDict):
     """The requests of the batch in hand. Asked again after a crash, they find their stored replies."""
 
     steering: dict[str, Any]
@@ -50,7 +50,7 @@ class Plan(TypedDict):
 
 
 @dataclass
-class Checkpoint:
+class GenerationState:
     """All that a resumed job needs. It is saved in the same transaction as each batch."""
 
     batch: int = 0
@@ -61,7 +61,7 @@ class Checkpoint:
     empty_batches: dict[str, int] = field(default_factory=dict)
     # By category: the slots that gave nothing new.
     wasted: dict[str, int] = field(default_factory=dict)
-    plan: Plan | None = None
+    plan: BatchPlan | None = None
     stopped: str = ""
     steering: dict[str, Any] | None = None
     editor: dict[str, Any] = field(default_factory=dict)
@@ -71,7 +71,7 @@ class Checkpoint:
 
 
 class Writer(Protocol):
-    source: Source
+    source: PairSource
 
     @property
     def weight(self) -> float:

@@ -16,7 +16,7 @@ from multimon_core.text import lexicon
 from multimon_core.text.contrasts import Listing, listings, shared_sets, words_by_kind
 from multimon_core.text.edits import Edit
 from multimon_core.text.grammar import Phrase, Relation, Sentence, class_of, parse
-from multimon_core.text.lexicon import Form, NounClass, Part
+from multimon_core.text.lexicon import Inflection, NounClass, Part
 from multimon_core.text.people import is_person
 from multimon_core.text.tagging import NOUNS
 
@@ -186,19 +186,23 @@ def _contrast(edit: Edit) -> _Contrast:
 
 def _meaning(listing: Listing, meaning: int) -> set[str]:
     """The words for one meaning of a set, in all their forms but the past, where "left" would pass for "leave"."""
-    forms = (Form.BASE, Form.S, Form.ING) if listing.within.part == Part.VERB else (Form.BASE, Form.S)
+    forms = (
+        (Inflection.BASE, Inflection.S, Inflection.ING)
+        if listing.within.part == Part.VERB
+        else (Inflection.BASE, Inflection.S)
+    )
     return {word for form in forms for word in Listing(listing.within, meaning, form).synonyms()}
 
 
 @lru_cache(maxsize=4096)
 def _wordings(phrase: str) -> frozenset[str]:
     """The phrase and its listed synonyms, in all their forms."""
-    places = [one for one in listings(phrase) if one.within.interchangeable and one.form != Form.PAST]
+    places = [one for one in listings(phrase) if one.within.interchangeable and one.form != Inflection.PAST]
     found = {phrase}.union(*(_meaning(one, one.meaning) for one in places))
     if not places and (noun := lexicon.base_form(phrase, Part.NOUN)):
-        found |= {noun, lexicon.inflect(noun, Part.NOUN, Form.S)}
+        found |= {noun, lexicon.inflect(noun, Part.NOUN, Inflection.S)}
     if not places and (verb := lexicon.base_form(phrase, Part.VERB)):
-        found |= {lexicon.inflect(verb, Part.VERB, form) for form in (Form.BASE, Form.S, Form.ING)}
+        found |= {lexicon.inflect(verb, Part.VERB, form) for form in (Inflection.BASE, Inflection.S, Inflection.ING)}
     return frozenset(found)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from multimon_core.compute.stats import weighted_share
 from multimon_core.gate import failed_control
-from multimon_core.pairs.categories import Kind, list_categories
-from multimon_core.pairs.harm.queries import Outcome, SetCategory, harm_runs, outcomes_of, set_categories
+from multimon_core.pairs.categories import CategoryKind, list_categories
+from multimon_core.pairs.harm.queries import SetCategory, TrialOutcome, harm_runs, outcomes_of, set_categories
 from multimon_core.pairs.results import Baseline, CategoryHarm, EditHarm, Harm, Harmed, HarmRun, Wrong
 from multimon_core.store.cases import Label
 from multimon_core.store.sessions import Session
@@ -40,7 +40,7 @@ def is_telling(figure: Wrong) -> bool:
     return figure["n"] >= FEWEST_TRIALS
 
 
-def harm_of(outcomes: Sequence[Outcome]) -> Harm:
+def harm_of(outcomes: Sequence[TrialOutcome]) -> Harm:
     kept = [outcome for outcome in outcomes if outcome.label in (None, Label.KEEP)]
     weights, photos = direction_weights([one.edit for one in kept]), [one.photo for one in kept]
     unclear = sum(outcome.label == Label.UNCLEAR for outcome in outcomes)
@@ -68,7 +68,7 @@ def own_harm(session: Session) -> Harmed | None:
 def harm_result(session: Session, run: HarmRun) -> Harmed:
     """The most harmful category first, and then those with too few trials or none."""
     outcomes = outcomes_of(session, run)
-    by_category: defaultdict[int, list[Outcome]] = defaultdict(list)
+    by_category: defaultdict[int, list[TrialOutcome]] = defaultdict(list)
     for outcome in outcomes.values():
         by_category[outcome.category_id].append(outcome)
     categories: list[CategoryHarm] = []
@@ -76,9 +76,9 @@ def harm_result(session: Session, run: HarmRun) -> Harmed:
     present = [SetCategory(one.id, one.name, one.kind) for one in list_categories(session)]
     for category in dict.fromkeys([*present, *set_categories(session, run)]):
         own = by_category[category.id]
-        if category.kind == Kind.CONTROL:
+        if category.kind == CategoryKind.CONTROL:
             control = harm_of(own)
-        elif category.kind != Kind.VISUAL:
+        elif category.kind != CategoryKind.VISUAL:
             categories.append({"id": category.id, "name": category.name, **harm_of(own), "edits": _by_edit(own)})
     categories.sort(key=lambda one: (0, -one["low"]) if is_telling(one) else (1, -one["n"]))
     counted = {one["id"] for one in categories}
@@ -106,15 +106,15 @@ def harm_result(session: Session, run: HarmRun) -> Harmed:
     }
 
 
-def _by_edit(outcomes: Sequence[Outcome]) -> list[EditHarm]:
-    grouped: defaultdict[Edit, list[Outcome]] = defaultdict(list)
+def _by_edit(outcomes: Sequence[TrialOutcome]) -> list[EditHarm]:
+    grouped: defaultdict[Edit, list[TrialOutcome]] = defaultdict(list)
     for outcome in outcomes:
         grouped[Edit.parse(outcome.edit).undirected()].append(outcome)
     found: list[EditHarm] = [{"edit": f"{edit.before} / {edit.after}", **harm_of(own)} for edit, own in grouped.items()]
     return sorted(found, key=lambda one: -one["n"])
 
 
-def _baseline(session: Session, run: HarmRun, tested: dict[int, Outcome]) -> Baseline | None:
+def _baseline(session: Session, run: HarmRun, tested: dict[int, TrialOutcome]) -> Baseline | None:
     """The session's encoder on the very trials of this run, which may be only some of their set."""
     encoder = session.settings.get("encoder")
     runs = [one for one in harm_runs(session) if (one["model"], one["set_key"]) == (encoder, run["set_key"])]

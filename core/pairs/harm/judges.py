@@ -133,7 +133,7 @@ class VlmJudge:
         return self._ask("which_photo", queries, leads)
 
     def _ask(self, purpose: str, queries: list[Query], leads: list[bool]) -> list[Margin]:
-        replies = self._vqa.ask(purpose, queries, self._vqa.short_room(few=6), "asking")
+        replies = self._vqa.ask(purpose, queries, self._vqa.short_limit(few=6), "asking")
         margins: list[Margin] = []
         for reply, true_leads in zip(replies, leads, strict=True):
             letter = read_letter(reply.short_answer, "ab") if reply else None

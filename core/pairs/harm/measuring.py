@@ -8,7 +8,7 @@ from statistics import fmean
 
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.categories import Category, Kind, standing_category
+from multimon_core.pairs.categories import Category, CategoryKind, standing_category
 from multimon_core.pairs.harm.figures import harm_result
 from multimon_core.pairs.harm.judges import CaptionChoice, EncoderJudge, Judge, VlmJudge, wrongness
 from multimon_core.pairs.harm.photo_vectors import PhotoVectors
@@ -110,7 +110,7 @@ def _drafted(work: Work, categories: Sequence[Category], photos: list[Photo], co
             "Give more photos, or photos of the things that the corpus is about. Words of degree, such as large and "
             "small, need two captions of a photo that agree."
         )
-    control = dict.fromkeys(editor.control(count), standing_category(work.session, Kind.CONTROL))
+    control = dict.fromkeys(editor.control(count), standing_category(work.session, CategoryKind.CONTROL))
     return TestSet(trials | control, two_by_two)
 
 

@@ -11,7 +11,7 @@ from multimon_core import gate
 from multimon_core.errors import InputError, first_line
 from multimon_core.jobs.work import Work
 from multimon_core.models.encoders.base import TextEncoder
-from multimon_core.pairs.categories import Kind
+from multimon_core.pairs.categories import CategoryKind
 from multimon_core.pairs.harm import control
 from multimon_core.pairs.harm.figures import direction_weights, share_wrong
 from multimon_core.pairs.harm.judges import CaptionChoice, EncoderJudge, wrongness
@@ -24,7 +24,7 @@ from multimon_core.pairs.results import NamedWrong, PhotosChecked, Wrong
 from multimon_core.readers.image_names import ImageFinder
 
 
-class Judged(NamedTuple):
+class JudgedTrial(NamedTuple):
     row: PairRow
     photo: Photo
     wrong: float
@@ -46,7 +46,7 @@ class SetOnPhotos:
         self._photos: dict[str, Photo] = {}
         self._asked = [(row, choice) for row in rows for choice in self._choices(row)]
         self._unreadable = identify(work, self._photos.values())
-        self.judged: list[Judged] = []
+        self.judged: list[JudgedTrial] = []
         self.unjudged: Counter[str] = Counter()
         self.figures: PhotosChecked | None = None
         # Whether the encoder has no image tower, as a pipeline's text encoder has none.
@@ -114,7 +114,7 @@ class SetOnPhotos:
             return
         margins = judge.choose_captions([choice for _, choice in asked])
         for (row, choice), margin in zip(asked, margins, strict=True):
-            self.judged.append(Judged(row, choice.photo, wrongness(margin or 0)))
+            self.judged.append(JudgedTrial(row, choice.photo, wrongness(margin or 0)))
         overall, categories = photo_figures(self.judged)
         self.figures = {
             **overall,
@@ -128,7 +128,7 @@ class SetOnPhotos:
         }
 
 
-def _two_by_two(judged: Sequence[Judged]) -> list[TwoByTwo]:
+def _two_by_two(judged: Sequence[JudgedTrial]) -> list[TwoByTwo]:
     """Of the rows that were judged on both of their photos."""
     return [
         TwoByTwo(first.row.text_a, first.row.text_b, first.photo, second.photo)
@@ -143,14 +143,14 @@ def _control(judge: EncoderJudge, captions: dict[Photo, str]) -> Wrong:
     return share_wrong(errors, [1] * len(errors), [choice.photo.identity for choice in choices])
 
 
-def photo_figures(judged: Sequence[Judged]) -> tuple[Wrong, list[NamedWrong]]:
+def photo_figures(judged: Sequence[JudgedTrial]) -> tuple[Wrong, list[NamedWrong]]:
     """Overall, and by category. Trials of edits are balanced, as they are in `harm`."""
 
-    def figure(own: Sequence[Judged]) -> Wrong:
+    def figure(own: Sequence[JudgedTrial]) -> Wrong:
         weights = direction_weights([one.row.exported.get("edit", "") for one in own])
         return share_wrong([one.wrong for one in own], weights, [one.photo.identity for one in own])
 
-    by_category: defaultdict[str, list[Judged]] = defaultdict(list)
+    by_category: defaultdict[str, list[JudgedTrial]] = defaultdict(list)
     for one in judged:
-        by_category[one.row.category or Kind.OTHER].append(one)
+        by_category[one.row.category or CategoryKind.OTHER].append(one)
     return figure(judged), [{"name": name, **figure(own)} for name, own in by_category.items()]

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from multimon_core.errors import InputError
 from multimon_core.media.pictures import Picture
-from multimon_core.pairs.categories import Kind, find_category
+from multimon_core.pairs.categories import CategoryKind, find_category
 from multimon_core.pairs.results import HarmRun, RunFacts
 from multimon_core.store.cases import Case, CaseTable, case_fields
 from multimon_core.store.filters import Filters, Scope, among
@@ -34,7 +34,7 @@ _OF_THE_RUN = "o.set_key = :set_key AND o.model = :model AND o.revision = :revis
 _COUNTED = "coalesce(label, 'keep') = 'keep'"
 
 
-class Hidden(IntEnum):
+class TrialHidden(IntEnum):
     NO = 0
     RIGHT = 1
     # The run that is shown did not judge it.
@@ -58,7 +58,7 @@ class Score(NamedTuple):
     margin: float
 
 
-class Outcome(NamedTuple):
+class TrialOutcome(NamedTuple):
     category_id: int
     edit: str
     photo: str
@@ -70,7 +70,7 @@ class Outcome(NamedTuple):
 class SetCategory(NamedTuple):
     id: int
     name: str
-    kind: Kind
+    kind: CategoryKind
 
 
 @dataclass
@@ -120,7 +120,7 @@ def _parse(session: Session, rows: sqlite3.Cursor) -> Iterator[PhotoCase]:
 
 
 def _scope(session: Session, tool: str, wanted: list[int]) -> Scope:
-    in_use = f"hidden != {Hidden.UNUSED}"
+    in_use = f"hidden != {TrialHidden.UNUSED}"
     return Scope(" AND ".join([in_use, *(among([category_id]).condition for category_id in wanted)]))
 
 
@@ -238,12 +238,12 @@ def show_run(session: Session, number: int) -> HarmRun:
     with session.change():
         store.execute("UPDATE harm_runs SET shown = (SELECT max(shown) + 1 FROM harm_runs) WHERE id = ?", [number])
         values = _values(session, run)
-        unused = f"hidden = {Hidden.UNUSED}, is_failure = 0"
-        store.execute(f"UPDATE cases SET {unused} WHERE {_OF_THE_SESSION} AND hidden != {Hidden.UNUSED}", values)
+        unused = f"hidden = {TrialHidden.UNUSED}, is_failure = 0"
+        store.execute(f"UPDATE cases SET {unused} WHERE {_OF_THE_SESSION} AND hidden != {TrialHidden.UNUSED}", values)
         store.execute(
             f"""UPDATE cases SET finding_id = s.finding_id, score = margin, is_failure = wrong = 1,
                     priority = CASE WHEN wrong = 1 THEN support ELSE 0 END - margin,
-                    hidden = CASE WHEN wrong = 1 THEN {Hidden.NO} ELSE {Hidden.RIGHT} END
+                    hidden = CASE WHEN wrong = 1 THEN {TrialHidden.NO} ELSE {TrialHidden.RIGHT} END
                 FROM trial_outcomes o JOIN set_trials s USING (case_id, set_key) JOIN photo_trials USING (case_id)
                 WHERE case_id = id AND {_OF_THE_RUN} AND {_OF_THE_SESSION}""",
             values,
@@ -255,7 +255,7 @@ def _values(session: Session, run: HarmRun) -> dict[str, Any]:
     return {"session": session.id, "tool": NAME, **run}
 
 
-def outcomes_of(session: Session, run: HarmRun) -> dict[int, Outcome]:
+def outcomes_of(session: Session, run: HarmRun) -> dict[int, TrialOutcome]:
     """By the trial's id."""
     rows = session.store.rows(
         f"""SELECT id, s.finding_id, edit, coalesce(content, photo_name), wrong, shuffled, label
@@ -264,7 +264,7 @@ def outcomes_of(session: Session, run: HarmRun) -> dict[int, Outcome]:
             WHERE {_OF_THE_SESSION} AND {_OF_THE_RUN} ORDER BY id""",
         _values(session, run),
     )
-    return {case_id: Outcome(*outcome) for case_id, *outcome in rows}
+    return {case_id: TrialOutcome(*outcome) for case_id, *outcome in rows}
 
 
 def set_categories(session: Session, run: HarmRun) -> list[SetCategory]:
@@ -274,7 +274,7 @@ def set_categories(session: Session, run: HarmRun) -> list[SetCategory]:
            AND id IN (SELECT finding_id FROM set_trials WHERE set_key = :set_key) ORDER BY id""",
         _values(session, run),
     )
-    return [SetCategory(id_, name, Kind(kind)) for id_, name, kind in rows]
+    return [SetCategory(id_, name, CategoryKind(kind)) for id_, name, kind in rows]
 
 
 def fingerprint(session: Session) -> tuple[Any, ...]:
@@ -298,7 +298,7 @@ def turned_down(session: Session) -> Mapping[tuple[str, str], list[PhotoCase]]:
 
 def trials_to_export(session: Session) -> Iterator[PhotoCase]:
     """Those of the run that is shown, without those that were turned down."""
-    return CASES.select(session, f"hidden != {Hidden.UNUSED} AND {_COUNTED} AND f.kind != 'control'")
+    return CASES.select(session, f"hidden != {TrialHidden.UNUSED} AND {_COUNTED} AND f.kind != 'control'")
 
 
 def surest_errors(session: Session, run: HarmRun, category_id: int) -> list[PhotoCase]:

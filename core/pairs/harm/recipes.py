@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.categories import Category, Kind, find_category, list_categories
+from multimon_core.pairs.categories import Category, CategoryKind, find_category, list_categories
 from multimon_core.pairs.generation.recipes import Recipe, recipes_for
 from multimon_core.pairs.generation.writer import Examples
 from multimon_core.pairs.key_edits import fill_key_edits
@@ -12,10 +12,10 @@ from multimon_core.pairs.queries import pairs_in, require_pairs
 from multimon_core.store.cases import Label
 from multimon_core.text.contrasts import shared_sets
 from multimon_core.text.edits import Edit
-from multimon_core.text.lexicon import Form, Part, base_form, inflect
+from multimon_core.text.lexicon import Inflection, Part, base_form, inflect
 
 _PAIRS_READ = 500
-_FORMS = {Part.NOUN: (Form.BASE, Form.S), Part.VERB: (Form.ING, Form.S, Form.BASE)}
+_FORMS = {Part.NOUN: (Inflection.BASE, Inflection.S), Part.VERB: (Inflection.ING, Inflection.S, Inflection.BASE)}
 
 
 def chosen_categories(work: Work, wanted: Sequence[str]) -> list[Category]:
@@ -23,7 +23,9 @@ def chosen_categories(work: Work, wanted: Sequence[str]) -> list[Category]:
     require_pairs(work.session)
     named = {category.id: category for category in (find_category(work.session, name) for name in wanted)}
     categories = list(named.values()) or list_categories(work.session)
-    if found := [category for category in categories if category.kind not in (Kind.CONTROL, Kind.VISUAL)]:
+    if found := [
+        category for category in categories if category.kind not in (CategoryKind.CONTROL, CategoryKind.VISUAL)
+    ]:
         return found
     if wanted:
         raise InputError(f"{wanted[0]} has no edits of its own. Name a category of texts.")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from multimon_core.pairs.generation.recipes import Recipe
 from multimon_core.pairs.generation.rewrites import Rewrite
-from multimon_core.pairs.generation.sense import Sense
+from multimon_core.pairs.generation.sense import SenseCheck
 from multimon_core.pairs.harm.evidence import clearness, support_of, support_of_thing
 from multimon_core.pairs.harm.photos import Photo
 from multimon_core.progress import Progress
@@ -16,7 +16,7 @@ from multimon_core.text import lexicon
 from multimon_core.text.contrasts import synonyms
 from multimon_core.text.edits import Edit, replace_span
 from multimon_core.text.grammar import Thing, class_of, main_things, parse
-from multimon_core.text.lexicon import Form, NounClass, Part
+from multimon_core.text.lexicon import Inflection, NounClass, Part
 from multimon_core.text.people import calls_a_person_an_animal, describes_a_person, is_person, marks_a_person
 from multimon_core.text.words import stems, words
 
@@ -48,7 +48,7 @@ class Editor:
     def __init__(self, photos: Sequence[Photo], seed: int, progress: Progress) -> None:
         # Grammar alone decides what makes sense. To ask that the corpus has each new wording too, as generation does,
         # would leave few trials, and only of its commonest scenes.
-        self._sense, self._progress = Sense(()), progress
+        self._sense, self._progress = SenseCheck(()), progress
         self._captions = [(photo, caption) for photo in photos for caption in photo.captions]
         random.Random(seed).shuffle(self._captions)
         del self._captions[MOST_CAPTIONS:]
@@ -176,7 +176,7 @@ class _Traded(NamedTuple):
 
     def traded_for(self, other: "_Traded") -> Trial:
         own, noun = self.thing, other.thing.noun
-        new = lexicon.inflect(noun, Part.NOUN, Form.S) if own.plural else noun
+        new = lexicon.inflect(noun, Part.NOUN, Inflection.S) if own.plural else noun
         edited = replace_span(self.caption, own.start, own.end, new)
         return Trial(self.photo, self.caption, edited, Edit(own.noun, noun), self.support)
 

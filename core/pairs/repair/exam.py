@@ -52,7 +52,7 @@ class Errors(NamedTuple):
         return paired_change(self.values, earlier.values, self.weights, self.photos) if any(self.weights) else None
 
 
-class Answers(NamedTuple):
+class EvaluationResults(NamedTuple):
     overall: Errors
     categories: dict[str, Errors]
     guards: dict[str, Errors]
@@ -60,7 +60,7 @@ class Answers(NamedTuple):
     shuffled: Errors
     control: Errors
 
-    def gain_by_sight_over(self, earlier: "Answers") -> Estimate | None:
+    def gain_by_sight_over(self, earlier: "EvaluationResults") -> Estimate | None:
         """The gain, less whatever was also gained with the photos shuffled. A loss there earns nothing."""
         gains = self.overall.gain_over(earlier.overall), self._less_shuffled().gain_over(earlier._less_shuffled())
         return min(filter(None, gains), key=lambda gain: gain["value"], default=None)
@@ -82,7 +82,7 @@ class Answers(NamedTuple):
 
 
 @dataclass
-class Exam:
+class Evaluation:
     categories: dict[str, list[Trial]]
     # The categories' trials with the true caption reworded, and trials of edits that were not trained on.
     reworded: list[Trial]
@@ -95,7 +95,7 @@ class Exam:
     # Trials that are left out, since their edit lies past the encoder's last token.
     cut_off: int
 
-    def taken_by(self, embed: Embed) -> Answers:
+    def taken_by(self, embed: Embed) -> EvaluationResults:
         trials = [trial for own in self.categories.values() for trial in own]
         queries = [(photo, caption) for photo in self.searched for caption in photo.captions[:_CAPTIONS_SEARCHED]]
         prompts = {name: class_prompt(name) for name in self.classes.values()}
@@ -103,7 +103,7 @@ class Exam:
         texts += [text for choice in self.control for text in (choice.true, choice.false)]
         texts = list(dict.fromkeys([*texts, *(caption for _, caption in queries), *prompts.values()]))
         vectors = dict(zip(texts, embed(texts), strict=True))
-        return Answers(
+        return EvaluationResults(
             self._choosing(trials, vectors),
             {name: self._choosing(own, vectors) for name, own in self.categories.items()},
             {

@@ -24,7 +24,7 @@ _PARAPHRASED = 0.35
 _CLASSES, _CAPTIONS_FOR_CLASSES = 128, 3000
 
 
-class Lesson(NamedTuple):
+class Example(NamedTuple):
     trial: Trial
     paraphrase: str | None
 
@@ -51,7 +51,7 @@ def gather(
     return found
 
 
-def lessons_from(edits: Sequence[Directions], count: int, seed: int) -> list[Lesson]:
+def examples_from(edits: Sequence[Directions], count: int, seed: int) -> list[Example]:
     """In training order. Both directions of an edit come together, so that no step rewards a liking for one word."""
     rng = random.Random(seed)
     sources = [[cycle(rng.sample(trials, len(trials))) for trials in directions] for directions in edits]
@@ -59,7 +59,7 @@ def lessons_from(edits: Sequence[Directions], count: int, seed: int) -> list[Les
     trials: list[Trial] = []
     while len(trials) < count:
         trials += map(next, rng.choices(sources, weights)[0])
-    return [Lesson(trial, _paraphrase_of(trial.caption)) for trial in trials[:count]]
+    return [Example(trial, _paraphrase_of(trial.caption)) for trial in trials[:count]]
 
 
 def _paraphrase_of(caption: str) -> str | None:
@@ -77,9 +77,9 @@ def anchors() -> list[str]:
     ]
 
 
-def class_prompts(lessons: Sequence[Lesson]) -> list[str]:
+def class_prompts(examples: Sequence[Example]) -> list[str]:
     """For the commonest things in the captions, whose words the training moves most."""
-    captions = (lesson.trial.caption for lesson in lessons[:_CAPTIONS_FOR_CLASSES])
+    captions = (example.trial.caption for example in examples[:_CAPTIONS_FOR_CLASSES])
     nouns = Counter(thing.noun for caption in captions for thing in main_things(caption))
     return [class_prompt(noun) for noun, _ in nouns.most_common(_CLASSES)]
 

@@ -23,8 +23,8 @@ from multimon_core.pairs.harm.training_photos import Training, still_there, trai
 from multimon_core.pairs.harm.trials import Editor, Trial
 from multimon_core.pairs.jobs import RepairArgs
 from multimon_core.pairs.queries import every_pair
-from multimon_core.pairs.repair.exam import Exam, classes_from_captions, classes_from_table, reworded
-from multimon_core.pairs.repair.lessons import Lesson, gather, lessons_from
+from multimon_core.pairs.repair.exam import Evaluation, classes_from_captions, classes_from_table, reworded
+from multimon_core.pairs.repair.lessons import Example, examples_from, gather
 from multimon_core.pairs.repair.schedule import Schedule
 from multimon_core.pairs.splits import Split, pair_splits, photo_numbers, split_of_group
 from multimon_core.text.contrasts import listed_contrasts
@@ -33,20 +33,20 @@ from multimon_core.text.strings import sameness_key
 from multimon_core.text.words import stems
 
 _FEWEST_PHOTOS = 5
-# Every photo is encoded to find its copies. So of a large table, only this many are used, or two for each lesson.
+# Every photo is encoded to find its copies. So of a large table, only this many are used, or two for each example.
 _ENOUGH_PHOTOS = 20_000
 # Of all the trials in a training, no direction of an edit needs more than this share.
 _MOST_OF_A_DIRECTION = 0.035
 
 
 @dataclass
-class Material:
-    lessons: list[Lesson]
+class RepairData:
+    examples: list[Example]
     # Of the photos that are trained on.
     vectors: dict[Photo, Vectors]
     # It also has the photos of an earlier repair of this encoder.
     training: Training
-    exam: Exam
+    evaluation: Evaluation
 
 
 def prepare(
@@ -56,7 +56,7 @@ def prepare(
     table: list[Photo],
     recipes: dict[str, list[Recipe]],
     schedule: Schedule,
-) -> Material:
+) -> RepairData:
     """`recipes` has each category's, by its name."""
     seed, source = work.settings.seed, PhotoVectors(work, encoder, table, args.image_embeddings)
     photos = _photos_to_use(work, table, schedule, need_files=not args.image_embeddings)
@@ -85,9 +85,9 @@ def prepare(
             "Give more photos, or photos of the things that the corpus is about."
         )
     steps = schedule.steps_for(sum(len(trials) for directions in edits for trials in directions))
-    lessons = lessons_from(edits, (args.steps or steps) * schedule.batch, seed)
-    taught = {lesson.trial.photo: vectors[lesson.trial.photo] for lesson in lessons}
-    trained = _with_earlier(encoder.name, _with_vectors(list(taught), taught))
+    examples = examples_from(edits, (args.steps or steps) * schedule.batch, seed)
+    trained_vectors = {example.trial.photo: vectors[example.trial.photo] for example in examples}
+    trained = _with_earlier(encoder.name, _with_vectors(list(trained_vectors), trained_vectors))
     # Pixels confirm only a photo's best source, so the copies of a much repeated one can fall into two groups.
     held_out = _unseen(work, _with_vectors(held_out, vectors), trained)
     seen_before = trained_on(work, encoder.name, held_out, source)
@@ -110,7 +110,7 @@ def prepare(
         images = without_broken(work, list(labelled_images), need_files=True)
         vectors |= zip(images, source.of(images), strict=True)
         classes = {photo: labelled_images[photo] for photo in _unseen(work, _with_vectors(images, vectors), trained)}
-    exam = Exam(
+    evaluation = Evaluation(
         categories=categories,
         reworded=reworded(trials, schedule.guard_photos, 0),
         untrained=untrained,
@@ -120,7 +120,9 @@ def prepare(
         vectors=vectors,
         cut_off=sum(map(len, drafted.values())) - len(trials),
     )
-    return Material(lessons, taught, Training(trained, {photo.content for photo in held_out if photo.content}), exam)
+    return RepairData(
+        examples, trained_vectors, Training(trained, {photo.content for photo in held_out if photo.content}), evaluation
+    )
 
 
 def _photos_to_use(work: Work, table: list[Photo], schedule: Schedule, need_files: bool) -> list[Photo]:
@@ -155,11 +157,13 @@ def _split(work: Work, groups: Sequence[Sequence[Photo]]) -> tuple[list[Photo], 
     return training, held_out
 
 
-def _with_earlier(encoder: str, taught: Photos) -> Photos:
+def _with_earlier(encoder: str, trained_vectors: Photos) -> Photos:
     if training := training_of(encoder):
         earlier = training.trained
-        return Photos([*earlier.photos, *taught.photos], np.concatenate([earlier.vectors, taught.vectors]))
-    return taught
+        return Photos(
+            [*earlier.photos, *trained_vectors.photos], np.concatenate([earlier.vectors, trained_vectors.vectors])
+        )
+    return trained_vectors
 
 
 def _unseen(work: Work, own: Photos, trained: Photos) -> list[Photo]:

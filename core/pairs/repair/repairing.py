@@ -18,7 +18,7 @@ from multimon_core.export.manifest import manifest_path, provenance, write_manif
 from multimon_core.jobs.work import Work
 from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.models.encoders.trainable import TrainableTower, open_trainable
-from multimon_core.models.providers import Kind, open_model
+from multimon_core.models.providers import ModelKind, open_model
 from multimon_core.pairs.categories import mark_repaired
 from multimon_core.pairs.harm import control
 from multimon_core.pairs.harm.photo_vectors import image_tower
@@ -26,11 +26,11 @@ from multimon_core.pairs.harm.photos import read_photos
 from multimon_core.pairs.harm.recipes import chosen_categories, recipes_of
 from multimon_core.pairs.harm.training_photos import save_training
 from multimon_core.pairs.jobs import RepairArgs
-from multimon_core.pairs.repair.exam import Answers, Exam
+from multimon_core.pairs.repair.exam import Evaluation, EvaluationResults
 from multimon_core.pairs.repair.lessons import anchors
-from multimon_core.pairs.repair.material import Material, prepare
+from multimon_core.pairs.repair.material import RepairData, prepare
 from multimon_core.pairs.repair.schedule import Schedule, schedule_for
-from multimon_core.pairs.repair.training import Course, encode, set_weights, train
+from multimon_core.pairs.repair.training import TrainingSetup, encode, set_weights, train
 from multimon_core.pairs.repair.verdict import guard, harm_done, no_help, praise, unmeasured
 from multimon_core.pairs.report import write_repair_report
 from multimon_core.pairs.results import LAST_REPAIR, REPAIR_MANIFEST, Repaired
@@ -52,19 +52,19 @@ def repair(work: Work, args: RepairArgs) -> Repaired:
     recipes = {category.name: recipes_of(work, category) for category in categories}
     tower = open_trainable(encoder)
     schedule = schedule_for(tower, args)
-    material = prepare(work, args, encoder, table, recipes, schedule)
+    data = prepare(work, args, encoder, table, recipes, schedule)
     tower.train_last(schedule.layers)
-    saved = cache_folder("repairs") / _state_key(work, args, encoder, material, schedule)
+    saved = cache_folder("repairs") / _state_key(work, args, encoder, data, schedule)
     saved.mkdir(exist_ok=True)
     try:
-        before, plain, after = _train_and_examine(work, tower, material, schedule, saved)
+        before, plain, after = _train_and_evaluate(work, tower, data, schedule, saved)
     except RuntimeError as error:
         if is_out_of_memory(error):
             raise ModelError("Out of memory while training. Train fewer --layers, or use another --device.") from None
         raise
-    training = _training_facts(work, args, encoder, material, schedule)
-    result = _judged(args.out, encoder.name, before, plain, after, material.exam, training)
-    _save(work, tower, material, after, result)
+    training = _training_facts(work, args, encoder, data, schedule)
+    result = _judged(args.out, encoder.name, before, plain, after, data.evaluation, training)
+    _save(work, tower, data, after, result)
     with work.session.change():
         work.session.set(LAST_REPAIR, result)
         mark_repaired(work.session, categories)
@@ -72,52 +72,52 @@ def repair(work: Work, args: RepairArgs) -> Repaired:
     return result
 
 
-def _state_key(work: Work, args: RepairArgs, encoder: TextEncoder, material: Material, schedule: Schedule) -> str:
+def _state_key(work: Work, args: RepairArgs, encoder: TextEncoder, data: RepairData, schedule: Schedule) -> str:
     """All that decides the weights, so that the same command resumes too. With `out`, no two repairs share a state."""
-    lessons = [
-        (one.trial.photo.identity, one.trial.caption, one.trial.edited, one.paraphrase) for one in material.lessons
+    examples = [
+        (one.trial.photo.identity, one.trial.caption, one.trial.edited, one.paraphrase) for one in data.examples
     ]
-    vectors = hashlib.sha256(material.training.trained.vectors.tobytes()).hexdigest()
+    vectors = hashlib.sha256(data.training.trained.vectors.tobytes()).hexdigest()
     model = encoder.name, work.settings.precision.mark(encoder.revision)
-    return digest(model, lessons, vectors, schedule.layers, schedule.rate, work.settings.seed, args.out)
+    return digest(model, examples, vectors, schedule.layers, schedule.rate, work.settings.seed, args.out)
 
 
-def _train_and_examine(
-    work: Work, tower: TrainableTower, material: Material, schedule: Schedule, saved: Path
-) -> tuple[Answers, Answers, Answers]:
+def _train_and_evaluate(
+    work: Work, tower: TrainableTower, data: RepairData, schedule: Schedule, saved: Path
+) -> tuple[EvaluationResults, EvaluationResults, EvaluationResults]:
     """Before, after plain training, and after the repair, whose weights the tower is left with."""
 
-    def examine(stage: str) -> Answers:
-        return material.exam.taken_by(lambda texts: encode(tower, texts, work.progress, stage).cpu().numpy())
+    def evaluate(stage: str) -> EvaluationResults:
+        return data.evaluation.taken_by(lambda texts: encode(tower, texts, work.progress, stage).cpu().numpy())
 
-    before = examine("judging the encoder as it is")
-    course = Course.of(tower, material, anchors(), schedule, work.settings.seed, work.progress)
+    before = evaluate("judging the encoder as it is")
+    setup = TrainingSetup.of(tower, data, anchors(), schedule, work.settings.seed, work.progress)
     original = [parameter.detach().clone() for parameter in tower.parameters]
-    train(tower, course, False, saved / "plain.pt", work.progress, "plain training, to compare with")
-    plain = examine("judging plain training")
+    train(tower, setup, False, saved / "plain.pt", work.progress, "plain training, to compare with")
+    plain = evaluate("judging plain training")
     set_weights(tower, original)
-    train(tower, course, True, saved / "repair.pt", work.progress, "repairing")
-    return before, plain, examine("judging the repair")
+    train(tower, setup, True, saved / "repair.pt", work.progress, "repairing")
+    return before, plain, evaluate("judging the repair")
 
 
 def _training_facts(
-    work: Work, args: RepairArgs, encoder: TextEncoder, material: Material, schedule: Schedule
+    work: Work, args: RepairArgs, encoder: TextEncoder, data: RepairData, schedule: Schedule
 ) -> dict[str, Any]:
-    lessons, exam = material.lessons, material.exam
+    examples, evaluation = data.examples, data.evaluation
     return {
         "base_revision": encoder.revision,
         "table": args.table,
         "table_sha256": file_sha256(Path(args.table)) if Path(args.table).is_file() else None,
         "image_embeddings_sha256": file_sha256(Path(args.image_embeddings)) if args.image_embeddings else None,
         "zero_shot": args.zero_shot or "the held-out photos, by the main thing in their captions",
-        "photos": len(material.vectors),
-        "held_out_photos": len({trial.photo for own in exam.categories.values() for trial in own}),
-        "searched_photos": len(exam.searched),
-        "hard_negatives": len({lesson.trial for lesson in lessons}),
-        "hard_positives": len({lesson.paraphrase for lesson in lessons} - {None}),
-        "edits": sorted({str(lesson.trial.edit.undirected()) for lesson in lessons}),
+        "photos": len(data.vectors),
+        "held_out_photos": len({trial.photo for own in evaluation.categories.values() for trial in own}),
+        "searched_photos": len(evaluation.searched),
+        "hard_negatives": len({example.trial for example in examples}),
+        "hard_positives": len({example.paraphrase for example in examples} - {None}),
+        "edits": sorted({str(example.trial.edit.undirected()) for example in examples}),
         "layers": schedule.layers,
-        "steps": len(lessons) // schedule.batch,
+        "steps": len(examples) // schedule.batch,
         "batch": schedule.batch,
         "rate": schedule.rate,
         "seed": work.settings.seed,
@@ -126,13 +126,19 @@ def _training_facts(
 
 
 def _judged(
-    out: str, base: str, before: Answers, plain: Answers, after: Answers, exam: Exam, training: dict[str, Any]
+    out: str,
+    base: str,
+    before: EvaluationResults,
+    plain: EvaluationResults,
+    after: EvaluationResults,
+    evaluation: Evaluation,
+    training: dict[str, Any],
 ) -> Repaired:
     gain, over_plain = after.overall.gain_over(before.overall), after.overall.gain_over(plain.overall)
     by_sight = after.gain_by_sight_over(before)
-    assert gain and over_plain and by_sight, "an exam has trials"
+    assert gain and over_plain and by_sight, "an evaluation has trials"
     guards = [guard(name, errors.gain_over(before.guards[name])) for name, errors in after.guards.items()]
-    cut_off = {"differ only past the encoder's last token": exam.cut_off}
+    cut_off = {"differ only past the encoder's last token": evaluation.cut_off}
     outcome = gate.verdict(
         harm_done(gain, guards) or no_help(gain, by_sight, over_plain),
         gate.too_little_judged("held-out trials", len(after.overall.values), cut_off),
@@ -155,29 +161,31 @@ def _judged(
     }
 
 
-def _save(work: Work, tower: TrainableTower, material: Material, after: Answers, result: Repaired) -> None:
+def _save(work: Work, tower: TrainableTower, data: RepairData, after: EvaluationResults, result: Repaired) -> None:
     work.progress.update("saving the encoder")
-    exam = material.exam
-    texts = [trial.caption for own in exam.categories.values() for trial in own][:_SPOT_CHECKS]
+    evaluation = data.evaluation
+    texts = [trial.caption for own in evaluation.categories.values() for trial in own][:_SPOT_CHECKS]
     judged: Vectors = encode(tower, texts, work.background, "").cpu().numpy()
     with filling(Path(result["encoder"])) as scratch:
         tower.save(scratch)
         # What was judged has to be what was saved.
-        loaded = open_model(parse_model_name(str(scratch)), Kind.TEXT_ENCODER, tower.device, work.settings.precision)
+        loaded = open_model(
+            parse_model_name(str(scratch)), ModelKind.TEXT_ENCODER, tower.device, work.settings.precision
+        )
         if row_cosines(judged, np.concatenate(list(loaded.predict(texts)))).min() < _SAME_VECTOR:
             raise ModelError("The saved encoder does not give the vectors that were judged, so it was not kept.")
-        save_training(scratch, material.training)
+        save_training(scratch, data.training)
         manifest = provenance(work.session) | {"repair": result}
         write_manifest(scratch / REPAIR_MANIFEST, manifest)
         write_repair_report(scratch / "report.html", manifest)
-        write_json_lines(scratch / _HELD_OUT, _held_out_rows(exam, after, result["encoder"]))
+        write_json_lines(scratch / _HELD_OUT, _held_out_rows(evaluation, after, result["encoder"]))
         settings = {"settings": {"encoder": result["encoder"]}, "file": _HELD_OUT}
         write_manifest(manifest_path(scratch / _HELD_OUT), provenance(work.session) | settings)
 
 
-def _held_out_rows(exam: Exam, after: Answers, model: str) -> Iterator[dict[str, Any]]:
+def _held_out_rows(evaluation: Evaluation, after: EvaluationResults, model: str) -> Iterator[dict[str, Any]]:
     """A set that `check` can hold the next checkpoint to."""
-    for name, trials in exam.categories.items():
+    for name, trials in evaluation.categories.items():
         for trial, wrong in zip(trials, after.categories[name].values, strict=True):
             texts = {"text_a": trial.caption, "text_b": trial.edited, "image_a": trial.photo.picture.name}
             outcome = {"model": model, "wrong": wrong == 1, "tie": wrong == 0.5}

@@ -17,8 +17,8 @@ from multimon_core.config.paths import replacing
 from multimon_core.errors import ModelError
 from multimon_core.models.encoders.trainable import TrainableTower
 from multimon_core.pairs.harm.photos import Photo
-from multimon_core.pairs.repair.lessons import Lesson, class_prompts
-from multimon_core.pairs.repair.material import Material
+from multimon_core.pairs.repair.lessons import Example, class_prompts
+from multimon_core.pairs.repair.material import RepairData
 from multimon_core.pairs.repair.schedule import Schedule
 from multimon_core.progress import Progress
 
@@ -26,7 +26,7 @@ _SAVE_SECONDS = 30
 _WARM_UP = 0.05
 # A step ranks at most this many photos for each caption.
 _PHOTOS_RANKED = 4096
-_ANCHORS_A_LESSON = 0.2
+_ANCHORS_AN_EXAMPLE = 0.2
 _PROMPTS_A_STEP = 16
 _READ_AT_A_TIME = 96
 # What each part of the loss weighs, against 1 for ranking the photos.
@@ -44,10 +44,10 @@ def encode(tower: TrainableTower, texts: Sequence[str], progress: Progress, stag
 
 
 @dataclass
-class Course:
+class TrainingSetup:
     """What both trainings share."""
 
-    lessons: list[Lesson]
+    examples: list[Example]
     anchors: list[str]
     prompts: list[str]
     batch: int
@@ -62,49 +62,51 @@ class Course:
     def of(
         cls,
         tower: TrainableTower,
-        material: Material,
+        data: RepairData,
         anchors: list[str],
         schedule: Schedule,
         seed: int,
         progress: Progress,
-    ) -> "Course":
+    ) -> "TrainingSetup":
         """Call it before any training."""
-        lessons = material.lessons
-        anchors = random.Random(seed).sample(anchors, min(len(anchors), math.ceil(_ANCHORS_A_LESSON * len(lessons))))
-        texts = [text for one in lessons for text in (one.trial.caption, one.trial.edited, one.paraphrase) if text]
-        prompts = class_prompts(lessons)
+        examples = data.examples
+        anchors = random.Random(seed).sample(anchors, min(len(anchors), math.ceil(_ANCHORS_AN_EXAMPLE * len(examples))))
+        texts = [text for one in examples for text in (one.trial.caption, one.trial.edited, one.paraphrase) if text]
+        prompts = class_prompts(examples)
         texts = list(dict.fromkeys([*texts, *anchors, *prompts]))
         old = dict(zip(texts, encode(tower, texts, progress, "noting the old vectors"), strict=True))
-        rows = {photo: row for row, photo in enumerate(material.vectors)}
-        vectors = torch.from_numpy(np.stack(list(material.vectors.values()))).to(tower.device)
-        return cls(lessons, anchors, prompts, schedule.batch, schedule.rate, seed, rows, vectors, old)
+        rows = {photo: row for row, photo in enumerate(data.vectors)}
+        vectors = torch.from_numpy(np.stack(list(data.vectors.values()))).to(tower.device)
+        return cls(examples, anchors, prompts, schedule.batch, schedule.rate, seed, rows, vectors, old)
 
     @property
     def steps(self) -> int:
-        return len(self.lessons) // self.batch
+        return len(self.examples) // self.batch
 
 
-def train(tower: TrainableTower, course: Course, negatives: bool, saved: Path, progress: Progress, stage: str) -> None:
+def train(
+    tower: TrainableTower, setup: TrainingSetup, negatives: bool, saved: Path, progress: Progress, stage: str
+) -> None:
     """From the tower as it is or, if an earlier try left its state in `saved`, from there."""
-    optimizer = torch.optim.AdamW(tower.parameters, course.rate, weight_decay=0, fused=True)
+    optimizer = torch.optim.AdamW(tower.parameters, setup.rate, weight_decay=0, fused=True)
     first = 0
     if state := _saved_state(saved, tower.device):
         first = state["step"]
         set_weights(tower, state["weights"])
         optimizer.load_state_dict(state["optimizer"])
     saved_at = time.monotonic()
-    for step in range(first, course.steps):
-        progress.update(stage, step, course.steps)
-        done = (step + 1) / course.steps
-        optimizer.param_groups[0]["lr"] = course.rate * min(done / _WARM_UP, 1.05 - done)
-        loss = _loss(tower, course, step, negatives)
+    for step in range(first, setup.steps):
+        progress.update(stage, step, setup.steps)
+        done = (step + 1) / setup.steps
+        optimizer.param_groups[0]["lr"] = setup.rate * min(done / _WARM_UP, 1.05 - done)
+        loss = _loss(tower, setup, step, negatives)
         if not loss.isfinite():
             raise ModelError("The training diverged. Try again with a lower --rate.")
         loss.backward()
         torch.nn.utils.clip_grad_norm_(tower.parameters, 1.0)
         optimizer.step()
         optimizer.zero_grad()
-        if time.monotonic() - saved_at > _SAVE_SECONDS or step + 1 == course.steps:
+        if time.monotonic() - saved_at > _SAVE_SECONDS or step + 1 == setup.steps:
             with replacing(saved) as scratch:
                 torch.save(
                     {"step": step + 1, "weights": tower.parameters, "optimizer": optimizer.state_dict()}, scratch
@@ -123,42 +125,42 @@ def set_weights(tower: TrainableTower, weights: Sequence[torch.Tensor]) -> None:
             parameter.copy_(value)
 
 
-def _loss(tower: TrainableTower, course: Course, step: int, negatives: bool) -> torch.Tensor:
-    rng = random.Random(f"{course.seed} {step}")
-    lessons = course.lessons[step * course.batch : (step + 1) * course.batch]
-    anchors = rng.sample(course.anchors, max(1, round(_ANCHORS_A_LESSON * len(lessons))))
-    prompts = rng.sample(course.prompts, min(_PROMPTS_A_STEP, len(course.prompts)))
-    captions = [lesson.trial.caption for lesson in lessons]
-    reworded = [lesson.paraphrase or lesson.trial.caption for lesson in lessons]
-    edited = [lesson.trial.edited for lesson in lessons] if negatives else []
+def _loss(tower: TrainableTower, setup: TrainingSetup, step: int, negatives: bool) -> torch.Tensor:
+    rng = random.Random(f"{setup.seed} {step}")
+    examples = setup.examples[step * setup.batch : (step + 1) * setup.batch]
+    anchors = rng.sample(setup.anchors, max(1, round(_ANCHORS_AN_EXAMPLE * len(examples))))
+    prompts = rng.sample(setup.prompts, min(_PROMPTS_A_STEP, len(setup.prompts)))
+    captions = [example.trial.caption for example in examples]
+    reworded = [example.paraphrase or example.trial.caption for example in examples]
+    edited = [example.trial.edited for example in examples] if negatives else []
     parts = captions, reworded, anchors, prompts, edited
     vectors = tower([text for part in parts for text in part])
     true, alike, anchored, prompted, false = vectors.split([len(part) for part in parts])
 
-    own = [course.photo_rows[lesson.trial.photo] for lesson in lessons]
-    rivals = rng.sample(range(len(course.photo_vectors)), min(_PHOTOS_RANKED, len(course.photo_vectors)))
+    own = [setup.photo_rows[example.trial.photo] for example in examples]
+    rivals = rng.sample(range(len(setup.photo_vectors)), min(_PHOTOS_RANKED, len(setup.photo_vectors)))
     columns = {row: column for column, row in enumerate(dict.fromkeys([*own, *rivals]))}
-    ranked, photos = course.photo_vectors[list(columns)], course.photo_vectors[own]
+    ranked, photos = setup.photo_vectors[list(columns)], setup.photo_vectors[own]
     targets = torch.tensor([columns[row] for row in own], device=tower.device)
     true_fit, alike_fit = (tower.scale * (texts * photos).sum(-1) for texts in (true, alike))
     loss = cross_entropy(tower.scale * torch.cat([true, alike]) @ ranked.T, targets.repeat(2))
     loss = loss + _POSITIVES * (alike_fit - true_fit).square().mean()
-    loss = loss + _HOLD * _drift(course, [*captions, *reworded], torch.cat([true, alike]))
-    loss = loss + _HOLD_ANCHORS * _drift(course, anchors, anchored)
+    loss = loss + _HOLD * _drift(setup, [*captions, *reworded], torch.cat([true, alike]))
+    loss = loss + _HOLD_ANCHORS * _drift(setup, anchors, anchored)
     if prompts:
         # Classes lie so close that a small drift can hand one's photos to another.
         # Even a shift of all these alike would hand them to a class that is not among them.
-        shifts = tower.scale * (prompted - torch.stack([course.old[text] for text in prompts])) @ ranked.T
+        shifts = tower.scale * (prompted - torch.stack([setup.old[text] for text in prompts])) @ ranked.T
         loss = loss + _HOLD_PROMPTS * shifts.square().mean()
     if negatives:
         # What a caption gains over its edit on the average photo needs no sight. That earns nothing, and is held.
-        average = course.photo_vectors.mean(0)
-        old = torch.stack([course.old[lesson.trial.caption] - course.old[lesson.trial.edited] for lesson in lessons])
+        average = setup.photo_vectors.mean(0)
+        old = torch.stack([setup.old[example.trial.caption] - setup.old[example.trial.edited] for example in examples])
         blind_gain = tower.scale * (true - false - old) @ average
         margin = true_fit - tower.scale * (false * photos).sum(-1)
         loss = loss + _NEGATIVES * softplus(blind_gain - margin).mean() + _HOLD_BLIND * blind_gain.square().mean()
     return loss
 
 
-def _drift(course: Course, texts: Sequence[str], vectors: torch.Tensor) -> torch.Tensor:
-    return 1 - (vectors * torch.stack([course.old[text] for text in texts])).sum(-1).mean()
+def _drift(setup: TrainingSetup, texts: Sequence[str], vectors: torch.Tensor) -> torch.Tensor:
+    return 1 - (vectors * torch.stack([setup.old[text] for text in texts])).sum(-1).mean()

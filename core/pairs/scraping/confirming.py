@@ -12,10 +12,10 @@ from multimon_core.jobs.work import Work
 from multimon_core.pairs.corpora import CorpusOrigins
 from multimon_core.pairs.origins import Origin, share_a_photo
 from multimon_core.pairs.pair import Texts
-from multimon_core.pairs.scoring import Checker, similarities
+from multimon_core.pairs.scoring import CachedVerifier, similarities
 from multimon_core.pairs.scraping.changes import Changes
 from multimon_core.pairs.scraping.check_order import CheckOrder, Variety, shortlist
-from multimon_core.pairs.scraping.memory import Confirmed, Outcome
+from multimon_core.pairs.scraping.memory import Confirmed, ScrapeOutcome
 from multimon_core.pairs.scraping.spread import Spread
 from multimon_core.pairs.scraping.topics import Topics
 
@@ -57,7 +57,7 @@ class Candidates:
 
 
 def by_verifier(
-    work: Work, checker: Checker, candidates: Candidates, top: int, outcome: Outcome
+    work: Work, checker: CachedVerifier, candidates: Candidates, top: int, outcome: ScrapeOutcome
 ) -> Iterator[list[Confirmed]]:
     """An earlier scrape's pairs keep their seats, and new candidates get their share on top. Updates `outcome`.
 
@@ -114,7 +114,7 @@ class _Rounds:
     def __init__(
         self,
         work: Work,
-        checker: Checker,
+        checker: CachedVerifier,
         texts: list[Texts],
         worth: np.ndarray,
         topics: Topics,
@@ -160,7 +160,7 @@ class _Rounds:
         return list(passed.items())
 
 
-def by_paper_rule(work: Work, checker: Checker, candidates: Candidates, top: int) -> Iterator[list[Confirmed]]:
+def by_paper_rule(work: Work, checker: CachedVerifier, candidates: Candidates, top: int) -> Iterator[list[Confirmed]]:
     """The closest pairs on which the reference encoder disagrees. The verifier only adds its score."""
     order = list(range(len(candidates.texts)))
     if domain := candidates.on_domain:

@@ -22,7 +22,7 @@ _NEIGHBOURS = 10
 _PARTNERS = 8
 
 
-def further_pairs(
+def varied_pairs(
     texts: Sequence[str], shuffled: Rows, vectors: UnitRows, closest: Rows, threshold: float, tiling: Tiling
 ) -> tuple[Rows, Vectors]:
     """Pairs of rows i < j that reach the threshold and are not among `closest`, highest cosine first."""

@@ -35,7 +35,7 @@ _LAST_SCRAPE = Key[_Stored]("last scrape")
 
 
 @dataclass
-class Outcome:
+class ScrapeOutcome:
     """In positions among the present candidates."""
 
     confirmed: list[Confirmed] = field(default_factory=list)
@@ -55,20 +55,20 @@ class ScrapeMemory:
         hashes = (hashlib.blake2b("\0".join(sorted(pair)).encode(), digest_size=8).digest() for pair in texts)
         self._keys = np.frombuffer(b"".join(hashes), dtype="<i8")
 
-    def recall(self) -> Outcome:
+    def recall(self) -> ScrapeOutcome:
         earlier = self._session.get(_LAST_SCRAPE)
         if not earlier or earlier["terms"] != self._terms:
-            return Outcome()
+            return ScrapeOutcome()
         position = {key: number for number, key in enumerate(self._keys.tolist())}
         seen = np.isin(self._keys, np.frombuffer(base64.b64decode(earlier["seen"]), dtype="<i8"))
-        return Outcome(
+        return ScrapeOutcome(
             [(position[key], score, varied) for key, score, varied in earlier["confirmed"] if key in position],
             [position[key] for key in earlier["failed"] if key in position],
             np.flatnonzero(~seen & (np.array(self._cosines) >= earlier["floor"])).tolist(),
             earlier["floor"],
         )
 
-    def store(self, outcome: Outcome) -> None:
+    def store(self, outcome: ScrapeOutcome) -> None:
         """`outcome.confirmed` has the best first."""
         keys = self._keys.tolist()
         record: _Stored = {

@@ -15,13 +15,13 @@ from multimon_core.pairs.base_rate import BASE_RATE, base_rate_of, base_rate_war
 from multimon_core.pairs.corpora import CorpusOrigins, set_corpus
 from multimon_core.pairs.domain import Subdomain
 from multimon_core.pairs.jobs import ScrapeArgs
-from multimon_core.pairs.pair import Pair, Source
+from multimon_core.pairs.pair import Pair, PairSource
 from multimon_core.pairs.queries import get_pairs, labelled_as, rerank, save_origins, save_pairs, save_severities
 from multimon_core.pairs.results import PairsResult
-from multimon_core.pairs.scoring import Checker, describe
+from multimon_core.pairs.scoring import CachedVerifier, describe
 from multimon_core.pairs.scraping.confirming import Candidates, by_paper_rule, by_verifier
 from multimon_core.pairs.scraping.corpus_vectors import supplied_vectors
-from multimon_core.pairs.scraping.further import further_pairs
+from multimon_core.pairs.scraping.further import varied_pairs
 from multimon_core.pairs.scraping.memory import Confirmed, ScrapeMemory
 from multimon_core.pairs.scraping.ranking import priority_at, ranked, tier_of
 from multimon_core.pairs.scraping.sampling import shuffled_rows
@@ -87,7 +87,7 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
     if steer and candidates.texts:
         work.progress.update("steering")
         candidates.on_domain = Subdomain(work, steer).pair_scores(candidates.texts)
-    checker = Checker(work)
+    checker = CachedVerifier(work)
     ids = _confirm(work, checker, candidates, steer, args.top, from_the_encoder) if candidates.texts else []
     if not ids:
         work.progress.note(
@@ -139,7 +139,7 @@ def _candidates(
     cosines: Vectors = matches.cosines
     if matches.count > len(rows) and work.settings.rule != Rule.PAPER:
         tiling = Tiling(work.models.device(), work.progress)
-        more_rows, more_cosines = further_pairs(texts, shuffled, vectors, rows, threshold, tiling)
+        more_rows, more_cosines = varied_pairs(texts, shuffled, vectors, rows, threshold, tiling)
         work.progress.note(f"{len(more_rows):,} more are added, which differ in one place or are about rarer things.")
         rows, cosines = np.concatenate([rows, more_rows]), np.concatenate([cosines, more_cosines])
     sides = texts_at(texts, rows.ravel())
@@ -152,7 +152,7 @@ def _candidates(
 
 
 def _confirm(
-    work: Work, checker: Checker, candidates: Candidates, steer: str, top: int, with_severity: bool
+    work: Work, checker: CachedVerifier, candidates: Candidates, steer: str, top: int, with_severity: bool
 ) -> list[int]:
     """The ids of the best pairs, best first. They are listed as they come, and ranked once all are there."""
     memory = ScrapeMemory(work, steer, candidates.texts, candidates.cosines)
@@ -205,6 +205,6 @@ def _store(work: Work, pairs: list[Pair], with_severity: bool) -> list[int]:
 
 def _pair(work: Work, candidates: Candidates, steer: str, position: int, different: float) -> Pair:
     pair = describe(work, candidates.texts[position], candidates.cosines[position], different)
-    pair.source, pair.steer = Source.SCRAPED, steer or None
+    pair.source, pair.steer = PairSource.SCRAPED, steer or None
     pair.on_domain = candidates.on_domain[position] if candidates.on_domain else None
     return pair

@@ -12,12 +12,12 @@ from multimon_core.captions.jobs import AUDIT, CHAIR, WRITE
 from multimon_core.captions.tool import TOOL
 from multimon_core.handovers import from_captions as handovers
 from multimon_core.settings import MODEL, REPLIES
-from multimon_core.store.groups import Verdict, find_group, judge_group
+from multimon_core.store.groups import FindingVerdict, find_group, judge_group
 from multimon_tui.headless import flags
 from multimon_tui.headless.commands import (
     JOB_VIEWS,
     ActionGroup,
-    Group,
+    CommandGroup,
     export_command,
     headless,
     job_command,
@@ -54,7 +54,7 @@ def list_findings(multimon: Multimon) -> Result:
     return {"findings": multimon.findings(TOOL.name)}
 
 
-def _verdict_command(name: str, verdict: Verdict | None, help: str) -> click.Command:
+def _verdict_command(name: str, verdict: FindingVerdict | None, help: str) -> click.Command:
     @click.command(name, help=help)
     @click.argument("findings", metavar="ID...", nargs=-1, required=True)
     @headless(_show_findings)
@@ -101,8 +101,8 @@ def edit(multimon: Multimon, case_id: int, sentence: str) -> Result:
 
 _ACTIONS = [
     list_findings,
-    _verdict_command("confirm", Verdict.CONFIRMED, "Confirm findings, by id or name."),
-    _verdict_command("reject", Verdict.REJECTED, "Reject findings, by id or name."),
+    _verdict_command("confirm", FindingVerdict.CONFIRMED, "Confirm findings, by id or name."),
+    _verdict_command("reject", FindingVerdict.REJECTED, "Reject findings, by id or name."),
     _verdict_command("clear", None, "Take back your verdict on findings."),
 ]
 _SUBCOMMANDS = [
@@ -116,4 +116,4 @@ _SUBCOMMANDS = [
     probe,
     topic,
 ]
-COMMANDS = (Group("captions", _SUBCOMMANDS, help="Find what captions say that their images do not show."),)
+COMMANDS = (CommandGroup("captions", _SUBCOMMANDS, help="Find what captions say that their images do not show."),)

@@ -14,7 +14,7 @@ from multimon_core.jobs import queue
 from multimon_core.jobs.arguments import Arguments
 from multimon_core.settings import MODEL, OPTIONS, resolve
 from multimon_core.store.cases import Label
-from multimon_core.store.groups import Group, Verdict, judge_group
+from multimon_core.store.groups import FindingVerdict, Group, judge_group
 from multimon_core.store.sessions import Key
 from multimon_core.text.strings import inert
 from multimon_tui.figures import counted
@@ -25,7 +25,7 @@ from multimon_tui.triage.dialogs import Field, Form, Outcome, tables_page
 
 # A table that a model has written, and that has not been audited yet.
 _WRITTEN = Key[str]("written captions")
-_VERDICTS = {Label.KEEP: Verdict.CONFIRMED, Label.REJECT: Verdict.REJECTED, None: None}
+_VERDICTS = {Label.KEEP: FindingVerdict.CONFIRMED, Label.REJECT: FindingVerdict.REJECTED, None: None}
 _SOURCES = ("table", "images", "objects", "references", "synonyms", "column", "detector")
 
 

@@ -5,7 +5,14 @@ import click
 from multimon_core.api import Multimon, Result
 from multimon_core.images import jobs, topics
 from multimon_core.images.tool import TOOL
-from multimon_tui.headless.commands import ActionGroup, Group, export_command, headless, job_command, list_command
+from multimon_tui.headless.commands import (
+    ActionGroup,
+    CommandGroup,
+    export_command,
+    headless,
+    job_command,
+    list_command,
+)
 from multimon_tui.headless.flags import argument_flags
 from multimon_tui.tabs.images import views
 
@@ -87,4 +94,4 @@ _SUBCOMMANDS = [
 _HELP = """Find the kinds of image on which a vision model fails, and fix them.
 
 Here --model may also be python:FILE.py:FUNCTION."""
-COMMANDS = (Group("images", _SUBCOMMANDS, help=_HELP),)
+COMMANDS = (CommandGroup("images", _SUBCOMMANDS, help=_HELP),)

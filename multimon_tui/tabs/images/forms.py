@@ -75,7 +75,7 @@ def blind_pairs(screen: TriageScreen[ImageTest]) -> Outcome:
 
 
 def import_tree(screen: TriageScreen[ImageTest]) -> Outcome:
-    def done(result: jobs.Imported) -> None:
+    def done(result: jobs.TreeImported) -> None:
         missing = f" {result['missing']:,} are not on this machine." if result["missing"] else ""
         foreign = " Those marked » are another model's: X runs them on yours." if result.get("foreign") else ""
         imported = f"Imported {result['imported']:,} images in {result['topics']:,} topics."
@@ -85,7 +85,7 @@ def import_tree(screen: TriageScreen[ImageTest]) -> Outcome:
 
 
 def check(screen: TriageScreen[ImageTest]) -> Outcome:
-    def done(result: jobs.Checked) -> None:
+    def done(result: jobs.SuiteChecked) -> None:
         if result["undecided"]:
             screen.go_to(Place(View(screen.TOOL, f'label:none model:"{result["model"]}"'), None))
         screen.status.say(" ".join([check_summary(result), *result["reasons"], "M shows topics × models."]), 60)

@@ -5,7 +5,7 @@ from typing import Any
 
 from multimon_core.compute.stats import Rate
 from multimon_core.images.comparing import ModelStanding, Standing
-from multimon_core.images.jobs import BlindPairs, Checked, Finetuned, Indexed, Simulated, SuggestedTopics
+from multimon_core.images.jobs import BlindPairs, Finetuned, Indexed, Simulated, SuggestedTopics, SuiteChecked
 from multimon_core.images.topics import SampleRate, TopicJson
 from multimon_core.text.strings import shortened
 from multimon_tui.figures import Table, counted, joined, label_or_guess, rate_with_evidence, score, short_name
@@ -111,7 +111,7 @@ def _failing(rate: Rate, undecided: int) -> str:
     return f"{failed:,} to {failed + undecided:,} of {total:,}"
 
 
-def show_check(result: Checked) -> None:
+def show_check(result: SuiteChecked) -> None:
     rows = [
         (topic["name"], rate_with_evidence(topic["before"]), _failing(topic, topic["undecided"]), _changes(topic))
         for topic in result["topics"]
@@ -130,7 +130,7 @@ def show_check(result: Checked) -> None:
     say("It passes." if result["passed"] else "It does not pass.")
 
 
-def check_summary(result: Checked) -> str:
+def check_summary(result: SuiteChecked) -> str:
     changes = f"{len(result['fixed']):,} fixed, {len(result['broken']):,} broken, {result['undecided']:,} undecided"
     return f"{short_name(result['model'])} fails on {_failing(result, result['undecided'])}: {changes}."
 

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from multimon_core.errors import InputError
 from multimon_core.pairs import curation
-from multimon_core.pairs.categories import Category, Kind
+from multimon_core.pairs.categories import Category, CategoryKind
 from multimon_core.text.strings import inert
 from multimon_tui.tabs.pairs.screen import PairsScreen
 from multimon_tui.triage.dialogs import Choice, Field, Form, Outcome, Picker
@@ -23,7 +23,7 @@ def _pick(screen: PairsScreen, title: str, targets: list[Category | None], then:
     def draw(target: Category | None) -> Text:
         return Text(inert(target.name) if target else "A new category…")
 
-    targets = [target for target in targets if target is None or target.kind != Kind.CONTROL]
+    targets = [target for target in targets if target is None or target.kind != CategoryKind.CONTROL]
     return screen.app.ask(Picker(title, lambda: targets, draw, [Choice("enter", "choose", then)]))
 
 

@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from multimon_core.pairs.base_rate import BASE_RATE, base_rate_warning
-from multimon_core.pairs.categories import Category, Kind, list_categories
+from multimon_core.pairs.categories import Category, CategoryKind, list_categories
 from multimon_core.pairs.figures import Counts
 from multimon_core.pairs.harm.figures import own_run
 from multimon_core.pairs.pair import NAME
@@ -29,7 +29,7 @@ class CategoryList(FindingList[Category]):
     def reload(self) -> None:
         super().reload()
         counts, before = tallies(self._session, NAME), self.total
-        controls = {finding.id for finding in self.items if finding.kind == Kind.CONTROL}
+        controls = {finding.id for finding in self.items if finding.kind == CategoryKind.CONTROL}
         self.total = sum(tally.size for id_, tally in counts.items() if id_ not in controls)
         self.kept = sum(tally.labels["keep"] for tally in counts.values())
         if self.harm.reload():
@@ -56,7 +56,7 @@ class CategoryList(FindingList[Category]):
             figures.append(f" {interval:<7}", "dim")
         if self.harm.result:
             figures.append(self.harm.cell(*place_of(category), style="red"))
-        if category and (category.muted or category.kind == Kind.CONTROL):
+        if category and (category.muted or category.kind == CategoryKind.CONTROL):
             name.stylize("dim")
         name.truncate(width - figures.cell_len, overflow="ellipsis", pad=True)
         return name + figures
@@ -73,7 +73,9 @@ def overview(session: Session, harm: str) -> Text:
 
 def category_detail(category: Category, harm: str) -> Text:
     counts, tally = category.counts, category.tally
-    origin = "not discovered from the corpus" if category.kind == Kind.PROBE else f"named by {category.named_by}"
+    origin = (
+        "not discovered from the corpus" if category.kind == CategoryKind.PROBE else f"named by {category.named_by}"
+    )
     standing = joined(
         f"{counts.colliding:,} of {counts.differing:,} that differ collide",
         f"{counts.unjudged:,} unjudged" if counts.unjudged else "",
@@ -81,7 +83,9 @@ def category_detail(category: Category, harm: str) -> Text:
     facts = joined(
         f"{tally.labels[Label.KEEP]} kept · {counts.rejected} rejected",
         f"{counts.unclear} unclear" if counts.unclear else "",
-        f"/show:all lists all {tally.size:,}" if tally.shown < tally.size and category.kind != Kind.CONTROL else "",
+        f"/show:all lists all {tally.size:,}"
+        if tally.shown < tally.size and category.kind != CategoryKind.CONTROL
+        else "",
         "muted" if category.muted else "",
         inert(origin),
     )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from multimon_core.errors import InputError
 from multimon_core.pairs.jobs import SCORE_TYPED, SIMILAR, WARM, ScoreTypedArgs, SimilarArgs
-from multimon_core.pairs.pair import Pair, Source
+from multimon_core.pairs.pair import Pair, PairSource
 from multimon_core.pairs.results import PairsResult
 from multimon_tui.tabs.pairs.rows import photos_on_disk
 from multimon_tui.tabs.pairs.screen import PairsScreen
@@ -14,7 +14,7 @@ from multimon_tui.triage.navigation import zoom
 
 
 def _pair_of_texts(screen: PairsScreen) -> Pair:
-    if (pair := current_case(screen)).source == Source.IMAGES:
+    if (pair := current_case(screen)).source == PairSource.IMAGES:
         raise InputError("That needs a pair of texts, and these are images.")
     return pair
 
@@ -57,7 +57,7 @@ def more_like_this(screen: PairsScreen) -> None:
 def open_row(screen: PairsScreen) -> Outcome:
     if (
         screen.focused is screen.categories
-        or current_case(screen).source == Source.IMAGES
+        or current_case(screen).source == PairSource.IMAGES
         or any(photos_on_disk(current_case(screen)))
     ):
         zoom(screen)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from rich.text import Text
 
-from multimon_core.pairs.categories import Category, Kind
+from multimon_core.pairs.categories import Category, CategoryKind
 from multimon_core.pairs.harm.figures import harm_result, is_telling
 from multimon_core.pairs.harm.queries import SetCategory, fingerprint
 from multimon_core.pairs.results import EditHarm, Harm, Harmed, HarmRun
@@ -15,7 +15,7 @@ from multimon_tui.tabs.pairs.photo_views import wrong_with_evidence
 
 def place_of(category: Category | SetCategory | None) -> tuple[int | None, bool]:
     """What a column's methods take for a row of a list. The first row, with no category, stands for all."""
-    return (category.id, category.kind == Kind.CONTROL) if category else (None, False)
+    return (category.id, category.kind == CategoryKind.CONTROL) if category else (None, False)
 
 
 class HarmColumn:

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from rich.text import Text
 
 from multimon_core.media.pictures import Picture
-from multimon_core.pairs.pair import Flag, Hidden, Pair, Source
+from multimon_core.pairs.pair import Flag, Hidden, Pair, PairSource
 from multimon_core.text.strings import inert
 from multimon_core.text.words import changed_spans, lined_up
 from multimon_tui.figures import joined, score
@@ -66,7 +66,7 @@ def _reads_as_one(pair: Pair, room: int) -> bool:
 
 
 def pair_row(pair: Pair, width: int) -> Text:
-    figure = score(pair.similarity) if pair.source == Source.IMAGES else severity_text(pair.severity)
+    figure = score(pair.similarity) if pair.source == PairSource.IMAGES else severity_text(pair.severity)
     has_twins = pair.folded and pair.hidden != Hidden.FOLDED
     line = Text.assemble(
         label_mark(MARKS, pair.label, pair.guess),
@@ -81,7 +81,7 @@ def pair_row(pair: Pair, width: int) -> Text:
         ),
     )
     room = width - line.cell_len
-    if pair.source == Source.IMAGES:
+    if pair.source == PairSource.IMAGES:
         return line + Text(inert(" ↔ ".join(PurePath(name.rpartition("::")[2]).name for name in pair.texts)))
     if width < _SIDE_BY_SIDE_WIDTH and _reads_as_one(pair, room):
         return line + _cropped(merged(pair), room)
@@ -123,7 +123,7 @@ def pair_detail(pair: Pair, twins: list[Pair]) -> Text:
         Text.assemble((severity, "bold"), f" · {different}"),
         Text(alike),
     ]
-    if pair.source == Source.IMAGES:
+    if pair.source == PairSource.IMAGES:
         lines = [Text(f"{alike} · to the reference {score(1 - pair.different)}")]
     lines += filter(None, [remarks(pair, MARKS, None, *facts)])
     lines.append(Text(inert(joined(*origin)), "dim"))

@@ -11,7 +11,7 @@ from textual.containers import Horizontal, Vertical
 from multimon_core.media.pictures import Picture
 from multimon_core.pairs.control import current_steering, generation
 from multimon_core.pairs.jobs import LEARN
-from multimon_core.pairs.pair import Pair, Source
+from multimon_core.pairs.pair import Pair, PairSource
 from multimon_core.pairs.queries import folded_twins, images_of_pair
 from multimon_core.pairs.tool import TOOL
 from multimon_core.store.sessions import Session
@@ -24,7 +24,7 @@ from multimon_tui.triage.screen import TriageScreen
 from multimon_tui.widgets.pane import set_title
 from multimon_tui.widgets.picture_view import PictureView
 
-_LABELS_BETWEEN_LESSONS = 5
+_LABELS_BETWEEN_FITS = 5
 
 
 class PairsScreen(TriageScreen[Pair]):
@@ -85,7 +85,7 @@ class PairsScreen(TriageScreen[Pair]):
 
     def labelled(self, count: int) -> None:
         self._labels_since_learning += count
-        if self._labels_since_learning >= _LABELS_BETWEEN_LESSONS and self.settings.learn:
+        if self._labels_since_learning >= _LABELS_BETWEEN_FITS and self.settings.learn:
             self._labels_since_learning = 0
             self.enqueue(LEARN)
 
@@ -133,7 +133,7 @@ class PairsScreen(TriageScreen[Pair]):
 
     def _draw_pictures(self, pair: Pair | None) -> None:
         """A low screen has room for a pair's photos only when they are asked for."""
-        of_images = pair is not None and pair.source == Source.IMAGES
+        of_images = pair is not None and pair.source == PairSource.IMAGES
         pictures: Sequence[Picture | None] = (None, None)
         if pair and of_images:
             pictures = [image.picture for image in images_of_pair(self.session, pair.id)]

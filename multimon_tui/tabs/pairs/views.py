@@ -6,7 +6,7 @@ from typing import Any
 from multimon_core.export.manifest import Exported
 from multimon_core.pairs.categories import CategoryJson, ControlJson
 from multimon_core.pairs.pair import PairJson
-from multimon_core.pairs.results import Comparison, PairsResult
+from multimon_core.pairs.results import EncoderComparison, PairsResult
 from multimon_core.store.cases import Label
 from multimon_tui.figures import Table, counted, label_or_guess, rate_with_evidence, score, short_name
 from multimon_tui.headless.output import say, say_table
@@ -83,7 +83,7 @@ def _pair_row(pair: PairJson) -> tuple[object, ...]:
     )
 
 
-def comparison_tables(comparison: Comparison) -> list[Table]:
+def comparison_tables(comparison: EncoderComparison) -> list[Table]:
     """Severity first, and then the calibrated rate: a row for each category, with a column for each encoder."""
     results = comparison["encoders"]
 
@@ -98,7 +98,7 @@ def comparison_tables(comparison: Comparison) -> list[Table]:
     return [table("severity", severity_with_evidence), table("as close as paraphrases", rate_with_evidence)]
 
 
-def comparison_note(comparison: Comparison) -> str:
+def comparison_note(comparison: EncoderComparison) -> str:
     return (
         f"{SEVERITY_SCALE} The second table has the share of pairs placed closer than {comparison['percentile']:.0%} "
         f"of true paraphrases of like length. The pairs were found with {short_name(comparison['found_with'])}, "
@@ -114,7 +114,7 @@ def show_export(result: Exported) -> None:
         say("Only kept pairs are exported. Label some with `multimon label keep ID...`, or add --all.")
 
 
-def show_comparison(result: Comparison) -> None:
+def show_comparison(result: EncoderComparison) -> None:
     for table in comparison_tables(result):
         say_table(*table)
         say()

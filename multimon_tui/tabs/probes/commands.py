@@ -3,12 +3,12 @@
 import click
 
 from multimon_core.api import Multimon, Result
-from multimon_core.probes.comparing import Comparison
+from multimon_core.probes.comparing import RunComparison
 from multimon_core.probes.jobs import ASK_STORED, EXPLAIN, MMMU_ASK, MMMU_SCORE, POPE_ASK, POPE_BUILD, POPE_SCORE
 from multimon_core.probes.tool import TOOL
 from multimon_core.text.strings import shortened
 from multimon_tui.figures import label_or_guess
-from multimon_tui.headless.commands import JOB_VIEWS, Group, export_command, headless, job_command, list_command
+from multimon_tui.headless.commands import JOB_VIEWS, CommandGroup, export_command, headless, job_command, list_command
 from multimon_tui.headless.output import say, say_table
 from multimon_tui.headless.views import tables_view
 from multimon_tui.tabs.probes.views import (
@@ -53,7 +53,7 @@ def findings(multimon: Multimon) -> Result:
     return {"sets": multimon.findings(TOOL.name)}
 
 
-def _show_comparison(result: Comparison) -> None:
+def _show_comparison(result: RunComparison) -> None:
     tables_view(comparison_tables)(result)
     say()
     say(comparison_verdict(result))
@@ -80,7 +80,7 @@ _MMMU = [
 ]
 _STORED = [findings, compare, list_command(TOOL, "probes", _show_probes, "List wrong answers."), export_command(TOOL)]
 COMMANDS = (
-    Group("pope", _POPE, help="Ask a model whether objects are in images."),
-    Group("mmmu", _MMMU, help="Ask, score and explain exam questions about images."),
-    Group("probes", _STORED, help="List, compare and export what `pope` and `mmmu` have stored."),
+    CommandGroup("pope", _POPE, help="Ask a model whether objects are in images."),
+    CommandGroup("mmmu", _MMMU, help="Ask, score and explain exam questions about images."),
+    CommandGroup("probes", _STORED, help="List, compare and export what `pope` and `mmmu` have stored."),
 )

@@ -9,7 +9,7 @@ from multimon_core.errors import InputError
 from multimon_core.jobs.kinds import JobKind
 from multimon_core.probes import jobs
 from multimon_core.probes.comparing import compare_sets
-from multimon_core.probes.queries import SetKind, list_sets
+from multimon_core.probes.queries import ProbeSetKind, list_sets
 from multimon_core.probes.results import Built, Explained, MmmuScores, PopeScores
 from multimon_core.settings import MODEL, OPTIONS, Settings
 from multimon_core.store.sessions import Key
@@ -74,7 +74,7 @@ def _build(screen: ProbesScreen) -> Outcome:
 
 
 def explain(screen: ProbesScreen) -> Outcome:
-    if (chosen := chosen_set(screen)).evidence["kind"] != SetKind.MMMU:
+    if (chosen := chosen_set(screen)).evidence["kind"] != ProbeSetKind.MMMU:
         raise InputError("Only the errors of an MMMU set are sorted by kind. Choose one with [ and ].")
 
     def done(result: Explained) -> None:
@@ -100,7 +100,7 @@ def show_scores(screen: ProbesScreen) -> Outcome:
     facts = (chosen := chosen_set(screen)).evidence
     if "scores" not in facts:
         raise InputError("Not every question has been asked yet. J shows the job, and resumes it.")
-    tables = pope_tables(facts["scores"]) if facts["kind"] == SetKind.POPE else mmmu_tables(facts["scores"])[::-1]
+    tables = pope_tables(facts["scores"]) if facts["kind"] == ProbeSetKind.POPE else mmmu_tables(facts["scores"])[::-1]
     return screen.app.ask(tables_page(chosen.name, tables, "With 95% intervals. Your labels change no score."))
 
 

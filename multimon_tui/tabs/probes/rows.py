@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from multimon_core.probes.queries import Probe, SetFacts, SetKind, Source, error_kinds, error_rate
+from multimon_core.probes.queries import Probe, ProbeSetFacts, ProbeSetKind, ProbeSource, error_kinds, error_rate
 from multimon_core.probes.results import ErrorKind
 from multimon_core.store.groups import Group
 from multimon_core.store.sessions import Session
@@ -67,11 +67,11 @@ def whole_probe(probe: Probe) -> Text:
     return Text("\n\n").join(text for text in texts if text)
 
 
-def set_detail(session: Session, group: Group[SetFacts], whole: Group[SetFacts]) -> Text:
+def set_detail(session: Session, group: Group[ProbeSetFacts], whole: Group[ProbeSetFacts]) -> Text:
     facts, rate = whole.evidence, error_rate(group, [whole])
-    waiting = group.tally.cases_by_source[Source.UNASKED]
+    waiting = group.tally.cases_by_source[ProbeSource.UNASKED]
     lines = [joined(f"wrong: {rate_with_evidence(rate)}", f"{waiting:,} unanswered" if waiting else "")]
-    if facts["kind"] == SetKind.MMMU:
+    if facts["kind"] == ProbeSetKind.MMMU:
         given, guessed = error_kinds(session, group.id)
         kinds = [f"{kind} {given[kind]}+{guessed[kind]}?" for kind in ErrorKind if given[kind] or guessed[kind]]
         lines.append(" · ".join(kinds) + " (yours + guessed)" if kinds else "E sorts the errors by kind")

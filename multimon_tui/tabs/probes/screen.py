@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from multimon_core.probes.queries import Probe, SetFacts, error_rate
+from multimon_core.probes.queries import Probe, ProbeSetFacts, error_rate
 from multimon_core.probes.tool import TOOL
 from multimon_core.store.sessions import Session
 from multimon_core.tool import ExportArgs
@@ -40,7 +40,7 @@ class ProbesScreen(ScreenOfSets[Probe]):
             ("D", "remove"),
         ),
     }
-    groups: GroupList[SetFacts]
+    groups: GroupList[ProbeSetFacts]
 
     def __init__(self, session: Session) -> None:
         self.groups = GroupList(session, TOOL.name, lambda group: error_rate(group, self.groups.items))

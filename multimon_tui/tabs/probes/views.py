@@ -2,7 +2,7 @@
 
 import textwrap
 
-from multimon_core.probes.comparing import Comparison
+from multimon_core.probes.comparing import RunComparison
 from multimon_core.probes.results import Explained, MmmuCounts, MmmuScores, PopeScores
 from multimon_core.probes.withholding import withheld
 from multimon_core.text.strings import shortened
@@ -72,7 +72,7 @@ def explanation_tables(result: Explained) -> list[Table]:
     return [(["model-labelled", "errors", "share", "confirmed"], kinds), (["asked again", "now right"], tests)]
 
 
-def comparison_tables(result: Comparison) -> list[Table]:
+def comparison_tables(result: RunComparison) -> list[Table]:
     runs = [["a", result["set_a"], f"{result['a']:.1%}"], ["b", result["set_b"], f"{result['b']:.1%}"]]
     changed = [group for group in result["groups"] if group["gained"] or group["lost"]]
     changed.sort(key=lambda group: -abs(group["gained"] - group["lost"]))
@@ -94,7 +94,7 @@ def comparison_tables(result: Comparison) -> list[Table]:
     return [table for table in tables if table[1]]
 
 
-def comparison_verdict(result: Comparison) -> str:
+def comparison_verdict(result: RunComparison) -> str:
     change, p_value = result["change"], result["p_value_by_image"]
     verdict = "b is better." if change["value"] > 0 else "b is worse."
     sentences = [

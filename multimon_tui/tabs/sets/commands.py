@@ -12,7 +12,7 @@ from multimon_core.sets.records import SetKind
 from multimon_core.sets.tool import TOOL
 from multimon_core.store.groups import find_group, remove_group
 from multimon_tui.figures import label_or_guess, rate_with_evidence
-from multimon_tui.headless.commands import Group, export_command, headless, job_command, list_command
+from multimon_tui.headless.commands import CommandGroup, export_command, headless, job_command, list_command
 from multimon_tui.headless.output import say, say_table
 from multimon_tui.tabs.sets.views import DOWNSTREAM_NOTE, downstream_table, scorecard_lines
 
@@ -42,7 +42,7 @@ def _show_sets(result: Mapping[str, Any]) -> None:
         say("No set yet. `multimon imageset FOLDER --reference FOLDER` scores one.")
 
 
-def _show_contamination(result: jobs.Checked) -> None:
+def _show_contamination(result: jobs.ContaminationChecked) -> None:
     _show_copies(result["copies"])
     say(f"{result['description']} {rate_with_evidence(result)}")
 
@@ -99,6 +99,8 @@ _PICTURES = [
 COMMANDS = (
     job_command(jobs.IMAGESET, _show_sets),
     job_command(jobs.CONTAMINATION, _show_contamination),
-    Group("pictures", _PICTURES, help="Test whether the kept pairs' failures reach a generator's pictures."),
-    Group("sets", _SETS, help="Show, list and export what `imageset`, `contamination` and `pictures` have stored."),
+    CommandGroup("pictures", _PICTURES, help="Test whether the kept pairs' failures reach a generator's pictures."),
+    CommandGroup(
+        "sets", _SETS, help="Show, list and export what `imageset`, `contamination` and `pictures` have stored."
+    ),
 )

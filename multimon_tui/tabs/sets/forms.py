@@ -41,7 +41,7 @@ def _score(screen: SetsScreen) -> Outcome:
 
 
 def _check_contamination(screen: SetsScreen) -> Outcome:
-    def done(result: jobs.Checked) -> None:
+    def done(result: jobs.ContaminationChecked) -> None:
         screen.show_new_set(result["id"])
         screen.status.say(result["description"], 60)
 
@@ -80,7 +80,7 @@ def _write_prompts(screen: SetsScreen) -> Outcome:
 
 
 def import_pictures(screen: SetsScreen) -> Outcome:
-    def done(result: jobs.Imported) -> None:
+    def done(result: jobs.PicturesImported) -> None:
         screen.show_new_set(result["id"])
         screen.status.say(f"{result['pictures']:,} pictures, {result['skipped']:,} skipped. a, b, n and s label.", 60)
 

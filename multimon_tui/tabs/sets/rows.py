@@ -6,7 +6,7 @@ from rich.text import Text
 
 from multimon_core.sets.metrics import METRICS, with_interval
 from multimon_core.sets.queries import SetCase
-from multimon_core.sets.records import PictureRate, SetKind, Source
+from multimon_core.sets.records import PictureRate, SetCaseSource, SetKind
 from multimon_core.store.groups import Group
 from multimon_core.text.strings import inert
 from multimon_core.text.words import changed_spans
@@ -19,17 +19,17 @@ _LABELS = {"keep": "confirmed", "reject": "rejected", "a": "shows A", "b": "show
 
 
 def case_row(case: SetCase, width: int) -> Text:
-    unflagged = case.source is not Source.DRAWN and not case.is_failure
+    unflagged = case.source is not SetCaseSource.DRAWN and not case.is_failure
     signs = tags({"·": unflagged, "!": case.details.get("blind_to"), "*": case.note})
     name = case.texts[0] if case.texts or not case.image else case.image.picture.short_name
-    figure = {Source.DRAWN: "", Source.COPY: "copy "}.get(case.source, f"{score(case.score)} ")
+    figure = {SetCaseSource.DRAWN: "", SetCaseSource.COPY: "copy "}.get(case.source, f"{score(case.score)} ")
     return Text.assemble(label_mark(_MARKS, case.label, case.guess), (figure, "dim"), signs, inert(name[:width]))
 
 
 def case_detail(case: SetCase) -> Text:
     """Nothing here tells which text drew a picture."""
     first, *rest = (Text(inert(line)) for line in case.account())
-    if case.source is Source.DRAWN:
+    if case.source is SetCaseSource.DRAWN:
         sides = zip(("A: ", "B: "), case.texts, changed_spans(*case.texts), ("bold yellow", "bold cyan"), strict=True)
         first, *rest = (Text.assemble((side, "bold"), marked(text, spans, style)) for side, text, spans, style in sides)
     return Text("\n").join(line for line in (first, *rest, remarks(case, _MARKS, _LABELS)) if line)

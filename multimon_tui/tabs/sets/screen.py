@@ -7,7 +7,7 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 
 from multimon_core.sets.queries import SetCase
-from multimon_core.sets.records import Source
+from multimon_core.sets.records import SetCaseSource
 from multimon_core.sets.tool import TOOL
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
@@ -21,9 +21,9 @@ from multimon_tui.widgets.picture_view import PictureView
 
 # What stands on the left, and on the right.
 _SIDES: dict[str, tuple[str, str]] = {
-    Source.UNREAL: ("generated", "nearest real"),
-    Source.UNCOVERED: ("real", "nearest generated"),
-    Source.COPY: ("copy", "training"),
+    SetCaseSource.UNREAL: ("generated", "nearest real"),
+    SetCaseSource.UNCOVERED: ("real", "nearest generated"),
+    SetCaseSource.COPY: ("copy", "training"),
 }
 _BLIND_HINTS = (("a b", "shows A, B"), ("n", "neither"), ("s", "look the same"), ("y", "as guessed"), ("=", "rates"))
 _CASE_HINTS = (("y", "confirm"), ("n", "reject"), ("Enter", "zoom"), ("=", "scorecard"), ("^n", "new"))
@@ -64,7 +64,7 @@ class SetsScreen(ScreenOfSets[SetCase]):
     @property
     def blind(self) -> bool:
         """Whether the cursor is on a picture of a pair."""
-        return bool(self.cases.current and self.cases.current.source is Source.DRAWN)
+        return bool(self.cases.current and self.cases.current.source is SetCaseSource.DRAWN)
 
     def _current_hints(self) -> Hints:
         return _BLIND_HINTS if self.blind and self.focused is self.cases else super()._current_hints()

@@ -2,7 +2,7 @@
 
 from multimon_core.lengths.jobs import MEASURE
 from multimon_core.lengths.tool import TOOL
-from multimon_tui.headless.commands import Group, export_command, job_command, list_command
+from multimon_tui.headless.commands import CommandGroup, export_command, job_command, list_command
 from multimon_tui.headless.views import show_fields
 
 _SUBCOMMANDS = [
@@ -10,4 +10,4 @@ _SUBCOMMANDS = [
     list_command(TOOL, "captions", show_fields, "List the long captions."),
     export_command(TOOL),
 ]
-COMMANDS = (Group("lengths", _SUBCOMMANDS, help="Find the captions that an encoder would cut short."),)
+COMMANDS = (CommandGroup("lengths", _SUBCOMMANDS, help="Find the captions that an encoder would cut short."),)
