@@ -70,11 +70,11 @@ class Settings(Declared):
         most=512,
     )
     reply_tokens: int = option(
-        "The room that a short answer gets at first; 0 for 300, or a few on a CPU.", default=0, least=0
+        "The tokens that a short answer gets at first; 0 for 300, or a few on a CPU.", default=0, least=0
     )
-    caption_tokens: int = option("The room that a captioner under test gets at first.", default=60, least=1)
+    caption_tokens: int = option("The tokens that a captioner under test gets at first.", default=60, least=1)
     most_reply_tokens: int = option(
-        "The most room that an empty or cut-off reply gets when it is asked for again.", default=16_384, least=1
+        "The most tokens that an empty or cut-off reply gets when it is asked for again.", default=16_384, least=1
     )
     reasoning_effort: Literal["auto", "none", "minimal", "low", "medium", "high", "xhigh", "max"] = option(
         "How hard a model on a server thinks; auto leaves it to the server.", default="auto"

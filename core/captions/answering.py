@@ -20,7 +20,7 @@ def answered(captions: Sequence[Caption], table: Path | str, progress: Progress)
     """Those that are whole answers, without their thinking. An empty one would pass for a caption with no error."""
     kept = [as_answer(caption) for caption in captions if is_answer(caption.text, caption.cells.get("finish_reason"))]
     if not kept:
-        raise InputError(f"Every caption in {table} is empty, cut off or only thinking. Write them with more room.")
+        raise InputError(f"Every caption in {table} is empty, cut off or only thinking. Write them with more tokens.")
     if left_out := len(captions) - len(kept):
         counted = f"{left_out:,} of the {len(captions):,} captions are empty, cut off or only thinking"
         progress.note(f"{counted}. They are left out.")

@@ -14,7 +14,7 @@ from multimon_core.vision.questions import Query, VisualQA
 
 # An image that matches a claim this well is believed, whatever a model says. With no model, a lower bar decides.
 BELIEVED, BELIEVED_UNCHECKED = 2.5, 1.0
-# A slow model is given room for little more than its yes or no.
+# A slow model is given tokens for little more than its yes or no.
 _FEW_TOKENS = 14
 
 

@@ -47,7 +47,7 @@ class WriteArgs(WithColumn):
     )
     out: OutputTable = option("The table to write.", label="Save as")
     max_tokens: int = option(
-        "The room that a caption gets at first. One that is cut off gets more.", default=120, least=1
+        "The tokens that a caption gets at first. One that is cut off gets more.", default=120, least=1
     )
 
 

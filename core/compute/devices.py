@@ -8,7 +8,7 @@ from multimon_core.errors import InputError, ModelError
 
 _DTYPES = {Precision.FLOAT32: torch.float32, Precision.FLOAT16: torch.float16, Precision.BFLOAT16: torch.bfloat16}
 # In bytes: for 7 billion parameters of 16 bits, with the encoders and a batch beside them.
-_ROOM_FOR_7B = 20e9
+_BYTES_FOR_7B = 20e9
 # A process leaves the card that holds its models only for one that has this much more free.
 _WORTH_MOVING = 2e9
 
@@ -44,16 +44,16 @@ def _freest_card() -> torch.device:
     cards = _cards()
     if len(cards) == 1:
         return cards[0]
-    room: dict[torch.device, float] = dict(zip(cards, left_on_each_card(), strict=True))
+    free: dict[torch.device, float] = dict(zip(cards, left_on_each_card(), strict=True))
     for card in cards:
         if torch.cuda.memory_reserved(card):
-            room[card] += _WORTH_MOVING
-    return max(cards, key=lambda card: room[card])
+            free[card] += _WORTH_MOVING
+    return max(cards, key=lambda card: free[card])
 
 
 def fits_7b_model(device: torch.device) -> bool:
     """This process's own models do not count against it, since they can be unloaded."""
-    return device.type == "cuda" and left_by_others(device) >= _ROOM_FOR_7B
+    return device.type == "cuda" and left_by_others(device) >= _BYTES_FOR_7B
 
 
 def has_bfloat16(device: torch.device) -> bool:

@@ -1,6 +1,6 @@
 """The replies of language and vision-language models. Each is stored on arrival, so no answer is paid for twice.
 
-A reply that is empty or cut off is no answer. It is asked for again with more room, and is never found in the store.
+A reply that is empty or cut off is no answer. It is asked for again with a higher token limit, and is never found in the store.
 """
 
 from collections import Counter
@@ -23,13 +23,13 @@ _ROLE = "language model"
 _SHORT_ANSWER_TOKENS = 300
 _GROWTH = 4
 # A model that has said nothing yet is thinking, which often takes over 1,000 tokens for one word.
-_ROOM_TO_THINK = 4096
+_TOKENS_TO_THINK = 4096
 # A slow model that is still talking at this length is going round in circles.
-_ROOM_TO_RAMBLE = 512
-# Once this many answers have shown how much room a model needs, later requests get that much at once.
+_TOKENS_TO_RAMBLE = 512
+# Once this many answers have shown how many tokens a model needs, later requests get that many at once.
 _ENOUGH_TO_TELL = 4
 _TRIAL_RUN = 20
-# Puts the requests at these positions to a model, each with so many tokens of room. A reply comes with its position.
+# Puts the requests at these positions to a model, each with a limit on its tokens. A reply comes with its position.
 Send = Callable[[dict[int, int]], Iterator[tuple[int, Reply]]]
 
 
@@ -46,8 +46,8 @@ class Asking:
     keys: Sequence[str]
     requests: Sequence[Request]
     send: Send
-    # The most room that a reply may get.
-    most_room: int
+    # The most tokens that a reply may get.
+    most_tokens: int
     slow: bool = False
     # Whether the start of a reply is all that is wanted.
     start_serves: bool = False
@@ -61,29 +61,29 @@ class _Open:
     """A request that has no answer yet."""
 
     request: Request
-    most_room: int
+    most_tokens: int
     # Of every request with its key.
     positions: list[int] = field(default_factory=list)
-    # The room for its next try, and the reply and room of its last.
-    room: int = 0
+    # The limit for its next try, and the reply and limit of its last.
+    limit: int = 0
     last: Reply | None = None
-    last_room: int = 0
+    last_limit: int = 0
 
-    def try_again(self, reply: Reply, room: int, slow: bool) -> bool:
+    def try_again(self, reply: Reply, limit: int, slow: bool) -> bool:
         """After a reply that is no answer. Returns whether there is any point in another try."""
         if reply.refused:
-            # It may be the added room that the server has no place for.
-            self.room = self.most_room = room // 2
-            return self.room > max(self.last_room, self.request.max_tokens)
+            # It may be the added tokens that the server has no place for.
+            self.limit = self.most_tokens = limit // 2
+            return self.limit > max(self.last_limit, self.request.max_tokens)
         if not reply.cut_off and self.last and not self.last.cut_off:
             return False
-        wanted = _GROWTH * room
+        wanted = _GROWTH * limit
         if not reply.answer:
-            wanted = max(wanted, _ROOM_TO_THINK)
+            wanted = max(wanted, _TOKENS_TO_THINK)
         elif slow:
-            wanted = min(wanted, _ROOM_TO_RAMBLE)
-        self.room, self.last, self.last_room = min(wanted, self.most_room), reply, room
-        return self.room > room
+            wanted = min(wanted, _TOKENS_TO_RAMBLE)
+        self.limit, self.last, self.last_limit = min(wanted, self.most_tokens), reply, limit
+        return self.limit > limit
 
 
 class ReplyCache:
@@ -100,7 +100,7 @@ class ReplyCache:
         self._models, self._progress, self._unanswered = models, progress, unanswered
         # For all the job's calls together. 0 is no limit.
         self.max_tokens = 0
-        # By model and purpose, the room that each request had when it was answered, or 0 if its own was enough.
+        # By model and purpose, the limit that each request had when it was answered, or 0 if its own was enough.
         self._needed: dict[tuple[str, str], list[int]] = {}
 
     def short_limit(self, slow: bool, few: int) -> int:
@@ -113,9 +113,9 @@ class ReplyCache:
             return []
         model, purpose = self._models.language_model(), template.path.stem
 
-        def send(rooms: dict[int, int]) -> Iterator[tuple[int, Reply]]:
-            positions = list(rooms)
-            sent = [replace(requests[position], max_tokens=room) for position, room in rooms.items()]
+        def send(limits: dict[int, int]) -> Iterator[tuple[int, Reply]]:
+            positions = list(limits)
+            sent = [replace(requests[position], max_tokens=limit) for position, limit in limits.items()]
             for index, reply in model.complete(sent, self._progress):
                 self._session.record("model", role=_ROLE, name=model.name, revision=model.revision)
                 self._session.record("prompt", name=purpose, sha256=template.sha256)
@@ -140,7 +140,7 @@ class ReplyCache:
                 done += 1
                 yield position, reply
             else:
-                waiting.setdefault(key, _Open(request, asking.most_room)).positions.append(position)
+                waiting.setdefault(key, _Open(request, asking.most_tokens)).positions.append(position)
         progress = self._progress if stage else Background(self._progress)
         if waiting:
             progress.update(stage, done, len(asking.keys))
@@ -170,7 +170,7 @@ class ReplyCache:
         counted = ", ".join(f"{count:,} {cause}" for cause, count in causes.most_common())
         remedy = ""
         if any(reply.cut_off for reply in self._unanswered.values()):
-            remedy = " To give them more room, raise --most-reply-tokens, and --max-tokens if you gave it."
+            remedy = " To give them more tokens, raise --most-reply-tokens, and --max-tokens if you gave it."
         self._progress.note(
             f"{causes.total():,} of the requests got no whole answer: {counted}. `multimon calls` lists them.{remedy}"
         )
@@ -183,60 +183,60 @@ class ReplyCache:
         """Ask in rounds, until each request has an answer or no hope of one."""
         needed = self._needed.setdefault((asking.model.name, asking.purpose), [])
         while waiting:
-            rooms = self._next_round(asking, list(waiting.values()), needed)
-            if not rooms:
+            limits = self._next_round(asking, list(waiting.values()), needed)
+            if not limits:
                 for key, one in waiting.items():
                     if one.last is None:
                         raise OverBudget
                     self._unanswered[key] = one.last
                     yield one, one.last
                 return
-            for position, reply in asking.send(rooms):
-                key, room = asking.keys[position], rooms[position]
+            for position, reply in asking.send(limits):
+                key, limit = asking.keys[position], limits[position]
                 one, serves = waiting[key], asking.is_served_by(reply)
-                sent, kept_as = replace(one.request, max_tokens=room), key if serves else None
+                sent, kept_as = replace(one.request, max_tokens=limit), key if serves else None
                 calls.save_call(self._session, self._job_id, kept_as, asking.model.name, asking.purpose, sent, reply)
                 if serves:
-                    needed.append(room if room > one.request.max_tokens else 0)
-                elif one.try_again(reply, room, asking.slow):
+                    needed.append(limit if limit > one.request.max_tokens else 0)
+                elif one.try_again(reply, limit, asking.slow):
                     continue
                 else:
                     self._unanswered[key] = reply
                 yield waiting.pop(key), reply
 
     def _next_round(self, asking: Asking, waiting: list[_Open], needed: list[int]) -> dict[int, int]:
-        """The room of each request to send now, by its position."""
+        """The limit of each request to send now, by its position."""
         if self.max_tokens:
             return self._within_budget(waiting)
         usual = 0
         if len(needed) >= _ENOUGH_TO_TELL:
-            usual = min(median_low(needed), asking.most_room)
+            usual = min(median_low(needed), asking.most_tokens)
         elif len(waiting) > _TRIAL_RUN:
             # So that a model that thinks does not waste a try on each of thousands of requests.
             waiting = [one for one in waiting if one.last] or waiting[:_TRIAL_RUN]
-        return {one.positions[0]: one.room or max(one.request.max_tokens, usual) for one in waiting}
+        return {one.positions[0]: one.limit or max(one.request.max_tokens, usual) for one in waiting}
 
     def _within_budget(self, waiting: list[_Open]) -> dict[int, int]:
         """As many as fit at their worst cost. Every request has its first try before any has a second."""
-        left, rooms = self._tokens_left(), dict[int, int]()
+        left, limits = self._tokens_left(), dict[int, int]()
         for one in [one for one in waiting if one.last is None] or waiting:
             prompt_cost = one.request.most_tokens - one.request.max_tokens
-            room = one.room or one.request.max_tokens
-            if one.last and not rooms:
-                room = min(room, left - prompt_cost)
-            if room <= one.last_room or prompt_cost + room > left:
+            limit = one.limit or one.request.max_tokens
+            if one.last and not limits:
+                limit = min(limit, left - prompt_cost)
+            if limit <= one.last_limit or prompt_cost + limit > left:
                 break
-            left -= prompt_cost + room
-            rooms[one.positions[0]] = room
-        return rooms
+            left -= prompt_cost + limit
+            limits[one.positions[0]] = limit
+        return limits
 
     def _tokens_left(self) -> int:
         return self.max_tokens - calls.tokens_spent(self._session, self._job_id)
 
     def _asking(self, model: LanguageModel, purpose: str, requests: Sequence[Request], send: Send) -> Asking:
         """A small model runs on after its line or its word, so it is stopped there on purpose."""
-        keys, most_room = self._keys(model, requests), self._settings.most_reply_tokens
-        return Asking(model, purpose, keys, requests, send, most_room, start_serves=not model.strong)
+        keys, most_tokens = self._keys(model, requests), self._settings.most_reply_tokens
+        return Asking(model, purpose, keys, requests, send, most_tokens, start_serves=not model.strong)
 
     def _keys(self, model: Model, requests: Sequence[Request]) -> list[str]:
         """A key holds the model's revision, so that an overwritten checkpoint is asked afresh.

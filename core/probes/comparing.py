@@ -62,7 +62,7 @@ def compare_sets(session: Session, first: str | int, second: str | int) -> RunCo
     if not is_measured(unanswered, asked):
         raise InputError(
             f"No comparison: {set_a.name} or {set_b.name} has no answer to {unanswered:,} of their {asked:,} "
-            "questions, which is more than a tenth.\nAsk those again, with more room if the replies were cut off."
+            "questions, which is more than a tenth.\nAsk those again, with more tokens if the replies were cut off."
         )
     gained = [(a, b) for a, b in pairs if b.correct and not a.correct]
     lost = [(a, b) for a, b in pairs if a.correct and not b.correct]

@@ -91,7 +91,7 @@ def ask(work: Work, args: MmmuAskArgs) -> MmmuScores:
     probes = probes_of(work.session, set_id)
     queries = [query(vqa, probe, probe.images) for probe in probes]
     with being_asked(work.session, set_id):
-        for position, reply in vqa.stream("ask_exam", queries, max_tokens, "asking", most_room=args.max_tokens):
+        for position, reply in vqa.stream("ask_exam", queries, max_tokens, "asking", most_tokens=args.max_tokens):
             probe = probes[position] = judged(probes[position], reply.text if reply else None)
             save_answer(work.session, probe.id, probe)
     if args.out:

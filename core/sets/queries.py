@@ -115,7 +115,8 @@ CASES = CaseTable(
 FILTERS = Filters(
     # A picture's file name could say which text drew it.
     searched=f"""texts || char(10) || coalesce(
-                 (SELECT path || member FROM images WHERE images.id = image_id AND source != '{SetCaseSource.DRAWN}'), '')""",
+                 (SELECT path || member FROM images
+                  WHERE images.id = image_id AND source != '{SetCaseSource.DRAWN}'), '')""",
     own_columns=("texts", "details"),
     syntax="words  label:none  guess:a  source:copy  score<0.05  show:flagged  show:untrusted",
     sorts={"newest": "c.id DESC"},

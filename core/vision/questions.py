@@ -39,19 +39,19 @@ class VisualQA:
         return "\n".join(message["content"] for message in self._templates[name].fill(**values))
 
     def short_limit(self, few: int) -> int:
-        """The room for a word or a letter: only a `few` tokens at first, if the model is slow."""
+        """The token limit for a word or a letter: only a `few` tokens at first, if the model is slow."""
         return self._work.replies.short_limit(self.model.slow, few)
 
-    def ask(self, purpose: str, queries: Sequence[Query], room: int, stage: str = "") -> list[Reply | None]:
-        replies = dict(self.stream(purpose, queries, room, stage))
+    def ask(self, purpose: str, queries: Sequence[Query], limit: int, stage: str = "") -> list[Reply | None]:
+        replies = dict(self.stream(purpose, queries, limit, stage))
         return [replies[position] for position in range(len(queries))]
 
     def stream(
-        self, purpose: str, queries: Sequence[Query], room: int, stage: str = "", most_room: int | None = None
+        self, purpose: str, queries: Sequence[Query], limit: int, stage: str = "", most_tokens: int | None = None
     ) -> Iterator[tuple[int, Reply | None]]:
         """Each query's position with its reply, which is stored by then, or with None if it got no answer.
 
-        `room` is the tokens that a reply gets at first.
+        `limit` is the most tokens that a reply gets at first.
         """
         work, model = self._work, self.model
         if queries:
@@ -59,18 +59,18 @@ class VisualQA:
         check_unchanged(work, {image for query in queries for image in query.images})
         keys, questions, logged = [], [], []
         for text, images in queries:
-            keys.append(digest(model.name, model.revision, text, [image.content for image in images], room))
+            keys.append(digest(model.name, model.revision, text, [image.content for image in images], limit))
             questions.append(Question(text, [image.picture for image in images]))
             # The list of calls shows an image by its name.
             lines = [*(image.picture.name for image in images), text]
-            logged.append(Request([{"role": "user", "content": "\n".join(lines)}], room))
+            logged.append(Request([{"role": "user", "content": "\n".join(lines)}], limit))
 
-        def send(rooms: dict[int, int]) -> Iterator[tuple[int, Reply]]:
-            for tokens in sorted(set(rooms.values())):
-                positions = [position for position in rooms if rooms[position] == tokens]
+        def send(limits: dict[int, int]) -> Iterator[tuple[int, Reply]]:
+            for tokens in sorted(set(limits.values())):
+                positions = [position for position in limits if limits[position] == tokens]
                 for index, reply in model.answer([questions[at] for at in positions], tokens, work.progress):
                     yield positions[index], reply
 
-        asking = Asking(model, purpose, keys, logged, send, most_room or work.settings.most_reply_tokens, model.slow)
+        asking = Asking(model, purpose, keys, logged, send, most_tokens or work.settings.most_reply_tokens, model.slow)
         for position, reply in work.replies.stream(asking, stage):
             yield position, reply if reply.is_answer else None

@@ -175,13 +175,13 @@ def _one_at_a_time(function: Callable[[Given], Result]) -> Callable[[Given], Res
 
 def _framed(ids: Rows, lengths: Rows, opening: list[int], end: int, limit: int) -> TokenRows:
     """From the texts' ids, one text after another. A row has at most `limit`, with its opening and its end token."""
-    room = limit - len(opening) - 1
-    kept = lengths.clip(max=room)
-    bodies = _as_rows(ids[_places(lengths) < room] if lengths.max(initial=0) > room else ids, kept)
+    body_limit = limit - len(opening) - 1
+    kept = lengths.clip(max=body_limit)
+    bodies = _as_rows(ids[_places(lengths) < body_limit] if lengths.max(initial=0) > body_limit else ids, kept)
     rows = np.full((len(lengths), len(opening) + bodies.shape[1] + 1), PADDING)
     rows[:, : len(opening)], rows[:, len(opening) : -1] = opening, bodies
     rows[np.arange(len(rows)), len(opening) + kept] = end
-    return TokenRows(rows, lengths > room)
+    return TokenRows(rows, lengths > body_limit)
 
 
 def _flattened(rows: Sequence[Sequence[int]]) -> tuple[Rows, Rows]:

@@ -44,8 +44,8 @@ def gather(
         directions: Directions = []
         for way in sorted(ways, key=editor.reach):
             trials = filter(is_usable, editor.applications(way))
-            room = min(most, _MOST_REPEATS * len(directions[0])) if directions else most
-            directions.append([trial for trial in islice(trials, room) if len(ways) == 2 or trial.edit.swap])
+            limit = min(most, _MOST_REPEATS * len(directions[0])) if directions else most
+            directions.append([trial for trial in islice(trials, limit) if len(ways) == 2 or trial.edit.swap])
         if all(len({trial.photo for trial in trials}) >= _FEWEST_PHOTOS for trials in directions):
             found.append(directions)
     return found
