@@ -14,17 +14,17 @@ from corpora import CLIP, NAMES, read_captions
 from sklearn.cluster import KMeans
 
 from multimon_core.api import Multimon
+from multimon_core.english.kinds import kind_of
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed_rows
-from multimon_core.pairs.domain import topic_vectors
-from multimon_core.pairs.key_edits import key_edits
-from multimon_core.pairs.kinds import kind_of
-from multimon_core.pairs.pair import Texts
-from multimon_core.pairs.scoring import CachedVerifier
-from multimon_core.pairs.severity import severities
+from multimon_core.pairs.scoring.key_edits import key_edits
+from multimon_core.pairs.scoring.scores import CachedVerifier
+from multimon_core.pairs.scoring.severity import severities
+from multimon_core.pairs.steering.domain import topic_vectors
 from multimon_core.progress import SILENT
 from multimon_core.readers.corpus import read_corpus
 from multimon_core.search.engines import find_pairs
+from multimon_core.text.edits import Texts
 from multimon_core.text.words import content_words, lined_up
 
 TOP = 150

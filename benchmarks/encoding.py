@@ -16,7 +16,7 @@ import torch
 import transformers
 from common import captions, describe_hardware, fastest, with_synthetic
 
-from multimon_core.bench.vocabularies import clip_tokenizer
+from multimon_core.bench.made_up import clip_tokenizer
 from multimon_core.compute.devices import choose_device, measuring_dtype
 from multimon_core.compute.kernels import speed_up
 from multimon_core.config.model_names import parse_model_name

@@ -107,7 +107,7 @@ def tokenizer_only_clip(folder: Path) -> str:
     """CLIP ViT-B/32 in transformers' format. It needs no weights."""
     import transformers
 
-    from multimon_core.bench.vocabularies import clip_tokenizer
+    from multimon_core.bench.made_up import clip_tokenizer
 
     for part in (transformers.CLIPTextConfig(), clip_tokenizer()):
         part.save_pretrained(folder)

@@ -12,14 +12,14 @@ from corpora import CLIP
 from scipy.stats import spearmanr
 
 from multimon_core.api import Multimon
+from multimon_core.harm.jobs import HarmArgs
+from multimon_core.harm.judges import CaptionChoice, EncoderJudge, wrongness
+from multimon_core.harm.photo_vectors import PhotoVectors
+from multimon_core.harm.photos import read_photos
+from multimon_core.harm.trials import Editor
 from multimon_core.jobs.work import Work
 from multimon_core.models.model_cache import ModelCache
-from multimon_core.pairs.harm.judges import CaptionChoice, EncoderJudge, wrongness
-from multimon_core.pairs.harm.photo_vectors import PhotoVectors
-from multimon_core.pairs.harm.photos import read_photos
-from multimon_core.pairs.harm.trials import Editor
-from multimon_core.pairs.jobs import HarmArgs
-from multimon_core.pairs.severity import severities
+from multimon_core.pairs.scoring.severity import severities
 from multimon_core.progress import SILENT
 from multimon_core.text.edits import Edit
 

@@ -17,7 +17,7 @@ from multimon_core.config.model_names import parse_model_name
 from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.models.language.local import LocalModel
 from multimon_core.models.model_cache import Models
-from multimon_core.pairs.replies import text_pairs
+from multimon_core.pairs.categorizing.replies import text_pairs
 from multimon_core.progress import SILENT
 from multimon_core.text.chat import Reply, Request
 

@@ -37,7 +37,7 @@ from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.models.fluency import FluencyModel
 from multimon_core.models.model_cache import Models
 from multimon_core.pairs.scraping import scrape
-from multimon_core.search import held, nearest, tiles
+from multimon_core.search import nearest, tiles
 from multimon_core.settings import Settings
 
 _THRESHOLD = 0.9
@@ -152,7 +152,7 @@ def replace_search(clock: Clock, vectors: MadeUpVectors) -> None:
             scanner._held.get(block.vectors)
         return clock.on_device(vectors.cosines)(earlier.ids[pairs[:, 0]], later.ids[pairs[:, 1]])
 
-    held.memory_budget_on, tiles._CPU_TILE, nearest._CPU_TILE = lambda _: _GPU_ROOM, tiles._GPU_TILE, nearest._GPU_TILE
+    tiles.memory_budget_on, tiles._CPU_TILE, nearest._CPU_TILE = lambda _: _GPU_ROOM, tiles._GPU_TILE, nearest._GPU_TILE
     tiles.fastest_dtype = lambda *_: torch.float16
     tiles.Scanner.time_tile = lambda _, width: _GPU_SCORE_SECONDS + 2 * width / _GPU_OPERATIONS
     tiles.Scanner._rough = lambda scanner, block: scanner._held.part(block.bounds or block.vectors)

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from multimon_core.captions.vocabulary import Vocabulary
-from multimon_core.text import lexicon
-from multimon_core.text.lexicon import Inflection, Part
+from multimon_core.english import lexicon
+from multimon_core.english.lexicon import Inflection, Part
 from multimon_core.text.words import with_article
 
 STRENGTHS = (0.8, 0.6, 0.4)

@@ -11,8 +11,8 @@ from common import describe_hardware, parser
 from corpora import CLIP, NAMES, read_captions
 
 from multimon_core.models.model_cache import ModelCache, Models
-from multimon_core.pairs.scoring import similarities
-from multimon_core.pairs.severity import severities
+from multimon_core.pairs.scoring.scores import similarities
+from multimon_core.pairs.scoring.severity import severities
 from multimon_core.progress import SILENT
 from multimon_core.settings import Settings
 

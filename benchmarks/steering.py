@@ -20,7 +20,7 @@ from corpora import CLIP, read_captions
 from multimon_core.api import Multimon
 from multimon_core.pairs.corpora import set_corpus
 from multimon_core.pairs.pair import Flag
-from multimon_core.pairs.scoring import ON_DOMAIN
+from multimon_core.pairs.scoring.scores import ON_DOMAIN
 from multimon_core.store.sessions import copy_session
 
 # COCO's object classes by supercategory, with everyday synonyms.

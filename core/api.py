@@ -14,6 +14,9 @@ from typing import Any, Self
 
 from multimon_core.captions.queries import correct_sentence
 from multimon_core.config.options import options_of
+from multimon_core.harm.check_history import histories
+from multimon_core.harm.figures import harm_result
+from multimon_core.harm.queries import harm_runs, show_run
 from multimon_core.images.comparing import compare_models
 from multimon_core.images.topics import list_topics
 from multimon_core.images.true_labels import label_from_pool
@@ -21,10 +24,7 @@ from multimon_core.jobs import queue
 from multimon_core.jobs.kinds import find_kind
 from multimon_core.jobs.runner import Runner
 from multimon_core.pairs.categories import categories_json
-from multimon_core.pairs.check_history import histories
-from multimon_core.pairs.harm.figures import harm_result
-from multimon_core.pairs.harm.queries import harm_runs, show_run
-from multimon_core.pairs.manifest import exported_settings
+from multimon_core.pairs.exports.manifest import exported_settings
 from multimon_core.probes.comparing import compare_sets
 from multimon_core.probes.queries import list_sets
 from multimon_core.progress import SILENT, Progress
@@ -32,7 +32,7 @@ from multimon_core.settings import OPTIONS, Settings, resolve
 from multimon_core.store.agreement import agreements, disagreements
 from multimon_core.store.analysts import ANALYST, identify
 from multimon_core.store.connection import Store
-from multimon_core.store.groups import list_groups
+from multimon_core.store.findings import list_findings
 from multimon_core.store.sessions import open_session
 from multimon_core.tools import JOB_KINDS, WITH_CASES
 from multimon_core.triage.actions import set_label
@@ -99,7 +99,7 @@ class Multimon:
 
     def findings(self, tool: str) -> list[Result]:
         """Of `captions`, or the sets of `probes` or of `sets`."""
-        groups = list_sets(self.session) if tool == "probes" else list_groups(self.session, tool)
+        groups = list_sets(self.session) if tool == "probes" else list_findings(self.session, tool)
         return [group.as_json() for group in groups if not group.parent]
 
     def label(self, label: str, ids: Sequence[int], by: str = ANALYST) -> Result:

@@ -86,8 +86,6 @@ class Tool(Generic[AnyCase]):
     labels_by_source: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # Puts right whatever an undo or a redo has left behind.
     after_undo: Callable[[Session], None] | None = None
-    # Further kinds of case, which are reached from this tool's tab.
-    parts: tuple["Tool[Any]", ...] = ()
 
     @property
     def name(self) -> str:

@@ -27,11 +27,11 @@ from multimon_tui.terminal.replies import filter_replies
 from multimon_tui.triage.command import key_names
 from multimon_tui.triage.host import Busy, Host
 from multimon_tui.triage.screen import Place, TriageScreen
-from multimon_tui.triage.start import start_menu
-from multimon_tui.triage.tab import Tab
+from multimon_tui.triage.tab import Tab, start_menu
 from multimon_tui.widgets.text_input import TextInput
 
 TABS: dict[str, Tab] = {name: pkgutil.resolve_name(f"multimon_tui.tabs.{name}.tab:TAB") for name in TOOLS}
+TABS["pairs"] = pkgutil.resolve_name("multimon_tui.tabs.main_job:TAB")
 _SCREENS = TABS | {part.screen.TOOL.name: part for tab in TABS.values() for part in tab.parts}
 _LAST_TAB = sessions.Key[str]("tab")
 _SECONDS_TO_LEAVE = 3

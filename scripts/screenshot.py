@@ -10,7 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from multimon_core.api import Multimon
-from multimon_core.pairs.control import DEMO, DEMO_SESSION
+from multimon_core.pairs.launching import DEMO, DEMO_SESSION
 from multimon_core.store.connection import Store
 from multimon_tui.app import MultimonApp
 

@@ -42,7 +42,7 @@ def own_folders(tmp_path_factory):
         patch.setattr("multimon_core.jobs.runner.ModelCache", lambda: model_cache)
         # Embedding all the bundled paraphrases takes a minute.
         (home / "paraphrases.tsv").write_text("\n".join(PARAPHRASES.read_text().splitlines()[::10]))
-        patch.setattr("multimon_core.pairs.calibration.PARAPHRASES", home / "paraphrases.tsv")
+        patch.setattr("multimon_core.pairs.scoring.calibration.PARAPHRASES", home / "paraphrases.tsv")
         yield
 
 

@@ -12,9 +12,9 @@ from safetensors.torch import save_file
 from sentence_transformers import SentenceTransformer
 
 from multimon_core.bench import made_up
+from multimon_core.bench.made_up import clip_tokenizer, siglip_tokenizer, word_tokenizer
 from multimon_core.bench.records import Measured
 from multimon_core.bench.trials import Bench, RoleTrial, directions, each_result, on_device_of
-from multimon_core.bench.vocabularies import clip_tokenizer, siglip_tokenizer, word_tokenizer
 from multimon_core.config.model_names import LOCAL_DIR, OPEN_CLIP_CONFIG
 from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed

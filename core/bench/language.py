@@ -7,13 +7,13 @@ import numpy as np
 import torch
 import transformers
 
+from multimon_core.bench.made_up import IMAGE_TOKENS, SPECIAL_TOKENS, word_tokenizer
 from multimon_core.bench.records import Measured
 from multimon_core.bench.trials import Bench, RoleTrial, on_device_of
-from multimon_core.bench.vocabularies import IMAGE_TOKENS, SPECIAL_TOKENS, word_tokenizer
 from multimon_core.compute.devices import fastest_dtype, writing_dtype
 from multimon_core.media.pictures import Picture
 from multimon_core.models.interfaces import Question
-from multimon_core.models.language.sampling import LIKELIEST
+from multimon_core.models.language.generating import LIKELIEST
 from multimon_core.progress import SILENT
 from multimon_core.text.chat import Reply, Request
 

@@ -10,9 +10,9 @@ import transformers
 from PIL import Image
 from torch_fidelity.feature_extractor_inceptionv3 import FeatureExtractorInceptionV3
 
+from multimon_core.bench.made_up import clip_tokenizer
 from multimon_core.bench.records import Measured
 from multimon_core.bench.trials import Bench, RoleTrial, each_result, on_device_of, relative_error
-from multimon_core.bench.vocabularies import clip_tokenizer
 from multimon_core.compute.devices import writing_dtype
 from multimon_core.media.outputs import Output
 from multimon_core.media.pictures import Picture

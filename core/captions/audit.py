@@ -21,7 +21,7 @@ from multimon_core.captions.themes import Theme, align, directions, find_themes
 from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
-from multimon_core.store.groups import list_groups
+from multimon_core.store.findings import list_findings
 from multimon_core.text.strings import digest
 
 _RELATED = 0.35
@@ -71,7 +71,7 @@ def audit(work: Work, args: AuditArgs) -> Audited:
         work.progress.note(
             f"{counts['unchecked']:,} of {len(themes):,} claims are outside the known objects, and need --vlm."
         )
-    findings = [group.as_json() for group in list_groups(work.session, CASES.tool) if group.id in ids]
+    findings = [group.as_json() for group in list_findings(work.session, CASES.tool) if group.id in ids]
     return {"findings": findings, **counts, "broken": collection.broken, "unanswered": len(checker.unanswered)}
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from multimon_core.captions.scenes import is_surely_a_verb, phrase_end, statements
 from multimon_core.captions.vocabulary import Vocabulary
-from multimon_core.text import lexicon
-from multimon_core.text.lexicon import Inflection, Part
-from multimon_core.text.mentions import denotes
-from multimon_core.text.tagging import Token, tag
+from multimon_core.english import lexicon
+from multimon_core.english.lexicon import Inflection, Part
+from multimon_core.english.mentions import denotes
+from multimon_core.english.tagging import Token, tag
 from multimon_core.text.words import Span, stem, with_article
 
 _SENTENCE_END = re.compile(r"(?<!\b[A-Za-z])(?<!\b[DM]r)(?<!\bMrs)(?<!\b(?:St|vs))[.!?]+[\"”')]*(?=\s|$)|[。！？]|\n")

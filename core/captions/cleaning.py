@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from multimon_core.captions.claims import ClaimKind, claims_in
 from multimon_core.captions.scenes import phrase_end, phrase_start, place_at
 from multimon_core.captions.vocabulary import Vocabulary
-from multimon_core.text.tagging import FINITE, NOUNS, VERBS, Tag, Token, tag
+from multimon_core.english.tagging import FINITE, NOUNS, VERBS, Tag, Token, tag
 from multimon_core.text.words import Span, with_article
 
 # A verb can do without what these add to it: "plays with a ball", but not "looks at a ball".

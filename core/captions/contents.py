@@ -15,7 +15,7 @@ from multimon_core.readers.captions import read_captions
 from multimon_core.readers.image_names import ImageNames
 from multimon_core.readers.objects import read_objects
 from multimon_core.text.answers import answer_in
-from multimon_core.vision.detection import ABSENT, LIKELY, detect_objects
+from multimon_core.vision.predictions import ABSENT, LIKELY, detect_objects
 
 LISTS, REFERENCES = "object lists", "reference captions"
 

@@ -19,7 +19,7 @@ from multimon_core.export.formats import TABLES
 from multimon_core.export.manifest import Exported, export_page, export_table
 from multimon_core.readers.captions import read_captions
 from multimon_core.readers.cells import with_texts
-from multimon_core.store.groups import FindingVerdict, list_groups
+from multimon_core.store.findings import FindingVerdict, list_findings
 from multimon_core.store.sessions import Session
 from multimon_core.text.words import Span
 from multimon_core.tool import Exporter, Only, WithFilter
@@ -64,7 +64,7 @@ def _inputs(session: Session) -> list[str | None]:
 
 
 def _export(session: Session, args: CaptionExportArgs, only: Only) -> Exported:
-    path, audit, findings = Path(args.path), last_audit(session), list_groups(session, CASES.tool)
+    path, audit, findings = Path(args.path), last_audit(session), list_findings(session, CASES.tool)
     facts = {
         "selection": "all" if args.everything else "confirmed",
         "where": args.where,
@@ -99,7 +99,7 @@ def _report(session: Session, path: Path, facts: dict[str, Any], only: Only) -> 
     cases = sorted(only(errors_to_export(session, everything=True)), key=lambda case: case.label is None)
     sections = [
         (finding, [case for case in cases if case.finding_id == finding.id][:_MOST_OF_A_FINDING])
-        for finding in list_groups(session, CASES.tool)
+        for finding in list_findings(session, CASES.tool)
         if finding.verdict != FindingVerdict.REJECTED
     ]
     shown = sum(len(own) for _, own in sections)

@@ -12,7 +12,7 @@ from multimon_core.errors import InputError
 from multimon_core.readers.tables import checked_text
 from multimon_core.store.cases import VISIBLE, Case, CaseTable, Label, case_fields
 from multimon_core.store.filters import FilterChoice, Filters
-from multimon_core.store.groups import FindingVerdict
+from multimon_core.store.findings import FindingVerdict
 from multimon_core.store.history import Aspect, action
 from multimon_core.store.images import StoredImage, image_of
 from multimon_core.store.sessions import Session

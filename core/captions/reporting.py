@@ -15,7 +15,7 @@ from multimon_core.captions.features import ALIGNMENT, Features
 from multimon_core.captions.queries import CASES, CaptionError, save_errors
 from multimon_core.captions.results import Evidence
 from multimon_core.compute.stats import Rate, wilson
-from multimon_core.store.groups import FindingVerdict, list_groups, retire_groups, save_group
+from multimon_core.store.findings import FindingVerdict, list_findings, retire_findings, save_finding
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
 from multimon_core.text.words import is_plural, with_article
@@ -44,15 +44,15 @@ class Report:
             evidence = self._evidence(found, errors, data)
             key = digest(data, found.link.theme.key, evidence["visual_feature"])
             name = f"{evidence['text_error']} ← {evidence['visual_feature']}"
-            ids.append(save_group(self.session, CASES.tool, key, name, _sentence(evidence), evidence, rank))
+            ids.append(save_finding(self.session, CASES.tool, key, name, _sentence(evidence), evidence, rank))
             save_errors(self.session, ids[-1], errors)
-        earlier = (group for group in list_groups(self.session, CASES.tool) if group.id not in ids)
+        earlier = (group for group in list_findings(self.session, CASES.tool) if group.id not in ids)
         stale = [
             group.id
             for group in earlier
             if group.verdict != FindingVerdict.CONFIRMED or group.evidence["_data"] != data
         ]
-        retire_groups(self.session, stale)
+        retire_findings(self.session, stale)
         return ids
 
     def _errors(self, link: Association, confirmed: Sequence[Confirmed]) -> Iterator[CaptionError]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from multimon_core.text.tagging import FINITE, NOUNS, VERBS, Tag, Token
+from multimon_core.english.tagging import FINITE, NOUNS, VERBS, Tag, Token
 
 _IN_A_PHRASE = NOUNS | {Tag.DETERMINER, Tag.NUMBER, Tag.ADJECTIVE}
 # Each way to say where a thing is, with the usual words for it. "In" and "at" say too little to be checked.

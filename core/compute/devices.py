@@ -2,7 +2,7 @@
 
 import torch
 
-from multimon_core.compute.free_memory import left_by_others, left_on_each_card
+from multimon_core.compute.memory import left_by_others, left_on_each_card
 from multimon_core.config.precision import Precision
 from multimon_core.errors import InputError, ModelError
 

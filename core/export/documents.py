@@ -17,9 +17,9 @@ _THUMBNAIL = 256
 
 
 def render(template: Path, **values: Any) -> str:
-    """A tool's template may extend and import those that lie beside this module."""
+    """A tool's template may extend and import those that lie beside this module, and others as `harm/tables…`."""
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([template.parent, Path(__file__).parent]),
+        loader=jinja2.FileSystemLoader([template.parent, Path(__file__).parent, Path(__file__).parents[1]]),
         autoescape=".html" in template.name,
         undefined=jinja2.StrictUndefined,
         finalize=lambda value: inert(value) if type(value) is str else value,

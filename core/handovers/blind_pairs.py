@@ -12,7 +12,7 @@ from multimon_core.models.image_cache import embed_images
 from multimon_core.pairs.categories import CategoryKind, list_categories, standing_category
 from multimon_core.pairs.pair import NAME, Pair, PairSource
 from multimon_core.pairs.queries import file_unsorted, get_pairs, images_of_pair, save_image_pair, unsorted_image_pairs
-from multimon_core.pairs.scoring import priority
+from multimon_core.pairs.scoring.scores import priority
 from multimon_core.search.engines import find_pairs
 from multimon_core.store.findings import add_finding
 from multimon_core.store.images import StoredImage

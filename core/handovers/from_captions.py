@@ -13,7 +13,7 @@ from multimon_core.media.outputs import Output
 from multimon_core.probes.jobs import ASK_STORED, AskStoredArgs
 from multimon_core.probes.queries import Probe, ProbeSetFacts, ProbeSetKind, save_set
 from multimon_core.store.cases import Label, save_guesses
-from multimon_core.store.groups import Group
+from multimon_core.store.findings import Finding
 from multimon_core.store.images import get_images
 from multimon_core.store.sessions import Session
 from multimon_core.text.words import existence_question, with_article
@@ -24,7 +24,7 @@ __all__ = ["ASK_STORED", "INDEX", "pool_to_index", "to_probes", "to_topic"]
 _MOST_IN_A_TOPIC = 200
 
 
-def to_probes(session: Session, finding: Group[Evidence], model: str) -> AskStoredArgs:
+def to_probes(session: Session, finding: Finding[Evidence], model: str) -> AskStoredArgs:
     """Unasked questions about the claimed thing: where it is absent, with the feature and without, and where it is.
 
     An image whose case the analyst rejected is left out, since its right answer is in doubt.
@@ -59,7 +59,7 @@ def pool_to_index(session: Session) -> IndexArgs | None:
     return IndexArgs(pool=(audited.table,), encoding=audited.encoding, embeddings=audited.embeddings)
 
 
-def to_topic(session: Session, finding: Group[Evidence]) -> Topic:
+def to_topic(session: Session, finding: Finding[Evidence]) -> Topic:
     """The feature becomes a topic that starts with the flagged images. Their outputs stay the captioner's."""
     cases = [case for case in errors_of(session, finding.id) if case.has_feature and case.label in (None, Label.KEEP)]
     captioner = f"the captioner of {Path(last_audit(session)['arguments']['table']).name}"

@@ -11,18 +11,21 @@ from multimon_core.config.model_names import parse_model_name
 from multimon_core.config.paths import file_stamp
 from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.errors import InputError
-from multimon_core.images.pool_queries import POOL, PoolFacts, PoolRow, pool_facts, pool_rows
+from multimon_core.images.jobs import IndexArgs, Indexed
+from multimon_core.images.pool_queries import POOL, PoolFacts, PoolRow, pool_facts, pool_rows, set_pool
 from multimon_core.images.topics import topic_text
 from multimon_core.jobs.work import Work
 from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.image_cache import embed_images
 from multimon_core.readers.npy import read_matrix
+from multimon_core.readers.pool import read_pool
 from multimon_core.search.files import SearchFiles, fingerprints
 from multimon_core.search.index import Index
 from multimon_core.store.images import StoredImage, get_images
+from multimon_core.text.strings import digest
 from multimon_core.text.words import stems
-from multimon_core.vision.intake import check_unchanged
+from multimon_core.vision.intake import check_unchanged, readable
 
 MOST_MATCHES = 5000
 _BACKGROUND_CAPTIONS = 64
@@ -146,3 +149,44 @@ def _checked_facts(work: Work) -> PoolFacts:
 def _added_words(text: str, parent: str) -> str:
     known = set(stems(parent))
     return " ".join(word for word in text.split() if known.isdisjoint(stems(word)))
+
+
+def index_pool(work: Work, args: IndexArgs) -> Indexed:
+    """Run again, it reads and embeds only what is new. The old pool stays until the new one is whole."""
+    work.progress.update("listing images")
+    entries, embeddings = list(read_pool(args.pool, args.column, args.encoding)), args.embeddings
+    if not entries:
+        raise InputError(f"{', '.join(args.pool)} holds no images. Check the path.")
+    encoder = work.models.image_encoder("image encoder", work.settings.encoder)
+    if not encoder.has_text_tower:
+        raise InputError(f"{encoder.name} has no text tower to search by. Choose a CLIP or SigLIP model as --encoder.")
+    if embeddings and (shape := read_matrix(Path(embeddings)).shape) != (len(entries), encoder.dimension):
+        raise InputError(
+            f"{embeddings} has {shape[0]:,} rows of {shape[1]}, but the pool has {len(entries):,} images, "
+            f"and {encoder.name} gives {encoder.dimension} numbers.\n"
+            "Give one row per image, broken ones included, and name the encoder that made them with --encoder."
+        )
+    images, broken = readable(work, [entry.picture for entry in entries])
+    rows = [
+        PoolRow(position, image.id, image.content, entry.label, entry.class_index)
+        for position, entry in enumerate(entries)
+        if (image := images.get(entry.picture))
+    ]
+    facts: PoolFacts = {
+        "sources": list(args.pool),
+        "images": len(rows),
+        "digest": digest(rows),
+        "encoder": encoder.name,
+        "embeddings": embeddings,
+        "embeddings_stamp": embeddings and size_and_time(embeddings),
+        "embeddings_sha256": embeddings and file_contents(Path(embeddings), work.progress.tick),
+    }
+    Pool.open(work, facts, rows).ensure_index(work)
+    set_pool(work.session, facts, rows)
+    work.record_model("image encoder", encoder)
+    # A session that remembers a verifier has scored texts, and keeps the encoder that scored them.
+    if "verifier" not in work.session.settings:
+        work.remember("encoder")
+    if broken:
+        work.progress.note(f"{len(rows):,} images are indexed, and {len(broken):,} skipped. The job's log lists those.")
+    return {"images": len(rows), "skipped": len(broken), "broken": broken}

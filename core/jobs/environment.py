@@ -11,8 +11,11 @@ import re
 import sys
 from functools import lru_cache
 
+from filelock import FileLock, Timeout
+
 from multimon_core.config.model_names import parse_model_name
 from multimon_core.settings import SERVED, key_variable
+from multimon_core.store.connection import Store
 from multimon_core.store.jobs import Job
 from multimon_core.text.strings import digest
 
@@ -72,3 +75,16 @@ def may_adopt(job: Job) -> bool:
         parse_model_name(name).is_served and job.settings[f"{role}_url"].rstrip("/") in openai_urls
         for role, name in models
     )
+
+
+# Whether a process is alive, told by the file lock that it holds. The system frees it however the process ends.
+def lock(store: Store, name: str) -> FileLock:
+    return FileLock(store.lock_path(name), mode=0o600)
+
+
+def is_held(store: Store, name: str) -> bool:
+    try:
+        with lock(store, name).acquire(blocking=False):
+            return False
+    except Timeout:
+        return True

@@ -51,7 +51,7 @@ class JobKind(Generic[Args, Result]):
     precheck: str = ""
     # Whether it reads only the files that it is given, and so need not wait for its session's earlier jobs.
     self_contained: bool = False
-    # For a handover, the tools that it lies between.
+    # The tools whose results it works on, where those are not its own folder's alone.
     between: tuple[str, ...] = ()
 
     @property

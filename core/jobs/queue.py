@@ -14,10 +14,9 @@ import psutil
 from multimon_core.errors import InputError
 from multimon_core.jobs import rejoining
 from multimon_core.jobs.arguments import Arguments
-from multimon_core.jobs.environment import WORKER, is_for_a_worker, may_adopt, names_no_worker, worker_name
+from multimon_core.jobs.environment import WORKER, is_for_a_worker, is_held, may_adopt, names_no_worker, worker_name
 from multimon_core.jobs.inputs import has_other_contents, paths_read
 from multimon_core.jobs.kinds import Args, JobKind, JobKinds, Pace, find_kind
-from multimon_core.jobs.liveness import is_held
 from multimon_core.jobs.outputs import check_outputs
 from multimon_core.settings import Settings
 from multimon_core.store import jobs

@@ -1,6 +1,6 @@
 """The replies of language and vision-language models. Each is stored on arrival, so no answer is paid for twice.
 
-A reply that is empty or cut off is no answer. It is asked for again with a higher token limit, and is never found in the store.
+A reply that is empty or cut off is no answer. It is asked for again with more tokens, and never found in the store.
 """
 
 from collections import Counter

@@ -11,9 +11,9 @@ from typing import Any
 
 from multimon_core.errors import Cancelled, explain
 from multimon_core.jobs import queue
+from multimon_core.jobs.environment import lock
 from multimon_core.jobs.inputs import CONTENTS, contents_of_files, paths_read, record_reading
 from multimon_core.jobs.kinds import Args, JobKind, JobKinds, Result, find_kind
-from multimon_core.jobs.liveness import lock
 from multimon_core.jobs.outputs import writing
 from multimon_core.jobs.time_left import TimeLeft
 from multimon_core.jobs.work import Work

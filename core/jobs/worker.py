@@ -11,26 +11,44 @@ from pathlib import Path
 
 from filelock import Timeout
 
+from multimon_core.config.paths import file_stamp
 from multimon_core.errors import EXPECTED, Cancelled, MultimonError, explain
-from multimon_core.jobs.environment import worker_name
+from multimon_core.jobs.environment import lock, worker_name
 from multimon_core.jobs.kinds import Pace
-from multimon_core.jobs.liveness import lock
 from multimon_core.jobs.order import obstacle
 from multimon_core.jobs.queue import waiting_for_worker, worker_command
 from multimon_core.jobs.runner import Runner
 from multimon_core.jobs.turns import Turns
-from multimon_core.jobs.upgrades import installed_code, wait_for_installer
 from multimon_core.store import jobs
 from multimon_core.store.connection import Store
 from multimon_core.store.jobs import Job, State
 from multimon_core.tools import JOB_KINDS
 
+_PACKAGE = Path(__file__).parents[1]
+_QUIET_SECONDS, _MOST_WAITS = 2, 60
 _POLL_SECONDS = 0.05
 # How often a job that could not start is looked at again, and how often the installed files are.
 _RETRY_SECONDS, _UPGRADE_SECONDS = 0.25, 2.0
 _CRASHES_TO_GIVE_UP = 3
 _QUICK_JOBS_KEPT = 200
 _NICENESS = 5
+
+
+def installed_code() -> dict[Path, str]:
+    """Changes with any upgrade, also one that keeps the version's number."""
+    try:
+        return {file: file_stamp(str(file)) for file in _PACKAGE.rglob("*.py")}
+    except OSError:
+        return {}
+
+
+def wait_for_installer() -> None:
+    """pip removes the old files before it writes the new ones."""
+    for _ in range(_MOST_WAITS):
+        before = installed_code()
+        time.sleep(_QUIET_SECONDS)
+        if before and before == installed_code():
+            return
 
 
 class _Upgraded(BaseException):

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 import torch
 
-from multimon_core.compute import room, turn
+from multimon_core.compute import memory_budget, turn
 from multimon_core.compute.device_pool import DevicePool, Recipe
 from multimon_core.compute.devices import asked_dtype, measuring_dtype
 from multimon_core.config.precision import Precision
@@ -40,7 +40,7 @@ class Batcher:
             except (RuntimeError, MemoryError) as error:
                 if not is_out_of_memory(error):
                     raise
-                if len(batch) == 1 and not room.unload_least_recent(self._device):
+                if len(batch) == 1 and not memory_budget.unload_least_recent(self._device):
                     raise ModelError(
                         "Out of memory, even one item at a time. Free some, or use another --device."
                     ) from None

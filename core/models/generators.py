@@ -11,7 +11,7 @@ import torch
 from PIL import Image
 
 from multimon_core.compute.devices import asked_dtype, writing_dtype
-from multimon_core.compute.room import reserve_memory
+from multimon_core.compute.memory_budget import reserve_memory
 from multimon_core.config.model_names import PIPELINE_INDEX, ModelName
 from multimon_core.config.precision import Precision
 from multimon_core.errors import InputError, first_line

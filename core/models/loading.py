@@ -17,7 +17,7 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import LocalEntryNotFoundError
 from safetensors import SafetensorError
 
-from multimon_core.compute import room
+from multimon_core.compute import memory_budget
 from multimon_core.config.contents import checkpoint_contents
 from multimon_core.errors import ModelError, MultimonError, first_line, is_out_of_memory
 from multimon_core.models.downloads import hub_answers, is_path, weights_on_disk
@@ -113,7 +113,7 @@ class Files:
                 empty = model_class.from_config(config, trust_remote_code=False)
             else:
                 empty = model_class(config)
-        room.reserve_memory(self.source, empty.num_parameters() * dtype.itemsize, device)
+        memory_budget.reserve_memory(self.source, empty.num_parameters() * dtype.itemsize, device)
 
     def weights(self, model_class: Any, device: torch.device, dtype: torch.dtype | None, **options: Any) -> Any:
         if dtype:

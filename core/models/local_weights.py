@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from multimon_core.compute import room, turn
+from multimon_core.compute import memory_budget, turn
 from multimon_core.compute.devices import check_precision
 from multimon_core.config.precision import Precision
 from multimon_core.models.loading import loading
@@ -28,7 +28,7 @@ class LocalWeights(ABC):
         self._model: Any = None
         self._users, self._counting = 0, threading.Lock()
         self._was_unloaded = False
-        room.register(self)
+        memory_budget.register(self)
 
     @abstractmethod
     def _load(self) -> Any:

@@ -1,1 +1,1 @@
-"""The Pairs tool: what an encoder fails to tell apart (Tong, Jones and Steinhardt, 2023)."""
+"""Find: the pairs of texts that an encoder fails to tell apart."""

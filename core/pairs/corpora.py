@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from multimon_core.compute.vectors import Rows
-from multimon_core.pairs.origins import Origin
+from multimon_core.pairs.pair import Origin
 from multimon_core.pairs.results import CORPUS_FILES, CorpusFiles
 from multimon_core.readers.corpus import Corpus
 from multimon_core.readers.image_names import ImageFinder, image_name

@@ -2,22 +2,11 @@
 
 from typing import Any, Literal
 
-from multimon_core.config.options import CorpusPath, InputPath, ModelId, NewFolder, OutputPath, option
-from multimon_core.jobs.arguments import Arguments, WithColumn, WithEncoding, WithEngine, WithImageFolder
+from multimon_core.config.options import CorpusPath, InputPath, ModelId, OutputPath, option
+from multimon_core.jobs.arguments import Arguments, WithEncoding, WithEngine, WithImageFolder
 from multimon_core.jobs.kinds import Args, JobKind, Pace
-from multimon_core.pairs.results import (
-    Calibrated,
-    Checked,
-    Embedded,
-    EncoderComparison,
-    Harmed,
-    Learned,
-    PairsResult,
-    Repaired,
-    Searched,
-    Stop,
-)
-from multimon_core.settings import ENCODER, LANGUAGE_MODEL, REPLIES, SCORING
+from multimon_core.pairs.results import Calibrated, Embedded, EncoderComparison, Learned, PairsResult, Searched, Stop
+from multimon_core.settings import ENCODER, LANGUAGE_MODEL, SCORING
 
 _ENDINGS = {
     Stop.PAIRS: "its budget of pairs is spent",
@@ -118,73 +107,6 @@ class CompareArgs(Arguments):
     )
 
 
-class CheckArgs(WithImageFolder, WithPairColumns):
-    table: InputPath = option("An exported set.", positional=True, metavar="SET")
-    max_rate: float | None = option(
-        "Exit with status 1 if more than this share still fails.", default=None, least=0, most=1, hint="no limit"
-    )
-    max_wrong: float | None = option(
-        "Exit with status 1 if more than this share of the set's photos prefer the false caption.",
-        default=None,
-        least=0,
-        most=1,
-        hint="no limit",
-    )
-    percentile: float | None = option(
-        "Judge by this percentile of true paraphrases, not by a raw cosine.", default=None, least=0, most=1
-    )
-
-
-class WithPhotos(WithImageFolder, WithColumn):
-    table: InputPath = option("Photos with their captions.", positional=True, hint="with the columns image and caption")
-    image_embeddings: InputPath | None = option(
-        "A .npy file of the encoder's image vectors: one row for each distinct image, in the table's order.",
-        default=None,
-        label="Image vectors",
-        hint="optional: a .npy file, to skip encoding the photos",
-    )
-    category: tuple[str, ...] = option("Only this category, by id or name.", default=())
-
-
-class HarmArgs(WithPhotos):
-    # No setting, since the session's `model` is that of another tab, and must not take the test unasked.
-    vlm: ModelId | None = option(
-        "A vision-language model to test in place of the encoder: an id or folder, or openai:MODEL.",
-        default=None,
-        flag="model",
-        label="Model",
-        hint="optional: a vision-language model to test instead",
-    )
-    count: int | None = option(
-        "The most edited captions for each category. Default: 200, or 40 for a vision-language model.",
-        default=None,
-        least=2,
-        most=20_000,
-        label="Per category",
-        hint="200, or 40 for a vision-language model",
-    )
-
-
-def _by_device(help: str, most: int) -> Any:
-    return option(f"{help} The default suits the device.", default=None, least=1, most=most, hint="suits the device")
-
-
-class RepairArgs(WithPhotos):
-    out: NewFolder = option("A new folder for the repaired encoder.", label="To")
-    steps: int | None = _by_device("How many steps to train for.", 100_000)
-    layers: int | None = _by_device("How many of the text tower's last layers to train.", 1000)
-    count: int | None = _by_device("The most held-out edited captions for each category.", 20_000)
-    rate: float | None = option(
-        "The highest learning rate. The default suits the device.", default=None, least=0, most=1, above=True
-    )
-    zero_shot: InputPath | None = option(
-        "A table of images with the column label, for the guard on zero-shot accuracy. "
-        "Default: the held-out photos, by the main thing in their captions.",
-        default=None,
-        metavar="TABLE",
-    )
-
-
 class EmbedArgs(WithCorpus):
     out: OutputPath = option("The .npy file to write.")
     cache: bool = option("Whether to use the cache of vectors.", default=True)
@@ -205,7 +127,7 @@ def _ending(result: PairsResult) -> str:
 def _step(name: str, title: str, arguments: type[Args], help: str, *settings: str) -> JobKind[Args, PairsResult]:
     """A job that stores pairs or sorts them. `pipeline` has a function of its name."""
     run, settings = f"pairs.pipeline:{name}", (*SCORING, *settings)
-    precheck = "readers.first_look:at_corpus" if issubclass(arguments, WithCorpus) else ""
+    precheck = "readers.precheck:at_corpus" if issubclass(arguments, WithCorpus) else ""
     return JobKind(
         name,
         title,
@@ -243,7 +165,7 @@ CALIBRATE = JobKind(
     "Calibration",
     CalibrateArgs,
     Calibrated,
-    run="pairs.calibration:calibrate",
+    run="pairs.scoring.calibration:calibrate",
     help="Place cosines among true paraphrases: bundled ones, or your table.",
     settings=ENCODER,
     in_manifest=True,
@@ -253,40 +175,8 @@ COMPARE = JobKind(
     "Comparing encoders",
     CompareArgs,
     EncoderComparison,
-    run="pairs.rescoring:compare",
+    run="pairs.scoring.calibration:compare",
     help="Compare encoders on the session's categories, with calibrated rates.",
-)
-HARM = JobKind(
-    "harm",
-    "Harm on photos",
-    HarmArgs,
-    Harmed,
-    run="pairs.harm.measuring:measure_harm",
-    precheck="readers.first_look:at_captions",
-    help="Count how often real photos prefer a false caption, for each category.",
-    settings=(*ENCODER, "model_url", "prompts", *REPLIES),
-    in_manifest=True,
-)
-REPAIR = JobKind(
-    "repair",
-    "Repair",
-    RepairArgs,
-    Repaired,
-    run="pairs.repair.repairing:repair",
-    precheck="readers.first_look:at_captions",
-    help="Train the encoder's text tower on the categories, and judge it on held-out photos.",
-    settings=ENCODER,
-    in_manifest=True,
-)
-CHECK = JobKind(
-    "check",
-    "Checking a set",
-    CheckArgs,
-    Checked,
-    "pairs.checking:check",
-    "Score an exported set again, as a regression test.",
-    SCORING,
-    precheck="pairs.pair_files:precheck_pairs",
 )
 EMBED = JobKind(
     "embed",
@@ -306,10 +196,17 @@ SEARCH = JobKind(
     help="Count the pairs of rows in a .npy file at or above a cosine.",
 )
 SCORE_TYPED = JobKind(
-    "score-typed", "Scoring pairs", ScoreTypedArgs, PairsResult, "pairs.importing:score_typed", pace=Pace.QUICK
+    "score-typed", "Scoring pairs", ScoreTypedArgs, PairsResult, "pairs.scoring.importing:score_typed", pace=Pace.QUICK
 )
 SIMILAR = JobKind(
-    "similar", "Finding like pairs", SimilarArgs, PairsResult, "pairs.neighbours:similar_pairs", pace=Pace.QUICK
+    "similar",
+    "Finding like pairs",
+    SimilarArgs,
+    PairsResult,
+    "pairs.labelling.suggesting:similar_pairs",
+    pace=Pace.QUICK,
 )
-WARM = JobKind("warm", "Loading models", Arguments, PairsResult, "pairs.scoring:warm_up", pace=Pace.QUICK)
-LEARN = JobKind("learn", "Learning the order", Arguments, Learned, "pairs.learning:learn_order", pace=Pace.UPKEEP)
+WARM = JobKind("warm", "Loading models", Arguments, PairsResult, "pairs.scoring.scores:warm_up", pace=Pace.QUICK)
+LEARN = JobKind(
+    "learn", "Learning the order", Arguments, Learned, "pairs.labelling.suggesting:learn_order", pace=Pace.UPKEEP
+)

@@ -1,16 +1,16 @@
 """The case of the Pairs tool: two texts with their scores."""
 
+import json
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum, auto
 from typing import Any
 
 from multimon_core.media.pictures import Picture
-from multimon_core.pairs.origins import Origin, share_a_photo
 from multimon_core.store.cases import KEEP_OR_REJECT, Case, Label
+from multimon_core.text.edits import Texts
 
 NAME = "pairs"
 LABELS = (*KEEP_OR_REJECT, Label.UNCLEAR)
-Texts = tuple[str, str]
 JSON_FIELDS = (
     *("id", "text_a", "text_b", "similarity", "different", "is_failure", "category", "source", "steer", "label"),
     *("labelled_by", "category_id", "flags", "percentile", "on_domain", "matters", "guess", "note", "severity"),
@@ -18,6 +18,26 @@ JSON_FIELDS = (
 )
 # A pair as a command prints it, with those fields.
 PairJson = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Origin:
+    columns: dict[str, Any]
+    photo: Picture | None = None
+
+    def dumps(self) -> str:
+        return json.dumps({"columns": self.columns, "photo": self.photo})
+
+    @classmethod
+    def loads(cls, stored: str | None) -> "Origin | None":
+        if not stored:
+            return None
+        fields = json.loads(stored)
+        return cls(fields["columns"], Picture(*fields["photo"]) if fields["photo"] else None)
+
+
+def share_a_photo(first: Origin | None, second: Origin | None) -> bool:
+    return bool(first and second and first.photo and first.photo == second.photo)
 
 
 class PairSource(StrEnum):

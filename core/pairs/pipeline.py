@@ -7,15 +7,15 @@ from typing import Any
 from multimon_core.config.model_names import parse_model_name
 from multimon_core.jobs.arguments import Arguments
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.calibration import ensure_calibrated
 from multimon_core.pairs.categories import categories_json
 from multimon_core.pairs.categorizing.categorize import sort_into_categories
 from multimon_core.pairs.generation.generate import check_options, generate_pairs
-from multimon_core.pairs.importing import probe_gaps, score_rows
 from multimon_core.pairs.jobs import GenerateArgs, RunArgs, ScoreArgs, ScrapeArgs
-from multimon_core.pairs.pair_files import read_pairs
 from multimon_core.pairs.queries import get_pairs, has_pairs, require_pairs
 from multimon_core.pairs.results import PairsResult
+from multimon_core.pairs.scoring.calibration import ensure_calibrated
+from multimon_core.pairs.scoring.importing import probe_gaps, score_rows
+from multimon_core.pairs.scoring.pair_files import read_pairs
 from multimon_core.pairs.scraping.scrape import scrape_corpus
 
 

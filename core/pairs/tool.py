@@ -3,11 +3,9 @@
 from multimon_core.jobs.kinds import kinds_in
 from multimon_core.pairs import jobs
 from multimon_core.pairs.categories import rehome_orphans
-from multimon_core.pairs.export import EXPORTER
-from multimon_core.pairs.filters import FILTERS
-from multimon_core.pairs.harm.tool import TRIALS
+from multimon_core.pairs.exports.export import EXPORTER
 from multimon_core.pairs.pair import LABELS
-from multimon_core.pairs.queries import CASES
+from multimon_core.pairs.queries import CASES, FILTERS
 from multimon_core.tool import Tool
 
 TOOL = Tool(
@@ -18,5 +16,4 @@ TOOL = Tool(
     jobs=kinds_in(jobs),
     exporter=EXPORTER,
     after_undo=rehome_orphans,
-    parts=(TRIALS,),
 )

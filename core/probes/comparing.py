@@ -10,7 +10,7 @@ from multimon_core.errors import InputError
 from multimon_core.gate import is_measured
 from multimon_core.probes.pope_scores import image_of
 from multimon_core.probes.queries import Probe, list_sets, probes_of
-from multimon_core.store.groups import Group
+from multimon_core.store.findings import Finding
 from multimon_core.store.sessions import Session
 from multimon_core.text.words import stems
 
@@ -86,7 +86,7 @@ def compare_sets(session: Session, first: str | int, second: str | int) -> RunCo
     }
 
 
-def _named(session: Session, wanted: str | int) -> Group[Any]:
+def _named(session: Session, wanted: str | int) -> Finding[Any]:
     """Two runs' files often have one name."""
     sets = list_sets(session)
     found = [one for one in sets if str(one.id) == str(wanted)]
@@ -98,7 +98,7 @@ def _named(session: Session, wanted: str | int) -> Group[Any]:
     return found[0]
 
 
-def _missing(found: Group[Any], subjects: set[str]) -> int:
+def _missing(found: Finding[Any], subjects: set[str]) -> int:
     """How many questions of these subjects its outputs left out."""
     parts = found.evidence.get("scores", {}).get("subjects", ())
     return sum(part.get("missing", 0) for part in parts if part["name"] in subjects)

@@ -9,7 +9,6 @@ from multimon_core.compute.stats import wilson
 from multimon_core.errors import InputError
 from multimon_core.export.formats import write_table
 from multimon_core.jobs.work import Work
-from multimon_core.probes.disciplines import discipline_of
 from multimon_core.probes.jobs import MmmuAskArgs, MmmuScoreArgs
 from multimon_core.probes.mmmu_answers import matches, read_choice, read_open
 from multimon_core.probes.mmmu_files import Item, read_items, split_of
@@ -33,7 +32,24 @@ from multimon_core.text.answers import without_thinking
 from multimon_core.vision.intake import required
 from multimon_core.vision.questions import Query, VisualQA
 
+_SUBJECTS = {
+    "Art and Design": "Art Art_Theory Design Music",
+    "Business": "Accounting Economics Finance Manage Marketing",
+    "Science": "Biology Chemistry Geography Math Physics",
+    "Health and Medicine": "Basic_Medical_Science Clinical_Medicine Diagnostics_and_Laboratory_Medicine Pharmacy "
+    "Public_Health",
+    "Humanities and Social Science": "History Literature Sociology Psychology",
+    "Tech and Engineering": "Agriculture Architecture_and_Engineering Computer_Science Electronics Energy_and_Power "
+    "Materials Mechanical_Engineering",
+}
+_DISCIPLINES = {subject.casefold(): name for name, subjects in _SUBJECTS.items() for subject in subjects.split()}
 _DIFFICULTIES = {"Easy": 0, "Medium": 1, "Hard": 2}
+
+
+# MMMU's six disciplines, each with its subjects (Yue et al. 2024).
+def discipline_of(subject: str) -> str:
+    """Empty for a subject that is not MMMU's."""
+    return _DISCIPLINES.get("_".join(subject.casefold().replace("&", "and").split()), "")
 
 
 def score(work: Work, args: MmmuScoreArgs) -> MmmuScores:

@@ -15,8 +15,8 @@ from multimon_core.probes.results import Built
 from multimon_core.readers.objects import read_objects
 from multimon_core.readers.pool import read_pool
 from multimon_core.text.yes_no import YesNo
-from multimon_core.vision.detection import ABSENT, CERTAIN, detect_objects
 from multimon_core.vision.intake import readable
+from multimon_core.vision.predictions import ABSENT, CERTAIN, detect_objects
 
 # For each image, the names of some objects.
 Lists = Mapping[str, set[str]]

@@ -16,7 +16,7 @@ from multimon_core.probes.results import ErrorKind, MmmuScores, PopeScores
 from multimon_core.probes.withholding import withheld
 from multimon_core.store.cases import Case, CaseTable, Label, case_fields, save_guesses
 from multimon_core.store.filters import Filters
-from multimon_core.store.groups import Group, find_group, list_groups, retire_groups, save_group
+from multimon_core.store.findings import Finding, find_finding, list_findings, retire_findings, save_finding
 from multimon_core.store.images import StoredImage, get_images
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
@@ -136,9 +136,9 @@ def save_set(session: Session, name: str, facts: ProbeSetFacts, probes: Sequence
     with session.change():
         sql = "SELECT min(rank) FROM findings WHERE session_id = ? AND tool = ?"
         rank = (session.store.value(sql, [session.id, CASES.tool]) or 0) - 1
-        set_id = save_group(session, CASES.tool, key, name, "", facts, rank)
+        set_id = save_finding(session, CASES.tool, key, name, "", facts, rank)
         group_ids = {
-            group: save_group(session, CASES.tool, digest(key, group), group, "", {}, 0, set_id)
+            group: save_finding(session, CASES.tool, digest(key, group), group, "", {}, 0, set_id)
             for group in sorted({probe.group for probe in probes})
         }
         for position, probe in enumerate(probes):
@@ -179,7 +179,7 @@ def being_asked(session: Session, set_id: int) -> Iterator[None]:
         yield
     except MultimonError:
         if all(probe.response is None for probe in probes_of(session, set_id)):
-            retire_groups(session, [set_id])
+            retire_findings(session, [set_id])
         raise
 
 
@@ -193,7 +193,7 @@ def save_explanation(session: Session, probe: Probe, kind: ErrorKind | None, det
 def save_scores(session: Session, set_id: int, scores: PopeScores | MmmuScores) -> None:
     """Also puts the set's groups in order, the most wrong answers first."""
     with session.change():
-        groups = [group for group in list_groups(session, CASES.tool) if set_id in (group.id, group.parent)]
+        groups = [group for group in list_findings(session, CASES.tool) if set_id in (group.id, group.parent)]
         if groups:
             evidence = json.dumps(groups[0].evidence | {"scores": scores})
             session.store.execute("UPDATE findings SET evidence = ? WHERE id = ?", [evidence, set_id])
@@ -206,7 +206,7 @@ def save_scores(session: Session, set_id: int, scores: PopeScores | MmmuScores) 
         )
 
 
-def error_rate(group: Group[ProbeSetFacts], groups: Sequence[Group[ProbeSetFacts]] = ()) -> Rate:
+def error_rate(group: Finding[ProbeSetFacts], groups: Sequence[Finding[ProbeSetFacts]] = ()) -> Rate:
     """No rate while too many of its questions have no answer, or too many of its set's, if that is among `groups`."""
     for whole in (other.tally for other in groups if other.id == group.parent):
         if not is_measured(whole.cases_by_source[ProbeSource.UNASKED], whole.size):
@@ -218,16 +218,16 @@ def error_rate(group: Group[ProbeSetFacts], groups: Sequence[Group[ProbeSetFacts
     return wilson(0, 0)
 
 
-def list_sets(session: Session) -> list[Group[ProbeSetFacts]]:
-    sets = [group for group in list_groups(session, CASES.tool) if not group.parent]
+def list_sets(session: Session) -> list[Finding[ProbeSetFacts]]:
+    sets = [group for group in list_findings(session, CASES.tool) if not group.parent]
     for facts in (found.evidence for found in sets if "scores" in found.evidence):
         facts["scores"] = withheld(facts["scores"])
     return sets
 
 
-def find_set(session: Session, wanted: str | int | None, kind: ProbeSetKind) -> Group[ProbeSetFacts]:
+def find_set(session: Session, wanted: str | int | None, kind: ProbeSetKind) -> Finding[ProbeSetFacts]:
     """By id or name, or else the newest of its kind."""
-    for found in list_sets(session) if wanted is None else [find_group(session, CASES.tool, wanted)]:
+    for found in list_sets(session) if wanted is None else [find_finding(session, CASES.tool, wanted)]:
         if found.evidence.get("kind") == kind:
             return found
     raise InputError(f"That needs a set of {kind.upper()} questions. `multimon {kind} ask` or `score` makes one.")

@@ -13,11 +13,10 @@ from multimon_core.media.pictures import ENDINGS, Picture
 from multimon_core.readers.columns import IMAGE_COLUMNS, Columns, Record, plain_name
 from multimon_core.readers.delimited import count_rows, read_delimited
 from multimon_core.readers.files import ending, read_lines
-from multimon_core.readers.image_files import is_collection, picture_at, pictures_in, walk
+from multimon_core.readers.image_files import is_collection, picture_at, pictures_in, side_car_cells, walk
 from multimon_core.readers.json_files import Placed, json_document, json_lines, json_values
 from multimon_core.readers.json_stream import streamed_records
 from multimon_core.readers.parquet import count_parquet_rows, read_parquet
-from multimon_core.readers.side_cars import side_car_cells
 from multimon_core.readers.spreadsheets import read_spreadsheet
 from multimon_core.text.strings import MAX_TEXT_CHARACTERS
 

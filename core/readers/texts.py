@@ -1,12 +1,13 @@
 """The texts in one file: a table's chosen columns, or a plain file's lines."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from multimon_core.errors import InputError
 from multimon_core.progress import Progress
@@ -18,10 +19,12 @@ from multimon_core.readers.files import ending, read_line_blocks, read_lines
 from multimon_core.readers.headers import filled, is_regular
 from multimon_core.readers.image_files import is_collection
 from multimon_core.readers.json_files import json_lines
-from multimon_core.readers.other_cells import other_cells
 from multimon_core.readers.tables import TABLE_ENDINGS, checked_text, read_table, records_of, refuse_unsupported
 from multimon_core.text.strings import MAX_TEXT_CHARACTERS
 
+# A longer cell is no identifier, and would be stored again with every pair.
+MAX_KEPT_CELL = 1000
+_as_json = json.JSONEncoder(default=str).encode
 _OBVIOUS_COLUMNS = (
     ("caption", "captions", "text", "prompt", "sentence", "sentence1", "premise"),
     ("texts", "prompts", "description", "alt_text", "alt", "comment", "txt", *NESTED_CAPTIONS),
@@ -32,6 +35,34 @@ _REMEDY = (
     "If there is no header, give the column's number, or --lines if every line is a text."
 )
 _BLOCK_RECORDS = 2048
+
+
+def other_cells(records: Sequence[Record]) -> list[str]:
+    """A JSON object for each of these records with the same fields, or nothing where no cell is worth keeping.
+
+    The objects are put together from their columns' JSON, which is much faster than encoding each.
+    """
+    columns = [_entries(name, column) for name, column in Record.cell_columns(records).items()]
+    if not columns:
+        return [""] * len(records)
+    joined = (", ".join(filter(None, entries)) for entries in zip(*columns, strict=True))
+    return [f"{{{entries}}}" if entries else "" for entries in joined]
+
+
+def _entries(name: str, column: list[Any]) -> list[str]:
+    opening = f"{_as_json(name)}: "
+    if set(map(type, column)) == {int}:
+        return [f"{opening}{value}" for value in column]
+    return [opening + _as_json(value) if _is_worth_keeping(value) else "" for value in column]
+
+
+def _is_worth_keeping(value: Any) -> bool:
+    if isinstance(value, str):
+        return 0 < len(value) <= MAX_KEPT_CELL
+    if isinstance(value, list):
+        return all(map(_is_worth_keeping, value)) and len(str(value)) <= MAX_KEPT_CELL
+    # NaN is how a table says "empty", and JSON cannot hold it.
+    return not isinstance(value, dict | bytes | None) and value == value and value not in (math.inf, -math.inf)
 
 
 class TextBlock(NamedTuple):

@@ -1,7 +1,9 @@
 """The pairs between two blocks of rows, found a tile at a time on one device."""
 
+import threading
 import time
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -11,14 +13,47 @@ from multimon_core.compute.devices import fastest_dtype
 from multimon_core.compute.kernels import dot_products
 from multimon_core.compute.vectors import Rows, UnitRows, Vectors
 from multimon_core.search.cosines import FLOAT32_MARGIN, decide
-from multimon_core.search.held import HeldRows
 from multimon_core.search.matches import Collector, Found
 
+_SHARE_OF_FREE_MEMORY = 0.25
 # A CPU's tile stays in its cache; a GPU's is large enough to hide the wait for its result.
 _CPU_TILE, _GPU_TILE = 1024, 8192
 # Past this share of a tile, one float32 product is cheaper than scoring the survivors one by one.
 _CPU_DENSE_SHARE, _GPU_DENSE_SHARE = 0.004, 0.0002
 _PAIRS_A_STEP = 16_384
+
+
+# Blocks of vectors that stay on a GPU for a whole search, so that the host reads and sends each only once.
+def memory_budget_on(device: torch.device) -> float:
+    """In bytes. Other devices share the host's memory, where the vectors' file is cached anyway."""
+    return _SHARE_OF_FREE_MEMORY * torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else 0
+
+
+class HeldRows:
+    """The first blocks to come take the room, since a search returns to them most often. Each goes with its rows."""
+
+    def __init__(self, device: torch.device) -> None:
+        self._device, self._room = device, memory_budget_on(device)
+        self._held: WeakKeyDictionary[UnitRows, torch.Tensor] = WeakKeyDictionary()
+        self._lock = threading.Lock()
+
+    def get(self, rows: UnitRows) -> torch.Tensor | None:
+        """In float32, and not to be changed. None if there is no room."""
+        with self._lock:
+            if rows not in self._held:
+                used = sum(tensor.nbytes for tensor in self._held.values())
+                if used + 4 * len(rows) * rows.dimension > self._room:
+                    return None
+                self._held[rows] = self._sent(rows)
+            return self._held[rows]
+
+    def part(self, rows: UnitRows, wanted: slice = slice(None)) -> torch.Tensor:
+        """On the device, whether or not there is room to keep it there."""
+        held = self.get(rows)
+        return self._sent(rows[wanted]) if held is None else held[wanted]
+
+    def _sent(self, rows: UnitRows) -> torch.Tensor:
+        return torch.from_numpy(rows.read()).to(self._device)
 
 
 @dataclass(frozen=True)

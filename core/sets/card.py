@@ -8,7 +8,7 @@ from multimon_core.compute.stats import Estimate
 from multimon_core.sets.metrics import AXES, METRICS
 from multimon_core.sets.queries import CASES, SetCase, replace_cases
 from multimon_core.sets.records import Scorecard, SetFacts
-from multimon_core.store.groups import save_group
+from multimon_core.store.findings import save_finding
 from multimon_core.store.sessions import Session
 
 _AFTER_THE_FAILING = 10**6
@@ -70,9 +70,9 @@ def save_set(
 ) -> int:
     """A group for the set, and one under it for each axis."""
     with session.change():
-        set_id = save_group(session, CASES.tool, key, name, summary, evidence, 0)
+        set_id = save_finding(session, CASES.tool, key, name, summary, evidence, 0)
         for rank, (title, axis) in enumerate(axes.items()):
             facts = {"fails": axis.fails, "n": axis.n, "flagged": axis.flagged}
-            child = save_group(session, CASES.tool, f"{key} {title}", title, axis.reason, facts, rank, set_id)
+            child = save_finding(session, CASES.tool, f"{key} {title}", title, axis.reason, facts, rank, set_id)
             replace_cases(session, child, axis.cases, child if axis.fails else child + _AFTER_THE_FAILING)
     return set_id

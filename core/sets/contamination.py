@@ -1,16 +1,19 @@
-"""Which of a benchmark's images or texts are in a training set."""
+"""Which images or texts repeat some of a training set. For images, embeddings propose and pixels confirm."""
 
 import difflib
+from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from multimon_core.compute.stats import wilson
+from multimon_core.compute.vectors import UnitRows
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed_rows
+from multimon_core.progress import Progress
 from multimon_core.readers.corpus import read_corpus
 from multimon_core.search.nearest import Tiling
 from multimon_core.sets.card import Axis, save_set
-from multimon_core.sets.copies import axis_of_copies, find_copies
 from multimon_core.sets.jobs import ContaminationArgs, ContaminationChecked
 from multimon_core.sets.loading import ImageSet, feature_encoder
 from multimon_core.sets.queries import SetCase, latest_cases
@@ -18,11 +21,40 @@ from multimon_core.sets.records import Contamination, SetCaseDetails, SetCaseSou
 from multimon_core.sets.set_files import is_features
 from multimon_core.text.strings import digest
 from multimon_core.text.words import words
+from multimon_core.vision.pixels import NEIGHBOURS, CopyFinder, Overlay
 
 _NEIGHBOURS, _CANDIDATES = 50, 10
 _LEAST_SHARED, _MOST_RATIO = 0.85, 0.5
 # A shorter text can turn up inside a longer one by chance.
 _WORDS_TO_QUOTE = 13
+
+
+# Which images repeat a training image. Embeddings propose, and pixels confirm.
+def find_copies(
+    tiling: Tiling, own: ImageSet, vectors: UnitRows, train: ImageSet, train_vectors: UnitRows, progress: Progress
+) -> Axis:
+    neighbours, _ = tiling.nearest(vectors, train_vectors, NEIGHBOURS, "finding neighbours")
+    finder = CopyFinder()
+    identical = {image.content: image for image in reversed(train.images)}
+    cases = []
+    for row, image in enumerate(own.images):
+        progress.update("comparing pixels", row, len(own))
+        near = [train.images[other] for other in neighbours[row]]
+        if source := identical.get(image.content):
+            overlay, ratio = Overlay(0.0, 1.0, False, False), 0.0
+        elif copy := finder.source_of(image.picture, [other.picture for other in near]):
+            source, overlay, ratio = near[copy.source], copy.overlay, copy.ratio
+        else:
+            continue
+        details = cast(SetCaseDetails, overlay._asdict() | {"ratio": ratio})
+        cases.append(SetCase(source=SetCaseSource.COPY, score=ratio, image=image, neighbour=source, details=details))
+    return axis_of_copies(cases, len(own), f"images repeat one of {len(train):,} training images")
+
+
+def axis_of_copies(cases: list[SetCase], among: int, claim: str) -> Axis:
+    """Every copy is flagged, and the surest come first."""
+    flagged = [replace(case, is_failure=True) for case in sorted(cases, key=lambda case: case.score)]
+    return Axis(bool(cases), f"{len(cases):,} of {among:,} {claim}", flagged, among, len(cases))
 
 
 def check_contamination(work: Work, args: ContaminationArgs) -> ContaminationChecked:

@@ -9,7 +9,7 @@ from multimon_core.errors import InputError
 from multimon_core.sets.queries import CASES, JudgedPicture, judged_pictures, sets_of_kind
 from multimon_core.sets.records import CONTROL, PictureRate, PictureSetRates, SetKind, Sighting
 from multimon_core.store.cases import Label
-from multimon_core.store.groups import Group, list_groups
+from multimon_core.store.findings import Finding, list_findings
 from multimon_core.store.sessions import Session
 
 
@@ -23,7 +23,7 @@ def check_has_pictures(session: Session) -> None:
 def describe_sets(session: Session) -> list[dict[str, Any]]:
     """Every set as JSON, with its figures. Those of pictures follow the labels, so they are not stored."""
     rates = {one["id"]: one for one in picture_rates(session)}
-    wholes = [group for group in list_groups(session, CASES.tool) if not group.parent]
+    wholes = [group for group in list_findings(session, CASES.tool) if not group.parent]
     return [{**whole.as_json(), **rates.get(whole.id, {})} for whole in wholes]
 
 
@@ -32,10 +32,10 @@ def picture_rates(session: Session) -> list[PictureSetRates]:
     return [_set_rates(session, whole) for whole in sets_of_kind(session, SetKind.PICTURES)]
 
 
-def _set_rates(session: Session, whole: Group[Any]) -> PictureSetRates:
+def _set_rates(session: Session, whole: Finding[Any]) -> PictureSetRates:
     categories: list[PictureRate] = []
     control, of_all_pairs = None, []
-    for group in (group for group in list_groups(session, CASES.tool) if group.parent == whole.id):
+    for group in (group for group in list_findings(session, CASES.tool) if group.parent == whole.id):
         pictures = judged_pictures(session, group.id)
         if group.name == CONTROL:
             control = _figures(group.id, pictures)

@@ -13,7 +13,7 @@ from multimon_core.sets.jobs import DrawArgs, Drawn, ImportPicturesArgs, Picture
 from multimon_core.sets.orders import wanted_pictures
 from multimon_core.sets.queries import CASES, SetCase, add_case
 from multimon_core.sets.records import CONTROL, UNCATEGORIZED, SetCaseDetails, SetCaseSource, SetKind, TextPair
-from multimon_core.store.groups import save_group
+from multimon_core.store.findings import save_finding
 from multimon_core.text.strings import digest, inert
 from multimon_core.vision.intake import readable, register_images
 
@@ -87,10 +87,10 @@ class _Gallery:
                 if isinstance(image := images[picture], str):
                     self.broken.add(Path(picture.path))
                     continue
-                self.id = save_group(session, CASES.tool, self._key, self._name, "Pictures of pairs.", self._facts, 0)
+                self.id = save_finding(session, CASES.tool, self._key, self._name, "Pictures of pairs.", self._facts, 0)
                 category = CONTROL if category.casefold() == CONTROL else category
                 rank = 1 if category == CONTROL else 0
-                group = save_group(session, CASES.tool, f"{self._key} {category}", category, "", {}, rank, self.id)
+                group = save_finding(session, CASES.tool, f"{self._key} {category}", category, "", {}, rank, self.id)
                 details = SetCaseDetails(drawn=drawn, seed=seed or None)
                 case = SetCase(source=SetCaseSource.DRAWN, image=image, texts=texts, details=details)
                 # A shuffled order keeps a pair's pictures apart, so that one does not give the other away.

@@ -9,7 +9,7 @@ from multimon_core.export.manifest import Exported, export_page, export_table
 from multimon_core.sets import metrics
 from multimon_core.sets.downstream import describe_sets
 from multimon_core.sets.queries import CASES, cases_to_export
-from multimon_core.store.groups import list_groups
+from multimon_core.store.findings import list_findings
 from multimon_core.store.sessions import Session
 from multimon_core.tool import ExportArgs, Exporter, Only
 
@@ -29,7 +29,7 @@ def _export(session: Session, args: SetsExportArgs, only: Only) -> Exported:
     if path.suffix.lower() != ".html":
         rows = [case.as_json(blind=False) for case in only(cases_to_export(session, args.everything))]
         return export_table(session, path, rows, facts, ("id", "kind", "image"))
-    groups = list_groups(session, CASES.tool)
+    groups = list_findings(session, CASES.tool)
     names = {group.id: group.name for group in groups}
     sections = []
     for group in groups:
@@ -43,7 +43,7 @@ def _export(session: Session, args: SetsExportArgs, only: Only) -> Exported:
 
 
 def _inputs(session: Session) -> list[str | None]:
-    if not (groups := list_groups(session, CASES.tool)):
+    if not (groups := list_findings(session, CASES.tool)):
         raise InputError("No set has been scored or drawn yet. Run `multimon imageset`, or Ctrl+N in the Sets tab.")
     return [group.evidence.get(name) for group in groups for name in ("path", "reference", "train")]
 

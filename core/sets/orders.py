@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from multimon_core.english.controls import control_for
 from multimon_core.errors import InputError
 from multimon_core.export.manifest import Exported, export_table
 from multimon_core.jobs.work import Work
 from multimon_core.sets.jobs import OrderArgs, PromptsArgs
 from multimon_core.sets.records import CONTROL, TextPair
-from multimon_core.text.controls import control_for
 from multimon_core.text.strings import digest
 
 _FEWEST_CONTROLS = 10

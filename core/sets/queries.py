@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from multimon_core.sets.records import SetCaseDetails, SetCaseSource, SetKind
 from multimon_core.store.cases import VISIBLE, Case, CaseTable, case_fields
 from multimon_core.store.filters import FilterChoice, Filters
-from multimon_core.store.groups import Group, list_groups
+from multimon_core.store.findings import Finding, list_findings
 from multimon_core.store.images import StoredImage, get_images
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
@@ -160,8 +160,8 @@ def replace_cases(session: Session, finding_id: int, cases: Sequence[SetCase], p
             add_case(session, finding_id, case, -place - position / len(cases))
 
 
-def sets_of_kind(session: Session, kind: SetKind) -> list[Group[Any]]:
-    return [group for group in list_groups(session, CASES.tool) if group.evidence.get("kind") == kind]
+def sets_of_kind(session: Session, kind: SetKind) -> list[Finding[Any]]:
+    return [group for group in list_findings(session, CASES.tool) if group.evidence.get("kind") == kind]
 
 
 def latest_cases(session: Session, set_id: int, source: SetCaseSource, most: int = -1) -> Iterator[SetCase]:

@@ -16,7 +16,7 @@ from multimon_core.search.nearest import Tiling
 from multimon_core.sets.alignment import measure_alignment
 from multimon_core.sets.card import Card, save_set
 from multimon_core.sets.clipscore import measure_clipscore
-from multimon_core.sets.copies import find_copies
+from multimon_core.sets.contamination import find_copies
 from multimon_core.sets.distances import frechet_distance
 from multimon_core.sets.jobs import ImagesetArgs, ListedCases, ScoredSet, ScoredSets
 from multimon_core.sets.likeness import Yardstick

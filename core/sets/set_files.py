@@ -8,10 +8,10 @@ from multimon_core.media.pictures import ENDINGS, Picture
 from multimon_core.readers.cells import filled, structure, texts_in
 from multimon_core.readers.columns import IMAGE_COLUMNS, Columns, plain_name
 from multimon_core.readers.files import ending
-from multimon_core.readers.first_look import is_quick
 from multimon_core.readers.image_files import is_collection, picture_at
 from multimon_core.readers.npy import read_matrix
 from multimon_core.readers.pool import read_pool
+from multimon_core.readers.precheck import is_quick
 from multimon_core.readers.tables import TABLE_ENDINGS, checked_text, read_table
 
 # The likeliest first.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from multimon_core.store.groups import find_group, list_groups
+from multimon_core.store.findings import find_finding, list_findings
 from multimon_core.store.sessions import Session
 
 
@@ -27,11 +27,11 @@ def among(finding_ids: Iterable[int]) -> Scope:
 
 
 def _group_id(session: Session, tool: str, name: str) -> int:
-    return find_group(session, tool, name).id
+    return find_finding(session, tool, name).id
 
 
 def _within_groups(session: Session, tool: str, wanted: list[int]) -> Scope:
-    return among(group.id for group in list_groups(session, tool) if set(wanted) <= {group.id, group.parent})
+    return among(group.id for group in list_findings(session, tool) if set(wanted) <= {group.id, group.parent})
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from multimon_core.text.people import marks_a_person
 from multimon_core.text.words import Word, content_words, differing_runs, stem, words
 
+Texts = tuple[str, str]
 _MAX_WORDS = 3
 _MAX_CANDIDATES = 8
 _REPLACE, _SWAP = " → ", " ⇄ "
@@ -36,11 +36,7 @@ class Edit:
         return min(self, self.reversed())
 
     def apply(self, text: str) -> str | None:
-        """The edited text, or None where the edit does not fit or would mark a person."""
-        edited = self._replaced(text)
-        return None if edited is None or marks_a_person(text, edited) else edited
-
-    def _replaced(self, text: str) -> str | None:
+        """The edited text, or None where the edit does not fit."""
         found = words(text)
         source, target = _find(found, self.before), _find(found, self.after)
         if source is None:

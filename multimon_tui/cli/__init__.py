@@ -12,7 +12,7 @@ from click_default_group import DefaultGroup
 
 from multimon_core import __version__
 from multimon_core.errors import Cancelled, explain
-from multimon_core.tools import TOOLS
+from multimon_core.tools import PURPOSES
 from multimon_tui.cli import curate, doctor, jobs, sessions, setup
 from multimon_tui.headless.commands import CommandGroup
 from multimon_tui.headless.output import report_error
@@ -20,8 +20,8 @@ from multimon_tui.headless.output import report_error
 INTERRUPTED_STATUS, CLOSED_PIPE_STATUS = 130, 141
 _SECTIONS: dict[str, Iterable[click.Command]] = {
     **{
-        f"{name.title()}, {tool.purpose}": pkgutil.resolve_name(f"multimon_tui.tabs.{name}.commands:COMMANDS")
-        for name, tool in TOOLS.items()
+        f"{name.title()}, {purpose}": pkgutil.resolve_name(f"multimon_tui.tabs.{name}.commands:COMMANDS")
+        for name, purpose in PURPOSES.items()
     },
     "Labels, in every tool": curate.COMMANDS,
     "Sessions, jobs and set-up": (sessions.sessions, jobs.jobs, jobs.calls, *setup.COMMANDS, doctor.doctor),

@@ -13,8 +13,7 @@ from multimon_core.tools import JOB_KINDS
 from multimon_tui.figures import joined, moment
 from multimon_tui.headless import flags
 from multimon_tui.headless.commands import JOB_VIEWS, ActionGroup, headless
-from multimon_tui.headless.output import say_table
-from multimon_tui.headless.views import show_fields, unless_detached
+from multimon_tui.headless.output import say_table, show_fields, unless_detached
 
 _CHANGEABLE = ("llm", "llm_url", "in_flight", "reply_tokens", "most_reply_tokens")
 _job_id = click.argument("job_id", metavar="ID", type=flags.ID)

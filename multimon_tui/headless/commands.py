@@ -20,8 +20,7 @@ from multimon_core.store.sessions import DEFAULT_NAME, discard_if_unused, find_s
 from multimon_core.tool import Tool
 from multimon_tui.headless import flags
 from multimon_tui.headless.flags import Decorator
-from multimon_tui.headless.output import Listing, TerminalProgress, print_result
-from multimon_tui.headless.views import show_fields, unless_detached
+from multimon_tui.headless.output import Listing, TerminalProgress, print_result, show_fields, unless_detached
 
 Show = Callable[[Any], None]
 # How each kind of job's command prints its result, so that a resumed job prints the same.

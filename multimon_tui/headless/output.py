@@ -6,9 +6,9 @@ import json
 import sys
 import time
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import IO, Any, Self
+from typing import IO, Any, Self, TypeVar
 
 import click
 from rich.cells import cell_len
@@ -17,10 +17,11 @@ from multimon_core.config.paths import scratch_file
 from multimon_core.jobs.time_left import TimeLeft
 from multimon_core.progress import Progress
 from multimon_core.text.strings import inert
-from multimon_tui.figures import duration
+from multimon_tui.figures import Table, duration
 
 _LOG_SECONDS = 10
 _AT_ONCE, _MOST_HELD_BYTES = 500, 1 << 20
+Shown = TypeVar("Shown")
 
 
 class Listing:
@@ -155,3 +156,31 @@ class TerminalProgress(Progress):
             self._bar.add_task(stage, total=total or None, completed=done)
             self._stage = stage
         self._bar.update(self._bar.task_ids[0], completed=done, total=total or None)
+
+
+def show_fields(result: Mapping[str, Any]) -> None:
+    for name, value in result.items():
+        shown = ", ".join(map(str, value)) if isinstance(value, list | Listing) else value
+        say(f"{name}: {f'{value:.4g}' if isinstance(value, float) else shown}")
+
+
+def unless_detached(show: Callable[[Any], None]) -> Callable[[Any], None]:
+    """A job that went to the worker has no result yet."""
+
+    def show_either(result: Mapping[str, Any]) -> None:
+        if "job" in result:
+            say(f"Job {result['job']} runs in the background. Watch it with `multimon` or `multimon jobs`.")
+        else:
+            show(result)
+
+    return show_either
+
+
+def tables_view(tables: Callable[[Shown], list[Table]]) -> Callable[[Shown], None]:
+    def show(result: Shown) -> None:
+        for position, table in enumerate(tables(result)):
+            if position:
+                say()
+            say_table(*table)
+
+    return show

@@ -19,9 +19,8 @@ from multimon_core.text.strings import inert
 from multimon_tui import figures
 from multimon_tui.triage.host import Host
 from multimon_tui.widgets.pane import QuietText, key_hints, set_title
-from multimon_tui.widgets.path_suggester import PathSuggester
 from multimon_tui.widgets.row_list import RowList
-from multimon_tui.widgets.text_input import TextInput
+from multimon_tui.widgets.text_input import PathSuggester, TextInput
 
 Outcome = Awaitable[Any] | object
 

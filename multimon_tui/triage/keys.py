@@ -1,13 +1,35 @@
 """The keys that mean the same in every tab that has them."""
 
 from functools import partial
+from typing import Any
+
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+from textual.binding import Binding
 
 from multimon_core.store.cases import Label
 from multimon_core.tools import TOOLS
 from multimon_tui.triage import labelling, logs, navigation
-from multimon_tui.triage.command import Command
-from multimon_tui.triage.help import show_help
+from multimon_tui.triage.command import Command, key_names
+from multimon_tui.triage.dialogs import Outcome, Page
+from multimon_tui.triage.screen import TriageScreen
 from multimon_tui.triage.sessions import session_picker
+from multimon_tui.widgets.row_list import RowList
+
+
+def show_help(screen: TriageScreen[Any]) -> Outcome:
+    sections = {name: [(c.keys, c.title) for c in commands] for name, commands in screen.sections.items()}
+    for name, bindings in (("Moving", RowList.BINDINGS), ("Anywhere", screen.app.BINDINGS)):
+        sections[name] = [(binding.key, binding.description) for binding in Binding.make_bindings(bindings)]
+    table = Table(box=None, show_header=False, pad_edge=False)
+    for name, rows in sections.items():
+        table.add_row("", Text(name, "bold underline"))
+        for keys, title in rows:
+            table.add_row(Text(key_names(keys), "bold"), Text(title))
+    notes = Text(f"\n{screen.LEGEND}\n\nFilters:\n{screen.TOOL.filters.syntax}")
+    return screen.app.ask(Page("Keys", Group(table, notes)))
+
 
 LABELLING = (
     Command("o", "Off-topic, and move on", partial(labelling.label, name=Label.OFF_TOPIC)),

@@ -7,7 +7,7 @@ from multimon_core.errors import InputError
 from multimon_core.store import history
 from multimon_core.store.analysts import VARIABLE, person
 from multimon_core.store.cases import AnyCase
-from multimon_core.store.groups import Group, remove_group
+from multimon_core.store.findings import Finding, remove_finding
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
 from multimon_core.triage import actions
@@ -108,7 +108,7 @@ def give_name(screen: TriageScreen[Any]) -> Outcome:
     return screen.app.ask(Form("Who is labelling?", [Field("Name", screen.app.store.analyst.name)], save))
 
 
-def chosen_set(screen: ScreenOfSets[Any]) -> Group[Any]:
+def chosen_set(screen: ScreenOfSets[Any]) -> Finding[Any]:
     if screen.chosen_set is None:
         raise InputError("There is no set yet. Ctrl+N makes one.")
     return screen.chosen_set
@@ -119,7 +119,7 @@ def fold_set(screen: ScreenOfSets[Any]) -> None:
 
 
 def remove_set(screen: ScreenOfSets[Any]) -> None:
-    remove_group(screen.session, chosen := chosen_set(screen))
+    remove_finding(screen.session, chosen := chosen_set(screen))
     screen.status.say(f"Removed {chosen.name}. u brings it back, with its labels.", 10)
     screen.changed()
 

@@ -7,7 +7,7 @@ from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 
 from multimon_core.store.cases import AnyCase
-from multimon_core.store.groups import Group
+from multimon_core.store.findings import Finding
 from multimon_core.store.sessions import Key, Session
 from multimon_core.triage.views import View
 from multimon_tui.triage.screen import Place, TriageScreen
@@ -58,7 +58,7 @@ class ScreenOfSets(PicturedScreen[AnyCase]):
         self.set_focus(self.cases)
 
     @property
-    def chosen_set(self) -> Group[Any] | None:
+    def chosen_set(self) -> Finding[Any] | None:
         """Under All, that of the case under the cursor, or else the first."""
         group = self.groups.current
         wanted = (group.parent or group.id) if group else getattr(self.cases.current, "set_id", None)

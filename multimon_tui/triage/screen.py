@@ -26,11 +26,10 @@ from multimon_core.triage.views import View
 from multimon_tui.figures import joined
 from multimon_tui.triage.command import Sections, flattened
 from multimon_tui.triage.host import Host
-from multimon_tui.triage.job_watch import JobWatch
 from multimon_tui.widgets.case_list import CaseList
 from multimon_tui.widgets.finding_list import FindingList
 from multimon_tui.widgets.pane import QuietText, key_hints, set_title
-from multimon_tui.widgets.status_line import StatusLine
+from multimon_tui.widgets.status_line import JobWatch, StatusLine
 from multimon_tui.widgets.text_input import TextInput
 
 WORKING = "Working. You can quit meanwhile: the work goes on in the background."

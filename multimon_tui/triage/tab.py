@@ -1,15 +1,17 @@
 """What a tab is. Each tool declares one `Tab` in its folder's `tab.py`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
-from multimon_core.store.sessions import Session
+from multimon_core.store.sessions import Session, last_session, list_sessions, open_session, unused_name
 from multimon_tui.triage.command import Sections
-from multimon_tui.triage.dialogs import Outcome
+from multimon_tui.triage.dialogs import Entry, Outcome, Picker, menu
 from multimon_tui.triage.host import Host
 from multimon_tui.triage.keys import SESSION
 from multimon_tui.triage.screen import TriageScreen
+from multimon_tui.triage.sessions import session_picker
 
 
 class Start(NamedTuple):
@@ -34,3 +36,24 @@ class Tab:
     @property
     def sections(self) -> Sections:
         return {**self.keys, "Session": SESSION}
+
+
+def _in_new_session(tool: str, app: Host) -> Outcome:
+    return app.show_tab(open_session(app.store, unused_name(app.store, tool)), tool)
+
+
+def start_menu(app: Host, tabs: Iterable[Tab]) -> Picker:
+    sessions = list_sessions(app.store)
+    entries: list[Entry] = []
+    if own := last_session(app.store):
+        last = next(summary for summary in sessions if summary["id"] == own.id)
+        figures = f"{last['cases']:,} cases, {last['kept']:,} kept"
+        entries.append(Entry(f"Continue {last['name']}", lambda: app.open_session(last["name"]), figures))
+    for tab in tabs:
+        usual = partial(_in_new_session, tab.screen.TOOL.name)
+        entries += [Entry(start.title, partial(start.begin or usual, app), start.hint) for start in tab.starts]
+    if len(sessions) > 1:
+        entries.append(Entry("Another session", lambda: app.ask(session_picker(app)), f"{len(sessions)} in all"))
+    picker = menu("Multimon: where does a model fail?", entries, closes=False)
+    picker.closable = False
+    return picker

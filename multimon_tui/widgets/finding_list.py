@@ -7,10 +7,15 @@ from rich.text import Text
 
 from multimon_core.compute.stats import Rate
 from multimon_core.store.cases import Case
+from multimon_core.store.findings import Evidence, Finding, FindingVerdict, list_findings
+from multimon_core.store.sessions import Session
+from multimon_core.text.strings import inert
 from multimon_tui.figures import compact
+from multimon_tui.widgets.pane import A_FAILURE, NO_FAILURE
 from multimon_tui.widgets.row_list import RowList
 
 _ROOM_FOR_INTERVALS = 36
+_MARKS = {FindingVerdict.CONFIRMED: A_FAILURE, FindingVerdict.REJECTED: NO_FAILURE}
 
 
 class Named(Protocol):
@@ -71,3 +76,21 @@ def with_figures(name: Text, size: int, rate: Rate, width: int) -> Text:
         figures.append(f" {rate['low'] * 100:>3.0f}–{rate['high']:<4.0%}" if rate["n"] else " " * 9, "dim")
     name.truncate(width - figures.cell_len, overflow="ellipsis", pad=True)
     return name + figures
+
+
+class GroupList(FindingList[Finding[Evidence]]):
+    def __init__(self, session: Session, tool: str, rate: Callable[[Finding[Evidence]], Rate]) -> None:
+        super().__init__(lambda: list_findings(session, tool))
+        self._rate = rate
+
+    @property
+    def failures(self) -> int:
+        return sum(group.tally.failures for group in self.items if not group.parent)
+
+    def draw(self, item: Finding[Evidence], width: int) -> Text:
+        name = Text(" " if item.parent else self.fold_sign(item))
+        if item.verdict:
+            sign, colour = _MARKS[item.verdict]
+            name.append(f"{sign} ", colour)
+        name.append(inert(item.name))
+        return with_figures(name, item.tally.shown, self._rate(item), width)

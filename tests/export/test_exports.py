@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from multimon_core.api import Multimon
 from multimon_core.errors import InputError
 from multimon_core.export import formats
-from multimon_core.pairs import curation
+from multimon_core.pairs.labelling import curation
 from multimon_core.pairs.queries import save_pairs
 from multimon_core.readers.captions import read_captions
 from multimon_core.text.strings import guard_cell, unguard_cell

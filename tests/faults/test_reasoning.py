@@ -12,8 +12,7 @@ from multimon_core.media.outputs import Output
 from multimon_core.media.pictures import Picture
 from multimon_core.models.language.remote import RemoteModel
 from multimon_core.models.model_cache import ModelCache
-from multimon_core.models.pacing import RequestPace
-from multimon_core.models.server import Server
+from multimon_core.models.server import RequestPace, Server
 from multimon_core.progress import SILENT, Progress
 from multimon_core.settings import Settings
 from multimon_core.store import calls

@@ -6,7 +6,7 @@ import pytest
 
 from multimon_core import gate
 from multimon_core.models.embedding_cache import embed
-from multimon_core.pairs import scoring
+from multimon_core.pairs.scoring import scores
 from support.captioned import write_lines
 from support.photographed import CLIP, scenes
 
@@ -67,7 +67,7 @@ def test_a_checkpoint_whose_cosines_all_fell_gains_nothing_by_that(check, monkey
         {"text_a": "A bus turns left at the corner.", "text_b": "A bus turns right at the corner.", "label": "keep"}
     ]
     usual = check(rows, "--max-rate", 0.2)
-    monkeypatch.setattr(scoring, "embed", lambda *given: embed(*given) * 0.9)
+    monkeypatch.setattr(scores, "embed", lambda *given: embed(*given) * 0.9)
     lowered = check(rows, "--max-rate", 0.2)
     assert (usual["percentile"], lowered["percentile"]) == (None, 0.1)
 

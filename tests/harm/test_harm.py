@@ -9,12 +9,12 @@ import pytest
 from PIL import Image
 
 from multimon_core.compute.stats import paired_change, weighted_share, wilson
+from multimon_core.harm.figures import harm_of
+from multimon_core.harm.photos import Photo
+from multimon_core.harm.queries import TrialOutcome
+from multimon_core.harm.trials import Editor
+from multimon_core.harm.two_photo import TwoByTwo, two_photo_scores
 from multimon_core.media.pictures import Picture
-from multimon_core.pairs.harm.figures import harm_of
-from multimon_core.pairs.harm.photos import Photo
-from multimon_core.pairs.harm.queries import TrialOutcome
-from multimon_core.pairs.harm.trials import Editor
-from multimon_core.pairs.harm.two_photo import TwoByTwo, two_photo_scores
 from multimon_core.pairs.queries import save_pairs
 from multimon_core.progress import SILENT
 from multimon_core.text.edits import Edit

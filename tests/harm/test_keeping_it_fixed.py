@@ -7,9 +7,9 @@ import pyarrow.parquet
 import pytest
 
 from multimon_core.media.pictures import Picture
-from multimon_core.pairs.origins import Origin
+from multimon_core.pairs.exports.splits import Split, pair_splits, photo_splits
+from multimon_core.pairs.pair import Origin
 from multimon_core.pairs.queries import save_pairs
-from multimon_core.pairs.splits import Split, pair_splits, photo_splits
 from multimon_core.settings import Settings
 from support.captioned import read_lines
 from support.made_up import pair

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from multimon_core.api import Multimon
-from multimon_core.pairs.harm.training_photos import training_of
+from multimon_core.harm.training_photos import training_of
 from support.captioned import read_lines, write_lines
 from support.photographed import CLIP, COLOURS, add_categories, scenes, write_table
 from support.pictures import scene

@@ -14,14 +14,14 @@ from safetensors.torch import load_file
 
 from multimon_core.compute.stats import around
 from multimon_core.config.paths import cache_folder
+from multimon_core.english.paraphrasing import paraphrase
 from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.trainable import open_trainable
-from multimon_core.pairs.repair import training
-from multimon_core.pairs.repair.exam import Errors, EvaluationResults
-from multimon_core.pairs.repair.verdict import guard, harm_done, no_help, unmeasured
-from multimon_core.pairs.splits import Split, photo_splits
-from multimon_core.text.paraphrasing import paraphrase
+from multimon_core.pairs.exports.splits import Split, photo_splits
+from multimon_core.repair import training
+from multimon_core.repair.evaluation import Errors, EvaluationResults
+from multimon_core.repair.verdict import guard, harm_done, no_help, unmeasured
 from support.captioned import read_lines
 from support.models import open_encoder
 from support.photographed import CLIP, COLOURS, add_categories, trust_rows, vectors_only
@@ -83,7 +83,7 @@ def test_a_killed_repair_resumes_to_the_same_weights(cli, session, tiny_clip, tm
     cli("repair", *flags, "--out", tmp_path / "whole", status=1)
     # It saves after every step, so that the test need not wait.
     program = (
-        "import multimon_core.pairs.repair.training as t, multimon_core.pairs.harm.photo_vectors as v, "
+        "import multimon_core.repair.training as t, multimon_core.harm.photo_vectors as v, "
         "multimon_tui.cli as c; t._SAVE_SECONDS = 0; v.check_rows = lambda *_: None; c.main()"
     )
     words = [sys.executable, "-c", program, "repair", *flags, "--out", tmp_path / "killed", "--db", db]

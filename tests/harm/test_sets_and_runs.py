@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from multimon_core.api import Multimon
-from multimon_core.pairs.harm.figures import own_harm
+from multimon_core.harm.figures import own_harm
 from support.captioned import read_lines
 from support.photographed import CLIP, COLOURS, SIDES, add_categories, scenes, write_table
 from support.pictures import drawn

@@ -4,10 +4,10 @@ from collections import Counter
 
 import pytest
 
+from multimon_core.english.rewrites import REWRITES
+from multimon_core.harm.photos import Photo
+from multimon_core.harm.trials import Editor
 from multimon_core.media.pictures import Picture
-from multimon_core.pairs.generation.rewrites import REWRITES
-from multimon_core.pairs.harm.photos import Photo
-from multimon_core.pairs.harm.trials import Editor
 from multimon_core.progress import SILENT
 from multimon_core.text.edits import Edit
 

@@ -17,8 +17,8 @@ from multimon_core.jobs.kinds import JobKind
 from multimon_core.jobs.runner import Runner
 from multimon_core.media.pictures import Picture
 from multimon_core.models.loading import revision_of
-from multimon_core.pairs.control import begin_run
 from multimon_core.pairs.jobs import RunArgs
+from multimon_core.pairs.launching import begin_run
 from multimon_core.store import jobs
 from multimon_core.store.connection import Store
 from multimon_core.store.jobs import State

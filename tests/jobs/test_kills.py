@@ -12,8 +12,8 @@ import pytest
 
 from multimon_core.api import Multimon
 from multimon_core.data import SAMPLE_CAPTIONS
-from multimon_core.pairs import calibration
 from multimon_core.pairs.corpora import set_corpus
+from multimon_core.pairs.scoring import calibration
 from multimon_core.settings import resolve
 from multimon_core.store import jobs
 from multimon_core.store.sessions import open_session

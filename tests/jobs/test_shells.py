@@ -14,8 +14,7 @@ import pytest
 import multimon_core
 from multimon_core.errors import InputError
 from multimon_core.jobs import queue
-from multimon_core.jobs.environment import worker_name
-from multimon_core.jobs.liveness import is_held
+from multimon_core.jobs.environment import is_held, worker_name
 from multimon_core.settings import Settings
 from multimon_core.store import jobs
 from multimon_core.store.jobs import State

@@ -2,7 +2,7 @@
 
 import pytest
 
-from multimon_core.pairs.replies import text_pairs
+from multimon_core.pairs.categorizing.replies import text_pairs
 from multimon_core.text.answers import answer_in
 from multimon_core.text.chat import Reply
 from multimon_core.text.choices import read_letter

@@ -9,7 +9,7 @@ import pytest
 import torch
 import transformers
 
-from multimon_core.compute import free_memory, room, turn
+from multimon_core.compute import memory, memory_budget, turn
 from multimon_core.compute.devices import check_precision, choose_device, choose_devices, writing_dtype
 from multimon_core.config.precision import Precision
 from multimon_core.errors import ModelError
@@ -22,7 +22,7 @@ from multimon_core.models.language.local import CPU_DEFAULT, GPU_DEFAULT
 from multimon_core.models.local_weights import LocalWeights
 from multimon_core.models.model_cache import ModelCache, Models
 from multimon_core.models.vision.vlm import SMALL_VLM, default_vlm
-from multimon_core.pairs.session_models import adopt_models
+from multimon_core.pairs.scoring.scores import adopt_models
 from multimon_core.progress import SILENT, Progress
 from multimon_core.settings import Settings
 from multimon_core.text.chat import Request
@@ -74,8 +74,8 @@ def cards(monkeypatch, tmp_path):
 @pytest.fixture(autouse=True)
 def own_models(monkeypatch, tmp_path):
     """The models that other tests keep loaded are left alone, and collecting garbage is slow beside them."""
-    monkeypatch.setattr(room, "_models", type(room._models)())
-    monkeypatch.setattr(room.gc, "collect", lambda: 0)
+    monkeypatch.setattr(memory_budget, "_models", type(memory_budget._models)())
+    monkeypatch.setattr(memory_budget.gc, "collect", lambda: 0)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
 
@@ -87,7 +87,7 @@ class Sized(LocalWeights):
         self._card, self._size = cards[0], gigabytes * GB
 
     def _load(self):
-        room.reserve_memory(self.name, self._size, self.device)
+        memory_budget.reserve_memory(self.name, self._size, self.device)
         self._card.free -= self._size
         return "weights"
 
@@ -189,8 +189,8 @@ def test_a_batch_of_one_that_does_not_fit_unloads_an_idle_model(cards):
 
 def test_a_model_that_the_cpu_has_no_memory_for_is_not_loaded(clip, tmp_path, monkeypatch):
     saved(tmp_path, "mistral")
-    monkeypatch.setattr(free_memory.psutil, "virtual_memory", lambda: SimpleNamespace(available=1000))
-    monkeypatch.setattr(free_memory.psutil, "swap_memory", lambda: SimpleNamespace(free=0))
+    monkeypatch.setattr(memory.psutil, "virtual_memory", lambda: SimpleNamespace(available=1000))
+    monkeypatch.setattr(memory.psutil, "swap_memory", lambda: SimpleNamespace(free=0))
     models = Models(Settings(encoder=clip, llm=f"local:{tmp_path}", device="cpu"), ModelCache())
     with pytest.raises(ModelError, match=r"needs .* of memory, and this machine has .* free.\nFree some"):
         models.encoder().load()
@@ -200,7 +200,7 @@ def test_a_model_that_the_cpu_has_no_memory_for_is_not_loaded(clip, tmp_path, mo
 
 def test_the_room_that_is_asked_for_is_that_of_the_tower_in_use(clip, monkeypatch):
     asked = []
-    monkeypatch.setattr(room, "reserve_memory", lambda _name, size, _device: asked.append(size))
+    monkeypatch.setattr(memory_budget, "reserve_memory", lambda _name, size, _device: asked.append(size))
     Models(Settings(encoder=clip, device="cpu"), ModelCache()).encoder().load()
     whole = transformers.CLIPModel.from_pretrained(clip)
     assert asked == [sum(weight.nbytes for weight in [*whole.text_model.parameters(), whole.text_projection.weight])]
@@ -224,9 +224,9 @@ def test_a_container_s_limit_counts(groups, folder, limit, usage, cached, tmp_pa
     (tmp_path / folder).mkdir(parents=True)
     for name, text in {limit: "5000", usage: "4000", "memory.stat": f"anon 3700\n{cached} 300"}.items():
         (tmp_path / folder / name).write_text(text)
-    monkeypatch.setattr(free_memory, "_OWN_GROUPS", tmp_path / "cgroup")
-    monkeypatch.setattr(free_memory, "_GROUPS", tmp_path)
-    assert free_memory.free_memory(CPU) == 1300
+    monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "cgroup")
+    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
+    assert memory.free_memory(CPU) == 1300
 
 
 def test_unloaded_models_come_back_with_the_same_answers(clip, tmp_path):
@@ -239,7 +239,7 @@ def test_unloaded_models_come_back_with_the_same_answers(clip, tmp_path):
         return embed(encoder, ["a bus"], cache=False).tolist(), list(replies)
 
     before = answers()
-    while room.unload_least_recent(CPU):
+    while memory_budget.unload_least_recent(CPU):
         pass
     assert loaded(encoder, writer) == [False, False]
     assert answers() == before

@@ -10,14 +10,14 @@ import transformers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from multimon_core.bench.vocabularies import clip_tokenizer
+from multimon_core.bench.made_up import clip_tokenizer
 from multimon_core.config.paths import cache_folder
 from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.models.encoders.base import cut_to
 from multimon_core.models.encoders.tokenizing import for_clip, for_open_clip, for_siglip
 from multimon_core.models.key_index import key_of
 from multimon_core.models.vector_file import vector_file
-from multimon_core.readers.sameness import sameness_keys
+from multimon_core.readers.corpus import sameness_keys
 from multimon_core.settings import Settings
 from multimon_core.text.strings import sameness_key
 from support.made_up import HOSTILE

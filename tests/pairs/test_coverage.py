@@ -7,14 +7,12 @@ import pytest
 import torch
 
 from multimon_core.compute.vectors import UnitRows
-from multimon_core.pairs.base_rate import base_rate_of, base_rate_warning
 from multimon_core.pairs.pair import Pair
+from multimon_core.pairs.scraping.base_rate import base_rate_of, base_rate_warning
 from multimon_core.pairs.scraping.changes import Changes, differ_in_one_way
-from multimon_core.pairs.scraping.check_order import shortlist
-from multimon_core.pairs.scraping.further import one_place_pairs, varied_pairs
-from multimon_core.pairs.scraping.ranking import priority_at, ranked, tier_of
-from multimon_core.pairs.scraping.sampling import shuffled_rows
-from multimon_core.pairs.scraping.topics import Topics
+from multimon_core.pairs.scraping.ordering import Topics, priority_at, ranked, shortlist, tier_of
+from multimon_core.pairs.scraping.scrape import shuffled_rows
+from multimon_core.pairs.scraping.varied_candidates import one_place_pairs, varied_pairs
 from multimon_core.search.engines import find_pairs
 from multimon_core.search.nearest import Tiling
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from multimon_core.pairs.replies import json_items, name_and_description, text_pairs, yes_or_no
+from multimon_core.pairs.categorizing.replies import json_items, name_and_description, text_pairs, yes_or_no
 from multimon_core.text.chat import Reply
 from multimon_core.text.edits import Edit, candidate_edits
 

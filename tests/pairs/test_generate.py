@@ -11,13 +11,12 @@ from multimon_core.api import Multimon
 from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.errors import Cancelled
 from multimon_core.jobs.work import Work
-from multimon_core.pairs import control
-from multimon_core.pairs.categories import Category, CategoryKind
+from multimon_core.pairs import launching
+from multimon_core.pairs.categories import Category, CategoryKind, Counts
 from multimon_core.pairs.corpora import set_corpus
-from multimon_core.pairs.figures import Counts
-from multimon_core.pairs.generation.effort import allot
-from multimon_core.pairs.generation.nonsense import make_sense
-from multimon_core.pairs.steering import Steering, earlier_texts
+from multimon_core.pairs.generation.drafts import make_sense
+from multimon_core.pairs.generation.writer import allot
+from multimon_core.pairs.steering.state import Steering, earlier_texts
 from multimon_core.progress import SILENT, Progress
 from multimon_core.store.findings import Tally
 from multimon_core.store.sessions import copy_session
@@ -100,7 +99,7 @@ def test_new_steering_takes_effect_at_the_next_batch(scraped, db, chat_server):
     class Steerer(Progress):
         def update(self, stage, done=0, total=0):
             if stage == "generating" and done:
-                control.steer(opened.session, Steering("boats"))
+                launching.steer(opened.session, Steering("boats"))
 
     with Multimon(db=db, progress=Steerer(), **chat_server.settings) as opened:
         pairs = opened.generate(steer="trams", count=30, source="llm", judged=False)["pairs"]
@@ -158,7 +157,7 @@ def test_edits_resumed_after_each_batch_write_what_they_would_have_written(scrap
                 resumed = step()["pairs"]
                 break
             except Cancelled:
-                step = partial(twin.resume, control.generation(twin.session).id)
+                step = partial(twin.resume, launching.generation(twin.session).id)
     assert (progress.reached, len(whole)) == (48, 52)
     assert [(p["text_a"], p["text_b"]) for p in resumed] == [(p["text_a"], p["text_b"]) for p in whole]
 

@@ -4,12 +4,12 @@ import random
 
 import pytest
 
-from multimon_core.pairs.generation.rewrites import REWRITES
-from multimon_core.pairs.generation.sense import SenseCheck
-from multimon_core.text.controls import control_for
+from multimon_core.english.controls import control_for
+from multimon_core.english.paraphrasing import paraphrase
+from multimon_core.english.people import apply_edit, marks_a_person
+from multimon_core.english.rewrites import REWRITES
+from multimon_core.english.sense import SenseCheck
 from multimon_core.text.edits import Edit
-from multimon_core.text.paraphrasing import paraphrase
-from multimon_core.text.people import marks_a_person
 
 MARKING = [
     ("A white man sits on a bench", "A black man sits on a bench"),
@@ -84,8 +84,8 @@ def test_edits_and_rewrites_leave_people_unmarked():
     assert sense.variant(swap, "A blond girl in a yellow dress") is None
     assert sense.variant(swap, "A brown dog with a yellow ball").text == "A yellow dog with a brown ball"
     assert sense.variant(Edit("white", "black"), "A white man sits on a bench") is None
-    assert Edit("dog", "man").apply("A black dog runs") is None
-    assert Edit("dog", "man").apply("A wet dog runs") == "A wet man runs"
+    assert apply_edit(Edit("dog", "man"), "A black dog runs") is None
+    assert apply_edit(Edit("dog", "man"), "A wet dog runs") == "A wet man runs"
 
 
 def test_controls_and_paraphrases_leave_people_unmarked():

@@ -7,8 +7,8 @@ from sklearn.metrics import roc_auc_score
 
 from multimon_core.api import Multimon
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.base_rate import BASE_RATE
-from multimon_core.pairs.scoring import CachedVerifier
+from multimon_core.pairs.scoring.scores import CachedVerifier
+from multimon_core.pairs.scraping.base_rate import BASE_RATE
 from multimon_core.progress import SILENT, Progress
 from support.captioned import write_lines
 from support.captions import CAPTIONS, COLLIDING, PARAPHRASES

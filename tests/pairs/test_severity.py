@@ -5,11 +5,11 @@ import pytest
 from scipy import stats
 
 from multimon_core.compute.stats import mean_interval
-from multimon_core.pairs import curation
 from multimon_core.pairs.categories import CategoryKind, categories_json, control_json, find_category, standing_category
+from multimon_core.pairs.labelling import curation
 from multimon_core.pairs.pair import NAME
 from multimon_core.pairs.queries import reapply_thresholds, save_pairs
-from multimon_core.pairs.severity import severity
+from multimon_core.pairs.scoring.severity import severity
 from multimon_core.store.findings import add_finding
 from multimon_core.store.sessions import copy_session
 from multimon_core.triage import actions

@@ -1,15 +1,14 @@
 import pytest
 
+from multimon_core.english.mentions import Mentions
+from multimon_core.english.steering_parts import compose, keeps_parts, split_steering
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.corpora import set_corpus
-from multimon_core.pairs.domain import Subdomain
 from multimon_core.pairs.generation.caption_pool import CaptionPool
-from multimon_core.pairs.generation.composing import compose, keeps_parts
 from multimon_core.pairs.generation.stand_ins import with_thing
-from multimon_core.pairs.steering import Steering
-from multimon_core.pairs.steering_parts import split_steering
+from multimon_core.pairs.steering.domain import Subdomain
+from multimon_core.pairs.steering.state import Steering
 from multimon_core.progress import Progress
-from multimon_core.text.mentions import Mentions
 
 DRIVING = [
     f"The car {action} because {reason}."

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from multimon_core.probes.queries import error_rate
-from multimon_core.store.groups import list_groups
+from multimon_core.store.findings import list_findings
 from multimon_tui.cli import run
 from support.captioned import write_lines
 
@@ -43,7 +43,7 @@ def mmmu(cli, tmp_path):
 
 
 def sidebar(multimon):
-    groups = list_groups(multimon.session, "probes")
+    groups = list_findings(multimon.session, "probes")
     return {group.name: error_rate(group, groups)["rate"] for group in groups}
 
 

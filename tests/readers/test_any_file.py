@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 
 from multimon_core.errors import InputError
 from multimon_core.images.tree_file import read_suite
-from multimon_core.pairs.export import PairsExportArgs
-from multimon_core.pairs.pair_files import read_pairs
+from multimon_core.pairs.categorizing.replies import name_and_description, text_pairs, yes_or_no
+from multimon_core.pairs.exports.export import PairsExportArgs
 from multimon_core.pairs.queries import save_pairs
-from multimon_core.pairs.replies import name_and_description, text_pairs, yes_or_no
+from multimon_core.pairs.scoring.pair_files import read_pairs
 from multimon_core.pairs.tool import TOOL
 from multimon_core.probes.mmmu_files import read_items
 from multimon_core.probes.pope_files import read_answers, read_questions

@@ -8,7 +8,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from multimon_core.pairs.pair_files import read_pairs
+from multimon_core.pairs.scoring.pair_files import read_pairs
 from multimon_core.readers.captions import read_captions
 from multimon_core.readers.cells import texts_in, with_texts
 from multimon_core.readers.corpus import read_corpus

@@ -9,7 +9,7 @@ import pytest
 
 from multimon_core.api import Multimon
 from multimon_core.errors import MultimonError
-from multimon_core.pairs.harm.figures import own_harm
+from multimon_core.harm.figures import own_harm
 from multimon_core.pairs.queries import get_pairs, save_pairs
 from multimon_core.store.connection import MIGRATIONS, Store
 from multimon_core.text.words import family

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from multimon_core.errors import InputError
-from multimon_core.pairs import curation
 from multimon_core.pairs.categories import CategoryKind, find_category, list_categories, standing_category
+from multimon_core.pairs.labelling import curation
 from multimon_core.pairs.queries import get_pairs, reapply_thresholds, save_pairs
 from multimon_core.pairs.tool import TOOL
 from multimon_core.store import connection, sessions

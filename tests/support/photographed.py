@@ -54,7 +54,7 @@ def vectors_only(folder, count, dimension, telling=True):
 
 def trust_rows(monkeypatch):
     """A tower with seeded weights finds no photo by its caption, so it cannot vouch for `vectors_only`."""
-    monkeypatch.setattr("multimon_core.pairs.harm.photo_vectors.check_rows", lambda *_: None)
+    monkeypatch.setattr("multimon_core.harm.photo_vectors.check_rows", lambda *_: None)
 
 
 def add_categories(session, encoder, **edits):

@@ -8,7 +8,7 @@ import torch
 
 from multimon_core.jobs import queue, runner, worker
 from multimon_core.models.model_cache import ModelCache, Models
-from multimon_core.pairs import calibration
+from multimon_core.pairs.scoring import calibration
 from multimon_core.settings import Settings
 from multimon_core.tools import JOB_KINDS
 from multimon_tui import app, cli  # noqa: F401

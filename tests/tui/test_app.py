@@ -6,7 +6,7 @@ import re
 import pytest
 from textual import events
 
-from multimon_core.pairs import control
+from multimon_core.pairs import launching
 from multimon_core.pairs.categories import list_categories
 from multimon_core.pairs.queries import get_pairs, save_learned_order, save_pairs
 from multimon_core.store import jobs
@@ -106,7 +106,7 @@ async def test_steering_starts_one_job_and_then_steers_it(session, opened):
         await app.see("Steering · paused")
         await app.press("s", "up", "enter")
         await app.see("Steering · running")
-        assert [control.current_steering(session).text for job in jobs.session_jobs(session)] == ["snowy roads"]
+        assert [launching.current_steering(session).text for job in jobs.session_jobs(session)] == ["snowy roads"]
         assert set(labels_of(session, ids)) == {None}
 
 
@@ -136,7 +136,7 @@ async def test_a_long_subdomain_shows_that_it_is_cut(session, opened):
     async with opened() as app:
         await app.press("s", ["cars, cyclists and pedestrians"], "enter")
         await app.see("│cars, cyclists and pedestr…│")
-    assert control.current_steering(session).text == "cars, cyclists and pedestrians"
+    assert launching.current_steering(session).text == "cars, cyclists and pedestrians"
 
 
 async def test_half_typed_text_outlasts_a_look_at_another_window(session, opened):
@@ -151,7 +151,7 @@ async def test_half_typed_text_outlasts_a_look_at_another_window(session, opened
                 await app.pilot.pause(0.6)
             await app.press([rest], "enter")
         await app.see("Pairs · goes up")
-        assert control.current_steering(session).text == "snowy roads"
+        assert launching.current_steering(session).text == "snowy roads"
 
 
 async def test_advice_after_generating_holds_in_every_tab(session, opened):

@@ -5,7 +5,7 @@ import pytest
 from multimon_core.jobs import queue
 from multimon_core.probes.queries import CASES, Probe, probes_of, save_explanation, save_set
 from multimon_core.store import jobs
-from multimon_core.store.groups import list_groups
+from multimon_core.store.findings import list_findings
 from multimon_tui.app import TABS
 from multimon_tui.triage.command import flattened
 from support.captioned import read_lines
@@ -28,7 +28,7 @@ async def test_findings_and_sentences_are_judged_refocused_and_exported(session,
         await app.press("n", "tab", "j")
         await app.see("mentions a handbag that is not there")
         await app.press("y", "n", "u")
-        assert [group.verdict for group in list_groups(session, "captions")] == ["confirmed", None]
+        assert [group.verdict for group in list_findings(session, "captions")] == ["confirmed", None]
         await app.press("s", ["vehicles"], "enter")
         (job,) = queue.waiting_for_worker(session.store)
         assert (job.arguments["focus"], job.settings["detector"]) == ("vehicles", "none")
@@ -105,7 +105,7 @@ def test_a_finding_is_confirmed_and_hostile_answers_stay_text_in_a_real_terminal
     with Terminal(tmp_path, "--db", db, "--session", "test", environment=("NO_COLOR=1",)) as terminal:
         terminal.see("[handbag]")
         terminal.press("]", "Tab", "y")
-        wait_for(lambda: list_groups(session, "captions")[0].verdict == "confirmed")
+        wait_for(lambda: list_findings(session, "captions")[0].verdict == "confirmed")
         terminal.press("4")
         terminal.see("␛]0;pwned")
 

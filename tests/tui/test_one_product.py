@@ -7,7 +7,7 @@ from multimon_core.errors import InputError
 from multimon_core.probes.queries import list_sets
 from multimon_core.store import jobs
 from multimon_core.tools import JOB_KINDS, TOOLS
-from multimon_tui.widgets.path_suggester import completion
+from multimon_tui.widgets.text_input import completion
 from support.captioned import write_lines
 from support.pictures import drawn, fill_topic
 from support.processes import work_off

@@ -1,6 +1,6 @@
 from multimon_core.api import Multimon
 from multimon_core.media.pictures import Picture
-from multimon_core.pairs.origins import Origin
+from multimon_core.pairs.pair import Origin
 from multimon_core.pairs.queries import save_pairs
 from multimon_core.store import jobs
 from support.made_up import pair

@@ -7,7 +7,7 @@ import pytest
 
 from multimon_core.api import Multimon
 from multimon_core.images.topics import list_topics
-from multimon_core.pairs import control
+from multimon_core.pairs import launching
 from multimon_core.pairs.queries import get_pairs, save_pairs
 from multimon_core.store import jobs
 from support.made_up import HOSTILE, fill, pair
@@ -42,7 +42,7 @@ def test_the_main_job_survives_a_dropped_link(multimon, corpus, db, tmp_path, ch
         terminal.press("l")
         terminal.see("more like this")
         terminal.press("Space")
-        wait_for(lambda: control.generation(multimon.session).state == jobs.State.CANCELLED)
+        wait_for(lambda: launching.generation(multimon.session).state == jobs.State.CANCELLED)
         terminal.press("L", "Enter")
         terminal.see("openai:scripted")
         terminal.press("Escape")

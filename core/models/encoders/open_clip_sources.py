@@ -8,7 +8,7 @@ from typing import Any
 import open_clip
 from open_clip.tokenizer import HFTokenizer
 
-from multimon_core.compute.room import CPU, reserve_memory
+from multimon_core.compute.memory_budget import CPU, reserve_memory
 from multimon_core.config.model_names import HF_HUB, LOCAL_DIR, OPEN_CLIP_CONFIG, ModelName
 from multimon_core.errors import InputError, ModelError
 from multimon_core.models.downloads import OPEN_CLIP_FILES, cached_tag, fetched_file, has_tokenizer, weights_on_disk

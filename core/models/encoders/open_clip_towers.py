@@ -7,7 +7,7 @@ import torch
 from open_clip.tokenizer import SimpleTokenizer
 from open_clip.transformer import ResidualAttentionBlock
 
-from multimon_core.compute.room import moved
+from multimon_core.compute.memory_budget import moved
 from multimon_core.compute.vectors import Rows
 from multimon_core.config.model_names import ModelName
 from multimon_core.models.encoders.base import TextEncoder, Tokens

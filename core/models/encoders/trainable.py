@@ -12,7 +12,7 @@ import transformers
 from torch import nn
 
 from multimon_core.compute.kernels import speed_up
-from multimon_core.compute.room import moved
+from multimon_core.compute.memory_budget import moved
 from multimon_core.errors import InputError
 from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.models.encoders.hugging_face import ClipEncoder, SiglipEncoder, clip_parts

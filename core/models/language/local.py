@@ -14,15 +14,15 @@ from jinja2 import TemplateError
 from multimon_core.compute.devices import asked_dtype, fits_7b_model, writing_dtype
 from multimon_core.compute.kernels import speed_up
 from multimon_core.compute.memory import release_freed_memory
+from multimon_core.compute.memory_budget import reserve_memory
 from multimon_core.compute.quantizing import quantize
-from multimon_core.compute.room import reserve_memory
 from multimon_core.config.model_names import ModelName
 from multimon_core.config.precision import Precision
 from multimon_core.errors import ModelError
 from multimon_core.models.batching import Batcher
 from multimon_core.models.language import generating
 from multimon_core.models.language.decoding import Prefixes, Prompt, TreeBatch, cache_bytes_per_token
-from multimon_core.models.language.sampling import Sampler
+from multimon_core.models.language.generating import Sampler
 from multimon_core.models.language.transcripts import Transcriber, revision_with
 from multimon_core.models.loading import load_config, load_tokenizer, load_weights, loading, revision_of
 from multimon_core.models.local_weights import LocalWeights

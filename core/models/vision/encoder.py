@@ -8,7 +8,7 @@ import transformers
 from PIL import Image
 
 from multimon_core.compute.kernels import speed_up
-from multimon_core.compute.room import moved
+from multimon_core.compute.memory_budget import moved
 from multimon_core.compute.vectors import Vectors
 from multimon_core.config.model_names import ModelName
 from multimon_core.errors import InputError

@@ -1,6 +1,9 @@
 """Vision-language models, which answer in words about images, run in this process by transformers."""
 
+import hashlib
+from collections import OrderedDict
 from collections.abc import Iterator, Sequence
+from functools import wraps
 from typing import Any
 
 import torch
@@ -17,12 +20,40 @@ from multimon_core.models.interfaces import Question
 from multimon_core.models.language.transcripts import Transcriber, revision_with
 from multimon_core.models.loading import load_config, load_weights, pinned, revision_of
 from multimon_core.models.local_weights import LocalWeights
-from multimon_core.models.vision.image_memory import remember_images
 from multimon_core.progress import Progress
 from multimon_core.text.chat import Reply
 from multimon_core.text.strings import storable
 
+_MOST_BYTES = 1 << 28
+# These pass their language model nothing of an image but its projected features.
+_FAMILIES = ("idefics3", "smolvlm")
 SMALL_VLM, _LARGE_VLM = "HuggingFaceTB/SmolVLM-256M-Instruct", "Qwen/Qwen2.5-VL-7B-Instruct"
+
+
+# Sparing a vision-language model a second look at an image, which costs far more than a short question about it.
+def remember_images(model: Any) -> None:
+    if model.config.model_type not in _FAMILIES:
+        return
+    compute = model.model.get_image_features
+    held: OrderedDict[bytes, tuple[Any, int]] = OrderedDict()
+
+    @wraps(compute)
+    def features(*arguments: Any, **options: Any) -> Any:
+        key = hashlib.blake2b()
+        for value in (*arguments, *options.values()):
+            if isinstance(value, torch.Tensor):
+                key.update(value.cpu().contiguous().view(torch.uint8).numpy().data)
+            key.update(repr(getattr(value, "shape", value)).encode())
+        if key.digest() not in held:
+            result = compute(*arguments, **options)
+            small = type(result)(pooler_output=result.pooler_output)
+            held[key.digest()] = small, sum(part.nbytes for part in result.pooler_output)
+            while len(held) > 1 and sum(size for _, size in held.values()) > _MOST_BYTES:
+                held.popitem(last=False)
+        held.move_to_end(key.digest())
+        return held[key.digest()][0]
+
+    model.model.get_image_features = features
 
 
 def default_vlm(device: torch.device) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from multimon_core.english.kinds import kind_name_of
 from multimon_core.jobs.replies import OverBudget
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import Category, CategoryKind, NewCategory, list_categories, regroup
@@ -15,10 +16,9 @@ from multimon_core.pairs.categorizing.grouping import (
 )
 from multimon_core.pairs.categorizing.naming import name_groups
 from multimon_core.pairs.categorizing.proposing import propose_groups
-from multimon_core.pairs.key_edits import fill_key_edits
-from multimon_core.pairs.kinds import kind_name_of
 from multimon_core.pairs.pair import Flag, Pair, PairSource
 from multimon_core.pairs.queries import pairs_to_sort
+from multimon_core.pairs.scoring.key_edits import fill_key_edits
 from multimon_core.store.cases import Label
 
 _LATE_GROUP_SIZE = 5

@@ -8,15 +8,20 @@ import numpy as np
 from sklearn.cluster import AgglomerativeClustering
 
 from multimon_core.compute.vectors import Vectors, unit_rows
+from multimon_core.english.contrasts import KnownKind, kind_called, shared_sets, words_by_kind
+from multimon_core.english.kinds import is_bundled, kind_of
+from multimon_core.english.lexicon import can_mean_the_same
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.categorizing.guessing import guess_kinds
-from multimon_core.pairs.domain import pair_vectors
-from multimon_core.pairs.kinds import KnownKind, is_bundled, kind_of
+from multimon_core.models.embedding_cache import embed
 from multimon_core.pairs.pair import Pair, PairSource
+from multimon_core.pairs.steering.domain import pair_vectors
 from multimon_core.store.cases import Label
-from multimon_core.text.contrasts import shared_sets
 from multimon_core.text.edits import Edit
 
+# A phrase's likeness to a kind is its mean cosine with this many of the kind's nearest words.
+_NEAREST = 3
+# A wrong category misleads more than `other` does, so the best kind must also be well ahead of the next.
+_LEAST_LIKENESS, _LEAST_LEAD = 0.44, 0.06
 MOST_GROUPS = 12
 _FEWEST_GROUPS = 5
 # From this many pairs on, a group needs one more to stand.
@@ -24,6 +29,26 @@ _MANY_PAIRS = 60
 _MOST_EDITS = 3000
 # The mean cosine at which edits are of one kind.
 SAME_KIND = 0.58
+
+
+def guess_kinds(work: Work, edits: Sequence[Edit]) -> dict[Edit, KnownKind]:
+    """For the edits whose two sides are both clearly like one kind."""
+    edits = [edit for edit in edits if not can_mean_the_same(edit.before, edit.after)]
+    if not edits:
+        return {}
+    reference, names = work.models.reference(), list(words_by_kind())
+    phrases = embed(reference, [phrase for edit in edits for phrase in (edit.before, edit.after)], work.background)
+    columns = []
+    for name in names:
+        cosines = phrases @ embed(reference, words_by_kind()[name], work.background).T
+        likeness = np.sort(cosines, axis=1)[:, -_NEAREST:].mean(axis=1)
+        columns.append(np.minimum(likeness[0::2], likeness[1::2]))
+    guesses = {}
+    for edit, row in zip(edits, np.stack(columns, axis=1), strict=True):
+        second, best = np.sort(row)[-2:]
+        if best >= _LEAST_LIKENESS and best - second >= _LEAST_LEAD:
+            guesses[edit] = kind_called(names[row.argmax()])
+    return guesses
 
 
 @dataclass

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from multimon_core.data import PROPERTIES
+from multimon_core.english.kinds import nouns_above
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.pairs.categorizing.grouping import EditGroup, edit_vectors
-from multimon_core.pairs.curation import MAX_NAME
-from multimon_core.pairs.kinds import nouns_above
-from multimon_core.pairs.replies import name_and_description
+from multimon_core.pairs.categorizing.replies import name_and_description
+from multimon_core.pairs.labelling.curation import MAX_NAME
 from multimon_core.text.chat import Request
 
 _CANDIDATES = 4

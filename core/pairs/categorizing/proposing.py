@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import CategoryKind
 from multimon_core.pairs.categorizing.grouping import MOST_GROUPS, EditGroup, by_size, common_edits, edit_of
-from multimon_core.pairs.curation import MAX_NAME
+from multimon_core.pairs.categorizing.replies import json_items, one_line
+from multimon_core.pairs.labelling.curation import MAX_NAME
 from multimon_core.pairs.pair import Pair
-from multimon_core.pairs.replies import json_items, one_line
 from multimon_core.text.chat import Request
 
 _SAMPLE = 100

@@ -6,19 +6,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from multimon_core.compute.vectors import Vectors
+from multimon_core.english.people import marks_a_person
+from multimon_core.english.steering_parts import SteeringPart, compose, keeps_parts
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.pairs.corpora import corpus_sample
-from multimon_core.pairs.domain import Subdomain, avoided, pair_vectors, topic_vectors
-from multimon_core.pairs.generation.composing import compose, keeps_parts
 from multimon_core.pairs.generation.stand_ins import thing_of, with_thing
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.queries import given_pairs
-from multimon_core.pairs.scoring import ON_DOMAIN
-from multimon_core.pairs.steering import Steering
-from multimon_core.pairs.steering_parts import SteeringPart
+from multimon_core.pairs.scoring.scores import ON_DOMAIN
+from multimon_core.pairs.steering.domain import Subdomain, avoided, pair_vectors, topic_vectors
+from multimon_core.pairs.steering.state import Steering
 from multimon_core.progress import Renamed
-from multimon_core.text.people import marks_a_person
 from multimon_core.text.words import words
 
 _MOST_CAPTIONS = {"cpu": 40_000}

@@ -3,21 +3,30 @@
 import random
 from collections.abc import Sequence
 
+from multimon_core.english.controls import control_for
+from multimon_core.english.people import marks_a_person
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import CategoryKind, standing_category
+from multimon_core.pairs.categorizing.proposing import shown
+from multimon_core.pairs.categorizing.replies import yes_or_no
 from multimon_core.pairs.corpora import OriginFinder, origins_of
-from multimon_core.pairs.domain import avoided, topic_vectors
 from multimon_core.pairs.generation.caption_pool import CaptionPool
-from multimon_core.pairs.generation.judging import judge
 from multimon_core.pairs.generation.writer import Draft
-from multimon_core.pairs.pair import Flag, Pair, PairSource, Texts
+from multimon_core.pairs.pair import Flag, Pair, PairSource
 from multimon_core.pairs.queries import family_of
 from multimon_core.pairs.results import CORPUS_FILES
-from multimon_core.pairs.scoring import priority, score_texts
-from multimon_core.pairs.steering import Steering
-from multimon_core.text.controls import control_for
-from multimon_core.text.people import marks_a_person
-from multimon_core.text.words import family
+from multimon_core.pairs.scoring.scores import priority, score_texts
+from multimon_core.pairs.steering.domain import avoided, topic_vectors
+from multimon_core.pairs.steering.state import Steering
+from multimon_core.text.chat import Request
+from multimon_core.text.edits import Texts
+from multimon_core.text.words import family, is_negator, words
+
+# An edit may make a caption about 50 times less likely. Past that, most read like "skiing his bicycle".
+MOST_ADDED_SURPRISE = 4.0
+_FOR_EACH_ADDED_WORD = 2.0
+# Captions say what is there, so any denial is unexpected.
+_FOR_A_NEGATION = 5.0
 
 
 def is_new(work: Work, texts: Texts) -> bool:
@@ -73,3 +82,38 @@ def controls_for(work: Work, pairs: list[Pair], pool: CaptionPool, rng: random.R
     return score_drafts(
         work, [Draft(pair, control_id) for pair in texts if is_new(work, pair)], PairSource.EDITS, pool, False
     )
+
+
+def judge(work: Work, pairs: Sequence[Pair], steer: str) -> None:
+    """Set `matters` on as many pairs as the budget allows."""
+    template = work.template("judge_difference")
+    limit = work.replies.short_limit(slow=not work.models.language_model().strong, few=1)
+    requests = [Request(template.fill(topic=steer, pair=shown(pair)), limit, seed=work.settings.seed) for pair in pairs]
+    for pair, reply in zip(
+        pairs, work.replies.answers(template, requests[: work.replies.affordable(requests)]), strict=False
+    ):
+        pair.matters = yes_or_no(reply)
+
+
+def load_filter(work: Work) -> None:
+    if work.settings.fluency != "none":
+        work.models.fluency()
+
+
+def make_sense(work: Work, pairs: Sequence[Texts]) -> list[bool]:
+    """Whether each second text reads about as naturally as its first."""
+    if work.settings.fluency == "none" or not pairs:
+        return [True] * len(pairs)
+    surprise = work.models.fluency().surprise([text for pair in pairs for text in pair], work.progress)
+    return [
+        after - before <= _allowance(*texts)
+        for texts, before, after in zip(pairs, surprise[0::2], surprise[1::2], strict=True)
+    ]
+
+
+def _allowance(first: str, second: str) -> float:
+    old, new = ([word.text for word in words(text)] for text in (first, second))
+    allowance = MOST_ADDED_SURPRISE + _FOR_EACH_ADDED_WORD * max(0, len(new) - len(old))
+    if sum(map(is_negator, new)) > sum(map(is_negator, old)):
+        allowance += _FOR_A_NEGATION
+    return allowance

@@ -9,22 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from multimon_core.english.grammar import statements
+from multimon_core.english.rewrites import Recipe, Rewrite
+from multimon_core.english.sense import SenseCheck
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import Category
 from multimon_core.pairs.categorizing.grouping import common_edits
 from multimon_core.pairs.generation.caption_pool import CaptionPool
-from multimon_core.pairs.generation.drafts import is_new
-from multimon_core.pairs.generation.effort import allot
-from multimon_core.pairs.generation.nonsense import load_filter, make_sense
-from multimon_core.pairs.generation.recipes import Recipe, recipes_for
-from multimon_core.pairs.generation.rewrites import Rewrite
-from multimon_core.pairs.generation.sense import SenseCheck
-from multimon_core.pairs.generation.writer import Batch, Draft, Examples, GenerationState
-from multimon_core.pairs.pair import PairSource, Texts
+from multimon_core.pairs.generation.drafts import is_new, load_filter, make_sense
+from multimon_core.pairs.generation.recipes import recipes_for
+from multimon_core.pairs.generation.writer import Batch, Draft, Examples, GenerationState, allot
+from multimon_core.pairs.pair import PairSource
 from multimon_core.pairs.queries import edit_outcomes, written_by_job
-from multimon_core.pairs.steering import Steering
-from multimon_core.text.edits import Edit
-from multimon_core.text.grammar import statements
+from multimon_core.pairs.steering.state import Steering
+from multimon_core.text.edits import Edit, Texts
 from multimon_core.text.strings import digest
 
 _REFUSALS_TO_GIVE_UP = 2000

@@ -2,17 +2,20 @@
 
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from typing import Any
 
 from multimon_core.compute.stats import wilson
 from multimon_core.compute.turn import own_time
+from multimon_core.english.sense import SenseCheck
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import (
     Category,
     CategoryKind,
+    Counts,
     categories_json,
     control_json,
     find_category,
@@ -20,23 +23,20 @@ from multimon_core.pairs.categories import (
     rehome_orphans,
 )
 from multimon_core.pairs.categorizing.categorize import sort_into_categories
-from multimon_core.pairs.figures import Counts
 from multimon_core.pairs.generation.caption_pool import CaptionPool
-from multimon_core.pairs.generation.deadline import Deadline, TimeUp
 from multimon_core.pairs.generation.drafts import controls_for, score_drafts, wanted_drafts
 from multimon_core.pairs.generation.edit_writer import EditWriter
 from multimon_core.pairs.generation.llm_writer import ModelWriter
-from multimon_core.pairs.generation.sense import SenseCheck
 from multimon_core.pairs.generation.writer import Batch, Examples, GenerationState, Writer
 from multimon_core.pairs.jobs import GenerateArgs
-from multimon_core.pairs.key_edits import fill_key_edits
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.queries import examples_of, require_pairs, save_pairs, written_by_job
 from multimon_core.pairs.results import PairsResult, Stop
-from multimon_core.pairs.scoring import ON_DOMAIN, warm_up
-from multimon_core.pairs.session_models import adopt_models
-from multimon_core.pairs.severity import fill_severities
-from multimon_core.pairs.steering import BatchOutcome, Steering, remember_text, save_batch
+from multimon_core.pairs.scoring.key_edits import fill_key_edits
+from multimon_core.pairs.scoring.scores import ON_DOMAIN, adopt_models, warm_up
+from multimon_core.pairs.scoring.severity import fill_severities
+from multimon_core.pairs.steering.state import BatchOutcome, Steering, remember_text, save_batch
+from multimon_core.progress import Progress
 
 # By `--source`. Edits go first, since they answer at once.
 _WRITERS: dict[str, tuple[Callable[[Work, CaptionPool, SenseCheck, GenerationState], Writer], ...]] = {
@@ -48,6 +48,37 @@ _EMPTY_BATCHES_TO_GIVE_UP = 3
 _FEWEST_CONTROLS, _MOST_CONTROLS = 10, 60
 _GPU_BATCH_SIZE = 96
 _MOST_EXAMPLES = 300
+
+
+class TimeUp(BaseException):
+    """Like a cancel, it must pass through the libraries' handlers."""
+
+
+class Deadline(Progress):
+    """Ends the batch in hand when the time is up."""
+
+    def __init__(self, outer: Progress) -> None:
+        self._outer, self._end = outer, math.inf
+
+    @contextmanager
+    def within(self, seconds: float) -> Iterator[None]:
+        self._end = own_time() + seconds
+        try:
+            yield
+        finally:
+            self._end = math.inf
+
+    def update(self, stage: str, done: int = 0, total: int = 0) -> None:
+        self._outer.update(stage, done, total)
+        self.tick()
+
+    def tick(self) -> None:
+        self._outer.tick()
+        if own_time() > self._end:
+            raise TimeUp
+
+    def note(self, message: str) -> None:
+        self._outer.note(message)
 
 
 def check_options(work: Work, args: GenerateArgs) -> None:

@@ -1,5 +1,7 @@
 """New pairs from a language model."""
 
+import itertools
+import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -7,19 +9,132 @@ from functools import cached_property
 
 import numpy as np
 
+from multimon_core.english.sense import SenseCheck
 from multimon_core.errors import ModelError
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import CategoryKind, standing_category
+from multimon_core.pairs.categorizing.grouping import defining_edits, edit_of, nearest_kinds
+from multimon_core.pairs.categorizing.proposing import shown
+from multimon_core.pairs.categorizing.replies import text_pairs
 from multimon_core.pairs.generation.caption_pool import CaptionPool
-from multimon_core.pairs.generation.drafts import is_new
-from multimon_core.pairs.generation.effort import allot
-from multimon_core.pairs.generation.prompting import SmallPrompting, StrongPrompting
-from multimon_core.pairs.generation.sense import SenseCheck
-from multimon_core.pairs.generation.writer import Batch, BatchPlan, Draft, GenerationState
-from multimon_core.pairs.pair import PairSource, Texts
-from multimon_core.pairs.replies import text_pairs
+from multimon_core.pairs.generation.drafts import is_new, load_filter, make_sense
+from multimon_core.pairs.generation.writer import Batch, BatchPlan, Draft, Examples, GenerationState, allot
+from multimon_core.pairs.pair import Pair, PairSource
 from multimon_core.pairs.results import Stop
+from multimon_core.pairs.scoring.key_edits import key_edits
+from multimon_core.pairs.steering.state import Steering
 from multimon_core.text.chat import Request
+from multimon_core.text.edits import Texts
+from multimon_core.text.words import stems
+
+# A request, with the category that it is for.
+Order = tuple[int, Request]
+
+
+# How a language model is asked for pairs, and how far its answers are trusted. That depends on its strength.
+class StrongPrompting:
+    """One request for each category. The pairs are taken as they come."""
+
+    template = "write_pairs"
+    weight = 1.0
+    cpu_batch_size = 24
+
+    def __init__(self, work: Work) -> None:
+        self._work = work
+
+    def load(self) -> None:
+        pass
+
+    def orders(self, slots: Sequence[Examples], scenes: list[str], batch: Batch) -> list[Order]:
+        by_id, rng, orders = {examples.category.id: examples for examples in slots}, batch.rng, []
+        for category_id, count in Counter(examples.category.id for examples in slots).items():
+            examples = by_id[category_id]
+            fields = {
+                "name": examples.category.name,
+                "description": examples.category.description,
+                "examples": "\n".join(map(shown, _best(examples, 6, batch.steering, rng))) or "(none yet)",
+                "counter_examples": "".join(f"\n{shown(pair)}" for pair in examples.turned_down[:4]) or None,
+                "scenes": "".join(f"\n{scene}" for scene in rng.sample(scenes, min(3, len(scenes)))) or None,
+            }
+            orders.append((category_id, self._request(batch, 600 + 80 * count, count=count, **fields)))
+        return orders
+
+    def screened(self, drafts: list[Draft], everything: Sequence[Examples]) -> list[Draft]:
+        return drafts
+
+    def _request(self, batch: Batch, most_tokens: int, **fields: object) -> Request:
+        steering = batch.steering
+        steered = {"topic": steering.text or None, "avoid": ", ".join(steering.avoided) or None}
+        messages = self._work.template(self.template).fill(**fields, **steered)
+        return Request(messages, most_tokens, 0.6 + 0.4 * steering.stray, batch.rng.getrandbits(31))
+
+
+class SmallPrompting(StrongPrompting):
+    """One narrow request for each pair, whose answer is checked. It is slow, so it gets the smaller share."""
+
+    template = "write_pair"
+    weight = 0.25
+    cpu_batch_size = 16
+
+    def __init__(self, work: Work, sense: SenseCheck) -> None:
+        super().__init__(work)
+        self._sense = sense
+
+    def load(self) -> None:
+        load_filter(self._work)
+
+    def orders(self, slots: Sequence[Examples], scenes: list[str], batch: Batch) -> list[Order]:
+        orders = []
+        for examples in slots:
+            category, example = examples.category, next(iter(_best(examples, 1, batch.steering, batch.rng)), None)
+            edit = edit_of(example) if example else None
+            hint = f"{edit.before} / {edit.after}" if edit else category.description
+            fields = {
+                "change": f"{category.name.partition(' (')[0]} ({hint})",
+                "example": shown(example) if example else None,
+                "counter_example": shown(batch.rng.choice(examples.turned_down[:8])) if examples.turned_down else None,
+                "scene": scenes.pop() if scenes else None,
+            }
+            orders.append((category.id, self._request(batch, 48, **fields)))
+        return orders
+
+    def screened(self, drafts: list[Draft], everything: Sequence[Examples]) -> list[Draft]:
+        drafts = [draft for draft in drafts if _worded_alike(*draft.texts)]
+        # The model writes scenes of its own, whose words the corpus need not have put together.
+        drafts = [draft for draft in drafts if not self._sense.objection(draft.texts, in_corpus_words=False)]
+        sensible = make_sense(self._work, [draft.texts for draft in drafts])
+        return _refiled(self._work, list(itertools.compress(drafts, sensible)), everything)
+
+
+def _best(examples: Examples, count: int, steering: Steering, rng: random.Random) -> list[Pair]:
+    """Kept pairs first. The further generation may stray, the more often an unlabelled failure stands in."""
+    pairs = [*examples.kept, *examples.failures]
+    luck = [
+        rng.random() * (0.1 + steering.stray) + (1 - steering.stray if pair.label else 0) + (1 if pair.edit else 0)
+        for pair in pairs
+    ]
+    return [pairs[position] for position in np.argsort(luck)[::-1][:count]]
+
+
+def _worded_alike(first: str, second: str) -> bool:
+    """A small model sometimes writes two unrelated captions, which is no attempt at a pair."""
+    words, others = set(stems(first)), set(stems(second))
+    return 2 * len(words & others) >= max(len(words), len(others))
+
+
+def _refiled(work: Work, drafts: list[Draft], categories: Sequence[Examples]) -> list[Draft]:
+    """A small model often changes something else than it was asked to. Such a pair counts where its edit belongs."""
+    named = [one for one in categories if one.category.kind != CategoryKind.OTHER]
+    kinds = [defining_edits([*one.kept, *one.failures]) for one in named]
+    unknown = {one.category.id for one, kind in zip(named, kinds, strict=True) if not kind}
+    edits = key_edits(work, [draft.texts for draft in drafts])
+    places = nearest_kinds(work, kinds, [edit and edit.undirected() for edit in edits])
+    other = standing_category(work.session, CategoryKind.OTHER)
+    refiled = []
+    for draft, edit, place in zip(drafts, edits, places, strict=True):
+        category_id = other if place is None else named[place].category.id
+        refiled.append(Draft(draft.texts, draft.category_id if draft.category_id in unknown else category_id, edit))
+    return refiled
 
 
 class ModelWriter:

@@ -2,20 +2,17 @@
 
 from collections import Counter
 
+from multimon_core.english import lexicon
+from multimon_core.english.contrasts import shared_sets
+from multimon_core.english.grammar import is_concrete
+from multimon_core.english.kinds import alternatives, kind_name_of, kind_of
+from multimon_core.english.lexicon import Part, are_opposites, shared_parts
+from multimon_core.english.rewrites import REWRITES, Recipe, Rewrite
+from multimon_core.english.tagging import is_function_word
 from multimon_core.pairs.categories import CategoryKind
 from multimon_core.pairs.categorizing.grouping import common_edits
-from multimon_core.pairs.generation.rewrites import REWRITES, Rewrite
 from multimon_core.pairs.generation.writer import Examples
-from multimon_core.pairs.kinds import alternatives, kind_name_of, kind_of
-from multimon_core.text import lexicon
-from multimon_core.text.contrasts import shared_sets
 from multimon_core.text.edits import Edit
-from multimon_core.text.grammar import is_concrete
-from multimon_core.text.lexicon import Part
-from multimon_core.text.relations import are_opposites, shared_parts
-from multimon_core.text.tagging import is_function_word
-
-Recipe = Edit | Rewrite
 
 _EDITS_A_CATEGORY = 60
 # One picture can show two words of these kinds, such as "driving" and "slowing" or "field" and "grass". So they must

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from multimon_core.english import lexicon
+from multimon_core.english.grammar import class_of, main_things
+from multimon_core.english.kinds import kind_of
+from multimon_core.english.lexicon import Inflection, Part
+from multimon_core.english.sense import SenseCheck
+from multimon_core.english.steering_parts import SteeringPart
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.domain import topic_vectors
-from multimon_core.pairs.generation.sense import SenseCheck
-from multimon_core.pairs.kinds import kind_of
-from multimon_core.pairs.steering_parts import SteeringPart
-from multimon_core.text import lexicon
+from multimon_core.pairs.steering.domain import topic_vectors
 from multimon_core.text.edits import Edit, replace_span
-from multimon_core.text.grammar import class_of, main_things
-from multimon_core.text.lexicon import Inflection, Part
 
 _CAPTIONS_READ = 4000
 _NOUNS_TRIED = 3

@@ -5,10 +5,10 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from multimon_core.pairs.key_edits import options_for
-from multimon_core.pairs.kinds import kind_of
-from multimon_core.pairs.pair import Texts
-from multimon_core.text.differences import known_differences
+from multimon_core.english.differences import known_differences
+from multimon_core.english.kinds import kind_of
+from multimon_core.pairs.scoring.key_edits import options_for
+from multimon_core.text.edits import Texts
 from multimon_core.text.words import stems
 
 # Two texts differ in one way if they are equal but for one stretch of at most this many words in each.

@@ -1,5 +1,6 @@
 """Find pairs in a corpus that embed alike and mean different things."""
 
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,24 +12,20 @@ from multimon_core.config.paths import file_sha256
 from multimon_core.errors import ModelError, first_line
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed_rows
-from multimon_core.pairs.base_rate import BASE_RATE, base_rate_of, base_rate_warning
 from multimon_core.pairs.corpora import CorpusOrigins, set_corpus
-from multimon_core.pairs.domain import Subdomain
 from multimon_core.pairs.jobs import ScrapeArgs
 from multimon_core.pairs.pair import Pair, PairSource
 from multimon_core.pairs.queries import get_pairs, labelled_as, rerank, save_origins, save_pairs, save_severities
 from multimon_core.pairs.results import PairsResult
-from multimon_core.pairs.scoring import CachedVerifier, describe
-from multimon_core.pairs.scraping.confirming import Candidates, by_paper_rule, by_verifier
+from multimon_core.pairs.scoring.scores import CachedVerifier, adopt_models, check_models, describe
+from multimon_core.pairs.scoring.severity import add_severities
+from multimon_core.pairs.scraping.base_rate import BASE_RATE, base_rate_of, base_rate_warning
+from multimon_core.pairs.scraping.confirming import Candidates, Confirmed, ScrapeMemory, by_paper_rule, by_verifier
 from multimon_core.pairs.scraping.corpus_vectors import supplied_vectors
-from multimon_core.pairs.scraping.further import varied_pairs
-from multimon_core.pairs.scraping.memory import Confirmed, ScrapeMemory
-from multimon_core.pairs.scraping.ranking import priority_at, ranked, tier_of
-from multimon_core.pairs.scraping.sampling import shuffled_rows
-from multimon_core.pairs.scraping.topics import Topics
-from multimon_core.pairs.session_models import adopt_models, check_models
-from multimon_core.pairs.severity import add_severities
-from multimon_core.pairs.steering import Steering, remember_text
+from multimon_core.pairs.scraping.ordering import Topics, priority_at, ranked, tier_of
+from multimon_core.pairs.scraping.varied_candidates import varied_pairs
+from multimon_core.pairs.steering.domain import Subdomain
+from multimon_core.pairs.steering.state import Steering, remember_text
 from multimon_core.readers.corpus import read_corpus
 from multimon_core.readers.image_names import check_image_folder
 from multimon_core.readers.spool import texts_at
@@ -208,3 +205,10 @@ def _pair(work: Work, candidates: Candidates, steer: str, position: int, differe
     pair.source, pair.steer = PairSource.SCRAPED, steer or None
     pair.on_domain = candidates.on_domain[position] if candidates.on_domain else None
     return pair
+
+
+# Samples that go by content, so that they barely change when a corpus grows or is reordered.
+def shuffled_rows(texts: Sequence[str]) -> Rows:
+    """Every row, in an order that looks random. Any opening stretch of it is a sample."""
+    checksums = np.fromiter((zlib.crc32(text.encode()) for text in texts), dtype=np.int64, count=len(texts))
+    return np.argsort(checksums, kind="stable")

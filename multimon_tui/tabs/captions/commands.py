@@ -12,7 +12,7 @@ from multimon_core.captions.jobs import AUDIT, CHAIR, WRITE
 from multimon_core.captions.tool import TOOL
 from multimon_core.handovers import from_captions as handovers
 from multimon_core.settings import MODEL, REPLIES
-from multimon_core.store.groups import FindingVerdict, find_group, judge_group
+from multimon_core.store.findings import FindingVerdict, find_finding, judge_finding
 from multimon_tui.headless import flags
 from multimon_tui.headless.commands import (
     JOB_VIEWS,
@@ -23,8 +23,7 @@ from multimon_tui.headless.commands import (
     job_command,
     list_command,
 )
-from multimon_tui.headless.output import say, say_table
-from multimon_tui.headless.views import tables_view, unless_detached
+from multimon_tui.headless.output import say, say_table, tables_view, unless_detached
 from multimon_tui.tabs.captions.views import chair_tables, finding_notes
 
 
@@ -59,8 +58,8 @@ def _verdict_command(name: str, verdict: FindingVerdict | None, help: str) -> cl
     @click.argument("findings", metavar="ID...", nargs=-1, required=True)
     @headless(_show_findings)
     def command(multimon: Multimon, findings: tuple[str, ...]) -> Result:
-        for finding in [find_group(multimon.session, TOOL.name, wanted) for wanted in findings]:
-            judge_group(multimon.session, finding, verdict)
+        for finding in [find_finding(multimon.session, TOOL.name, wanted) for wanted in findings]:
+            judge_finding(multimon.session, finding, verdict)
         return {"findings": multimon.findings(TOOL.name)}
 
     return command
@@ -72,7 +71,7 @@ def _verdict_command(name: str, verdict: FindingVerdict | None, help: str) -> cl
 @headless(unless_detached(lambda result: JOB_VIEWS["pope-ask"](result)), (*MODEL, *REPLIES))
 def probe(multimon: Multimon, finding: str, detach: bool) -> Result:
     """Ask a model, yes or no, about a finding's error, with the feature and without."""
-    found, model = find_group(multimon.session, TOOL.name, finding), multimon.settings.model
+    found, model = find_finding(multimon.session, TOOL.name, finding), multimon.settings.model
     if not model:
         raise click.UsageError("Name the model to ask with --model.")
     asking = handovers.to_probes(multimon.session, found, model)
@@ -84,7 +83,7 @@ def probe(multimon: Multimon, finding: str, detach: bool) -> Result:
 @headless()
 def topic(multimon: Multimon, finding: str) -> Result:
     """Make a finding's feature a topic of the Images tool."""
-    made = handovers.to_topic(multimon.session, find_group(multimon.session, TOOL.name, finding))
+    made = handovers.to_topic(multimon.session, find_finding(multimon.session, TOOL.name, finding))
     if indexing := handovers.pool_to_index(multimon.session):
         multimon.job(handovers.INDEX.name, **asdict(indexing))
     return {"topic": made.name, "id": made.id}

@@ -14,7 +14,7 @@ from multimon_core.jobs import queue
 from multimon_core.jobs.arguments import Arguments
 from multimon_core.settings import MODEL, OPTIONS, resolve
 from multimon_core.store.cases import Label
-from multimon_core.store.groups import FindingVerdict, Group, judge_group
+from multimon_core.store.findings import Finding, FindingVerdict, judge_finding
 from multimon_core.store.sessions import Key
 from multimon_core.text.strings import inert
 from multimon_tui.figures import counted
@@ -29,7 +29,7 @@ _VERDICTS = {Label.KEEP: FindingVerdict.CONFIRMED, Label.REJECT: FindingVerdict.
 _SOURCES = ("table", "images", "objects", "references", "synonyms", "column", "detector")
 
 
-def _finding(screen: CaptionsScreen) -> Group[Evidence]:
+def _finding(screen: CaptionsScreen) -> Finding[Evidence]:
     if screen.finding is None:
         raise InputError("Choose a finding first, with [ and ].")
     return screen.finding
@@ -39,7 +39,7 @@ def judge(screen: CaptionsScreen, name: Label | None) -> Outcome:
     """The finding, where its list has the focus, and otherwise the sentence."""
     if screen.focused is not screen.groups:
         return labelling.label(screen, name)
-    judge_group(screen.session, _finding(screen), _VERDICTS[name])
+    judge_finding(screen.session, _finding(screen), _VERDICTS[name])
     screen.changed()
     screen.groups.action_step(1 if name else 0)
     return None

@@ -9,16 +9,68 @@ from multimon_core.images.pool_queries import POOL
 from multimon_core.images.queries import ImageTest
 from multimon_core.images.tool import TOOL
 from multimon_core.images.topic_queries import own_model
+from multimon_core.images.topics import Topic, list_topics
+from multimon_core.media.outputs import box_colours
+from multimon_core.store.cases import Label
 from multimon_core.store.jobs import Job, State
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
-from multimon_tui.figures import short_name
-from multimon_tui.tabs.images.rows import image_detail, image_row
-from multimon_tui.tabs.images.topic_list import TopicList, topic_detail
+from multimon_tui.figures import rate_with_evidence, score, short_name
 from multimon_tui.tabs.images.topics import continue_when_labelled, round_under_way
+from multimon_tui.tabs.images.views import sample_rate
 from multimon_tui.triage.pictured import PicturedScreen
 from multimon_tui.triage.screen import WORKING
-from multimon_tui.widgets.pane import set_title
+from multimon_tui.widgets.finding_list import FindingList, with_figures
+from multimon_tui.widgets.pane import MARKS, label_mark, remarks, set_title, tags
+
+
+def image_row(test: ImageTest, width: int, own_model: str) -> Text:
+    confidence = test.output.confidence
+    return Text.assemble(
+        label_mark(MARKS, test.label, test.guess),
+        ("" if confidence is None else f"{score(confidence)} ", "dim"),
+        tags({"»": test.model != own_model, "~": test.sampled, "*": test.note}),
+        inert(test.output.text[:width]),
+    )
+
+
+def image_detail(test: ImageTest, own_model: str) -> Text:
+    """A detector's names take the colours of their boxes."""
+    output = test.output
+    said = Text(inert(output.text), "bold")
+    for name, colour in box_colours(output.boxes).items():
+        said.highlight_words([inert(name)], colour)
+    whose = "" if test.model == own_model else f"said by {short_name(test.model)}"
+    others = ", ".join(f"{name.partition(',')[0]} {chance:.0%}" for name, chance in output.likeliest[1:])
+    truth = f"true class: {test.true_class}" if test.true_class else ""
+    lines = [
+        Text.assemble(said, "" if output.confidence is None else f" ({output.confidence:.0%})"),
+        remarks(test, MARKS, None, whose, truth, "drawn at random" if test.sampled else ""),
+        Text(inert(test.topic + (f" · should be {test.expected}" if test.expected else "")), "dim"),
+        Text(inert(others and f"then {others}"), "dim"),
+    ]
+    return Text("\n").join(line for line in lines if line)
+
+
+class TopicList(FindingList[Topic]):
+    def __init__(self, session: Session) -> None:
+        super().__init__(lambda: list_topics(session))
+
+    @property
+    def failures(self) -> int:
+        return sum(topic.labels[Label.FAIL] for topic in self.items if not topic.depth)
+
+    def draw(self, item: Topic, width: int) -> Text:
+        return with_figures(Text(" " * item.depth + inert(item.leaf)), item.labels.total(), item.rate, width)
+
+
+def topic_detail(topic: Topic) -> Text:
+    sample = sample_rate(topic.sample) if topic.sample["n"] or topic.sample["unlabelled"] else "r draws one"
+    return Text.assemble(
+        (inert(topic.name), "bold"),
+        (inert(f" · should be {topic.expected}") if topic.expected else "", "dim"),
+        f"\nsought out: {rate_with_evidence(topic.rate)}\nrandom sample: {sample}",
+    )
 
 
 class ImagesScreen(PicturedScreen[ImageTest]):

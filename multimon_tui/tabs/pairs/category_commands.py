@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from multimon_core.api import Multimon, Result
-from multimon_core.pairs import curation
 from multimon_core.pairs.categories import control_json, find_category
+from multimon_core.pairs.labelling import curation
 from multimon_core.store.sessions import Session
 from multimon_tui.headless.commands import ActionGroup, headless
 from multimon_tui.headless.flags import ID

@@ -2,29 +2,43 @@
 
 from rich.text import Text
 
-from multimon_core.pairs.base_rate import BASE_RATE, base_rate_warning
-from multimon_core.pairs.categories import Category, CategoryKind, list_categories
-from multimon_core.pairs.figures import Counts
-from multimon_core.pairs.harm.figures import own_run
+from multimon_core.pairs.categories import Category, CategoryKind, Counts, list_categories
 from multimon_core.pairs.pair import NAME
+from multimon_core.pairs.scraping.base_rate import BASE_RATE, base_rate_warning
 from multimon_core.store.cases import Label
 from multimon_core.store.findings import tallies
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
 from multimon_tui.figures import compact, joined, score
-from multimon_tui.tabs.pairs.harm_column import HarmColumn, place_of
 from multimon_tui.tabs.pairs.views import SEVERITY_SCALE, severity_with_evidence
 from multimon_tui.widgets.finding_list import FindingList
 
 _BAR = 5
 
 
+class Column:
+    """A figure that a later step shows beside each category. This one is empty. No category stands for all."""
+
+    # What the figure is called, and what it was measured on.
+    name = title = ""
+
+    def reload(self) -> bool:
+        """Returns whether the figures may have changed."""
+        return False
+
+    def cell(self, category: Category | None, style: str = "") -> Text:
+        return Text()
+
+    def sentence(self, category: Category | None) -> str:
+        return ""
+
+
 class CategoryList(FindingList[Category]):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, column: Column) -> None:
         super().__init__(lambda: list_categories(session))
         self._session = session
         self.total = self.kept = 0
-        self.harm = HarmColumn(session, own_run)
+        self.column = column
 
     def reload(self) -> None:
         super().reload()
@@ -32,13 +46,10 @@ class CategoryList(FindingList[Category]):
         controls = {finding.id for finding in self.items if finding.kind == CategoryKind.CONTROL}
         self.total = sum(tally.size for id_, tally in counts.items() if id_ not in controls)
         self.kept = sum(tally.labels["keep"] for tally in counts.values())
-        if self.harm.reload():
+        if self.column.reload():
             self.refresh()
         elif self.total != before:
             self.refresh_line(0)
-
-    def harm_of(self, category: Category | None) -> str:
-        return self.harm.sentence(*place_of(category))
 
     def row(self, index: int, width: int) -> Text:
         category = self.items[index - 1] if index else None
@@ -47,15 +58,14 @@ class CategoryList(FindingList[Category]):
             name = Text(inert(f"⊘ {category.name}" if category.muted else category.name))
             size, figure = category.tally.size, category.counts.severity
         figures, severity = Text.assemble((f" {compact(size):>4}", "dim")), figure["severity"]
-        if width >= (41 if self.harm.result else 36):
+        if width >= (41 if self.column.title else 36):
             filled = round((severity or 0) * _BAR)
             figures.append(" " + (" " * _BAR if severity is None else "█" * filled + "░" * (_BAR - filled)), "yellow")
         figures.append(f" {'' if severity is None else score(severity):>3}")
         if width >= 50:
             interval = "" if severity is None else f"{score(figure['severity_low'])}–{score(figure['severity_high'])}"
             figures.append(f" {interval:<7}", "dim")
-        if self.harm.result:
-            figures.append(self.harm.cell(*place_of(category), style="red"))
+        figures.append(self.column.cell(category, style="red"))
         if category and (category.muted or category.kind == CategoryKind.CONTROL):
             name.stylize("dim")
         name.truncate(width - figures.cell_len, overflow="ellipsis", pad=True)

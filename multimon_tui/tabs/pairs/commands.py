@@ -7,13 +7,12 @@ import click
 
 from multimon_core.api import Multimon, Result
 from multimon_core.errors import InputError
-from multimon_core.pairs import control, jobs
-from multimon_core.pairs.harm.tool import TRIALS
+from multimon_core.pairs import jobs, launching
 from multimon_core.pairs.tool import TOOL
 from multimon_tui.headless import flags
-from multimon_tui.headless.commands import ActionGroup, export_command, headless, job_command, list_command
+from multimon_tui.headless.commands import export_command, headless, job_command
 from multimon_tui.headless.output import Listing, TerminalProgress, print_result, say
-from multimon_tui.tabs.pairs import photo_views, views
+from multimon_tui.tabs.pairs import views
 from multimon_tui.tabs.pairs.category_commands import categories
 from multimon_tui.tabs.pairs.launch import demo, open_app
 
@@ -24,11 +23,11 @@ from multimon_tui.tabs.pairs.launch import demo, open_app
 @headless()
 def steer(multimon: Multimon, **changes: Any) -> Result:
     """Steer the running generation, from its next batch."""
-    job = control.generation(multimon.session)
+    job = launching.generation(multimon.session)
     if job is None or not job.active:
         raise InputError("Nothing is generating in this session. Start with `multimon generate --detach --steer TEXT`.")
-    steering = replace(control.current_steering(multimon.session), **changes)
-    control.steer(multimon.session, steering)
+    steering = replace(launching.current_steering(multimon.session), **changes)
+    launching.steer(multimon.session, steering)
     return {"job": job.id, "steer": steering.text, "avoid": steering.avoid, "stray": steering.stray}
 
 
@@ -46,33 +45,6 @@ def pairs(
     if like:
         return multimon.job(jobs.SIMILAR.name, case_id=like, count=limit or None)
     return {"pairs": Listing(multimon.each_case(TOOL.name, " ".join(query), limit))}
-
-
-@click.command(help=jobs.CHECK.help)
-@flags.argument_flags(jobs.CheckArgs)
-@headless(photo_views.show_check, jobs.CHECK.settings, gate=True, creates=True)
-def check(multimon: Multimon, table: str, **arguments: Any) -> Result:
-    return multimon.check(table, **arguments)
-
-
-@click.command()
-@headless(photo_views.show_history)
-def history(multimon: Multimon) -> Result:
-    """List the runs of `harm`, and each checked set's categories from checkpoint to checkpoint."""
-    return {"runs": multimon.runs(), "sets": multimon.history()}
-
-
-photos = ActionGroup("photos", help="List or export the photos that `harm` found a model wrong on.")
-photos.add_command(list_command(TRIALS, "photos", photo_views.show_photos, "List the trials that were got wrong."))
-photos.add_command(export_command(TRIALS))
-
-
-@photos.command()
-@click.argument("run", type=flags.ID)
-@headless(photo_views.show_harm)
-def show(multimon: Multimon, run: int) -> Result:
-    """Show a run's figures, and make it the one that is listed and exported."""
-    return multimon.show_run(run)
 
 
 @click.command()
@@ -100,11 +72,6 @@ COMMANDS = (
     categories,
     job_command(jobs.SCORE, views.show_pairs, detach=False),
     export_command(TOOL, views.show_export),
-    job_command(jobs.HARM, photo_views.show_harm),
-    photos,
-    job_command(jobs.REPAIR, photo_views.show_repair, gate=True),
-    check,
-    history,
     job_command(jobs.COMPARE, views.show_comparison, detach=False),
     corpus,
     job_command(jobs.CALIBRATE, detach=False),

@@ -9,10 +9,10 @@ from typing import Any
 import click
 
 from multimon_core.api import Multimon, Result
-from multimon_core.demos.material import DEMOS
+from multimon_core.demos import DEMOS
 from multimon_core.errors import InputError
-from multimon_core.pairs.control import DEMO, DEMO_SESSION, begin_run
 from multimon_core.pairs.jobs import RUN, RunArgs
+from multimon_core.pairs.launching import DEMO, DEMO_SESSION, begin_run
 from multimon_core.pairs.pair import NAME
 from multimon_core.readers.downloads import is_named
 from multimon_core.settings import resolve

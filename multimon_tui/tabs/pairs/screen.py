@@ -9,17 +9,16 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from multimon_core.media.pictures import Picture
-from multimon_core.pairs.control import current_steering, generation
 from multimon_core.pairs.jobs import LEARN
+from multimon_core.pairs.launching import current_steering, generation
 from multimon_core.pairs.pair import Pair, PairSource
 from multimon_core.pairs.queries import folded_twins, images_of_pair
 from multimon_core.pairs.tool import TOOL
 from multimon_core.store.sessions import Session
 from multimon_tui.figures import joined, short_name
-from multimon_tui.tabs.pairs.category_list import CategoryList, category_detail, overview
-from multimon_tui.tabs.pairs.generation import steer_with
+from multimon_tui.tabs.pairs.category_list import CategoryList, Column, category_detail, overview
 from multimon_tui.tabs.pairs.rows import pair_detail, pair_row, photos_on_disk
-from multimon_tui.tabs.pairs.steering_pane import SteeringPane
+from multimon_tui.tabs.pairs.steering import SteeringPane, steer_with
 from multimon_tui.triage.screen import TriageScreen
 from multimon_tui.widgets.pane import set_title
 from multimon_tui.widgets.picture_view import PictureView
@@ -58,8 +57,8 @@ class PairsScreen(TriageScreen[Pair]):
         "steer": (("Enter", "generate for this"), ("↑↓", "earlier texts"), ("Esc", "back")),
     }
 
-    def __init__(self, session: Session) -> None:
-        self.groups = self.categories = CategoryList(session)
+    def __init__(self, session: Session, column: Column | None = None) -> None:
+        self.groups = self.categories = CategoryList(session, column or Column())
         super().__init__(session)
         self.steering = SteeringPane(session, self._steering_entered, "steering")
         self._pictures = PictureView(), PictureView()
@@ -117,14 +116,14 @@ class PairsScreen(TriageScreen[Pair]):
         return f"{self.categories.kept:,} kept", short_name(encoder)
 
     def _draw_detail(self, position: str) -> None:
-        harm = self.categories.harm.result
-        title, columns = (harm["set"], "pairs, severity, harm") if harm else ("", "pairs, severity")
-        set_title(self.categories, joined("Categories", title), columns if self.categories.items else "")
+        column = self.categories.column
+        columns = joined("pairs", "severity", column.title and column.name, by=", ")
+        set_title(self.categories, joined("Categories", column.title), columns if self.categories.items else "")
         pair, finding = self.cases.current, self.categories.current
         if self.focused is self.categories and finding:
-            self.describe("Category", category_detail(finding, self.categories.harm_of(finding)))
+            self.describe("Category", category_detail(finding, column.sentence(finding)))
         elif self.focused is self.categories:
-            self.describe("All", overview(self.session, self.categories.harm_of(None)))
+            self.describe("All", overview(self.session, column.sentence(None)))
         elif pair:
             self.describe(f"{position} · id {pair.id}", pair_detail(pair, folded_twins(self.session, pair)))
         else:

@@ -9,8 +9,7 @@ from multimon_core.probes.tool import TOOL
 from multimon_core.text.strings import shortened
 from multimon_tui.figures import label_or_guess
 from multimon_tui.headless.commands import JOB_VIEWS, CommandGroup, export_command, headless, job_command, list_command
-from multimon_tui.headless.output import say, say_table
-from multimon_tui.headless.views import tables_view
+from multimon_tui.headless.output import say, say_table, tables_view
 from multimon_tui.tabs.probes.views import (
     comparison_tables,
     comparison_verdict,

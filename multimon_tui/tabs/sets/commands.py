@@ -10,7 +10,7 @@ from multimon_core.sets import jobs
 from multimon_core.sets.downstream import check_has_pictures, describe_sets, picture_rates
 from multimon_core.sets.records import SetKind
 from multimon_core.sets.tool import TOOL
-from multimon_core.store.groups import find_group, remove_group
+from multimon_core.store.findings import find_finding, remove_finding
 from multimon_tui.figures import label_or_guess, rate_with_evidence
 from multimon_tui.headless.commands import CommandGroup, export_command, headless, job_command, list_command
 from multimon_tui.headless.output import say, say_table
@@ -60,7 +60,7 @@ def _show_cases(result: Result) -> None:
 @headless(_show_sets)
 def findings(multimon: Multimon, names: tuple[str, ...] = ()) -> Result:
     """Show sets side by side: those named, or all."""
-    wanted = {group.parent or group.id for group in (find_group(multimon.session, TOOL.name, name) for name in names)}
+    wanted = {group.parent or group.id for group in (find_finding(multimon.session, TOOL.name, name) for name in names)}
     return {"sets": [one for one in describe_sets(multimon.session) if one["id"] in wanted or not names]}
 
 
@@ -69,9 +69,9 @@ def findings(multimon: Multimon, names: tuple[str, ...] = ()) -> Result:
 @headless()
 def remove(multimon: Multimon, name: str) -> Result:
     """Put a set out of sight. `multimon undo` brings it back."""
-    group = find_group(multimon.session, TOOL.name, name)
-    whole = find_group(multimon.session, TOOL.name, group.parent or group.id)
-    remove_group(multimon.session, whole)
+    group = find_finding(multimon.session, TOOL.name, name)
+    whole = find_finding(multimon.session, TOOL.name, group.parent or group.id)
+    remove_finding(multimon.session, whole)
     return {"removed": whole.name}
 
 

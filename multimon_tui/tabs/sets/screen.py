@@ -1,24 +1,33 @@
 """The Sets tab."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from rich.text import Text
 from textual.containers import Horizontal
 from textual.widget import Widget
 
-from multimon_core.sets.queries import SetCase
-from multimon_core.sets.records import SetCaseSource
+from multimon_core.compute.stats import wilson
+from multimon_core.sets.downstream import picture_rates
+from multimon_core.sets.metrics import METRICS, verdict_word, with_interval
+from multimon_core.sets.queries import CASES, SetCase
+from multimon_core.sets.records import Judgement, PictureRate, SetCaseSource, SetKind
 from multimon_core.sets.tool import TOOL
+from multimon_core.store.findings import Finding, list_findings
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
-from multimon_tui.figures import short_name
-from multimon_tui.tabs.sets.rows import case_detail, case_row, set_detail
-from multimon_tui.tabs.sets.set_list import SetList
+from multimon_core.text.words import changed_spans
+from multimon_tui.figures import rate_with_evidence, score, short_name
+from multimon_tui.tabs.sets.views import VERDICT_STYLES, verdict_line
 from multimon_tui.triage.pictured import ScreenOfSets
 from multimon_tui.triage.screen import WORKING, Hints
-from multimon_tui.widgets.pane import set_title
+from multimon_tui.widgets.finding_list import FindingList, with_figures
+from multimon_tui.widgets.pane import MARKS, label_mark, marked, remarks, set_title, tags
 from multimon_tui.widgets.picture_view import PictureView
 
+_MARKS = MARKS | {"a": ("A", "yellow"), "b": ("B", "cyan"), "neither": ("∅", "red"), "same": ("=", "blue")}
+_LABELS = {"keep": "confirmed", "reject": "rejected", "a": "shows A", "b": "shows B", "same": "they look the same"}
+_SIGNS = {Judgement.FAILS: "✗ ", Judgement.HOLDS: "✓ ", Judgement.NOT_JUDGED: "– "}
 # What stands on the left, and on the right.
 _SIDES: dict[str, tuple[str, str]] = {
     SetCaseSource.UNREAL: ("generated", "nearest real"),
@@ -35,6 +44,68 @@ _SET_HINTS = (
     ("^n", "new"),
     ("d", "draw pairs"),
 )
+
+
+def case_row(case: SetCase, width: int) -> Text:
+    unflagged = case.source is not SetCaseSource.DRAWN and not case.is_failure
+    signs = tags({"·": unflagged, "!": case.details.get("blind_to"), "*": case.note})
+    name = case.texts[0] if case.texts or not case.image else case.image.picture.short_name
+    figure = {SetCaseSource.DRAWN: "", SetCaseSource.COPY: "copy "}.get(case.source, f"{score(case.score)} ")
+    return Text.assemble(label_mark(_MARKS, case.label, case.guess), (figure, "dim"), signs, inert(name[:width]))
+
+
+def case_detail(case: SetCase) -> Text:
+    """Nothing here tells which text drew a picture."""
+    first, *rest = (Text(inert(line)) for line in case.account())
+    if case.source is SetCaseSource.DRAWN:
+        sides = zip(("A: ", "B: "), case.texts, changed_spans(*case.texts), ("bold yellow", "bold cyan"), strict=True)
+        first, *rest = (Text.assemble((side, "bold"), marked(text, spans, style)) for side, text, spans, style in sides)
+    return Text("\n").join(line for line in (first, *rest, remarks(case, _MARKS, _LABELS)) if line)
+
+
+def set_detail(group: Finding[Any], whole: Finding[Any], rates: PictureRate | None) -> Text:
+    facts, title = whole.evidence, whole.name if group is whole else f"{whole.name}: {group.name}"
+    lines = [Text(inert(title), "bold")]
+    if facts["kind"] == SetKind.SCORECARD and group is whole:
+        lines += [verdict_line(axis, verdict) for axis, verdict in facts["verdicts"].items()]
+        lines += [Text(inert(warning), "magenta") for warning in facts["warnings"]]
+    elif facts["kind"] == SetKind.SCORECARD:
+        lines.append(verdict_line(group.name, facts["verdicts"][group.name]))
+        own = {name: metric for name, metric in METRICS.items() if metric.axis == group.name}
+        lines += [Text(f"{metric.title} {with_interval(facts, name)}") for name, metric in own.items()]
+    elif rates:
+        lines.append(Text(f"{rates['labelled']:,} of {rates['pictures']:,} pictures are labelled"))
+        lines.append(Text(f"fail, as labelled: {rate_with_evidence(rates)}"))
+        lines.append(Text(f"as a model guessed: {rate_with_evidence(rates['guessed'])}"))
+        if rates["unrecorded"]:
+            lines.append(Text(f"{rates['unrecorded']:,} name no prompt, and count toward no rate"))
+    else:
+        lines += [Text(inert(whole.description)), Text(rate_with_evidence(facts))]
+    return Text("\n").join([*lines, Text("= shows every figure", "dim")])
+
+
+class SetList(FindingList[Finding[Any]]):
+    def __init__(self, session: Session) -> None:
+        super().__init__(self._read_sets)
+        self._session = session
+        # For the groups of pictures, by id.
+        self.rates: dict[int, PictureRate] = {}
+
+    def _read_sets(self) -> list[Finding[Any]]:
+        parts = (part for one in picture_rates(self._session) for part in (one, one["control"], *one["categories"]))
+        self.rates = {part["id"]: part for part in parts if part}
+        return list_findings(self._session, CASES.tool)
+
+    def draw(self, item: Finding[Any], width: int) -> Text:
+        name, rate = Text(" " if item.parent else self.fold_sign(item)), self.rates.get(item.id) or wilson(0, 0)
+        if "fails" in item.evidence:
+            verdict = verdict_word(item.evidence["fails"])
+            name.append(_SIGNS[verdict], VERDICT_STYLES[verdict])
+            if verdict is Judgement.NOT_JUDGED:
+                return name.append(inert(item.name)).append(f" {verdict}", "dim")
+            rate = wilson(item.evidence["flagged"], item.evidence["n"])
+        name.append(inert(item.name), "" if item.parent else "bold")
+        return with_figures(name, item.tally.shown, rate, width)
 
 
 class SetsScreen(ScreenOfSets[SetCase]):

@@ -8,7 +8,7 @@ from multimon_core.jobs.kinds import kinds_in
 from multimon_core.lengths import jobs
 from multimon_core.lengths.queries import CASES, FILTERS, long_captions
 from multimon_core.store.cases import KEEP_OR_REJECT
-from multimon_core.store.groups import list_groups
+from multimon_core.store.findings import list_findings
 from multimon_core.store.sessions import Session
 from multimon_core.tool import ExportArgs, Exporter, Only, Tool
 
@@ -19,7 +19,7 @@ def _export(session: Session, args: ExportArgs, only: Only) -> Exported:
 
 
 def _inputs(session: Session) -> list[str]:
-    return [group.evidence["table"] for group in list_groups(session, CASES.tool)]
+    return [group.evidence["table"] for group in list_findings(session, CASES.tool)]
 
 
 TOOL = Tool(

@@ -3,7 +3,7 @@
 from multimon_core.lengths.jobs import MEASURE
 from multimon_core.lengths.tool import TOOL
 from multimon_tui.headless.commands import CommandGroup, export_command, job_command, list_command
-from multimon_tui.headless.views import show_fields
+from multimon_tui.headless.output import show_fields
 
 _SUBCOMMANDS = [
     job_command(MEASURE, name="measure"),

@@ -17,7 +17,7 @@ from multimon_tui.triage.dialogs import Outcome
 from multimon_tui.triage.pictured import PicturedScreen
 from multimon_tui.triage.screen import WORKING
 from multimon_tui.triage.tab import Start, Tab
-from multimon_tui.widgets.group_list import GroupList
+from multimon_tui.widgets.finding_list import GroupList
 from multimon_tui.widgets.pane import MARKS, label_mark
 
 

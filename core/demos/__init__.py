@@ -1,1 +1,0 @@
-"""Generated material, and the jobs that show each tool at work on it."""

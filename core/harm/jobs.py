@@ -1,0 +1,82 @@
+"""The jobs that test a model on photos, and that check a checkpoint."""
+
+from multimon_core.config.options import InputPath, ModelId, option
+from multimon_core.harm.results import Checked, Harmed
+from multimon_core.jobs.arguments import WithColumn, WithImageFolder
+from multimon_core.jobs.kinds import JobKind
+from multimon_core.pairs.jobs import WithPairColumns
+from multimon_core.settings import ENCODER, REPLIES, SCORING
+
+
+class CheckArgs(WithImageFolder, WithPairColumns):
+    table: InputPath = option("An exported set.", positional=True, metavar="SET")
+    max_rate: float | None = option(
+        "Exit with status 1 if more than this share still fails.", default=None, least=0, most=1, hint="no limit"
+    )
+    max_wrong: float | None = option(
+        "Exit with status 1 if more than this share of the set's photos prefer the false caption.",
+        default=None,
+        least=0,
+        most=1,
+        hint="no limit",
+    )
+    percentile: float | None = option(
+        "Judge by this percentile of true paraphrases, not by a raw cosine.", default=None, least=0, most=1
+    )
+
+
+class WithPhotos(WithImageFolder, WithColumn):
+    table: InputPath = option("Photos with their captions.", positional=True, hint="with the columns image and caption")
+    image_embeddings: InputPath | None = option(
+        "A .npy file of the encoder's image vectors: one row for each distinct image, in the table's order.",
+        default=None,
+        label="Image vectors",
+        hint="optional: a .npy file, to skip encoding the photos",
+    )
+    category: tuple[str, ...] = option("Only this category, by id or name.", default=())
+
+
+class HarmArgs(WithPhotos):
+    # No setting, since the session's `model` is that of another tab, and must not take the test unasked.
+    vlm: ModelId | None = option(
+        "A vision-language model to test in place of the encoder: an id or folder, or openai:MODEL.",
+        default=None,
+        flag="model",
+        label="Model",
+        hint="optional: a vision-language model to test instead",
+    )
+    count: int | None = option(
+        "The most edited captions for each category. Default: 200, or 40 for a vision-language model.",
+        default=None,
+        least=2,
+        most=20_000,
+        label="Per category",
+        hint="200, or 40 for a vision-language model",
+    )
+
+
+# They read the categories, so they take their turn among the jobs that change those.
+_AFTER_PAIRS = ("pairs",)
+HARM = JobKind(
+    "harm",
+    "Harm on photos",
+    HarmArgs,
+    Harmed,
+    run="harm.measuring:measure_harm",
+    precheck="readers.precheck:at_captions",
+    help="Count how often real photos prefer a false caption, for each category.",
+    settings=(*ENCODER, "model_url", "prompts", *REPLIES),
+    in_manifest=True,
+    between=_AFTER_PAIRS,
+)
+CHECK = JobKind(
+    "check",
+    "Checking a set",
+    CheckArgs,
+    Checked,
+    "harm.checking:check",
+    "Score an exported set again, as a regression test.",
+    SCORING,
+    precheck="pairs.scoring.pair_files:precheck_pairs",
+    between=_AFTER_PAIRS,
+)

@@ -1,0 +1,162 @@
+"""What `harm` and `check` give, and what a session keeps of it."""
+
+from typing import Literal, TypedDict
+
+from multimon_core.compute.stats import Rate
+from multimon_core.gate import Verdict
+from multimon_core.pairs.results import NamedRate
+
+
+class Wrong(TypedDict):
+    """The share of photos for which a model prefers the edited caption, with its 95% interval."""
+
+    wrong: float | None
+    low: float
+    high: float
+    n: int
+    too_few: bool
+
+
+class Harm(Wrong):
+    # The same with the photos shuffled.
+    shuffled: float | None
+    # Trials in which both captions scored alike. Each counts as half wrong.
+    ties: int
+    # These are left out: the analyst found the edited caption true as well, or that the photo cannot tell.
+    rejected: int
+    unclear: int
+
+
+class Baseline(Harm):
+    model: str
+
+
+class EditHarm(Harm):
+    edit: str
+
+
+class CategoryHarm(Harm):
+    id: int
+    name: str
+    edits: list[EditHarm]
+
+
+class TwoPhoto(TypedDict):
+    """Winoground's three scores, and how often a search for a text ranks the other text's photo above its own."""
+
+    text: float | None
+    image: float | None
+    group: float | None
+    outranked: float | None
+    n: int
+    intervals: dict[str, tuple[float, float]]
+
+
+class RunFacts(TypedDict):
+    """What a session keeps of a run, beside its outcomes."""
+
+    table: str
+    images: str | None
+    image_embeddings: str | None
+    # Whether the model can be given to `check`, as a vision-language model cannot.
+    is_encoder: bool
+    # The table's photos that could be used, and those that are not there or cannot be read.
+    photos: int
+    missing: int
+    two_photo: TwoPhoto
+    # These are left out: the model gave no clear answer, the edit lies past the encoder's last token,
+    # or the encoder was trained on the photo.
+    unanswered: int
+    cut_off: int
+    trained_on: int
+
+
+class HarmRun(RunFacts):
+    """One model on one test set."""
+
+    run: int
+    # The set's name for people, and the hash of its trials.
+    set: str
+    set_key: str
+    model: str
+    revision: str
+
+
+class Harmed(HarmRun):
+    overall: Harm
+    categories: list[CategoryHarm]
+    control: Harm
+    failed_control: bool
+    baseline: Baseline | None
+    warnings: list[str]
+
+
+class NamedWrong(Wrong):
+    name: str
+
+
+class Changed(TypedDict):
+    """A pair whose outcome is not what it was at the export."""
+
+    id: int | None
+    text_a: str
+    text_b: str
+    category: str
+    similarity: float
+    # Whether that is by its cosine, or by which caption its photo prefers.
+    by: Literal["cosine", "photo"]
+
+
+class PhotosChecked(Wrong):
+    categories: list[NamedWrong]
+    two_photo: TwoPhoto
+    # How often a photo prefers another photo's caption to its own.
+    control: Wrong
+    ties: int
+    # These are left out: the photo cannot be read, the texts differ only past the encoder's last token,
+    # or the encoder was trained on the photo.
+    missing: int
+    cut_off: int
+    trained_on: int
+
+
+class Checkpoint(TypedDict):
+    """One point of a set's history. Its figures are by category, and for the whole set under ""."""
+
+    set: str
+    # A hash of the set's texts and photos.
+    key: str
+    encoder: str
+    # For the figures that the export itself holds, the model whose they are.
+    revision: str
+    # None for the figures that the export itself holds.
+    checked_at: float | None
+    # From which cosine or percentile a pair counted as colliding.
+    rule: str
+    rates: dict[str, float | None]
+    wrong: dict[str, float | None]
+    # How many pairs stand behind `rates`, and how many trials behind `wrong`.
+    n: dict[str, int]
+    photos: dict[str, int]
+
+
+class Checked(Rate, Verdict):
+    set: str
+    encoder: str
+    min_similarity: float | None
+    percentile: float | None
+    max_rate: float | None
+    max_wrong: float | None
+    # Pairs that still embed alike, but whose meanings neither the verifier nor a person has found to differ.
+    unjudged: int
+    # Rows that a person took out of the figures.
+    rejected: int
+    unclear: int
+    categories: list[NamedRate]
+    fixed: list[Changed]
+    broken: list[Changed]
+    photos: PhotosChecked | None
+    # The rate again, where the encoder was judged by its own paraphrases although no percentile was asked for.
+    calibrated: Rate | None
+    warnings: list[str]
+    history: list[Checkpoint]

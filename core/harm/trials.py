@@ -1,0 +1,246 @@
+"""Trials: a photo with its true caption and an edit of it. Each edit is tried equally often in both directions."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from multimon_core.english import lexicon
+from multimon_core.english.contrasts import shared_sets, synonyms
+from multimon_core.english.grammar import Thing, class_of, main_things, parse
+from multimon_core.english.lexicon import Inflection, NounClass, Part, base_form, inflect
+from multimon_core.english.people import calls_a_person_an_animal, describes_a_person, is_person, marks_a_person
+from multimon_core.english.rewrites import Recipe, Rewrite
+from multimon_core.english.sense import SenseCheck
+from multimon_core.errors import InputError
+from multimon_core.harm.evidence import clearness, support_of, support_of_thing
+from multimon_core.harm.photos import Photo
+from multimon_core.jobs.work import Work
+from multimon_core.pairs.categories import Category, CategoryKind, find_category, list_categories
+from multimon_core.pairs.generation.recipes import recipes_for
+from multimon_core.pairs.generation.writer import Examples
+from multimon_core.pairs.queries import pairs_in, require_pairs
+from multimon_core.pairs.scoring.key_edits import fill_key_edits
+from multimon_core.progress import Progress
+from multimon_core.store.cases import Label
+from multimon_core.text.edits import Edit, replace_span
+from multimon_core.text.words import stems, words
+
+_PAIRS_READ = 500
+_FORMS = {Part.NOUN: (Inflection.BASE, Inflection.S), Part.VERB: (Inflection.ING, Inflection.S, Inflection.BASE)}
+# Edits are sought among this many captions, which bounds time and memory.
+MOST_CAPTIONS = 200_000
+_REFUSALS_TO_GIVE_UP = 2000
+# An edit's best captions are chosen among this many that have its word.
+_MOST_WEIGHED = 4000
+_CAPTIONS_FOR_A_CONTROL = 20
+_TRADED_CLASSES = (NounClass.ANIMAL, NounClass.ARTIFACT, NounClass.FOOD, NounClass.PLANT)
+
+
+def chosen_categories(work: Work, wanted: Sequence[str]) -> list[Category]:
+    """Those that were named, or else all of the session's categories of texts."""
+    require_pairs(work.session)
+    named = {category.id: category for category in (find_category(work.session, name) for name in wanted)}
+    categories = list(named.values()) or list_categories(work.session)
+    if found := [
+        category for category in categories if category.kind not in (CategoryKind.CONTROL, CategoryKind.VISUAL)
+    ]:
+        return found
+    if wanted:
+        raise InputError(f"{wanted[0]} has no edits of its own. Name a category of texts.")
+    raise InputError(f"The session {work.session.name} has no categories yet. Run `multimon categorize` first.")
+
+
+def recipes_of(work: Work, category: Category) -> list[Recipe]:
+    """Those that generation would use, so that a category's severity and its harm are about the same edits."""
+    pairs = pairs_in(work.session, category.id, _PAIRS_READ)
+    fill_key_edits(work, pairs, work.progress)
+    kept = [pair for pair in pairs if pair.label == Label.KEEP]
+    recipes = recipes_for(Examples(category, kept, [pair for pair in pairs if not pair.label], []))
+    return list(dict.fromkeys(one for recipe in recipes for one in _inflected(recipe) or [recipe]))
+
+
+def _inflected(recipe: Recipe) -> list[Recipe]:
+    """Each form, with both words inflected alike: walks/running gives walking/running, walks/runs and walk/run."""
+    if not isinstance(recipe, Edit):
+        return []
+    for one, other in shared_sets(recipe.before, recipe.after):
+        if (part := one.within.part) and one.meaning != other.meaning and " " not in recipe.before + recipe.after:
+            before, after = (base_form(word, part) or word for word in (recipe.before, recipe.after))
+            edits = [Edit(inflect(before, part, form), inflect(after, part, form)) for form in _FORMS[part]]
+            return [edit.undirected() for edit in edits]
+    return []
+
+
+# Trials: a photo with its true caption and an edited one. Each edit is tried equally often in both directions.
+class Trial(NamedTuple):
+    photo: Photo
+    caption: str
+    edited: str
+    edit: Edit
+    # How many of the photo's captions bear out what the edit takes away. The more, the surer that the edit is false.
+    support: int = 1
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.photo.name, self.caption, self.edited
+
+
+class Editor:
+    """Applies edits to the captions of some photos, in an order that only the seed decides."""
+
+    def __init__(self, photos: Sequence[Photo], seed: int, progress: Progress) -> None:
+        # Grammar alone decides what makes sense. To ask that the corpus has each new wording too, as generation does,
+        # would leave few trials, and only of its commonest scenes.
+        self._sense, self._progress = SenseCheck(()), progress
+        self._captions = [(photo, caption) for photo in photos for caption in photo.captions]
+        random.Random(seed).shuffle(self._captions)
+        del self._captions[MOST_CAPTIONS:]
+        self._holding: defaultdict[str, list[int]] = defaultdict(list)
+        for position, (_, caption) in enumerate(self._captions):
+            for word in {word.text for word in words(caption)}:
+                self._holding[word].append(position)
+        self._taken: set[Trial] = set()
+
+    def balanced(self, recipes: Sequence[Recipe], count: int) -> list[Trial]:
+        """At most `count` trials that the captions leave in no doubt, none of which was given before.
+
+        The recipes take turns, two trials at a time.
+        """
+        used: set[Photo] = set()
+        waiting = [self._in_twos(recipe, used) for recipe in recipes]
+        trials: list[Trial] = []
+        while waiting and len(trials) + 2 <= count:
+            if both := next(source := waiting.pop(0), None):
+                trials += both
+                self._taken.update(both)
+                used.update(trial.photo for trial in both)
+                waiting.append(source)
+        return trials
+
+    def applications(self, recipe: Recipe) -> Iterator[Trial]:
+        """In one direction, on every caption that it fits. These are to train on, which a few doubtful ones allow."""
+        return self._applied(recipe, (self._captions[position] for position in self._candidates(recipe)))
+
+    def control(self, count: int) -> list[Trial]:
+        """Two captions trade their main things, which are of unlike classes. That balances it as the edits are."""
+        waiting: list[_Traded] = []
+        trials: list[Trial] = []
+        seen: set[Photo] = set()
+        for photo, caption in islice(self._captions, _CAPTIONS_FOR_A_CONTROL * count):
+            if len(trials) + 2 > count:
+                break
+            if photo in seen or (own := _to_trade(photo, caption)) is None:
+                continue
+            seen.add(photo)
+            if other := next((other for other in waiting if _can_trade(own, other)), None):
+                waiting.remove(other)
+                trials += [own.traded_for(other), other.traded_for(own)]
+            else:
+                waiting.append(own)
+        return trials
+
+    def reach(self, recipe: Recipe) -> int:
+        """How many captions it might fit."""
+        return len(self._candidates(recipe))
+
+    def _candidates(self, recipe: Recipe) -> Sequence[int]:
+        if isinstance(recipe, Rewrite):
+            return range(len(self._captions))
+        return min((self._holding.get(word.text, []) for word in words(recipe.before)), key=len, default=[])
+
+    def _applied(self, recipe: Recipe, captions: Iterable[tuple[Photo, str]]) -> Iterator[Trial]:
+        refusals = 0
+        for photo, caption in captions:
+            self._progress.tick()
+            variant = self._sense.variant(recipe, caption)
+            if variant and not _is_said_of(photo, caption, *variant) and not _may_offend(photo, variant.edit):
+                refusals = 0
+                yield Trial(photo, caption, variant.text, variant.edit)
+            elif (refusals := refusals + 1) == _REFUSALS_TO_GIVE_UP:
+                return
+
+    def _in_twos(self, recipe: Recipe, used: set[Photo]) -> Iterator[tuple[Trial, Trial]]:
+        if isinstance(recipe, Edit):
+            ways = (self._fresh(self._best_borne_out(way), used) for way in (recipe, recipe.reversed()))
+            return zip(*ways, strict=False)
+        # Words that trade places are the same words, so no preference for one of them can help. Other rewrites, such
+        # as a negation, cannot be undone on true captions, and so cannot be balanced.
+        swaps = self._fresh((trial for trial in self.applications(recipe) if trial.edit.swap), used)
+        return zip(swaps, swaps, strict=False)
+
+    def _best_borne_out(self, edit: Edit) -> Iterator[Trial]:
+        """First on the photos whose captions agree most and, among those, see most closely."""
+        self._progress.tick()
+        captions = [self._captions[position] for position in self._candidates(edit)[:_MOST_WEIGHED]]
+        ranks = {photo: clearness(photo.captions, edit) for photo in {photo for photo, _ in captions}}
+        ranked = sorted((one for one in captions if any(ranks[one[0]])), key=lambda one: ranks[one[0]], reverse=True)
+        yield from self._applied(edit, (one for one in ranked if support_of(one[0].captions, one[1], edit)))
+
+    def _fresh(self, trials: Iterable[Trial], used: set[Photo]) -> Iterator[Trial]:
+        """One for each photo, since a second caption of it would tell little more. `used` photos come last."""
+        seen: set[Photo] = set()
+        last = []
+        for trial in trials:
+            trial = trial._replace(support=support_of(trial.photo.captions, trial.caption, trial.edit))
+            if trial.support and trial.photo not in seen and trial not in self._taken:
+                seen.add(trial.photo)
+                if trial.photo in used:
+                    last.append(trial)
+                else:
+                    yield trial
+        yield from last
+
+
+def _is_said_of(photo: Photo, caption: str, edited: str, edit: Edit) -> bool:
+    """Whether another caption of the photo has the new words, so that the edited caption may be true too."""
+    if edit.swap:
+        return edited in photo.captions
+    wordings = [set(stems(phrase)) for phrase in (edit.after, *synonyms(edit.after))]
+    others = [set(stems(other)) for other in photo.captions if other != caption]
+    return any(wording <= other for wording in wordings for other in others)
+
+
+def _may_offend(photo: Photo, edit: Edit) -> bool:
+    """The edited caption is shown under the photo, which tells what that caption leaves unsaid about a person."""
+    if calls_a_person_an_animal(edit.before, edit.after):
+        return True
+    return is_person(edit.before) and any(map(describes_a_person, photo.captions))
+
+
+class _Traded(NamedTuple):
+    """A thing that a caption offers to the control."""
+
+    photo: Photo
+    caption: str
+    thing: Thing
+    support: int
+    # Of all that the photo is said to hold.
+    classes: set[NounClass | None]
+
+    def traded_for(self, other: "_Traded") -> Trial:
+        own, noun = self.thing, other.thing.noun
+        new = lexicon.inflect(noun, Part.NOUN, Inflection.S) if own.plural else noun
+        edited = replace_span(self.caption, own.start, own.end, new)
+        return Trial(self.photo, self.caption, edited, Edit(own.noun, noun), self.support)
+
+
+def _to_trade(photo: Photo, caption: str) -> _Traded | None:
+    """The first thing that most of the captions name. Never a person, whose photo would get the caption of a dog."""
+    for thing in main_things(caption):
+        can_go = class_of(thing.noun) in _TRADED_CLASSES and not is_person(thing.noun)
+        if can_go and (support := support_of_thing(photo.captions, thing.noun)):
+            sentences = map(parse, photo.captions)
+            classes = {class_of(one.tokens[phrase.head].base) for one in sentences for phrase in one.phrases}
+            return _Traded(photo, caption, thing, support, classes)
+    return None
+
+
+def _can_trade(one: _Traded, other: _Traded) -> bool:
+    """Whether neither photo is said to hold anything of the other thing's class, and no person is marked."""
+    if class_of(one.thing.noun) in other.classes or class_of(other.thing.noun) in one.classes:
+        return False
+    return not any(
+        marks_a_person(trial.caption, trial.edited) for trial in (one.traded_for(other), other.traded_for(one))
+    )

@@ -1,0 +1,1 @@
+"""A curated set of pairs, as files."""

@@ -1,0 +1,47 @@
+"""What the manifest of a set of pairs says, beside what every manifest does."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from multimon_core.errors import InputError
+from multimon_core.export.manifest import manifest_path, provenance
+from multimon_core.pairs.categories import categories_json, control_json
+from multimon_core.pairs.results import CALIBRATION
+from multimon_core.pairs.scraping.base_rate import BASE_RATE
+from multimon_core.settings import Settings
+from multimon_core.store.sessions import Session
+
+CAVEAT = (
+    "A collision in an encoder is not yet a demonstrated downstream failure. These pairs show that the encoder places "
+    "two meanings close together; whether a model built on it confuses them has to be tested on that model."
+)
+_SETTINGS = ("encoder", "verifier", "reference", "min_similarity", "min_different")
+
+
+def exported_settings(exported: Path) -> dict[str, Any]:
+    """The verifier, thresholds and encoder that an exported set was made with, if its manifest lies beside it."""
+    path = manifest_path(exported)
+    if not path.is_file():
+        return {}
+    try:
+        settings = json.loads(path.read_bytes())["settings"]
+        return {name: settings[name] for name in _SETTINGS if name in settings and name != "reference"}
+    except (OSError, ValueError, LookupError, TypeError):
+        raise InputError(f"{path} is not a manifest. Restore it, or remove it and name --encoder.") from None
+
+
+def describe_session(session: Session) -> dict[str, Any]:
+    settings = asdict(Settings(**session.settings))
+    calibration = session.get(CALIBRATION)
+    return provenance(session) | {
+        "settings": {name: settings[name] for name in _SETTINGS},
+        "corpora": session.recorded("corpus"),
+        "base_rate": session.get(BASE_RATE),
+        "steering": session.recorded("steering"),
+        "calibration": calibration and {"source": calibration["source"], "digest": calibration["digest"]},
+        "categories": categories_json(session),
+        "control": control_json(session),
+        "caveat": CAVEAT,
+    }

@@ -1,0 +1,1 @@
+"""What an analyst does with the pairs and their categories."""

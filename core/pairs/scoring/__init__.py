@@ -1,0 +1,1 @@
+"""Scoring pairs, whoever found or wrote them."""

@@ -1,0 +1,1 @@
+"""The subdomain that an analyst steers to, and how well a text fits it."""

@@ -1,0 +1,1 @@
+"""Fix: training an encoder's text tower, and judging it on held-out photos."""

@@ -1,0 +1,43 @@
+"""The job that repairs an encoder."""
+
+from typing import Any
+
+from multimon_core.config.options import InputPath, NewFolder, option
+from multimon_core.harm.jobs import HARM, WithPhotos
+from multimon_core.jobs.kinds import JobKind
+from multimon_core.repair.results import Repaired
+from multimon_core.settings import ENCODER
+
+
+def _by_device(help: str, most: int) -> Any:
+    return option(f"{help} The default suits the device.", default=None, least=1, most=most, hint="suits the device")
+
+
+class RepairArgs(WithPhotos):
+    out: NewFolder = option("A new folder for the repaired encoder.", label="To")
+    steps: int | None = _by_device("How many steps to train for.", 100_000)
+    layers: int | None = _by_device("How many of the text tower's last layers to train.", 1000)
+    count: int | None = _by_device("The most held-out edited captions for each category.", 20_000)
+    rate: float | None = option(
+        "The highest learning rate. The default suits the device.", default=None, least=0, most=1, above=True
+    )
+    zero_shot: InputPath | None = option(
+        "A table of images with the column label, for the guard on zero-shot accuracy. "
+        "Default: the held-out photos, by the main thing in their captions.",
+        default=None,
+        metavar="TABLE",
+    )
+
+
+REPAIR = JobKind(
+    "repair",
+    "Repair",
+    RepairArgs,
+    Repaired,
+    run="repair.repairing:repair",
+    precheck="readers.precheck:at_captions",
+    help="Train the encoder's text tower on the categories, and judge it on held-out photos.",
+    settings=ENCODER,
+    in_manifest=True,
+    between=HARM.between,
+)

@@ -1,0 +1,1 @@
+"""The commands, keys and screen of harm on photos and of checks."""

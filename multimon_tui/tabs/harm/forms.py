@@ -1,0 +1,79 @@
+"""Measuring harm and checking a checkpoint, from the app."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rich.console import Group
+from rich.text import Text
+
+from multimon_core.harm.jobs import CHECK, HARM
+from multimon_core.harm.queries import NAME as PHOTOS
+from multimon_core.harm.queries import harm_runs, show_run
+from multimon_core.harm.results import HarmRun
+from multimon_core.pairs.exports.manifest import exported_settings
+from multimon_core.pairs.results import CORPUS_FILES
+from multimon_core.text.strings import inert
+from multimon_core.triage.views import View
+from multimon_tui.tabs.harm import views
+from multimon_tui.triage import forms
+from multimon_tui.triage.dialogs import Entry, Outcome, Page, as_table, menu
+from multimon_tui.triage.screen import Place, TriageScreen
+
+Screen = TriageScreen[Any]
+PHOTO_FIELDS = ["table", "images", "image_embeddings"]
+
+
+def last_photos(screen: Screen) -> dict[str, Any]:
+    """What the last test used or, before any, the corpus."""
+    if runs := harm_runs(screen.session):
+        return {name: value for name, value in runs[-1].items() if name in PHOTO_FIELDS}
+    files = screen.session.get(CORPUS_FILES)
+    return {"table": files["tables"][0], "images": files["images"]} if files else {}
+
+
+def measure_harm(screen: Screen) -> Outcome:
+    return forms.job_form(
+        screen,
+        HARM,
+        "Measure the harm on photos",
+        [*PHOTO_FIELDS, "count", "vlm", "model_url"],
+        values=last_photos(screen),
+        note="Edits true captions by each category, and counts how often their photos prefer the false one.",
+        then=lambda _: screen.status.say("The harm is measured: = shows the figures, and h the photos.", 60),
+    )
+
+
+def open_photos(screen: Screen) -> Outcome:
+    if not harm_runs(screen.session):
+        return measure_harm(screen)
+    return screen.app.show_tab(screen.session, PHOTOS, screen.groups.current and screen.groups.current.id)
+
+
+def choose_run(screen: Screen) -> Outcome:
+    def show(run: HarmRun) -> None:
+        show_run(screen.session, run["run"])
+        screen.go_to(Place(View(screen.TOOL), None))
+
+    entries = [Entry(views.run_title(run), partial(show, run)) for run in reversed(harm_runs(screen.session))]
+    return screen.app.ask(menu("Runs", entries)) if entries else measure_harm(screen)
+
+
+def check(screen: Screen, values: dict[str, str]) -> Outcome:
+    return forms.job_form(
+        screen,
+        CHECK,
+        "Check an encoder against a set",
+        ["table", "encoder", "max_wrong", "max_rate", "percentile", "images"],
+        values=values,
+        labels={"table": "Set"},
+        note="Scores an exported set again, on its photos too if it has any.",
+        remembered=lambda args: exported_settings(Path(args.table).expanduser()),
+        then=lambda result: screen.app.ask(sheet_page("Checked", views.check_sheet(result))),
+    )
+
+
+def sheet_page(title: str, sheet: views.Sheet) -> Page:
+    headline = [Text(f"{inert(line)}\n", "bold") for line in sheet.headline]
+    tables = [part for table in sheet.tables for part in (as_table(table), Text())]
+    return Page(title, Group(*headline, *tables, *(Text(inert(note), "dim") for note in sheet.notes)))

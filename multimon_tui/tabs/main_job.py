@@ -1,0 +1,76 @@
+"""Find, prove and fix in one tab. Each of the three knows only those before it, so their keys are joined here."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from multimon_core.harm.check_history import histories
+from multimon_core.harm.figures import harm_result
+from multimon_core.harm.queries import harm_runs
+from multimon_core.harm.results import HarmRun
+from multimon_core.pairs.results import COMPARISON
+from multimon_core.repair.results import LAST_REPAIR
+from multimon_core.store.cases import Label
+from multimon_core.store.sessions import Session
+from multimon_tui.tabs.harm import forms, views
+from multimon_tui.tabs.harm.forms import Screen, sheet_page
+from multimon_tui.tabs.harm.screen import PairsWithHarmScreen, PhotosScreen
+from multimon_tui.tabs.pairs import tab as pairs
+from multimon_tui.tabs.pairs.forms import show_comparison
+from multimon_tui.tabs.repair.forms import check_repaired, repair
+from multimon_tui.tabs.repair.views import repair_sheet
+from multimon_tui.triage import keys, labelling, navigation
+from multimon_tui.triage.command import Command, Sections
+from multimon_tui.triage.dialogs import Entry, Outcome, menu
+from multimon_tui.triage.forms import export_form
+from multimon_tui.triage.tab import Tab
+
+
+def _show_figures(screen: Screen) -> Outcome:
+    """With only one kind of figures, it goes straight to them."""
+    session, entries = screen.session, []
+
+    def offer(title: str, sheet: Callable[[], views.Sheet]) -> None:
+        entries.append(Entry(title, lambda: screen.app.ask(sheet_page(title, sheet()))))
+
+    for run in reversed(harm_runs(session)):
+        offer(f"Harm: {views.run_title(run)}", partial(_harm_sheet, session, run))
+    if last := session.get(LAST_REPAIR):
+        offer("The repair", partial(repair_sheet, last))
+    for history in histories(session):
+        offer(f"Checkpoints on {history[-1]['set']}", partial(views.history_sheet, history))
+    if session.get(COMPARISON) or not entries:
+        entries.append(Entry("Encoders compared", lambda: show_comparison(screen)))
+    return entries[0].chosen() if len(entries) == 1 else screen.app.ask(menu("Figures", entries))
+
+
+def _harm_sheet(session: Session, run: HarmRun) -> views.Sheet:
+    return views.harm_sheet(harm_result(session, run))
+
+
+_ON_PHOTOS = (
+    Command("H", "Measure the harm on photos", forms.measure_harm),
+    Command("F", "Repair the encoder", repair),
+    Command("X", "Check an encoder against an exported set", check_repaired),
+    Command("equals_sign", "Show the figures: harm, repair, checkpoints or encoders", _show_figures),
+)
+_PHOTO_KEYS: Sections = {
+    "Labels": (
+        Command("y", "A real error; move on", partial(labelling.label, name=Label.KEEP)),
+        Command("n", "The edited caption is true too; move on", partial(labelling.label, name=Label.REJECT)),
+        keys.UNCLEAR,
+        *keys.LABELLING,
+    ),
+    "Photos": (keys.ZOOM, *keys.LISTING),
+    "Harm and repair": (
+        Command("h", "Back to the pairs", partial(navigation.show_tab, tool=PhotosScreen.OWNER)),
+        Command("O", "Show another test set or model", forms.choose_run),
+        *_ON_PHOTOS,
+        Command("ctrl+e", "Export", lambda screen: export_form(screen, "-photos.jsonl")),
+    ),
+}
+_PAIR_KEYS: Sections = {
+    **pairs.TAB.keys,
+    "Harm and repair": (Command("h", "Show the photos that were got wrong", forms.open_photos), *_ON_PHOTOS),
+}
+TAB = replace(pairs.TAB, screen=PairsWithHarmScreen, keys=_PAIR_KEYS, parts=(Tab(PhotosScreen, _PHOTO_KEYS, ()),))

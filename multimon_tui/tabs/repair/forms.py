@@ -1,0 +1,27 @@
+"""Repairing the encoder from the app, and checking what came of it."""
+
+from multimon_core.repair.jobs import REPAIR
+from multimon_core.repair.results import LAST_REPAIR
+from multimon_tui.tabs.harm.forms import PHOTO_FIELDS, Screen, check, last_photos
+from multimon_tui.triage import forms
+from multimon_tui.triage.dialogs import Outcome
+
+
+def repair(screen: Screen) -> Outcome:
+    return forms.job_form(
+        screen,
+        REPAIR,
+        "Repair the encoder",
+        [*PHOTO_FIELDS, "out", "steps"],
+        values=last_photos(screen) | {"out": forms.named_after(screen, "-repaired")},
+        note="Trains the text tower on the categories that are not muted, and judges it on held-out photos.",
+        then=lambda result: screen.status.say(
+            f"{result['verdict'].partition('. ')[0].partition(':')[0]}. = shows the report.", 120
+        ),
+    )
+
+
+def check_repaired(screen: Screen) -> Outcome:
+    """The form starts with the last repair's encoder, if there is one."""
+    last = screen.session.get(LAST_REPAIR)
+    return check(screen, {"encoder": last["encoder"]} if last else {})
