@@ -10,9 +10,8 @@ from multimon_core.english.people import calls_a_person_an_animal, marks_a_perso
 from multimon_core.export.documents import render
 from multimon_core.export.formats import Rows
 from multimon_core.export.manifest import Exported
-from multimon_core.harm.check_history import histories, series
-from multimon_core.harm.figures import FEWEST_TRIALS, is_telling, own_harm
-from multimon_core.harm.queries import PhotoCase, surest_errors
+from multimon_core.harm.figures import FEWEST_TRIALS, is_telling, own_harm, series
+from multimon_core.harm.queries import PhotoCase, histories, surest_errors
 from multimon_core.media.pictures import Picture
 from multimon_core.pairs.categories import CategoryKind
 from multimon_core.pairs.exports.export import PairsExportArgs, write_pairs

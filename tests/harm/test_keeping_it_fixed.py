@@ -56,7 +56,9 @@ def test_a_pair_keeps_its_photos_and_columns_through_to_every_export(cli, with_p
     assert Picture(str(tmp_path / "winoground" / "images" / f"{example['image_1']}.png")).open().width == 64
     assert example["caption_1"] == DOWN
     for path in (tmp_path / "set.csv", tmp_path / "winoground" / "examples.jsonl"):
-        checked = cli("check", path)
+        # The drawn photos do not show their captions.
+        checked = cli("check", path, status=1)
+        assert "fails its control" in checked["reasons"][0]
         assert (checked["photos"]["n"], checked["photos"]["two_photo"]["n"], checked["fixed"]) == (2, 1, [])
     imported = cli("score", tmp_path / "set.csv", "--session", "other", "--encoder", CLIP)["pairs"]
     assert imported[0]["image_b"] == stairs["image_b"]

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from multimon_core.harm.check_history import Line, series
-from multimon_core.harm.figures import FEWEST_TRIALS, is_telling
+from multimon_core.harm.figures import FEWEST_TRIALS, Line, is_telling, series
 from multimon_core.harm.results import Changed, Checked, Checkpoint, Harm, Harmed, HarmRun, TwoPhoto
 from multimon_tui.figures import Table, counted, joined, rate_with_evidence, short_name
 from multimon_tui.headless.output import say, say_table
