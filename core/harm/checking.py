@@ -51,7 +51,7 @@ def check(work: Work, args: CheckArgs) -> Checked:
     encoder, texts = named_encoder(work, work.settings.encoder), [(row.text_a, row.text_b) for row in rows]
     on_photos = SetOnPhotos(work, encoder, rows, args)
     if args.max_wrong is not None and not on_photos.figures:
-        raise InputError(f"--max-wrong needs photos. {on_photos.reasons(None, 0)[0]}")
+        raise InputError(f"--max-wrong needs photos. {on_photos.reasons(None, {})[0]}")
 
     cosines, percentile, warnings = similarities(encoder, texts, work.progress), args.percentile, []
     threshold = exported.get("min_similarity", Settings.min_similarity)
@@ -66,12 +66,13 @@ def check(work: Work, args: CheckArgs) -> Checked:
     failed = _differing(work, rows, alike)
     unjudged, overall = sum(alike) - sum(failed), wilson(sum(failed), len(failed))
 
-    # Trials can only be judged on their photos. Other pairs are judged by whichever measure has a limit.
-    by_photos = on_photos.has_photos and (
-        args.max_wrong is not None or any(map(is_trial, rows)) or (args.max_rate is None and not on_photos.is_text_only)
-    )
-    reasons = on_photos.reasons(args.max_wrong, labels[Label.UNCLEAR]) if by_photos else []
-    if args.max_rate is not None or not by_photos:
+    by_photos, by_cosine = _measures(args, rows, on_photos)
+    reasons = []
+    if by_photos:
+        # Where the cosines are judged too, a pair needs no photo. An edit of a caption always does.
+        bare = sum(not _names_a_photo(row) and ("edit" in row.exported or not by_cosine) for row in rows)
+        reasons += on_photos.reasons(args.max_wrong, {"name no photo": bare, "are unclear": labels[Label.UNCLEAR]})
+    if by_cosine:
         doubtful = {
             "still embed alike, though neither the verifier nor a person found them to differ": unjudged,
             "are unclear": labels[Label.UNCLEAR],
@@ -130,6 +131,21 @@ def check(work: Work, args: CheckArgs) -> Checked:
         "warnings": warnings,
         "history": record_check(work.session, key, [first, now] if first else [now]),
     }
+
+
+def _measures(args: CheckArgs, rows: Sequence[PairRow], on_photos: SetOnPhotos) -> tuple[bool, bool]:
+    """Whether the verdict rests on the photos, and whether on the cosines.
+
+    Trials can only be judged on their photos. Pairs go by the measures that have a limit or, with none, by all of theirs.
+    """
+    if args.max_wrong is not None or any(map(is_trial, rows)):
+        return True, args.max_rate is not None
+    by_photos = args.max_rate is None and on_photos.has_photos and not on_photos.is_text_only
+    return by_photos, not (by_photos and all(map(_names_a_photo, rows)))
+
+
+def _names_a_photo(row: PairRow) -> bool:
+    return bool(row.image_a or row.image_b or row.unread_photos)
 
 
 def _paraphrases(work: Work) -> list[Texts]:

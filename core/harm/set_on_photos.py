@@ -1,7 +1,7 @@
 """A set's photos under an encoder: how often each prefers the other text to its own."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
@@ -64,9 +64,9 @@ class SetOnPhotos:
     def contents(self, row: PairRow) -> list[str | None]:
         return [self._photos[name].content for name in (row.image_a, row.image_b) if name in self._photos]
 
-    def reasons(self, limit: float | None, unclear: int) -> list[str]:
-        """Against passing on these photos."""
-        reasons = gate.too_little_judged("trials", len(self.judged), {**self.unjudged, "are unclear": unclear})
+    def reasons(self, limit: float | None, others: Mapping[str, int]) -> list[str]:
+        """Against passing on these photos. `others` counts further rows that cannot be judged, by their cause."""
+        reasons = gate.too_little_judged("trials", len(self.judged), {**self.unjudged, **others})
         if not self.figures:
             return reasons
         # With few trials in one direction, balancing alone could hide many errors in the other.

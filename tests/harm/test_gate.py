@@ -79,6 +79,12 @@ def test_a_set_with_most_photos_missing_does_not_pass_or_join_the_history(check,
     assert [point["wrong"] for point in result["history"]] == [{}]
 
 
+@pytest.mark.parametrize("flags", [("--max-wrong", 0.5), ("--max-wrong", 0.5, "--max-rate", 1)])
+def test_rows_whose_photo_is_left_blank_cannot_be_judged(check, trials, flags):
+    blank = [row | {"image_a": ""} for row in trials[2:]]
+    assert "22 name no photo" in check([*trials[:2], *blank], *flags)["reasons"][0]
+
+
 def test_unclear_rows_are_counted_and_rejected_ones_are_no_part_of_the_set(check, trials):
     def labelled(label, count):
         return [backwards(row) | {"label": label} for row in trials[:count]] + trials[count:]

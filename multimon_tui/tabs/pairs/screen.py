@@ -118,7 +118,7 @@ class PairsScreen(TriageScreen[Pair]):
     def _draw_detail(self, position: str) -> None:
         column = self.categories.column
         columns = joined("pairs", "severity", column.title and column.name, by=", ")
-        set_title(self.categories, joined("Categories", column.title), columns if self.categories.items else "")
+        set_title(self.categories, column.title or "Categories", columns if self.categories.items else "")
         pair, finding = self.cases.current, self.categories.current
         if self.focused is self.categories and finding:
             self.describe("Category", category_detail(finding, column.sentence(finding)))
