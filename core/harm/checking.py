@@ -136,7 +136,7 @@ def check(work: Work, args: CheckArgs) -> Checked:
 def _measures(args: CheckArgs, rows: Sequence[PairRow], on_photos: SetOnPhotos) -> tuple[bool, bool]:
     """Whether the verdict rests on the photos, and whether on the cosines.
 
-    Trials can only be judged on their photos. Pairs go by the measures that have a limit or, with none, by all of theirs.
+    Trials can only be judged on their photos. Pairs go by the measures that have a limit, or else by all.
     """
     if args.max_wrong is not None or any(map(is_trial, rows)):
         return True, args.max_rate is not None
