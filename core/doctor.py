@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from multimon_core.config.model_names import PIPELINE_INDEX, ModelName, Provider, ServerRole, parse_model_name
+from multimon_core.config.model_names import ModelName, Provider, ServerRole, parse_model_name
 from multimon_core.config.paths import cache_folder, is_open_to_others
 from multimon_core.errors import explain, first_line
 from multimon_core.models.model_cache import ModelCache, Models
@@ -20,6 +20,7 @@ from multimon_core.store.connection import Store, on_network
 _LEAST_FREE, _MODELS_SIZE, _MEMORY_WANTED = 0.5e9, 5.5e9, 6e9
 _SERVER_SECONDS = 10.0
 _MAIN_MODELS = ("encoder", "verifier", "reference", "fluency")
+_ENCODERS = ("encoder", "reference")
 
 
 class Status(StrEnum):
@@ -129,14 +130,11 @@ def _device(settings: Settings) -> tuple[str, ...]:
 def _model(role: str, name: ModelName) -> tuple[str, ...]:
     from safetensors import SafetensorError, safe_open
 
-    from multimon_core.models.downloads import file_on_disk, hub_refusal, is_path, source_of, weights_on_disk
-    from multimon_core.models.layouts import chosen_part, pipeline_parts, with_its_library
+    from multimon_core.models.downloads import hub_refusal, is_path, weights_on_disk
+    from multimon_core.models.encoders.families import family_of
 
-    name, part = with_its_library(name, ask_hub=False), ""
-    source = source_of(name)
-    if name.provider is Provider.DIFFUSERS:
-        is_here = Path(source).exists() or file_on_disk(source, PIPELINE_INDEX)
-        part = chosen_part(name, pipeline_parts(source)[1]) if is_here else name.part
+    family = family_of(name, ask_hub=False) if role in _ENCODERS else None
+    source, part = family.weights(name) if family else (name.model, "")
     if weights := weights_on_disk(source, part):
         try:
             for file in (file for file in weights if file.suffix == ".safetensors"):
@@ -144,7 +142,7 @@ def _model(role: str, name: ModelName) -> tuple[str, ...]:
         except SafetensorError as error:
             remedy = "Copy it again." if Path(source).exists() else f"Run: hf download {source} --force-download"
             return Status.FAILED, f"the weights of {name} are damaged: {first_line(error)}", remedy
-        if name.provider is Provider.OPEN_CLIP and (assumption := _open_clip_assumption(name)):
+        if family and (assumption := family.assumption(name)):
             detail, _, remedy = assumption.removeprefix("WARNING: ").partition("). ")
             return Status.WARNING, f"{detail})", remedy
         return Status.OK, f"{name} is on disk"
@@ -154,13 +152,6 @@ def _model(role: str, name: ModelName) -> tuple[str, ...]:
         remedy = f"Check --{role} and the network, or copy the Hugging Face cache from a machine that has it."
         return Status.FAILED, f"{name} is not on disk, and {refusal}", remedy
     return Status.WARNING, f"{name} is not on disk yet", "Its first use downloads it. Do that before you go offline."
-
-
-def _open_clip_assumption(name: ModelName) -> str:
-    """Finding the source also checks its configuration. What is on the hub is left alone, so nothing is fetched."""
-    from multimon_core.models.encoders.open_clip_sources import find_source
-
-    return find_source(name).assumption if Path(name.model).exists() else ""
 
 
 def _server(settings: Settings, role: ServerRole, wanted: str) -> tuple[str, ...]:

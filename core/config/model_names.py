@@ -9,11 +9,10 @@ from enum import StrEnum
 class Provider(StrEnum):
     """Who opens a model. Each comment shows how its names are written."""
 
-    HUGGING_FACE = "hugging_face"  # ID or FOLDER, with no prefix
+    HUGGING_FACE = "hugging_face"  # ID or FOLDER, with no prefix; a pipeline's may end with /text_encoder_2
     LOCAL = "local"  # local:ID, or local alone for the language model that suits the device
     OPENAI = "openai"  # openai:MODEL, on any server with OpenAI's protocol
     OPEN_CLIP = "open_clip"  # open_clip:ARCHITECTURE[@PREPROCESSING]/TAG_OR_CHECKPOINT, hf-hub:ID or local-dir:FOLDER
-    DIFFUSERS = "diffusers"  # ID or FOLDER, perhaps with /text_encoder_2; its files tell it from HUGGING_FACE
     PYTHON = "python"  # python:FILE.py:FUNCTION or python:MODULE:FUNCTION
     NONE = "none"  # none, or nothing at all
 
@@ -44,8 +43,6 @@ class ModelName:
     # Only for open_clip.
     architecture: str = ""
     preprocessing: str = ""
-    # Only for diffusers: the folder of the chosen text encoder.
-    part: str = ""
     # Only for Python.
     function: str = ""
 

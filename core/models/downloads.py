@@ -15,21 +15,9 @@ from huggingface_hub import (
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, RemoteEntryNotFoundError
 from huggingface_hub.file_download import repo_folder_name
 
-from multimon_core.config.model_names import HF_HUB, LOCAL_DIR, ModelName, Provider
 from multimon_core.errors import first_line
 
 _WEIGHTS = (".safetensors", ".bin", ".pt", ".pth")
-OPEN_CLIP_FILES = ("open_clip_model.safetensors", "open_clip_pytorch_model.bin")
-
-
-def source_of(name: ModelName) -> str:
-    """The hub id or path that holds a model's weights."""
-    if name.provider is not Provider.OPEN_CLIP or name.architecture in (HF_HUB, LOCAL_DIR):
-        return name.model
-    import open_clip
-
-    tag = open_clip.get_pretrained_cfg(name.architecture, name.model)
-    return tag.get("hf_hub", "").rpartition("/")[0] or name.model
 
 
 def file_on_disk(source: str, file: str) -> Path | None:
@@ -58,15 +46,6 @@ def fetched_file(source: str, file: str, revision: str | None = None) -> Path | 
 def has_tokenizer(folder: Path) -> bool:
     """Without one of these files transformers makes up an empty vocabulary."""
     return any(any(folder.glob(pattern)) for pattern in ("tokenizer.json", "vocab.*", "*.model"))
-
-
-def cached_tag(entry: str) -> str | None:
-    """The cached weights of an open_clip tag, whose entry is ID/FILE or, for the usual file, ID/."""
-    source, _, file = entry.rpartition("/")
-    if not source:
-        return None
-    names = (Path(file).stem + ".safetensors", file) if file else OPEN_CLIP_FILES
-    return next((found for name in names if isinstance(found := try_to_load_from_cache(source, name), str)), None)
 
 
 def is_path(source: str) -> bool:

@@ -18,8 +18,8 @@ from multimon_core.errors import InputError, first_line
 from multimon_core.media.pictures import BrokenImage, decode, encoded
 from multimon_core.models.batching import Batcher
 from multimon_core.models.downloads import file_on_disk, weights_on_disk
+from multimon_core.models.encoders.pipelines import pipeline_parts
 from multimon_core.models.interfaces import Model
-from multimon_core.models.layouts import pipeline_parts
 from multimon_core.models.loading import pinned, revision_of
 from multimon_core.models.local_weights import LocalWeights
 from multimon_core.models.server import Server, complaint

@@ -12,7 +12,7 @@ from multimon_core.progress import Progress
 from multimon_core.text.strings import digest
 
 if TYPE_CHECKING:
-    from multimon_core.models.vision.encoder import ImageEncoder
+    from multimon_core.models.encoders.base import ImageEncoder
 
 # Raise this when a change to decoding or resizing alters any vector.
 PREPROCESSING_VERSION = 1

@@ -2,7 +2,6 @@
 
 import copy
 import errno
-import logging
 import pickle
 import threading
 from collections.abc import Iterator
@@ -23,10 +22,9 @@ from multimon_core.errors import ModelError, MultimonError, first_line, is_out_o
 from multimon_core.models.downloads import hub_answers, is_path, weights_on_disk
 from multimon_core.text.strings import digest
 
-# Their warnings are about what this module turns into errors, and their bars would fight with ours.
+# Its warnings are about what this module turns into errors, and its bars would fight with ours.
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
-logging.getLogger("open_clip").setLevel(logging.ERROR)
 # transformers changes torch's global defaults while it loads.
 _ONE_AT_A_TIME = threading.RLock()
 
@@ -153,9 +151,9 @@ def load_weights(model_class: Any, name: str, device: torch.device, dtype: torch
     return Files(name).weights(model_class, device, dtype, **options)
 
 
-def has_two_towers(config: Any) -> bool:
+def has_two_towers(config_class: type) -> bool:
     """Whether the model embeds both texts and images, as CLIP does. A captioner has both parts, but does not."""
-    model_class = transformers.MODEL_MAPPING.get(type(config), None)
+    model_class = transformers.MODEL_MAPPING.get(config_class, None)
     return hasattr(model_class, "get_text_features") and hasattr(model_class, "get_image_features")
 
 

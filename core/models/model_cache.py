@@ -15,12 +15,11 @@ if TYPE_CHECKING:
     import torch
 
     from multimon_core.compute.device_pool import DevicePool
-    from multimon_core.models.encoders.base import TextEncoder
+    from multimon_core.models.encoders.base import ImageEncoder, TextEncoder
     from multimon_core.models.fluency import FluencyModel
     from multimon_core.models.generators import Generator
     from multimon_core.models.verifier import Verifier
     from multimon_core.models.vision.detector import PresenceDetector
-    from multimon_core.models.vision.encoder import ImageEncoder
     from multimon_core.models.vision.inception import Inception
 
 Held = TypeVar("Held")

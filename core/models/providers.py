@@ -28,11 +28,14 @@ class ModelKind(StrEnum):
     GENERATOR = "generator"
 
 
+_ENCODERS = {
+    ModelKind.TEXT_ENCODER: "encoders.families:open_text_encoder",
+    ModelKind.IMAGE_ENCODER: "encoders.families:open_image_encoder",
+}
 # Each entry is called with the model's name and where it runs: a device or, for OpenAI's protocol, a server.
 PROVIDERS = {
     Provider.HUGGING_FACE: {
-        ModelKind.TEXT_ENCODER: "encoders.hugging_face:open_text_encoder",
-        ModelKind.IMAGE_ENCODER: "vision.encoder:TransformersImageEncoder",
+        **_ENCODERS,
         ModelKind.VERIFIER: "verifier:Verifier",
         ModelKind.FLUENCY: "fluency:FluencyModel",
         ModelKind.VLM: "vision.vlm:LocalVLM",
@@ -47,14 +50,7 @@ PROVIDERS = {
         ModelKind.VLM: "language.remote:RemoteModel",
         ModelKind.GENERATOR: "generators:RemoteGenerator",
     },
-    Provider.OPEN_CLIP: {
-        ModelKind.TEXT_ENCODER: "encoders.open_clip_towers:OpenClipEncoder",
-        ModelKind.IMAGE_ENCODER: "vision.encoder:OpenClipImageEncoder",
-    },
-    Provider.DIFFUSERS: {
-        ModelKind.TEXT_ENCODER: "encoders.pipelines:open_pipeline_encoder",
-        ModelKind.IMAGE_ENCODER: "vision.encoder:refuse_pipeline",
-    },
+    Provider.OPEN_CLIP: _ENCODERS,
     Provider.PYTHON: {ModelKind.FUNCTION: "vision.own_function:OwnFunction"},
 }
 # The others are told their precision afterwards, before their first batch.
@@ -71,12 +67,9 @@ def find_opener(name: ModelName, kind: ModelKind) -> Any:
 def open_model(name: ModelName, kind: ModelKind, device: "torch.device", precision: Precision = Precision.AUTO) -> Any:
     """A fresh model on a device of this machine."""
     from multimon_core.models.batching import BatchedModel
-    from multimon_core.models.layouts import with_its_library
     from multimon_core.models.loading import loading
 
     with loading(kind, str(name)):
-        if kind in (ModelKind.TEXT_ENCODER, ModelKind.IMAGE_ENCODER):
-            name = with_its_library(name)
         opener = find_opener(name, kind)
         model = opener(name, device, precision) if kind in _OPENED_WITH_PRECISION else opener(name, device)
     if isinstance(model, BatchedModel):

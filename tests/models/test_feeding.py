@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from multimon_core.bench.made_up import clip_tokenizer
 from multimon_core.config.paths import cache_folder
 from multimon_core.data import SAMPLE_CAPTIONS
-from multimon_core.models.encoders.base import cut_to
-from multimon_core.models.encoders.tokenizing import for_clip, for_open_clip, for_siglip
+from multimon_core.models.encoders import clip, siglip
+from multimon_core.models.encoders import open_clip as open_clip_family
+from multimon_core.models.encoders.tokenizing import cut_to
 from multimon_core.models.key_index import key_of
 from multimon_core.models.vector_file import vector_file
 from multimon_core.readers.corpus import sameness_keys
@@ -40,14 +41,19 @@ TEXTS = [
 
 def test_siglip_s_tokens_are_the_library_s():
     tokenizer = transformers.AutoTokenizer.from_pretrained(Settings.encoder)
-    assert for_siglip(tokenizer, 64)(TEXTS).each() == cut_to(tokenizer, [text.lower() for text in TEXTS], 64)
+    assert siglip.batch_tokenizer(tokenizer, 64)(TEXTS).each() == cut_to(
+        tokenizer, [text.lower() for text in TEXTS], 64
+    )
 
 
 def test_clip_s_tokens_are_both_libraries():
     tokenizer = clip_tokenizer()
-    assert for_clip(tokenizer, 77)(TEXTS).each() == cut_to(tokenizer, TEXTS, 77)
+    assert clip.batch_tokenizer(tokenizer, 77)(TEXTS).each() == cut_to(tokenizer, TEXTS, 77)
     tokenizer = open_clip.get_tokenizer("ViT-B-32")
-    ours = [[*tokens.ids, *[0] * (77 - len(tokens.ids))] for tokens in for_open_clip(tokenizer)(TEXTS).each()]
+    ours = [
+        [*tokens.ids, *[0] * (77 - len(tokens.ids))]
+        for tokens in open_clip_family.batch_tokenizer(tokenizer)(TEXTS).each()
+    ]
     assert ours == tokenizer(TEXTS).tolist()
 
 
@@ -55,7 +61,7 @@ def test_any_word_is_merged_as_open_clip_merges_it():
     tokenizer, rng = open_clip.get_tokenizer("ViT-B-32"), random.Random(0)
     alphabets = [string.ascii_letters + string.digits + string.punctuation, "ab", "!.-", "aeh's"]
     words = ["".join(rng.choices(rng.choice(alphabets), k=rng.randint(1, 25))) for _ in range(2000)]
-    assert [list(tokens.ids[1:-1]) for tokens in for_open_clip(tokenizer)(words).each()] == [
+    assert [list(tokens.ids[1:-1]) for tokens in open_clip_family.batch_tokenizer(tokenizer)(words).each()] == [
         tokenizer.encode(word) for word in words
     ]
 

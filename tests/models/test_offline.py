@@ -11,6 +11,7 @@ from safetensors.torch import save_file
 from multimon_core.config.model_names import parse_model_name
 from multimon_core.models import downloads
 from multimon_core.models.embedding_cache import embed
+from multimon_core.models.encoders.families import family_of
 from multimon_core.settings import Settings
 from support.models import open_encoder, open_verifier
 from support.seeded import registered_open_clip
@@ -59,7 +60,8 @@ def test_a_cached_open_clip_tag(tmp_path, monkeypatch, entry, file):
     asked = cut_off(monkeypatch)
     model, transform = open_encoder("open_clip:tiny-tagged/lab", CPU).source.create()
     assert asked == []
-    assert downloads.source_of(parse_model_name("open_clip:tiny-tagged/lab")) == "lab/tiny"
+    name = parse_model_name("open_clip:tiny-tagged/lab")
+    assert family_of(name).weights(name).source == "lab/tiny"
 
     monkeypatch.setitem(tag, "file", str(snapshot / file))
     theirs, _, their_transform = open_clip.create_model_and_transforms("tiny-tagged", "lab", force_quick_gelu=True)

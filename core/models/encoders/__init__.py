@@ -1,1 +1,1 @@
-"""Text encoders behind one interface."""
+"""Encoders of texts and images. Each family has one file, which `families.py` lists."""

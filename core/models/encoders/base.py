@@ -1,22 +1,17 @@
-"""What every text encoder offers."""
+"""What every encoder of texts, and every encoder of images, offers."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 import torch
 
 from multimon_core.compute.vectors import Rows, Vectors
 from multimon_core.errors import ModelError
+from multimon_core.media.pictures import Picture
 from multimon_core.models.batching import BatchedModel
-
-
-class Tokens(NamedTuple):
-    """The tokens that reach the vector, without padding, and whether some of the text does not."""
-
-    ids: tuple[int, ...]
-    truncated: bool
+from multimon_core.models.encoders.tokenizing import Tokens
 
 
 class TextEncoder(BatchedModel[str, Vectors]):
@@ -47,7 +42,7 @@ class TextEncoder(BatchedModel[str, Vectors]):
         return f"{self.design} {self.dimension}"
 
     @property
-    def manifest(self) -> dict[str, Any]:
+    def manifest(self) -> dict[str, str]:
         return {"vector": self.vector} if self.vector else {}
 
     def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
@@ -58,17 +53,24 @@ class TextEncoder(BatchedModel[str, Vectors]):
         return unit_vectors(self._model(inputs), self.name)
 
 
+class ImageEncoder(BatchedModel[Picture, Vectors]):
+    """Gives each image a float32 vector of length 1."""
+
+    revision_has_precision = False
+    dimension: int
+    # Whether the same name gives a text encoder whose vectors can be compared with these.
+    has_text_tower = True
+    # For the keys of caches: what the name and the revision do not already decide of how images are prepared.
+    preprocessing: tuple[Any, ...] = ()
+    # What the user is told, once in each job.
+    remark = ""
+
+    def __init__(self, name: str, revision: str, device: torch.device) -> None:
+        super().__init__(name, revision, device, cpu_batch=8, gpu_batch=256)
+
+
 def unit_vectors(outputs: torch.Tensor, name: str) -> Sequence[Vectors]:
     vectors = torch.nn.functional.normalize(outputs.float(), dim=-1).cpu().numpy()
     if not np.isfinite(vectors).all():
         raise ModelError(f"{name} gave vectors that are not finite. Try --precision float32, or check its weights.")
     return cast(Sequence[Vectors], vectors)
-
-
-def cut_to(tokenizer: Any, texts: Sequence[str], limit: int) -> list[Tokens]:
-    """Tokens from a transformers tokenizer. Allowing one more than the limit tells a full text from a cut one."""
-    rows = tokenizer(list(texts), truncation=True, max_length=limit + 1)["input_ids"]
-    return [
-        Tokens(tuple(row[: limit - 1] + row[-1:]), True) if len(row) > limit else Tokens(tuple(row), False)
-        for row in rows
-    ]

@@ -3,54 +3,27 @@
 A denoiser reads a state for every token. To compare two texts, each encoder here gives one vector, and says which.
 """
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 import transformers
 
 from multimon_core.compute.kernels import speed_up
-from multimon_core.config.model_names import PIPELINE_INDEX, ModelName
-from multimon_core.errors import ModelError
-from multimon_core.models.encoders.base import TextEncoder, Tokens, cut_to
-from multimon_core.models.encoders.hugging_face import ClipEncoder
-from multimon_core.models.layouts import chosen_part, pipeline_parts
+from multimon_core.config.model_names import PIPELINE_INDEX, TEXT_ENCODER_PART, ModelName, pipeline_and_part
+from multimon_core.errors import InputError, ModelError
+from multimon_core.models.downloads import fetched_file, file_on_disk, has_tokenizer, is_path
+from multimon_core.models.encoders.base import TextEncoder
+from multimon_core.models.encoders.clip import ClipEncoder
+from multimon_core.models.encoders.families import EncoderFamily, SavedModel, WeightsLocation
+from multimon_core.models.encoders.tokenizing import Tokens, cut_to
 from multimon_core.models.loading import Files
 
 # These pipelines pad T5's input to so many tokens and mask none of them, which changes every state.
 _PADDED_TO = {"Flux": 512, "StableDiffusion3": 256}
 _LONGEST = 512
-
-
-def open_pipeline_encoder(name: ModelName, device: torch.device) -> TextEncoder:
-    pipeline, parts = pipeline_parts(name.model)
-    part = chosen_part(name, parts)
-    files = Files(name.model, part, part.replace("text_encoder", "tokenizer"), PIPELINE_INDEX)
-    for folder in (files.weights_folder, files.tokenizer_folder):
-        if Path(name.model).is_dir() and not Path(name.model, folder).is_dir():
-            raise ModelError(f"{name.model} has no folder {folder}.\nCopy it there from the original pipeline.")
-    config = files.config()
-    others = " or ".join(f"/{other}" for other in parts if other != part)
-    choice = f" For another of its encoders, end the pipeline's name with {others}." if others else ""
-    encoder: TextEncoder
-    if config.model_type == "clip_text_model":
-        encoder = ClipEncoder(name.text, device, config, files)
-        encoder.vector = encoder.vector or "the projection of the last layer's state at the end token"
-    elif config.model_type in ("t5", "mt5", "umt5"):
-        padded_to = next((length for start, length in _PADDED_TO.items() if pipeline.startswith(start)), None)
-        encoder = T5Encoder(name.text, device, config, files, padded_to)
-    else:
-        raise ModelError(
-            f"The {part} of {name.model} is a {config.model_type} model, and only a pipeline's CLIP and T5 encoders "
-            f"can be tested.\nTo test this pipeline, draw pairs with it: multimon pictures draw.{choice}"
-        )
-    encoder.vector = f"{part}: {encoder.vector}"
-    encoder.remark = (
-        f"Texts are compared by one vector of {name.model}, from {encoder.vector}. The denoiser also reads each "
-        f"token's state, so it may tell apart what this vector does not.{choice}"
-    )
-    return encoder
 
 
 class T5Encoder(TextEncoder):
@@ -83,3 +56,88 @@ class T5Encoder(TextEncoder):
         return self._tokenizer.pad(
             {"input_ids": rows}, padding, self._padded_to, padding_side="right", return_tensors="pt"
         )
+
+
+def _open_text_encoder(name: ModelName, device: torch.device) -> TextEncoder:
+    source, asked = _as_named(name)
+    pipeline, parts = pipeline_parts(source)
+    part = _chosen_part(source, asked, parts)
+    files = Files(source, part, part.replace("text_encoder", "tokenizer"), PIPELINE_INDEX)
+    for folder in (files.weights_folder, files.tokenizer_folder):
+        if Path(source).is_dir() and not Path(source, folder).is_dir():
+            raise ModelError(f"{source} has no folder {folder}.\nCopy it there from the original pipeline.")
+    config = files.config()
+    others = " or ".join(f"/{other}" for other in parts if other != part)
+    choice = f" For another of its encoders, end the pipeline's name with {others}." if others else ""
+    encoder: TextEncoder
+    if config.model_type == "clip_text_model":
+        encoder = ClipEncoder(name, device, files)
+        encoder.vector = encoder.vector or "the projection of the last layer's state at the end token"
+    elif config.model_type in ("t5", "mt5", "umt5"):
+        padded_to = next((length for start, length in _PADDED_TO.items() if pipeline.startswith(start)), None)
+        encoder = T5Encoder(name.text, device, config, files, padded_to)
+    else:
+        raise ModelError(
+            f"The {part} of {source} is a {config.model_type} model, and only a pipeline's CLIP and T5 encoders "
+            f"can be tested.\nTo test this pipeline, draw pairs with it: multimon pictures draw.{choice}"
+        )
+    encoder.vector = f"{part}: {encoder.vector}"
+    encoder.remark = (
+        f"Texts are compared by one vector of {source}, from {encoder.vector}. The denoiser also reads each "
+        f"token's state, so it may tell apart what this vector does not.{choice}"
+    )
+    return encoder
+
+
+def _refuse_images(name: ModelName, device: torch.device) -> NoReturn:
+    raise InputError(
+        f"{name} is a pipeline's text encoder, and has no image tower to compare its vectors with.\n"
+        "For work on images, choose a CLIP or SigLIP model as --encoder."
+    )
+
+
+def pipeline_parts(source: str) -> tuple[str, list[str]]:
+    """A pipeline's class, and the folders of its text encoders. A folder without an index has no class."""
+    if index := fetched_file(source, PIPELINE_INDEX):
+        entries = json.loads(index.read_bytes())
+        # A part that was left out is listed as [null, null].
+        parts = [part for part, entry in entries.items() if TEXT_ENCODER_PART.fullmatch(part) and entry and entry[0]]
+        return entries.get("_class_name", ""), sorted(parts)
+    if not Path(source).is_dir():
+        raise FileNotFoundError("there is no such folder" if is_path(source) else f"it has no {PIPELINE_INDEX}")
+    return "", sorted(path.name for path in Path(source).iterdir() if TEXT_ENCODER_PART.fullmatch(path.name))
+
+
+def _as_named(name: ModelName) -> WeightsLocation:
+    """The pipeline, and the part that the name ends with, if any. A folder with a tokenizer is a model of its own."""
+    if has_tokenizer(Path(name.model)):
+        return WeightsLocation(name.model)
+    return WeightsLocation(*pipeline_and_part(name.model))
+
+
+def _chosen_part(source: str, asked: str, parts: list[str]) -> str:
+    """The text encoder that the name asks for, or else the pipeline's first."""
+    if not parts:
+        raise ModelError(f"The pipeline {source} has no text encoder.\nChoose one that draws from a text.")
+    if asked and asked not in parts:
+        raise ModelError(
+            f"The pipeline {source} has no {asked}. It has {', '.join(parts)}.\n"
+            f"Name one of those, as in {source}/{parts[-1]}."
+        )
+    return asked or parts[0]
+
+
+def _weights(name: ModelName) -> WeightsLocation:
+    source, asked = _as_named(name)
+    is_here = Path(source).exists() or file_on_disk(source, PIPELINE_INDEX)
+    return WeightsLocation(source, _chosen_part(source, asked, pipeline_parts(source)[1]) if is_here else asked)
+
+
+def _recognizes(saved: SavedModel) -> bool:
+    """Where a model also comes in the transformers format, that is taken."""
+    if saved.is_id_or_path and _as_named(saved.name).part:
+        return True
+    return not saved.model_type and bool(saved.file(PIPELINE_INDEX))
+
+
+FAMILY = EncoderFamily(_recognizes, _open_text_encoder, _refuse_images, weights=_weights)

@@ -1,37 +1,34 @@
-"""The libraries' token ids for a whole batch, fast enough to feed a GPU.
+"""What the families share to find their libraries' token ids for a whole batch, fast enough to feed a GPU.
 
-The heavy steps run in Arrow, SentencePiece and numpy. They leave Python's lock free for the thread that drives the GPU.
+The heavy steps run in Arrow and numpy. They leave Python's lock free for the thread that drives the GPU.
 """
 
-import os
-import re
-import string
 import threading
 from array import array
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow
 import pyarrow.compute
-import transformers
-from tokenizers.models import BPE
 
 from multimon_core.compute.vectors import Rows
-from multimon_core.models.encoders.base import Tokens, cut_to
 
 Given = TypeVar("Given")
 Result = TypeVar("Result")
 PADDING = -1
+# Printable ASCII. A tokenizer may read an ampersand as the start of an HTML entity, and mend the whole text for it.
+PLAIN_TEXT = "^[ -%'-~]*$"
 _WORDS_KEPT = 200_000
-# Printable ASCII. open_clip would read an ampersand as the start of an HTML entity, and mend the whole text for it.
-_PLAIN = "^[ -%'-~]*$"
-_IS_PLAIN = re.compile(_PLAIN).fullmatch
-_PUNCTUATION = string.punctuation.encode()
-_PIECE_SPACE = "▁"
-_TEXTS_A_THREAD = 128
+
+
+class Tokens(NamedTuple):
+    """The tokens that reach the vector, without padding, and whether some of the text does not."""
+
+    ids: tuple[int, ...]
+    truncated: bool
 
 
 class TokenRows(NamedTuple):
@@ -42,7 +39,7 @@ class TokenRows(NamedTuple):
 
     @classmethod
     def of(cls, texts: Sequence[Tokens]) -> "TokenRows":
-        ids, lengths = _flattened([tokens.ids for tokens in texts])
+        ids, lengths = flattened([tokens.ids for tokens in texts])
         return cls(_as_rows(ids, lengths), np.array([tokens.truncated for tokens in texts]))
 
     def each(self) -> list[Tokens]:
@@ -62,8 +59,8 @@ class TokenRows(NamedTuple):
 Tokenize = Callable[[Sequence[str]], TokenRows]
 
 
-class _WordByWord:
-    """For CLIP's tokenizers. In a plain text a word's tokens do not depend on its neighbours, and words repeat."""
+class WordByWord:
+    """For a tokenizer in which a plain word's tokens do not depend on its neighbours. Each word is encoded once."""
 
     def __init__(self, encode: Callable[[str], list[int]], start: int, end: int, limit: int) -> None:
         """`encode` is the library's, without the start and end tokens."""
@@ -72,13 +69,13 @@ class _WordByWord:
             """Bytes are joined much faster than lists."""
             return array("i", encode(text)).tobytes()
 
-        self._encode = _one_at_a_time(packed)
+        self._encode = one_at_a_time(packed)
         self._remembered = cache(self._encode)
         self._start, self._end, self._limit = start, end, limit
 
     def __call__(self, texts: Sequence[str]) -> TokenRows:
         column = pyarrow.array(texts, pyarrow.large_string())
-        is_plain = pyarrow.compute.match_substring_regex(column, _PLAIN)
+        is_plain = pyarrow.compute.match_substring_regex(column, PLAIN_TEXT)
         split = pyarrow.compute.ascii_split_whitespace(column.filter(is_plain))
         words = split.flatten().dictionary_encode()
         plain = is_plain.to_numpy(zero_copy_only=False)
@@ -99,70 +96,19 @@ class _WordByWord:
         sizes = np.fromiter(map(len, entries), np.int64, len(entries)) // ids.itemsize
         starts, counts = (sizes.cumsum() - sizes)[used], sizes[used]
         lengths = np.bincount(owners, counts, len(texts)).astype(np.int64)
-        return _framed(ids[starts.repeat(counts) + _places(counts)], lengths, [self._start], self._end, self._limit)
+        return framed(ids[starts.repeat(counts) + _places(counts)], lengths, [self._start], self._end, self._limit)
 
 
-class _SiglipPieces:
-    """The steps of transformers' SiglipTokenizer, which encodes each text three times and each token's name again.
-
-    Whole texts are encoded, since rounding can settle a tie between two splits of a word by what precedes it.
-    """
-
-    def __init__(self, tokenizer: Any, limit: int) -> None:
-        self._tokenizer, self._limit, self._unknown = tokenizer, limit, str(tokenizer.unk_token)
-        self._by_library = _one_at_a_time(partial(tokenizer, truncation=True, max_length=limit + 1))
-        self._added = re.compile("|".join(map(re.escape, tokenizer.get_added_vocab())))
-
-    def __call__(self, texts: Sequence[str]) -> TokenRows:
-        lowered = [text.lower() for text in texts]
-        threads = min(os.cpu_count() or 1, 1 + len(texts) // _TEXTS_A_THREAD)
-        rows = self._tokenizer.sp_model.encode(list(map(self._canonical, lowered)), num_threads=threads)
-        skipped = self._tokenizer.unk_token_length
-        bodies = [row[skipped:] if len(row) >= skipped else row for row in rows]
-        for position, text in enumerate(lowered):
-            if self._added.search(text):
-                bodies[position] = self._by_library(text)["input_ids"][:-1]
-        return _framed(*_flattened(bodies), [], self._tokenizer.eos_token_id, self._limit)
-
-    def _canonical(self, text: str) -> str:
-        spaced = _PIECE_SPACE + text.replace(_PIECE_SPACE, " ")
-        # Bytes are deleted much faster than characters, and in UTF-8 no other character holds an ASCII byte.
-        return self._unknown + " ".join(spaced.encode().translate(None, _PUNCTUATION).decode().split())
+def cut_to(tokenizer: Any, texts: Sequence[str], limit: int) -> list[Tokens]:
+    """Tokens from a transformers tokenizer. Allowing one more than the limit tells a full text from a cut one."""
+    rows = tokenizer(list(texts), truncation=True, max_length=limit + 1)["input_ids"]
+    return [
+        Tokens(tuple(row[: limit - 1] + row[-1:]), True) if len(row) > limit else Tokens(tuple(row), False)
+        for row in rows
+    ]
 
 
-def for_siglip(tokenizer: Any, limit: int) -> Tokenize:
-    """Both generations were trained on lower case, but SigLIP 2's tokenizer does not lower it."""
-    if type(tokenizer) is transformers.SiglipTokenizer and tokenizer.truncation_side == "right":
-        added = tokenizer.get_added_vocab()
-        if all(tokenizer.sp_model.piece_to_id(token) == number for token, number in added.items()):
-            return _SiglipPieces(tokenizer, limit)
-    return _one_at_a_time(lambda texts: TokenRows.of(cut_to(tokenizer, [text.lower() for text in texts], limit)))
-
-
-def for_clip(tokenizer: Any, limit: int) -> Tokenize:
-    """For a tokenizer of transformers. A token that was added to it may span words."""
-    is_usual = type(tokenizer) is transformers.CLIPTokenizer and tokenizer.truncation_side == "right"
-    if not is_usual or any(" " in token for token in tokenizer.get_added_vocab()):
-        return _one_at_a_time(lambda texts: TokenRows.of(cut_to(tokenizer, texts, limit)))
-    start, end = tokenizer("")["input_ids"]
-    return _WordByWord(lambda text: tokenizer.encode(text, add_special_tokens=False), start, end, limit)
-
-
-def for_open_clip(tokenizer: Any) -> Tokenize:
-    """For open_clip's SimpleTokenizer."""
-    only_lowers = tokenizer.clean_fn("A_.") == "a_." and len(tokenizer.all_special_ids) == 2
-    merges = BPE(tokenizer.encoder, list(tokenizer.bpe_ranks), end_of_word_suffix="</w>")
-
-    def encode(text: str) -> list[int]:
-        # open_clip mends and merges in Python. A plain word needs no mending, and "<" may open a special token.
-        if only_lowers and _IS_PLAIN(text) and "<" not in text:
-            return [token.id for part in tokenizer.pat.findall(text.lower()) for token in merges.tokenize(part)]
-        return tokenizer.encode(text)
-
-    return _WordByWord(encode, tokenizer.sot_token_id, tokenizer.eot_token_id, tokenizer.context_length)
-
-
-def _one_at_a_time(function: Callable[[Given], Result]) -> Callable[[Given], Result]:
+def one_at_a_time(function: Callable[[Given], Result]) -> Callable[[Given], Result]:
     """A library's tokenizer may change its own settings in a call."""
     lock = threading.Lock()
 
@@ -173,7 +119,7 @@ def _one_at_a_time(function: Callable[[Given], Result]) -> Callable[[Given], Res
     return locked
 
 
-def _framed(ids: Rows, lengths: Rows, opening: list[int], end: int, limit: int) -> TokenRows:
+def framed(ids: Rows, lengths: Rows, opening: list[int], end: int, limit: int) -> TokenRows:
     """From the texts' ids, one text after another. A row has at most `limit`, with its opening and its end token."""
     body_limit = limit - len(opening) - 1
     kept = lengths.clip(max=body_limit)
@@ -184,7 +130,7 @@ def _framed(ids: Rows, lengths: Rows, opening: list[int], end: int, limit: int) 
     return TokenRows(rows, lengths > body_limit)
 
 
-def _flattened(rows: Sequence[Sequence[int]]) -> tuple[Rows, Rows]:
+def flattened(rows: Sequence[Sequence[int]]) -> tuple[Rows, Rows]:
     """The rows' ids, one row after another, and each row's length."""
     return np.fromiter(chain.from_iterable(rows), np.int64), np.fromiter(map(len, rows), np.int64, len(rows))
 

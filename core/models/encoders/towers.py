@@ -1,4 +1,4 @@
-"""CLIP's text tower, without the work that cannot change its output.
+"""A causal text tower, without the work that cannot change its output.
 
 A token's state depends only on the tokens before it, so padding is never computed, and a prefix that several texts
 share is computed once. The last layer runs only for the token at which the text's vector is read.

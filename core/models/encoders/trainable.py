@@ -3,24 +3,18 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 from torch import nn
 
 from multimon_core.compute.kernels import speed_up
-from multimon_core.compute.memory_budget import moved
 from multimon_core.errors import InputError
 from multimon_core.models.encoders.base import TextEncoder
-from multimon_core.models.encoders.hugging_face import ClipEncoder, SiglipEncoder, clip_parts
-from multimon_core.models.encoders.open_clip_sources import save_folder
-from multimon_core.models.encoders.open_clip_towers import OpenClipEncoder, causal_parts
 from multimon_core.models.encoders.tokenizing import TokenRows
 from multimon_core.models.encoders.towers import Parts, prefix_tree
-from multimon_core.models.loading import load_processor, load_tokenizer, load_weights, loading
+from multimon_core.models.loading import loading
 
 _MOST_KEPT_BYTES = 2_000_000_000
 _TOKENS_OF_A_CAPTION = 14
@@ -71,20 +65,23 @@ class TrainableTower(ABC):
         return speed_up(copy.deepcopy(block))
 
     @abstractmethod
-    def _tokens(self) -> int: ...
+    def _tokens(self) -> int:
+        """How many tokens the layers read for a caption."""
 
     @abstractmethod
-    def _head_parameters(self) -> list[nn.Parameter]: ...
+    def _head_parameters(self) -> list[nn.Parameter]:
+        """What is trained after the last layer."""
 
     @abstractmethod
     def _lower(self, texts: list[str]) -> Sequence[torch.Tensor]:
         """For each text, what the frozen layers make of it."""
 
     @abstractmethod
-    def _upper(self, texts: list[str], states: list[torch.Tensor]) -> torch.Tensor: ...
+    def _upper(self, texts: list[str], states: list[torch.Tensor]) -> torch.Tensor:
+        """The texts' vectors, from those states."""
 
 
-class _Causal(TrainableTower):
+class TrainableCausalTower(TrainableTower):
     """A caption and its edit share the work on the words before the change."""
 
     def __init__(self, encoder: TextEncoder, model: Any, save: Callable[[Path], None], parts: Parts) -> None:
@@ -113,76 +110,14 @@ class _Causal(TrainableTower):
         return self._parts.head(nodes)
 
 
-class _Siglip(TrainableTower):
-    def __init__(self, encoder: SiglipEncoder, model: Any, save: Callable[[Path], None]) -> None:
-        self._encoder, self._text = encoder, model.text_model
-        super().__init__(encoder, model, save, self._text.encoder.layers)
-
-    def _tokens(self) -> int:
-        return self._text.config.max_position_embeddings
-
-    def _head_parameters(self) -> list[nn.Parameter]:
-        return [*self._text.final_layer_norm.parameters(), *self._text.head.parameters()]
-
-    def _lower(self, texts: list[str]) -> Sequence[torch.Tensor]:
-        states = self._text.embeddings(input_ids=self._encoder.padded(texts).to(self.device))
-        for layer in self._frozen:
-            states = layer(states, None)
-        return list(states)
-
-    def _upper(self, texts: list[str], states: list[torch.Tensor]) -> torch.Tensor:
-        batch = torch.stack(states)
-        for layer in self._trained:
-            batch = layer(batch, None)
-        return self._text.head(self._text.final_layer_norm(batch[:, -1]))
-
-
-class _OpenClip(TrainableTower):
-    """Any other of open_clip's designs. The library runs it whole, so the frozen layers' work is repeated."""
-
-    def __init__(self, encoder: OpenClipEncoder, model: Any, save: Callable[[Path], None]) -> None:
-        self._encoder, self._model, self._text = encoder, model, getattr(model, "text", model)
-        stacks = [module for module in self._text.transformer.modules() if isinstance(module, nn.ModuleList)]
-        super().__init__(encoder, model, save, max(map(list, stacks), key=len))
-
-    def _tokens(self) -> int:
-        return self._encoder.tokenizer.context_length
-
-    def _for_inference(self, block: nn.Module) -> nn.Module:
-        return block
-
-    def _head_parameters(self) -> list[nn.Parameter]:
-        heads = ("ln_final", "text_projection", "proj")
-        return [one for name, one in self._text.named_parameters() if name.partition(".")[0] in heads]
-
-    def _lower(self, texts: list[str]) -> Sequence[torch.Tensor]:
-        return list(self._encoder.tokenizer(texts).to(self.device))
-
-    def _upper(self, texts: list[str], states: list[torch.Tensor]) -> torch.Tensor:
-        return self._model.encode_text(torch.stack(states))
+class RepairableEncoder(TextEncoder):
+    @abstractmethod
+    def trainable(self) -> TrainableTower | None:
+        """From a fresh copy of the weights; the encoder itself only tokenizes. None if this one cannot be trained."""
 
 
 def open_trainable(encoder: TextEncoder) -> TrainableTower:
-    """From a fresh copy of the weights. The encoder itself only tokenizes."""
     with loading("encoder", encoder.name):
-        if isinstance(encoder, OpenClipEncoder):
-            model = moved(encoder.name, encoder.source.create()[0], encoder.device, torch.float32)
-            model.eval().requires_grad_(False)
-            save = partial(save_folder, source=encoder.source, model=model, tokenizer=encoder.tokenizer)
-            parts = causal_parts(model, encoder.tokenizer)
-            return _Causal(encoder, model, save, parts) if parts else _OpenClip(encoder, model, save)
-        if not isinstance(encoder, ClipEncoder | SiglipEncoder) or encoder.vector:
-            raise InputError(f"{encoder.name} cannot be repaired. That works for open_clip, CLIP and SigLIP.")
-        model = load_weights(transformers.AutoModel, encoder.name, encoder.device, torch.float32)
-        save = partial(_save_pretrained, [model, load_tokenizer(encoder.name), load_processor(encoder.name)])
-        if isinstance(encoder, SiglipEncoder):
-            return _Siglip(encoder, model, save)
-        return _Causal(encoder, model, save, clip_parts(model))
-
-
-def _save_pretrained(parts: list[Any], folder: Path) -> None:
-    # Weights that are views of one matrix would be taken for tied ones, and saved only once.
-    for parameter in parts[0].parameters():
-        parameter.data = parameter.data.clone()
-    for part in parts:
-        part.save_pretrained(folder)
+        if isinstance(encoder, RepairableEncoder) and (tower := encoder.trainable()):
+            return tower
+    raise InputError(f"{encoder.name} cannot be repaired. That works for models such as open_clip, CLIP and SigLIP.")

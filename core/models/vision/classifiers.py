@@ -12,9 +12,8 @@ from multimon_core.errors import InputError
 from multimon_core.media.outputs import Output
 from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed
-from multimon_core.models.encoders.base import TextEncoder
+from multimon_core.models.encoders.base import ImageEncoder, TextEncoder
 from multimon_core.models.vision.base import TransformersImageModel
-from multimon_core.models.vision.encoder import ImageEncoder
 from multimon_core.progress import Progress
 from multimon_core.text.strings import digest
 

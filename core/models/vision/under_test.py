@@ -6,7 +6,7 @@ import transformers
 
 from multimon_core.config.model_names import ModelName, Provider
 from multimon_core.errors import InputError
-from multimon_core.models.layouts import with_its_library
+from multimon_core.models.encoders.families import family_of
 from multimon_core.models.loading import has_two_towers, load_config, loading
 from multimon_core.models.providers import ModelKind
 
@@ -24,7 +24,7 @@ def kind_under_test(name: ModelName) -> ModelKind:
     if name.provider in _ONLY_KIND:
         return _ONLY_KIND[name.provider]
     with loading("model", name.text):
-        if with_its_library(name).provider is Provider.OPEN_CLIP:
+        if family_of(name).is_zero_shot:
             return ModelKind.IMAGE_ENCODER
         config = load_config(name.text)
     heads = " ".join(config.architectures or ())
@@ -32,7 +32,7 @@ def kind_under_test(name: ModelName) -> ModelKind:
         return ModelKind.CLASSIFIER
     if "ForObjectDetection" in heads:
         return ModelKind.DETECTOR
-    if config.model_type.startswith(("clip", "siglip")) or (has_two_towers(config) and not _generates(config)):
+    if config.model_type.startswith(("clip", "siglip")) or (has_two_towers(type(config)) and not _generates(config)):
         return ModelKind.IMAGE_ENCODER
     if _generates(config):
         return ModelKind.VLM
