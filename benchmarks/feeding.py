@@ -44,22 +44,15 @@ def cpu_seconds() -> float:
 
 
 def no_op_encoder(name: str) -> Any:
-    """In whichever checkout this process runs. Release 0.1 has other names for the same parts."""
+    """In whichever checkout this process runs."""
     import torch
 
+    from multimon_core.config.model_names import parse_model_name
     from multimon_core.models.encoders.towers import Tower
+    from multimon_core.models.providers import ModelKind, open_model
 
-    try:
-        from multimon_core.config.model_names import parse_model_name
-        from multimon_core.models.providers import ModelKind, open_model
-
-        encoder = open_model(parse_model_name(name), ModelKind.TEXT_ENCODER, torch.device("cpu"))
-        pool, batcher = encoder.device_pool, encoder._batcher
-    except ImportError:
-        from multimon_core.models.encoders.factory import open_encoder
-
-        encoder = open_encoder(name, torch.device("cpu"))
-        pool, batcher = encoder.crew, encoder.batcher
+    encoder = open_model(parse_model_name(name), ModelKind.TEXT_ENCODER, torch.device("cpu"))
+    pool, batcher = encoder.device_pool, encoder._batcher
     vectors = torch.nn.functional.normalize(torch.randn(_GPU_BATCH, encoder.dimension))
 
     class NoOp(Tower):

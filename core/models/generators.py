@@ -58,7 +58,7 @@ class DiffusersGenerator(LocalWeights):
         super().__init__(name.model, device, precision)
         self.revision = precision.mark(revision_of(name.model, PIPELINE_INDEX))
         if pipeline_parts(name.model)[0].startswith("QwenImage"):
-            # Pictures are kept under the revision, and those that release 0.1 drew with it had no guidance.
+            # Pictures' files are named by the revision. Users hold unguided ones under the plain revision.
             self.revision += "-guided"
         self._batcher = Batcher(device, on_cpu=1, on_gpu=4)
 

@@ -17,15 +17,13 @@ if TYPE_CHECKING:
 # Raise this when a change to decoding or resizing alters any vector.
 PREPROCESSING_VERSION = 1
 _CHUNK = 16_384
-# As they stand in the names of stored caches.
-_PRECISIONS = {"torch.float32": True, "torch.float16": False, "torch.bfloat16": "bfloat16"}
 
 
 def embed_images(
     encoder: "ImageEncoder", contents: Sequence[str], pictures: Callable[[list[int]], list[Picture]], progress: Progress
 ) -> UnitRows:
     """One unit row for each content hash. `pictures` is asked for those at the positions that are not cached."""
-    made_by = encoder.name, encoder.revision, _PRECISIONS[str(encoder.precision)], PREPROCESSING_VERSION
+    made_by = encoder.name, encoder.revision, str(encoder.precision), PREPROCESSING_VERSION
     name = digest("images", *made_by, *encoder.preprocessing)
     rows = np.empty(len(contents), dtype=np.int64)
     with vector_file(name, encoder.dimension) as stored:

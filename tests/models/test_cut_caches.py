@@ -1,7 +1,6 @@
 """Whichever file of a cache is cut short, and wherever, the next run gives the right result."""
 
-import sqlite3
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -25,7 +24,7 @@ def empty_cache(tmp_path, monkeypatch):
 
 def each_cut(folder, endings):
     """Puts the folder back as it was, but for one cut file, and yields which and where."""
-    whole = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    whole = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock"}
     assert {path.suffix for path in whole} == endings
     for cut, data in whole.items():
         for size in (0, 1, 100, len(data) // 2 + 3, len(data) - 2000, len(data) - 100, len(data) - 1):
@@ -47,18 +46,26 @@ def cached_vectors():
 
 
 def test_vectors(monkeypatch):
-    """The first 600 are stored as release 0.1 did, with their keys in SQLite."""
     monkeypatch.setattr("multimon_core.models.key_index._SHORTEST_RUN", 256)
     folder = cache_folder("vectors")
-    (folder / "cache.f32").write_bytes(VECTORS[:600].tobytes())
-    with closing(sqlite3.connect(folder / "cache.keys")) as keys, keys:
-        keys.execute("CREATE TABLE rows (row INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE)")
-        keys.executemany("INSERT INTO rows VALUES (?, ?)", enumerate(KEYS[:600]))
     for _ in range(2):
         cached_vectors()
-    for cut in each_cut(folder, {".f32", ".keys", ".ids", ".run"}):
+    for cut in each_cut(folder, {".f32", ".ids", ".run"}):
         for _ in range(2):
             assert np.array_equal(cached_vectors(), VECTORS), cut
+
+
+def test_writers_that_share_a_cache_do_not_take_each_other_s_rows():
+    def write(first):
+        with vector_file("cache", 4) as stored:
+            for start in range(first, len(KEYS), 20):
+                stored.add(KEYS[start : start + 5], VECTORS[start : start + 5])
+                stored.save()
+
+    with ThreadPoolExecutor(4) as writers:
+        list(writers.map(write, range(0, 20, 5)))
+    with vector_file("cache", 4) as stored:
+        assert np.array_equal(stored.mapped(stored.rows_of(KEYS)).read(), VECTORS)
 
 
 @pytest.mark.parametrize(("kept", "endings"), [("pairs_in", {".npz"}), ("index_in", {".npz", ".hnsw"})])

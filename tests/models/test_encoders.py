@@ -152,8 +152,8 @@ def test_the_cache_spares_the_model_until_its_weights_change(hf_clip, tmp_path, 
         embed(again, ["a new text takes the place of a lost one"])
         np.testing.assert_allclose(embed(again, TEXTS), first, atol=1e-6)
 
-    (cache,) = tmp_path.rglob("vectors/*.keys")
-    for size in (5000, 10):
+    (cache,) = tmp_path.rglob("vectors/*.ids")
+    for size in (40, 10):
         cache.write_bytes(cache.read_bytes()[:size])
         np.testing.assert_allclose(embed(again, TEXTS), first, atol=1e-6)
 

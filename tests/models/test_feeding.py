@@ -84,11 +84,11 @@ def test_a_key_finds_its_own_vector_or_none(tmp_path, monkeypatch, damage):
         (run,) = folder.glob("*.runs/*")
         run.write_bytes(run.read_bytes()[::-1])
     elif damage != "none":
-        path = folder / ("cache.ids" if damage == "keys cut short" else "cache.f32")
+        path = folder / ("cache-2.ids" if damage == "keys cut short" else "cache-2.f32")
         path.write_bytes(path.read_bytes()[:100_003])
     with vector_file("cache", 2) as stored:
         absent = np.flatnonzero(stored.rows_of(keys) < 0)
         assert (len(absent) == 5000) == (damage == "none")
         stored.add([keys[at] for at in absent[::-1]], vectors[absent[::-1]])
         rows = stored.rows_of(keys)
-    assert (np.fromfile(folder / "cache.f32", np.float32).reshape(-1, 2)[rows] == vectors).all()
+    assert (np.fromfile(folder / "cache-2.f32", np.float32).reshape(-1, 2)[rows] == vectors).all()
