@@ -51,5 +51,6 @@ def test_two_slots_share_a_model_until_its_checkpoint_is_overwritten(tmp_path):
     models = Models(Settings(encoder=str(folder), device="cpu"), ModelCache())
     first = models.encoder()
     assert models.text_encoder("rival", str(folder)) is first
+    weights.text_projection.weight.data.neg_()
     weights.save_pretrained(folder)
     assert models.encoder().revision != first.revision
