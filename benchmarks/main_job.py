@@ -43,7 +43,7 @@ from multimon_core.settings import Settings
 _THRESHOLD = 0.9
 # The assumed GPU, for the search's choice of a plan: operations a second, and seconds to write and read one score.
 _GPU_OPERATIONS, _GPU_SCORE_SECONDS = 400e12, 2e-12
-_GPU_ROOM = 20e9
+_GPU_MEMORY = 20e9
 
 
 class Clock:
@@ -152,7 +152,11 @@ def replace_search(clock: Clock, vectors: MadeUpVectors) -> None:
             scanner._held.get(block.vectors)
         return clock.on_device(vectors.cosines)(earlier.ids[pairs[:, 0]], later.ids[pairs[:, 1]])
 
-    tiles.memory_budget_on, tiles._CPU_TILE, nearest._CPU_TILE = lambda _: _GPU_ROOM, tiles._GPU_TILE, nearest._GPU_TILE
+    tiles.memory_budget_on, tiles._CPU_TILE, nearest._CPU_TILE = (
+        lambda _: _GPU_MEMORY,
+        tiles._GPU_TILE,
+        nearest._GPU_TILE,
+    )
     tiles.fastest_dtype = lambda *_: torch.float16
     tiles.Scanner.time_tile = lambda _, width: _GPU_SCORE_SECONDS + 2 * width / _GPU_OPERATIONS
     tiles.Scanner._rough = lambda scanner, block: scanner._held.part(block.bounds or block.vectors)

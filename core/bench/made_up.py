@@ -25,7 +25,6 @@ IMAGE_TOKENS = ("<image>", "<fake_token_around_image>", "<global-img>", "<end_of
 SPECIAL_TOKENS = (PADDING, START, END, UNKNOWN, *IMAGE_TOKENS)
 
 
-# Seeded input, which needs no data set.
 def bundled_captions() -> list[str]:
     return SAMPLE_CAPTIONS.read_text(encoding="utf-8").splitlines()
 

@@ -1,4 +1,7 @@
-"""How much memory a model could still be given, and handing what is not needed back to the system."""
+"""How much memory a model could still be given, and handing what is not needed back to the system.
+
+The ways to hand it back are Linux's, and do nothing elsewhere.
+"""
 
 import ctypes
 import mmap
@@ -92,7 +95,6 @@ def _free_in_group(folder: Path, files: _GroupFiles) -> int | None:
     return max(0, limit - usage + sum(int(counts.get(name, 0)) for name in files.cached))
 
 
-# Handing memory that is not needed back to the system. Both ways are Linux's, and do nothing elsewhere.
 class MappedFiles:
     """The files that are mapped into this process, as transformers maps a checkpoint.
 

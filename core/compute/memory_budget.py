@@ -1,4 +1,4 @@
-"""Making room for a model's weights, by unloading the models that this process has used least recently."""
+"""Freeing memory for a model's weights, by unloading the models that this process has used least recently."""
 
 import gc
 from typing import Any, Protocol

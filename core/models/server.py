@@ -19,7 +19,7 @@ from multimon_core.progress import Progress
 from multimon_core.settings import Settings, key_variable
 
 _FIRST_LEVEL = 4
-# Until the server first objects, each reply makes room for this many more requests.
+# Until the server first objects, each reply allows this many more requests.
 _QUICK_GROWTH = 3
 # A server may queue what it cannot do at once. Its queue should take no more than this share of a call's deadline.
 _SHARE_OF_DEADLINE = 1 / 3
@@ -39,7 +39,7 @@ Result = TypeVar("Result")
 
 
 class RequestPace:
-    """Times are in seconds, on any one clock."""
+    """How many requests a server is given at once. Times are in seconds, on any one clock."""
 
     def __init__(self, most: int, deadline: float) -> None:
         self._most, self._deadline = most, deadline

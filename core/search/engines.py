@@ -1,4 +1,4 @@
-"""One interface over both engines."""
+"""One interface over both engines. It remembers a corpus's pairs, so that only new rows need searching."""
 
 import time
 from dataclasses import dataclass
@@ -15,10 +15,10 @@ from multimon_core.search.costs import Costs
 from multimon_core.search.engine_names import Engine
 from multimon_core.search.exact import search_exact
 from multimon_core.search.files import SearchFiles, fingerprints, positions
+from multimon_core.search.graph import UNFIT, hnswlib_runs
 from multimon_core.search.hnsw import search_hnsw
 from multimon_core.search.index import Index
 from multimon_core.search.matches import DEFAULT_LIMIT, Collector, Found, Matches
-from multimon_core.search.processor_check import UNFIT, hnswlib_runs
 from multimon_core.search.request import SearchRequest
 from multimon_core.search.tiles import Scanner
 
@@ -29,9 +29,10 @@ _ADVANTAGE_NEEDED = 1.5
 _SAVE_SECONDS = 60
 
 
-# The pairs that an earlier search of a corpus found, so that only its new rows need searching.
 @dataclass(frozen=True)
-class EarlierSearch:
+class _EarlierSearch:
+    """The pairs that an earlier search of the corpus found."""
+
     # The rows whose pairs are all known. `found` numbers them by their places in this list.
     rows: Rows
     found: Found
@@ -39,16 +40,16 @@ class EarlierSearch:
     recall: float
 
 
-def save_search(
+def _save_search(
     files: SearchFiles, prints: Rows, threshold: float, limit: int, found: Found, engine: Engine, recall: float
 ) -> None:
     facts = {"threshold": threshold, "limit": limit, "engine": engine.value, "recall": recall}
     files.write(_PART, prints=prints, **found._asdict(), **facts)
 
 
-def load_earlier(
+def _load_earlier(
     files: SearchFiles, vectors: UnitRows, prints: Rows, threshold: float, limit: int, engine: Engine
-) -> EarlierSearch | None:
+) -> _EarlierSearch | None:
     """None where the earlier search does not answer this one in full."""
     earlier = files.read(_PART)
     if not earlier or engine not in (Engine.AUTO, earlier["engine"]) or threshold < earlier["threshold"]:
@@ -66,7 +67,7 @@ def load_earlier(
     if threshold > earlier["threshold"]:
         kept[kept] = decide(vectors, vectors, now[pairs[kept]], threshold, cosines[kept])[0]
     found = Found((np.cumsum(present) - 1)[pairs[kept]], cosines[kept], int(kept.sum()) + left_out)
-    return EarlierSearch(now[present], found, Engine(earlier["engine"]), earlier["recall"])
+    return _EarlierSearch(now[present], found, Engine(earlier["engine"]), earlier["recall"])
 
 
 def find_pairs(
@@ -92,7 +93,7 @@ def find_pairs(
         raise InputError(f"There is no engine {engine}. Use auto, exact or hnsw.")
     vectors, collector = vectors.held_if_small(), Collector(limit)
     prints = fingerprints(vectors, progress) if pairs_in else np.empty(0, dtype=np.int64)
-    known = load_earlier(pairs_in, vectors, prints, threshold, limit, Engine(engine)) if pairs_in else None
+    known = _load_earlier(pairs_in, vectors, prints, threshold, limit, Engine(engine)) if pairs_in else None
     order, start, recall = np.arange(len(vectors)), 0, 1.0
     used = Engine.HNSW if engine == Engine.HNSW else Engine.EXACT
     if known:
@@ -106,7 +107,7 @@ def find_pairs(
         nonlocal saved_at
         if pairs_in and (now or time.monotonic() - saved_at > _SAVE_SECONDS):
             with pairs_in.saving(progress):
-                save_search(pairs_in, prints[:rows], threshold, limit, collector.best(), used, recall)
+                _save_search(pairs_in, prints[:rows], threshold, limit, collector.best(), used, recall)
             saved_at = time.monotonic()
 
     scanner, device_pool = Scanner(dtype, device), device_pool or DevicePool([device])

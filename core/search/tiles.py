@@ -23,32 +23,34 @@ _CPU_DENSE_SHARE, _GPU_DENSE_SHARE = 0.004, 0.0002
 _PAIRS_A_STEP = 16_384
 
 
-# Blocks of vectors that stay on a GPU for a whole search, so that the host reads and sends each only once.
 def memory_budget_on(device: torch.device) -> float:
     """In bytes. Other devices share the host's memory, where the vectors' file is cached anyway."""
     return _SHARE_OF_FREE_MEMORY * torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else 0
 
 
-class HeldRows:
-    """The first blocks to come take the room, since a search returns to them most often. Each goes with its rows."""
+class _HeldRows:
+    """Blocks of vectors that stay on a GPU for a whole search, so that the host reads and sends each only once.
+
+    The first to come use up the memory budget, since a search returns to them most often. Each goes with its rows.
+    """
 
     def __init__(self, device: torch.device) -> None:
-        self._device, self._room = device, memory_budget_on(device)
+        self._device, self._budget = device, memory_budget_on(device)
         self._held: WeakKeyDictionary[UnitRows, torch.Tensor] = WeakKeyDictionary()
         self._lock = threading.Lock()
 
     def get(self, rows: UnitRows) -> torch.Tensor | None:
-        """In float32, and not to be changed. None if there is no room."""
+        """In float32, and not to be changed. None if they would exceed the budget."""
         with self._lock:
             if rows not in self._held:
                 used = sum(tensor.nbytes for tensor in self._held.values())
-                if used + 4 * len(rows) * rows.dimension > self._room:
+                if used + 4 * len(rows) * rows.dimension > self._budget:
                     return None
                 self._held[rows] = self._sent(rows)
             return self._held[rows]
 
     def part(self, rows: UnitRows, wanted: slice = slice(None)) -> torch.Tensor:
-        """On the device, whether or not there is room to keep it there."""
+        """On the device, whether or not the budget lets it stay there."""
         held = self.get(rows)
         return self._sent(rows[wanted]) if held is None else held[wanted]
 
@@ -77,7 +79,7 @@ class Scanner:
     def __init__(self, dtype: torch.dtype | None, device: torch.device) -> None:
         self.recipe: Recipe = (Scanner, dtype)
         self.device, self._dtype = device, dtype or fastest_dtype(device)
-        self._held = HeldRows(device)
+        self._held = _HeldRows(device)
         on_cpu = device.type == "cpu"
         self._size, self._dense_share = (_CPU_TILE, _CPU_DENSE_SHARE) if on_cpu else (_GPU_TILE, _GPU_DENSE_SHARE)
         if device.type == "cuda":

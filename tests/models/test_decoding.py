@@ -48,7 +48,7 @@ def test_a_sliding_window_rules_out_one_shared_sequence():
     assert not TreeBatch.suits(tiny("mistral", sliding_window=4))
 
 
-def test_kept_prefixes_stay_within_their_room_and_the_last_used_stays_longest():
+def test_kept_prefixes_stay_within_their_budget_and_the_last_used_stays_longest():
     prefixes = Prefixes(tiny("llama"), most_tokens=6)
     first, second = prefixes.state_after([1, 2, 3]), prefixes.state_after([4, 5, 6])
     assert prefixes.state_after([1, 2, 3]) is first

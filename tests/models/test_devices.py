@@ -1,4 +1,4 @@
-"""Choosing a card, a default model and a precision, and making room. CUDA's answers are made up: no GPU is used."""
+"""Choosing a card, a default model and a precision, and freeing memory. CUDA's answers are made up: no GPU is used."""
 
 import os
 from dataclasses import dataclass, replace
@@ -198,7 +198,7 @@ def test_a_model_that_the_cpu_has_no_memory_for_is_not_loaded(clip, tmp_path, mo
         models.language_model()
 
 
-def test_the_room_that_is_asked_for_is_that_of_the_tower_in_use(clip, monkeypatch):
+def test_the_memory_that_is_asked_for_is_that_of_the_tower_in_use(clip, monkeypatch):
     asked = []
     monkeypatch.setattr(memory_budget, "reserve_memory", lambda _name, size, _device: asked.append(size))
     Models(Settings(encoder=clip, device="cpu"), ModelCache()).encoder().load()

@@ -50,10 +50,8 @@ def test_clip_s_tokens_are_both_libraries():
     tokenizer = clip_tokenizer()
     assert clip.batch_tokenizer(tokenizer, 77)(TEXTS).each() == cut_to(tokenizer, TEXTS, 77)
     tokenizer = open_clip.get_tokenizer("ViT-B-32")
-    ours = [
-        [*tokens.ids, *[0] * (77 - len(tokens.ids))]
-        for tokens in open_clip_family.batch_tokenizer(tokenizer)(TEXTS).each()
-    ]
+    rows = open_clip_family.batch_tokenizer(tokenizer)(TEXTS).each()
+    ours = [[*tokens.ids, *[0] * (77 - len(tokens.ids))] for tokens in rows]
     assert ours == tokenizer(TEXTS).tolist()
 
 

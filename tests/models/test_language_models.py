@@ -83,12 +83,12 @@ def test_requests_are_split_to_fit_the_cache_and_get_the_same_replies(local, mon
         held.append((len(asked), local._most_tokens(prompts)))
         return write(progress, asked, prompts)
 
-    room = local._most_tokens([local._prompt(request) for request in requests[:2]])
+    budget = local._most_tokens([local._prompt(request) for request in requests[:2]])
     monkeypatch.setattr(local, "_write", recorded)
-    monkeypatch.setattr(local, "_cache_tokens", room)
+    monkeypatch.setattr(local, "_cache_tokens", budget)
     assert replies(local, *requests) == together
     assert [rows for rows, _ in held] == [2, 1]
-    assert max(tokens for _, tokens in held) <= room
+    assert max(tokens for _, tokens in held) <= budget
 
 
 def test_a_sampled_reply_depends_on_its_seed_and_not_on_the_batch(local):

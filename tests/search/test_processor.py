@@ -6,7 +6,7 @@ import pytest
 
 from multimon_core.errors import ModelError
 from multimon_core.progress import Progress
-from multimon_core.search.processor_check import hnswlib_runs
+from multimon_core.search.graph import hnswlib_runs
 from support.vectors import brute_force, find, found, tapering
 
 VECTORS = tapering(300)

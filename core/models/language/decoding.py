@@ -122,7 +122,7 @@ class TreeBatch:
 
 
 class _ReservedLayer(DynamicLayer):
-    """One layer's cache, in room that is reserved once. transformers' own copies all it holds at every step."""
+    """One layer's cache, in memory that is reserved once. transformers' own copies all it holds at every step."""
 
     def __init__(self, start: Any, capacity: int) -> None:
         super().__init__()
@@ -135,11 +135,11 @@ class _ReservedLayer(DynamicLayer):
     ) -> tuple[torch.Tensor, torch.Tensor]:
         if not self.is_initialized:
             self.lazy_initialization(key_states, value_states)
-            self._key_room, self._value_room = self._reserve(key_states), self._reserve(value_states)
+            self._key_buffer, self._value_buffer = self._reserve(key_states), self._reserve(value_states)
         start = self.get_seq_length()
         end = start + key_states.shape[2]
-        self._key_room[:, :, start:end], self._value_room[:, :, start:end] = key_states, value_states
-        self.keys, self.values = self._key_room[:, :, :end], self._value_room[:, :, :end]
+        self._key_buffer[:, :, start:end], self._value_buffer[:, :, start:end] = key_states, value_states
+        self.keys, self.values = self._key_buffer[:, :, :end], self._value_buffer[:, :, :end]
         return self.keys, self.values
 
     def _reserve(self, like: torch.Tensor) -> torch.Tensor:

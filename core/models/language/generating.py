@@ -1,4 +1,4 @@
-"""Replies by transformers' own generation, which suits a GPU and every kind of attention."""
+"""Sampling a reply's tokens, and replies by transformers' generation, which suits a GPU and every kind of attention."""
 
 from collections.abc import Collection, Sequence
 from typing import Any

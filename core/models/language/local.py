@@ -130,7 +130,7 @@ class LocalModel(LocalWeights):
                 hook.remove()
 
     def _answer(self, progress: Progress, requests: Sequence[Request]) -> list[Reply]:
-        """As many at a time as the cache has room for, and at least one."""
+        """As many at a time as fit the cache's memory budget, and at least one."""
         prompts = list(map(self._prompt, requests))
         written: list[list[int]] = []
         while (start := len(written)) < len(prompts):

@@ -24,14 +24,14 @@ from multimon_core.progress import Progress
 from multimon_core.text.chat import Reply
 from multimon_core.text.strings import storable
 
-_MOST_BYTES = 1 << 28
+_MOST_FEATURE_BYTES = 1 << 28
 # These pass their language model nothing of an image but its projected features.
 _FAMILIES = ("idefics3", "smolvlm")
 SMALL_VLM, _LARGE_VLM = "HuggingFaceTB/SmolVLM-256M-Instruct", "Qwen/Qwen2.5-VL-7B-Instruct"
 
 
-# Sparing a vision-language model a second look at an image, which costs far more than a short question about it.
-def remember_images(model: Any) -> None:
+def _remember_images(model: Any) -> None:
+    """Encode each image once, since that costs far more than a short question about it."""
     if model.config.model_type not in _FAMILIES:
         return
     compute = model.model.get_image_features
@@ -48,7 +48,7 @@ def remember_images(model: Any) -> None:
             result = compute(*arguments, **options)
             small = type(result)(pooler_output=result.pooler_output)
             held[key.digest()] = small, sum(part.nbytes for part in result.pooler_output)
-            while len(held) > 1 and sum(size for _, size in held.values()) > _MOST_BYTES:
+            while len(held) > 1 and sum(size for _, size in held.values()) > _MOST_FEATURE_BYTES:
                 held.popitem(last=False)
         held.move_to_end(key.digest())
         return held[key.digest()][0]
@@ -85,7 +85,7 @@ class LocalVLM(LocalWeights):
         self._transcriber = Transcriber(self._processor.tokenizer)
         dtype = asked_dtype(self.asked_precision) or writing_dtype(self.device)
         model = speed_up(load_weights(transformers.AutoModelForImageTextToText, self.name, self.device, dtype))
-        remember_images(model)
+        _remember_images(model)
         return model
 
     def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> Iterator[tuple[int, Reply]]:
