@@ -151,8 +151,11 @@ def load_weights(model_class: Any, name: str, device: torch.device, dtype: torch
     return Files(name).weights(model_class, device, dtype, **options)
 
 
-def has_two_towers(config_class: type) -> bool:
+def has_two_towers(config_class: Any) -> bool:
     """Whether the model embeds both texts and images, as CLIP does. A captioner has both parts, but does not."""
+    # Each tower has a configuration of its own. Asking that first spares importing the model, which takes seconds.
+    if not config_class.sub_configs:
+        return False
     model_class = transformers.MODEL_MAPPING.get(config_class, None)
     return hasattr(model_class, "get_text_features") and hasattr(model_class, "get_image_features")
 
