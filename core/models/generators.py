@@ -18,8 +18,8 @@ from multimon_core.errors import InputError, first_line
 from multimon_core.media.pictures import BrokenImage, decode, encoded
 from multimon_core.models.batching import Batcher
 from multimon_core.models.downloads import file_on_disk, weights_on_disk
+from multimon_core.models.encoders.pipelines import pipeline_parts
 from multimon_core.models.interfaces import Model
-from multimon_core.models.layouts import pipeline_parts
 from multimon_core.models.loading import pinned, revision_of
 from multimon_core.models.local_weights import LocalWeights
 from multimon_core.models.server import Server, complaint
@@ -58,7 +58,7 @@ class DiffusersGenerator(LocalWeights):
         super().__init__(name.model, device, precision)
         self.revision = precision.mark(revision_of(name.model, PIPELINE_INDEX))
         if pipeline_parts(name.model)[0].startswith("QwenImage"):
-            # Pictures are kept under the revision, and those that release 0.1 drew with it had no guidance.
+            # Pictures' files are named by the revision. Users hold unguided ones under the plain revision.
             self.revision += "-guided"
         self._batcher = Batcher(device, on_cpu=1, on_gpu=4)
 
