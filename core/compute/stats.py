@@ -11,20 +11,29 @@ Z_95 = 1.959964
 _LIKE_LENGTH = 40
 
 
-class Rate(TypedDict):
+class Ends(TypedDict):
+    """Of a 95% interval. It stands alone only in a record that has its count under another name."""
+
+    low: float
+    high: float
+
+
+class Interval(Ends):
+    """The evidence of a figure. A record that extends it adds the figure, under that figure's name."""
+
+    n: int
+
+
+class Rate(Interval):
     rate: float | None
-    low: float
-    high: float
-    n: int
 
 
-class Estimate(TypedDict):
-    """A figure with its 95% interval."""
-
+class Estimate(Interval):
     value: float
-    low: float
-    high: float
-    n: int
+
+
+def interval_of(figure: Interval) -> Interval:
+    return Interval(low=figure["low"], high=figure["high"], n=figure["n"])
 
 
 def around(value: float, error: float, n: int) -> Estimate:
@@ -40,29 +49,33 @@ def mean_of(values: Any) -> Estimate:
 def share_of(flags: Any) -> Estimate:
     """The share of an array of truth values that is true, with its interval."""
     rate = wilson(int(flags.sum()), len(flags))
-    return Estimate(value=rate["rate"] or 0.0, low=rate["low"], high=rate["high"], n=rate["n"])
+    return {"value": rate["rate"] or 0.0, **interval_of(rate)}
 
 
-def wilson(hits: int, n: int) -> Rate:
-    """A rate with its 95% Wilson interval. With nothing tried there is no rate, and the interval is 0 to 1."""
+def wilson(hits: float, n: int) -> Rate:
+    """The rate among independent trials. With nothing tried there is no rate, and the interval is 0 to 1."""
     if n == 0:
         return Rate(rate=None, low=0.0, high=1.0, n=0)
-    rate = hits / n
-    scale = 1 + Z_95**2 / n
-    centre = (rate + Z_95**2 / (2 * n)) / scale
-    half = Z_95 * math.sqrt(rate * (1 - rate) / n + Z_95**2 / (4 * n * n)) / scale
-    return Rate(rate=rate, low=0.0 if hits == 0 else centre - half, high=1.0 if hits == n else centre + half, n=n)
+    return _with_wilson_interval(hits / n, n, effective_n=n)
 
 
-def mean_interval(n: int, total: float, squares: float) -> tuple[float, float]:
+def _with_wilson_interval(rate: float, n: int, effective_n: float) -> Rate:
+    """`effective_n` is how many independent trials would vary as much as these `n`. It need not be whole."""
+    scale = 1 + Z_95**2 / effective_n
+    centre = (rate + Z_95**2 / (2 * effective_n)) / scale
+    half = Z_95 * math.sqrt(rate * (1 - rate) / effective_n + Z_95**2 / (4 * effective_n**2)) / scale
+    return Rate(rate=rate, low=0.0 if rate == 0 else centre - half, high=1.0 if rate == 1 else centre + half, n=n)
+
+
+def mean_interval(n: int, total: float, squares: float) -> Interval:
     """Student's 95% interval for the mean of values from 0 to 1, given their count, sum and sum of squares."""
     if n < 2:
-        return 0.0, 1.0
+        return Interval(low=0.0, high=1.0, n=n)
     mean, freedom = total / n, n - 1
     # From 5 degrees of freedom on, the series is within half a percent of the table.
     t = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78}.get(freedom, Z_95 + 2.4 / freedom + 3 / freedom**2)
     half = t * math.sqrt(max(0, squares - total * mean) / freedom / n)
-    return max(0.0, mean - half), min(1.0, mean + half)
+    return Interval(low=max(0.0, mean - half), high=min(1.0, mean + half), n=n)
 
 
 def clustered_ratio(hits: Sequence[int], sizes: Sequence[int]) -> Rate:
@@ -75,8 +88,7 @@ def clustered_ratio(hits: Sequence[int], sizes: Sequence[int]) -> Rate:
         return plain
     spread = sum((hit - rate * size) ** 2 for hit, size in zip(hits, sizes, strict=True))
     effect = max(1.0, spread / (plain["n"] * rate * (1 - rate)))
-    wider = wilson(sum(hits) / effect, plain["n"] / effect)  # type: ignore[arg-type]
-    return Rate(rate=rate, low=wider["low"], high=wider["high"], n=plain["n"])
+    return _with_wilson_interval(rate, plain["n"], plain["n"] / effect)
 
 
 def weighted_share(values: Sequence[float], weights: Sequence[float], clusters: Sequence[Hashable]) -> Rate:
@@ -90,8 +102,7 @@ def weighted_share(values: Sequence[float], weights: Sequence[float], clusters: 
     trials = sum(weights) ** 2 / sum(weight**2 for weight in weights)
     if variance and 0 < rate < 1:
         trials = min(trials, rate * (1 - rate) / variance)
-    interval = wilson(rate * trials, trials)  # type: ignore[arg-type]
-    return Rate(rate=rate, low=interval["low"], high=interval["high"], n=len(values))
+    return _with_wilson_interval(rate, len(values), trials)
 
 
 def paired_change(

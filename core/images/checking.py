@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from multimon_core import gate
+from multimon_core.compute.stats import interval_of
 from multimon_core.config.paths import file_stamp
 from multimon_core.errors import InputError
 from multimon_core.images.classes import class_index
@@ -78,9 +79,7 @@ def check_suite(work: Work, args: CheckSuiteArgs) -> SuiteChecked:
     return {
         "model": model,
         "rate": total["rate"],
-        "low": total["low"],
-        "high": total["high"],
-        "n": total["n"],
+        **interval_of(total),
         "before": total["before"],
         "undecided": total["undecided"],
         "missing": left_out,

@@ -54,11 +54,11 @@ class Counts:
 
     @property
     def severity(self) -> Severity:
-        if not self.measured:
-            return Severity(severity=None, severity_low=0.0, severity_high=1.0, severity_n=0)
-        low, high = mean_interval(self.measured, self.total / _PARTS, self.squares / _PARTS**2)
-        mean = self.total / _PARTS / self.measured
-        return Severity(severity=mean, severity_low=low, severity_high=high, severity_n=self.measured)
+        interval = mean_interval(self.measured, self.total / _PARTS, self.squares / _PARTS**2)
+        mean = self.total / _PARTS / self.measured if self.measured else None
+        return Severity(
+            severity=mean, severity_low=interval["low"], severity_high=interval["high"], severity_n=interval["n"]
+        )
 
     @property
     def figure(self) -> Figure:

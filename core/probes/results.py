@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NotRequired, TypedDict
 
-from multimon_core.compute.stats import Rate
+from multimon_core.compute.stats import Ends, Rate
 
 
 class ErrorKind(StrEnum):
@@ -47,7 +47,9 @@ class PopeScores(PopeMeasures):
     objects: list[PopeMeasures]
 
 
-class MmmuCounts(TypedDict):
+class MmmuCounts(Ends):
+    """The interval is that of the accuracy, among `total` questions."""
+
     # Only a subject or an image type has one.
     name: NotRequired[str]
     total: int
@@ -60,8 +62,6 @@ class MmmuCounts(TypedDict):
     # Why the accuracy is null, if too many questions are unanswered or missing.
     reason: NotRequired[str]
     accuracy: float | None
-    low: float
-    high: float
 
 
 class MmmuScores(MmmuCounts):

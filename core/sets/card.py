@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import cast
 
-from multimon_core.compute.stats import Estimate
+from multimon_core.compute.stats import Estimate, Interval, interval_of
 from multimon_core.sets.metrics import AXES, METRICS
 from multimon_core.sets.queries import CASES, SetCase, replace_cases
 from multimon_core.sets.records import Scorecard, SetFacts
@@ -30,7 +30,7 @@ class Axis:
 class Card:
     facts: SetFacts
     values: dict[str, float | None] = field(default_factory=lambda: dict.fromkeys(METRICS))
-    intervals: dict[str, dict[str, float]] = field(default_factory=dict)
+    intervals: dict[str, Interval] = field(default_factory=dict)
     controls: dict[str, float] = field(default_factory=dict)
     axes: dict[str, Axis] = field(default_factory=lambda: {name: Axis() for name in AXES})
     warnings: list[str] = field(default_factory=list)
@@ -38,7 +38,7 @@ class Card:
 
     def put(self, name: str, estimate: Estimate) -> None:
         self.values[name] = estimate["value"]
-        self.intervals[name] = {"low": estimate["low"], "high": estimate["high"], "n": estimate["n"]}
+        self.intervals[name] = interval_of(estimate)
 
     def warn_of(self, remark: str) -> None:
         """What an encoder had to assume, if anything, and only once."""

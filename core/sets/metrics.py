@@ -68,7 +68,7 @@ def with_interval(card: Scorecard, name: str) -> str:
     if not (interval := card["intervals"].get(name)):
         return written(name, value)
     between = "–" if METRICS[name].is_share else " to "
-    low, high = (written(name, interval[end]).rstrip("%") for end in ("low", "high"))
+    low, high = (written(name, end).rstrip("%") for end in (interval["low"], interval["high"]))
     return f"{written(name, value)} ({low}{between}{high})"
 
 
@@ -85,8 +85,10 @@ def plot_places(cards: Cards, card: Scorecard, name: str) -> dict[str, float]:
     """From 0 to 1, on a scale that takes in zero and every set: those of value, low, high and control that it has."""
 
     def marks(one: Scorecard) -> dict[str, float]:
-        found = {"control": one["controls"].get(name), **one["intervals"].get(name, {}), "value": value_of(one, name)}
-        return {mark: value for mark, value in found.items() if value is not None and mark != "n"}
+        interval = one["intervals"].get(name)
+        ends = {"low": interval["low"], "high": interval["high"]} if interval else {}
+        found = {"control": one["controls"].get(name), **ends, "value": value_of(one, name)}
+        return {mark: value for mark, value in found.items() if value is not None}
 
     scale = [0.0, 1.0] if METRICS[name].is_share else [0.0]
     scale += [value for one in cards for value in marks(one).values()]

@@ -3,7 +3,7 @@
 from enum import StrEnum, auto
 from typing import NamedTuple, NotRequired, TypedDict
 
-from multimon_core.compute.stats import Rate
+from multimon_core.compute.stats import Interval, Rate
 
 # The categories of a control pair, and of a pair that has none.
 CONTROL, UNCATEGORIZED = "control", "uncategorized"
@@ -93,7 +93,7 @@ class SetFacts(TypedDict):
     features: str | None
     encoder: str | None
     untrusted: int | None
-    # The d of KID's kernel. A card of release 0.1 has none.
+    # The d of KID's kernel, where it is known.
     kid_divisor: NotRequired[float]
 
 
@@ -102,7 +102,7 @@ class Scorecard(SetFacts):
 
     failures: list[str]
     verdicts: dict[str, AxisVerdict]
-    intervals: dict[str, dict[str, float]]
+    intervals: dict[str, Interval]
     controls: dict[str, float]
     warnings: list[str]
     not_measured: list[dict[str, str]]

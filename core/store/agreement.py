@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import TypedDict
 
-from multimon_core.compute.stats import wilson
+from multimon_core.compute.stats import Rate, wilson
 from multimon_core.store.analysts import person
 from multimon_core.store.sessions import Session
 
-# Of the opinions `o`, those that count. An earlier release kept one for each spelling of a name, and the latest holds.
+# Of the opinions `o`, those that count. Of those that are stored under several spellings of one name, the latest holds.
 STANDING = """o.label IS NOT NULL AND NOT EXISTS (
     SELECT 1 FROM opinions later WHERE later.case_id = o.case_id AND later.label IS NOT NULL
     AND (coalesce(later.given, 0), later.id) > (coalesce(o.given, 0), o.id)
@@ -21,16 +21,12 @@ LABELLED_BY = """EXISTS (
     SELECT 1 FROM opinions o WHERE o.case_id = c.id AND o.label IS NOT NULL AND person(o.labelled_by) = person(?))"""
 
 
-class Agreement(TypedDict):
+class Agreement(Rate):
     """Of two people, on the `n` cases of a tool that both labelled."""
 
     tool: str
     a: str
     b: str
-    n: int
-    rate: float
-    low: float
-    high: float
     # Cohen's. None if both only ever gave one and the same label, which chance would explain as well.
     kappa: float | None
 
@@ -75,5 +71,4 @@ def _agreement(tool: str, a: str, b: str, labels: Sequence[tuple[str, str]]) -> 
     firsts, seconds = Counter(first for first, _ in labels), Counter(second for _, second in labels)
     by_chance = sum(count * seconds[label] for label, count in firsts.items()) / n**2
     kappa = (agreed / n - by_chance) / (1 - by_chance) if by_chance < 1 else None
-    interval = wilson(agreed, n)
-    return Agreement(tool=tool, a=a, b=b, n=n, rate=agreed / n, low=interval["low"], high=interval["high"], kappa=kappa)
+    return {"tool": tool, "a": a, "b": b, **wilson(agreed, n), "kappa": kappa}

@@ -29,7 +29,8 @@ def test_severity_is_a_ratio_of_moves(cosine, swaps, expected):
 @pytest.mark.parametrize("n", [2, 5, 6, 40])
 def test_the_interval_is_student_s(n):
     values = [0.5 + 0.01 * (number % 3) for number in range(n)]
-    expected = stats.t.interval(0.95, n - 1, statistics.mean(values), stats.sem(values))
+    low, high = stats.t.interval(0.95, n - 1, statistics.mean(values), stats.sem(values))
+    expected = {"low": low, "high": high, "n": n}
     assert mean_interval(n, sum(values), sum(v * v for v in values)) == pytest.approx(expected, abs=1e-4)
 
 
