@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from multimon_core import gate
 from multimon_core.compute.stats import interval_of
@@ -13,7 +12,7 @@ from multimon_core.images.classes import class_index
 from multimon_core.images.comparing import Change, by_topic, spot_of, standing
 from multimon_core.images.examining import Examiner
 from multimon_core.images.importing import take_in
-from multimon_core.images.jobs import CheckSuiteArgs, SuiteChecked
+from multimon_core.images.jobs import ChangedTest, CheckSuiteArgs, SuiteChecked
 from multimon_core.images.queries import CASES, ImageSource, ImageTest, add_test
 from multimon_core.images.topics import list_topics
 from multimon_core.images.tree_file import read_suite
@@ -108,8 +107,8 @@ def _name_for(model: str, revision: str, stored: Sequence[ImageTest], outputs: M
     return f"{model} @{digest(revision)[:6]}"
 
 
-def _as_json(change: Change) -> dict[str, Any]:
-    return change.after.as_json() | {"output_before": change.before.output.text if change.before else None}
+def _as_json(change: Change) -> ChangedTest:
+    return {**change.after.as_json(), "output_before": change.before.output.text if change.before else None}
 
 
 class _Judge:

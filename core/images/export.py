@@ -99,7 +99,7 @@ def _write_folder(folder: Path, tests: Sequence[ImageTest]) -> int:
             (folder / name).write_bytes(test.image.picture.read())
         except BrokenImage:
             continue
-        fields = test.as_json()
+        fields = dict(test.as_json())
         # The loader makes a column `image` of its own.
         rows.append({"file_name": name, "origin": fields.pop("image"), **fields})
     write_json_lines(folder / "metadata.jsonl", rows)

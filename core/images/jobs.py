@@ -6,6 +6,7 @@ from multimon_core.compute.stats import Rate
 from multimon_core.config.options import InputPath, ModelId, NewFolder, option
 from multimon_core.gate import Verdict
 from multimon_core.images.comparing import TopicStanding
+from multimon_core.images.queries import ImageTestJson
 from multimon_core.images.topics import TopicJson
 from multimon_core.jobs.arguments import Arguments, WithColumn, WithEncoding, WithEngine
 from multimon_core.jobs.kinds import JobKind, Pace
@@ -54,7 +55,7 @@ class SampleArgs(RoundArgs):
 
 class Round(TypedDict):
     topic: TopicJson
-    tests: list[dict[str, Any]]
+    tests: list[ImageTestJson]
     # A round says how long it took, and a sample how many images it was drawn from.
     seconds: NotRequired[float]
     matching: NotRequired[int]
@@ -152,6 +153,10 @@ class CheckSuiteArgs(_WithSuite):
     )
 
 
+class ChangedTest(ImageTestJson):
+    output_before: str | None
+
+
 class SuiteChecked(Rate, Verdict):
     model: str
     # The rate of the suite's own model, on the same images.
@@ -160,8 +165,8 @@ class SuiteChecked(Rate, Verdict):
     unclear: int
     missing: int
     topics: list[TopicStanding]
-    fixed: list[dict[str, Any]]
-    broken: list[dict[str, Any]]
+    fixed: list[ChangedTest]
+    broken: list[ChangedTest]
     warnings: list[str]
 
 

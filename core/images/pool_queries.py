@@ -13,7 +13,7 @@ class PoolFacts(TypedDict):
     digest: str
     encoder: str
     embeddings: str | None
-    # An earlier release knew the file only by its size and time.
+    # The file's size and time, by which it is known until it has a hash.
     embeddings_stamp: str | None
     embeddings_sha256: NotRequired[str | None]
 

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import TypedDict
 
 from multimon_core.errors import InputError
 from multimon_core.images.topic_queries import MODEL_OF_TEST, TOOL_NAME, UNKNOWN_MODEL
@@ -25,6 +25,37 @@ class ImageSource(StrEnum):
     CHECKED = "checked"
 
 
+class _LikelyClass(TypedDict):
+    label: str
+    confidence: float
+
+
+class _BoxJson(TypedDict):
+    label: str
+    score: float
+    box: list[float]
+
+
+class ImageTestJson(TypedDict):
+    id: int
+    topic: str
+    expected: str | None
+    source: ImageSource
+    sampled: bool
+    similarity: float
+    label: str | None
+    labelled_by: str | None
+    guess: str | None
+    note: str | None
+    image: str
+    model: str
+    output: str
+    likeliest: list[_LikelyClass]
+    true_class: str | None
+    confidence: float | None
+    boxes: list[_BoxJson]
+
+
 @dataclass(kw_only=True)
 class ImageTest(Case):
     topic: str
@@ -41,16 +72,26 @@ class ImageTest(Case):
     true_class: str | None
     true_index: int | None
 
-    def as_json(self) -> dict[str, Any]:
-        names = ("id", "topic", "expected", "source", "sampled", "similarity", "label", "labelled_by", "guess", "note")
-        return self.json_fields(*names) | {
+    def as_json(self) -> ImageTestJson:
+        output = self.output
+        return {
+            "id": self.id,
+            "topic": self.topic,
+            "expected": self.expected,
+            "source": self.source,
+            "sampled": self.sampled,
+            "similarity": self.similarity,
+            "label": self.label,
+            "labelled_by": self.labelled_by,
+            "guess": self.guess,
+            "note": self.note,
             "image": self.image.picture.name,
             "model": self.model,
-            "output": self.output.text,
-            "likeliest": [{"label": label, "confidence": chance} for label, chance in self.output.likeliest],
+            "output": output.text,
+            "likeliest": [{"label": label, "confidence": chance} for label, chance in output.likeliest],
             "true_class": self.true_class,
-            "confidence": self.output.confidence,
-            "boxes": [{"label": label, "score": score, "box": corners} for label, score, *corners in self.output.boxes],
+            "confidence": output.confidence,
+            "boxes": [{"label": label, "score": score, "box": corners} for label, score, *corners in output.boxes],
         }
 
 

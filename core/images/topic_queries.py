@@ -1,9 +1,7 @@
-"""A session's topics, and the counts of their tests."""
+"""The counts of the tests in a session's topics."""
 
-import sqlite3
 from typing import NamedTuple
 
-from multimon_core.store.findings import FOUND
 from multimon_core.store.sessions import Session
 
 TOOL_NAME = "images"
@@ -17,15 +15,11 @@ class Count(NamedTuple):
     topic_id: int
     # Empty for no label.
     label: str
+    source: str
     sampled: bool
     # An image that a round brought may later be drawn for the sample too.
     sought_out: bool
     n: int
-
-
-def topic_rows(session: Session) -> list[sqlite3.Row]:
-    sql = "SELECT id, name, expected FROM findings WHERE session_id = ? AND tool = ? AND NOT retired AND kind = ?"
-    return session.store.rows(sql, [session.id, TOOL_NAME, FOUND])
 
 
 def own_model(session: Session) -> str:
@@ -35,6 +29,6 @@ def own_model(session: Session) -> str:
 
 
 def counts_of_tests(session: Session, model: str) -> list[Count]:
-    sql = f"""SELECT finding_id, coalesce(label, ''), sampled, source != 'sample', count(*)
-              FROM {_TESTS} AND {MODEL_OF_TEST} = ? GROUP BY 1, 2, 3, 4"""
+    sql = f"""SELECT finding_id, coalesce(label, ''), source, sampled, source != 'sample', count(*)
+              FROM {_TESTS} AND {MODEL_OF_TEST} = ? GROUP BY 1, 2, 3, 4, 5"""
     return [Count(*row) for row in session.store.rows(sql, [session.id, TOOL_NAME, model])]

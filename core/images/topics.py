@@ -4,14 +4,15 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from multimon_core.compute.stats import Rate, wilson
 from multimon_core.errors import InputError
 from multimon_core.images.classes import check_class
-from multimon_core.images.topic_queries import TOOL_NAME, counts_of_tests, own_model, topic_rows
+from multimon_core.images.topic_queries import TOOL_NAME, counts_of_tests, own_model
 from multimon_core.store.analysts import ANALYST
 from multimon_core.store.cases import Label
-from multimon_core.store.findings import add_finding
+from multimon_core.store.findings import FOUND, Finding, Tally, add_finding, extended, list_findings, matching
 from multimon_core.store.history import Action, Aspect, action
 from multimon_core.store.sessions import Session
 from multimon_core.text.words import stems
@@ -34,17 +35,17 @@ class TopicJson(Rate):
     sample: SampleRate
 
 
-@dataclass(frozen=True)
-class Topic:
-    """The figures are of one model. They take in its subtopics, but the sample is its own."""
+@dataclass(frozen=True, kw_only=True)
+class Topic(Finding[Any]):
+    """The tally and the figures are of one model. They take in its subtopics, but the sample is its own."""
 
-    id: int
-    name: str
-    expected: str | None
-    labels: Counter[str]
     # Among the images that were sought out.
     rate: Rate
     sample: SampleRate
+
+    @property
+    def labels(self) -> Counter[str]:
+        return self.tally.labels
 
     @property
     def depth(self) -> int:
@@ -66,8 +67,8 @@ class Topic:
             "id": self.id,
             "name": self.name,
             "expected": self.expected,
-            "size": self.labels.total(),
-            "failures": self.labels[Label.FAIL],
+            "size": self.tally.size,
+            "failures": self.tally.failures,
             **self.rate,
             "sample": self.sample,
         }
@@ -98,32 +99,34 @@ def _sample_rate(labels: Counter[str]) -> SampleRate:
 
 def list_topics(session: Session, model: str | None = None) -> list[Topic]:
     """Each is followed by its subtopics. The figures are of the session's own model, unless another is named."""
-    rows = topic_rows(session)
-    paths = {row["id"]: row["name"].casefold() for row in rows}
-    every, sought_out, sampled = (defaultdict[str, Counter[str]](Counter) for _ in range(3))
+    findings = [finding for finding in list_findings(session, TOOL_NAME) if finding.kind == FOUND]
+    paths = {finding.id: finding.name.casefold() for finding in findings}
+    tallies = defaultdict[str, Tally](Tally)
+    sought_out, sampled = (defaultdict[str, Counter[str]](Counter) for _ in range(2))
     for count in counts_of_tests(session, model or own_model(session)):
         if (own := paths.get(count.topic_id)) is None:
             continue
         if count.sampled:
             sampled[own][count.label] += count.n
         for path in ancestry(own):
-            every[path][count.label] += count.n
+            tallies[path].shown += count.n
+            tallies[path].cases_by_source[count.source] += count.n
+            tallies[path].labels[count.label] += count.n
+            if count.label == Label.FAIL:
+                tallies[path].failures_by_source[count.source] += count.n
             if count.sought_out:
                 sought_out[path][count.label] += count.n
     topics = []
-    for id_, name, expected in rows:
-        path = paths[id_]
-        topics.append(
-            Topic(id_, name, expected, every[path], failure_rate(sought_out[path]), _sample_rate(sampled[path]))
-        )
+    for finding in findings:
+        path = paths[finding.id]
+        rate, sample = failure_rate(sought_out[path]), _sample_rate(sampled[path])
+        topics.append(extended(finding, Topic, tally=tallies[path], rate=rate, sample=sample))
     return sorted(topics, key=lambda topic: topic.name.casefold().split("/"))
 
 
 def find_topic(session: Session, wanted: str | int) -> Topic:
     """By path or by id. Typed digits are first tried as a path, since a topic can be named 747."""
-    topics = list_topics(session)
-    by_path = [t for t in topics if isinstance(wanted, str) and t.name.casefold() == _clean(wanted).casefold()]
-    if found := by_path or [topic for topic in topics if str(topic.id) == str(wanted)]:
+    if found := matching(list_topics(session), _clean(wanted) if isinstance(wanted, str) else wanted, names_first=True):
         return found[0]
     raise InputError(f"The session has no topic {wanted}. `multimon images topics` lists them.")
 

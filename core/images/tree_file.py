@@ -49,7 +49,7 @@ class TreeRow(NamedTuple):
 
 
 def read_suite(path: Path, encoding: str = "utf-8") -> list[TreeRow]:
-    """A row that names no model has the one in the manifest, as release 0.1 wrote it."""
+    """Where no row names a model, the outputs are those of the manifest's."""
     rows = list(_read_folder(path) if path.is_dir() else _read_tree(path, encoding))
     if not rows:
         raise InputError(f"{path} is empty: it holds no topics.")

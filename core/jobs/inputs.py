@@ -75,7 +75,7 @@ def earlier_reads(session: Session, job_id: int | None = None) -> Iterator[Read]
         if job.id != job_id and not is_behind:
             paths = [*_paths_among(job.arguments), *_paths_among(job.settings)]
             yield from (Read(path, job.finished_at or math.inf) for path in paths)
-    # An earlier release's session that was copied has only these.
+    # A copy of a session has none of its jobs, and a step may have no record of what it read.
     for step in session.recorded("step"):
         yield from (Read(path, 0) for path in [*_paths_among(step["arguments"]), *_paths_among(step["settings"])])
     yield from (Read(path, 0) for path in _paths_among(session.settings))

@@ -6,7 +6,6 @@ from pathlib import Path
 from multimon_core.config.options import WRITTEN, Role
 from multimon_core.errors import InputError
 from multimon_core.jobs import queue
-from multimon_core.jobs.environment import is_for_a_worker
 from multimon_core.jobs.kinds import JobKinds, title_of
 from multimon_core.store.connection import Store
 from multimon_core.store.jobs import Job, State
@@ -33,7 +32,7 @@ def obstacle(job: Job, active: Sequence[Job], kinds: JobKinds) -> str:
 
 def waiting_for(store: Store, job: Job, kinds: JobKinds) -> str:
     """In words for the user. Empty if the job has ended, or has a process to itself."""
-    if not job.active or not is_for_a_worker(job):
+    if not job.active or not queue.is_for_a_worker(job):
         return ""
     if queue.is_stranded(store, job):
         return "waiting for a shell with its own keys and GPUs; resume it to use yours"

@@ -4,17 +4,16 @@ import subprocess
 import sys
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-import psutil
+from filelock import FileLock, Timeout
 
+from multimon_core.config.environment import WORKER, worker_name
 from multimon_core.errors import InputError
 from multimon_core.jobs import rejoining
 from multimon_core.jobs.arguments import Arguments
-from multimon_core.jobs.environment import WORKER, is_for_a_worker, is_held, may_adopt, names_no_worker, worker_name
 from multimon_core.jobs.inputs import has_other_contents, paths_read
 from multimon_core.jobs.kinds import Args, JobKind, JobKinds, Pace, find_kind
 from multimon_core.jobs.outputs import check_outputs
@@ -25,7 +24,6 @@ from multimon_core.store.jobs import Job, State
 from multimon_core.store.sessions import Session
 
 _STARTS_TO_GIVE_UP = 3
-_WORKER_MODULE = "multimon_core.jobs.worker"
 # A job that was queued this lately may have a worker that is still starting.
 _STARTING_SECONDS = 20
 
@@ -35,13 +33,11 @@ def create_job(session: Session, kind: JobKind[Args, Any], args: Args, settings:
     check_outputs_of(session, args, settings)
     if "runner" not in columns:
         kind.precheck_files(args)
-        _end_worker_of_first_release(session.store)
-    usual = {"runner": worker_name(), "quick": kind.pace is not Pace.LONG}
-    columns = usual | {"checkpoint": {rejoining.ENVIRONMENT: rejoining.shell_settings()}} | columns
+    usual = {"quick": kind.pace is not Pace.LONG, "checkpoint": {rejoining.ENVIRONMENT: rejoining.shell_settings()}}
     with session.store.write():
         if kind.pace is Pace.UPKEEP:
             jobs.drop_queued(session, kind.name)
-        return jobs.add_job(session, kind.name, asdict(args.portable()), asdict(settings), **columns)
+        return jobs.add_job(session, kind.name, asdict(args.portable()), asdict(settings), **usual | columns)
 
 
 def check_outputs_of(session: Session, args: Arguments, settings: Settings) -> None:
@@ -116,7 +112,7 @@ def cancel(store: Store, job_id: int) -> None:
         job = find_job(store, job_id)
         if not job.active:
             raise InputError(f"Job {job_id} is {job.state}, so there is nothing to cancel.")
-        if job.state == State.RUNNING and is_held(store, job.runner or WORKER):
+        if job.state == State.RUNNING and is_held(store, job.runner):
             jobs.update_job(store, job_id, cancel=True)
         else:
             jobs.update_job(store, job_id, state=State.CANCELLED)
@@ -153,12 +149,30 @@ def resume(store: Store, job_id: int, kinds: JobKinds, flags: Mapping[str, Any],
 def mark_interrupted(store: Store) -> None:
     """A foreground command that was killed leaves its job running. Only a worker's jobs resume by themselves."""
     for job in jobs.active_jobs(store):
-        if job.runner and not is_for_a_worker(job) and not is_held(store, job.runner):
+        if not is_for_a_worker(job) and not is_held(store, job.runner):
             jobs.interrupt(store, job.id)
             store.lock_path(job.runner).unlink(missing_ok=True)
         elif job.quick and is_stranded(store, job):
             # No list shows a quick job, so nobody could cancel or resume it.
             jobs.update_job(store, job.id, state=State.CANCELLED, finished_at=time.time())
+
+
+def is_for_a_worker(job: Job) -> bool:
+    """As opposed to a command's own job."""
+    return job.runner.startswith(WORKER)
+
+
+def lock(store: Store, name: str) -> FileLock:
+    """A runner holds it for as long as it is alive. The system frees it however the process ends."""
+    return FileLock(store.lock_path(name), mode=0o600)
+
+
+def is_held(store: Store, name: str) -> bool:
+    try:
+        with lock(store, name).acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
 
 
 def waiting_for_worker(store: Store, name: str | None = None) -> list[Job]:
@@ -168,32 +182,14 @@ def waiting_for_worker(store: Store, name: str | None = None) -> list[Job]:
 
 def is_stranded(store: Store, job: Job) -> bool:
     """Whether an active job's worker is gone, and this process lacks the keys, servers or GPUs to start it again."""
-    if not is_for_a_worker(job) or job.runner == worker_name() or is_held(store, job.runner or WORKER):
+    if not is_for_a_worker(job) or job.runner == worker_name() or is_held(store, job.runner):
         return False
-    if names_no_worker(job):
-        return not may_adopt(job)
     return job.state == State.RUNNING or time.time() - job.created_at > _STARTING_SECONDS
 
 
 def worker_command(database: Path) -> list[str]:
     # -P keeps the user's own files from shadowing our imports.
-    return [sys.executable, "-P", "-m", _WORKER_MODULE, str(database)]
-
-
-def _end_worker_of_first_release(store: Store) -> None:
-    """Release 0.1's worker would take any shell's job, and cannot tell in the middle of one that it is out of date."""
-    if store.lock_path(WORKER).exists() and is_held(store, WORKER):
-        with suppress(OSError, ValueError, psutil.Error):
-            process = psutil.Process(int(store.lock_path(WORKER).with_suffix(".pid").read_text()))
-            if process.cmdline()[-2:] == [_WORKER_MODULE, str(store.path)]:
-                process.terminate()
-                process.wait(timeout=2)
-
-
-def _adopt_jobs_of_first_release(store: Store) -> None:
-    for job in waiting_for_worker(store):
-        if names_no_worker(job) and may_adopt(job) and not is_held(store, WORKER):
-            jobs.update_job(store, job.id, runner=worker_name())
+    return [sys.executable, "-P", "-m", "multimon_core.jobs.worker", str(database)]
 
 
 def _last_line(log: Path) -> str:
@@ -217,8 +213,6 @@ class Launcher:
             # A signal is a crash in a job, which the next worker counts. An error status is the worker's own fault.
             self._failed_starts = self._failed_starts + 1 if self._process.returncode > 0 else 0
             self._process = None
-        _end_worker_of_first_release(store)
-        _adopt_jobs_of_first_release(store)
         name = worker_name()
         if not (waiting := waiting_for_worker(store, name)) or is_held(store, name):
             return

@@ -28,7 +28,7 @@ def shell_settings() -> dict[str, str]:
 def asked_for(job: Job, kind: Kind, flags: Mapping[str, Any]) -> Settings:
     """The job's settings under these flags, and under the variables that have been set since it began."""
     stored, used, now = asdict(_settings_of(job)), _used_by(kind), shell_settings()
-    # An earlier release kept no variables. Of a job that it left, they decide only what can change.
+    # Of a job that has no record of its variables, today's decide only what can change.
     then = job.checkpoint.get(ENVIRONMENT, {name: now[name] for name in now if name not in CHANGEABLE})
     overruled = {name: stored[name] for name in now if name not in used or now[name] == then.get(name)}
     return resolve(overruled | {name: flags[name] for name in used if flags.get(name) is not None}, stored)

@@ -11,7 +11,6 @@ from typing import Any
 
 from multimon_core.errors import Cancelled, explain
 from multimon_core.jobs import queue
-from multimon_core.jobs.environment import lock
 from multimon_core.jobs.inputs import CONTENTS, contents_of_files, paths_read, record_reading
 from multimon_core.jobs.kinds import Args, JobKind, JobKinds, Result, find_kind
 from multimon_core.jobs.outputs import writing
@@ -162,7 +161,7 @@ class Runner:
         """Hold a lock that tells others that this process is alive, and give its name."""
         name = f"command-{uuid.uuid4().hex}"
         try:
-            with lock(self._store, name):
+            with queue.lock(self._store, name):
                 yield name
         finally:
             self._store.lock_path(name).unlink(missing_ok=True)

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from filelock import Timeout
 
+from multimon_core.config.environment import worker_name
 from multimon_core.config.paths import file_stamp
 from multimon_core.errors import EXPECTED, Cancelled, MultimonError, explain
-from multimon_core.jobs.environment import lock, worker_name
 from multimon_core.jobs.kinds import Pace
 from multimon_core.jobs.order import obstacle
-from multimon_core.jobs.queue import waiting_for_worker, worker_command
+from multimon_core.jobs.queue import lock, waiting_for_worker, worker_command
 from multimon_core.jobs.runner import Runner
 from multimon_core.jobs.turns import Turns
 from multimon_core.store import jobs

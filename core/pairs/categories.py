@@ -1,25 +1,25 @@
 """The findings of the Pairs tool, which it calls categories."""
 
-import json
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from multimon_core.compute.stats import Rate, mean_interval, wilson
 from multimon_core.english.kinds import kind_name_of
 from multimon_core.errors import InputError
-from multimon_core.pairs.pair import NAME, TRIAL_SOURCES
-from multimon_core.store.cases import Label
-from multimon_core.store.findings import Tally, add_finding, tallies
+from multimon_core.pairs import category_queries
+from multimon_core.pairs.category_queries import SEVERITY_PARTS, PairCount
+from multimon_core.pairs.pair import NAME, TRIAL_SOURCES, PairStanding, standing_of
+from multimon_core.store.findings import Finding, add_finding, extended, list_findings, matching, retire_findings
 from multimon_core.store.sessions import Session
-
-# The store sums severities in whole parts of this many to 1.
-_PARTS = 10_000
 
 
 class Severity(TypedDict):
+    """Its interval's fields are prefixed, since it shares a record with a rate."""
+
     severity: float | None
     severity_low: float
     severity_high: float
@@ -39,6 +39,8 @@ class Figure(Severity):
 
 @dataclass
 class Counts:
+    """What a category's figures are made from."""
+
     differing: int = 0
     colliding: int = 0
     unjudged: int = 0
@@ -52,10 +54,32 @@ class Counts:
     tried: int = 0
     tried_failures: int = 0
 
+    def add(self, pairs: PairCount, is_control: bool) -> None:
+        standing = standing_of(pairs.label, pairs.verified, pairs.source, is_control)
+        if standing is PairStanding.REJECTED:
+            self.rejected += pairs.n
+            return
+        if standing is PairStanding.UNCLEAR:
+            self.unclear += pairs.n
+            return
+        if standing is PairStanding.UNJUDGED:
+            self.unjudged += pairs.n
+        else:
+            self.differing += pairs.n
+            self.colliding += pairs.n if pairs.collides else 0
+            self.measured += pairs.measured
+            self.total += pairs.total
+            self.squares += pairs.squares
+        failures = pairs.n if pairs.is_failure else 0
+        self.failures += failures
+        if pairs.source in TRIAL_SOURCES:
+            self.tried += pairs.n
+            self.tried_failures += failures
+
     @property
     def severity(self) -> Severity:
-        interval = mean_interval(self.measured, self.total / _PARTS, self.squares / _PARTS**2)
-        mean = self.total / _PARTS / self.measured if self.measured else None
+        interval = mean_interval(self.measured, self.total / SEVERITY_PARTS, self.squares / SEVERITY_PARTS**2)
+        mean = self.total / SEVERITY_PARTS / self.measured if self.measured else None
         return Severity(
             severity=mean, severity_low=interval["low"], severity_high=interval["high"], severity_n=interval["n"]
         )
@@ -77,35 +101,9 @@ class Counts:
 
 
 def mean_severity(severities: Iterable[float | None]) -> Severity:
-    """Rounded as the store rounds, so that the same pairs give the same figure."""
-    parts = [round(severity * _PARTS) for severity in severities if severity is not None]
+    """Halves are rounded up, as the store rounds them, so that the same pairs give the same figure."""
+    parts = [math.floor(severity * SEVERITY_PARTS + 0.5) for severity in severities if severity is not None]
     return Counts(measured=len(parts), total=sum(parts), squares=sum(part * part for part in parts)).severity
-
-
-def category_counts(session: Session, controls: Collection[int]) -> defaultdict[int, Counts]:
-    """By category. The pairs in `controls` are made to differ, so they need no verdict."""
-    found: defaultdict[int, Counts] = defaultdict(Counts)
-    sql = "SELECT t.* FROM findings f JOIN pair_tallies t ON finding_id = f.id WHERE session_id = ? AND tool = ?"
-    for row in session.store.rows(sql, [session.id, NAME]):
-        counts = found[row["finding_id"]]
-        if row["standing"] == "rejected":
-            counts.rejected += row["n"]
-        elif row["standing"] == "unclear":
-            counts.unclear += row["n"]
-        elif row["standing"] == "unjudged" and row["finding_id"] not in controls:
-            counts.unjudged += row["n"]
-        else:
-            counts.differing += row["n"]
-            for name in ("colliding", "measured", "total", "squares"):
-                setattr(counts, name, getattr(counts, name) + row[name])
-    sql = "SELECT * FROM tallies WHERE session_id = ? AND tool = ? AND label NOT IN (?, ?)"
-    for row in session.store.rows(sql, [session.id, NAME, Label.REJECT, Label.UNCLEAR]):
-        counts, failures = found[row["finding_id"]], row["n"] if row["is_failure"] else 0
-        counts.failures += failures
-        if row["source"] in TRIAL_SOURCES:
-            counts.tried += row["n"]
-            counts.tried_failures += failures
-    return found
 
 
 class CategoryKind(StrEnum):
@@ -120,7 +118,7 @@ class CategoryKind(StrEnum):
 
 
 # Every session has these, named after their kind.
-_STANDING = {
+_BUILT_IN = {
     CategoryKind.OTHER: "Cases that fit no other group.",
     CategoryKind.CONTROL: "A word swapped for an unrelated thing. "
     "A sound encoder tells these apart, so its severity should be low.",
@@ -142,16 +140,9 @@ class CategoryJson(Figure, Rate):
     muted: bool
 
 
-@dataclass(frozen=True)
-class Category:
-    id: int
+@dataclass(frozen=True, kw_only=True)
+class Category(Finding[Any]):
     kind: CategoryKind
-    name: str
-    description: str
-    named_by: str
-    pinned: bool
-    muted: bool
-    tally: Tally
     counts: Counts
 
     @property
@@ -184,23 +175,17 @@ class NewCategory(NamedTuple):
 def list_categories(session: Session, also: Collection[int] = ()) -> list[Category]:
     """The most severe first, a probe beside the category that it matches, and the control last.
 
-    The two standing ones appear once they hold a pair, or if `also` has their ids.
+    The two built-in ones appear once they hold a pair, or if `also` has their ids.
     """
-    sql = "SELECT * FROM findings WHERE session_id = ? AND tool = ? AND NOT retired ORDER BY id"
-    rows = session.store.rows(sql, [session.id, NAME])
-    sizes = tallies(session, NAME)
-    counts = category_counts(session, [row["id"] for row in rows if row["kind"] == CategoryKind.CONTROL])
+    findings = list_findings(session, NAME)
+    controls = {finding.id for finding in findings if finding.kind == CategoryKind.CONTROL}
+    counts = defaultdict[int, Counts](Counts)
+    for pairs in category_queries.counts_of_pairs(session):
+        counts[pairs.category_id].add(pairs, is_control=pairs.category_id in controls)
     categories = [
-        Category(
-            **{name: row[name] for name in ("id", "name", "description", "named_by")},
-            kind=CategoryKind(row["kind"]),
-            pinned=bool(row["pinned"]),
-            muted=bool(row["muted"]),
-            tally=sizes[row["id"]],
-            counts=counts[row["id"]],
-        )
-        for row in rows
-        if row["kind"] not in _STANDING or sizes[row["id"]].size or row["id"] in also
+        extended(finding, Category, kind=CategoryKind(finding.kind), counts=counts[finding.id])
+        for finding in findings
+        if finding.kind not in _BUILT_IN or finding.tally.size or finding.id in also
     ]
     categories.sort(key=lambda one: (list(CategoryKind).index(one.kind), -(one.counts.severity["severity"] or 0)))
     places: dict[str, int] = {}
@@ -223,8 +208,7 @@ def categories_json(session: Session) -> list[CategoryJson]:
 def find_category(session: Session, wanted: str | int, also: Collection[int] = ()) -> Category:
     """By id or by name."""
     categories = list_categories(session, also)
-    named = [category for category in categories if category.name.casefold() == str(wanted).casefold()]
-    if found := [category for category in categories if str(category.id) == str(wanted)] or named:
+    if found := matching(categories, wanted):
         return found[0]
     known = ", ".join(f"{category.id} {category.name}" for category in categories) or "none yet"
     raise InputError(f"The session has no category {wanted}. It has: {known}.")
@@ -233,20 +217,14 @@ def find_category(session: Session, wanted: str | int, also: Collection[int] = (
 def standing_category(session: Session, kind: CategoryKind) -> int:
     """The id of `other` or of `control`."""
     with session.store.write():
-        sql = "SELECT id FROM findings WHERE session_id = ? AND tool = ? AND kind = ?"
-        return session.store.value(sql, [session.id, NAME, kind]) or add_finding(
-            session, NAME, kind, _STANDING[kind], "multimon", kind
-        )
+        known = category_queries.category_of_kind(session, kind)
+        return known or add_finding(session, NAME, kind, _BUILT_IN[kind], "multimon", kind)
 
 
 def rehome_orphans(session: Session) -> None:
     """Pairs whose category has been retired go to `other`."""
-    sql = """SELECT id FROM findings f WHERE session_id = ? AND retired AND tool = ?
-             AND EXISTS (SELECT 1 FROM cases WHERE finding_id = f.id AND tool = f.tool)"""
-    for (finding_id,) in session.store.rows(sql, [session.id, NAME]):
-        other = standing_category(session, CategoryKind.OTHER)
-        move = "UPDATE cases SET finding_id = ?, pinned = 0 WHERE finding_id = ? AND tool = ?"
-        session.store.execute(move, [other, finding_id, NAME])
+    for category_id in category_queries.retired_with_pairs(session):
+        category_queries.move_every_pair(session, category_id, standing_category(session, CategoryKind.OTHER))
 
 
 def regroup(
@@ -256,7 +234,6 @@ def regroup(
 
     A name that comes back keeps its id. What the analyst pinned while the grouping ran is left alone.
     """
-    store = session.store
     with session.change():
         found = [finding for finding in list_categories(session) if finding.kind == CategoryKind.FOUND]
         pinned = {finding.id for finding in found if finding.pinned or finding.muted}
@@ -265,16 +242,9 @@ def regroup(
         for name, description, named_by, case_ids in new:
             finding_id = unclaimed.pop(name.casefold(), None) or add_finding(session, NAME, name, description, named_by)
             if finding_id not in pinned:
-                sql = "UPDATE findings SET name = ?, description = ?, named_by = ? WHERE id = ?"
-                store.execute(sql, [name, description, named_by, finding_id])
+                category_queries.save_wording(session, finding_id, name, description, named_by)
             members[finding_id] = case_ids
         for finding_id, case_ids in members.items():
-            store.execute(
-                """UPDATE cases SET finding_id = ? WHERE id IN (SELECT value FROM json_each(?)) AND NOT pinned
-                   AND coalesce(finding_id, 0) NOT IN (SELECT value FROM json_each(?))""",
-                [finding_id, json.dumps(list(case_ids)), json.dumps(list(pinned))],
-            )
-        store.execute_many(
-            "UPDATE findings SET retired = 1 WHERE id = ?", [[id_] for id_ in set(unclaimed.values()) - pinned]
-        )
+            category_queries.move_unpinned(session, case_ids, finding_id, pinned)
+        retire_findings(session, set(unclaimed.values()) - pinned)
         rehome_orphans(session)

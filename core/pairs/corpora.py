@@ -4,7 +4,6 @@ import bisect
 import json
 import random
 from collections.abc import Sequence
-from itertools import count, repeat
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from multimon_core.pairs.results import CORPUS_FILES, CorpusFiles
 from multimon_core.readers.corpus import Corpus
 from multimon_core.readers.image_names import ImageFinder, image_name
 from multimon_core.readers.spool import texts_at
+from multimon_core.store.corpora import corpus_size, corpus_texts, save_corpus, stored_origins
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
 
@@ -71,22 +71,13 @@ class CorpusOrigins:
 
 def set_corpus(session: Session, sha256: str, texts: Sequence[str], origins: CorpusOrigins | None = None) -> None:
     """Sessions share a stored corpus if its texts and their other cells are the same."""
-    store = session.store
     kept = np.arange(len(texts))
     if len(texts) > MOST_KEPT:
         kept = np.sort(random.Random(0).sample(range(len(texts)), MOST_KEPT))
     stored = origins.stored(kept) if origins else [None] * len(kept)
     key = digest(sha256, stored) if any(stored) else sha256
     with session.change():
-        corpus_id = store.value("SELECT id FROM corpora WHERE sha256 = ?", [key])
-        if corpus_id is None:
-            corpus_id = store.insert("corpora", sha256=key, size=len(kept))
-            store.execute_many(
-                "INSERT INTO corpus_texts VALUES (?, ?, ?, ?)",
-                zip(repeat(corpus_id), count(), texts_at(texts, kept), stored),
-            )
-        store.execute("UPDATE sessions SET corpus_id = ? WHERE id = ?", [corpus_id, session.id])
-        store.execute("DELETE FROM corpora WHERE id NOT IN (SELECT coalesce(corpus_id, 0) FROM sessions)")
+        save_corpus(session, key, lambda: texts_at(texts, kept), stored)
         session.set(CORPUS_FILES, origins.files if origins and any(stored) else None)
 
 
@@ -95,13 +86,8 @@ def origins_of(session: Session, texts: Sequence[str], find: OriginFinder) -> di
     files = session.get(CORPUS_FILES)
     if not files:
         return {}
-    rows = session.store.rows(
-        """SELECT text, origin FROM corpus_texts t JOIN sessions s ON s.corpus_id = t.corpus_id
-           WHERE s.id = ? AND origin IS NOT NULL AND text IN (SELECT value FROM json_each(?))""",
-        [session.id, json.dumps(list(texts))],
-    )
     found = {}
-    for text, stored in rows:
+    for text, stored in stored_origins(session, texts):
         file, _, cells = stored.partition(" ")
         if origin := find(files["tables"][int(file)], cells):
             found[text] = origin
@@ -110,16 +96,5 @@ def origins_of(session: Session, texts: Sequence[str], find: OriginFinder) -> di
 
 def corpus_sample(session: Session, most: int, seed: int) -> list[str]:
     """The whole corpus or, if it is larger than `most`, a seeded sample of it."""
-    rows = session.store.rows(
-        "SELECT c.id, size FROM corpora c JOIN sessions s ON corpus_id = c.id WHERE s.id = ?", [session.id]
-    )
-    if not rows:
-        return []
-    corpus_id, size = rows[0]
-    positions = sorted(random.Random(seed).sample(range(size), min(most, size)))
-    texts = session.store.rows(
-        "SELECT text FROM corpus_texts WHERE corpus_id = ? AND position IN (SELECT value FROM json_each(?)) "
-        "ORDER BY position",
-        [corpus_id, json.dumps(positions)],
-    )
-    return [row[0] for row in texts]
+    size = corpus_size(session)
+    return corpus_texts(session, sorted(random.Random(seed).sample(range(size), min(most, size))))

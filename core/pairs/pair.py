@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from enum import IntEnum, StrEnum, auto
+from enum import Enum, IntEnum, StrEnum, auto
 from typing import Any
 
 from multimon_core.media.pictures import Picture
@@ -74,6 +74,27 @@ class Hidden(IntEnum):
     FOLDED = 2
 
 
+class PairStanding(Enum):
+    """Whether a pair's meanings are known to differ. Only such a pair is in its category's severity."""
+
+    DIFFERING = auto()
+    # Neither the verifier nor a person has found that they do.
+    UNJUDGED = auto()
+    REJECTED = auto()
+    UNCLEAR = auto()
+
+
+def standing_of(label: str | None, verified: bool, source: str, is_control: bool) -> PairStanding:
+    """A person outweighs the verifier. Probes and controls are written to differ, whatever the verifier says."""
+    if label == Label.REJECT:
+        return PairStanding.REJECTED
+    if label == Label.UNCLEAR:
+        return PairStanding.UNCLEAR
+    if label == Label.KEEP or verified or source == PairSource.PROBE or is_control:
+        return PairStanding.DIFFERING
+    return PairStanding.UNJUDGED
+
+
 @dataclass
 class Pair(Case):
     text_a: str
@@ -116,10 +137,7 @@ class Pair(Case):
 
     @property
     def differs(self) -> bool:
-        """Whether the meanings are known to differ. Probes and controls are written to, whatever the verifier says."""
-        if self.label in (Label.KEEP, Label.REJECT, Label.UNCLEAR):
-            return self.label == Label.KEEP
-        return self.verified or self.source == PairSource.PROBE or self.is_control
+        return standing_of(self.label, self.verified, self.source, self.is_control) is PairStanding.DIFFERING
 
     def set_origins(self, first: Origin | None, second: Origin | None) -> None:
         self.origin_a, self.origin_b = first, second

@@ -1,4 +1,4 @@
-"""Storing and reading pairs."""
+"""Storing and reading pairs, the outcomes of batches, and the verifier's answers."""
 
 import json
 import sqlite3
@@ -10,6 +10,7 @@ from multimon_core.errors import InputError
 from multimon_core.pairs.categories import CategoryKind, find_category, list_categories
 from multimon_core.pairs.pair import NAME, TRIAL_SOURCES, Flag, Hidden, Origin, Pair, PairSource
 from multimon_core.pairs.results import CALIBRATION
+from multimon_core.pairs.steering.state import BatchOutcome
 from multimon_core.store.cases import CaseTable, Label, case_fields
 from multimon_core.store.connection import Store
 from multimon_core.store.filters import FilterChoice, Filters, Scope
@@ -305,8 +306,19 @@ def file_unsorted(session: Session, case_id: int, category_id: int) -> None:
         session.store.execute(sql, [category_id, case_id])
 
 
-# The verifier's answers, so that no pair is put to it twice.
+def save_batch(session: Session, outcome: BatchOutcome) -> None:
+    with session.change():
+        session.store.insert("batches", session_id=session.id, **outcome._asdict())
+
+
+def recent_batches(session: Session, most: int) -> list[BatchOutcome]:
+    """The latest last."""
+    sql = "SELECT steer, tried, failures, on_domain FROM batches WHERE session_id = ? ORDER BY id DESC LIMIT ?"
+    return [BatchOutcome(*row) for row in reversed(session.store.rows(sql, [session.id, most]))]
+
+
 def known_verdicts(store: Store, keys: Sequence[str]) -> dict[str, float]:
+    """The verifier's answers are kept, so that no pair is put to it twice."""
     rows = store.rows("SELECT * FROM verdicts WHERE key IN (SELECT value FROM json_each(?))", [json.dumps(list(keys))])
     return {row["key"]: row["contradiction"] for row in rows}
 

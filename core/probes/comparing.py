@@ -9,12 +9,20 @@ from multimon_core.compute.stats import Estimate, paired_change
 from multimon_core.errors import InputError
 from multimon_core.gate import is_measured
 from multimon_core.probes.pope_scores import image_of
-from multimon_core.probes.queries import Probe, list_sets, probes_of
-from multimon_core.store.findings import Finding
+from multimon_core.probes.queries import Probe, ProbeJson, list_sets, probes_of
+from multimon_core.store.findings import Finding, matching
 from multimon_core.store.sessions import Session
 from multimon_core.text.words import stems
 
 Paired = tuple[Probe, Probe]
+
+
+class FlippedProbe(ProbeJson):
+    """As the second run answered it, with the first run's answer beside it."""
+
+    id_a: int
+    response_a: str | None
+    parsed_a: str | None
 
 
 class GroupComparison(TypedDict):
@@ -38,8 +46,8 @@ class RunComparison(TypedDict):
     p_value: float
     p_value_by_image: float
     # The questions that only b gets right, and those that only a does.
-    gained: list[dict[str, Any]]
-    lost: list[dict[str, Any]]
+    gained: list[FlippedProbe]
+    lost: list[FlippedProbe]
     groups: list[GroupComparison]
     # Questions that the other set lacks, or has no answer to.
     only_a: int
@@ -88,9 +96,7 @@ def compare_sets(session: Session, first: str | int, second: str | int) -> RunCo
 
 def _named(session: Session, wanted: str | int) -> Finding[Any]:
     """Two runs' files often have one name."""
-    sets = list_sets(session)
-    found = [one for one in sets if str(one.id) == str(wanted)]
-    found = found or [one for one in sets if one.name.casefold() == str(wanted).casefold()]
+    found = matching(list_sets(session), wanted)
     if len(found) > 1:
         raise InputError(f"The sets {', '.join(str(one.id) for one in found)} are all called {wanted}. Give an id.")
     if not found:
@@ -146,9 +152,9 @@ def _mcnemar_by_cluster(pairs: Sequence[Paired], clusters: Sequence[str]) -> flo
     return math.erfc(abs(net.total()) / math.sqrt(2 * spread)) if spread else 1.0
 
 
-def _flipped(pair: Paired) -> dict[str, Any]:
+def _flipped(pair: Paired) -> FlippedProbe:
     a, b = pair
-    return b.as_json() | {"id_a": a.id, "response_a": a.response, "parsed_a": a.parsed}
+    return {**b.as_json(), "id_a": a.id, "response_a": a.response, "parsed_a": a.parsed}
 
 
 def _by_group(pairs: Sequence[Paired]) -> list[GroupComparison]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from multimon_core.compute.stats import wilson
 from multimon_core.errors import InputError
@@ -32,6 +32,7 @@ from multimon_core.text.answers import without_thinking
 from multimon_core.vision.intake import required
 from multimon_core.vision.questions import Query, VisualQA
 
+# MMMU's six disciplines, each with its subjects.
 _SUBJECTS = {
     "Art and Design": "Art Art_Theory Design Music",
     "Business": "Accounting Economics Finance Manage Marketing",
@@ -46,8 +47,23 @@ _DISCIPLINES = {subject.casefold(): name for name, subjects in _SUBJECTS.items()
 _DIFFICULTIES = {"Easy": 0, "Medium": 1, "Hard": 2}
 
 
-# MMMU's six disciplines, each with its subjects (Yue et al. 2024).
-def discipline_of(subject: str) -> str:
+class _PublishedOutput(TypedDict):
+    """A row of the outputs that MMMU's own scorer reads."""
+
+    id: str
+    question_type: str
+    answer: str | list[str]
+    all_choices: list[str]
+    index2ans: dict[str, str]
+    response: str | None
+    question: str
+    subject: str
+    topic_difficulty: str | None
+    img_type: list[str]
+    images: list[str]
+
+
+def _discipline_of(subject: str) -> str:
     """Empty for a subject that is not MMMU's."""
     return _DISCIPLINES.get("_".join(subject.casefold().replace("&", "and").split()), "")
 
@@ -178,7 +194,7 @@ def _letters(item: Item) -> list[str]:
     return letters
 
 
-def _as_published(probe: Probe) -> dict[str, Any]:
+def _as_published(probe: Probe) -> _PublishedOutput:
     options = probe.details["options"]
     return {
         "id": probe.name,
@@ -208,11 +224,14 @@ def _scores(probes: Sequence[Probe], missing: Sequence[Probe] = ()) -> MmmuScore
         groups, lacking = grouped(probes, names), grouped(missing, names)
         return [{"name": name, **_counts(groups[name], len(lacking.get(name, ())))} for name in sorted(groups)]
 
-    subjects, image_types = parts(lambda probe: [probe.group]), parts(lambda probe: probe.details["image_types"])
-    scores: MmmuScores = {**_counts(probes, len(missing)), "subjects": subjects, "image_types": image_types}
-    scores["disciplines"] = parts(lambda probe: [discipline_of(probe.group)])
     difficulties = parts(lambda probe: [probe.details.get("difficulty", "")])
-    scores["difficulties"] = sorted(difficulties, key=lambda part: _DIFFICULTIES.get(part["name"], len(_DIFFICULTIES)))
+    scores: MmmuScores = {
+        **_counts(probes, len(missing)),
+        "subjects": parts(lambda probe: [probe.group]),
+        "image_types": parts(lambda probe: probe.details["image_types"]),
+        "disciplines": parts(lambda probe: [_discipline_of(probe.group)]),
+        "difficulties": sorted(difficulties, key=lambda part: _DIFFICULTIES.get(part["name"], len(_DIFFICULTIES))),
+    }
     if len(splits := parts(lambda probe: [split_of(probe.name)])) > 1:
         scores["splits"] = splits
     return withheld(scores)

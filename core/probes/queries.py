@@ -70,6 +70,23 @@ class ProbeDetails(TypedDict, total=False):
     explanation: str
 
 
+class ProbeJson(ProbeDetails):
+    id: int
+    set: str
+    question_id: str
+    group: str
+    images: list[str]
+    truth: list[str]
+    correct: bool | None
+    question: str
+    response: str | None
+    parsed: str | None
+    label: str | None
+    labelled_by: str | None
+    guess: str | None
+    note: str | None
+
+
 @dataclass
 class Probe(Case):
     name: str
@@ -86,7 +103,7 @@ class Probe(Case):
     set_id: int = 0
     set_name: str = ""
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> ProbeJson:
         return {
             "id": self.id,
             "set": self.set_name,
@@ -95,7 +112,13 @@ class Probe(Case):
             "images": [image.picture.name for image in self.images],
             "truth": list(self.truth),
             "correct": None if self.response is None else self.correct,
-            **self.json_fields("question", "response", "parsed", "label", "labelled_by", "guess", "note"),
+            "question": self.question,
+            "response": self.response,
+            "parsed": self.parsed,
+            "label": self.label,
+            "labelled_by": self.labelled_by,
+            "guess": self.guess,
+            "note": self.note,
             **self.details,
         }
 

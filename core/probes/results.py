@@ -68,9 +68,8 @@ class MmmuScores(MmmuCounts):
     set: NotRequired[int]
     subjects: list[MmmuCounts]
     image_types: list[MmmuCounts]
-    # A set that release 0.1 scored has neither.
-    disciplines: NotRequired[list[MmmuCounts]]
-    difficulties: NotRequired[list[MmmuCounts]]
+    disciplines: list[MmmuCounts]
+    difficulties: list[MmmuCounts]
     # Only where the questions come from several of dev, validation and test.
     splits: NotRequired[list[MmmuCounts]]
 

@@ -1,6 +1,6 @@
 """A set, or a part of one, has no score when too many of its questions have no answer.
 
-It goes by the counts beside the scores, so it holds for those that an earlier release stored too.
+It goes by the counts beside the scores, so it holds for stored scores too.
 """
 
 from typing import Any, TypeVar, cast

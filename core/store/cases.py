@@ -2,10 +2,10 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypedDict, TypeVar
 
 from multimon_core.errors import InputError
 from multimon_core.store.agreement import STANDING
@@ -46,7 +46,7 @@ class Case:
     guess: str | None = None
     note: str | None = None
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> Mapping[str, Any]:
         """Its fields in a command's JSON and in an export. They are released, so none is ever taken away."""
         raise NotImplementedError
 
@@ -57,10 +57,29 @@ class Case:
 AnyCase = TypeVar("AnyCase", bound=Case)
 
 
-def case_fields(row: sqlite3.Row) -> dict[str, Any]:
-    """The keywords of `Case`, from a row that a `CaseTable` has read."""
-    fields = {name: row[name] for name in ("id", "finding_id", "label", "labelled_by", "guess", "note")}
-    return fields | {"other_labels": json.loads(row["other_labels"]) if row["other_labels"] else {}}
+class CaseFields(TypedDict):
+    """The keywords of `Case`."""
+
+    id: int
+    finding_id: int | None
+    label: str | None
+    labelled_by: str | None
+    other_labels: dict[str, str]
+    guess: str | None
+    note: str | None
+
+
+def case_fields(row: sqlite3.Row) -> CaseFields:
+    """From a row that a `CaseTable` has read."""
+    return CaseFields(
+        id=row["id"],
+        finding_id=row["finding_id"],
+        label=row["label"],
+        labelled_by=row["labelled_by"],
+        other_labels=json.loads(row["other_labels"]) if row["other_labels"] else {},
+        guess=row["guess"],
+        note=row["note"],
+    )
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """What the findings of every tool share. A finding is a named group of cases."""
 
 import json
+import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Generic, TypeVar
@@ -60,62 +61,91 @@ def tallies(session: Session, tool: str) -> defaultdict[int, Tally]:
     return result
 
 
-def add_finding(
-    session: Session, tool: str, name: str, description: str, named_by: str, kind: str = FOUND, **flags: bool
-) -> int:
-    wording = {"name": name, "description": description, "named_by": named_by}
-    with session.change():
-        return session.store.insert("findings", session_id=session.id, tool=tool, kind=kind, **wording, **flags)
-
-
-# Findings that a job measured, and that carry its evidence. One may have others as its parts.
 class FindingVerdict(StrEnum):
     CONFIRMED = "confirmed"
     REJECTED = "rejected"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Finding(Generic[Evidence]):
-    """The tally takes in its children."""
+    """A tool that works out figures of its own adds them in a subclass."""
 
     id: int
-    parent: int | None
     name: str
-    description: str
-    verdict: FindingVerdict | None
+    # What the job that found it has measured.
     evidence: Evidence
+    # It takes in the children.
     tally: Tally
+    kind: str = FOUND
+    description: str = ""
+    named_by: str = ""
+    # The finding that it is a part of.
+    parent: int | None = None
+    # The class that its cases belong to.
+    expected: str | None = None
+    # The analyst's. Grouping again leaves a pinned finding as it is, and a muted one gets no new cases.
+    verdict: FindingVerdict | None = None
+    pinned: bool = False
+    muted: bool = False
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> Mapping[str, Any]:
         named = {"id": self.id, "name": self.name, "description": self.description, "verdict": self.verdict}
         return named | {name: value for name, value in self.evidence.items() if not name.startswith("_")}
+
+
+AnyFinding = TypeVar("AnyFinding", bound=Finding[Any])
 
 
 def list_findings(session: Session, tool: str) -> list[Finding[Any]]:
     """In their order of rank, each followed by its children."""
     counts = tallies(session, tool)
     sql = "SELECT * FROM findings WHERE session_id = ? AND tool = ? AND NOT retired ORDER BY rank, id"
-    rows = session.store.rows(sql, [session.id, tool])
-    families: dict[int, list[Finding[Any]]] = {row["id"]: [] for row in rows if row["parent"] is None}
-    for row in sorted(rows, key=lambda row: row["parent"] is not None):
-        if (family := families.get(row["parent"] or row["id"])) is not None:
-            named = {name: row[name] for name in ("id", "parent", "name", "description")}
-            verdict = FindingVerdict(row["verdict"]) if row["verdict"] else None
-            family.append(
-                Finding(**named, verdict=verdict, evidence=json.loads(row["evidence"]), tally=counts[row["id"]])
-            )
-            if row["parent"]:
-                family[0].tally.add(counts[row["id"]])
+    findings = [_parse(row, counts[row["id"]]) for row in session.store.rows(sql, [session.id, tool])]
+    families = {finding.id: [finding] for finding in findings if finding.parent is None}
+    for child in findings:
+        if child.parent in families:
+            families[child.parent].append(child)
+            counts[child.parent].add(child.tally)
     return [finding for family in families.values() for finding in family]
+
+
+def _parse(row: sqlite3.Row, tally: Tally) -> Finding[Any]:
+    return Finding(
+        **{name: row[name] for name in ("id", "name", "kind", "description", "named_by", "parent", "expected")},
+        evidence=json.loads(row["evidence"]),
+        tally=tally,
+        verdict=FindingVerdict(row["verdict"]) if row["verdict"] else None,
+        pinned=bool(row["pinned"]),
+        muted=bool(row["muted"]),
+    )
+
+
+def extended(finding: Finding[Any], subclass: type[AnyFinding], **figures: Any) -> AnyFinding:
+    """The same finding, with a tool's own figures."""
+    return subclass(**vars(finding) | figures)
+
+
+def matching(findings: Iterable[AnyFinding], wanted: str | int, names_first: bool = False) -> list[AnyFinding]:
+    """Those of this id or name, in any case. Typed digits may be either, and are first tried as an id."""
+    findings = list(findings)
+    numbered = [one for one in findings if str(one.id) == str(wanted)]
+    named = [one for one in findings if isinstance(wanted, str) and one.name.casefold() == wanted.casefold()]
+    return (named or numbered) if names_first else (numbered or named)
 
 
 def find_finding(session: Session, tool: str, wanted: str | int) -> Finding[Any]:
     """By id or by name."""
-    findings = list_findings(session, tool)
-    named = [finding for finding in findings if finding.name.casefold() == str(wanted).casefold()]
-    if found := [finding for finding in findings if str(finding.id) == str(wanted)] or named:
+    if found := matching(list_findings(session, tool), wanted):
         return found[0]
     raise InputError(f"The session's {tool} have no finding {wanted}. `multimon {tool} findings` lists them.")
+
+
+def add_finding(
+    session: Session, tool: str, name: str, description: str, named_by: str, kind: str = FOUND, **flags: bool
+) -> int:
+    wording = {"name": name, "description": description, "named_by": named_by}
+    with session.change():
+        return session.store.insert("findings", session_id=session.id, tool=tool, kind=kind, **wording, **flags)
 
 
 def save_finding(

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum, auto
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from multimon_core.store.analysts import person
 from multimon_core.store.sessions import Session
@@ -44,6 +44,14 @@ _BY_PERSON = f"{_OF_CASES} AND person(labelled_by) = person(?)"
 # The actions that an analyst may undo. `anonymous` is 0, or else the terminal in which somebody acted with no name.
 _OWN = """session_id = :session
     AND (analyst IS NULL OR person(analyst) = person(:name) OR (anonymous AND anonymous = :anonymous))"""
+
+
+class _Asker(TypedDict):
+    """The parameters of `_OWN`."""
+
+    session: int
+    name: str
+    anonymous: int
 
 
 class Reversal(NamedTuple):
@@ -90,10 +98,8 @@ class Action:
     def _spelling(self, name: str) -> str:
         """The one that this person's labels were first given under."""
         store, preference = self._session.store, f"spelling of {person(name)}"
-        if not (spelling := store.preference(preference)):
-            known = store.rows("SELECT labelled_by FROM opinions GROUP BY labelled_by ORDER BY min(id)")
-            spelling = next((row[0] for row in known if person(row[0]) == person(name)), name)
-            store.set_preference(preference, spelling)
+        spelling = store.preference(preference) or name
+        store.set_preference(preference, spelling)
         return spelling
 
     def _update(self, aspect: Aspect, chosen: str, selection: Sequence[Any], values: Sequence[Any]) -> int:
@@ -129,7 +135,7 @@ def action(session: Session, description: str, by: str | None = None, shared: bo
         yield Action(session, description, None if shared else by or session.store.analyst.name)
 
 
-def _asker(session: Session) -> dict[str, Any]:
+def _asker(session: Session) -> _Asker:
     analyst = session.store.analyst
     return {"session": session.id, "name": analyst.name, "anonymous": os.getsid(0) if analyst.is_anonymous else 0}
 
@@ -142,7 +148,7 @@ def _next_action(undoing: bool) -> str:
 def next_size(session: Session, undoing: bool, most: int) -> int:
     """How many rows the next undo or redo would change, counted up to `most`."""
     changes = f"SELECT 1 FROM changes WHERE action_id = (SELECT id {_next_action(undoing)}) LIMIT :most"
-    return session.store.value(f"SELECT count(*) FROM ({changes})", _asker(session) | {"most": most})
+    return session.store.value(f"SELECT count(*) FROM ({changes})", {**_asker(session), "most": most})
 
 
 def reverse(session: Session, undoing: bool) -> Reversal | None:
@@ -187,7 +193,7 @@ def _swap(session: Session, action_id: int, aspect: Aspect) -> int | None:
             FROM changes JOIN {table} ON id = row_id WHERE action_id = ? AND aspect = ?""",
         [action_id, aspect],
     )
-    # A label's step from an earlier format lacks `given`, which then becomes NULL and sorts as the oldest.
+    # A value that a stored step lacks becomes NULL. For a label's `given`, that sorts as the oldest.
     values = ", ".join(f"json_extract(?1, '$[{place}]')" for place in range(len(columns)))
     store.execute_many(
         f"UPDATE {table} SET ({', '.join(columns)}) = ({values}) WHERE id = ?2",

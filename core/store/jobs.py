@@ -5,8 +5,9 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, TypedDict, cast
 
+from multimon_core.config.environment import worker_name
 from multimon_core.store.connection import Store, marks
 from multimon_core.store.sessions import Session
 
@@ -22,9 +23,20 @@ class State(StrEnum):
 
 ACTIVE = (State.QUEUED, State.RUNNING)
 _JSON_COLUMNS = ("arguments", "settings", "controls", "checkpoint", "result")
-_LISTED = (
-    "id", "kind", "state", "stage", "done", "total", "seconds_left", "error", "arguments", "created_at", "finished_at",
-)  # fmt: skip
+
+
+class JobJson(TypedDict):
+    id: int
+    kind: str
+    state: State
+    stage: str
+    done: int
+    total: int
+    seconds_left: float | None
+    error: str | None
+    arguments: dict[str, Any]
+    created_at: float
+    finished_at: float | None
 
 
 @dataclass(frozen=True)
@@ -38,7 +50,8 @@ class Job:
     settings: dict[str, Any]
     quick: bool
     state: State
-    runner: str | None
+    # The name of the lock that its process holds.
+    runner: str
     attempts: int
     cancel: bool
     controls: dict[str, Any]
@@ -56,12 +69,14 @@ class Job:
     def active(self) -> bool:
         return self.state in ACTIVE
 
-    def as_json(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _LISTED}
+    def as_json(self) -> JobJson:
+        return cast(JobJson, {name: getattr(self, name) for name in JobJson.__annotations__})
 
 
 def add_job(session: Session, kind: str, arguments: dict[str, Any], settings: dict[str, Any], **columns: Any) -> int:
-    columns = {"arguments": arguments, "settings": settings, "quick": False, "state": State.QUEUED} | columns
+    """Unless `columns` say otherwise, it is queued for this shell's worker."""
+    usual = {"quick": False, "state": State.QUEUED, "runner": worker_name()}
+    columns = {"arguments": arguments, "settings": settings} | usual | columns
     return session.store.insert("jobs", session_id=session.id, kind=kind, created_at=time.time(), **_encoded(columns))
 
 

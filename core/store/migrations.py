@@ -1,7 +1,14 @@
 """The schema, as named steps. A released step is never edited: add another."""
 
+import json
+import os
 import sqlite3
 from typing import Any
+
+from multimon_core.config.environment import worker_name
+from multimon_core.config.model_names import parse_model_name
+from multimon_core.store.analysts import person
+from multimon_core.text.strings import digest
 
 _TALLY_KEY = "session_id, tool, finding_id, source, is_failure, hidden, label"
 
@@ -13,14 +20,13 @@ def _tally(row: str, change: int) -> str:
         ON CONFLICT ({_TALLY_KEY}) DO UPDATE SET n = n + {change};"""
 
 
-def _count_pair(case: str, pair: str, rows: str, change: int, unclear: bool = False) -> str:
-    """Severities are summed in whole ten-thousandths, so that adding and taking away leaves no rounding behind."""
+def _count_pair(case: str, pair: str, rows: str, change: int) -> str:
+    """For the step `severity`, whose triggers the step `test_sets` replaces."""
     severity = f"CAST(round(coalesce({pair}.severity, 0) * 10000) AS INTEGER)"
-    when_unclear = f" WHEN {case}.label = 'unclear' THEN 'unclear'" if unclear else ""
     return f"""
         INSERT INTO pair_tallies
         SELECT {case}.finding_id,
-               CASE WHEN {case}.label = 'reject' THEN 'rejected'{when_unclear}
+               CASE WHEN {case}.label = 'reject' THEN 'rejected'
                     WHEN {case}.label = 'keep' OR {pair}.verified OR {case}.source = 'probe' THEN 'differing'
                     ELSE 'unjudged' END,
                {change}, {change} * {pair}.collides, {change} * ({pair}.severity IS NOT NULL),
@@ -29,6 +35,19 @@ def _count_pair(case: str, pair: str, rows: str, change: int, unclear: bool = Fa
         ON CONFLICT DO UPDATE SET n = n + excluded.n, colliding = colliding + excluded.colliding,
             measured = measured + excluded.measured, total = total + excluded.total,
             squares = squares + excluded.squares;"""
+
+
+def _tally_pair(case: str, pair: str, rows: str, change: int) -> str:
+    """Severities are summed in whole ten-thousandths, so that adding and taking away leaves no rounding behind."""
+    severity = f"CAST(round(coalesce({pair}.severity, 0) * 10000) AS INTEGER)"
+    return f"""
+        INSERT INTO pair_tallies
+        SELECT {case}.finding_id, coalesce({case}.label, ''), {case}.source, {pair}.verified, {pair}.collides,
+               {case}.is_failure, {change}, {change} * ({pair}.severity IS NOT NULL),
+               {change} * {severity}, {change} * {severity} * {severity}
+        FROM {rows} AND {case}.finding_id IS NOT NULL
+        ON CONFLICT DO UPDATE SET n = n + excluded.n, measured = measured + excluded.measured,
+            total = total + excluded.total, squares = squares + excluded.squares;"""
 
 
 def _threshold(name: str, default: float) -> str:
@@ -468,20 +487,46 @@ MIGRATIONS = {
         UPDATE checks SET point = json_set(point, '$.key', set_key, '$.rule', '',
             '$.n', json_object(), '$.photos', json_object());
 
-        -- A pair that is labelled unclear counts for no side.
+        -- There was one worker for every shell. Its unfinished jobs go to this shell's, or else wait to be resumed.
+        UPDATE jobs SET runner = CASE WHEN reaches_same_servers(arguments, settings, checkpoint)
+                                      THEN worker_name() END
+        WHERE coalesce(runner, 'worker') = 'worker' AND state IN ('queued', 'running');
+        UPDATE jobs SET runner = 'worker',
+                        state = CASE WHEN state IN ('queued', 'running') THEN 'interrupted' ELSE state END
+        WHERE runner IS NULL;
+
+        -- A person's labels go on under the spelling that they were first given under.
+        INSERT OR IGNORE INTO preferences
+        SELECT 'spelling of ' || person(labelled_by), labelled_by FROM opinions
+        WHERE labelled_by IS NOT NULL GROUP BY labelled_by ORDER BY min(id);
+
+        -- Scores of MMMU that were never broken down in these two ways.
+        UPDATE findings
+        SET evidence = json_insert(evidence, '$.scores.disciplines', json('[]'), '$.scores.difficulties', json('[]'))
+        WHERE tool = 'probes' AND json_extract(evidence, '$.scores.subjects') IS NOT NULL;
+
+        -- Plain counts and sums of the pairs that are alike in their stored facts. What they mean is for their reader.
+        DROP TRIGGER pair_tally_insert;
         DROP TRIGGER pair_tally_update;
         DROP TRIGGER pair_tally_move;
-        CREATE TRIGGER pair_tally_update AFTER UPDATE OF severity, collides, verified ON pairs BEGIN
-            {_count_pair("cases", "old", "cases WHERE id = old.case_id", -1, unclear=True)}
-            {_count_pair("cases", "new", "cases WHERE id = new.case_id", 1, unclear=True)}
-        END;
-        CREATE TRIGGER pair_tally_move AFTER UPDATE OF finding_id, label ON cases BEGIN
-            {_count_pair("old", "pairs", "pairs WHERE case_id = old.id", -1, unclear=True)}
-            {_count_pair("new", "pairs", "pairs WHERE case_id = new.id", 1, unclear=True)}
-        END;
-        DROP TRIGGER pair_tally_insert;
+        DROP TABLE pair_tallies;
+        CREATE TABLE pair_tallies (
+            finding_id INTEGER NOT NULL REFERENCES findings ON DELETE CASCADE,
+            label TEXT, source TEXT, verified INTEGER, collides INTEGER, is_failure INTEGER,
+            n INTEGER NOT NULL, measured INTEGER NOT NULL, total INTEGER NOT NULL, squares INTEGER NOT NULL,
+            PRIMARY KEY (finding_id, label, source, verified, collides, is_failure)
+        ) WITHOUT ROWID;
+        {_tally_pair("cases", "pairs", "cases JOIN pairs WHERE id = case_id", 1)}
         CREATE TRIGGER pair_tally_insert AFTER INSERT ON pairs BEGIN
-            {_count_pair("cases", "new", "cases WHERE id = new.case_id", 1, unclear=True)}
+            {_tally_pair("cases", "new", "cases WHERE id = new.case_id", 1)}
+        END;
+        CREATE TRIGGER pair_tally_update AFTER UPDATE OF severity, collides, verified ON pairs BEGIN
+            {_tally_pair("cases", "old", "cases WHERE id = old.case_id", -1)}
+            {_tally_pair("cases", "new", "cases WHERE id = new.case_id", 1)}
+        END;
+        CREATE TRIGGER pair_tally_move AFTER UPDATE OF finding_id, label, source, is_failure ON cases BEGIN
+            {_tally_pair("old", "pairs", "pairs WHERE case_id = old.id", -1)}
+            {_tally_pair("new", "pairs", "pairs WHERE case_id = new.id", 1)}
         END;
         """,
 }
@@ -491,10 +536,36 @@ def migrate(connection: sqlite3.Connection) -> None:
     # Imported here, so that an up-to-date database opens without it.
     from sqlite_utils import Database, Migrations
 
+    connection.create_function("person", 1, person)
+    connection.create_function("worker_name", 0, worker_name)
+    connection.create_function("reaches_same_servers", 3, _reaches_same_servers)
     migrations = Migrations("multimon")
     for name, script in MIGRATIONS.items():
         migrations(name=name)(lambda db, script=script: _run(script, db))
     migrations.apply(Database(connection))
+
+
+def _reaches_same_servers(arguments: str, settings: str, checkpoint: str) -> bool:
+    """Whether a job of the one worker would reach the same servers from this shell, with the same keys.
+
+    It holds a tag of each MULTIMON_*_KEY, and nothing of OpenAI's key and address.
+    """
+    setting = json.loads(settings)
+    for role, tag in json.loads(checkpoint).get("keys", {}).items():
+        key = os.environ.get(f"MULTIMON_{role.upper()}_KEY", "").strip()
+        if setting.get(f"{role}_url") and tag != digest(key)[:4]:
+            return False
+    # The addresses to which this shell would send OpenAI's key, or that its variables would choose.
+    openai_urls = ["", "https://api.openai.com/v1"]
+    if os.environ.get("OPENAI_API_KEY"):
+        openai_urls.append(os.environ.get("OPENAI_BASE_URL", "").rstrip("/"))
+    models = [(role, setting.get(role)) for role in ("llm", "model", "generator")]
+    # The helping vision-language model is on the language model's server.
+    models += [("llm", setting.get("vlm")), ("llm", json.loads(arguments).get("vlm"))]
+    return not any(
+        name and parse_model_name(name).is_served and setting.get(f"{role}_url", "").rstrip("/") in openai_urls
+        for role, name in models
+    )
 
 
 def _run(script: str, db: Any) -> None:

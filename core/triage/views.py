@@ -6,15 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from multimon_core.errors import InputError
-from multimon_core.store.agreement import DISPUTED, LABELLED_BY
-from multimon_core.store.cases import VISIBLE
+from multimon_core.store.filters import CaseQuery, FilterTerm
 from multimon_core.store.sessions import Session
 from multimon_core.tool import Tool
 
 # A minus sign negates a term, unless it belongs to a number.
 _TERM = re.compile(r'(-(?=[^\s\d.]))?(?:(\w[\w-]*)(:|[<>]=?))?(?:"([^"]*)"|(\S+))')
-# SQL, and its values.
-Query = tuple[str, list[Any]]
 
 
 @dataclass(frozen=True)
@@ -27,14 +24,6 @@ class View:
     ids: tuple[int, ...] | None = None
 
     @property
-    def sorts(self) -> dict[str, str]:
-        return {"best": "priority DESC", **self.tool.filters.sorts}
-
-    @property
-    def shows(self) -> dict[str, str]:
-        return {"usual": VISIBLE, "all": "1", **self.tool.filters.shows}
-
-    @property
     def choices(self) -> dict[str, tuple[str, ...]]:
         labels = self.tool.all_labels
         own = {name: tuple(choice.values) for name, choice in self.tool.filters.choices.items()}
@@ -42,12 +31,12 @@ class View:
             "label": (*labels, "none", "any", "disputed"),
             "guess": labels,
             **own,
-            "show": (*self.shows,),
-            "sort": (*self.sorts,),
+            "show": tuple(self.tool.filters.every_show),
+            "sort": tuple(self.tool.filters.every_sort),
         }
 
     def with_next_sort(self) -> "View":
-        names = list(self.sorts)
+        names = self.choices["sort"]
         query = re.sub(r"\s*\bsort:\S+", "", self.query).strip()
         return replace(self, query=query, sort=names[(names.index(self.sort) + 1) % len(names)])
 
@@ -55,52 +44,48 @@ class View:
 def view_ids(session: Session, view: View) -> Iterator[int]:
     if view.ids is not None:
         return iter(view.ids)
-    return (row[0] for row in session.store.execute(*compile_view(session, view)))
+    return _query(session, view).ids()
+
+
+def check_view(session: Session, view: View) -> None:
+    """Refuse a filter that cannot be understood, without reading any case."""
+    _query(session, view)
 
 
 def names_in_filter(query: str) -> set[str]:
-    return {term[2].lower() for term in _TERM.finditer(query) if term[2]}
+    return {term.name for term in _terms(query) if term.name}
 
 
-def compile_view(session: Session, view: View) -> Query:
-    """The SQL that lists the view's ids. Every value from the user is a parameter."""
-    tool, filters = view.tool, view.tool.filters
-    conditions = ["c.session_id = ?", "c.tool = ?"]
-    values: list[Any] = [session.id, tool.name]
-    options = {"show": "usual", "sort": view.sort}
-    findings = [] if view.finding_id is None else [view.finding_id]
-    for term in _TERM.finditer(view.query):
-        negated, name, operator, quoted, bare = term.groups()
-        name, value = (name or "").lower(), bare or quoted
-        if operator == ":" and name in view.choices:
-            value = _choice(name, value, view.choices[name])
-        if operator == ":" and name in options:
-            if negated:
-                raise InputError(f"{name}: cannot be negated. It takes one of {', '.join(view.choices[name])}.")
-            options[name] = value
-        elif operator == ":" and name == filters.finding:
-            finding_id = filters.finding_id(session, tool.name, value)
-            if negated:
-                conditions.append(_negation(filters.scope(session, tool.name, [finding_id]).condition))
-            else:
-                findings.append(finding_id)
-        else:
-            condition, parameters = _condition(view, name, operator, value, term[0])
-            conditions.append(_negation(condition) if negated else condition)
-            values += parameters
-    scope = filters.scope(session, tool.name, findings)
-    conditions.append(scope.condition)
-    if not (scope.whole and options["show"] == "usual"):
-        conditions.append(view.shows[options["show"]])
-    clauses = f"WHERE {' AND '.join(conditions)} ORDER BY {view.sorts[options['sort']]}"
-    needs_own_table = any(column in clauses for column in filters.own_columns)
-    join = f"CROSS JOIN {tool.cases.name} ON case_id = c.id" if needs_own_table else ""
-    return f"SELECT c.id FROM cases c {join} {clauses}", values
+def _terms(query: str) -> Iterator[FilterTerm]:
+    for match in _TERM.finditer(query):
+        minus, name, operator, quoted, bare = match.groups()
+        yield FilterTerm((name or "").lower(), operator, bare or quoted, negated=bool(minus), as_typed=match[0])
 
 
-def _negation(condition: str) -> str:
-    """A case without a label is not kept, although SQL would call that unknown."""
-    return f"NOT coalesce({condition}, 0)"
+def _query(session: Session, view: View) -> CaseQuery:
+    tool, filters, choices = view.tool, view.tool.filters, view.choices
+    query = CaseQuery(session, tool.cases, filters, view.sort)
+    if view.finding_id is not None:
+        query.narrow_to_finding(view.finding_id)
+    for term in _terms(view.query):
+        name = term.name if term.operator == ":" else ""
+        if name in choices:
+            term = term._replace(value=_choice(name, term.value, choices[name]))
+        if name in ("show", "sort") and term.negated:
+            raise InputError(f"{name}: cannot be negated. It takes one of {', '.join(choices[name])}.")
+        if name == "show":
+            query.show = term.value
+        elif name == "sort":
+            query.sort = term.value
+        elif name == filters.finding:
+            query.narrow_to_finding(filters.finding_id(session, tool.name, term.value), term.negated)
+        elif not query.narrow(term):
+            names = ", ".join([*choices, "by", filters.finding, *filters.texts, *filters.measures])
+            raise InputError(
+                f"There is no filter {term.name}{term.operator}. "
+                f'Use {names}, or put "{term.as_typed}" in quotes to search for it.'
+            )
+    return query
 
 
 def _choice(name: str, value: str, choices: tuple[str, ...]) -> str:
@@ -108,36 +93,3 @@ def _choice(name: str, value: str, choices: tuple[str, ...]) -> str:
     if len(matches) != 1 and value.lower() not in matches:
         raise InputError(f"{name}: takes one of {', '.join(choices)}.")
     return min(matches, key=len)
-
-
-def _condition(view: View, name: str, operator: str | None, value: str, term: str) -> Query:
-    filters = view.tool.filters
-    if not operator:
-        return _contains(f"{filters.searched} || char(10) || coalesce(note, '')", value)
-    if name in filters.measures:
-        try:
-            return f"{filters.measures[name]} {'>=' if operator == ':' else operator} ?", [float(value)]
-        except ValueError:
-            raise InputError(f"{term} needs a number, as in {name}>0.9.") from None
-    if operator == ":":
-        if name == "label" and value in ("none", "any"):
-            return "label IS NULL" if value == "none" else "label IS NOT NULL", []
-        if name == "label" and value == "disputed":
-            return DISPUTED, []
-        if name == "by":
-            return LABELLED_BY, [value]
-        if name == "label":
-            return "label = ?", [value]
-        if name == "guess":
-            return "guess = ? AND label IS NULL", [value]
-        if name in filters.choices:
-            return filters.choices[name].condition, [value]
-        if name in filters.texts:
-            return _contains(filters.texts[name], value) if value else (f"{filters.texts[name]} IS NULL", [])
-    names = ", ".join([*view.choices, "by", filters.finding, *filters.texts, *filters.measures])
-    raise InputError(f'There is no filter {name}{operator}. Use {names}, or put "{term}" in quotes to search for it.')
-
-
-def _contains(expression: str, value: str) -> Query:
-    # SQLite's own lower() is much faster, but knows only ASCII.
-    return f"instr({'lower' if value.isascii() else 'casefold'}({expression}), ?)", [value.casefold()]

@@ -16,7 +16,7 @@ from multimon_core.readers.downloads import is_named
 from multimon_core.settings import MODEL, OPTIONS, Settings, resolve
 from multimon_core.store.sessions import Key
 from multimon_core.triage.exporting import export_cases
-from multimon_core.triage.views import View, compile_view
+from multimon_core.triage.views import View, check_view
 from multimon_tui.figures import counted
 from multimon_tui.triage.dialogs import Field, Form, Outcome, confirmation
 from multimon_tui.triage.screen import TriageScreen
@@ -105,7 +105,7 @@ def export_form(screen: TriageScreen[Any], ending: str, check: Callable[[Any], N
         args = exporter.arguments(**typed)
         path = Path(args.path).expanduser()
         exporter.check(screen.session, path)
-        compile_view(screen.session, View(screen.TOOL, args.where))
+        check_view(screen.session, View(screen.TOOL, args.where))
         if check:
             check(args)
 

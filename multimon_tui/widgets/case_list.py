@@ -16,7 +16,7 @@ from multimon_core.errors import MultimonError, explain
 from multimon_core.store.cases import AnyCase
 from multimon_core.store.connection import Store
 from multimon_core.store.sessions import Session
-from multimon_core.triage.views import View, compile_view, view_ids
+from multimon_core.triage.views import View, check_view, view_ids
 from multimon_tui.widgets.row_list import RowList
 
 _FIRST_PAGE = 500
@@ -98,7 +98,7 @@ class CaseList(RowList, Generic[AnyCase]):
 
     def show(self, view: View, at: int | None = None) -> None:
         """Start on the case `at`, or else on the first without a label. A bad filter raises, and changes nothing."""
-        compile_view(self.session, view)
+        check_view(self.session, view)
         self.view, self._wanted, self._switching = view, at, True
         self.select()
         self._read(fresh=True)

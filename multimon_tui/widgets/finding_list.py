@@ -14,7 +14,7 @@ from multimon_tui.figures import compact
 from multimon_tui.widgets.pane import A_FAILURE, NO_FAILURE
 from multimon_tui.widgets.row_list import RowList
 
-_ROOM_FOR_INTERVALS = 36
+_WIDTH_FOR_INTERVALS = 36
 _MARKS = {FindingVerdict.CONFIRMED: A_FAILURE, FindingVerdict.REJECTED: NO_FAILURE}
 
 
@@ -72,7 +72,7 @@ class FindingList(RowList, Generic[Item]):
 
 def with_figures(name: Text, size: int, rate: Rate, width: int) -> Text:
     figures = Text.assemble((f" {compact(size):>4}", "dim"), f" {rate['rate']:>4.0%}" if rate["n"] else " " * 5)
-    if width >= _ROOM_FOR_INTERVALS:
+    if width >= _WIDTH_FOR_INTERVALS:
         figures.append(f" {rate['low'] * 100:>3.0f}–{rate['high']:<4.0%}" if rate["n"] else " " * 9, "dim")
     name.truncate(width - figures.cell_len, overflow="ellipsis", pad=True)
     return name + figures

@@ -4,21 +4,18 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import threading
-from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
 import multimon_core
+from multimon_core.config.environment import worker_name
 from multimon_core.errors import InputError
 from multimon_core.jobs import queue
-from multimon_core.jobs.environment import is_held, worker_name
 from multimon_core.settings import Settings
 from multimon_core.store import jobs
 from multimon_core.store.jobs import State
-from multimon_core.text.strings import digest
 from support.captioned import write_lines
 from support.chat_server import ChatServer
 from support.pictures import drawn
@@ -92,39 +89,6 @@ def test_a_dead_worker_s_job_waits_for_its_own_shell_or_for_a_resume(session, cl
     assert jobs.get_job(session.store, quick).state == State.CANCELLED
     queue.requeue(session.store, job_id)
     assert [job.id for job in queue.waiting_for_worker(session.store, worker_name())] == [job_id]
-
-
-@pytest.mark.parametrize(
-    ("settings", "key_then", "is_adopted"),
-    [
-        ({}, OTHER_KEY, True),
-        ({"llm": "openai:m", "llm_url": "http://127.0.0.1:1/v1"}, KEY, True),
-        ({"llm": "openai:m", "llm_url": "http://127.0.0.1:1/v1"}, OTHER_KEY, False),
-        ({"llm": "openai:m"}, KEY, False),
-        ({"vlm": "openai:m"}, KEY, False),
-    ],
-)
-def test_a_job_of_the_first_release_gets_no_key_that_it_may_not_have_had(
-    session, monkeypatch, settings, key_then, is_adopted
-):
-    monkeypatch.setenv("MULTIMON_LLM_KEY", KEY)
-    monkeypatch.setattr(queue, "worker_command", lambda _: ["true"])
-    recorded = {"keys": {"llm": digest(key_then)[:4]}}
-    job_id = jobs.add_job(session, "categorize", {}, asdict(Settings(**settings)), checkpoint=recorded)
-    queue.Launcher(session.store).ensure()
-    job = jobs.get_job(session.store, job_id)
-    assert (job.runner == worker_name(), queue.is_stranded(session.store, job)) == (is_adopted, not is_adopted)
-
-
-def test_the_first_release_s_worker_is_ended_before_it_can_take_a_job(session, db):
-    lock = session.store.lock_path("worker")
-    holding = "import fcntl, sys; fcntl.flock(lock := open(sys.argv[1], 'w'), fcntl.LOCK_EX); input()"
-    command = [sys.executable, "-c", holding, lock, "multimon_core.jobs.worker", db]
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as old:
-        lock.with_suffix(".pid").write_text(str(old.pid))
-        wait_for(lambda: is_held(session.store, "worker"))
-        enqueue(session, "categorize", {}, Settings())
-        wait_for(lambda: not is_held(session.store, "worker"), 10)
 
 
 def test_after_an_upgrade_the_job_goes_on_in_the_new_release(session, cli, db, questions, chat_server, monkeypatch):

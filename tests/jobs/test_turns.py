@@ -9,11 +9,12 @@ import pytest
 from filelock import FileLock
 
 from multimon_core.compute import turn
+from multimon_core.config.environment import worker_name
 from multimon_core.config.paths import cache_folder
 from multimon_core.errors import InputError
 from multimon_core.jobs import order, queue, turns
-from multimon_core.jobs.environment import lock, worker_name
 from multimon_core.jobs.kinds import JobKind
+from multimon_core.jobs.queue import lock
 from multimon_core.jobs.worker import Worker
 from multimon_core.readers import downloads
 from multimon_core.settings import Settings

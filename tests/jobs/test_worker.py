@@ -101,7 +101,7 @@ def test_one_worker_serves_a_database_and_leaves_when_idle(session, db):
 
 
 def test_a_job_that_keeps_killing_its_worker_is_given_up(session, db):
-    job_id = enqueue(session, "categorize", {}, Settings(), state=jobs.State.RUNNING, runner="worker", attempts=3)
+    job_id = enqueue(session, "categorize", {}, Settings(), state=jobs.State.RUNNING, attempts=3)
     queue.Launcher(session.store).ensure()
     wait_for(lambda: state(session, job_id) == jobs.State.FAILED, 30)
     stop_worker(db)

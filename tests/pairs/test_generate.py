@@ -186,7 +186,7 @@ def test_effort_follows_kept_failures_and_still_explores():
     def finding(number, failures, severity=9000, **labels):
         tally = Tally(40, Counter(edits=40), Counter(edits=failures), Counter(labels))
         counts = Counts(measured=1, total=severity, tried=40, tried_failures=failures)
-        return Category(number, CategoryKind.FOUND, "", "", "", False, False, tally, counts)
+        return Category(id=number, kind=CategoryKind.FOUND, name="", evidence={}, tally=tally, counts=counts)
 
     findings = [finding(1, 30, keep=15), finding(2, 30, reject=15), finding(3, 2), finding(4, 30, keep=15)]
     slots = Counter(allot(findings, 400, {4: 200}, random.Random(0)))

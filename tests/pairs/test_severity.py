@@ -5,7 +5,14 @@ import pytest
 from scipy import stats
 
 from multimon_core.compute.stats import mean_interval
-from multimon_core.pairs.categories import CategoryKind, categories_json, control_json, find_category, standing_category
+from multimon_core.pairs.categories import (
+    CategoryKind,
+    categories_json,
+    control_json,
+    find_category,
+    mean_severity,
+    standing_category,
+)
 from multimon_core.pairs.labelling import curation
 from multimon_core.pairs.pair import NAME
 from multimon_core.pairs.queries import reapply_thresholds, save_pairs
@@ -57,6 +64,12 @@ def test_a_figure_counts_only_pairs_known_to_differ_and_follows_every_change(ses
     assert figure() == (0.6, 3, 0, 0, 3)
     curation.add(session, "Split", "", [doubtful])
     assert figure() == (0.8, 2, 0, 0, 2)
+
+
+def test_a_half_is_rounded_alike_in_the_store_and_outside_it(session):
+    side = add_finding(session, NAME, "Side", "", "test")
+    save_pairs(session, [pair("left", "right", severity=0.03125, finding_id=side)])
+    assert find_category(session, side).counts.severity == mean_severity([0.03125])
 
 
 def test_probes_and_controls_need_no_verdict_and_a_probe_stands_by_its_match(session):

@@ -15,7 +15,7 @@ INSERT INTO "_sqlite_migrations" VALUES(5,'multimon','severity','2026-12-27 10:5
 INSERT INTO "_sqlite_migrations" VALUES(6,'multimon','photos','2026-12-27 13:07:34.964292+00:00');
 INSERT INTO "_sqlite_migrations" VALUES(7,'multimon','opinions','2026-12-27 14:00:25.811986+00:00');
 INSERT INTO "_sqlite_migrations" VALUES(8,'multimon','models_of_outputs','2026-12-29 05:16:00.673237+00:00');
-INSERT INTO "_sqlite_migrations" VALUES(9,'multimon','test_sets','2026-12-31 07:51:35.411281+00:00');
+INSERT INTO "_sqlite_migrations" VALUES(9,'multimon','test_sets','2026-12-31 08:05:53.909278+00:00');
 CREATE TABLE actions (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
             session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -513,17 +513,19 @@ INSERT INTO "outputs" VALUES('ee57b7a1afb3b340aca9a59b','ab4772a6ac80ada9fb9f104
 INSERT INTO "outputs" VALUES('ee57b7a1afb3b340aca9a59b','f6a20391c0eb6bd1695096e3','["circle", 0.95, null, []]');
 CREATE TABLE pair_tallies (
             finding_id INTEGER NOT NULL REFERENCES findings ON DELETE CASCADE,
-            standing TEXT NOT NULL,
-            n INTEGER NOT NULL, colliding INTEGER NOT NULL,
-            measured INTEGER NOT NULL, total INTEGER NOT NULL, squares INTEGER NOT NULL,
-            PRIMARY KEY (finding_id, standing)
+            label TEXT, source TEXT, verified INTEGER, collides INTEGER, is_failure INTEGER,
+            n INTEGER NOT NULL, measured INTEGER NOT NULL, total INTEGER NOT NULL, squares INTEGER NOT NULL,
+            PRIMARY KEY (finding_id, label, source, verified, collides, is_failure)
         ) WITHOUT ROWID;
-INSERT INTO "pair_tallies" VALUES(1,'differing',1,1,1,5200,27040000);
-INSERT INTO "pair_tallies" VALUES(2,'differing',4,4,1,5100,26010000);
-INSERT INTO "pair_tallies" VALUES(3,'differing',4,4,4,22400,125540000);
-INSERT INTO "pair_tallies" VALUES(3,'rejected',1,1,1,6100,37210000);
-INSERT INTO "pair_tallies" VALUES(4,'differing',2,0,1,6000,36000000);
-INSERT INTO "pair_tallies" VALUES(4,'unjudged',2,2,2,12700,80650000);
+INSERT INTO "pair_tallies" VALUES(1,'','scraped',1,1,1,1,1,5200,27040000);
+INSERT INTO "pair_tallies" VALUES(2,'','llm',1,1,1,1,0,0,0);
+INSERT INTO "pair_tallies" VALUES(2,'','scraped',1,1,1,2,0,0,0);
+INSERT INTO "pair_tallies" VALUES(2,'keep','scraped',1,1,1,1,1,5100,26010000);
+INSERT INTO "pair_tallies" VALUES(3,'','edits',1,1,1,2,2,11500,66130000);
+INSERT INTO "pair_tallies" VALUES(3,'','scraped',1,1,1,2,2,10900,59410000);
+INSERT INTO "pair_tallies" VALUES(3,'reject','llm',1,1,1,1,1,6100,37210000);
+INSERT INTO "pair_tallies" VALUES(4,'','edits',0,1,0,2,2,12700,80650000);
+INSERT INTO "pair_tallies" VALUES(4,'','edits',1,0,0,2,1,6000,36000000);
 CREATE TABLE pairs (
             case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
             text_a TEXT NOT NULL,
@@ -571,6 +573,8 @@ INSERT INTO "pool" VALUES(1,1,2,NULL,NULL);
 INSERT INTO "pool" VALUES(1,2,3,NULL,NULL);
 INSERT INTO "pool" VALUES(1,3,4,NULL,NULL);
 CREATE TABLE preferences (name TEXT PRIMARY KEY, value TEXT);
+INSERT INTO "preferences" VALUES('spelling of analyst','analyst');
+INSERT INTO "preferences" VALUES('spelling of second','second');
 CREATE TABLE probes (
             case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
             name TEXT NOT NULL,  -- its id in its file
@@ -636,7 +640,7 @@ CREATE TABLE sessions (
             created_at REAL NOT NULL,
             used_at REAL NOT NULL
         );
-INSERT INTO "sessions" VALUES(1,'driving',1,106,1.79830287334427547452e+09,1.79870349542022871973e+09);
+INSERT INTO "sessions" VALUES(1,'driving',1,106,1.79830287334427547452e+09,1798521360.6944);
 CREATE TABLE set_cases (
             case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
             image_id INTEGER,      -- NULL for a text
@@ -775,71 +779,51 @@ CREATE TRIGGER latest_opinion AFTER UPDATE OF label ON opinions BEGIN
         END;
 CREATE INDEX pool_by_image ON pool (session_id, image_id);
 CREATE INDEX trials_by_caption ON photo_trials (caption, edited);
-CREATE TRIGGER pair_tally_update AFTER UPDATE OF severity, collides, verified ON pairs BEGIN
-            
-        INSERT INTO pair_tallies
-        SELECT cases.finding_id,
-               CASE WHEN cases.label = 'reject' THEN 'rejected' WHEN cases.label = 'unclear' THEN 'unclear'
-                    WHEN cases.label = 'keep' OR old.verified OR cases.source = 'probe' THEN 'differing'
-                    ELSE 'unjudged' END,
-               -1, -1 * old.collides, -1 * (old.severity IS NOT NULL),
-               -1 * CAST(round(coalesce(old.severity, 0) * 10000) AS INTEGER), -1 * CAST(round(coalesce(old.severity, 0) * 10000) AS INTEGER) * CAST(round(coalesce(old.severity, 0) * 10000) AS INTEGER)
-        FROM cases WHERE id = old.case_id AND cases.finding_id IS NOT NULL
-        ON CONFLICT DO UPDATE SET n = n + excluded.n, colliding = colliding + excluded.colliding,
-            measured = measured + excluded.measured, total = total + excluded.total,
-            squares = squares + excluded.squares;
-            
-        INSERT INTO pair_tallies
-        SELECT cases.finding_id,
-               CASE WHEN cases.label = 'reject' THEN 'rejected' WHEN cases.label = 'unclear' THEN 'unclear'
-                    WHEN cases.label = 'keep' OR new.verified OR cases.source = 'probe' THEN 'differing'
-                    ELSE 'unjudged' END,
-               1, 1 * new.collides, 1 * (new.severity IS NOT NULL),
-               1 * CAST(round(coalesce(new.severity, 0) * 10000) AS INTEGER), 1 * CAST(round(coalesce(new.severity, 0) * 10000) AS INTEGER) * CAST(round(coalesce(new.severity, 0) * 10000) AS INTEGER)
-        FROM cases WHERE id = new.case_id AND cases.finding_id IS NOT NULL
-        ON CONFLICT DO UPDATE SET n = n + excluded.n, colliding = colliding + excluded.colliding,
-            measured = measured + excluded.measured, total = total + excluded.total,
-            squares = squares + excluded.squares;
-        END;
-CREATE TRIGGER pair_tally_move AFTER UPDATE OF finding_id, label ON cases BEGIN
-            
-        INSERT INTO pair_tallies
-        SELECT old.finding_id,
-               CASE WHEN old.label = 'reject' THEN 'rejected' WHEN old.label = 'unclear' THEN 'unclear'
-                    WHEN old.label = 'keep' OR pairs.verified OR old.source = 'probe' THEN 'differing'
-                    ELSE 'unjudged' END,
-               -1, -1 * pairs.collides, -1 * (pairs.severity IS NOT NULL),
-               -1 * CAST(round(coalesce(pairs.severity, 0) * 10000) AS INTEGER), -1 * CAST(round(coalesce(pairs.severity, 0) * 10000) AS INTEGER) * CAST(round(coalesce(pairs.severity, 0) * 10000) AS INTEGER)
-        FROM pairs WHERE case_id = old.id AND old.finding_id IS NOT NULL
-        ON CONFLICT DO UPDATE SET n = n + excluded.n, colliding = colliding + excluded.colliding,
-            measured = measured + excluded.measured, total = total + excluded.total,
-            squares = squares + excluded.squares;
-            
-        INSERT INTO pair_tallies
-        SELECT new.finding_id,
-               CASE WHEN new.label = 'reject' THEN 'rejected' WHEN new.label = 'unclear' THEN 'unclear'
-                    WHEN new.label = 'keep' OR pairs.verified OR new.source = 'probe' THEN 'differing'
-                    ELSE 'unjudged' END,
-               1, 1 * pairs.collides, 1 * (pairs.severity IS NOT NULL),
-               1 * CAST(round(coalesce(pairs.severity, 0) * 10000) AS INTEGER), 1 * CAST(round(coalesce(pairs.severity, 0) * 10000) AS INTEGER) * CAST(round(coalesce(pairs.severity, 0) * 10000) AS INTEGER)
-        FROM pairs WHERE case_id = new.id AND new.finding_id IS NOT NULL
-        ON CONFLICT DO UPDATE SET n = n + excluded.n, colliding = colliding + excluded.colliding,
-            measured = measured + excluded.measured, total = total + excluded.total,
-            squares = squares + excluded.squares;
-        END;
 CREATE TRIGGER pair_tally_insert AFTER INSERT ON pairs BEGIN
             
         INSERT INTO pair_tallies
-        SELECT cases.finding_id,
-               CASE WHEN cases.label = 'reject' THEN 'rejected' WHEN cases.label = 'unclear' THEN 'unclear'
-                    WHEN cases.label = 'keep' OR new.verified OR cases.source = 'probe' THEN 'differing'
-                    ELSE 'unjudged' END,
-               1, 1 * new.collides, 1 * (new.severity IS NOT NULL),
+        SELECT cases.finding_id, coalesce(cases.label, ''), cases.source, new.verified, new.collides,
+               cases.is_failure, 1, 1 * (new.severity IS NOT NULL),
                1 * CAST(round(coalesce(new.severity, 0) * 10000) AS INTEGER), 1 * CAST(round(coalesce(new.severity, 0) * 10000) AS INTEGER) * CAST(round(coalesce(new.severity, 0) * 10000) AS INTEGER)
         FROM cases WHERE id = new.case_id AND cases.finding_id IS NOT NULL
-        ON CONFLICT DO UPDATE SET n = n + excluded.n, colliding = colliding + excluded.colliding,
-            measured = measured + excluded.measured, total = total + excluded.total,
-            squares = squares + excluded.squares;
+        ON CONFLICT DO UPDATE SET n = n + excluded.n, measured = measured + excluded.measured,
+            total = total + excluded.total, squares = squares + excluded.squares;
+        END;
+CREATE TRIGGER pair_tally_update AFTER UPDATE OF severity, collides, verified ON pairs BEGIN
+            
+        INSERT INTO pair_tallies
+        SELECT cases.finding_id, coalesce(cases.label, ''), cases.source, old.verified, old.collides,
+               cases.is_failure, -1, -1 * (old.severity IS NOT NULL),
+               -1 * CAST(round(coalesce(old.severity, 0) * 10000) AS INTEGER), -1 * CAST(round(coalesce(old.severity, 0) * 10000) AS INTEGER) * CAST(round(coalesce(old.severity, 0) * 10000) AS INTEGER)
+        FROM cases WHERE id = old.case_id AND cases.finding_id IS NOT NULL
+        ON CONFLICT DO UPDATE SET n = n + excluded.n, measured = measured + excluded.measured,
+            total = total + excluded.total, squares = squares + excluded.squares;
+            
+        INSERT INTO pair_tallies
+        SELECT cases.finding_id, coalesce(cases.label, ''), cases.source, new.verified, new.collides,
+               cases.is_failure, 1, 1 * (new.severity IS NOT NULL),
+               1 * CAST(round(coalesce(new.severity, 0) * 10000) AS INTEGER), 1 * CAST(round(coalesce(new.severity, 0) * 10000) AS INTEGER) * CAST(round(coalesce(new.severity, 0) * 10000) AS INTEGER)
+        FROM cases WHERE id = new.case_id AND cases.finding_id IS NOT NULL
+        ON CONFLICT DO UPDATE SET n = n + excluded.n, measured = measured + excluded.measured,
+            total = total + excluded.total, squares = squares + excluded.squares;
+        END;
+CREATE TRIGGER pair_tally_move AFTER UPDATE OF finding_id, label, source, is_failure ON cases BEGIN
+            
+        INSERT INTO pair_tallies
+        SELECT old.finding_id, coalesce(old.label, ''), old.source, pairs.verified, pairs.collides,
+               old.is_failure, -1, -1 * (pairs.severity IS NOT NULL),
+               -1 * CAST(round(coalesce(pairs.severity, 0) * 10000) AS INTEGER), -1 * CAST(round(coalesce(pairs.severity, 0) * 10000) AS INTEGER) * CAST(round(coalesce(pairs.severity, 0) * 10000) AS INTEGER)
+        FROM pairs WHERE case_id = old.id AND old.finding_id IS NOT NULL
+        ON CONFLICT DO UPDATE SET n = n + excluded.n, measured = measured + excluded.measured,
+            total = total + excluded.total, squares = squares + excluded.squares;
+            
+        INSERT INTO pair_tallies
+        SELECT new.finding_id, coalesce(new.label, ''), new.source, pairs.verified, pairs.collides,
+               new.is_failure, 1, 1 * (pairs.severity IS NOT NULL),
+               1 * CAST(round(coalesce(pairs.severity, 0) * 10000) AS INTEGER), 1 * CAST(round(coalesce(pairs.severity, 0) * 10000) AS INTEGER) * CAST(round(coalesce(pairs.severity, 0) * 10000) AS INTEGER)
+        FROM pairs WHERE case_id = new.id AND new.finding_id IS NOT NULL
+        ON CONFLICT DO UPDATE SET n = n + excluded.n, measured = measured + excluded.measured,
+            total = total + excluded.total, squares = squares + excluded.squares;
         END;
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('sessions',1);

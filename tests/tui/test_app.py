@@ -119,7 +119,6 @@ async def test_a_job_s_progress_and_its_error_are_shown(session, opened):
             session.store,
             job.id,
             state=jobs.State.RUNNING,
-            runner="worker",
             stage="verifying",
             done=3,
             total=10,

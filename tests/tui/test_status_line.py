@@ -4,8 +4,8 @@ import time
 
 import pytest
 
+from multimon_core.config.environment import worker_name
 from multimon_core.jobs import queue
-from multimon_core.jobs.environment import worker_name
 from multimon_core.settings import Settings
 from multimon_core.store import jobs
 from multimon_core.store.connection import Store

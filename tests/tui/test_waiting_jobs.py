@@ -1,6 +1,6 @@
 """A job that waits says what for."""
 
-from multimon_core.jobs.environment import worker_name
+from multimon_core.config.environment import worker_name
 from multimon_core.settings import Settings
 from multimon_core.store import jobs
 from multimon_core.store.sessions import open_session

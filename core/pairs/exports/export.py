@@ -6,7 +6,7 @@ import pkgutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, TypedDict
 
 from multimon_core.config.options import option
 from multimon_core.config.paths import filling, replacing
@@ -43,6 +43,25 @@ class PairsExportArgs(WithSplit, ExportArgs):
     everything: bool = option(
         "Every pair, not only the kept ones.", default=False, flag="all", label="Pairs", words=("kept", "all")
     )
+
+
+class _WinogroundExample(TypedDict):
+    """A pair with two photos, in the layout that Winoground's loaders read (Thrush et al. 2022)."""
+
+    id: int
+    image_0: str
+    image_1: str
+    caption_0: str
+    caption_1: str
+    num_main_preds: int
+    tag: str
+    secondary_tag: str
+    collapsed_tag: str
+    # The rest are Multimon's own.
+    category: str | None
+    split: Split
+    severity: float | None
+    label: str | None
 
 
 def _write_delimited(path: Path, rows: Rows, separator: str) -> None:
@@ -117,7 +136,7 @@ def write_pairs(
     chosen = {"selection": "all" if args.everything else "kept", "where": args.where, "split": args.split}
     described = {**describe_session(session), **facts, **chosen}
     if not ending or path.is_dir():
-        return write_winoground(path, _selected(session, args, only), described)
+        return _write_winoground(path, _selected(session, args, only), described)
     manifest: dict[str, Any] = described | {"written": 0}
     card = card_path(path)
     descriptions = {category.id: category.description for category in list_categories(session)}
@@ -152,12 +171,11 @@ def _corpora(session: Session) -> list[str]:
     return [source for corpus in session.recorded("corpus") for source in corpus["sources"]]
 
 
-# Pairs with two photos, in the layout that Winoground's loaders read (Thrush et al. 2022).
-def write_winoground(folder: Path, pairs: Iterable[tuple[Pair, Split]], manifest: dict[str, Any]) -> Exported:
+def _write_winoground(folder: Path, pairs: Iterable[tuple[Pair, Split]], manifest: dict[str, Any]) -> Exported:
     """A pair whose photo cannot be read is left out, and counted as missing."""
     result: Exported = {"written": 0, "files": [str(folder / _EXAMPLES), str(folder / "images")], "missing": 0}
 
-    def examples(images: Path) -> Iterator[dict[str, Any]]:
+    def examples(images: Path) -> Iterator[_WinogroundExample]:
         for pair, split in pairs:
             photos = [photo for photo in pair.photos if photo]
             if len(photos) < 2 or Flag.SAME_PHOTO in pair.flags:
@@ -168,13 +186,24 @@ def write_winoground(folder: Path, pairs: Iterable[tuple[Pair, Split]], manifest
                 result["missing"] += 1
                 continue
             # The loaders add `.png` to a name themselves.
-            names = {f"image_{side}": f"ex_{result['written']}_img_{side}" for side in (0, 1)}
-            for name, image in zip(names.values(), opened, strict=True):
+            names = [f"ex_{result['written']}_img_{side}" for side in (0, 1)]
+            for name, image in zip(names, opened, strict=True):
                 image.save(images / f"{name}.png")
-            tags = {"tag": pair.category or "", "secondary_tag": "", "collapsed_tag": pair.category or ""}
-            captions = {"caption_0": pair.text_a, "caption_1": pair.text_b, "num_main_preds": 1}
-            own = {"category": pair.category, "split": split, "severity": pair.severity, "label": pair.label}
-            yield {"id": result["written"], **names, **captions, **tags, **own}
+            yield _WinogroundExample(
+                id=result["written"],
+                image_0=names[0],
+                image_1=names[1],
+                caption_0=pair.text_a,
+                caption_1=pair.text_b,
+                num_main_preds=1,
+                tag=pair.category or "",
+                secondary_tag="",
+                collapsed_tag=pair.category or "",
+                category=pair.category,
+                split=split,
+                severity=pair.severity,
+                label=pair.label,
+            )
             result["written"] += 1
 
     with filling(folder) as scratch:

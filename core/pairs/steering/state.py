@@ -47,14 +47,3 @@ def remember_text(session: Session, text: str) -> None:
 def earlier_texts(session: Session) -> list[str]:
     """The latest last."""
     return session.get(_TEXTS) or []
-
-
-def save_batch(session: Session, outcome: BatchOutcome) -> None:
-    with session.change():
-        session.store.insert("batches", session_id=session.id, **outcome._asdict())
-
-
-def recent_batches(session: Session, most: int) -> list[BatchOutcome]:
-    """The latest last."""
-    sql = "SELECT steer, tried, failures, on_domain FROM batches WHERE session_id = ? ORDER BY id DESC LIMIT ?"
-    return [BatchOutcome(*row) for row in reversed(session.store.rows(sql, [session.id, most]))]

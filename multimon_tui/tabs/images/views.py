@@ -121,7 +121,10 @@ def show_check(result: SuiteChecked) -> None:
         say()
         say_table(
             ("broken", "said before", "says now", "image"),
-            ((t["id"], shortened(t["output_before"], 30), shortened(t["output"], 30), t["image"]) for t in broken),
+            (
+                (t["id"], shortened(t["output_before"] or "", 30), shortened(t["output"], 30), t["image"])
+                for t in broken
+            ),
         )
     say()
     say(check_summary(result))

@@ -46,8 +46,8 @@ def mmmu_tables(result: MmmuScores) -> list[Table]:
     parts: dict[str, list[MmmuCounts]] = {
         "image type": result["image_types"],
         "subject": result["subjects"],
-        "discipline": result.get("disciplines", []),
-        "difficulty": result.get("difficulties", []),
+        "discipline": result["disciplines"],
+        "difficulty": result["difficulties"],
         "split": result.get("splits", []),
         "": [result],
     }

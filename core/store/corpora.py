@@ -1,0 +1,39 @@
+"""The texts of a session's corpus. Sessions with the same corpus share its rows."""
+
+import json
+from collections.abc import Callable, Sequence
+from itertools import count, repeat
+
+from multimon_core.store.sessions import Session
+
+
+def save_corpus(session: Session, key: str, read_texts: Callable[[], list[str]], origins: Sequence[str | None]) -> None:
+    """It replaces the session's own. The texts are read only if no corpus has this key."""
+    store = session.store
+    with session.change():
+        corpus_id = store.value("SELECT id FROM corpora WHERE sha256 = ?", [key])
+        if corpus_id is None:
+            corpus_id = store.insert("corpora", sha256=key, size=len(origins))
+            rows = zip(repeat(corpus_id), count(), read_texts(), origins)
+            store.execute_many("INSERT INTO corpus_texts VALUES (?, ?, ?, ?)", rows)
+        store.execute("UPDATE sessions SET corpus_id = ? WHERE id = ?", [corpus_id, session.id])
+        store.execute("DELETE FROM corpora WHERE id NOT IN (SELECT coalesce(corpus_id, 0) FROM sessions)")
+
+
+def corpus_size(session: Session) -> int:
+    sql = "SELECT size FROM corpora c JOIN sessions s ON corpus_id = c.id WHERE s.id = ?"
+    return session.store.value(sql, [session.id]) or 0
+
+
+def corpus_texts(session: Session, positions: Sequence[int]) -> list[str]:
+    """In the order of the corpus."""
+    sql = """SELECT text FROM corpus_texts WHERE corpus_id = (SELECT corpus_id FROM sessions WHERE id = ?)
+             AND position IN (SELECT value FROM json_each(?)) ORDER BY position"""
+    return [row["text"] for row in session.store.rows(sql, [session.id, json.dumps(list(positions))])]
+
+
+def stored_origins(session: Session, texts: Sequence[str]) -> list[tuple[str, str]]:
+    """Each of these texts that the corpus has an origin for, with it."""
+    sql = """SELECT text, origin FROM corpus_texts t JOIN sessions s ON s.corpus_id = t.corpus_id
+             WHERE s.id = ? AND origin IS NOT NULL AND text IN (SELECT value FROM json_each(?))"""
+    return [tuple(row) for row in session.store.rows(sql, [session.id, json.dumps(list(texts))])]
