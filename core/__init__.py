@@ -1,3 +1,3 @@
 """Multimon's core: everything but the interface."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
