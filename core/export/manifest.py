@@ -11,8 +11,8 @@ from multimon_core import __version__
 from multimon_core.config.paths import file_sha256, replacing
 from multimon_core.errors import InputError
 from multimon_core.export.formats import write_table
-from multimon_core.store.agreement import agreements
-from multimon_core.store.sessions import Session
+from multimon_core.store.agreement import Agreement, agreements
+from multimon_core.store.sessions import Recorded, Session
 
 
 class Exported(TypedDict):
@@ -22,6 +22,22 @@ class Exported(TypedDict):
     missing: NotRequired[int]
     # Whatever else its user must know, such as what was left out.
     remark: NotRequired[str]
+
+
+class Provenance(TypedDict):
+    """What every manifest says. Each export adds facts of its own."""
+
+    format: int
+    program: str
+    version: str
+    created: str
+    session: str
+    seeds: list[int]
+    models: list[Recorded]
+    prompts: list[Recorded]
+    pools: list[Recorded]
+    steps: list[Recorded]
+    agreement: list[Agreement]
 
 
 def manifest_path(export: Path) -> Path:
@@ -39,7 +55,7 @@ def side_files(export: Path) -> list[Path]:
     return [manifest_path(export), *([card_path(export)] if export.suffix.lower() == ".parquet" else [])]
 
 
-def provenance(session: Session) -> dict[str, Any]:
+def provenance(session: Session) -> Provenance:
     steps = session.recorded("step")
     return {
         "format": 1,

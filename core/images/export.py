@@ -60,7 +60,8 @@ def export_images(session: Session, args: ImageExportArgs, only: Only) -> Export
 def _write(session: Session, args: ImageExportArgs, model: str, tests: Sequence[ImageTest]) -> Exported:
     path, topics = Path(args.path), topics_under(session, args.topic, model)
     ending = "" if path.is_dir() else path.suffix.lower()
-    manifest = provenance(session) | {
+    manifest = {
+        **provenance(session),
         "model": None if model in ("", UNKNOWN_MODEL) else model,
         "topics": [topic.as_json() for topic in topics],
         "caveat": "Rounds seek out failures, so only the rate in a random sample says how often the model fails.",

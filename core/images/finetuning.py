@@ -1,4 +1,4 @@
-"""The fix: training a classifier on the labelled images, and seeing whether the bug is gone."""
+"""The fix: splitting the labelled images, training a classifier on some, and evaluating it on the held-out ones."""
 
 import json
 import math
@@ -25,8 +25,8 @@ from multimon_core.models.loading import loading
 from multimon_core.models.vision.classifiers import Classifier
 from multimon_core.text.strings import digest
 
-HELD_OUT_SHARE = 0.3
-LEAK_COSINE = 0.95
+_HELD_OUT_SHARE = 0.3
+_LEAK_COSINE = 0.95
 _REPLAYED_FOR_EACH = 3
 _BATCH = 16
 _WEIGHT_DECAY = 0.01
@@ -59,7 +59,7 @@ def split_images(
     for test in passed_or_failed(work.session):
         if test.finding_id in targets and (row := pool.row_of.get(test.image.content)) is not None:
             # By content, so that an image stays on its side in every topic and as more are labelled.
-            is_held_out = int(digest(work.settings.seed, test.image.content)[:8], 16) < HELD_OUT_SHARE * 16**8
+            is_held_out = int(digest(work.settings.seed, test.image.content)[:8], 16) < _HELD_OUT_SHARE * 16**8
             side = groups["control"]
             if test.finding_id in treated:
                 side = groups["treated"] if is_held_out else train
@@ -91,7 +91,7 @@ def split_images(
     def unseen(examples: dict[int, Example]) -> list[Example]:
         blocks = pool.vectors[np.array(list(examples), dtype=np.int64)].blocks()
         nearest = (cosine for _, block in blocks for cosine in (block @ trained_on.T).max(1))
-        return [example for example, cosine in zip(examples.values(), nearest, strict=True) if cosine <= LEAK_COSINE]
+        return [example for example, cosine in zip(examples.values(), nearest, strict=True) if cosine <= _LEAK_COSINE]
 
     held_out = {name: unseen(examples) for name, examples in groups.items()}
     return FinetuningSplit(list(treated.values()), list(train.values()), replay, held_out, sizes)

@@ -1,4 +1,4 @@
-"""The pool at work: its vectors, its index, and the search for images by text."""
+"""A session's pool of images: indexing it, its vectors, and the search for images by text."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -27,7 +27,7 @@ from multimon_core.text.strings import digest
 from multimon_core.text.words import stems
 from multimon_core.vision.intake import check_unchanged, readable
 
-MOST_MATCHES = 5000
+_MOST_MATCHES = 5000
 _BACKGROUND_CAPTIONS = 64
 # An image matches a text whose cosine stands this many deviations above those of unrelated captions.
 # A sample must take in the hard images too, while a count must come out near 0 for what the pool lacks.
@@ -113,7 +113,7 @@ class Pool:
         background = self._embed(work, captions[:: len(captions) // _BACKGROUND_CAPTIONS])
         found = []
         for text, parent in topics:
-            rows = self.nearest(work, queries[text], MOST_MATCHES)
+            rows = self.nearest(work, queries[text], _MOST_MATCHES)
             vectors = self.vectors[rows].read()
             cosines, usual = vectors @ queries[text], vectors @ background.T
             mean, deviation = usual.mean(1), usual.std(1)
@@ -129,7 +129,7 @@ class Pool:
         return embed(work.models.text_encoder("encoder", self._encoder), texts, work.background)
 
 
-def size_and_time(path: str) -> str:
+def _size_and_time(path: str) -> str:
     return " ".join(file_stamp(path).split()[:2])
 
 
@@ -138,7 +138,7 @@ def _checked_facts(work: Work) -> PoolFacts:
     facts = pool_facts(work.session)
     if supplied := facts["embeddings"]:
         contents = Path(supplied).is_file() and file_contents(Path(supplied), work.progress.tick)
-        if contents and "embeddings_sha256" not in facts and size_and_time(supplied) == facts["embeddings_stamp"]:
+        if contents and "embeddings_sha256" not in facts and _size_and_time(supplied) == facts["embeddings_stamp"]:
             facts["embeddings_sha256"] = contents
             work.session.set(POOL, facts)
         if contents != facts.get("embeddings_sha256"):
@@ -178,7 +178,7 @@ def index_pool(work: Work, args: IndexArgs) -> Indexed:
         "digest": digest(rows),
         "encoder": encoder.name,
         "embeddings": embeddings,
-        "embeddings_stamp": embeddings and size_and_time(embeddings),
+        "embeddings_stamp": embeddings and _size_and_time(embeddings),
         "embeddings_sha256": embeddings and file_contents(Path(embeddings), work.progress.tick),
     }
     Pool.open(work, facts, rows).ensure_index(work)

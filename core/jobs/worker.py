@@ -34,7 +34,7 @@ _QUICK_JOBS_KEPT = 200
 _NICENESS = 5
 
 
-def installed_code() -> dict[Path, str]:
+def _installed_code() -> dict[Path, str]:
     """Changes with any upgrade, also one that keeps the version's number."""
     try:
         return {file: file_stamp(str(file)) for file in _PACKAGE.rglob("*.py")}
@@ -42,12 +42,12 @@ def installed_code() -> dict[Path, str]:
         return {}
 
 
-def wait_for_installer() -> None:
+def _wait_for_installer() -> None:
     """pip removes the old files before it writes the new ones."""
     for _ in range(_MOST_WAITS):
-        before = installed_code()
+        before = _installed_code()
         time.sleep(_QUIET_SECONDS)
-        if before and before == installed_code():
+        if before and before == _installed_code():
             return
 
 
@@ -60,7 +60,7 @@ class Worker:
 
     def __init__(self, store: Store, name: str) -> None:
         self._store, self._name, self._runner, self._turns = store, name, Runner(store, JOB_KINDS), Turns()
-        self._code, self._schema = installed_code(), store.schema_version
+        self._code, self._schema = _installed_code(), store.schema_version
         # A preference of this name says which job has the turn, and so is to blame if the worker dies.
         self._turn = f"turn in {name}"
         # Until it has done a job it holds no model, and has no reason to stay.
@@ -108,14 +108,14 @@ class Worker:
 
     def _check_for_upgrade(self) -> None:
         self._checked_at = time.monotonic()
-        if (installed_code(), self._store.schema_version) == (self._code, self._schema):
+        if (_installed_code(), self._store.schema_version) == (self._code, self._schema):
             return
         with self._store.write():
             for job in waiting_for_worker(self._store, self._name):
                 if job.state == State.RUNNING:
                     jobs.update_job(self._store, job.id, state=State.QUEUED, attempts=job.attempts - 1)
                     jobs.log(self._store, job.id, "Multimon was upgraded; resuming from the last step.", notable=True)
-        wait_for_installer()
+        _wait_for_installer()
         raise _Upgraded
 
     def _claim(self, job: Job) -> bool:

@@ -19,15 +19,15 @@ from multimon_core.config.paths import file_stamp
 from multimon_core.errors import InputError, first_line
 
 _ONE_READER = threading.Lock()
-MAX_PIXELS = 64_000_000
-MAX_BYTES = 256_000_000
+_MAX_PIXELS = 64_000_000
+_MAX_BYTES = 256_000_000
 DECODING_THREADS = min(8, os.cpu_count() or 1)
 ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif")
 # Pillow knows more, some of which start other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 
 
-def read_cell(path: str, member: str) -> bytes:
+def _read_cell(path: str, member: str) -> bytes:
     """`member` is COLUMN/ROW/NAME. Raises `OSError` if the file has no image there."""
     import pyarrow
 
@@ -98,10 +98,10 @@ class Picture(NamedTuple):
             if not Path(self.path).is_file():
                 raise BrokenImage(self.name, "there is no such file")
             if self.member and self.path.lower().endswith(".parquet"):
-                return read_cell(self.path, self.member)
+                return _read_cell(self.path, self.member)
             size = self.size if self.member else Path(self.path).stat().st_size
-            if size > MAX_BYTES:
-                raise BrokenImage(self.name, f"it has {size:,} bytes, and the limit is {MAX_BYTES:,}")
+            if size > _MAX_BYTES:
+                raise BrokenImage(self.name, f"it has {size:,} bytes, and the limit is {_MAX_BYTES:,}")
             with open(self.path, "rb") as stream:
                 stream.seek(self.start)
                 return stream.read(size)
@@ -124,10 +124,10 @@ def content_hash(data: bytes) -> str:
 
 def decode(data: bytes, name: str, at_least: int | None = None) -> Image.Image:
     """With `at_least`, a JPEG may come at a fraction of its size, but with no side shorter than that."""
-    too_large = BrokenImage(name, f"it has more than the limit of {MAX_PIXELS:,} pixels")
+    too_large = BrokenImage(name, f"it has more than the limit of {_MAX_PIXELS:,} pixels")
     try:
         image: Image.Image = Image.open(io.BytesIO(data), formats=_FORMATS)
-        if image.width * image.height > MAX_PIXELS:
+        if image.width * image.height > _MAX_PIXELS:
             raise too_large
         if at_least:
             image.draft(None, (at_least, at_least))

@@ -25,8 +25,7 @@ from multimon_core.probes.queries import (
     save_set,
 )
 from multimon_core.probes.responses import note_unanswered
-from multimon_core.probes.results import MmmuCounts, MmmuScores
-from multimon_core.probes.withholding import withheld
+from multimon_core.probes.results import MmmuCounts, MmmuScores, withheld
 from multimon_core.store.images import StoredImage
 from multimon_core.text.answers import without_thinking
 from multimon_core.vision.intake import required

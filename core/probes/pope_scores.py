@@ -10,8 +10,7 @@ from typing import cast
 from multimon_core.compute.stats import Rate, clustered_ratio, wilson
 from multimon_core.gate import is_measured
 from multimon_core.probes.queries import Probe
-from multimon_core.probes.results import PopeMeasures, PopeScores
-from multimon_core.probes.withholding import withheld
+from multimon_core.probes.results import PopeMeasures, PopeScores, withheld
 from multimon_core.text.yes_no import YesNo
 
 

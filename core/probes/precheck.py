@@ -1,4 +1,4 @@
-"""A quick look at the files of a job that asks or scores, so that a bad one is refused before a worker starts."""
+"""A quick check of the files of a job that asks or scores, so that a bad one is refused before a worker starts."""
 
 from pathlib import Path
 

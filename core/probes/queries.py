@@ -12,8 +12,7 @@ from typing import Any, Required, TypedDict, cast
 from multimon_core.compute.stats import Rate, wilson
 from multimon_core.errors import InputError, MultimonError
 from multimon_core.gate import is_measured
-from multimon_core.probes.results import ErrorKind, MmmuScores, PopeScores
-from multimon_core.probes.withholding import withheld
+from multimon_core.probes.results import ErrorKind, MmmuScores, PopeScores, withheld
 from multimon_core.store.cases import Case, CaseTable, Label, case_fields, save_guesses
 from multimon_core.store.filters import Filters
 from multimon_core.store.findings import Finding, find_finding, list_findings, retire_findings, save_finding

@@ -1,9 +1,10 @@
-"""What the jobs of the Probes tool return. A set of questions keeps its scores."""
+"""What the jobs of the Probes tool return, and when a score is withheld. A set of questions keeps its scores."""
 
 from enum import StrEnum
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict, TypeVar, cast
 
-from multimon_core.compute.stats import Ends, Rate
+from multimon_core.compute.stats import Ends, Rate, wilson
+from multimon_core.gate import is_measured
 
 
 class ErrorKind(StrEnum):
@@ -83,3 +84,38 @@ class Explained(TypedDict):
     unexplained: int
     right_described: Rate
     right_blind: Rate
+
+
+Scores = TypeVar("Scores", bound=PopeScores | MmmuScores)
+
+
+def withheld(scores: Scores) -> Scores:
+    """The same, with the counts alone for a set or a part in which too many questions have no answer.
+
+    Where the model left much of the set unanswered, the parts that it happened to answer are no fair sample either.
+    Outputs that cover only some subjects do speak for those.
+    It goes by the counts, so it holds for stored scores too.
+    """
+    of_all = _reason(scores, "unanswered")
+    parts = {
+        name: [_withheld(part, of_all) for part in value] for name, value in scores.items() if isinstance(value, list)
+    }
+    return cast(Scores, _withheld(scores, of_all) | parts)
+
+
+def _reason(part: Any, *causes: str) -> str:
+    """Empty if it has a score."""
+    lacking = sum(part.get(cause, 0) for cause in causes)
+    asked = lacking + (part["questions"] if "questions" in part else part["total"])
+    if is_measured(lacking, asked):
+        return ""
+    return f"No score: {lacking:,} of the {asked:,} questions have no answer, which is more than a tenth."
+
+
+def _withheld(part: Any, reason_of_set: str) -> dict[str, Any]:
+    if not (reason := _reason(part, "unanswered", "missing") or reason_of_set):
+        return part
+    if "intervals" not in part:
+        return part | {"accuracy": None, "low": 0.0, "high": 1.0, "reason": reason}
+    intervals = {name: wilson(0, 0) for name in part["intervals"]}
+    return part | dict.fromkeys(intervals) | {"intervals": intervals, "reason": reason}

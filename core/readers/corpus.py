@@ -1,4 +1,4 @@
-"""A corpus: the texts in one or more files."""
+"""A corpus: the texts in one or more files, and which of them are the same."""
 
 import hashlib
 from collections.abc import Sequence

@@ -14,9 +14,8 @@ from multimon_core.readers.files import MAX_LINE_CHARACTERS, decoded, opened
 from multimon_core.readers.json_files import values_in
 
 
-# WebDataset shards, as img2dataset writes them. Nothing is unpacked: an image is read from its place in the shard.
-def shard_members(path: Path) -> dict[str, Picture]:
-    """Every file's place, in the shard's order."""
+def _shard_members(path: Path) -> dict[str, Picture]:
+    """Every file's place in a WebDataset shard, in its order. An image is read from there, so nothing is unpacked."""
     return _members(path, file_stamp(str(path)))
 
 
@@ -30,7 +29,7 @@ def _members(path: Path, _stamp: str) -> dict[str, Picture]:
         raise InputError(f"{path} is not a whole, unzipped tar file: {first_line(error)}. Copy it again.") from None
 
 
-def sample_key(name: str) -> Path:
+def _sample_key(name: str) -> Path:
     return Path(name).with_name(Path(name).name.partition(".")[0] or "_")
 
 
@@ -43,7 +42,7 @@ def pictures_in(source: Path) -> Iterator[Picture]:
     """A shard's in its own order, and a folder's by path, with those of its shards."""
     for path in walk(source) if source.is_dir() else [source]:
         if path.suffix.lower() == ".tar":
-            yield from (member for name, member in shard_members(path).items() if name.lower().endswith(ENDINGS))
+            yield from (member for name, member in _shard_members(path).items() if name.lower().endswith(ENDINGS))
         else:
             yield Picture(str(path))
 
@@ -74,7 +73,7 @@ def picture_at(image: str, table: Path) -> Picture:
     path = Path(located(container, table))
     if member and path.suffix.lower() == ".parquet":
         return Picture(str(path), member)
-    if member and path.suffix.lower() == ".tar" and path.is_file() and (found := shard_members(path).get(member)):
+    if member and path.suffix.lower() == ".tar" and path.is_file() and (found := _shard_members(path).get(member)):
         return found
     return Picture(located(image, table))
 
@@ -94,8 +93,8 @@ def side_car_cells(picture: Picture, encoding: str, with_texts: bool) -> dict[st
 
 def _beside(picture: Picture, ending: str, encoding: str) -> str:
     if picture.member:
-        file = shard_members(Path(picture.path)).get(f"{sample_key(picture.member)}{ending}")
-        file = file or shard_members(Path(picture.path)).get(f"./{sample_key(picture.member)}{ending}")
+        file = _shard_members(Path(picture.path)).get(f"{_sample_key(picture.member)}{ending}")
+        file = file or _shard_members(Path(picture.path)).get(f"./{_sample_key(picture.member)}{ending}")
     else:
         path = str(Path(picture.path).with_suffix(ending))
         file = Picture(path, size=os.path.getsize(path)) if os.path.isfile(path) else None

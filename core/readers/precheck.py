@@ -1,4 +1,4 @@
-"""A quick look at a job's files, so that a bad one is refused before a worker starts.
+"""A quick check of a job's files, so that a bad one is refused before a worker starts.
 
 Only the start of a large file is read, and nothing of a folder or of a large JSON document, which could take minutes.
 """

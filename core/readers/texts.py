@@ -23,7 +23,7 @@ from multimon_core.readers.tables import TABLE_ENDINGS, checked_text, read_table
 from multimon_core.text.strings import MAX_TEXT_CHARACTERS
 
 # A longer cell is no identifier, and would be stored again with every pair.
-MAX_KEPT_CELL = 1000
+_MAX_KEPT_CELL = 1000
 _as_json = json.JSONEncoder(default=str).encode
 _OBVIOUS_COLUMNS = (
     ("caption", "captions", "text", "prompt", "sentence", "sentence1", "premise"),
@@ -37,7 +37,7 @@ _REMEDY = (
 _BLOCK_RECORDS = 2048
 
 
-def other_cells(records: Sequence[Record]) -> list[str]:
+def _other_cells(records: Sequence[Record]) -> list[str]:
     """A JSON object for each of these records with the same fields, or nothing where no cell is worth keeping.
 
     The objects are put together from their columns' JSON, which is much faster than encoding each.
@@ -58,9 +58,9 @@ def _entries(name: str, column: list[Any]) -> list[str]:
 
 def _is_worth_keeping(value: Any) -> bool:
     if isinstance(value, str):
-        return 0 < len(value) <= MAX_KEPT_CELL
+        return 0 < len(value) <= _MAX_KEPT_CELL
     if isinstance(value, list):
-        return all(map(_is_worth_keeping, value)) and len(str(value)) <= MAX_KEPT_CELL
+        return all(map(_is_worth_keeping, value)) and len(str(value)) <= _MAX_KEPT_CELL
     # NaN is how a table says "empty", and JSON cannot hold it.
     return not isinstance(value, dict | bytes | None) and value == value and value not in (math.inf, -math.inf)
 
@@ -109,7 +109,7 @@ def _blocks_of_lines(path: Path, encoding: str) -> Iterator[TextBlock]:
 
 
 def _add_records(block: TextBlock, records: list[Record], joins: bool) -> None:
-    is_wide, cells = len(records[0].each("text")) > 1, other_cells(records)
+    is_wide, cells = len(records[0].each("text")) > 1, _other_cells(records)
     column = [record.fields["text"] for record in records]
     if not joins and not is_wide and are_plain_texts(column):
         block.texts.extend(map(str.strip, column))

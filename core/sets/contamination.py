@@ -29,7 +29,6 @@ _LEAST_SHARED, _MOST_RATIO = 0.85, 0.5
 _WORDS_TO_QUOTE = 13
 
 
-# Which images repeat a training image. Embeddings propose, and pixels confirm.
 def find_copies(
     tiling: Tiling, own: ImageSet, vectors: UnitRows, train: ImageSet, train_vectors: UnitRows, progress: Progress
 ) -> Axis:
@@ -48,10 +47,10 @@ def find_copies(
             continue
         details = cast(SetCaseDetails, overlay._asdict() | {"ratio": ratio})
         cases.append(SetCase(source=SetCaseSource.COPY, score=ratio, image=image, neighbour=source, details=details))
-    return axis_of_copies(cases, len(own), f"images repeat one of {len(train):,} training images")
+    return _axis_of_copies(cases, len(own), f"images repeat one of {len(train):,} training images")
 
 
-def axis_of_copies(cases: list[SetCase], among: int, claim: str) -> Axis:
+def _axis_of_copies(cases: list[SetCase], among: int, claim: str) -> Axis:
     """Every copy is flagged, and the surest come first."""
     flagged = [replace(case, is_failure=True) for case in sorted(cases, key=lambda case: case.score)]
     return Axis(bool(cases), f"{len(cases):,} of {among:,} {claim}", flagged, among, len(cases))
@@ -111,7 +110,7 @@ def _repeated_texts(work: Work, tiling: Tiling, args: ContaminationArgs) -> Axis
             if (ratio := (1 - shared) / max(sum(others) / len(others), 1e-9)) < _MOST_RATIO:
                 details = SetCaseDetails(shared=shared, ratio=ratio)
                 cases.append(SetCase(source=SetCaseSource.COPY, score=ratio, texts=(text, source), details=details))
-    return axis_of_copies(cases, len(own), f"distinct texts repeat one of {len(train):,} training texts")
+    return _axis_of_copies(cases, len(own), f"distinct texts repeat one of {len(train):,} training texts")
 
 
 def _words(text: str) -> list[str]:

@@ -16,6 +16,8 @@ from multimon_core.text.strings import inert
 
 DEFAULT_NAME = "default"
 Value = TypeVar("Value")
+# The facts that a call of `record` was given. Each kind has its own.
+Recorded = dict[str, Any]
 
 
 class Key(str, Generic[Value]):
@@ -87,7 +89,7 @@ class Session:
         """Note something that the results depend on, for the manifest."""
         self.store.execute("INSERT OR IGNORE INTO provenance VALUES (?, ?, ?)", [self.id, kind, json.dumps(facts)])
 
-    def recorded(self, kind: str) -> list[dict[str, Any]]:
+    def recorded(self, kind: str) -> list[Recorded]:
         rows = self.store.rows(
             "SELECT value FROM provenance WHERE session_id = ? AND kind = ? ORDER BY rowid", [self.id, kind]
         )

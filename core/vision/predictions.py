@@ -1,4 +1,4 @@
-"""Showing images to a model. No image is shown to one model twice."""
+"""Showing images to a classifier or a detector. No image is shown to one model twice."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -32,8 +32,9 @@ def predict_outputs(
     return found
 
 
-# Which objects a detector sees in images. No image is shown to one detector twice.
 class Detections(NamedTuple):
+    """Which objects a detector sees in some images."""
+
     classes: list[str]
     # For each image, the best score of each class that has one worth keeping.
     scores: list[dict[str, float]]

@@ -59,7 +59,7 @@ class Listing:
             yield line.decode().rstrip()
 
 
-def print_json(result: dict[str, Any]) -> None:
+def _print_json(result: dict[str, Any]) -> None:
     if not any(isinstance(value, Listing) for value in result.values()):
         return click.echo(json.dumps(result))
     for number, (name, value) in enumerate(result.items()):
@@ -71,7 +71,7 @@ def print_json(result: dict[str, Any]) -> None:
 
 def print_result(result: dict[str, Any], as_json: bool, show: Callable[[Any], None]) -> None:
     if as_json:
-        print_json(result)
+        _print_json(result)
     else:
         show(result)
 
@@ -96,7 +96,7 @@ def report_error(message: str, status: int, as_json: bool) -> None:
     for line in f"multimon: {message}".split("\n", 1):
         click.echo(inert(line), err=True)
     if as_json:
-        print_json({"error": message, "status": status})
+        _print_json({"error": message, "status": status})
 
 
 class TerminalProgress(Progress):

@@ -1,4 +1,4 @@
-"""The keys that mean the same in every tab that has them."""
+"""The keys that mean the same in every tab that has them, and the help that lists a tab's keys."""
 
 from functools import partial
 from typing import Any
@@ -18,7 +18,7 @@ from multimon_tui.triage.sessions import session_picker
 from multimon_tui.widgets.row_list import RowList
 
 
-def show_help(screen: TriageScreen[Any]) -> Outcome:
+def _show_help(screen: TriageScreen[Any]) -> Outcome:
     sections = {name: [(c.keys, c.title) for c in commands] for name, commands in screen.sections.items()}
     for name, bindings in (("Moving", RowList.BINDINGS), ("Anywhere", screen.app.BINDINGS)):
         sections[name] = [(binding.key, binding.description) for binding in Binding.make_bindings(bindings)]
@@ -62,5 +62,5 @@ SESSION = (
     Command("J", "Jobs: progress, cancel, resume and log", logs.show_jobs),
     Command("L", "Language-model calls", logs.show_calls),
     Command("ctrl+o", "Sessions: switch, rename, copy and delete", lambda s: s.app.ask(session_picker(s.app))),
-    Command("question_mark,f1", "Help", show_help),
+    Command("question_mark,f1", "Help", _show_help),
 )

@@ -252,10 +252,10 @@ class TriageScreen(Screen[None], Generic[AnyCase]):
             )
             left.append(" " if narrow else "  ")
         left.append(f" {tally}")
-        room = self.size.width - left.cell_len
+        width_left = self.size.width - left.cell_len
         right = Text(inert(joined(model, self.session.get(DEVICE))), "dim")
-        right.truncate(max(0, room - 3), overflow="ellipsis")
-        right.align("right", max(0, room - 1))
+        right.truncate(max(0, width_left - 3), overflow="ellipsis")
+        right.align("right", max(0, width_left - 1))
         self._top.show(left + right)
 
     def _draw_focus(self) -> None:

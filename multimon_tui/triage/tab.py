@@ -1,4 +1,4 @@
-"""What a tab is. Each tool declares one `Tab` in its folder's `tab.py`."""
+"""What a tab is, and the menu that starts its work. Each tool declares one `Tab` in its folder's `tab.py`."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""One place for progress, messages and errors. An error hides nothing, and stays until something replaces it."""
+"""One place for progress, messages and errors, and the watch on jobs that feeds it.
+
+An error hides nothing, and stays until something replaces it.
+"""
 
 import time
 from collections.abc import Callable, Sequence
@@ -81,7 +84,7 @@ class StatusLine(QuietText):
         self.draw()
 
     def follow(self, store: Store, job: Job | None, note: str, others: Sequence[Job] = ()) -> None:
-        """`others` are the session's further jobs that have not ended, in the order in which they are to be named."""
+        """`others` are the session's other jobs that have not ended, in the order in which they are to be named."""
         self._working = job is not None and job.active
         self._ended_at = (job.finished_at or 0) if job and job.state == State.DONE else 0
         self._queue_line = _other_jobs(store, others)

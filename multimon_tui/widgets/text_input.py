@@ -1,4 +1,4 @@
-"""A line of input that handles a burst of keys in the order typed.
+"""A line of input that handles a burst of keys in the order typed, and completes paths.
 
 Textual sends letters to an input and editing keys the long way round, so in a burst from a slow link a
 backspace or Enter overtakes the letters after it. Here every key is dealt with before the next is read.

@@ -35,7 +35,8 @@ def exported_settings(exported: Path) -> dict[str, Any]:
 def describe_session(session: Session) -> dict[str, Any]:
     settings = asdict(Settings(**session.settings))
     calibration = session.get(CALIBRATION)
-    return provenance(session) | {
+    return {
+        **provenance(session),
         "settings": {name: settings[name] for name in _SETTINGS},
         "corpora": session.recorded("corpus"),
         "base_rate": session.get(BASE_RATE),

@@ -23,20 +23,20 @@ from multimon_core.search.graph import Graph
 from multimon_core.store.cases import Label, check_cases
 from multimon_core.text.words import changed_spans, stems
 
-MOST_RANKED = 5000
+_MOST_RANKED = 5000
 _MOST_LEARNED_FROM = 5000
 _LABELS_BEFORE_GUESSING = 10
 _SURE = 0.8
 # Ordinary priorities lie from 0 to 4, so likely keeps rise above pairs not yet ranked, and likely off-topic ones sink.
 _MIDDLE, _SPREAD = 2, 10
-MOST_INDEXED = 20_000
+_MOST_INDEXED = 20_000
 
 
-# An order learned from the analyst's labels. Only a person's labels are learned from, never a guess.
 def learn_order(work: Work, _: Arguments) -> Learned:
+    """Only a person's labels are learned from, never a guess."""
     session = work.session
     labelled = [pair for pair in latest_labelled(session, _MOST_LEARNED_FROM) if pair.label != Label.UNCLEAR]
-    waiting = best_shown(session, MOST_RANKED, only_unlabelled=True)
+    waiting = best_shown(session, _MOST_RANKED, only_unlabelled=True)
     if not labelled or not waiting:
         save_learned_order(session, [(pair.id, pair.priority, None) for pair in waiting if pair.guess])
         return {"learned_from": len(labelled), "ranked": 0}
@@ -86,7 +86,7 @@ def similar_pairs(work: Work, args: SimilarArgs) -> PairsResult:
     graph, indexed = work.model_cache.kept(
         "pair index", owner, lambda: (Graph(query.shape[1], work.settings.seed), set[int]())
     )
-    best = best_shown(session, MOST_INDEXED)
+    best = best_shown(session, _MOST_INDEXED)
     if fresh := [pair for pair in best if pair.id not in indexed]:
         graph.add(_vectors(work, fresh), np.array([pair.id for pair in fresh]))
         indexed.update(pair.id for pair in fresh)

@@ -28,7 +28,7 @@ def _marked(error: CaptionError, start: int, end: int) -> Text:
     return marked(error.caption[start:end], [(first - start, last - start)], _CLAIM)
 
 
-def caption_row(error: CaptionError, width: int) -> Text:
+def _caption_row(error: CaptionError, width: int) -> Text:
     """It starts late where the claim would be out of sight."""
     start, end = error.sentence
     late = error.claim[1] - start > width - 8
@@ -45,17 +45,17 @@ def _remarks(error: CaptionError) -> Text:
     return remarks(error, MARKS, _LABELS, flagged, edited, "" if error.has_feature else "without the feature")
 
 
-def caption_detail(error: CaptionError, finding: Finding[Evidence] | None) -> Text:
+def _caption_detail(error: CaptionError, finding: Finding[Evidence] | None) -> Text:
     description = Text(inert(finding.description if finding else ""), "dim")
     return Text("\n").join([_marked(error, *error.sentence), _remarks(error), description])
 
 
-def whole_caption(error: CaptionError) -> Text:
+def _whole_caption(error: CaptionError) -> Text:
     facts = f"\n{inert(error.image.picture.name)}\nalignment: {error.alignment:+.1f} standard deviations\n"
     return Text("\n").join([_marked(error, 0, len(error.caption)), Text(facts, "dim"), _remarks(error)])
 
 
-def finding_detail(finding: Finding[Evidence]) -> Text:
+def _finding_detail(finding: Finding[Evidence]) -> Text:
     labels = finding.tally.labels
     state = (
         f"{finding.verdict or 'no verdict yet'} · its cases: {labels['keep']} confirmed, {labels['reject']} rejected"
@@ -104,13 +104,13 @@ class CaptionsScreen(PicturedScreen[CaptionError]):
         return self.groups.chosen_or_of(self.cases.current)
 
     def row(self, case: CaptionError, width: int) -> Text:
-        return caption_row(case, width)
+        return _caption_row(case, width)
 
     def exported_noun(self, args: CaptionExportArgs) -> str:
         return "record" if args.cleaned else "case"
 
     def whole(self, case: CaptionError) -> Text:
-        return whole_caption(case)
+        return _whole_caption(case)
 
     def to_copy(self, case: CaptionError) -> Sequence[str]:
         return [case.caption]
@@ -134,9 +134,9 @@ class CaptionsScreen(PicturedScreen[CaptionError]):
         error, upcoming, finding = self.cases.current, self.cases.upcoming, self.finding
         self.set_class(bool(finding) and self.focused is self.groups, "explaining")
         if finding and (self.focused is self.groups or not error):
-            self.describe(f"Finding · id {finding.id}", finding_detail(finding))
+            self.describe(f"Finding · id {finding.id}", _finding_detail(finding))
         elif error:
-            self.describe(f"{position} · id {error.id}", caption_detail(error, finding))
+            self.describe(f"{position} · id {error.id}", _caption_detail(error, finding))
         else:
             self.describe()
         self.picture.show(error.image.picture if error else None, (), upcoming.image.picture if upcoming else None)

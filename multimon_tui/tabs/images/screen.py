@@ -24,7 +24,7 @@ from multimon_tui.widgets.finding_list import FindingList, with_figures
 from multimon_tui.widgets.pane import MARKS, label_mark, remarks, set_title, tags
 
 
-def image_row(test: ImageTest, width: int, own_model: str) -> Text:
+def _image_row(test: ImageTest, width: int, own_model: str) -> Text:
     confidence = test.output.confidence
     return Text.assemble(
         label_mark(MARKS, test.label, test.guess),
@@ -34,7 +34,7 @@ def image_row(test: ImageTest, width: int, own_model: str) -> Text:
     )
 
 
-def image_detail(test: ImageTest, own_model: str) -> Text:
+def _image_detail(test: ImageTest, own_model: str) -> Text:
     """A detector's names take the colours of their boxes."""
     output = test.output
     said = Text(inert(output.text), "bold")
@@ -64,7 +64,7 @@ class TopicList(FindingList[Topic]):
         return with_figures(Text(" " * item.depth + inert(item.leaf)), item.labels.total(), item.rate, width)
 
 
-def topic_detail(topic: Topic) -> Text:
+def _topic_detail(topic: Topic) -> Text:
     sample = sample_rate(topic.sample) if topic.sample["n"] or topic.sample["unlabelled"] else "r draws one"
     return Text.assemble(
         (inert(topic.name), "bold"),
@@ -116,7 +116,7 @@ class ImagesScreen(PicturedScreen[ImageTest]):
         super().redraw()
 
     def row(self, case: ImageTest, width: int) -> Text:
-        return image_row(case, width, self._model)
+        return _image_row(case, width, self._model)
 
     def labelled(self, count: int) -> None:
         continue_when_labelled(self)
@@ -128,7 +128,7 @@ class ImagesScreen(PicturedScreen[ImageTest]):
         return None if job and job.state == State.DONE and self.groups.items else job
 
     def whole(self, case: ImageTest) -> RenderableType:
-        return Text.assemble(image_detail(case, self._model), (f"\n{inert(case.image.picture.name)}", "dim"))
+        return Text.assemble(_image_detail(case, self._model), (f"\n{inert(case.image.picture.name)}", "dim"))
 
     def to_copy(self, case: ImageTest) -> Sequence[str]:
         return [case.image.picture.name]
@@ -151,9 +151,9 @@ class ImagesScreen(PicturedScreen[ImageTest]):
         set_title(self.groups, "Topics", "fail, as sought out" if has_rates else "")
         test, upcoming, topic = self.cases.current, self.cases.upcoming, self.groups.current
         if topic and (self.focused is self.groups or not test):
-            self.describe("Topic", topic_detail(topic))
+            self.describe("Topic", _topic_detail(topic))
         elif test:
-            self.describe(f"{position} · id {test.id}", image_detail(test, self._model))
+            self.describe(f"{position} · id {test.id}", _image_detail(test, self._model))
         else:
             self.describe()
         following = upcoming.image.picture if upcoming else None

@@ -27,7 +27,7 @@ def _said(probe: Probe) -> tuple[str, str]:
     return inert(probe.parsed or "unparsed"), "green" if probe.correct else "red"
 
 
-def probe_row(probe: Probe, width: int) -> Text:
+def _probe_row(probe: Probe, width: int) -> Text:
     said, style = _said(probe)
     about = probe.details.get("object") or probe.question or probe.name
     mark = label_mark(_MARKS, probe.label, probe.guess)
@@ -53,14 +53,14 @@ def _origin(probe: Probe) -> Text:
     return Text(inert(joined(*parts)), "dim")
 
 
-def probe_detail(probe: Probe) -> Text:
+def _probe_detail(probe: Probe) -> Text:
     response = f"> {ending(probe.response, _MOST_CHARACTERS)}" if probe.response else ""
     question = Text(inert(probe.question[:_MOST_CHARACTERS] or probe.name), "bold")
     lines = [*_verdict(probe), question, Text(inert(response)), _origin(probe)]
     return Text("\n").join(line for line in lines if line)
 
 
-def whole_probe(probe: Probe) -> Text:
+def _whole_probe(probe: Probe) -> Text:
     details = probe.details
     parts = [
         "\n".join(f"({letter}) {text}" for letter, text in details.get("options", {}).items()),
@@ -73,7 +73,7 @@ def whole_probe(probe: Probe) -> Text:
     return Text("\n\n").join(text for text in texts if text)
 
 
-def set_detail(session: Session, group: Finding[ProbeSetFacts], whole: Finding[ProbeSetFacts]) -> Text:
+def _set_detail(session: Session, group: Finding[ProbeSetFacts], whole: Finding[ProbeSetFacts]) -> Text:
     facts, rate = whole.evidence, error_rate(group, [whole])
     waiting = group.tally.cases_by_source[ProbeSource.UNASKED]
     lines = [joined(f"wrong: {rate_with_evidence(rate)}", f"{waiting:,} unanswered" if waiting else "")]
@@ -124,10 +124,10 @@ class ProbesScreen(ScreenOfSets[Probe]):
         self.redraw()
 
     def row(self, case: Probe, width: int) -> Text:
-        return probe_row(case, width)
+        return _probe_row(case, width)
 
     def whole(self, case: Probe) -> Text:
-        return whole_probe(case)
+        return _whole_probe(case)
 
     def exported_noun(self, args: ExportArgs) -> str:
         return "probe"
@@ -150,9 +150,9 @@ class ProbesScreen(ScreenOfSets[Probe]):
         set_title(self.groups, "Question sets", "wrong" if self.groups.items else "")
         probe, group, whole = self.cases.current, self.groups.current, self.chosen_set
         if group and whole and (self.focused is self.groups or not probe):
-            self.describe(f"Set · id {group.id}", set_detail(self.session, group, whole))
+            self.describe(f"Set · id {group.id}", _set_detail(self.session, group, whole))
         elif probe:
-            self.describe(f"{position} · id {probe.id}", probe_detail(probe))
+            self.describe(f"{position} · id {probe.id}", _probe_detail(probe))
         else:
             self.describe()
         images = probe.images if probe else ()

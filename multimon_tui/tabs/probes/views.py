@@ -3,8 +3,7 @@
 import textwrap
 
 from multimon_core.probes.comparing import RunComparison
-from multimon_core.probes.results import Explained, MmmuCounts, MmmuScores, PopeScores
-from multimon_core.probes.withholding import withheld
+from multimon_core.probes.results import Explained, MmmuCounts, MmmuScores, PopeScores, withheld
 from multimon_core.text.strings import shortened
 from multimon_tui.figures import Table, rate_with_evidence, share
 

@@ -46,7 +46,7 @@ _SET_HINTS = (
 )
 
 
-def case_row(case: SetCase, width: int) -> Text:
+def _case_row(case: SetCase, width: int) -> Text:
     unflagged = case.source is not SetCaseSource.DRAWN and not case.is_failure
     signs = tags({"·": unflagged, "!": case.details.get("blind_to"), "*": case.note})
     name = case.texts[0] if case.texts or not case.image else case.image.picture.short_name
@@ -54,7 +54,7 @@ def case_row(case: SetCase, width: int) -> Text:
     return Text.assemble(label_mark(_MARKS, case.label, case.guess), (figure, "dim"), signs, inert(name[:width]))
 
 
-def case_detail(case: SetCase) -> Text:
+def _case_detail(case: SetCase) -> Text:
     """Nothing here tells which text drew a picture."""
     first, *rest = (Text(inert(line)) for line in case.account())
     if case.source is SetCaseSource.DRAWN:
@@ -63,7 +63,7 @@ def case_detail(case: SetCase) -> Text:
     return Text("\n").join(line for line in (first, *rest, remarks(case, _MARKS, _LABELS)) if line)
 
 
-def set_detail(group: Finding[Any], whole: Finding[Any], rates: PictureRate | None) -> Text:
+def _set_detail(group: Finding[Any], whole: Finding[Any], rates: PictureRate | None) -> Text:
     facts, title = whole.evidence, whole.name if group is whole else f"{whole.name}: {group.name}"
     lines = [Text(inert(title), "bold")]
     if facts["kind"] == SetKind.SCORECARD and group is whole:
@@ -127,7 +127,7 @@ class SetsScreen(ScreenOfSets[SetCase]):
         self._neighbour = PictureView()
 
     def row(self, case: SetCase, width: int) -> Text:
-        return case_row(case, width)
+        return _case_row(case, width)
 
     def _picture_pane(self) -> Widget:
         return Horizontal(self.picture, self._neighbour, id="both")
@@ -167,9 +167,9 @@ class SetsScreen(ScreenOfSets[SetCase]):
         case, whole = self.cases.current, self.chosen_set
         if whole and (self.focused is self.groups or not case):
             group, case = self.groups.current or whole, None
-            self.describe(f"Set · id {group.id}", set_detail(group, whole, self.groups.rates.get(group.id)))
+            self.describe(f"Set · id {group.id}", _set_detail(group, whole, self.groups.rates.get(group.id)))
         elif case and whole:
-            self.describe(f"{position} · {whole.name}: {case.finding}", case_detail(case))
+            self.describe(f"{position} · {whole.name}: {case.finding}", _case_detail(case))
         else:
             self.describe()
         self.set_class(not (case and case.image), "unpictured")
