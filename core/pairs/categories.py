@@ -79,7 +79,8 @@ class Counts:
     @property
     def severity(self) -> Severity:
         interval = mean_interval(self.measured, self.total / SEVERITY_PARTS, self.squares / SEVERITY_PARTS**2)
-        mean = self.total / SEVERITY_PARTS / self.measured if self.measured else None
+        # One division, so that equal means are equal whatever their counts, and their categories keep their order.
+        mean = self.total / (SEVERITY_PARTS * self.measured) if self.measured else None
         return Severity(
             severity=mean, severity_low=interval["low"], severity_high=interval["high"], severity_n=interval["n"]
         )

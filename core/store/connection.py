@@ -105,6 +105,11 @@ class Store:
     def schema_version(self) -> int:
         return self.value("PRAGMA schema_version")
 
+    def damage(self) -> str:
+        """The first fault that SQLite finds in the file. Empty if it finds none."""
+        verdict = self.value("PRAGMA quick_check(1)")
+        return "" if verdict == "ok" else " ".join(verdict.split())
+
     def abort_when(self, condition: Callable[[], bool]) -> None:
         """Make a long query fail once the condition holds."""
         self._connection.set_progress_handler(condition, 100_000)

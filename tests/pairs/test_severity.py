@@ -72,6 +72,10 @@ def test_a_half_is_rounded_alike_in_the_store_and_outside_it(session):
     assert find_category(session, side).counts.severity == mean_severity([0.03125])
 
 
+def test_equal_severities_have_one_mean_whatever_their_count():
+    assert {mean_severity([0.8] * count)["severity"] for count in range(1, 50)} == {0.8}
+
+
 def test_probes_and_controls_need_no_verdict_and_a_probe_stands_by_its_match(session):
     names = {"negation": 0.5, "side": 0.9, "tense (probe)": 0.99, "negation (probe)": 0.95}
     for name, own in names.items():

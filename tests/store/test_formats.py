@@ -124,13 +124,13 @@ def test_photos_trials_and_checks(db):
 def test_an_earlier_repair_keeps_its_figures_and_loses_its_verdict(db, cli, tmp_path):
     def tower(wrong):
         figure = {"wrong": wrong, "low": 0, "high": 1, "n": 50}
-        return figure | {"shuffled": 0.5, "categories": [figure | {"name": "Slope"}]}
+        return figure | {"shuffled": 0.5, "categories": [figure | {"name": "Direction"}]}
 
     training = {"table": "/photos/captions.csv", "layers": 3, "photos": 9, "held_out_photos": 3}
     repair = {"encoder": "/out", "base": "clip", "before": tower(0.3), "after": tower(0.2), "plain": tower(0.3)}
     repair |= {"guards": [], "passed": True, "verdict": "The repair helped.", "training": training}
     change_stored(restore(8, db), "INSERT INTO session_values VALUES (1, 'repair', ?)", json.dumps(repair))
-    cli("categories", "rename", "Slope", "Hill")
+    cli("categories", "rename", "Direction", "Hill")
     cli("export", tmp_path / "lead.html", "--all")
     page = (tmp_path / "lead.html").read_text()
     assert "Repair again." in page and "The repair helped" not in page and "repair: 30% → <b>20%" in page

@@ -24,7 +24,7 @@ def is_sql(node):
         return False
     called = ast.unparse(node.func)
     if called.lower().endswith("cases.select"):
-        return len(node.args) > 1 or any(keyword.arg != "most" for keyword in node.keywords)
+        return len(node.args) > 1 or any(keyword.arg in ("where", "order") for keyword in node.keywords)
     return called in TAKES_FRAGMENTS or bool(RUNS_SQL.search(called))
 
 
