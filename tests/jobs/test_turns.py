@@ -207,6 +207,8 @@ def test_a_job_that_waits_for_a_download_lets_the_one_that_downloads_go_on(bench
 
     def downloading(work):
         with FileLock(cache_folder("coco") / "download.lock"):
+            # A corpus of no files is whole once their checksums are written.
+            (cache_folder("coco") / downloads._CHECKSUMS).touch()
             bench.forever(work)
 
     first = bench.add("driving", "scrape", downloading)
