@@ -12,8 +12,7 @@ from typing import Any, Required, TypedDict, cast
 from multimon_core.compute.stats import Rate, wilson
 from multimon_core.errors import InputError, MultimonError
 from multimon_core.gate import is_measured
-from multimon_core.probes.results import ErrorKind, MmmuScores, PopeScores
-from multimon_core.probes.withholding import withheld
+from multimon_core.probes.results import ErrorKind, MmmuScores, PopeScores, withheld
 from multimon_core.store.cases import Case, CaseTable, Label, case_fields, save_guesses
 from multimon_core.store.filters import Filters
 from multimon_core.store.findings import Finding, find_finding, list_findings, retire_findings, save_finding
@@ -70,6 +69,23 @@ class ProbeDetails(TypedDict, total=False):
     explanation: str
 
 
+class ProbeJson(ProbeDetails):
+    id: int
+    set: str
+    question_id: str
+    group: str
+    images: list[str]
+    truth: list[str]
+    correct: bool | None
+    question: str
+    response: str | None
+    parsed: str | None
+    label: str | None
+    labelled_by: str | None
+    guess: str | None
+    note: str | None
+
+
 @dataclass
 class Probe(Case):
     name: str
@@ -86,7 +102,7 @@ class Probe(Case):
     set_id: int = 0
     set_name: str = ""
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> ProbeJson:
         return {
             "id": self.id,
             "set": self.set_name,
@@ -95,7 +111,13 @@ class Probe(Case):
             "images": [image.picture.name for image in self.images],
             "truth": list(self.truth),
             "correct": None if self.response is None else self.correct,
-            **self.json_fields("question", "response", "parsed", "label", "labelled_by", "guess", "note"),
+            "question": self.question,
+            "response": self.response,
+            "parsed": self.parsed,
+            "label": self.label,
+            "labelled_by": self.labelled_by,
+            "guess": self.guess,
+            "note": self.note,
             **self.details,
         }
 

@@ -9,11 +9,12 @@ import pytest
 from filelock import FileLock
 
 from multimon_core.compute import turn
+from multimon_core.config.environment import worker_name
 from multimon_core.config.paths import cache_folder
 from multimon_core.errors import InputError
 from multimon_core.jobs import order, queue, turns
-from multimon_core.jobs.environment import lock, worker_name
 from multimon_core.jobs.kinds import JobKind
+from multimon_core.jobs.queue import lock
 from multimon_core.jobs.worker import Worker
 from multimon_core.readers import downloads
 from multimon_core.settings import Settings
@@ -206,6 +207,8 @@ def test_a_job_that_waits_for_a_download_lets_the_one_that_downloads_go_on(bench
 
     def downloading(work):
         with FileLock(cache_folder("coco") / "download.lock"):
+            # A corpus of no files is whole once their checksums are written.
+            (cache_folder("coco") / downloads._CHECKSUMS).touch()
             bench.forever(work)
 
     first = bench.add("driving", "scrape", downloading)
