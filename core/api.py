@@ -99,7 +99,7 @@ class Multimon:
     def findings(self, tool: str) -> list[Result]:
         """Of `captions`, or the sets of `probes` or of `sets`."""
         groups = list_sets(self.session) if tool == "probes" else list_findings(self.session, tool)
-        return [group.as_json() for group in groups if not group.parent]
+        return [dict(group.as_json()) for group in groups if not group.parent]
 
     def label(self, label: str, ids: Sequence[int], by: str = ANALYST) -> Result:
         """One of the tool's own, such as `keep`, `fail` or `a`; or `off-topic`, or `clear`."""

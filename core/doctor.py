@@ -48,9 +48,9 @@ def attempt(name: str, check: Callable[[], tuple[str, ...]]) -> Check:
 
 def check_database(db: str | None) -> tuple[str, ...]:
     with Store(db) as store:
-        if (verdict := store.value("PRAGMA quick_check(1)")) != "ok":
+        if damage := store.damage():
             remedy = "Restore a copy, or salvage it with `sqlite3 OLD .recover | sqlite3 NEW`."
-            return Status.FAILED, f"{store.path} is damaged: {' '.join(verdict.split())}", remedy
+            return Status.FAILED, f"{store.path} is damaged: {damage}", remedy
         if is_open_to_others(store.path):
             return Status.WARNING, f"other users can open {store.path}", f"Run: chmod 600 {store.path}"
         if on_network(store.path):

@@ -71,7 +71,7 @@ def audit(work: Work, args: AuditArgs) -> Audited:
         work.progress.note(
             f"{counts['unchecked']:,} of {len(themes):,} claims are outside the known objects, and need --vlm."
         )
-    findings = [group.as_json() for group in list_findings(work.session, CASES.tool) if group.id in ids]
+    findings = [dict(group.as_json()) for group in list_findings(work.session, CASES.tool) if group.id in ids]
     return {"findings": findings, **counts, "broken": collection.broken, "unanswered": len(checker.unanswered)}
 
 

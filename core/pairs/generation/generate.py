@@ -30,12 +30,12 @@ from multimon_core.pairs.generation.llm_writer import ModelWriter
 from multimon_core.pairs.generation.writer import Batch, Examples, GenerationState, Writer
 from multimon_core.pairs.jobs import GenerateArgs
 from multimon_core.pairs.pair import Pair
-from multimon_core.pairs.queries import examples_of, require_pairs, save_pairs, written_by_job
+from multimon_core.pairs.queries import examples_of, require_pairs, save_batch, save_pairs, written_by_job
 from multimon_core.pairs.results import PairsResult, Stop
 from multimon_core.pairs.scoring.key_edits import fill_key_edits
 from multimon_core.pairs.scoring.scores import ON_DOMAIN, adopt_models, warm_up
 from multimon_core.pairs.scoring.severity import fill_severities
-from multimon_core.pairs.steering.state import BatchOutcome, Steering, remember_text, save_batch
+from multimon_core.pairs.steering.state import BatchOutcome, Steering, remember_text
 from multimon_core.progress import Progress
 
 # By `--source`. Edits go first, since they answer at once.

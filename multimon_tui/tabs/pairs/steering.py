@@ -16,7 +16,8 @@ from multimon_core.jobs.rejoining import asked_for, differences
 from multimon_core.pairs import launching
 from multimon_core.pairs.jobs import GENERATE, GenerateArgs
 from multimon_core.pairs.pair import Pair
-from multimon_core.pairs.steering.state import Steering, earlier_texts, recent_batches, remember_text
+from multimon_core.pairs.queries import recent_batches
+from multimon_core.pairs.steering.state import Steering, earlier_texts, remember_text
 from multimon_core.store.jobs import Job, State
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
