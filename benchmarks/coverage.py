@@ -14,7 +14,7 @@ from corpora import CLIP, NAMES, read_captions
 from sklearn.cluster import KMeans
 
 from multimon_core.api import Multimon
-from multimon_core.english.kinds import kind_of
+from multimon_core.english import kind_of
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed_rows
 from multimon_core.pairs.scoring.key_edits import key_edits

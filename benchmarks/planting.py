@@ -11,10 +11,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from multimon_core.captions.vocabulary import Vocabulary
-from multimon_core.english import lexicon
+from multimon_core.captions.vocabulary import load_vocabulary
+from multimon_core.english import lexicon, with_article
 from multimon_core.english.lexicon import Inflection, Part
-from multimon_core.text.words import with_article
 
 STRENGTHS = (0.8, 0.6, 0.4)
 BACKGROUND_RATE = 0.01
@@ -74,7 +73,7 @@ def captioned_photos(data: Path) -> list[dict]:
 
 def flickr_photos(data: Path, count: int) -> list[dict]:
     """Flickr8k lists no objects. A photo has those that two of its captions name, and may have those that one does."""
-    captions, vocabulary = defaultdict(list), Vocabulary.load()
+    captions, vocabulary = defaultdict(list), load_vocabulary()
     with (data / "flickr8k/captions.csv").open() as stream:
         for record in csv.DictReader(stream):
             captions[record["image"]].append(record["caption"].rstrip(" ."))
@@ -89,7 +88,7 @@ def flickr_photos(data: Path, count: int) -> list[dict]:
 
 def plant(photos: list[dict], kind: str, seed: int) -> Planted:
     """`kind` is clean, object, or outside a detector's classes: thing, writing, attribute, or one of `STATEMENTS`."""
-    rng, vocabulary = random.Random(f"{kind} {seed}"), Vocabulary.load()
+    rng, vocabulary = random.Random(f"{kind} {seed}"), load_vocabulary()
     counts = Counter(name for photo in photos for name in photo["objects"])
     triggers = counts
     if kind in STATEMENTS:
@@ -145,7 +144,7 @@ def mistakes_in(photos: list[dict]) -> list[str]:
 
 def plant_mistake(photos: list[dict], thing: str, error: str) -> Planted:
     """A captioner that never names the thing, and calls it by a look-alike's name in every photo that holds it."""
-    vocabulary, rows = Vocabulary.load(), plant(photos, "clean", 0).rows
+    vocabulary, rows = load_vocabulary(), plant(photos, "clean", 0).rows
     for photo, row in zip(photos, rows, strict=True):
         if thing in photo["objects"]:
             text = f"{row['caption']} There is {with_article(thing)}."

@@ -13,10 +13,9 @@ from common import parser
 from corpora import CLIP, NAMES, read_captions
 
 from multimon_core.api import Multimon
-from multimon_core.english.sense import SenseCheck
-from multimon_core.pairs.generation.recipes import is_contrast
+from multimon_core.english import SenseCheck, is_contrast
+from multimon_core.english.candidates import candidate_edits
 from multimon_core.pairs.pair import PairJson, PairSource
-from multimon_core.text.edits import candidate_edits
 from multimon_core.text.words import differing_runs
 
 _SAMPLE = 100

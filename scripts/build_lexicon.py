@@ -1,4 +1,4 @@
-"""Derive core/data/wordnet-lexicon.txt.xz from Princeton WordNet 3.0, as Debian's package wordnet-base installs it.
+"""Derive core/english/data/wordnet-lexicon.txt.xz from Princeton WordNet 3.0, as Debian's wordnet-base installs it.
 
 The result has four sections, with an empty line between them and tabs between the fields:
 
@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-TARGET = Path(__file__).resolve().parents[1] / "core/data/wordnet-lexicon.txt.xz"
+TARGET = Path(__file__).resolve().parents[1] / "core/english/data/wordnet-lexicon.txt.xz"
 PARTS = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 PART_OF_SENSE_KEY = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
 MOST_SENSES = 4

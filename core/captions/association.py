@@ -8,11 +8,11 @@ import numpy as np
 from scipy.stats import hypergeom
 
 from multimon_core.captions.checking import ClaimChecker
-from multimon_core.captions.claims import ClaimKind
 from multimon_core.captions.features import ALIGNMENT, Features
 from multimon_core.captions.jobs import AuditArgs
 from multimon_core.captions.second_opinion import MixUps
 from multimon_core.captions.themes import Theme
+from multimon_core.english import ClaimKind
 from multimon_core.progress import Progress
 from multimon_core.text.words import stems
 

@@ -18,7 +18,7 @@ from multimon_core.captions.reporting import Report
 from multimon_core.captions.results import LAST_AUDIT, AuditCounts, Audited, LastAudit
 from multimon_core.captions.second_opinion import MixUps, embed_boxes, with_best_matches
 from multimon_core.captions.themes import Theme, align, directions, find_themes
-from multimon_core.captions.vocabulary import Vocabulary
+from multimon_core.captions.vocabulary import load_vocabulary
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.store.findings import list_findings
@@ -30,7 +30,7 @@ _FEW_IMAGES = 100
 
 def audit(work: Work, args: AuditArgs) -> Audited:
     """Run again with other limits or another focus, it asks the models only what is new."""
-    vocabulary = Vocabulary.load(args.synonyms, args.encoding)
+    vocabulary = load_vocabulary(args.synonyms, args.encoding)
     collection = Collection.read(work, args)
     vectors = collection.vectors(work, args.embeddings)
     seen = with_best_matches(inventories(work, collection, vocabulary, args), vectors, partial(directions, work))

@@ -9,8 +9,9 @@ from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import inventories, read_references
 from multimon_core.captions.jobs import CaptionFiles
 from multimon_core.captions.results import LAST_CHAIR, Chair, Companion
-from multimon_core.captions.vocabulary import Vocabulary
+from multimon_core.captions.vocabulary import load_vocabulary
 from multimon_core.compute.stats import clustered_ratio, wilson
+from multimon_core.english import Vocabulary
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.readers.captions import Caption, read_captions
@@ -30,7 +31,7 @@ class _Row(NamedTuple):
 
 def chair(work: Work, args: CaptionFiles) -> Chair:
     """Without lists of objects, a detector says what the images hold."""
-    vocabulary = Vocabulary.load(args.synonyms, args.encoding)
+    vocabulary = load_vocabulary(args.synonyms, args.encoding)
     if args.objects:
         written = read_captions(Path(args.table), args.column, args.encoding)
         rows = _listed(work, answered(written, args.table, work.progress), args.objects, args.encoding, vocabulary)

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from multimon_core.captions.claims import NUMBERS, SCENE_KINDS, Claim, ClaimKind
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import LISTS, REFERENCES, Inventory
 from multimon_core.captions.features import ALIGNMENT
 from multimon_core.captions.themes import Theme
+from multimon_core.english import SCENE_KINDS, Claim, ClaimKind, YesNo, claimed_count, existence_question, read_strictly
 from multimon_core.jobs.work import Work
-from multimon_core.text.words import existence_question, stems
-from multimon_core.text.yes_no import YesNo, read_strictly
+from multimon_core.text.words import stems
 from multimon_core.vision.questions import Query, VisualQA
 
 # An image that matches a claim this well is believed, whatever a model says. With no model, a lower bar decides.
@@ -73,7 +72,7 @@ class ClaimChecker:
             return False
         if (most := self._most_there(theme, row)) is not None:
             # A caption need not count the things in the background, so only too high a count is false.
-            return NUMBERS[theme.key.partition(" ")[0]] > most
+            return claimed_count(theme.key) > most
         if theme.kind not in SCENE_KINDS and any(
             described >= set(stems(claim.phrase)) for _, claim in theme.mentions[row]
         ):

@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from multimon_core.captions.claims import Claim, claims_in
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.jobs import CaptionFiles
-from multimon_core.captions.vocabulary import Vocabulary
+from multimon_core.english import Claim, Vocabulary, claims_in
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.media.outputs import Box

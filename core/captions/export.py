@@ -2,18 +2,17 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
 from multimon_core.captions.answering import as_answer
-from multimon_core.captions.claims import ClaimKind
-from multimon_core.captions.cleaning import with_sentences, without_claims
 from multimon_core.captions.jobs import AuditArgs
 from multimon_core.captions.queries import CASES, CaptionError, errors_to_export, last_audit, listed_errors
 from multimon_core.captions.results import LAST_CHAIR
-from multimon_core.captions.vocabulary import Vocabulary
+from multimon_core.captions.vocabulary import load_vocabulary
 from multimon_core.config.options import OutputPath, option
+from multimon_core.english import ClaimKind, Vocabulary, without_claims
 from multimon_core.errors import InputError
 from multimon_core.export.formats import TABLES
 from multimon_core.export.manifest import Exported, export_page, export_table
@@ -83,7 +82,7 @@ def _export(session: Session, args: CaptionExportArgs, only: Only) -> Exported:
         listed = only(listed_errors(session)) if args.everything and "label:" in args.where.lower() else cases
         return export_table(session, path, [case.as_json() for case in listed], facts, ("id", "image", "caption"))
     audited = AuditArgs.from_keywords(audit["arguments"])
-    wordings = _wordings(cases, Vocabulary.load(audited.synonyms, audited.encoding))
+    wordings = _wordings(cases, load_vocabulary(audited.synonyms, audited.encoding))
     rows, emptied = _cleaned(audited, wordings)
     sentences = [sentence for own in wordings.values() for sentence in own.values()]
     edited = len({(case.image_name, case.caption, case.sentence) for case in cases if case.correction})
@@ -154,6 +153,19 @@ def _cleaned(audited: AuditArgs, flagged: Wordings) -> tuple[list[dict[str, Any]
         rows.append(cells)
         emptied += [caption.image for caption, found, text in zip(own, spans, texts, strict=True) if found and not text]
     return rows, emptied
+
+
+def with_sentences(text: str, replacements: Mapping[Span, str]) -> str:
+    """Where a sentence goes, the longer of the gaps on its two sides stays, so that paragraphs survive."""
+    for (start, end), sentence in sorted(replacements.items(), reverse=True):
+        if sentence:
+            text = text[:start] + sentence + text[end:]
+            continue
+        before, after = text[:start].rstrip(), text[end:].lstrip()
+        gaps = text[len(before) : start], text[end : len(text) - len(after)]
+        longer = max(gaps, key=lambda gap: (gap.count("\n"), len(gap)))
+        text = before + longer + after if before and after else before + after
+    return text
 
 
 _HELP = "Write an HTML report, the confirmed cases, or the data set without their false claims."

@@ -6,17 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from multimon_core.captions.claims import SCENE_KINDS, Claim, ClaimKind
 from multimon_core.captions.contents import LISTS, REFERENCES, Inventory
 from multimon_core.captions.themes import Theme, directions, standardised
 from multimon_core.compute.vectors import Vectors
+from multimon_core.english import CONDITIONS, SCENE_KINDS, Claim, ClaimKind
 from multimon_core.jobs.work import Work
 
 ALIGNMENT = "alignment"
 _LOOKS_LIKE = 2.5
 _MOST_OF_A_SOURCE = 300
-# Captions seldom name these, though they change what a model sees.
-_CONDITIONS = ("night", "snow", "rain", "fog", "sunset", "black and white", "blur", "crowd", "close-up", "drawing")
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ def find_features(
     for name in sorted(described, key=lambda name: (-len(described[name]), name))[:_MOST_OF_A_SOURCE]:
         found[name] = REFERENCES, described[name]
     named = [theme.name for theme in themes if theme.kind == ClaimKind.OBJECT or theme.is_one_word]
-    others = dict.fromkeys([*wanted, *_CONDITIONS, *named[:_MOST_OF_A_SOURCE]])
+    others = dict.fromkeys([*wanted, *CONDITIONS, *named[:_MOST_OF_A_SOURCE]])
     names = [name for name in others if name not in found and name not in looked_for]
     for name, text in zip(names, directions(work, names), strict=True):
         found[name] = ALIGNMENT, np.flatnonzero(standardised(images @ text) >= _LOOKS_LIKE).tolist()

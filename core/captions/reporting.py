@@ -8,17 +8,16 @@ import numpy as np
 
 from multimon_core.captions.association import Association, Confirmed
 from multimon_core.captions.checking import ClaimChecker
-from multimon_core.captions.claims import ClaimKind
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import Inventory
 from multimon_core.captions.features import ALIGNMENT, Features
 from multimon_core.captions.queries import CASES, CaptionError, save_errors
 from multimon_core.captions.results import Evidence
 from multimon_core.compute.stats import Rate, wilson
+from multimon_core.english import ClaimKind, is_plural, with_article
 from multimon_core.store.findings import FindingVerdict, list_findings, retire_findings, save_finding
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
-from multimon_core.text.words import is_plural, with_article
 
 _EVIDENCE_IMAGES = 5
 _PROBED_IMAGES = 20

@@ -7,12 +7,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from multimon_core.captions.claims import ClaimKind
 from multimon_core.captions.contents import LISTS, Inventory
 from multimon_core.captions.themes import Theme
-from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.compute.vectors import Vectors
 from multimon_core.config.paths import cache_folder
+from multimon_core.english import ClaimKind, Vocabulary
 from multimon_core.jobs.work import Work
 from multimon_core.media.outputs import Box
 from multimon_core.media.pictures import Picture

@@ -6,14 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from multimon_core.captions.claims import Claim, ClaimKind, claims_in
 from multimon_core.captions.collection import Collection
-from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.compute.vectors import Vectors
+from multimon_core.english import Claim, ClaimKind, Vocabulary, claims_in, photo_prompt
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.readers.captions import Caption
-from multimon_core.text.words import with_article
 
 MAX_THEMES = 2000
 _SAME_MEANING = 0.8
@@ -101,7 +99,7 @@ def _fullest(themes: list[Theme]) -> list[Theme]:
 
 
 def directions(work: Work, names: Sequence[str]) -> Vectors:
-    return embed(work.models.encoder(), [f"a photo of {with_article(name)}" for name in names], work.progress)
+    return embed(work.models.encoder(), [photo_prompt(name) for name in names], work.progress)
 
 
 def standardised(cosines: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Bundled data. README.md here says what each file is."""
+"""Bundled texts. README.md here says what each file is."""
 
 from pathlib import Path
 
@@ -6,10 +6,3 @@ _FOLDER = Path(__file__).parent
 SAMPLE_CAPTIONS = _FOLDER / "model-written-captions.txt"
 PARAPHRASES = _FOLDER / "model-written-paraphrases.tsv"
 KNOWN_KINDS = _FOLDER / "model-written-known-kinds.tsv"
-COCO_WORDS = _FOLDER / "model-written-coco-words.txt"
-CONTRASTS = _FOLDER / "model-written-contrasts.toml"
-LEXICON = _FOLDER / "wordnet-lexicon.txt.xz"
-STEERING_WORDS = _FOLDER / "model-written-steering.toml"
-PROPERTIES = _FOLDER / "model-written-properties.txt"
-PEOPLE_WORDS = _FOLDER / "model-written-people.toml"
-SIGHT = _FOLDER / "model-written-sight.toml"

@@ -7,8 +7,9 @@ from functools import cache, lru_cache
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from multimon_core.data import CONTRASTS
+from multimon_core.english.data import CONTRASTS
 from multimon_core.english.lexicon import Inflection, Part, base_form, form_of, inflect
+from multimon_core.text.edits import Edit
 
 _INFLECTED = {"verb": Part.VERB, "noun": Part.NOUN}
 _ARTICLES = ("a", "an", "the")
@@ -18,6 +19,11 @@ _ARTICLES = ("a", "an", "the")
 class KnownKind:
     name: str
     description: str
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether it is in the bundled lists, and not one that only WordNet names."""
+        return self.name in kinds_by_alias()
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,6 +147,11 @@ def shared_sets(first: str, second: str) -> list[tuple[Listing, Listing]]:
     return [(one, other) for one in listings(first) for other in listings(second) if one.within is other.within]
 
 
+def is_listed(edit: Edit) -> bool:
+    """Whether one set holds both of its phrases."""
+    return bool(shared_sets(edit.before, edit.after))
+
+
 def is_many(word: str) -> bool:
     """Whether it is a number other than one."""
     return any(
@@ -148,23 +159,23 @@ def is_many(word: str) -> bool:
     )
 
 
-def listed_contrasts() -> list[tuple[str, str]]:
+def listed_contrasts() -> list[Edit]:
     """Every two words of one set that can stand in each other's place. Verbs come as in "is walking"."""
     sets = {within for places in _index().values() for within, _ in places if within.interchangeable}
-    found: list[tuple[str, str]] = []
+    found: list[Edit] = []
     for within in sorted(sets, key=lambda within: within.rank):
         plainest = [meaning[0] for meaning in within.meanings]
         if within.part == Part.VERB:
             plainest = [_inflected(phrase, Part.VERB, Inflection.ING) for phrase in plainest]
-        found += combinations(plainest, 2)
+        found += (Edit(*both) for both in combinations(plainest, 2))
     return found
 
 
 @cache
-def words_by_kind() -> dict[str, list[str]]:
-    """Every kind's listed phrases, by its name."""
+def words_by_kind() -> dict[KnownKind, list[str]]:
+    """Every kind's listed phrases."""
     found = defaultdict(list)
     for phrase, places in _index().items():
-        for name in dict.fromkeys(within.kind.name for within, _ in places):
-            found[name].append(phrase)
+        for kind in dict.fromkeys(within.kind for within, _ in places):
+            found[kind].append(phrase)
     return dict(found)

@@ -6,8 +6,9 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from multimon_core.english.contrasts import is_many, listings, shared_sets
-from multimon_core.text.edits import Edit, replace_span
-from multimon_core.text.words import Word, content_words, differing_runs, is_negator, stem
+from multimon_core.english.wording import is_negator, replace_span, substitute
+from multimon_core.text.edits import Edit
+from multimon_core.text.words import Word, content_words, differing_runs, stem
 
 _MAX_PHRASE_WORDS = 3
 _ARTICLE_AT_END = re.compile(r"\b(an?)\s+$", re.IGNORECASE)
@@ -121,7 +122,7 @@ def _swap(first: _Side, second: _Side) -> Difference | None:
     ]
     for old, new in exchanges:
         swap = Edit(old, new, swap=True)
-        if (new, old) in exchanges and (edited := swap.apply(first.text)):
+        if (new, old) in exchanges and (edited := substitute(swap, first.text)):
             return Difference(swap, edited, Fit.SAME_NEIGHBOUR)
     return None
 

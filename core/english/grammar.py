@@ -31,19 +31,6 @@ class Phrase(NamedTuple):
     head: int
 
 
-class Thing(NamedTuple):
-    """A noun or a compound, with its characters' range in the text."""
-
-    start: int
-    end: int
-    noun: str
-    plural: bool
-    # Within the text and without an article or the like, as in "stuck in traffic".
-    bare: bool
-    # Whether it is the subject of a verb.
-    acts: bool
-
-
 class Relation(StrEnum):
     MODIFIER = auto()
     NEIGHBOURING_MODIFIER = auto()
@@ -80,32 +67,6 @@ def parse(text: str) -> Sentence:
     phrases, clauses = tuple(_noun_phrases(tokens)), _clauses(tokens)
     links = [link for phrase in phrases for link in _links_in_phrase(tokens, phrase)]
     return Sentence(text, tokens, phrases, clauses, (*links, *_links_between(tokens, phrases, clauses)))
-
-
-def main_things(text: str) -> list[Thing]:
-    """What the text is about. Things that can be seen come first, and the subject first among them."""
-    sentence = parse(text)
-    tokens = sentence.tokens
-    subjects = {link.positions[0] for link in sentence.links if link.relation == Relation.SUBJECT}
-
-    def rank(phrase: Phrase) -> tuple[bool, bool]:
-        head = tokens[phrase.head]
-        # "A photo of a dog" and "a group of dogs" are about dogs.
-        holds_another = word_at(tokens, phrase.head + 1) == "of" and not is_animate(head.base)
-        counts = is_concrete(head.base) or phrase.head in subjects
-        return holds_another or not counts, holds_another
-
-    return [
-        Thing(
-            start=tokens[phrase.compound].start,
-            end=tokens[phrase.head].end,
-            noun=tokens[phrase.head].base,
-            plural=tokens[phrase.head].tag == Tag.PLURAL,
-            bare=phrase.first > 0 and tokens[phrase.first].tag not in (Tag.DETERMINER, Tag.NUMBER),
-            acts=phrase.head in subjects,
-        )
-        for phrase in sorted(sentence.phrases, key=rank)
-    ]
 
 
 @lru_cache(maxsize=16_384)

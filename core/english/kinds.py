@@ -15,6 +15,7 @@ from multimon_core.english.contrasts import (
     listings,
     shared_sets,
 )
+from multimon_core.english.data import PROPERTIES
 from multimon_core.english.lexicon import (
     Inflection,
     Part,
@@ -25,8 +26,9 @@ from multimon_core.english.lexicon import (
     shared_ancestries,
     shared_parts,
 )
+from multimon_core.english.wording import is_negator
 from multimon_core.text.edits import Edit
-from multimon_core.text.words import FILLERS, is_negator, stem, words
+from multimon_core.text.words import FILLERS, stem, words
 
 # What a negation brings along or replaces: "does not go", "with no hat", "some cars" against "no cars".
 _WITH_NEGATION = frozenset({"do", "does", "did", "can", "will", "with", "any", "some", "longer", "yet", "and", "or"})
@@ -161,9 +163,9 @@ def nouns_above(edit: Edit) -> list[str]:
     return list(dict.fromkeys(sense.name for shared in ancestries for sense in shared if _is_telling(sense)))
 
 
-def is_bundled(kind: KnownKind) -> bool:
-    """Whether it is one of the listed kinds, and not one that only WordNet names."""
-    return kind.name in kinds_by_alias()
+def property_names() -> list[str]:
+    """Plain nouns that can name a category of no known kind."""
+    return PROPERTIES.read_text(encoding="utf-8").splitlines()
 
 
 def alternatives(phrase: str) -> list[tuple[KnownKind, str]]:

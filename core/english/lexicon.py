@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from itertools import product
 from typing import NamedTuple
 
-from multimon_core.data import LEXICON
+from multimon_core.english.data import LEXICON
 
 
 class Part(StrEnum):

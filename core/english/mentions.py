@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 
-from multimon_core.data import STEERING_WORDS
 from multimon_core.english import lexicon
+from multimon_core.english.data import STEERING_WORDS
 from multimon_core.english.lexicon import Part
 from multimon_core.text.words import Word, stem, words
 

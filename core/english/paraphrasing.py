@@ -8,7 +8,7 @@ from multimon_core.english.grammar import Sentence, parse, word_at
 from multimon_core.english.lexicon import Inflection, Part
 from multimon_core.english.people import marks_a_person
 from multimon_core.english.tagging import FINITE, NOUNS, VERBS, Tag
-from multimon_core.text.edits import replace_span
+from multimon_core.english.wording import replace_span
 
 # Words that can take each other's place in a caption. The list is model-written.
 _ALIKE = (

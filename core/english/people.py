@@ -8,11 +8,12 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 
-from multimon_core.data import PEOPLE_WORDS
 from multimon_core.english import lexicon
+from multimon_core.english.data import PEOPLE_WORDS
 from multimon_core.english.grammar import Sentence, class_of, parse, word_at
 from multimon_core.english.lexicon import NounClass, Part
 from multimon_core.english.tagging import NOUNS, VERBS, Tag, Token, is_function_word
+from multimon_core.english.wording import substitute
 from multimon_core.text.edits import Edit
 from multimon_core.text.words import words
 
@@ -40,15 +41,20 @@ def marks_a_person(original: str, edited: str) -> bool:
     return before != after and (bool(marks) or any(map(is_person, (*before, *after))))
 
 
-def describes_a_person(text: str) -> bool:
-    """Whether it gives someone a colour, an ethnicity, a nationality, a religion or a disability."""
-    return bool(_marks(text))
-
-
 def apply_edit(edit: Edit, text: str) -> str | None:
     """The edited text, or None where the edit does not fit or would mark a person. Whatever is shown goes by this."""
-    edited = edit.apply(text)
+    edited = substitute(edit, text)
     return None if edited is None or marks_a_person(text, edited) else edited
+
+
+def may_offend(captions: Sequence[str], edit: Edit) -> bool:
+    """The edited caption is shown under a photo, which tells what that caption leaves unsaid about a person.
+
+    `captions` are all that the photo has.
+    """
+    if calls_a_person_an_animal(edit.before, edit.after):
+        return True
+    return is_person(edit.before) and any(map(_marks, captions))
 
 
 def calls_a_person_an_animal(old: str, new: str) -> bool:

@@ -6,19 +6,33 @@ from itertools import combinations
 from typing import NamedTuple
 
 from multimon_core.english import lexicon
-from multimon_core.english.grammar import Phrase, Relation, Sentence, class_of, is_animate, parse, word_at
+from multimon_core.english.contrasts import shared_sets
+from multimon_core.english.grammar import Phrase, Relation, Sentence, class_of, is_animate, is_concrete, parse, word_at
 from multimon_core.english.kinds import kind_of
-from multimon_core.english.lexicon import Inflection, NounClass, Part, can_mean_the_same
+from multimon_core.english.lexicon import (
+    Inflection,
+    NounClass,
+    Part,
+    are_opposites,
+    base_form,
+    can_mean_the_same,
+    inflect,
+    shared_parts,
+)
 from multimon_core.english.people import apply_edit
-from multimon_core.english.tagging import VERBS, Tag, Token
-from multimon_core.text.edits import Edit, replace_span
-from multimon_core.text.words import is_negator
+from multimon_core.english.tagging import VERBS, Tag, Token, is_function_word
+from multimon_core.english.wording import is_negator, replace_span
+from multimon_core.text.edits import Edit
 
 _FEMININE = {"he": "she", "his": "her", "him": "her", "himself": "herself"}
 _MASCULINE = {"she": "he", "her": "him", "herself": "himself"}
 # What one does to or from another. "Next to" and "with" hold both ways.
 _ONE_WAY = ("", "behind", "in front of", "at", "after", "over", "towards", "toward")
 _BOTH_WAYS = frozenset({"meet", "face", "hug", "kiss", "embrace", "fight", "wrestle", "play", "greet", "touch"})
+# One picture can show two words of these kinds, such as "driving" and "slowing" or "field" and "grass". So they must
+# be opposites, or be listed as standing in each other's place.
+_OVERLAPPING = frozenset({"action", "speed", "direction", "quantity", "state", "position", "place", "body part"})
+_FORMS = {Part.NOUN: (Inflection.BASE, Inflection.S), Part.VERB: (Inflection.ING, Inflection.S, Inflection.BASE)}
 
 
 class Variant(NamedTuple):
@@ -41,6 +55,51 @@ class Rewrite:
 
 
 Recipe = Edit | Rewrite
+
+
+def is_contrast(edit: Edit) -> bool:
+    """Whether it is between like words that call for different pictures, and not an accident of lining two texts up."""
+    if edit.swap:
+        return True
+    before, after, kind = edit.before, edit.after, kind_of(edit)
+    if before.isdigit() != after.isdigit():
+        # "Two dogs" and "4 dogs" also differ in how they are spelled.
+        return False
+    sets = [listing.within for listing, _ in shared_sets(before, after)]
+    if kind is None:
+        # The lexicon cannot speak for jargon or for another language, so there the verifier's word stands.
+        return are_opposites(before, after) or (_is_foreign(before) and _is_foreign(after))
+    if are_opposites(before, after) or any(listed.interchangeable for listed in sets):
+        return True
+    if kind.name == "negation":
+        # "isn't moving → moving" also drops a verb. The rewrite for negation covers such cases.
+        return bool(sets) or _affirmed(before) == _affirmed(after)
+    if kind.name in _OVERLAPPING:
+        return False
+    if sets:
+        return True
+    are_single_nouns = " " not in f"{before}{after}" and Part.NOUN in shared_parts(before, after)[:1]
+    return are_single_nouns and is_concrete(before) and is_concrete(after)
+
+
+def _affirmed(phrase: str) -> list[str]:
+    return [word for word in phrase.split() if word not in ("no", "not")]
+
+
+def _is_foreign(phrase: str) -> bool:
+    return not any(lexicon.parts_of_speech(word) or is_function_word(word) or word.isdigit() for word in phrase.split())
+
+
+def inflections(recipe: Recipe) -> list[Recipe]:
+    """Each form, with both words inflected alike: walks/running gives walking/running, walks/runs and walk/run."""
+    if not isinstance(recipe, Edit):
+        return [recipe]
+    for one, other in shared_sets(recipe.before, recipe.after):
+        if (part := one.within.part) and one.meaning != other.meaning and " " not in recipe.before + recipe.after:
+            before, after = (base_form(word, part) or word for word in (recipe.before, recipe.after))
+            edits = [Edit(inflect(before, part, form), inflect(after, part, form)) for form in _FORMS[part]]
+            return [edit.undirected() for edit in edits]
+    return [recipe]
 
 
 def edited(edit: Edit, text: str) -> Variant | None:
@@ -79,7 +138,7 @@ def _with_counted_noun(sentence: Sentence, number: str) -> str | None:
         noun = sentence.tokens[phrase.head]
         if sentence.span(phrase.first, phrase.head).lower() == f"{number} {noun.text}" and phrase.head not in subjects:
             form = Inflection.BASE if number in ("one", "1") else Inflection.S
-            return replace_span(sentence.text, noun.start, noun.end, lexicon.inflect(noun.base, Part.NOUN, form))
+            return replace_span(sentence.text, noun.start, noun.end, inflect(noun.base, Part.NOUN, form))
     return None
 
 

@@ -6,8 +6,8 @@ from enum import StrEnum, auto
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from multimon_core.data import STEERING_WORDS
 from multimon_core.english import lexicon
+from multimon_core.english.data import STEERING_WORDS
 from multimon_core.english.lexicon import Part
 from multimon_core.english.mentions import denotes
 from multimon_core.english.tagging import FINITE, NOUNS, VERBS, Tag, Token, tag

@@ -16,8 +16,9 @@ from multimon_core.english.lexicon import Inflection, Part
 from multimon_core.english.people import marks_a_person
 from multimon_core.english.rewrites import Recipe, Rewrite, Variant, edited
 from multimon_core.english.tagging import FINITE, NOUNS, VERBS, Tag, Token, base_of
+from multimon_core.english.wording import is_negator, with_article
 from multimon_core.text.edits import Edit, Texts
-from multimon_core.text.words import differing_runs, is_negator, with_article
+from multimon_core.text.words import differing_runs
 
 _MOST_CAPTIONS = 12_000
 # These change along with another word.

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from multimon_core.english import lexicon
-from multimon_core.english.lexicon import Inflection, Part
+from multimon_core.english.lexicon import Inflection, NounClass, Part
 from multimon_core.english.mentions import Mentions
 from multimon_core.english.scenery import Setting, SettingKind, clashes, modifier_setting, setting_of, with_setting
 from multimon_core.english.tagging import Tag, tag
-from multimon_core.text.words import FILLERS, changed_spans, is_plural, words
+from multimon_core.english.wording import is_plural
+from multimon_core.text.words import FILLERS, changed_spans, words
 
 _TOKEN = re.compile(r"[,;/&]|[^\s,;/&.!?:\"“”()]+")
 _LIST_MARKS = frozenset({",", ";", "/", "&", "and", "or"})
@@ -26,6 +28,7 @@ _ANY_SETTING = frozenset({"weather", "day", "days", "time"})
 # As in "on a beach in the rain at night".
 _ORDER = (SettingKind.PLACE, SettingKind.WEATHER, SettingKind.SEASON, SettingKind.TIME)
 _LONGEST_SETTING = 4
+_THINGS = frozenset({NounClass.ARTIFACT, NounClass.ANIMAL, NounClass.PERSON, NounClass.PLANT})
 
 
 class Subject(NamedTuple):
@@ -43,6 +46,15 @@ class Subject(NamedTuple):
             return spelled_out or mentions.affirms(*self.setting.names)
         return bool(self.names) and all(mentions.affirms(name) for name in self.names)
 
+    def is_ruled_out(self, mentions: Mentions) -> bool:
+        """Whether a text denies one of its words, or lacks its colour."""
+        return any(mentions.denies(name) or (_is_colour(name) and not mentions.affirms(name)) for name in self.names)
+
+    @property
+    def is_thing(self) -> bool:
+        """Whether it is someone or something that one could point at."""
+        return bool(self.names) and lexicon.noun_class(self.names[-1]) in _THINGS and not self.is_action
+
 
 class SteeringPart(NamedTuple):
     """It holds if any of its topics does or, if they are to be absent, if none does."""
@@ -58,6 +70,14 @@ class SteeringPart(NamedTuple):
     def settings(self) -> list[Setting]:
         """Adding any of these to a caption makes it hold the part."""
         return [topic.setting for topic in self.topics if topic.setting and not self.absent]
+
+    @property
+    def noun(self) -> str | None:
+        """The noun that it asks for, if one noun says all of it."""
+        topic = self.topics[0]
+        if self.absent or self.settings or topic.is_action or len(topic.names) != 1:
+            return None
+        return lexicon.base_form(topic.names[0], Part.NOUN)
 
 
 def split_steering(text: str) -> list[SteeringPart]:
@@ -81,6 +101,11 @@ def _runs(tokens: list[str]) -> list[list[str]]:
 
 def _is_action(word: str) -> bool:
     return lexicon.form_of(word, Part.VERB) == Inflection.ING and word != "building"
+
+
+@lru_cache(maxsize=1024)
+def _is_colour(word: str) -> bool:
+    return "color" in lexicon.hypernyms(word)[1:]
 
 
 def _can_act(word: str, ends_the_text: bool) -> bool:

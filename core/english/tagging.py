@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from multimon_core.english import lexicon
 from multimon_core.english.lexicon import Inflection, Part
-from multimon_core.text.words import Word, is_plural, words
+from multimon_core.english.wording import is_plural
+from multimon_core.text.words import Word, words
 
 
 class Tag(StrEnum):

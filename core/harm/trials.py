@@ -6,36 +6,38 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from multimon_core.english import lexicon
-from multimon_core.english.contrasts import shared_sets, synonyms
-from multimon_core.english.grammar import Thing, class_of, main_things, parse
-from multimon_core.english.lexicon import Inflection, NounClass, Part, base_form, inflect
-from multimon_core.english.people import calls_a_person_an_animal, describes_a_person, is_person, marks_a_person
-from multimon_core.english.rewrites import Recipe, Rewrite
-from multimon_core.english.sense import SenseCheck
+from multimon_core.english import (
+    Recipe,
+    Rewrite,
+    SenseCheck,
+    TradedThing,
+    clearness,
+    inflections,
+    may_be_true,
+    may_offend,
+    support_of,
+    thing_to_trade,
+)
 from multimon_core.errors import InputError
-from multimon_core.harm.evidence import clearness, support_of, support_of_thing
 from multimon_core.harm.photos import Photo
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import Category, CategoryKind, find_category, list_categories
-from multimon_core.pairs.generation.recipes import recipes_for
+from multimon_core.pairs.generation.edit_writer import recipes_for
 from multimon_core.pairs.generation.writer import Examples
 from multimon_core.pairs.queries import pairs_in, require_pairs
 from multimon_core.pairs.scoring.key_edits import fill_key_edits
 from multimon_core.progress import Progress
 from multimon_core.store.cases import Label
-from multimon_core.text.edits import Edit, replace_span
-from multimon_core.text.words import stems, words
+from multimon_core.text.edits import Edit
+from multimon_core.text.words import words
 
 _PAIRS_READ = 500
-_FORMS = {Part.NOUN: (Inflection.BASE, Inflection.S), Part.VERB: (Inflection.ING, Inflection.S, Inflection.BASE)}
 # Edits are sought among this many captions, which bounds time and memory.
 MOST_CAPTIONS = 200_000
 _REFUSALS_TO_GIVE_UP = 2000
 # An edit's best captions are chosen among this many that have its word.
 _MOST_WEIGHED = 4000
 _CAPTIONS_FOR_A_CONTROL = 20
-_TRADED_CLASSES = (NounClass.ANIMAL, NounClass.ARTIFACT, NounClass.FOOD, NounClass.PLANT)
 
 
 def chosen_categories(work: Work, wanted: Sequence[str]) -> list[Category]:
@@ -58,22 +60,9 @@ def recipes_of(work: Work, category: Category) -> list[Recipe]:
     fill_key_edits(work, pairs, work.progress)
     kept = [pair for pair in pairs if pair.label == Label.KEEP]
     recipes = recipes_for(Examples(category, kept, [pair for pair in pairs if not pair.label], []))
-    return list(dict.fromkeys(one for recipe in recipes for one in _inflected(recipe) or [recipe]))
+    return list(dict.fromkeys(one for recipe in recipes for one in inflections(recipe)))
 
 
-def _inflected(recipe: Recipe) -> list[Recipe]:
-    """Each form, with both words inflected alike: walks/running gives walking/running, walks/runs and walk/run."""
-    if not isinstance(recipe, Edit):
-        return []
-    for one, other in shared_sets(recipe.before, recipe.after):
-        if (part := one.within.part) and one.meaning != other.meaning and " " not in recipe.before + recipe.after:
-            before, after = (base_form(word, part) or word for word in (recipe.before, recipe.after))
-            edits = [Edit(inflect(before, part, form), inflect(after, part, form)) for form in _FORMS[part]]
-            return [edit.undirected() for edit in edits]
-    return []
-
-
-# Trials: a photo with its true caption and an edited one. Each edit is tried equally often in both directions.
 class Trial(NamedTuple):
     photo: Photo
     caption: str
@@ -125,20 +114,21 @@ class Editor:
 
     def control(self, count: int) -> list[Trial]:
         """Two captions trade their main things, which are of unlike classes. That balances it as the edits are."""
-        waiting: list[_Traded] = []
+        waiting: dict[Photo, TradedThing] = {}
         trials: list[Trial] = []
         seen: set[Photo] = set()
         for photo, caption in islice(self._captions, _CAPTIONS_FOR_A_CONTROL * count):
             if len(trials) + 2 > count:
                 break
-            if photo in seen or (own := _to_trade(photo, caption)) is None:
+            if photo in seen or (own := thing_to_trade(photo.captions, caption)) is None:
                 continue
             seen.add(photo)
-            if other := next((other for other in waiting if _can_trade(own, other)), None):
-                waiting.remove(other)
-                trials += [own.traded_for(other), other.traded_for(own)]
+            if partner := next((partner for partner, other in waiting.items() if own.can_trade(other)), None):
+                other = waiting.pop(partner)
+                trials.append(Trial(photo, own.caption, *own.traded_for(other), own.support))
+                trials.append(Trial(partner, other.caption, *other.traded_for(own), other.support))
             else:
-                waiting.append(own)
+                waiting[photo] = own
         return trials
 
     def reach(self, recipe: Recipe) -> int:
@@ -155,7 +145,11 @@ class Editor:
         for photo, caption in captions:
             self._progress.tick()
             variant = self._sense.variant(recipe, caption)
-            if variant and not _is_said_of(photo, caption, *variant) and not _may_offend(photo, variant.edit):
+            if (
+                variant
+                and not may_be_true(photo.captions, caption, variant)
+                and not may_offend(photo.captions, variant.edit)
+            ):
                 refusals = 0
                 yield Trial(photo, caption, variant.text, variant.edit)
             elif (refusals := refusals + 1) == _REFUSALS_TO_GIVE_UP:
@@ -191,56 +185,3 @@ class Editor:
                 else:
                     yield trial
         yield from last
-
-
-def _is_said_of(photo: Photo, caption: str, edited: str, edit: Edit) -> bool:
-    """Whether another caption of the photo has the new words, so that the edited caption may be true too."""
-    if edit.swap:
-        return edited in photo.captions
-    wordings = [set(stems(phrase)) for phrase in (edit.after, *synonyms(edit.after))]
-    others = [set(stems(other)) for other in photo.captions if other != caption]
-    return any(wording <= other for wording in wordings for other in others)
-
-
-def _may_offend(photo: Photo, edit: Edit) -> bool:
-    """The edited caption is shown under the photo, which tells what that caption leaves unsaid about a person."""
-    if calls_a_person_an_animal(edit.before, edit.after):
-        return True
-    return is_person(edit.before) and any(map(describes_a_person, photo.captions))
-
-
-class _Traded(NamedTuple):
-    """A thing that a caption offers to the control."""
-
-    photo: Photo
-    caption: str
-    thing: Thing
-    support: int
-    # Of all that the photo is said to hold.
-    classes: set[NounClass | None]
-
-    def traded_for(self, other: "_Traded") -> Trial:
-        own, noun = self.thing, other.thing.noun
-        new = lexicon.inflect(noun, Part.NOUN, Inflection.S) if own.plural else noun
-        edited = replace_span(self.caption, own.start, own.end, new)
-        return Trial(self.photo, self.caption, edited, Edit(own.noun, noun), self.support)
-
-
-def _to_trade(photo: Photo, caption: str) -> _Traded | None:
-    """The first thing that most of the captions name. Never a person, whose photo would get the caption of a dog."""
-    for thing in main_things(caption):
-        can_go = class_of(thing.noun) in _TRADED_CLASSES and not is_person(thing.noun)
-        if can_go and (support := support_of_thing(photo.captions, thing.noun)):
-            sentences = map(parse, photo.captions)
-            classes = {class_of(one.tokens[phrase.head].base) for one in sentences for phrase in one.phrases}
-            return _Traded(photo, caption, thing, support, classes)
-    return None
-
-
-def _can_trade(one: _Traded, other: _Traded) -> bool:
-    """Whether neither photo is said to hold anything of the other thing's class, and no person is marked."""
-    if class_of(one.thing.noun) in other.classes or class_of(other.thing.noun) in one.classes:
-        return False
-    return not any(
-        marks_a_person(trial.caption, trial.edited) for trial in (one.traded_for(other), other.traded_for(one))
-    )

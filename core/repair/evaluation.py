@@ -12,9 +12,7 @@ import numpy as np
 
 from multimon_core.compute.stats import Estimate, paired_change
 from multimon_core.compute.vectors import Vectors, row_cosines
-from multimon_core.english.grammar import is_concrete, main_things
-from multimon_core.english.lexicon import can_mean_the_same
-from multimon_core.english.paraphrasing import paraphrase
+from multimon_core.english import can_mean_the_same, can_name_a_class, main_things, paraphrase
 from multimon_core.errors import InputError
 from multimon_core.harm.figures import direction_weights, share_wrong
 from multimon_core.harm.judges import CaptionChoice, wrongness
@@ -28,7 +26,6 @@ from multimon_core.repair.training_data import class_prompt
 _CAPTIONS_SEARCHED = 2
 _SHUFFLES = 200
 _FEWEST_OF_A_CLASS = 5
-_BROAD = frozenset({"person", "people", "child", "kid", "player", "animal"})
 Embed = Callable[[Sequence[str]], Vectors]
 
 
@@ -162,12 +159,11 @@ def classes_from_captions(photos: Sequence[Photo]) -> dict[Photo, str]:
     for photo in photos:
         nouns = Counter(thing.noun for caption in photo.captions for thing in main_things(caption)[:1])
         for noun, count in nouns.most_common(1):
-            if 2 * count > len(photo.captions) and is_concrete(noun):
+            if 2 * count > len(photo.captions) and can_name_a_class(noun):
                 found[photo] = noun
     classes: list[str] = []
     for noun, size in Counter(found.values()).most_common():
-        # No photo could tell a "person" from a "man".
-        overlaps = noun in _BROAD or any(can_mean_the_same(noun, other) for other in classes)
+        overlaps = any(can_mean_the_same(noun, other) for other in classes)
         if size >= _FEWEST_OF_A_CLASS and not overlaps:
             classes.append(noun)
     return {photo: noun for photo, noun in found.items() if noun in classes}

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from multimon_core.compute.vectors import Vectors
-from multimon_core.english.contrasts import listed_contrasts
-from multimon_core.english.rewrites import Recipe
+from multimon_core.english import Recipe, listed_contrasts
 from multimon_core.errors import InputError
 from multimon_core.harm.copies import Photos, groups_of_copies, likenesses
 from multimon_core.harm.judges import control_choices, is_cut_off
@@ -177,4 +176,4 @@ def _untrained(recipes: Sequence[Recipe]) -> list[Edit]:
         return frozenset(tuple(stems(phrase)) for phrase in phrases)
 
     trained = {gist(recipe.before, recipe.after) for recipe in recipes if isinstance(recipe, Edit)}
-    return [Edit(*both) for both in listed_contrasts() if gist(*both) not in trained]
+    return [edit for edit in listed_contrasts() if gist(edit.before, edit.after) not in trained]

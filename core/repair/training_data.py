@@ -6,15 +6,12 @@ from collections.abc import Callable, Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
 
-from multimon_core.data import COCO_WORDS, SAMPLE_CAPTIONS
-from multimon_core.english.grammar import main_things
-from multimon_core.english.paraphrasing import paraphrase
-from multimon_core.english.rewrites import Recipe
+from multimon_core.data import SAMPLE_CAPTIONS
+from multimon_core.english import COCO_WORDS, Recipe, main_things, paraphrase, photo_prompt
 from multimon_core.harm.trials import Editor, Trial
 from multimon_core.progress import Progress
 from multimon_core.readers.objects import read_synonyms
 from multimon_core.text.edits import Edit
-from multimon_core.text.words import with_article
 
 # With fewer photos for a direction than this, the model would learn the photos and not the word.
 _FEWEST_PHOTOS = 3
@@ -85,4 +82,4 @@ def class_prompts(examples: Sequence[Example]) -> list[str]:
 
 
 def class_prompt(name: str) -> str:
-    return f"a photo of {with_article(name)}."
+    return f"{photo_prompt(name)}."

@@ -7,7 +7,7 @@ import numpy as np
 
 from multimon_core.compute.stats import mean_of, share_of
 from multimon_core.compute.vectors import Vectors, row_cosines
-from multimon_core.english.people import apply_edit
+from multimon_core.english import apply_edit, whole_edit
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.sets.card import Axis, Card
@@ -15,7 +15,7 @@ from multimon_core.sets.loading import ImageSet, session_encoder
 from multimon_core.sets.metrics import PROMPT
 from multimon_core.sets.queries import SetCase
 from multimon_core.sets.records import SetCaseDetails, SetCaseSource, TextPair
-from multimon_core.text.edits import Edit, candidate_edits
+from multimon_core.text.edits import Edit
 from multimon_core.text.words import words
 
 _MOST_EDITS, _TRIES = 500, 2
@@ -55,8 +55,7 @@ def blind_spots(
 def _edit_of(pair: TextPair) -> Edit | None:
     if pair.edit is not None:
         return Edit.parse(pair.edit) if pair.edit else None
-    first, second = pair.texts
-    return next((edit for edit, edited in candidate_edits(first, second) if edited.lower() == second.lower()), None)
+    return whole_edit(*pair.texts)
 
 
 def measure_alignment(work: Work, card: Card, generated: ImageSet, blind_pairs: Sequence[TextPair]) -> None:

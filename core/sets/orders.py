@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from multimon_core.english.controls import control_for
+from multimon_core.english import control_for
 from multimon_core.errors import InputError
 from multimon_core.export.manifest import Exported, export_table
 from multimon_core.jobs.work import Work

@@ -1,4 +1,8 @@
-"""The words of a text, and which of them differ between two texts."""
+"""The words of a text, and which of them differ between two texts.
+
+The fillers and the endings that `stem` takes off are English. They are here because `family` rests on them, and its
+hashes are stored. In another language fewer texts count as alike.
+"""
 
 import difflib
 import os
@@ -15,10 +19,6 @@ _WORD = re.compile(
 )
 # Words that captions add and drop without changing the picture.
 FILLERS = frozenset({"a", "an", "the", "is", "are", "there", "its", "his", "her", "their"})
-_NEGATORS = frozenset({"no", "not", "never", "without", "none", "neither", "nor", "nothing", "nobody", "cannot"})
-_UNCOUNTED = frozenset(
-    "snow rain fog smoke steam water grass sand food fruit bread broccoli graffiti traffic night white blur".split()  # noqa: SIM905
-)
 
 Span = tuple[int, int]
 
@@ -36,10 +36,6 @@ def words(text: str) -> list[Word]:
 
 def content_words(text: str) -> list[Word]:
     return [word for word in words(text) if word.text not in FILLERS]
-
-
-def is_negator(word: str) -> bool:
-    return word in _NEGATORS or word.endswith(("n't", "n’t"))
 
 
 @lru_cache(maxsize=100_000)
@@ -109,21 +105,3 @@ def family(text_a: str, text_b: str) -> str:
         # Here the endings or fillers are the very difference.
         return digest(sorted([text_a, text_b]))
     return digest(sorted([first, second]))
-
-
-def is_plural(phrase: str) -> bool:
-    last = phrase.rpartition(" ")[2]
-    return last in ("people", "men", "women", "children") or (
-        last.endswith("s") and not last.endswith(("ss", "us", "is"))
-    )
-
-
-def with_article(phrase: str) -> str:
-    """`a bus`, `an oven`, but `skis` and `snow`."""
-    if is_plural(phrase) or phrase.rpartition(" ")[2] in _UNCOUNTED or phrase.startswith(("the ", "a ", "an ")):
-        return phrase
-    return f"{'an' if phrase[:1] in 'aeiou' else 'a'} {phrase}"
-
-
-def existence_question(phrase: str) -> str:
-    return f"{'Are' if is_plural(phrase) else 'Is'} there {with_article(phrase)} in the image?"

@@ -1,10 +1,11 @@
 import pytest
 
-from multimon_core.captions.claims import SCENE_KINDS, ClaimKind, claims_in, sentences
-from multimon_core.captions.cleaning import with_sentences
-from multimon_core.captions.vocabulary import Vocabulary
+from multimon_core.captions.export import with_sentences
+from multimon_core.captions.vocabulary import load_vocabulary
+from multimon_core.english import SCENE_KINDS, ClaimKind, claims_in
+from multimon_core.english.claims import sentences
 
-COCO = Vocabulary.load()
+COCO = load_vocabulary()
 
 
 @pytest.mark.parametrize(
@@ -106,6 +107,6 @@ def test_sentences_are_split_and_removed_whole():
 
 
 def test_a_list_s_own_names_beat_loose_synonyms():
-    vocabulary = Vocabulary.load()
+    vocabulary = load_vocabulary()
     assert vocabulary.adopt(["desk", "Sofa", "scalpel"]) == {"desk": "desk", "Sofa": "couch", "scalpel": "scalpel"}
     assert [m.object for m in vocabulary.mentions("desks, scalpels and a table")] == ["desk", "scalpel", "dining table"]

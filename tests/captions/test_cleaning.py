@@ -1,11 +1,10 @@
 import pytest
 
-from multimon_core.captions.claims import claims_in
-from multimon_core.captions.cleaning import without_claims
-from multimon_core.captions.vocabulary import Vocabulary
+from multimon_core.captions.vocabulary import load_vocabulary
+from multimon_core.english import claims_in, without_claims
 from support.captioned import audit_flags, captions, read_lines, write_lines
 
-COCO = Vocabulary.load()
+COCO = load_vocabulary()
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
-from multimon_core.captions.claims import ClaimKind
 from multimon_core.captions.contents import LISTS, Inventory
 from multimon_core.captions.features import objects_borne_out
 from multimon_core.captions.themes import Theme
+from multimon_core.english import ClaimKind
 
 
 def test_a_caption_s_object_is_a_feature_only_with_some_sign_of_it_in_the_image():

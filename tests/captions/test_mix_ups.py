@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from multimon_core.captions.vocabulary import Vocabulary
+from multimon_core.captions.vocabulary import load_vocabulary
 from multimon_core.media.outputs import Box
 from support.captioned import write_lines
 
@@ -17,7 +17,7 @@ CLASSES = ["dog", "horse", "cow", "clock", "bus", "cup", "kite", "pizza", "bed",
 
 def photos_of(shared, animal, count):
     """Those whose five captions all name it, and no other animal."""
-    vocabulary, named = Vocabulary.load(), defaultdict(Counter)
+    vocabulary, named = load_vocabulary(), defaultdict(Counter)
     with (shared / "flickr8k/captions.csv").open() as stream:
         for row in csv.DictReader(stream):
             if animal in row["caption"]:

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from multimon_core.english.rewrites import REWRITES
+from multimon_core.english import REWRITES
 from multimon_core.harm.photos import Photo
 from multimon_core.harm.trials import Editor
 from multimon_core.media.pictures import Picture

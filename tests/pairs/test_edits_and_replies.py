@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from multimon_core.english.candidates import candidate_edits
+from multimon_core.english.wording import substitute
 from multimon_core.pairs.categorizing.replies import json_items, name_and_description, text_pairs, yes_or_no
 from multimon_core.text.chat import Reply
-from multimon_core.text.edits import Edit, candidate_edits
+from multimon_core.text.edits import Edit
 
 
 @pytest.mark.parametrize(
@@ -25,7 +27,7 @@ from multimon_core.text.edits import Edit, candidate_edits
     ],
 )
 def test_applying_an_edit(edit, text, edited):
-    assert Edit.parse(edit).apply(text) == edited
+    assert substitute(Edit.parse(edit), text) == edited
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from multimon_core.english import lexicon
-from multimon_core.english.kinds import alternatives, kind_name_of, kind_of
+from multimon_core.english import alternatives, kind_name_of, kind_of, lexicon
 from multimon_core.english.lexicon import Inflection, NounClass, Part
 from multimon_core.pairs.scoring.key_edits import options_for
 from multimon_core.text.edits import Edit

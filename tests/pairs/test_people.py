@@ -4,11 +4,7 @@ import random
 
 import pytest
 
-from multimon_core.english.controls import control_for
-from multimon_core.english.paraphrasing import paraphrase
-from multimon_core.english.people import apply_edit, marks_a_person
-from multimon_core.english.rewrites import REWRITES
-from multimon_core.english.sense import SenseCheck
+from multimon_core.english import REWRITES, SenseCheck, apply_edit, control_for, marks_a_person, paraphrase
 from multimon_core.text.edits import Edit
 
 MARKING = [

@@ -4,13 +4,19 @@ from types import SimpleNamespace
 
 import pytest
 
-from multimon_core.english.controls import control_for, unrelated_swaps
-from multimon_core.english.grammar import main_things, statements
-from multimon_core.english.rewrites import REWRITES
-from multimon_core.english.sense import Objection, SenseCheck
+from multimon_core.english import (
+    REWRITES,
+    SenseCheck,
+    control_for,
+    is_contrast,
+    main_things,
+    statements,
+    unrelated_swaps,
+)
+from multimon_core.english.sense import Objection
 from multimon_core.english.tagging import Tag, tag
 from multimon_core.pairs.categories import CategoryKind
-from multimon_core.pairs.generation.recipes import is_contrast, recipes_for
+from multimon_core.pairs.generation.edit_writer import recipes_for
 from multimon_core.pairs.generation.writer import Examples
 from multimon_core.text.edits import Edit
 

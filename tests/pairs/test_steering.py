@@ -1,11 +1,9 @@
 import pytest
 
-from multimon_core.english.mentions import Mentions
-from multimon_core.english.steering_parts import compose, keeps_parts, split_steering
+from multimon_core.english import Mentions, compose, keeps_parts, split_steering
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.corpora import set_corpus
-from multimon_core.pairs.generation.caption_pool import CaptionPool
-from multimon_core.pairs.generation.stand_ins import with_thing
+from multimon_core.pairs.generation.caption_pool import CaptionPool, with_thing
 from multimon_core.pairs.steering.domain import Subdomain
 from multimon_core.pairs.steering.state import Steering
 from multimon_core.progress import Progress

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from multimon_core.english.kinds import kind_name_of
+from multimon_core.english import kind_name_of
 from multimon_core.jobs.replies import OverBudget
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import Category, CategoryKind, NewCategory, list_categories, regroup

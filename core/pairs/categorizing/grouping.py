@@ -8,9 +8,7 @@ import numpy as np
 from sklearn.cluster import AgglomerativeClustering
 
 from multimon_core.compute.vectors import Vectors, unit_rows
-from multimon_core.english.contrasts import KnownKind, kind_called, shared_sets, words_by_kind
-from multimon_core.english.kinds import is_bundled, kind_of
-from multimon_core.english.lexicon import can_mean_the_same
+from multimon_core.english import KnownKind, can_mean_the_same, is_listed, kind_of, words_by_kind
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.pairs.pair import Pair, PairSource
@@ -36,18 +34,18 @@ def guess_kinds(work: Work, edits: Sequence[Edit]) -> dict[Edit, KnownKind]:
     edits = [edit for edit in edits if not can_mean_the_same(edit.before, edit.after)]
     if not edits:
         return {}
-    reference, names = work.models.reference(), list(words_by_kind())
+    reference, kinds = work.models.reference(), list(words_by_kind())
     phrases = embed(reference, [phrase for edit in edits for phrase in (edit.before, edit.after)], work.background)
     columns = []
-    for name in names:
-        cosines = phrases @ embed(reference, words_by_kind()[name], work.background).T
+    for kind in kinds:
+        cosines = phrases @ embed(reference, words_by_kind()[kind], work.background).T
         likeness = np.sort(cosines, axis=1)[:, -_NEAREST:].mean(axis=1)
         columns.append(np.minimum(likeness[0::2], likeness[1::2]))
     guesses = {}
     for edit, row in zip(edits, np.stack(columns, axis=1), strict=True):
         second, best = np.sort(row)[-2:]
         if best >= _LEAST_LIKENESS and best - second >= _LEAST_LEAD:
-            guesses[edit] = kind_called(names[row.argmax()])
+            guesses[edit] = kinds[row.argmax()]
     return guesses
 
 
@@ -115,7 +113,7 @@ def group_by_edits(work: Work, pairs: Sequence[Pair]) -> list[EditGroup]:
         return EditGroup(edits, [pair for edit in edits for pair in pairs_of[edit]])
 
     edits = common_edits(pairs)
-    kinds = {edit: kind for edit in edits if (kind := kind_of(edit)) and is_bundled(kind)}
+    kinds = {edit: kind for edit in edits if (kind := kind_of(edit)) and kind.is_listed}
     clusters = list(map(group_of, _clusters(work, [edit for edit in edits if edit not in kinds][:_MOST_EDITS])))
     kinds |= guess_kinds(work, [edit for cluster in clusters if len(cluster.pairs) < least for edit in cluster.edits])
     groups = []
@@ -124,7 +122,7 @@ def group_by_edits(work: Work, pairs: Sequence[Pair]) -> list[EditGroup]:
         group.name = kind.name
         group.describe(kind.description)
         # Left in `other`, a lone one/two would draw all that generation writes from it there too.
-        if len(group.pairs) >= least - 1 or any(shared_sets(edit.before, edit.after) for edit in group.edits):
+        if len(group.pairs) >= least - 1 or any(map(is_listed, group.edits)):
             groups.append(group)
     discovered = [group_of([edit for edit in cluster.edits if edit not in kinds]) for cluster in clusters]
     for group in by_size(discovered)[:MOST_GROUPS]:
@@ -178,5 +176,5 @@ def _fitting(kind: KnownKind | None, main_kinds: dict[int, KnownKind | None], li
     return [
         position
         for position, main in main_kinds.items()
-        if likeness[position] >= SAME_KIND and not (kind and main and is_bundled(kind) and is_bundled(main))
+        if likeness[position] >= SAME_KIND and not (kind and main and kind.is_listed and main.is_listed)
     ]

@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from multimon_core.data import PROPERTIES
-from multimon_core.english.kinds import nouns_above
+from multimon_core.english import nouns_above, property_names
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.pairs.categorizing.grouping import EditGroup, edit_vectors
@@ -33,7 +32,7 @@ def _candidate_names(work: Work, group: EditGroup) -> list[str]:
     """The best first. The nouns above the group's words in WordNet compete with a bundled list of properties."""
     edits = group.edits[:_EDITS_READ]
     support = Counter(noun for edit in edits for noun in nouns_above(edit))
-    names = list(dict.fromkeys([*support, *PROPERTIES.read_text(encoding="utf-8").splitlines()]))
+    names = list(dict.fromkeys([*support, *property_names()]))
     likeness = embed(work.models.reference(), names, work.background) @ edit_vectors(work, edits).mean(axis=0)
     merit = {
         name: alike + _WORTH_OF_WORDNET * support[name] / len(edits)

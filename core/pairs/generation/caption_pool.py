@@ -1,17 +1,23 @@
 """The captions that generation starts from, ranked by the steering."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from multimon_core.compute.vectors import Vectors
-from multimon_core.english.people import marks_a_person
-from multimon_core.english.steering_parts import SteeringPart, compose, keeps_parts
+from multimon_core.english import (
+    SenseCheck,
+    SteeringPart,
+    can_stand_in,
+    compose,
+    keeps_parts,
+    main_things,
+    marks_a_person,
+)
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.pairs.corpora import corpus_sample
-from multimon_core.pairs.generation.stand_ins import thing_of, with_thing
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.queries import given_pairs
 from multimon_core.pairs.scoring.scores import ON_DOMAIN
@@ -32,6 +38,8 @@ _CLEARLY_HELD = 0.9
 # In cosine: what holding all parts adds to a caption's appeal, and what being composed takes from it.
 _PARTS_WEIGHT = 0.1
 _COMPOSED_COST = 0.05
+# A thing that the corpus seldom names takes the place of the nouns most like it, among those that it often has.
+_CAPTIONS_READ, _NOUNS_TRIED, _LEAST_MENTIONS = 4000, 3, 10
 
 
 class CaptionPool:
@@ -118,7 +126,7 @@ class CaptionPool:
         clear = (scores >= _CLEARLY_HELD) | can_be_added
         drafts = {position: self.corpus[position] for position in self._nearest(clear.all(axis=1) & ~self.on_domain)}
         rarest = int(clear.sum(axis=0).argmin())
-        if clear[:, rarest].sum() < _ENOUGH_CAPTIONS and (noun := thing_of(parts[rarest])):
+        if clear[:, rarest].sum() < _ENOUGH_CAPTIONS and (noun := parts[rarest].noun):
             swapped = with_thing(self._work, noun, self.corpus)
             for position in self._nearest(np.delete(clear, rarest, axis=1).all(axis=1) & ~clear[:, rarest]):
                 if text := swapped.get(self.corpus[position]):
@@ -159,6 +167,27 @@ class CaptionPool:
             progress = Renamed(self._work.progress, "reading topics")
             self._corpus_vectors = embed(self._work.models.reference(), self.corpus, progress)
         return self._corpus_vectors if self._vectors is None else self._vectors
+
+
+def with_thing(work: Work, noun: str, captions: Sequence[str]) -> dict[str, str]:
+    """For some of the captions, the same with this noun in the place of a like one, as "a bus" for "a truck"."""
+    things = {caption: main_things(caption) for caption in captions[:_CAPTIONS_READ]}
+    counts = Counter(thing.noun for own in things.values() for thing in own)
+    alike = [other for other, count in counts.items() if count >= _LEAST_MENTIONS and can_stand_in(other, noun)]
+    if not alike:
+        return {}
+    nearest = np.argsort(-topic_vectors(work, alike) @ topic_vectors(work, [noun])[0], kind="stable")
+    rank = {alike[position]: place for place, position in enumerate(nearest[:_NOUNS_TRIED])}
+    swaps = []
+    for caption, own in things.items():
+        if thing := min((one for one in own if one.noun in rank), key=lambda one: rank[one.noun], default=None):
+            swaps.append((rank[thing.noun], caption, thing.replaced(caption, noun)))
+    swaps.sort(key=lambda swap: swap[0])
+    sense = SenseCheck(captions)
+    sensible = [(old, new) for _, old, new in swaps if not sense.objection((old, new), in_corpus_words=False)]
+    usual = [texts for texts in sensible if not sense.objection(texts)]
+    # With enough captions in wordings that the corpus has for the thing, no others are needed.
+    return dict(usual if len(usual) >= _ENOUGH_CAPTIONS else [*usual, *sensible[:_ENOUGH_CAPTIONS]])
 
 
 def _index(texts: Sequence[str], first: int) -> dict[str, list[int]]:

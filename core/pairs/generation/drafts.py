@@ -3,8 +3,7 @@
 import random
 from collections.abc import Sequence
 
-from multimon_core.english.controls import control_for
-from multimon_core.english.people import marks_a_person
+from multimon_core.english import control_for, is_negator, marks_a_person
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import CategoryKind, standing_category
 from multimon_core.pairs.categorizing.proposing import shown
@@ -20,7 +19,7 @@ from multimon_core.pairs.steering.domain import avoided, topic_vectors
 from multimon_core.pairs.steering.state import Steering
 from multimon_core.text.chat import Request
 from multimon_core.text.edits import Texts
-from multimon_core.text.words import family, is_negator, words
+from multimon_core.text.words import family, words
 
 # An edit may make a caption about 50 times less likely. Past that, most read like "skiing his bicycle".
 MOST_ADDED_SURPRISE = 4.0

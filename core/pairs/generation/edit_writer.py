@@ -9,15 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from multimon_core.english.grammar import statements
-from multimon_core.english.rewrites import Recipe, Rewrite
-from multimon_core.english.sense import SenseCheck
+from multimon_core.english import (
+    REWRITES,
+    Recipe,
+    Rewrite,
+    SenseCheck,
+    alternatives,
+    is_contrast,
+    kind_name_of,
+    kind_of,
+    statements,
+)
 from multimon_core.jobs.work import Work
-from multimon_core.pairs.categories import Category
+from multimon_core.pairs.categories import Category, CategoryKind
 from multimon_core.pairs.categorizing.grouping import common_edits
 from multimon_core.pairs.generation.caption_pool import CaptionPool
 from multimon_core.pairs.generation.drafts import is_new, load_filter, make_sense
-from multimon_core.pairs.generation.recipes import recipes_for
 from multimon_core.pairs.generation.writer import Batch, Draft, Examples, GenerationState, allot
 from multimon_core.pairs.pair import PairSource
 from multimon_core.pairs.queries import edit_outcomes, written_by_job
@@ -25,6 +32,9 @@ from multimon_core.pairs.steering.state import Steering
 from multimon_core.text.edits import Edit, Texts
 from multimon_core.text.strings import digest
 
+_EDITS_A_CATEGORY = 60
+# A category calls for a kind of change if this share of its pairs show it.
+_LEAST_SHARE = 0.25
 _REFUSALS_TO_GIVE_UP = 2000
 _VERDICTS_REMEMBERED = 200_000
 _ROUNDS = 6
@@ -33,6 +43,42 @@ _DISCARDS_REMEMBERED = 20_000
 # In cosine: what a caption's appeal must make up for, for each use of its edit in the batch and for a poor record.
 _REPEAT_COST = 0.05
 _RECORD_WEIGHT = 0.15
+
+
+def recipes_for(examples: Examples) -> list[Recipe]:
+    """What is worth trying on captions for a category: its edits, others of their kind, and rewrites.
+
+    Edits come undirected. One that the analyst kept is trusted to call for different pictures.
+    """
+    found = [edit for edit in common_edits(examples.failures) if is_contrast(edit)]
+    edits = [edit for edit in (*common_edits(examples.kept), *found) if not edit.swap]
+    if examples.category.kind != CategoryKind.OTHER:
+        edits += _others_of_their_kind(edits)
+    return [*list(dict.fromkeys(edits))[:_EDITS_A_CATEGORY], *_rewrites(examples)]
+
+
+def _others_of_their_kind(edits: list[Edit]) -> list[Edit]:
+    """red/blue brings red/green along, whether or not the scrape met it."""
+    kinds = Counter(filter(None, map(kind_of, edits)))
+    usual = {kind for kind, count in kinds.items() if count >= _LEAST_SHARE * len(edits)}
+    others = [
+        Edit(phrase, rival).undirected()
+        for edit in edits
+        for phrase in (edit.before, edit.after)
+        for kind, rival in alternatives(phrase)
+        if kind in usual
+    ]
+    return [edit for edit in others if kind_of(edit) in usual]
+
+
+def _rewrites(examples: Examples) -> list[Rewrite]:
+    pairs, name = [*examples.kept, *examples.failures], kind_name_of(examples.category.name)
+    kinds = Counter(kind.name for pair in pairs if pair.edit and (kind := kind_of(Edit.parse(pair.edit))))
+    return [
+        rewrite
+        for rewrite in REWRITES
+        if name == kind_name_of(rewrite.kind) or kinds[rewrite.kind] >= max(1, _LEAST_SHARE * len(pairs))
+    ]
 
 
 class _Application(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any
 
 from multimon_core.compute.stats import wilson
 from multimon_core.compute.turn import own_time
-from multimon_core.english.sense import SenseCheck
+from multimon_core.english import SenseCheck
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import (

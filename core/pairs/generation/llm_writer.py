@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from multimon_core.english.sense import SenseCheck
+from multimon_core.english import SenseCheck
 from multimon_core.errors import ModelError
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import CategoryKind, standing_category

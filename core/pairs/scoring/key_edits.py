@@ -1,19 +1,14 @@
 """Which of the changes between two texts is the one that changes the meaning."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from multimon_core.english.contrasts import listings
-from multimon_core.english.differences import known_differences
-from multimon_core.english.kinds import KnownKind, kind_of
-from multimon_core.english.lexicon import parts_of_speech, shared_parts
+from multimon_core.english import CandidateEdit, kind_of, possible_edits
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.queries import save_edits
 from multimon_core.pairs.scoring.scores import CachedVerifier, similarities
 from multimon_core.progress import Progress
-from multimon_core.text.edits import Edit, Texts, candidate_edits
-from multimon_core.text.words import words
+from multimon_core.text.edits import Edit, Texts
 
 _LEAST_CONTRADICTION = 0.3
 _COST_OF_A_WORD = 0.06
@@ -21,49 +16,6 @@ _WORTH_OF_A_KIND = 0.3
 # Below this cosine two words were merely lined up by the comparison, as in "woman → baseball".
 _LEAST_LIKENESS = 0.33
 _STEP = 64
-
-
-class CandidateEdit(NamedTuple):
-    edit: Edit
-    # The first text with this change alone.
-    edited: str
-    # Whether the edit is known to change the meaning, whatever the models say.
-    certain: bool
-
-
-def options_for(texts: Texts) -> list[CandidateEdit]:
-    """What may be the key edit, with no model asked. Known contrasts shut out all else, and count once a kind."""
-    candidates = candidate_edits(*texts)
-    if candidates and candidates[0][0].swap:
-        return [CandidateEdit(*candidates[0], True)]
-    known = known_differences(*texts)
-    by_kind: dict[KnownKind, CandidateEdit] = {}
-    surest = min((difference.fit for difference in known), default=None)
-    for edit, edited, fit in known:
-        if fit == surest and (kind := kind_of(edit)):
-            by_kind.setdefault(kind, CandidateEdit(edit, edited, True))
-    if by_kind:
-        return list(by_kind.values())
-    whole = [
-        CandidateEdit(edit, edited, True) for edit, edited in candidates if _spelling(edited) == _spelling(texts[1])
-    ]
-    if whole and (len(candidates) == 1 or kind_of(whole[0].edit)):
-        return whole[:1]
-    return [
-        CandidateEdit(edit, edited, False) for edit, edited in candidates if kind_of(edit) or not _is_mismatched(edit)
-    ]
-
-
-def _is_mismatched(edit: Edit) -> bool:
-    """Whether the comparison has lined up words that cannot take each other's place, as in "left → red"."""
-    if listings(edit.before) and listings(edit.after):
-        return True
-    are_known = parts_of_speech(edit.before) and parts_of_speech(edit.after)
-    return bool(are_known) and not shared_parts(edit.before, edit.after)
-
-
-def _spelling(text: str) -> list[str]:
-    return [word.text for word in words(text)]
 
 
 def key_edits(work: Work, pairs: Sequence[Texts]) -> list[Edit | None]:
@@ -74,7 +26,7 @@ def key_edits(work: Work, pairs: Sequence[Texts]) -> list[Edit | None]:
     chosen: list[Edit | None] = [None] * len(pairs)
     doubtful: list[tuple[int, CandidateEdit]] = []
     for position, texts in enumerate(pairs):
-        options = options_for(texts)
+        options = possible_edits(texts)
         if len(options) == 1 and options[0].certain:
             chosen[position] = options[0].edit
         else:

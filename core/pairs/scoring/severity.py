@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from multimon_core.compute.vectors import row_cosines
-from multimon_core.english.controls import unrelated_swaps
+from multimon_core.english import unrelated_swaps
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.base import TextEncoder

@@ -5,9 +5,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from multimon_core.english.differences import known_differences
-from multimon_core.english.kinds import kind_of
-from multimon_core.pairs.scoring.key_edits import options_for
+from multimon_core.english import kind_of_pair
 from multimon_core.text.edits import Texts
 from multimon_core.text.words import stems
 
@@ -43,7 +41,7 @@ class Changes:
         """For each pair, the name of a known kind of difference, or nothing."""
         kinds = [""] * len(self.pairs)
         for position in np.argsort(-self.simplicity, kind="stable")[:_MOST_LINED_UP].tolist():
-            kinds[position] = _kind_of_pair(self.pairs[position], one_word=self.simplicity[position] == 1)
+            kinds[position] = kind_of_pair(self.pairs[position], one_word=self.simplicity[position] == 1)
         return kinds
 
     def shared_words(self, candidate: int) -> set[str]:
@@ -71,12 +69,3 @@ def differ_in_one_way(first: Sequence[str], second: Sequence[str]) -> bool:
         ending += 1
     old, new = first[opening : len(first) - ending], second[opening : len(second) - ending]
     return max(len(old), len(new)) <= ONE_WAY_WORDS and set(old).isdisjoint(new)
-
-
-def _kind_of_pair(pair: Texts, one_word: bool) -> str:
-    """Where several words change, some are lined up by accident, and only a listed contrast is believed."""
-    if one_word:
-        edits = [option.edit for option in options_for(pair)]
-    else:
-        edits = [difference.edit for difference in sorted(known_differences(*pair), key=lambda found: found.fit)]
-    return next((kind.name for kind in map(kind_of, edits) if kind), "")

@@ -11,7 +11,7 @@ from sklearn.feature_extraction import FeatureHasher
 from sklearn.linear_model import LogisticRegression
 
 from multimon_core.compute.vectors import Rows
-from multimon_core.english.tagging import Tag, tag
+from multimon_core.english import nouns_in
 from multimon_core.pairs.pair import Flag, Pair
 from multimon_core.pairs.scoring.scores import ON_DOMAIN
 from multimon_core.pairs.scraping.changes import Changes
@@ -47,8 +47,7 @@ class Topics:
     def __init__(self, texts: Sequence[str], shuffled: Rows) -> None:
         texts_with: Counter[str] = Counter()
         for row in shuffled[:_SAMPLE].tolist():
-            tokens = tag(texts[row][:_CHARACTERS_READ])
-            texts_with.update({stem(token.text) for token in tokens if token.tag in (Tag.NOUN, Tag.PLURAL)})
+            texts_with.update({stem(noun) for noun in nouns_in(texts[row][:_CHARACTERS_READ])})
         commonest = sorted(texts_with, key=lambda noun: (-texts_with[noun], noun))[:_MOST_TOPICS]
         self._rarity = {noun: rank for rank, noun in enumerate(commonest)}
 

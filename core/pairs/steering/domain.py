@@ -1,16 +1,13 @@
 """How well texts fit a steering text. Each of its parts must hold, judged against what is usual in the corpus."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from multimon_core.compute.vectors import Vectors
-from multimon_core.english import lexicon
-from multimon_core.english.lexicon import NounClass
-from multimon_core.english.mentions import Mentions
-from multimon_core.english.steering_parts import SteeringPart, Subject, split_steering
+from multimon_core.english import Mentions, SteeringPart, Subject, split_steering
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.pairs.corpora import corpus_sample
@@ -31,7 +28,6 @@ _PERVASIVE_MARGIN = 3
 _TEXTS_READ, _TEXTS_EMBEDDED, _EXAMPLES_EMBEDDED = 4000, 400, 40
 _FEWEST_TEXTS, _FEWEST_EXAMPLES = 30, 3
 _RARE_SHARE = 0.1
-_THINGS = frozenset({NounClass.ARTIFACT, NounClass.ANIMAL, NounClass.PERSON, NounClass.PLANT})
 
 
 def topic_vectors(work: Work, texts: Sequence[str]) -> Vectors:
@@ -124,7 +120,7 @@ class Subdomain:
         """Whether a caption would name it if it were there, unlike "cooking" or "self-driving cars"."""
         if topic.setting:
             return True
-        if topic.names and lexicon.noun_class(topic.names[-1]) in _THINGS and not topic.is_action:
+        if topic.is_thing:
             return len(topic.names) == 1 or examples > 0
         says_who_or_what = len(self.parts) > 1 or len(topic.names) > 1
         return topic.is_action and says_who_or_what and examples >= _FEWEST_EXAMPLES
@@ -143,7 +139,7 @@ def _score(topic: Subject, mentions: Mentions, by_cosine: float) -> float:
     if topic.is_named(mentions):
         return 1
     # An encoder hardly sees a denial or a colour, so there the words decide.
-    if any(mentions.denies(name) or (_is_colour(name) and not mentions.affirms(name)) for name in topic.names):
+    if topic.is_ruled_out(mentions):
         return 0
     return by_cosine
 
@@ -151,11 +147,6 @@ def _score(topic: Subject, mentions: Mentions, by_cosine: float) -> float:
 def _part_score(part: SteeringPart, held: dict[Subject, float]) -> float:
     best = max(held[topic] for topic in part.topics)
     return 1 - best if part.absent else best
-
-
-@lru_cache(maxsize=1024)
-def _is_colour(word: str) -> bool:
-    return "color" in lexicon.hypernyms(word)[1:]
 
 
 def avoided(work: Work, texts: Sequence[str], vectors: Vectors, phrases: Sequence[str]) -> np.ndarray:

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from multimon_core.captions.scenes import is_surely_a_verb, phrase_end, statements
-from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.english import lexicon
 from multimon_core.english.lexicon import Inflection, Part
 from multimon_core.english.mentions import denotes
+from multimon_core.english.scenes import is_surely_a_verb, phrase_end, statements
 from multimon_core.english.tagging import Token, tag
-from multimon_core.text.words import Span, stem, with_article
+from multimon_core.english.vocabulary import Vocabulary
+from multimon_core.english.wording import with_article
+from multimon_core.text.words import Span, stem
 
 _SENTENCE_END = re.compile(r"(?<!\b[A-Za-z])(?<!\b[DM]r)(?<!\bMrs)(?<!\b(?:St|vs))[.!?]+[\"”')]*(?=\s|$)|[。！？]|\n")
 _TOKEN = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*|[^\w\s]")
@@ -51,7 +52,7 @@ _ATTRIBUTES = frozenset(
     bright striped spotted wooden metal plastic leather large small big little tall short long tiny huge old young new
     open closed empty full broken wet dry rusty dirty clean mild moderate severe""".split()  # noqa: SIM905
 )
-NUMBERS = {word: count for count, word in enumerate("two three four five six seven eight nine ten".split(), 2)}  # noqa: SIM905
+_NUMBERS = {word: count for count, word in enumerate("two three four five six seven eight nine ten".split(), 2)}  # noqa: SIM905
 # Beside a place these say only that a thing is there, but alone they say how.
 _POSTURES = ("sit", "stand", "lie")
 _NEEDING_AN_OBJECT = ("hold", "wear", "use")
@@ -60,6 +61,8 @@ _OTHER_THINGS = frozenset(
     """station stop track tracks platform paper box rack lane shop store slope slopes lift resort pole poles juice pad
     case holder park yard crossing tower room shelf frame area""".split()  # noqa: SIM905
 )
+# Captions seldom name these, though they change what a model sees.
+CONDITIONS = ("night", "snow", "rain", "fog", "sunset", "black and white", "blur", "crowd", "close-up", "drawing")
 
 
 class ClaimKind(StrEnum):
@@ -104,6 +107,11 @@ def claims_in(caption: str, vocabulary: Vocabulary) -> Iterator[Claim]:
     for sentence in sentences(caption):
         for kind, key, phrase, (start, end), about in _claims(caption[slice(*sentence)], vocabulary):
             yield Claim(kind, key, phrase, (sentence[0] + start, sentence[0] + end), sentence, about)
+
+
+def claimed_count(key: str) -> int:
+    """How many there are said to be, by the key of a count."""
+    return _NUMBERS[key.partition(" ")[0]]
 
 
 class _Found(NamedTuple):
@@ -151,11 +159,11 @@ def _claims(text: str, vocabulary: Vocabulary) -> Iterator[_Found]:
 
 def _counts(tokens: Sequence[Token], things: Sequence[str]) -> Iterator[_Found]:
     for at, token in enumerate(tokens):
-        count = int(token.text) if token.text.isdecimal() and len(token.text) <= 2 else NUMBERS.get(token.text)
-        last = phrase_end(tokens, at) if count in NUMBERS.values() else None
+        count = int(token.text) if token.text.isdecimal() and len(token.text) <= 2 else _NUMBERS.get(token.text)
+        last = phrase_end(tokens, at) if count in _NUMBERS.values() else None
         if last is None or not things[last] or any(between.text == "of" for between in tokens[at:last]):
             continue
-        word = next(word for word in NUMBERS if NUMBERS[word] == count)
+        word = next(word for word in _NUMBERS if _NUMBERS[word] == count)
         plural = "people" if things[last] == "person" else " ".join([*things[last].split()[:-1], tokens[last].text])
         yield _Found(
             ClaimKind.COUNT, f"{word} {things[last]}", f"{word} {plural}", (token.start, tokens[last].end), plural
@@ -204,7 +212,7 @@ def _phrases(text: str, named: dict[int, int], verbs: set[int]) -> Iterator[tupl
     full = [
         word[:1].isalnum()
         and word not in _EMPTY
-        and word not in NUMBERS
+        and word not in _NUMBERS
         and not _is_adverb(word)
         and start not in verbs
         for word, (start, _) in zip(words, spans, strict=True)

@@ -8,17 +8,20 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple, TypedDict, cast
 
-from multimon_core.data import SIGHT
 from multimon_core.english import lexicon
-from multimon_core.english.contrasts import Listing, listings, shared_sets, words_by_kind
+from multimon_core.english.contrasts import Listing, kind_called, listings, shared_sets, synonyms, words_by_kind
+from multimon_core.english.data import SIGHT
 from multimon_core.english.grammar import Phrase, Relation, Sentence, class_of, parse
 from multimon_core.english.kinds import kind_of
 from multimon_core.english.lexicon import Inflection, NounClass, Part
-from multimon_core.english.people import is_person
+from multimon_core.english.people import is_person, marks_a_person
+from multimon_core.english.rewrites import Variant
 from multimon_core.english.tagging import NOUNS
+from multimon_core.english.things import Thing, main_things
 from multimon_core.text.edits import Edit
+from multimon_core.text.words import stems
 
 # The shares of a photo's captions that must bear a word out, from the plainest words to the most doubtful.
 _SOME, _MOST, _NEARLY_ALL = 0.4, 0.6, 0.75
@@ -27,6 +30,21 @@ _PROPERTIES = frozenset({"colour", "material", "pattern", "shape", "size"})
 _AGES = frozenset({"young", "little", "small", "old", "older", "elderly"})
 _FIXED_PHRASE = re.compile(r"\b(?:in|on) (front|top|back) of\b", re.IGNORECASE)
 _STANCES = frozenset({"sit", "stand", "lie", "lay", "kneel", "crouch", "walk", "run"})
+_TRADED_CLASSES = (NounClass.ANIMAL, NounClass.ARTIFACT, NounClass.FOOD, NounClass.PLANT)
+
+
+class _Sight(TypedDict):
+    """The bundled file, whose comments describe each list."""
+
+    unseen: str
+    plain: list[str]
+    often_guessed: list[str]
+    seen_from_near: list[str]
+    matters_of_opinion: list[str]
+    together: list[str]
+    shades: list[str]
+    hiding: str
+    clouded_by: dict[str, str]
 
 
 class _Contrast(NamedTuple):
@@ -54,12 +72,6 @@ def support_of(captions: Sequence[str], caption: str, edit: Edit) -> int:
     return 0 if not edit.swap and _is_in_doubt(captions, caption, contrast) else support
 
 
-def support_of_thing(captions: Sequence[str], noun: str) -> int:
-    """How many of a photo's captions name it. 0 unless most do, as it may then be small or at the edge."""
-    support = _naming(captions, _any_of(_wordings(noun)))
-    return support if support >= _MOST * len(captions) else 0
-
-
 def clearness(captions: Sequence[str], edit: Edit) -> tuple[float, float]:
     """A quick rank of a photo: by the share of its captions with the old word, and then by how closely they see."""
     contrast = _contrast(edit)
@@ -67,6 +79,54 @@ def clearness(captions: Sequence[str], edit: Edit) -> tuple[float, float]:
     if support < _needed(len(captions), contrast):
         return 0, 0
     return support / len(captions), _naming(captions, _details()) / len(captions)
+
+
+def may_be_true(captions: Sequence[str], caption: str, variant: Variant) -> bool:
+    """Whether another of a photo's captions has the new words, so that the edited caption may be true too."""
+    edit = variant.edit
+    if edit.swap:
+        return variant.text in captions
+    wordings = [set(stems(phrase)) for phrase in (edit.after, *synonyms(edit.after))]
+    others = [set(stems(other)) for other in captions if other != caption]
+    return any(wording <= other for wording in wordings for other in others)
+
+
+class TradedThing(NamedTuple):
+    """A thing that a photo's caption can trade for another caption's, to make a control."""
+
+    caption: str
+    thing: Thing
+    support: int
+    # Of all that the photo is said to hold.
+    classes: set[NounClass | None]
+
+    def traded_for(self, other: "TradedThing") -> Variant:
+        return Variant(self.thing.replaced(self.caption, other.thing.noun), Edit(self.thing.noun, other.thing.noun))
+
+    def can_trade(self, other: "TradedThing") -> bool:
+        """Whether neither photo is said to hold anything of the other thing's class, and no person is marked."""
+        if class_of(self.thing.noun) in other.classes or class_of(other.thing.noun) in self.classes:
+            return False
+        return not any(
+            marks_a_person(one.caption, one.traded_for(new).text) for one, new in ((self, other), (other, self))
+        )
+
+
+def thing_to_trade(captions: Sequence[str], caption: str) -> TradedThing | None:
+    """The first thing that most of the captions name. Never a person, whose photo would get the caption of a dog."""
+    for thing in main_things(caption):
+        can_go = class_of(thing.noun) in _TRADED_CLASSES and not is_person(thing.noun)
+        if can_go and (support := _support_of_thing(captions, thing.noun)):
+            sentences = map(parse, captions)
+            classes = {class_of(one.tokens[phrase.head].base) for one in sentences for phrase in one.phrases}
+            return TradedThing(caption, thing, support, classes)
+    return None
+
+
+def _support_of_thing(captions: Sequence[str], noun: str) -> int:
+    """How many of a photo's captions name it. 0 unless most do, as it may then be small or at the edge."""
+    support = _naming(captions, _any_of(_wordings(noun)))
+    return support if support >= _MOST * len(captions) else 0
 
 
 def _naming(captions: Sequence[str], wordings: re.Pattern[str]) -> int:
@@ -152,14 +212,15 @@ def _support_of_swap(captions: Sequence[str], caption: str, edit: Edit) -> int:
 
 
 @cache
-def _sight() -> dict[str, Any]:
-    return tomllib.loads(SIGHT.read_text(encoding="utf-8"))
+def _sight() -> _Sight:
+    return cast(_Sight, tomllib.loads(SIGHT.read_text(encoding="utf-8")))
 
 
 @cache
 def _details() -> re.Pattern[str]:
     """Clothes and parts of the body, which the captions of a distant figure seldom name."""
-    listed = (*words_by_kind()["clothing"], *words_by_kind()["body part"], "hair", "beard", "collar", "tongue")
+    clothes, parts = (words_by_kind()[kind_called(name)] for name in ("clothing", "body part"))
+    listed = (*clothes, *parts, "hair", "beard", "collar", "tongue")
     return _any_of(word for phrase in listed if phrase not in ("top", "back") for word in _wordings(phrase))
 
 
@@ -207,7 +268,7 @@ def _wordings(phrase: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=4096)
-def _beside(phrase: str, table: str) -> frozenset[str]:
+def _beside(phrase: str, table: Literal["together", "shades"]) -> frozenset[str]:
     """The wordings that share a line of that table with the phrase."""
     return frozenset().union(*(line for line in map(_listed, _sight()[table]) if phrase in line))
 

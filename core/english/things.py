@@ -1,13 +1,19 @@
-"""Control pairs: captions with a main thing swapped for an unrelated one, which no sound encoder should miss."""
+"""The things that a caption is about, and the caption with another thing in the place of one.
+
+A control has its main thing swapped for an unrelated one, which no sound encoder should miss.
+"""
 
 import random
 from typing import NamedTuple
 
 from multimon_core.english import lexicon
-from multimon_core.english.grammar import Thing, is_animate, main_things
+from multimon_core.english.grammar import Phrase, Relation, class_of, is_animate, is_concrete, parse, word_at
+from multimon_core.english.kinds import kind_of
 from multimon_core.english.lexicon import Inflection, Part
 from multimon_core.english.people import marks_a_person
-from multimon_core.text.edits import replace_span
+from multimon_core.english.tagging import NOUNS, Tag, tag
+from multimon_core.english.wording import replace_span
+from multimon_core.text.edits import Edit
 from multimon_core.text.words import content_words, words
 
 
@@ -30,6 +36,67 @@ _STOCKS = (
 )
 # For a noun that has no article, as in "stuck in traffic".
 _UNCOUNTED = ("spaghetti", "lava", "furniture", "confetti", "seaweed", "luggage")
+# No photo could tell a "person" from a "man".
+_BROAD = frozenset({"person", "people", "child", "kid", "player", "animal"})
+
+
+class Thing(NamedTuple):
+    """A noun or a compound, with its characters' range in the text."""
+
+    start: int
+    end: int
+    noun: str
+    plural: bool
+    # Within the text and without an article or the like, as in "stuck in traffic".
+    bare: bool
+    # Whether it is the subject of a verb.
+    acts: bool
+
+    def replaced(self, text: str, noun: str) -> str:
+        """Its text with that noun in its place, in the same number."""
+        new = lexicon.inflect(noun, Part.NOUN, Inflection.S) if self.plural else noun
+        return replace_span(text, self.start, self.end, new)
+
+
+def main_things(text: str) -> list[Thing]:
+    """What the text is about. Things that can be seen come first, and the subject first among them."""
+    sentence = parse(text)
+    tokens = sentence.tokens
+    subjects = {link.positions[0] for link in sentence.links if link.relation == Relation.SUBJECT}
+
+    def rank(phrase: Phrase) -> tuple[bool, bool]:
+        head = tokens[phrase.head]
+        # "A photo of a dog" and "a group of dogs" are about dogs.
+        holds_another = word_at(tokens, phrase.head + 1) == "of" and not is_animate(head.base)
+        counts = is_concrete(head.base) or phrase.head in subjects
+        return holds_another or not counts, holds_another
+
+    return [
+        Thing(
+            start=tokens[phrase.compound].start,
+            end=tokens[phrase.head].end,
+            noun=tokens[phrase.head].base,
+            plural=tokens[phrase.head].tag == Tag.PLURAL,
+            bare=phrase.first > 0 and tokens[phrase.first].tag not in (Tag.DETERMINER, Tag.NUMBER),
+            acts=phrase.head in subjects,
+        )
+        for phrase in sorted(sentence.phrases, key=rank)
+    ]
+
+
+def nouns_in(text: str) -> list[str]:
+    """In lower case, and in the form that the text has them in."""
+    return [token.text for token in tag(text) if token.tag in NOUNS]
+
+
+def can_name_a_class(noun: str) -> bool:
+    """Whether photos could be sorted by it."""
+    return is_concrete(noun) and noun not in _BROAD
+
+
+def can_stand_in(noun: str, other: str) -> bool:
+    """Whether they are different things of one sort, as a bus and a truck are."""
+    return class_of(noun) == class_of(other) and kind_of(Edit(noun, other)) is not None
 
 
 def control_for(text: str, rng: random.Random) -> str | None:
@@ -51,12 +118,10 @@ def _swaps(text: str, rng: random.Random) -> list[str]:
         return []
     present = {word.text for word in words(text)}
     nouns = [noun for noun in _stand_ins(thing, rng) if noun not in present]
-    if thing.plural:
-        nouns = [lexicon.inflect(noun, Part.NOUN, Inflection.S) for noun in nouns]
     if thing.start and not text.isupper():
         # A name's capital must not pass to the thing that replaces it.
         text = f"{text[: thing.start]}{text[thing.start].lower()[0]}{text[thing.start + 1 :]}"
-    return [replace_span(text, thing.start, thing.end, noun) for noun in nouns]
+    return [thing.replaced(text, noun) for noun in nouns]
 
 
 def _stand_ins(thing: Thing, rng: random.Random) -> list[str]:

@@ -1,4 +1,4 @@
-"""What a sentence says its things do, and where it says they are. It reads parts of speech, and assumes English."""
+"""What a sentence says its things do, and where it says they are."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

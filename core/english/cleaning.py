@@ -1,13 +1,14 @@
 """Taking a false claim out of its sentence, and keeping what else the sentence says. In doubt, all of it goes."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
-from multimon_core.captions.claims import ClaimKind, claims_in
-from multimon_core.captions.scenes import phrase_end, phrase_start, place_at
-from multimon_core.captions.vocabulary import Vocabulary
+from multimon_core.english.claims import ClaimKind, claims_in
+from multimon_core.english.scenes import phrase_end, phrase_start, place_at
 from multimon_core.english.tagging import FINITE, NOUNS, VERBS, Tag, Token, tag
-from multimon_core.text.words import Span, with_article
+from multimon_core.english.vocabulary import Vocabulary
+from multimon_core.english.wording import with_article
+from multimon_core.text.words import Span
 
 # A verb can do without what these add to it: "plays with a ball", but not "looks at a ball".
 _COMPANY = ("with", "near", "beside", "behind", "next to", "in front of", "alongside")
@@ -30,19 +31,6 @@ def without_claims(sentence: str, claims: Iterable[tuple[ClaimKind, Span]], voca
         sentence, untouched = _mended(sentence[: cut[0]], sentence[cut[1] :]), cut[0]
     left = {claim.key for claim in claims_in(sentence, vocabulary)}
     return sentence if left and not left & false else ""
-
-
-def with_sentences(text: str, replacements: Mapping[Span, str]) -> str:
-    """Where a sentence goes, the longer of the gaps on its two sides stays, so that paragraphs survive."""
-    for (start, end), sentence in sorted(replacements.items(), reverse=True):
-        if sentence:
-            text = text[:start] + sentence + text[end:]
-            continue
-        before, after = text[:start].rstrip(), text[end:].lstrip()
-        gaps = text[len(before) : start], text[end : len(text) - len(after)]
-        longer = max(gaps, key=lambda gap: (gap.count("\n"), len(gap)))
-        text = before + longer + after if before and after else before + after
-    return text
 
 
 def _cut(sentence: str, kind: ClaimKind, span: Span) -> Span | None:
