@@ -130,7 +130,8 @@ def _entries(base: str) -> dict[Part, _Entry]:
 def base_form(word: str, part: Part) -> str | None:
     """`ride` for the verb `rode`, or None if the word cannot be that part of speech. The commoner reading wins."""
     regular = [word.removesuffix(ending) + plain for ending, plain in _ENDINGS[part] if word.endswith(ending)]
-    if word.endswith("ss"):
+    # `bed` and `seed` are no pasts of `be` and `see`.
+    if word.endswith("ss") or (word.endswith("ed") and part in _entries(word)):
         regular = []
     readings = [word, _tables().bases.get((word, part), ""), *(base for base in regular if len(base) > 1)]
     known = [base for base in readings if part in _entries(base)]

@@ -1,15 +1,17 @@
 """A small part-of-speech tagger for captions.
 
 Closed word classes are listed, and the lexicon says how often each other word is a noun, a verb and so on. Viterbi's
-algorithm then finds the likeliest sequence. The lists and the weights are model-written, from English grammar.
+algorithm then finds the likeliest sequence, in which articles and verbs agree with their nouns. The lists and the
+weights are model-written, from English grammar. benchmarks/tagger.py compares it with spaCy's.
 """
 
 from enum import StrEnum, auto
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from multimon_core.english import lexicon
-from multimon_core.english.lexicon import Inflection, Part
+from multimon_core.english.contrasts import is_many, listings
+from multimon_core.english.lexicon import Inflection, NounClass, Part
 from multimon_core.english.wording import is_plural
 from multimon_core.text.words import Word, words
 
@@ -64,7 +66,8 @@ _CLOSED_CLASSES = {
     "somebody something anyone anything everyone everybody everything nobody nothing none mine hers theirs",
     Tag.AUXILIARY: "is are was were am be been being has have had it's that's there's he's she's they're isn't aren't "
     "wasn't weren't hasn't haven't",
-    Tag.MODAL: "does do did can cannot could will would shall should may might must doesn't don't didn't can't won't",
+    Tag.MODAL: "does do did can cannot could will would shall should may might must doesn't don't didn't can't won't "
+    "couldn't wouldn't shouldn't",
     Tag.ADVERB: "not never very too also just then only still almost again together away ahead here now there so",
     Tag.PREPOSITION: "aboard about above across after against along alongside amid among amongst around as at atop "
     "before behind below beneath beside between beyond by despite down during for from in inside into like near next "
@@ -81,6 +84,7 @@ for _tag, _listed in _CLOSED_CLASSES.items():
         _CLOSED.setdefault(_word, []).append(_tag)
 
 _Weights = dict[Tag | None, float]
+_Readings = dict[Tag, float]
 
 # How readily each tag follows another. None stands for both ends of a sentence.
 _OPENING: _Weights = {
@@ -137,11 +141,25 @@ _FOLLOWERS: dict[Tag | None, _Weights] = {
 _UNLIKELY = 0.1
 # A clause has one verb, so a second word in -s right after a noun is likelier to be a plural.
 _SECOND_VERB = 0.04
+# For a word whose number does not fit, as a plural in "a man surfs" or a verb in "a sink and shower".
+_DISAGREEING = 0.04
+# How readily a bare verb follows a singular noun where the subject is several: in "a man and a woman walk", and in
+# "two men in a park walk". Things are often the first half of a name, as in "two men at a skate park".
+_AFTER_A_CREATURE, _AFTER_A_THING = 25, 4
+# And how readily it follows a comma, as in "two boys, both in shorts, climb".
+_AFTER_AN_ASIDE = 3
+_OF_ONE = frozenset({"a", "an", "one", "another", "each", "every"})
+_OF_SEVERAL = frozenset({"these", "those", "several", "many", "few", "both"})
+# After these "to" is a preposition.
+_BEFORE_TO = frozenset({"due", "next", "close", "closer"})
 # The lexicon's counts come from books, so they only lean one way.
 _FLATTENING = 0.6
 _PARTICIPLE_AS_ADJECTIVE = 0.05
 _UNLIKE_BOOKS = {
     "can": {Tag.MODAL: 1.0, Tag.NOUN: 0.1},
+    "building": {Tag.NOUN: 1.0, Tag.VERB_ING: 0.1},
+    "sink": {Tag.NOUN: 1.0, Tag.VERB: 0.1},
+    "sinks": {Tag.PLURAL: 1.0, Tag.VERB_S: 0.1},
     **{side: {Tag.ADJECTIVE: 0.3, Tag.ADVERB: 0.4, Tag.NOUN: 0.3} for side in ("left", "right")},
 }
 _VERB_TAGS = {
@@ -150,6 +168,36 @@ _VERB_TAGS = {
     Inflection.ING: Tag.VERB_ING,
     Inflection.PAST: Tag.VERB_ED,
 }
+
+
+class _Number(StrEnum):
+    UNKNOWN = auto()
+    ONE = auto()
+    SEVERAL = auto()
+
+
+class _State(NamedTuple):
+    """What the words so far mean for the next."""
+
+    tag: Tag | None = None
+    # What the article or numeral of the present noun phrase says.
+    phrase: _Number = _Number.UNKNOWN
+    # That of the clause's subject.
+    subject: _Number = _Number.UNKNOWN
+    # Whether the present noun phrase follows an "and" that stands before the verb.
+    is_joined: bool = False
+    # The clause's last finite verb.
+    verb: Tag | None = None
+
+
+class _Cues(NamedTuple):
+    """What a word and the one before it tell, whatever their tags."""
+
+    after_break: bool
+    number: _Number
+    is_creature: bool
+    after_creature: bool
+    after_preposition_to: bool
 
 
 class _Path(NamedTuple):
@@ -162,24 +210,73 @@ class _Path(NamedTuple):
 def tag(text: str) -> tuple[Token, ...]:
     """The words of the text, in lower case, with their parts of speech."""
     found = words(text)
-    breaks = [_follows_break(text, found, position) for position in range(len(found))]
-    # The best path for each last tag, with and without a finite verb in its clause.
-    paths: dict[tuple[Tag | None, bool], _Path] = {(None, False): _Path(1.0, None, None)}
-    for word, after_break in zip(found, breaks, strict=True):
-        paths = _extended(paths, word.text, after_break)
+    cues = [_cues(text, found, position) for position in range(len(found))]
+    paths = {_State(): _Path(1.0, None, None)}
+    for position, cue in enumerate(cues):
+        paths = _extended(paths, _readings_at(found, position, cue), cue)
     last: _Path | None = max(paths.values(), key=lambda path: path.weight * _follows(path.tag, None))
     tags: list[Tag] = []
     while last and last.tag:
         tags.append(last.tag)
         last = last.earlier
     return tuple(
-        Token(*word, own, base_of(word.text, own), after_break)
-        for word, own, after_break in zip(found, reversed(tags), breaks, strict=True)
+        Token(*word, own, base_of(word.text, own), cue.after_break)
+        for word, own, cue in zip(found, reversed(tags), cues, strict=True)
     )
 
 
 def is_function_word(word: str) -> bool:
     return word in _CLOSED
+
+
+def _cues(text: str, found: list[Word], position: int) -> _Cues:
+    word, previous = found[position].text, found[position - 1].text if position else ""
+    return _Cues(
+        after_break=_follows_break(text, found, position),
+        number=_number_said_by(word),
+        is_creature=_is_creature(word),
+        after_creature=_is_creature(previous),
+        after_preposition_to=previous == "to" and position > 1 and found[position - 2].text in _BEFORE_TO,
+    )
+
+
+@lru_cache(maxsize=50_000)
+def _number_said_by(word: str) -> _Number:
+    if word in _OF_ONE:
+        return _Number.ONE
+    return _Number.SEVERAL if word in _OF_SEVERAL or is_many(word) else _Number.UNKNOWN
+
+
+@lru_cache(maxsize=50_000)
+def _is_creature(word: str) -> bool:
+    return word in ("person", "adult", "animal") or lexicon.noun_class(word) in (NounClass.PERSON, NounClass.ANIMAL)
+
+
+@lru_cache(maxsize=50_000)
+def _is_colour(word: str) -> bool:
+    is_listed = any(one.within.kind.name == "colour" and one.form == Inflection.BASE for one in listings(word))
+    return is_listed and Part.NOUN in lexicon.parts_of_speech(word)
+
+
+def _readings_at(found: list[Word], position: int, cues: _Cues) -> _Readings:
+    """A word's readings, less those that its neighbours rule out."""
+    word = found[position].text
+    readings = _readings(word)
+    if _opens_colours(found, position):
+        return {Tag.ADJECTIVE: 1.0}
+    # The lexicon lists "bus stop" and "gas pump". It has "dog race" too, where the dog may well be racing.
+    may_end_a_name = Tag.VERB in readings and Tag.NOUN in readings and not (cues.after_break or cues.after_creature)
+    if may_end_a_name and lexicon.base_form(f"{found[position - 1].text} {word}", Part.NOUN):
+        return {Tag.NOUN: 1.0}
+    return readings
+
+
+def _opens_colours(found: list[Word], position: int) -> bool:
+    """As "orange" does in "an orange and white cat", and not in "an orange and a pear"."""
+    if not _is_colour(found[position].text):
+        return False
+    following = [word.text for word in found[position + 1 : position + 3] if word.text not in ("and", "or", "&")]
+    return bool(following) and _is_colour(following[0])
 
 
 def _follows_break(text: str, found: list[Word], position: int) -> bool:
@@ -191,25 +288,73 @@ def _follows_break(text: str, found: list[Word], position: int) -> bool:
     return opens_sentence or bool(text[found[position - 1].end : word.start].strip(" -\t\n"))
 
 
-def _extended(
-    paths: dict[tuple[Tag | None, bool], _Path], word: str, after_break: bool
-) -> dict[tuple[Tag | None, bool], _Path]:
-    longer: dict[tuple[Tag | None, bool], _Path] = {}
+def _extended(paths: dict[_State, _Path], readings: _Readings, cues: _Cues) -> dict[_State, _Path]:
+    """The best path to each state, one word further."""
+    longer: dict[_State, _Path] = {}
     # Dividing by the best weight keeps a long text's weights from vanishing.
     best = max(path.weight for path in paths.values())
-    for (previous, has_verb), path in paths.items():
-        for own, share in _readings(word).items():
-            fit = _follows(previous, own)
-            if after_break and previous:
-                fit = fit / 10 + _follows(previous, None) * _follows(None, own) / 100
-            if has_verb and previous in NOUNS and own in FINITE:
-                fit *= _SECOND_VERB
-            new_subject = own in (Tag.DETERMINER, Tag.PRONOUN) and (after_break or previous == Tag.CONJUNCTION)
-            state = own, own in FINITE or (has_verb and own != Tag.SUBORDINATOR and not new_subject)
+    for before, path in paths.items():
+        for own, share in readings.items():
+            fit, state = _step(before, own, cues)
             weight = path.weight / best * fit * share
             if state not in longer or weight > longer[state].weight:
                 longer[state] = _Path(weight, own, path)
     return longer
+
+
+@cache
+def _step(before: _State, own: Tag, cues: _Cues) -> tuple[float, _State]:
+    return _fit(before, own, cues), _next_state(before, own, cues)
+
+
+def _fit(before: _State, own: Tag, cues: _Cues) -> float:
+    previous = before.tag
+    fit = _follows(previous, own)
+    is_awaited = own == Tag.VERB and before.subject == _Number.SEVERAL and not before.verb
+    if cues.after_break and previous:
+        fit = _AFTER_AN_ASIDE if is_awaited else fit / 10 + _follows(previous, None) * _follows(None, own) / 100
+    elif is_awaited and previous == Tag.NOUN:
+        fit = _AFTER_A_CREATURE if cues.after_creature else _AFTER_A_THING
+    if before.verb and previous in NOUNS and own in FINITE:
+        fit *= _SECOND_VERB
+    return fit * _DISAGREEING if _disagrees(before, own, cues) else fit
+
+
+def _disagrees(before: _State, own: Tag, cues: _Cues) -> bool:
+    if own == Tag.PLURAL:
+        return before.phrase == _Number.ONE and before.tag == Tag.NOUN and not cues.after_break
+    if own == Tag.VERB_S:
+        return before.tag == Tag.NOUN and _Number.SEVERAL in (before.phrase, before.subject)
+    if own == Tag.VERB and before.tag == Tag.CONJUNCTION:
+        return before.verb not in (Tag.VERB, Tag.MODAL)
+    if own == Tag.VERB and before.tag == Tag.NOUN:
+        return before.subject == _Number.ONE
+    return own == Tag.VERB and cues.after_preposition_to
+
+
+def _next_state(before: _State, own: Tag, cues: _Cues) -> _State:
+    new_subject = own in (Tag.DETERMINER, Tag.PRONOUN) and (cues.after_break or before.tag == Tag.CONJUNCTION)
+    if own == Tag.SUBORDINATOR or (new_subject and before.verb):
+        before = _State()
+    if own in (Tag.DETERMINER, Tag.NUMBER):
+        phrase = cues.number
+    elif own in (Tag.ADJECTIVE, Tag.NOUN) and not cues.after_break:
+        phrase = before.phrase
+    else:
+        phrase = _Number.UNKNOWN
+    verb = own if own in FINITE else before.verb
+    subject = _subject_with(before, own, cues) if own in NOUNS and not verb else before.subject
+    is_joined = not verb and (own == Tag.CONJUNCTION or (before.is_joined and own in _OPENING))
+    # The "and" of "a black and white dog" joins no subjects.
+    is_joined = is_joined and (before.is_joined or before.tag != Tag.ADJECTIVE)
+    return _State(own, phrase, subject, is_joined, verb)
+
+
+def _subject_with(before: _State, noun: Tag, cues: _Cues) -> _Number:
+    """The first noun tells, unless "and" brings in someone else. In "a man in a hat and coat" it does not."""
+    if before.subject == _Number.UNKNOWN:
+        return _Number.SEVERAL if noun == Tag.PLURAL or before.phrase == _Number.SEVERAL else _Number.ONE
+    return _Number.SEVERAL if before.is_joined and cues.is_creature else before.subject
 
 
 def _follows(previous: Tag | None, following: Tag | None) -> float:
@@ -217,7 +362,7 @@ def _follows(previous: Tag | None, following: Tag | None) -> float:
 
 
 @lru_cache(maxsize=50_000)
-def _readings(word: str) -> dict[Tag, float]:
+def _readings(word: str) -> _Readings:
     """The tags that a word can have, each with its weight."""
     if word in _UNLIKE_BOOKS:
         return _UNLIKE_BOOKS[word]
@@ -230,8 +375,14 @@ def _readings(word: str) -> dict[Tag, float]:
     if word.endswith(("'s", "’s")):
         return {Tag.ADJECTIVE: 1.0}
     counts = lexicon.parts_of_speech(word) or _guessed_parts(word)
+    if _is_colour(word):
+        # Even "orange" and "silver" mostly describe something, and nothing greens or tans.
+        counts = {
+            Part.ADJECTIVE: max(counts.get(Part.ADJECTIVE, 0), 2 * counts[Part.NOUN]),
+            Part.NOUN: counts[Part.NOUN],
+        }
     total = sum(count**_FLATTENING for count in counts.values())
-    readings: dict[Tag, float] = {}
+    readings: _Readings = {}
     for part, count in counts.items():
         own = _inflected(word, part)
         readings[own] = readings.get(own, 0) + count**_FLATTENING / total

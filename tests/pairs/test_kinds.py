@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from multimon_core.english import alternatives, kind_name_of, kind_of, lexicon
+from multimon_core.english import alternatives, kind_name_of, kind_of, lexicon, possible_edits
 from multimon_core.english.lexicon import Inflection, NounClass, Part
-from multimon_core.pairs.scoring.key_edits import options_for
 from multimon_core.text.edits import Edit
 
 
@@ -67,7 +66,7 @@ def test_both_words_decide_the_kind(edit, name):
     ],
 )
 def test_a_known_contrast_is_the_key_edit_with_no_model_asked(first, second, edit):
-    assert [(str(option.edit), option.certain) for option in options_for((first, second))] == [(edit, True)]
+    assert [(str(option.edit), option.certain) for option in possible_edits((first, second))] == [(edit, True)]
 
 
 def test_what_only_looks_like_a_contrast_is_left_to_the_verifier():
@@ -75,7 +74,7 @@ def test_what_only_looks_like_a_contrast_is_left_to_the_verifier():
         ("A ferry sails to the island at dawn", "At dawn a ferry full of people from town sails"),
         ("The crane is not moving today", "The crane is stopped for repairs and inspection"),
     ]:
-        assert not any(option.certain for option in options_for(texts))
+        assert not any(option.certain for option in possible_edits(texts))
 
 
 def test_alternatives_are_inflected_alike():
@@ -99,6 +98,6 @@ _TEXTS = st.lists(st.sampled_from(["no", "not", "left", "right", "the", "longer"
 @settings(derandomize=True, database=None)
 @given(_TEXTS, _TEXTS)
 def test_any_two_texts_can_be_compared(first, second):
-    for option in options_for((" ".join(first), " ".join(second))):
+    for option in possible_edits((" ".join(first), " ".join(second))):
         assert Edit.parse(str(option.edit)) == option.edit
         assert kind_of(option.edit) == kind_of(option.edit.reversed())

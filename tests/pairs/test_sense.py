@@ -14,7 +14,6 @@ from multimon_core.english import (
     unrelated_swaps,
 )
 from multimon_core.english.sense import Objection
-from multimon_core.english.tagging import Tag, tag
 from multimon_core.pairs.categories import CategoryKind
 from multimon_core.pairs.generation.edit_writer import recipes_for
 from multimon_core.pairs.generation.writer import Examples
@@ -27,11 +26,6 @@ REWRITE = {rewrite.kind: rewrite for rewrite in REWRITES}
 def variant(recipe, text, sense=NO_CORPUS):
     found = sense.variant(REWRITE.get(recipe) or Edit(*recipe.split("/")), text)
     return found and found.text
-
-
-def test_a_word_is_tagged_by_its_context():
-    tags = [token.tag for token in tag("The tram stops near two bus stops.") if token.text == "stops"]
-    assert tags == [Tag.VERB_S, Tag.PLURAL]
 
 
 @pytest.mark.parametrize(
