@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from multimon_core.captions.vocabulary import load_vocabulary
+from multimon_core.captions.inputs import load_vocabulary
 from multimon_core.english import lexicon, with_article
 from multimon_core.english.lexicon import Inflection, Part
 

@@ -6,19 +6,18 @@ from functools import partial
 
 import numpy as np
 
-from multimon_core.captions.answering import too_many_left_out
 from multimon_core.captions.association import PARTS, AssociationSearch
 from multimon_core.captions.checking import ClaimChecker
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import inventories, reference_claims
 from multimon_core.captions.features import Features, find_features
+from multimon_core.captions.inputs import load_vocabulary, too_many_left_out
 from multimon_core.captions.jobs import AuditArgs
 from multimon_core.captions.queries import CASES
 from multimon_core.captions.reporting import Report
 from multimon_core.captions.results import LAST_AUDIT, AuditCounts, Audited, LastAudit
 from multimon_core.captions.second_opinion import MixUps, embed_boxes, with_best_matches
 from multimon_core.captions.themes import Theme, align, directions, find_themes
-from multimon_core.captions.vocabulary import load_vocabulary
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.store.findings import list_findings

@@ -4,12 +4,11 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from multimon_core.captions.answering import answered, too_many_left_out
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import inventories, read_references
+from multimon_core.captions.inputs import answered, load_vocabulary, too_many_left_out
 from multimon_core.captions.jobs import CaptionFiles
 from multimon_core.captions.results import LAST_CHAIR, Chair, Companion
-from multimon_core.captions.vocabulary import load_vocabulary
 from multimon_core.compute.stats import clustered_ratio, wilson
 from multimon_core.english import Vocabulary
 from multimon_core.errors import InputError

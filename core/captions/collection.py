@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from multimon_core.captions.answering import answered
+from multimon_core.captions.inputs import answered
 from multimon_core.captions.jobs import CaptionFiles
 from multimon_core.compute.vectors import UnitRows, Vectors
 from multimon_core.errors import InputError

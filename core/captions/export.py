@@ -6,11 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from multimon_core.captions.answering import as_answer
+from multimon_core.captions.inputs import as_answer, load_vocabulary
 from multimon_core.captions.jobs import AuditArgs
 from multimon_core.captions.queries import CASES, CaptionError, errors_to_export, last_audit, listed_errors
 from multimon_core.captions.results import LAST_CHAIR
-from multimon_core.captions.vocabulary import load_vocabulary
 from multimon_core.config.options import OutputPath, option
 from multimon_core.english import ClaimKind, Vocabulary, without_claims
 from multimon_core.errors import InputError

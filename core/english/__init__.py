@@ -1,8 +1,9 @@
 """All that the tools ask about English. They import from here only, and see no tag, inflection or word list.
 
-No answer needs a model, and the lexicon and the lists are read at the first question. Another language would have to
-provide the names in `__all__`. Each group there serves its own steps, so a language that lacks one loses only those.
-Finding and scoring colliding pairs needs none of them, though the first two groups put the pairs in order.
+No answer needs a model, and the lexicon and the lists are read at the first question.
+
+Another language would have to provide the names in `__all__`, which are grouped by the question that they answer. It
+would also need its own bundled texts (core/data), and its own fillers and word endings (text/words.py).
 """
 
 from multimon_core.english.candidates import CandidateEdit, kind_of_pair, possible_edits, whole_edit

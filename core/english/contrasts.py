@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple, NotRequired, TypedDict
 
 from multimon_core.english.data import CONTRASTS
 from multimon_core.english.lexicon import Inflection, Part, base_form, form_of, inflect
@@ -61,8 +61,18 @@ class Listing(NamedTuple):
         return [_inflected(phrase, part, self.form) for phrase in own]
 
 
+class _ListedKind(TypedDict):
+    """A table of the bundled file, whose opening comment describes each key."""
+
+    description: str
+    aliases: NotRequired[list[str]]
+    swaps: NotRequired[list[str]]
+    families: NotRequired[list[str]]
+    wordnet: NotRequired[list[str]]
+
+
 @cache
-def _file() -> dict[str, dict[str, Any]]:
+def _file() -> dict[str, _ListedKind]:
     return tomllib.loads(CONTRASTS.read_text(encoding="utf-8"))
 
 
@@ -85,15 +95,15 @@ def kinds_by_sense() -> dict[str, str]:
 def _index() -> dict[str, list[tuple[ContrastSet, int]]]:
     index = defaultdict(list)
     lines = [
-        (name, use, line)
+        (name, interchangeable, line)
         for name, kind in _file().items()
-        for use in ("swaps", "families")
-        for line in kind.get(use, ())
+        for interchangeable, listed_sets in ((True, kind.get("swaps", [])), (False, kind.get("families", [])))
+        for line in listed_sets
     ]
-    for rank, (name, use, line) in enumerate(lines):
+    for rank, (name, interchangeable, line) in enumerate(lines):
         label, _, listed = line.rpartition(": ")
         meanings = [meaning.split(", ") for meaning in listed.split(" | ")]
-        contrasts = ContrastSet(kind_called(name), rank, _INFLECTED.get(label), meanings, use == "swaps")
+        contrasts = ContrastSet(kind_called(name), rank, _INFLECTED.get(label), meanings, interchangeable)
         for meaning, phrases in enumerate(meanings):
             for phrase in phrases:
                 index[_plain(phrase)].append((contrasts, meaning))

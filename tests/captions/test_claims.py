@@ -1,7 +1,7 @@
 import pytest
 
 from multimon_core.captions.export import with_sentences
-from multimon_core.captions.vocabulary import load_vocabulary
+from multimon_core.captions.inputs import load_vocabulary
 from multimon_core.english import SCENE_KINDS, ClaimKind, claims_in
 from multimon_core.english.claims import sentences
 

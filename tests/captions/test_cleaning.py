@@ -1,6 +1,6 @@
 import pytest
 
-from multimon_core.captions.vocabulary import load_vocabulary
+from multimon_core.captions.inputs import load_vocabulary
 from multimon_core.english import claims_in, without_claims
 from support.captioned import audit_flags, captions, read_lines, write_lines
 

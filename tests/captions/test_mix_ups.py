@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from multimon_core.captions.vocabulary import load_vocabulary
+from multimon_core.captions.inputs import load_vocabulary
 from multimon_core.media.outputs import Box
 from support.captioned import write_lines
 

@@ -14,8 +14,7 @@ from multimon_core.pairs.categorizing.grouping import (
     main_kind,
     nearest_kinds,
 )
-from multimon_core.pairs.categorizing.naming import name_groups
-from multimon_core.pairs.categorizing.proposing import propose_groups
+from multimon_core.pairs.categorizing.naming import name_groups, propose_groups
 from multimon_core.pairs.pair import Flag, Pair, PairSource
 from multimon_core.pairs.queries import pairs_to_sort
 from multimon_core.pairs.scoring.key_edits import fill_key_edits

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from multimon_core.english import control_for, is_negator, marks_a_person
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import CategoryKind, standing_category
-from multimon_core.pairs.categorizing.proposing import shown
+from multimon_core.pairs.categorizing.naming import shown
 from multimon_core.pairs.categorizing.replies import yes_or_no
 from multimon_core.pairs.corpora import OriginFinder, origins_of
 from multimon_core.pairs.generation.caption_pool import CaptionPool

@@ -1,4 +1,4 @@
-"""New pairs from a language model."""
+"""New pairs from a language model. How it is asked, and how far its answers are trusted, depends on its strength."""
 
 import itertools
 import random
@@ -14,7 +14,7 @@ from multimon_core.errors import ModelError
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import CategoryKind, standing_category
 from multimon_core.pairs.categorizing.grouping import defining_edits, edit_of, nearest_kinds
-from multimon_core.pairs.categorizing.proposing import shown
+from multimon_core.pairs.categorizing.naming import shown
 from multimon_core.pairs.categorizing.replies import text_pairs
 from multimon_core.pairs.generation.caption_pool import CaptionPool
 from multimon_core.pairs.generation.drafts import is_new, load_filter, make_sense
@@ -31,7 +31,6 @@ from multimon_core.text.words import stems
 Order = tuple[int, Request]
 
 
-# How a language model is asked for pairs, and how far its answers are trusted. That depends on its strength.
 class StrongPrompting:
     """One request for each category. The pairs are taken as they come."""
 

@@ -55,6 +55,15 @@ class BatchPlan(TypedDict):
     orders: list[tuple[int, dict[str, Any]]]
 
 
+class EditMemory(TypedDict, total=False):
+    """What the writer of edits has tried in vain."""
+
+    # Hashes of the pairs that were written and not stored.
+    discarded: list[str]
+    # By edit: how often the fluency model refused it.
+    nonsense: dict[str, int]
+
+
 @dataclass
 class GenerationState:
     """All that a resumed job needs. It is saved in the same transaction as each batch."""
@@ -70,7 +79,7 @@ class GenerationState:
     plan: BatchPlan | None = None
     stopped: str = ""
     steering: dict[str, Any] | None = None
-    editor: dict[str, Any] = field(default_factory=dict)
+    editor: EditMemory = field(default_factory=EditMemory)
 
     def save(self, work: Work) -> None:
         work.save_checkpoint("generate", asdict(self))

@@ -1,4 +1,7 @@
-"""Placing a cosine among its encoder's cosines for true paraphrases, which is how encoders can be compared."""
+"""Comparing encoders on a session's pairs, which stores no score.
+
+A raw threshold belongs to one encoder, so a cosine is placed among the same encoder's cosines for true paraphrases.
+"""
 
 import statistics
 from collections import Counter
@@ -37,7 +40,6 @@ MOST_PARAPHRASES = 5000
 _OWN_PARAPHRASES = Key[list[Texts]]("paraphrases")
 
 
-# Placing a cosine among the same encoder's cosines for true paraphrases. A raw threshold belongs to one encoder.
 def session_paraphrases(work: Work) -> list[Texts]:
     """The user's own if the session has been given some, and otherwise the bundled ones."""
     return [(first, second) for first, second in work.session.get(_OWN_PARAPHRASES) or []] or read_paraphrases(
@@ -78,7 +80,6 @@ def ensure_calibrated(work: Work) -> None:
         fill_severities(work)
 
 
-# A session's pairs under other encoders. No score is stored.
 def compare(work: Work, args: CompareArgs) -> EncoderComparison:
     """Severity under each encoder. A pair also fails under one that puts it closer than `percentile` of paraphrases."""
     require_pairs(work.session)

@@ -21,7 +21,7 @@ from multimon_core.store.sessions import Key
 from multimon_core.text.edits import Texts
 from multimon_core.text.strings import digest
 
-# A candidate's position, its `different`, and whether it had room under the caps.
+# A candidate's position, its `different`, and whether it was under the caps.
 Confirmed = tuple[int, float, bool]
 _PAPER_GAP = 0.2
 # How fast a candidate's appeal falls with its cosine: by half for every 0.07.
@@ -198,13 +198,13 @@ class _Rounds:
         self.set_aside: list[tuple[int, float]] = []
 
     def confirm(self, wanted: int, repetitive_too: bool) -> Iterator[list[Confirmed]]:
-        """First those with room under the caps. Only if they run out do the repetitive ones follow."""
+        """First those under the caps. Only if they run out do the repetitive ones follow."""
         size = min(max(16, _CHECKS_A_PAIR * wanted), max(self._usual_size, wanted // 5))
         repetitive: list[Confirmed] = []
         while wanted and not self.order.exhausted:
             varied: list[Confirmed] = []
             for position, score in self._check(size, capped=True):
-                if not self.variety.has_room(position):
+                if not self.variety.is_under_caps(position):
                     repetitive.append((position, score, False))
                 elif len(varied) < wanted:
                     self.variety.count(position)
@@ -218,7 +218,7 @@ class _Rounds:
             wanted, repetitive = max(0, wanted - len(repetitive)), []
 
     def _check(self, size: int, capped: bool) -> list[tuple[int, float]]:
-        chosen = self.order.next_round(size, self.variety.has_room if capped else lambda _: True)
+        chosen = self.order.next_round(size, self.variety.is_under_caps if capped else lambda _: True)
         scores = self._checker.different([self._texts[position] for position in chosen], only_above=self._needed)
         passed = {position: score for position, score in zip(chosen, scores, strict=True) if score > self._needed}
         self.failed += [position for position in chosen if position not in passed]

@@ -1,4 +1,8 @@
-"""The order in which candidates are verified and pairs are listed. Both spread over edits, kinds and topics."""
+"""The order in which candidates are verified and pairs are listed. Both spread over edits, kinds and topics.
+
+Few candidates pass the verifier, so the first order decides the wait. The list's first rows should be a fair summary of
+the whole.
+"""
 
 import math
 from collections import Counter
@@ -40,9 +44,11 @@ _MOST_IN_TURNS = 1000
 _HALFWAY_ROW = 500
 
 
-# What a corpus is about, told from its words alone, so that no model is needed and every device agrees.
 class Topics:
-    """The corpus's commonest nouns. A pair's topic is the rarest of them that both its texts hold."""
+    """The corpus's commonest nouns. A pair's topic is the rarest of them that both its texts hold.
+
+    They are told from the words alone, so that no model is needed and every device agrees.
+    """
 
     def __init__(self, texts: Sequence[str], shuffled: Rows) -> None:
         texts_with: Counter[str] = Counter()
@@ -101,7 +107,6 @@ def _without_empty_columns(matrix: csr_matrix) -> tuple[csr_matrix, np.ndarray]:
     return csr_matrix((matrix.data, renumbered, matrix.indptr), shape=(matrix.shape[0], len(columns))), columns
 
 
-# Which candidates to put to the verifier next. Few pass, so this order decides the wait.
 def shortlist(changes: Changes, topics: Topics, worth: np.ndarray, size: int) -> list[int]:
     """The candidates that deserve a close look: the simple and worthy ones, with room for the best of every topic."""
     merit = worth * changes.simplicity
@@ -122,7 +127,7 @@ class Variety:
         self._swaps: Counter[str] = Counter()
         self._families: set[str] = set()
 
-    def has_room(self, candidate: int) -> bool:
+    def is_under_caps(self, candidate: int) -> bool:
         return (
             all(self._texts[text] < _TEXT_CAP for text in self._pairs[candidate])
             and all(self._swaps[swap] < _EDIT_CAP for swap in self._changes.swaps(candidate))
@@ -153,13 +158,13 @@ class CheckOrder:
         self._outcomes: dict[int, bool] = {}
         self._fitted_on = 0
 
-    def next_round(self, size: int, has_room: Callable[[int], bool]) -> list[int]:
-        """Candidates that have no room are put off until `resume_put_off`."""
+    def next_round(self, size: int, is_under_caps: Callable[[int], bool]) -> list[int]:
+        """Candidates over a cap are put off until `resume_put_off`."""
         in_round: set[str] = set()
         passed_over: list[int] = []
 
         def accept(candidate: int) -> bool:
-            if not has_room(candidate):
+            if not is_under_caps(candidate):
                 self._waiting[candidate], self._put_off[candidate] = False, True
                 return False
             swaps = self._changes.swaps(candidate)
@@ -204,9 +209,8 @@ def _promise(changes: Changes, candidate: int) -> float:
     return 0.15 if gone and come else 0.005
 
 
-# The order of a scrape's pairs in the list. Its first rows should be a fair summary of the whole.
 def tier_of(pair: Pair, varied: bool) -> int:
-    """On-domain pairs come first, and among them those that had room under the caps. Those of one photo come last."""
+    """On-domain pairs come first, and among them those that were under the caps. Those of one photo come last."""
     if Flag.SAME_PHOTO in pair.flags:
         return -1
     tier = 1 if varied else 0

@@ -207,8 +207,10 @@ def _pair(work: Work, candidates: Candidates, steer: str, position: int, differe
     return pair
 
 
-# Samples that go by content, so that they barely change when a corpus grows or is reordered.
 def shuffled_rows(texts: Sequence[str]) -> Rows:
-    """Every row, in an order that looks random. Any opening stretch of it is a sample."""
+    """Every row, in an order that looks random. Any opening stretch of it is a sample.
+
+    It goes by content, so that a sample barely changes when a corpus grows or is reordered.
+    """
     checksums = np.fromiter((zlib.crc32(text.encode()) for text in texts), dtype=np.int64, count=len(texts))
     return np.argsort(checksums, kind="stable")

@@ -1,12 +1,17 @@
-"""A table's captions are a model's replies. Thinking claims nothing, and a reply that is no answer is no caption."""
+"""What is checked: a table's captions, and the objects to look for in them.
+
+Captions are a model's replies. Thinking claims nothing, and a reply that is no answer is no caption.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+from multimon_core.english import COCO_WORDS, Vocabulary
 from multimon_core.errors import InputError
 from multimon_core.gate import is_measured
 from multimon_core.progress import Progress
 from multimon_core.readers.captions import Caption
+from multimon_core.readers.objects import read_synonyms
 from multimon_core.text.answers import answer_in, is_answer
 
 
@@ -35,3 +40,8 @@ def too_many_left_out(left_out: int, kept: int) -> str:
         f"{left_out:,} of the {left_out + kept:,} captions are empty, cut off or of unreadable images, "
         "which is more than a tenth."
     )
+
+
+def load_vocabulary(synonyms: str | None = None, encoding: str = "utf-8") -> Vocabulary:
+    """The user's own objects, or else COCO's."""
+    return Vocabulary(read_synonyms(Path(synonyms), encoding) if synonyms else read_synonyms(COCO_WORDS))
