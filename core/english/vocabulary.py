@@ -2,11 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
-
-from multimon_core.data import COCO_WORDS
-from multimon_core.readers.objects import read_synonyms
 
 _WORD = re.compile(r"[^\W_]+")
 _IRREGULAR = {"child": "children", "mouse": "mice", "goose": "geese", "ox": "oxen", "tooth": "teeth", "foot": "feet"}
@@ -54,10 +50,6 @@ class Vocabulary:
         for phrase, head in _WHOLES.items():
             if (owner := self.object_of(head)) and not self.object_of(phrase):
                 self._add(phrase, owner, False)
-
-    @classmethod
-    def load(cls, synonyms: str | None = None, encoding: str = "utf-8") -> "Vocabulary":
-        return cls(read_synonyms(Path(synonyms), encoding) if synonyms else read_synonyms(COCO_WORDS))
 
     def _add(self, name: str, subject: str, loose: bool) -> None:
         if words := _WORD.findall(name):
