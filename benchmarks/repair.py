@@ -15,13 +15,13 @@ from corpora import CLIP
 
 from multimon_core.api import Multimon
 from multimon_core.compute.vectors import row_cosines
+from multimon_core.english import with_article
 from multimon_core.harm.photo_vectors import embed_pictures
 from multimon_core.jobs.work import Work
 from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.model_cache import ModelCache
 from multimon_core.progress import SILENT
-from multimon_core.text.words import with_article
 
 
 class Elsewhere:

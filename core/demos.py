@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from PIL import Image, ImageDraw, ImageFilter
 
 from multimon_core.captions.jobs import AUDIT
+from multimon_core.english import existence_question, with_article
 from multimon_core.export.formats import write_json_lines
 from multimon_core.images.jobs import INDEX, ROUND
 from multimon_core.jobs.kinds import JobKind
 from multimon_core.probes.jobs import POPE_ASK
 from multimon_core.sets.jobs import IMAGESET
 from multimon_core.settings import Settings
-from multimon_core.text.words import existence_question, with_article
 
 SIDE = 224
 SHAPES = ("circle", "square", "triangle", "star")

@@ -5,6 +5,7 @@ from pathlib import Path
 from multimon_core.captions.jobs import AuditArgs
 from multimon_core.captions.queries import errors_of, last_audit
 from multimon_core.captions.results import Evidence
+from multimon_core.english import YesNo, existence_question, with_article
 from multimon_core.images.jobs import INDEX, IndexArgs
 from multimon_core.images.pool_queries import POOL
 from multimon_core.images.queries import ImageSource, add_test
@@ -16,8 +17,6 @@ from multimon_core.store.cases import Label, save_guesses
 from multimon_core.store.findings import Finding
 from multimon_core.store.images import get_images
 from multimon_core.store.sessions import Session
-from multimon_core.text.words import existence_question, with_article
-from multimon_core.text.yes_no import YesNo
 
 # The two jobs take the arguments that `to_probes` and `pool_to_index` give.
 __all__ = ["ASK_STORED", "INDEX", "pool_to_index", "to_probes", "to_topic"]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from multimon_core.english.people import calls_a_person_an_animal, marks_a_person
+from multimon_core.english import calls_a_person_an_animal, marks_a_person
 from multimon_core.export.documents import render
 from multimon_core.export.formats import Rows
 from multimon_core.export.manifest import Exported

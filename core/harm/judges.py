@@ -1,7 +1,8 @@
 """The models that take the test on photos: an encoder, or a vision-language model."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from multimon_core.compute.vectors import Vectors, row_cosines
@@ -23,7 +24,7 @@ _AT_A_TIME = 8192
 # Above 0 where the model chose rightly, and None where it gave no clear answer.
 Margin = float | None
 CONTROL_TASK = "tell a photo's caption from another photo's"
-_MOST_PHOTOS, _DRAWS, _CANDIDATES = 500, 4, 8
+_MOST_CAPTIONS, _DRAWS, _CANDIDATES = 500, 4, 8
 
 
 class CaptionChoice(NamedTuple):
@@ -154,20 +155,23 @@ def _true_leads(*question: str) -> bool:
     return int(digest(*question), 16) % 2 == 0
 
 
-def control_choices(captions: Mapping[Photo, str]) -> list[CaptionChoice]:
+def control_choices(captioned: Iterable[tuple[Photo, str]]) -> list[CaptionChoice]:
     """The rivals are other photos' true captions, so that no liking for a wording can help.
 
     Photos of one domain are much alike, so each rival is the least related of several.
     """
-    rng, choices = random.Random(0), []
-    photos = rng.sample(list(captions), min(_MOST_PHOTOS, len(captions)))
-    pool = list(dict.fromkeys(captions[photo] for photo in photos))
-    if len(pool) < 2:
-        pool = SAMPLE_CAPTIONS.read_text(encoding="utf-8").splitlines()
-    for photo in photos:
-        own = set(stems(captions[photo]))
-        others = [caption for caption in pool if caption != captions[photo]]
+    rng, distinct = random.Random(0), list(dict.fromkeys(captioned))
+    asked = rng.sample(distinct, min(_MOST_CAPTIONS, len(distinct)))
+    captions_of: defaultdict[str, set[str]] = defaultdict(set)
+    for photo, caption in distinct:
+        captions_of[photo.identity].add(caption)
+    pool = list(dict.fromkeys(caption for _, caption in asked))
+    sample = SAMPLE_CAPTIONS.read_text(encoding="utf-8").splitlines()
+    choices = []
+    for photo, caption in asked:
+        own = set(stems(caption))
+        others = [other for other in pool if other not in captions_of[photo.identity]] or sample
         draws = (rng.sample(others, min(_CANDIDATES, len(others))) for _ in range(_DRAWS))
         rivals = (min(drawn, key=lambda other: len(own.intersection(stems(other)))) for drawn in draws)
-        choices += [CaptionChoice(photo, captions[photo], rival) for rival in dict.fromkeys(rivals)]
+        choices += [CaptionChoice(photo, caption, rival) for rival in dict.fromkeys(rivals) if rival != caption]
     return choices

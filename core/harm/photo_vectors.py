@@ -12,9 +12,8 @@ from multimon_core.harm.photos import Photo, identify
 from multimon_core.jobs.work import Work
 from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed
-from multimon_core.models.encoders.base import TextEncoder
+from multimon_core.models.encoders.base import ImageEncoder, TextEncoder
 from multimon_core.models.image_cache import embed_images
-from multimon_core.models.vision.encoder import ImageEncoder
 from multimon_core.progress import Renamed
 from multimon_core.readers.npy import read_matrix
 from multimon_core.vision.intake import required

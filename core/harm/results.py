@@ -2,18 +2,15 @@
 
 from typing import Literal, TypedDict
 
-from multimon_core.compute.stats import Rate
+from multimon_core.compute.stats import Interval, Rate
 from multimon_core.gate import Verdict
 from multimon_core.pairs.results import NamedRate
 
 
-class Wrong(TypedDict):
+class Wrong(Interval):
     """The share of photos for which a model prefers the edited caption, with its 95% interval."""
 
     wrong: float | None
-    low: float
-    high: float
-    n: int
     too_few: bool
 
 

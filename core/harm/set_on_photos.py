@@ -119,7 +119,7 @@ class SetOnPhotos:
             **overall,
             "categories": categories,
             "two_photo": two_photo_scores(judge, _two_by_two(self.judged))[0],
-            "control": _control(judge, {choice.photo: choice.true for _, choice in asked}),
+            "control": _control(judge, [choice for _, choice in asked]),
             "ties": sum(one.wrong == 0.5 for one in self.judged),
             "missing": missing,
             "cut_off": cut_off,
@@ -136,8 +136,8 @@ def _two_by_two(judged: Sequence[JudgedTrial]) -> list[TwoByTwo]:
     ]
 
 
-def _control(judge: EncoderJudge, captions: dict[Photo, str]) -> Wrong:
-    choices = control_choices(captions)
+def _control(judge: EncoderJudge, asked: Sequence[CaptionChoice]) -> Wrong:
+    choices = control_choices((choice.photo, choice.true) for choice in asked)
     errors = [wrongness(margin or 0) for margin in judge.choose_captions(choices)]
     return share_wrong(errors, [1] * len(errors), [choice.photo.identity for choice in choices])
 

@@ -8,7 +8,7 @@ from enum import StrEnum, auto
 from typing import Any, NamedTuple, TypedDict
 
 from multimon_core.compute.stats import Rate, mean_interval, wilson
-from multimon_core.english.kinds import kind_name_of
+from multimon_core.english import kind_name_of
 from multimon_core.errors import InputError
 from multimon_core.pairs import category_queries
 from multimon_core.pairs.category_queries import SEVERITY_PARTS, PairCount

@@ -224,7 +224,9 @@ def every_pair(session: Session) -> Iterator[Pair]:
 
 
 def ids_in(session: Session, category_id: int) -> list[int]:
-    return [row[0] for row in session.store.rows("SELECT id FROM cases WHERE finding_id = ?", [category_id])]
+    """Of a category's pairs. Its trials stay with it: they were made by its edits."""
+    sql = "SELECT id FROM cases WHERE finding_id = ? AND tool = ?"
+    return [row[0] for row in session.store.rows(sql, [category_id, NAME])]
 
 
 def any_is_control(session: Session, ids: Sequence[int]) -> bool:

@@ -3,11 +3,11 @@
 from enum import StrEnum
 
 from multimon_core.config.options import InputPath, OutputTable, option
+from multimon_core.english import PARSERS
 from multimon_core.jobs.arguments import Arguments, WithEncoding, WithImageFolder
 from multimon_core.jobs.kinds import JobKind
 from multimon_core.probes.results import Built, Explained, MmmuScores, PopeScores
 from multimon_core.settings import HELPER, LANGUAGE_MODEL, MODEL, REPLIES
-from multimon_core.text.yes_no import PARSERS
 
 _ASK_HELP = "Put the questions to a model, and score it. Run again, it asks only what is left."
 _ASK_SETTINGS = (*MODEL, "prompts", *REPLIES)

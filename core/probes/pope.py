@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from multimon_core.english import PARSERS
 from multimon_core.jobs.work import Work
 from multimon_core.probes.jobs import AskStoredArgs, PopeAskArgs, PopeScoreArgs, Sampling
 from multimon_core.probes.pope_files import PopeQuestion, read_answered, read_questions, write_answers
@@ -23,7 +24,6 @@ from multimon_core.probes.responses import note_unanswered
 from multimon_core.probes.results import PopeScores
 from multimon_core.readers.image_names import ImageFinder
 from multimon_core.text.answers import answer_in, without_thinking
-from multimon_core.text.yes_no import PARSERS
 from multimon_core.vision.intake import required
 from multimon_core.vision.questions import Query, VisualQA
 

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from multimon_core.english import YesNo
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.probes.jobs import BuildArgs, Sampling
@@ -14,7 +15,6 @@ from multimon_core.probes.pope_files import write_as_published
 from multimon_core.probes.results import Built
 from multimon_core.readers.objects import read_objects
 from multimon_core.readers.pool import read_pool
-from multimon_core.text.yes_no import YesNo
 from multimon_core.vision.intake import readable
 from multimon_core.vision.predictions import ABSENT, CERTAIN, detect_objects
 

@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 from typing import cast
 
 from multimon_core.compute.stats import Rate, clustered_ratio, wilson
+from multimon_core.english import YesNo
 from multimon_core.gate import is_measured
 from multimon_core.probes.queries import Probe
 from multimon_core.probes.results import PopeMeasures, PopeScores, withheld
-from multimon_core.text.yes_no import YesNo
 
 
 def grouped(probes: Sequence[Probe], names: Callable[[Probe], Sequence[str]]) -> dict[str, list[Probe]]:

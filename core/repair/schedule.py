@@ -31,9 +31,8 @@ class Schedule:
 def schedule_for(tower: TrainableTower, args: RepairArgs) -> Schedule:
     if tower.device.type == "cpu":
         share = min(1.0, max(_LEAST_SHARE, _SMALL_TOWER / tower.cost))
-        usual = Schedule(
-            3, round(250 * share**0.5), round(40 * share**0.5), 1.7e-4, round(300 * share), round(1000 * share)
-        )
+        steps, batch, tested = round(250 * share**0.5), round(40 * share**0.5), round(1000 * share)
+        usual = Schedule(layers=3, steps=steps, batch=batch, rate=1.7e-4, count=tested, guard_photos=tested)
     else:
         usual = Schedule(layers=tower.depth, steps=2000, batch=128, rate=2e-5, count=1000, guard_photos=5000)
     return Schedule(

@@ -114,7 +114,7 @@ def prepare(
         untrained=untrained,
         searched=searched,
         classes=classes,
-        control=control_choices({photo: photo.captions[0] for photo in searched}),
+        control=control_choices((photo, photo.captions[0]) for photo in searched),
         vectors=vectors,
         cut_off=sum(map(len, drafted.values())) - len(trials),
     )
@@ -149,7 +149,7 @@ def _split(work: Work, groups: Sequence[Sequence[Photo]]) -> tuple[list[Photo], 
             photo.picture in pictures or not captions.isdisjoint(map(sameness_key, photo.captions)) for photo in group
         )
         if in_a_pair or split_of_group(numbers[photo.picture] for photo in group) == Split.HELD_OUT:
-            held_out.append(group[0])
+            held_out.append(max(group, key=lambda photo: numbers[photo.picture]))
         else:
             training += group
     return training, held_out

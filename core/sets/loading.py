@@ -9,8 +9,8 @@ import numpy as np
 from multimon_core.compute.vectors import Rows, UnitRows
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
+from multimon_core.models.encoders.base import ImageEncoder
 from multimon_core.models.image_cache import embed_images
-from multimon_core.models.vision.encoder import ImageEncoder
 from multimon_core.readers.npy import read_matrix
 from multimon_core.sets.jobs import FEATURE_SETTINGS
 from multimon_core.sets.set_files import Member, is_features, read_members

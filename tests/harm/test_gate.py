@@ -5,6 +5,7 @@ import pyarrow.parquet
 import pytest
 
 from multimon_core import gate
+from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.models.embedding_cache import embed
 from multimon_core.pairs.scoring import scores
 from support.captioned import write_lines
@@ -83,6 +84,12 @@ def test_a_set_with_most_photos_missing_does_not_pass_or_join_the_history(check,
 def test_rows_whose_photo_is_left_blank_cannot_be_judged(check, trials, flags):
     blank = [row | {"image_a": ""} for row in trials[2:]]
     assert "22 name no photo" in check([*trials[:2], *blank], *flags)["reasons"][0]
+
+
+def test_one_placeholder_photo_in_every_row_fails_the_control(check, trials):
+    rows = [{"text_a": caption, "text_b": f"No {caption}"} for caption in SAMPLE_CAPTIONS.read_text().splitlines()[:40]]
+    placeholders = [row | {"image_a": trials[0]["image_a"]} for row in [*rows, trials[0]]]
+    assert "fails its control" in check(placeholders, "--max-wrong", 1)["reasons"][0]
 
 
 def test_unclear_rows_are_counted_and_rejected_ones_are_no_part_of_the_set(check, trials):

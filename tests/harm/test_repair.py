@@ -14,7 +14,7 @@ from safetensors.torch import load_file
 
 from multimon_core.compute.stats import around
 from multimon_core.config.paths import cache_folder
-from multimon_core.english.paraphrasing import paraphrase
+from multimon_core.english import paraphrase
 from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.trainable import open_trainable

@@ -6,7 +6,7 @@ import pytest
 from multimon_core.api import Multimon
 from multimon_core.errors import Cancelled
 from multimon_core.images.pool_queries import POOL
-from multimon_core.models.vision.encoder import TransformersImageEncoder
+from multimon_core.models.encoders.transformers_format import TransformersImageEncoder
 from multimon_core.progress import Progress
 from support.pictures import as_bytes, drawn, write_shard
 

@@ -5,7 +5,8 @@ import pytest
 from sklearn.metrics import accuracy_score, f1_score, precision_score, recall_score
 
 from multimon_core.compute.stats import clustered_ratio, wilson
-from multimon_core.text.yes_no import read_as_published, read_strictly
+from multimon_core.english import read_strictly
+from multimon_core.english.yes_no import read_as_published
 from support.captioned import question_of, read_lines, write_lines
 from support.chat_server import send
 

@@ -4,10 +4,10 @@ from functools import partial
 from typing import Any
 
 from multimon_core.captions.export import cleaned_sentence
+from multimon_core.captions.inputs import load_vocabulary
 from multimon_core.captions.jobs import AUDIT, CHAIR, WRITE, AuditArgs
 from multimon_core.captions.queries import correct_sentence, last_audit
 from multimon_core.captions.results import LAST_AUDIT, LAST_CHAIR, Audited, Chair, Evidence, Written
-from multimon_core.captions.vocabulary import Vocabulary
 from multimon_core.errors import InputError
 from multimon_core.handovers import from_captions as handovers
 from multimon_core.jobs import queue
@@ -48,7 +48,7 @@ def judge(screen: CaptionsScreen, name: Label | None) -> Outcome:
 def edit(screen: CaptionsScreen) -> Outcome:
     case, audited = labelling.current_case(screen), AuditArgs.from_keywords(last_audit(screen.session)["arguments"])
     original = case.caption[slice(*case.sentence)]
-    proposed = cleaned_sentence([case], Vocabulary.load(audited.synonyms, audited.encoding))
+    proposed = cleaned_sentence([case], load_vocabulary(audited.synonyms, audited.encoding))
 
     async def save(sentence: str) -> None:
         await labelling.write(screen, "Saving", 1, lambda session: correct_sentence(session, case.id, sentence))
