@@ -101,7 +101,7 @@ def test_the_jobs_row_holds_the_estimate_and_the_whole_batch(session, clock):
         job = queue.find_job(session.store, job_id)
         return job.done, job.seconds_left
 
-    progress = _JobProgress(session.store, job_id, SILENT, None)
+    progress = _JobProgress(session.store, queue.find_job(session.store, job_id), SILENT, None)
     assert follow_batches(progress, clock, row) == [(16, None), (32, None), (48, 50)]
 
 

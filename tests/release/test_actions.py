@@ -20,7 +20,7 @@ def act(request, db, cli, capsys):
     def action(command, *words, flags=(), status=0):
         Multimon("elsewhere", db).store.close()
         place = ["--db", db, "--device", "cpu", "--ray", ""]
-        others = ["--session", "default", "--seed", 1, "--json", *flags]
+        others = ["--session", "default", "--seed", 0, "--json", *flags]
         lines = {
             "flags before": [*place, *others, *words],
             "flags after": [*words, *place, *others],
