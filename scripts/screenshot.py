@@ -5,6 +5,7 @@ python scripts/screenshot.py docs/pairs-screen.svg
 
 import argparse
 import asyncio
+import re
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
@@ -15,6 +16,8 @@ from multimon_core.store.connection import Store
 from multimon_tui.app import MultimonApp
 
 SIZE = (120, 32)
+# The picture should fetch nothing when it is shown.
+WEB_FONT = re.compile(r"@font-face \{.*?\}", re.DOTALL)
 
 
 async def screen_of(store: Store) -> str:
@@ -23,7 +26,7 @@ async def screen_of(store: Store) -> str:
         while app.tab is None or not app.tab.cases.count or app.tab.cases.reading:
             await pilot.pause(0.1)
         await pilot.pause(0.5)
-        return app.export_screenshot(title="multimon demo")
+        return WEB_FONT.sub("", app.export_screenshot(title="multimon demo"))
 
 
 def main() -> None:
