@@ -8,8 +8,8 @@ from multimon_core.bench.records import Measured
 from multimon_core.bench.trials import Bench
 from multimon_core.compute.devices import fastest_dtype
 from multimon_core.compute.vectors import UnitRows, Vectors
-from multimon_core.search.engine_names import Engine
 from multimon_core.search.engines import find_pairs
+from multimon_core.search.matches import Engine
 from multimon_core.search.nearest import Tiling
 from multimon_core.search.request import pairs_among
 

@@ -57,7 +57,7 @@ AUDIT = JobKind(
     AuditArgs,
     Audited,
     run="captions.audit:audit",
-    precheck="readers.precheck:at_captions",
+    precheck="readers.precheck:precheck_captions",
     help="Find recurring errors, and the visual feature that each goes with.",
     settings=("detector", *HELPER, *ENCODER, "prompts", *REPLIES),
     in_manifest=True,
@@ -68,7 +68,7 @@ CHAIR = JobKind(
     CaptionFiles,
     Chair,
     run="captions.chair:chair",
-    precheck="readers.precheck:at_captions",
+    precheck="readers.precheck:precheck_captions",
     help="Measure how many of the objects named are not there.",
     settings=("detector",),
 )
@@ -78,7 +78,7 @@ WRITE = JobKind(
     WriteArgs,
     Written,
     run="captions.writing:write_captions",
-    precheck="readers.precheck:at_pool",
+    precheck="readers.precheck:precheck_pool",
     help="Have a model caption a folder or table of images.",
     settings=(*MODEL, "question", *REPLIES),
 )

@@ -8,6 +8,8 @@ from operator import itemgetter
 from typing import Any, TypedDict
 
 Z_95 = 1.959964
+# With fewer trials an interval spans some 40 points, so the rate is neither shown nor ranked.
+FEWEST_TRIALS = 20
 _LIKE_LENGTH = 40
 
 

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from multimon_core.compute.stats import FEWEST_TRIALS
 from multimon_core.english import calls_a_person_an_animal, marks_a_person
 from multimon_core.export.documents import render
 from multimon_core.export.formats import Rows
 from multimon_core.export.manifest import Exported
-from multimon_core.harm.figures import FEWEST_TRIALS, is_telling, own_harm, series
+from multimon_core.harm.figures import is_telling, own_harm, series
 from multimon_core.harm.queries import PhotoCase, histories, surest_errors
 from multimon_core.media.pictures import Picture
 from multimon_core.pairs.categories import CategoryKind

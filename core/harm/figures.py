@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from multimon_core.compute.stats import weighted_share
+from multimon_core.compute.stats import FEWEST_TRIALS, weighted_share
 from multimon_core.gate import failed_control
 from multimon_core.harm.queries import SetCategory, TrialOutcome, harm_runs, outcomes_of, set_categories
 from multimon_core.harm.results import Baseline, CategoryHarm, Checkpoint, EditHarm, Harm, Harmed, HarmRun, Wrong
@@ -12,9 +12,6 @@ from multimon_core.pairs.categories import CategoryKind, list_categories
 from multimon_core.store.cases import Label
 from multimon_core.store.sessions import Session
 from multimon_core.text.edits import Edit
-
-# With fewer trials an interval spans some 40 points, so the rate is neither shown nor ranked.
-FEWEST_TRIALS = 20
 
 
 def direction_weights(edits: Sequence[str]) -> list[float]:

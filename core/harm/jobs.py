@@ -63,7 +63,7 @@ HARM = JobKind(
     HarmArgs,
     Harmed,
     run="harm.measuring:measure_harm",
-    precheck="readers.precheck:at_captions",
+    precheck="readers.precheck:precheck_captions",
     help="Count how often real photos prefer a false caption, for each category.",
     settings=(*ENCODER, "model_url", "prompts", *REPLIES),
     in_manifest=True,

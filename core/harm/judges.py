@@ -14,7 +14,7 @@ from multimon_core.harm.training_photos import trained_on
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.base import TextEncoder
-from multimon_core.text.choices import read_letter
+from multimon_core.text.answers import read_letter
 from multimon_core.text.strings import digest
 from multimon_core.text.words import stems
 from multimon_core.vision.intake import required

@@ -190,7 +190,7 @@ INDEX = JobKind(
     IndexArgs,
     Indexed,
     run="images.pool:index_pool",
-    precheck="readers.precheck:at_pool",
+    precheck="readers.precheck:precheck_pool",
     help="Make folders, tables or WebDataset shards the session's pool.",
     settings=ENCODER,
     in_manifest=True,

@@ -127,7 +127,7 @@ def _ending(result: PairsResult) -> str:
 def _step(name: str, title: str, arguments: type[Args], help: str, *settings: str) -> JobKind[Args, PairsResult]:
     """A job that stores pairs or sorts them. `pipeline` has a function of its name."""
     run, settings = f"pairs.pipeline:{name}", (*SCORING, *settings)
-    precheck = "readers.precheck:at_corpus" if issubclass(arguments, WithCorpus) else ""
+    precheck = "readers.precheck:precheck_corpus" if issubclass(arguments, WithCorpus) else ""
     return JobKind(
         name,
         title,

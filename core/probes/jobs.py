@@ -107,7 +107,7 @@ POPE_ASK = JobKind(
     _ASK_HELP,
     settings=_ASK_SETTINGS,
     in_manifest=True,
-    precheck="probes.precheck:at_pope_questions",
+    precheck="probes.precheck:precheck_pope_questions",
 )
 POPE_SCORE = JobKind(
     "pope-score",
@@ -117,7 +117,7 @@ POPE_SCORE = JobKind(
     run="probes.pope:score",
     help="Score answers that were given elsewhere.",
     in_manifest=True,
-    precheck="probes.precheck:at_pope_answers",
+    precheck="probes.precheck:precheck_pope_answers",
     self_contained=True,
 )
 # Asks questions of yes or no that are in the session already, such as those that another tool has handed over.
@@ -133,7 +133,7 @@ MMMU_ASK = JobKind(
     _ASK_HELP,
     settings=_ASK_SETTINGS,
     in_manifest=True,
-    precheck="probes.precheck:at_mmmu_questions",
+    precheck="probes.precheck:precheck_mmmu_questions",
 )
 MMMU_SCORE = JobKind(
     "mmmu-score",
@@ -143,7 +143,7 @@ MMMU_SCORE = JobKind(
     run="probes.mmmu:score",
     help="Score files or folders of outputs, by subject and image type.",
     in_manifest=True,
-    precheck="probes.precheck:at_mmmu_outputs",
+    precheck="probes.precheck:precheck_mmmu_outputs",
     self_contained=True,
 )
 EXPLAIN = JobKind(
@@ -155,5 +155,5 @@ EXPLAIN = JobKind(
     help="Sort errors into perception, knowledge, reasoning and other.",
     settings=(*MODEL, *HELPER, *LANGUAGE_MODEL),
     in_manifest=True,
-    precheck="probes.precheck:at_mmmu_outputs",
+    precheck="probes.precheck:precheck_mmmu_outputs",
 )

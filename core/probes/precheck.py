@@ -10,23 +10,23 @@ from multimon_core.probes.pope_files import read_answered, read_questions
 _LARGEST = 10_000_000
 
 
-def at_pope_questions(args: PopeAskArgs) -> None:
+def precheck_pope_questions(args: PopeAskArgs) -> None:
     if _is_small(args.questions):
         read_questions(Path(args.questions), args.encoding)
 
 
-def at_pope_answers(args: PopeScoreArgs) -> None:
+def precheck_pope_answers(args: PopeScoreArgs) -> None:
     answers = args.answers or args.questions
     if _is_small(args.questions) and _is_small(answers):
         read_answered(Path(args.questions), Path(answers), args.encoding)
 
 
-def at_mmmu_questions(args: MmmuAskArgs) -> None:
+def precheck_mmmu_questions(args: MmmuAskArgs) -> None:
     if _is_small(args.questions):
         read_items([args.questions], args.images, args.encoding)
 
 
-def at_mmmu_outputs(args: MmmuScoreArgs) -> None:
+def precheck_mmmu_outputs(args: MmmuScoreArgs) -> None:
     for source in filter(None, (*args.outputs, args.answers, args.questions)):
         if _is_small(source):
             read_items([source], args.images, args.encoding)

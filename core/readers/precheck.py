@@ -23,7 +23,7 @@ def is_quick(path: Path) -> bool:
     return path.is_file() and (ending(path) not in (".json", ".xlsx") or path.stat().st_size < _LARGEST_DOCUMENT)
 
 
-def at_corpus(args: Any) -> None:
+def precheck_corpus(args: Any) -> None:
     reading, paths = Reading(args.column or (), args.join, args.lines, args.encoding), list(map(Path, args.corpus))
     files = [texts_of(path, reading, SILENT) for path in paths if is_quick(path)]
     firsts = [_start_of(text for block in blocks for text in block.texts) for blocks in files]
@@ -33,12 +33,12 @@ def at_corpus(args: Any) -> None:
         )
 
 
-def at_captions(args: Any) -> None:
+def precheck_captions(args: Any) -> None:
     if is_quick(path := Path(args.table)) and not _start_of(each_caption(path, args.column, args.encoding)):
         raise InputError(f"{path} holds no captions. Check the file.")
 
 
-def at_pool(args: Any) -> None:
+def precheck_pool(args: Any) -> None:
     _start_of(read_pool([source for source in args.pool if is_quick(Path(source))], args.column, args.encoding))
 
 

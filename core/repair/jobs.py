@@ -35,7 +35,7 @@ REPAIR = JobKind(
     RepairArgs,
     Repaired,
     run="repair.repairing:repair",
-    precheck="readers.precheck:at_captions",
+    precheck="readers.precheck:precheck_captions",
     help="Train the encoder's text tower on the categories, and judge it on held-out photos.",
     settings=ENCODER,
     in_manifest=True,

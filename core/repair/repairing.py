@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from multimon_core import gate
+from multimon_core.compute.stats import FEWEST_TRIALS
 from multimon_core.compute.vectors import Vectors, row_cosines
 from multimon_core.config.model_names import parse_model_name
 from multimon_core.config.paths import cache_folder, file_sha256, filling
@@ -16,7 +17,6 @@ from multimon_core.errors import InputError, ModelError, is_out_of_memory
 from multimon_core.export.documents import render
 from multimon_core.export.formats import write_json_lines
 from multimon_core.export.manifest import manifest_path, provenance, write_manifest
-from multimon_core.harm.figures import FEWEST_TRIALS
 from multimon_core.harm.judges import CONTROL_TASK
 from multimon_core.harm.photo_vectors import image_tower
 from multimon_core.harm.photos import read_photos

@@ -12,13 +12,12 @@ from multimon_core.errors import InputError
 from multimon_core.progress import SILENT, Progress
 from multimon_core.search.cosines import FLOAT32_MARGIN, decide
 from multimon_core.search.costs import Costs
-from multimon_core.search.engine_names import Engine
 from multimon_core.search.exact import search_exact
 from multimon_core.search.files import SearchFiles, fingerprints, positions
 from multimon_core.search.graph import UNFIT, hnswlib_runs
 from multimon_core.search.hnsw import search_hnsw
 from multimon_core.search.index import Index
-from multimon_core.search.matches import DEFAULT_LIMIT, Collector, Found, Matches
+from multimon_core.search.matches import DEFAULT_LIMIT, Collector, Engine, Found, Matches
 from multimon_core.search.request import SearchRequest
 from multimon_core.search.tiles import Scanner
 

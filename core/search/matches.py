@@ -1,14 +1,20 @@
 """What a search returns, gathered in bounded memory."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from multimon_core.compute.vectors import Rows, Vectors
-from multimon_core.search.engine_names import Engine
 
 DEFAULT_LIMIT = 20_000_000
+
+
+class Engine(StrEnum):
+    AUTO = "auto"
+    EXACT = "exact"
+    HNSW = "hnsw"
 
 
 @dataclass(frozen=True)

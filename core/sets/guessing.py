@@ -7,7 +7,7 @@ from multimon_core.sets.jobs import Guessed
 from multimon_core.sets.queries import drawn_cases
 from multimon_core.sets.records import Sighting
 from multimon_core.store.cases import save_guesses
-from multimon_core.text.choices import read_letter
+from multimon_core.text.answers import read_letter
 from multimon_core.vision.questions import Query, VisualQA
 
 

@@ -34,6 +34,10 @@ _BOLD = re.compile(r"(?<![\w*])\*\*(?=\S)([^*\n]++)\*\*")
 # What VLMEvalKit writes in a reply's place.
 _FAILED_CALL = "Failed to obtain answer via API"
 _UNFINISHED = ("length", "max_tokens", "max_output_tokens", "content_filter")
+_LEAD_IN = r"\W*(?:(?:the |my |final |correct )*answer(?: is)?\W+)?(?:(?:option|description|text|image|photo)\W+)?"
+# The article in "A bus is shown" is no answer, and nor is the first of "A, B or C".
+_FIRST_LETTER = re.compile(rf"{_LEAD_IN}([a-z])(?!\W+(?:or |and )?[a-z][.)]?(?:,|$))(?:[.):*,\n]|\s*$)", re.IGNORECASE)
+_LONE_LETTER = re.compile(rf"(?:(?:so|thus|therefore)\b)?{_LEAD_IN}([a-z])\W*", re.IGNORECASE)
 
 
 def answer_in(reply: str, short: bool = False) -> str:
@@ -77,3 +81,10 @@ def opens_thinking(prompt: str) -> bool:
 def is_answer(reply: str, finish_reason: object = None) -> bool:
     """Of a reply in a file, which may say why the model stopped."""
     return bool(answer_in(reply)) and str(finish_reason).lower() not in _UNFINISHED
+
+
+def read_letter(answer: str, letters: str) -> str | None:
+    """In lower case, if the answer closes with one of these as a sentence of its own, or else opens with one."""
+    last_sentence = re.split(r"\n|(?<=[.!?])\s", answer.strip())[-1]
+    match = _LONE_LETTER.fullmatch(last_sentence) or _FIRST_LETTER.match(answer)
+    return match[1].lower() if match and match[1].lower() in letters else None

@@ -5,7 +5,7 @@ from typing import Generic, Protocol, TypeVar
 
 from rich.text import Text
 
-from multimon_core.compute.stats import Rate
+from multimon_core.compute.stats import FEWEST_TRIALS, Rate
 from multimon_core.store.cases import Case
 from multimon_core.store.findings import Evidence, Finding, FindingVerdict, list_findings
 from multimon_core.store.sessions import Session
@@ -71,8 +71,12 @@ class FindingList(RowList, Generic[Item]):
 
 
 def with_figures(name: Text, size: int, rate: Rate, width: int) -> Text:
-    figures = Text.assemble((f" {compact(size):>4}", "dim"), f" {rate['rate']:>4.0%}" if rate["n"] else " " * 5)
-    if width >= _WIDTH_FOR_INTERVALS:
+    figures, has_interval = Text.assemble((f" {compact(size):>4}", "dim")), width >= _WIDTH_FOR_INTERVALS
+    if rate["n"] >= FEWEST_TRIALS or (rate["n"] and has_interval):
+        figures.append(f" {rate['rate']:>4.0%}")
+    else:
+        figures.append("  few" if rate["n"] else " " * 5, "dim")
+    if has_interval:
         figures.append(f" {rate['low'] * 100:>3.0f}–{rate['high']:<4.0%}" if rate["n"] else " " * 9, "dim")
     name.truncate(width - figures.cell_len, overflow="ellipsis", pad=True)
     return name + figures

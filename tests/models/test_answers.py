@@ -3,9 +3,8 @@
 import pytest
 
 from multimon_core.pairs.categorizing.replies import text_pairs
-from multimon_core.text.answers import answer_in
+from multimon_core.text.answers import answer_in, read_letter
 from multimon_core.text.chat import Reply
-from multimon_core.text.choices import read_letter
 
 
 @pytest.mark.parametrize(

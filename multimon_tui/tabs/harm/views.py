@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from multimon_core.harm.figures import FEWEST_TRIALS, Line, is_telling, series
+from multimon_core.compute.stats import FEWEST_TRIALS
+from multimon_core.harm.figures import Line, is_telling, series
 from multimon_core.harm.results import Changed, Checked, Checkpoint, Harm, Harmed, HarmRun, TwoPhoto
 from multimon_tui.figures import Table, counted, joined, rate_with_evidence, short_name
 from multimon_tui.headless.output import say, say_table
