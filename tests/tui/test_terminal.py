@@ -87,7 +87,7 @@ def test_a_labelling_round_brings_the_next(indexed_db, db, tmp_path):
         terminal.see("circle-")
         terminal.see("▀▀▀")
         terminal.press("V", "f")
-        terminal.see("100%")
+        terminal.see("9  few")
         wait_for(lambda: "no more images" in terminal.screen())
     with Multimon(db=db) as multimon:
         assert [topic.name for topic in list_topics(multimon.session)] == ["circle"]
