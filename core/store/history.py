@@ -137,7 +137,9 @@ def action(session: Session, description: str, by: str | None = None, shared: bo
 
 def _asker(session: Session) -> _Asker:
     analyst = session.store.analyst
-    return {"session": session.id, "name": analyst.name, "anonymous": os.getsid(0) if analyst.is_anonymous else 0}
+    # In a container that was entered from outside, the terminal's number reads 0, which here means a named analyst.
+    terminal = os.getsid(0) or -1
+    return {"session": session.id, "name": analyst.name, "anonymous": terminal if analyst.is_anonymous else 0}
 
 
 def _next_action(undoing: bool) -> str:

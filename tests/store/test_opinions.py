@@ -67,7 +67,9 @@ def test_undo_leaves_a_note_that_somebody_wrote_over(two):
     assert ids_of(first, "theirs") == {one}
 
 
-def test_a_script_without_a_name_takes_back_what_it_gave_on_anybody_s_behalf(two, cli):
+@pytest.mark.parametrize("terminal", [4242, 0], ids=["login", "container"])
+def test_a_script_without_a_name_takes_back_what_it_gave_on_anybody_s_behalf(two, cli, monkeypatch, terminal):
+    monkeypatch.setattr("os.getsid", lambda _: terminal)
     first, _, (one, other, *_) = two
     cli("label", "keep", one, "--by", "third")
     first.label("keep", [other])
