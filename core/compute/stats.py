@@ -34,6 +34,11 @@ class Estimate(Interval):
     value: float
 
 
+def is_too_few(n: int) -> bool:
+    """With no trial at all there is no rate to withhold."""
+    return 0 < n < FEWEST_TRIALS
+
+
 def interval_of(figure: Interval) -> Interval:
     return Interval(low=figure["low"], high=figure["high"], n=figure["n"])
 
@@ -69,14 +74,25 @@ def _with_wilson_interval(rate: float, n: int, effective_n: float) -> Rate:
     return Rate(rate=rate, low=0.0 if rate == 0 else centre - half, high=1.0 if rate == 1 else centre + half, n=n)
 
 
+def share_with_variance(rate: float, variance: float, most_trials: float) -> Ends:
+    """Wilson's interval, for as many independent trials as would vary this much."""
+    trials = min(most_trials, rate * (1 - rate) / variance) if variance and 0 < rate < 1 else most_trials
+    share = _with_wilson_interval(rate, 0, trials)
+    return Ends(low=share["low"], high=share["high"])
+
+
+def student_t(freedom: float) -> float:
+    """For a 95% interval. From 5 degrees of freedom on, the series is within half a percent of the table."""
+    table: dict[float, float] = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78}
+    return table.get(freedom, Z_95 + 2.4 / freedom + 3 / freedom**2)
+
+
 def mean_interval(n: int, total: float, squares: float) -> Interval:
     """Student's 95% interval for the mean of values from 0 to 1, given their count, sum and sum of squares."""
     if n < 2:
         return Interval(low=0.0, high=1.0, n=n)
     mean, freedom = total / n, n - 1
-    # From 5 degrees of freedom on, the series is within half a percent of the table.
-    t = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78}.get(freedom, Z_95 + 2.4 / freedom + 3 / freedom**2)
-    half = t * math.sqrt(max(0, squares - total * mean) / freedom / n)
+    half = student_t(freedom) * math.sqrt(max(0, squares - total * mean) / freedom / n)
     return Interval(low=max(0.0, mean - half), high=min(1.0, mean + half), n=n)
 
 
@@ -94,17 +110,12 @@ def clustered_ratio(hits: Sequence[int], sizes: Sequence[int]) -> Rate:
 
 
 def weighted_share(values: Sequence[float], weights: Sequence[float], clusters: Sequence[Hashable]) -> Rate:
-    """The weighted mean of values from 0 to 1, of which those in one cluster resemble each other.
-
-    The interval is Wilson's, for as many independent trials as would vary this much.
-    """
+    """The weighted mean of values from 0 to 1, of which those in one cluster resemble each other."""
     if not values:
         return wilson(0, 0)
     rate, variance = _weighted_mean(values, weights, clusters)
     trials = sum(weights) ** 2 / sum(weight**2 for weight in weights)
-    if variance and 0 < rate < 1:
-        trials = min(trials, rate * (1 - rate) / variance)
-    return _with_wilson_interval(rate, len(values), trials)
+    return {"rate": rate, "n": len(values), **share_with_variance(rate, variance, trials)}
 
 
 def paired_change(

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from multimon_core.compute.stats import FEWEST_TRIALS, weighted_share
+from multimon_core.compute.stats import FEWEST_TRIALS, is_too_few, weighted_share
 from multimon_core.gate import failed_control
 from multimon_core.harm.queries import SetCategory, TrialOutcome, harm_runs, outcomes_of, set_categories
 from multimon_core.harm.results import Baseline, CategoryHarm, Checkpoint, EditHarm, Harm, Harmed, HarmRun, Wrong
@@ -30,7 +30,7 @@ def direction_weights(edits: Sequence[str]) -> list[float]:
 
 def share_wrong(errors: Sequence[float], weights: Sequence[float], photos: Sequence[str]) -> Wrong:
     share = weighted_share(errors, weights, photos)
-    too_few = 0 < share["n"] < FEWEST_TRIALS
+    too_few = is_too_few(share["n"])
     return Wrong(wrong=share["rate"], low=share["low"], high=share["high"], n=share["n"], too_few=too_few)
 
 

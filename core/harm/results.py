@@ -14,6 +14,17 @@ class Wrong(Interval):
     too_few: bool
 
 
+class Search(Interval):
+    """How often a rival's photo ranks above a fitting one, with its 95% interval. `n` counts the photos."""
+
+    outranked: float
+    # The shares of a query's top 5 that fit its rival, and that fit the query.
+    rival_in_top: float
+    right_in_top: float
+    queries: int
+    too_few: bool
+
+
 class Harm(Wrong):
     # The same with the photos shuffled.
     shuffled: float | None
