@@ -33,10 +33,34 @@ class WithPhotos(WithImageFolder, WithColumn):
         label="Image vectors",
         hint="optional: a .npy file, to skip encoding the photos",
     )
+
+
+class WithQueries(WithPhotos):
+    """What a search test is built from."""
+
     category: tuple[str, ...] = option("Only this category, by id or name.", default=())
+    objects: InputPath | None = option(
+        "Lists of the objects in each photo, to test queries such as `a dog without a ball`.",
+        default=None,
+        label="Object lists",
+        hint="optional: tests `a dog without a ball`",
+    )
+    attribute: tuple[str, ...] = option(
+        "A column of the table that holds an attribute of each photo, such as colour.",
+        default=(),
+        metavar="COLUMN",
+        label="Attributes",
+        hint="optional: columns such as colour",
+    )
+    queries: InputPath | None = option(
+        "A log of real queries, with the columns query and perhaps count. These are tested, weighted by their counts.",
+        default=None,
+        label="Query log",
+        hint="optional: the queries that people really ask",
+    )
 
 
-class HarmArgs(WithPhotos):
+class HarmArgs(WithQueries):
     # No setting, since the session's `model` is that of another tab, and must not take the test unasked.
     vlm: ModelId | None = option(
         "A vision-language model to test in place of the encoder: an id or folder, or openai:MODEL.",
@@ -46,13 +70,15 @@ class HarmArgs(WithPhotos):
         hint="optional: a vision-language model to test instead",
     )
     count: int | None = option(
-        "The most edited captions for each category. Default: 200, or 40 for a vision-language model.",
+        "The most queries, and the most edited captions, for each category. "
+        "Default: 200, or 40 for a vision-language model.",
         default=None,
         least=2,
         most=20_000,
         label="Per category",
         hint="200, or 40 for a vision-language model",
     )
+    preview: bool = option("Only show the queries and trials that would be tested. No model is loaded.", default=False)
 
 
 # They read the categories, so they take their turn among the jobs that change those.
@@ -64,7 +90,7 @@ HARM = JobKind(
     Harmed,
     run="harm.measuring:measure_harm",
     precheck="readers.precheck:precheck_captions",
-    help="Count how often real photos prefer a false caption, for each category.",
+    help="Test a search of real photos, and edited captions of them, for each category.",
     settings=(*ENCODER, "model_url", "prompts", *REPLIES),
     in_manifest=True,
     between=_AFTER_PAIRS,

@@ -1,6 +1,6 @@
 """What `harm` and `check` give, and what a session keeps of it."""
 
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from multimon_core.compute.stats import Interval, Rate
 from multimon_core.gate import Verdict
@@ -23,6 +23,29 @@ class Search(Interval):
     right_in_top: float
     queries: int
     too_few: bool
+
+
+# Which tower is at fault: `text` if the image vectors hold the difference, and `image` if they do not.
+Side = Literal["text", "image", "unclear"]
+
+
+class WorstQuery(TypedDict):
+    text: str
+    rival: str
+    outranked: float
+    # The fitting photo that ranks lowest and the rival's that ranks highest, each as the fields of a `Picture`.
+    fitting_photo: list[Any]
+    rival_photo: list[Any]
+
+
+class SearchFindings(TypedDict):
+    """All are null or empty where search was not measured. `all` and the control have only `search`."""
+
+    search: Search | None
+    side: Side | None
+    # How often a linear probe on the image vectors is wrong about the same pairs of photos.
+    probe: Search | None
+    worst: list[WorstQuery]
 
 
 class Harm(Wrong):

@@ -6,10 +6,12 @@ from multimon_core.config.options import option
 from multimon_core.errors import InputError
 from multimon_core.export.formats import TABLES
 from multimon_core.export.manifest import Exported, export_table
+from multimon_core.harm import jobs
 from multimon_core.harm.figures import harm_result
-from multimon_core.harm.jobs import CHECK, HARM
 from multimon_core.harm.queries import CASES, FILTERS, JSON_FIELDS, harm_runs, shown_run, trials_to_export
 from multimon_core.harm.results import HarmRun
+from multimon_core.harm.search import query_jobs
+from multimon_core.jobs.kinds import kinds_in
 from multimon_core.pairs.exports.splits import WithSplit, photo_splits
 from multimon_core.pairs.pair import LABELS
 from multimon_core.store.sessions import Session
@@ -58,7 +60,7 @@ TRIALS = Tool(
     cases=CASES,
     labels=LABELS,
     filters=FILTERS,
-    jobs=(HARM, CHECK),
+    jobs=(*kinds_in(jobs), *kinds_in(query_jobs)),
     exporter=Exporter(
         PhotosExportArgs, _export, "Write the trials that were got wrong, as a set for `check`.", TABLES, _tables
     ),

@@ -3,7 +3,7 @@
 from typing import Any
 
 from multimon_core.config.options import InputPath, NewFolder, option
-from multimon_core.harm.jobs import HARM, WithPhotos
+from multimon_core.harm.jobs import HARM, WithQueries
 from multimon_core.jobs.kinds import JobKind
 from multimon_core.repair.results import Repaired
 from multimon_core.settings import ENCODER
@@ -13,7 +13,7 @@ def _by_device(help: str, most: int) -> Any:
     return option(f"{help} The default suits the device.", default=None, least=1, most=most, hint="suits the device")
 
 
-class RepairArgs(WithPhotos):
+class RepairArgs(WithQueries):
     out: NewFolder = option("A new folder for the repaired encoder.", label="To")
     steps: int | None = _by_device("How many steps to train for.", 100_000)
     layers: int | None = _by_device("How many of the text tower's last layers to train.", 1000)

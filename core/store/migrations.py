@@ -433,6 +433,23 @@ MIGRATIONS = {
             shown INTEGER NOT NULL,  -- the session's lists show the run in which this is highest
             UNIQUE (session_id, set_key, model, revision)
         );
+        -- A set's search test, if it has one, and each run's figures on it.
+        CREATE TABLE search_sets (
+            session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            set_key TEXT NOT NULL,
+            document TEXT NOT NULL,
+            UNIQUE (session_id, set_key)
+        );
+        CREATE TABLE search_figures (
+            session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            set_key TEXT NOT NULL,
+            model TEXT NOT NULL,
+            revision TEXT NOT NULL,
+            finding_id INTEGER,      -- NULL for all categories together
+            category TEXT NOT NULL,  -- as the set's document calls it
+            figures TEXT NOT NULL
+        );
+        CREATE INDEX search_figures_by_set ON search_figures (session_id, set_key);
         ALTER TABLE trial_outcomes RENAME TO pooled_outcomes;
         CREATE TABLE trial_outcomes (
             case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,

@@ -208,7 +208,7 @@ def copy_session(source: Session, name: str) -> Session:
                 of_cases = "case_id IN (SELECT id FROM cases WHERE session_id = :old)"
                 copy_rows(table, of_cases, case_id="case_id + :cases", finding_id="finding_id + :findings")
             elif "session_id" in columns and table not in ("findings", "cases", "tallies", "jobs", "actions"):
-                copy_rows(table)
+                copy_rows(table, finding_id="finding_id + :findings")
     return copy
 
 

@@ -11,7 +11,7 @@ from multimon_core.pairs.results import COMPARISON
 from multimon_core.repair.results import LAST_REPAIR
 from multimon_core.store.cases import Label
 from multimon_core.store.sessions import Session
-from multimon_tui.tabs.harm import forms, views
+from multimon_tui.tabs.harm import check_views, forms, views
 from multimon_tui.tabs.harm.forms import Screen, sheet_page
 from multimon_tui.tabs.harm.screen import PairsWithHarmScreen, PhotosScreen
 from multimon_tui.tabs.pairs import tab as pairs
@@ -37,7 +37,7 @@ def _show_figures(screen: Screen) -> Outcome:
     if last := session.get(LAST_REPAIR):
         offer("The repair", partial(repair_sheet, last))
     for history in histories(session):
-        offer(f"Checkpoints on {history[-1]['set']}", partial(views.history_sheet, history))
+        offer(f"Checkpoints on {history[-1]['set']}", partial(check_views.history_sheet, history))
     if session.get(COMPARISON) or not entries:
         entries.append(Entry("Encoders compared", lambda: show_comparison(screen)))
     return entries[0].chosen() if len(entries) == 1 else screen.app.ask(menu("Figures", entries))

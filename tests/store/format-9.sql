@@ -15,7 +15,7 @@ INSERT INTO "_sqlite_migrations" VALUES(5,'multimon','severity','2026-12-27 10:5
 INSERT INTO "_sqlite_migrations" VALUES(6,'multimon','photos','2026-12-27 13:07:34.964292+00:00');
 INSERT INTO "_sqlite_migrations" VALUES(7,'multimon','opinions','2026-12-27 14:00:25.811986+00:00');
 INSERT INTO "_sqlite_migrations" VALUES(8,'multimon','models_of_outputs','2026-12-29 05:16:00.673237+00:00');
-INSERT INTO "_sqlite_migrations" VALUES(9,'multimon','test_sets','2026-12-31 08:05:53.909278+00:00');
+INSERT INTO "_sqlite_migrations" VALUES(9,'multimon','test_sets','2026-12-31 10:05:58.850142+00:00');
 CREATE TABLE actions (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
             session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -618,6 +618,21 @@ INSERT INTO "provenance" VALUES(1,'model','{"role": "image features", "name": "g
 INSERT INTO "provenance" VALUES(1,'step','{"command": "imageset", "arguments": {"reference": "/data/driving/real", "train": "/data/driving/real", "features": "encoder", "set_embeddings": [], "reference_embeddings": null, "train_embeddings": null, "column": null, "encoding": "utf-8", "top": 50, "generated": ["/data/driving/made"]}, "settings": {"encoder": "google/siglip-base-patch16-224", "verifier": "cross-encoder/nli-deberta-v3-xsmall", "reference": "sentence-transformers/all-MiniLM-L6-v2", "fluency": "HuggingFaceTB/SmolLM2-135M-Instruct", "llm": "openai:scripted", "llm_url": "http://127.0.0.1:35407/v1", "llm_timeout": 180.0, "model": "python:/data/driving/mine.py:look", "model_url": "", "classes": "", "question": "Describe this image in one sentence.", "vlm": "auto", "detector": "facebook/detr-resnet-50", "image_reference": "facebook/dinov2-small", "generator": "", "generator_url": "", "inception": "auto", "clip": "none", "prompts": "", "rule": "verified", "min_similarity": 0.88, "min_different": 0.5, "device": "auto", "ray": "", "seed": 0, "learn": true, "idle_minutes": 10.0, "theme": "textual-dark", "graphics": "auto"}}');
 INSERT INTO "provenance" VALUES(1,'model','{"role": "generator", "name": "openai:scripted", "revision": "http://127.0.0.1:35407/v1"}');
 INSERT INTO "provenance" VALUES(1,'step','{"command": "pictures-draw", "arguments": {"seeds": 1, "controls": 1, "steps": null, "guidance": null, "size": null, "out": null}, "settings": {"encoder": "google/siglip-base-patch16-224", "verifier": "cross-encoder/nli-deberta-v3-xsmall", "reference": "sentence-transformers/all-MiniLM-L6-v2", "fluency": "HuggingFaceTB/SmolLM2-135M-Instruct", "llm": "openai:scripted", "llm_url": "http://127.0.0.1:35407/v1", "llm_timeout": 180.0, "model": "python:/data/driving/mine.py:look", "model_url": "", "classes": "", "question": "Describe this image in one sentence.", "vlm": "auto", "detector": "facebook/detr-resnet-50", "image_reference": "facebook/dinov2-small", "generator": "openai:scripted", "generator_url": "http://127.0.0.1:35407/v1", "inception": "auto", "clip": "none", "prompts": "", "rule": "verified", "min_similarity": 0.88, "min_different": 0.5, "device": "auto", "ray": "", "seed": 0, "learn": true, "idle_minutes": 10.0, "theme": "textual-dark", "graphics": "auto"}}');
+CREATE TABLE search_figures (
+            session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            set_key TEXT NOT NULL,
+            model TEXT NOT NULL,
+            revision TEXT NOT NULL,
+            finding_id INTEGER,      -- NULL for all categories together
+            category TEXT NOT NULL,  -- as the set's document calls it
+            figures TEXT NOT NULL
+        );
+CREATE TABLE search_sets (
+            session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            set_key TEXT NOT NULL,
+            document TEXT NOT NULL,
+            UNIQUE (session_id, set_key)
+        );
 CREATE TABLE session_values (
             session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
             name TEXT NOT NULL,
@@ -640,7 +655,7 @@ CREATE TABLE sessions (
             created_at REAL NOT NULL,
             used_at REAL NOT NULL
         );
-INSERT INTO "sessions" VALUES(1,'driving',1,106,1.79830287334427547452e+09,1798521360.6944);
+INSERT INTO "sessions" VALUES(1,'driving',1,106,1.79830287334427547452e+09,1.79871155885884141919e+09);
 CREATE TABLE set_cases (
             case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
             image_id INTEGER,      -- NULL for a text
@@ -779,6 +794,7 @@ CREATE TRIGGER latest_opinion AFTER UPDATE OF label ON opinions BEGIN
         END;
 CREATE INDEX pool_by_image ON pool (session_id, image_id);
 CREATE INDEX trials_by_caption ON photo_trials (caption, edited);
+CREATE INDEX search_figures_by_set ON search_figures (session_id, set_key);
 CREATE TRIGGER pair_tally_insert AFTER INSERT ON pairs BEGIN
             
         INSERT INTO pair_tallies

@@ -9,18 +9,18 @@ from multimon_core.harm import jobs
 from multimon_core.harm.tool import TRIALS
 from multimon_tui.headless import flags
 from multimon_tui.headless.commands import ActionGroup, export_command, headless, job_command, list_command
-from multimon_tui.tabs.harm import views
+from multimon_tui.tabs.harm import check_views, views
 
 
 @click.command(help=jobs.CHECK.help)
 @flags.argument_flags(jobs.CheckArgs)
-@headless(views.show_check, jobs.CHECK.settings, gate=True, creates=True)
+@headless(check_views.show_check, jobs.CHECK.settings, gate=True, creates=True)
 def check(multimon: Multimon, table: str, **arguments: Any) -> Result:
     return multimon.check(table, **arguments)
 
 
 @click.command()
-@headless(views.show_history)
+@headless(check_views.show_history)
 def history(multimon: Multimon) -> Result:
     """List the runs of `harm`, and each checked set's categories from checkpoint to checkpoint."""
     return {"runs": multimon.runs(), "sets": multimon.history()}

@@ -1,17 +1,15 @@
-"""Measuring harm and checking a checkpoint, from the app."""
+"""Measuring harm, from the app."""
 
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from rich.console import Group
 from rich.text import Text
 
-from multimon_core.harm.jobs import CHECK, HARM
+from multimon_core.harm.jobs import HARM
 from multimon_core.harm.queries import NAME as PHOTOS
 from multimon_core.harm.queries import harm_runs, show_run
 from multimon_core.harm.results import HarmRun
-from multimon_core.pairs.exports.manifest import exported_settings
 from multimon_core.pairs.results import CORPUS_FILES
 from multimon_core.text.strings import inert
 from multimon_core.triage.views import View
@@ -57,20 +55,6 @@ def choose_run(screen: Screen) -> Outcome:
 
     entries = [Entry(views.run_title(run), partial(show, run)) for run in reversed(harm_runs(screen.session))]
     return screen.app.ask(menu("Runs", entries)) if entries else measure_harm(screen)
-
-
-def check(screen: Screen, values: dict[str, str]) -> Outcome:
-    return forms.job_form(
-        screen,
-        CHECK,
-        "Check an encoder against a set",
-        ["table", "encoder", "max_wrong", "max_rate", "percentile", "images"],
-        values=values,
-        labels={"table": "Set"},
-        note="Scores an exported set again, on its photos too if it has any.",
-        remembered=lambda args: exported_settings(Path(args.table).expanduser()),
-        then=lambda result: screen.app.ask(sheet_page("Checked", views.check_sheet(result))),
-    )
 
 
 def sheet_page(title: str, sheet: views.Sheet) -> Page:

@@ -2,7 +2,8 @@
 
 from multimon_core.repair.jobs import REPAIR
 from multimon_core.repair.results import LAST_REPAIR
-from multimon_tui.tabs.harm.forms import PHOTO_FIELDS, Screen, check, last_photos
+from multimon_tui.tabs.harm.check_forms import check
+from multimon_tui.tabs.harm.forms import PHOTO_FIELDS, Screen, last_photos
 from multimon_tui.triage import forms
 from multimon_tui.triage.dialogs import Outcome
 

@@ -1,0 +1,1 @@
+"""The jobs that search photos for a typed query."""
