@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-QUERY_MODULE = re.compile(r"core/(store/\w+|\w+/(\w+_)?queries|models/vector_file)\.py")
+QUERY_MODULE = re.compile(r"core/(store/\w+|[\w/]+/(\w+_)?queries|models/vector_file)\.py")
 SQL = re.compile(
     r"\b(SELECT|INSERT|UPDATE|DELETE FROM|CREATE (TABLE|INDEX)|PRAGMA|WHERE|JOIN|(ORDER|GROUP) BY|DESC)\b"
     r"|IS (NOT )?NULL|\w (=|!=|<|>|IS|IN) \(?\?|\b(coalesce|json_extract|json_each|instr)\("
