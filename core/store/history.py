@@ -24,6 +24,8 @@ class Aspect(StrEnum):
     PINNED = auto()
     MUTED = auto()
     RETIRED = auto()
+    MARK = auto()
+    KEPT = auto()
 
 
 # Each aspect's table, and its columns, which are always set together.
@@ -38,6 +40,8 @@ _COLUMNS = {
     Aspect.PINNED: ("findings", ("pinned",)),
     Aspect.MUTED: ("findings", ("muted",)),
     Aspect.RETIRED: ("findings", ("retired",)),
+    Aspect.MARK: ("search_marks", ("stands",)),
+    Aspect.KEPT: ("kept_queries", ("kept",)),
 }
 _OF_CASES = "case_id IN (SELECT value FROM json_each(?))"
 _BY_PERSON = f"{_OF_CASES} AND person(labelled_by) = person(?)"
@@ -57,7 +61,7 @@ class _Asker(TypedDict):
 class Reversal(NamedTuple):
     description: str
     first_case: int | None
-    # Whose rows it changed. Empty if it changed none.
+    # Whose rows it changed. Empty if it changed no case or finding.
     tool: str
 
 
@@ -69,7 +73,7 @@ class Action:
         self._id: int | None = None
 
     def set(self, aspect: Aspect, ids: Sequence[int], *values: Any) -> int:
-        """Give these cases or findings new values, remembering the old. Returns how many the session has."""
+        """Give these rows new values, remembering the old. Returns how many the session has."""
         if not ids:
             return 0
         chosen = "id IN (SELECT value FROM json_each(?)) AND +session_id = ?"
@@ -167,7 +171,7 @@ def reverse(session: Session, undoing: bool) -> Reversal | None:
             row_id = _swap(session, action_id, aspect)
             if row_id is not None and table == "findings":
                 tool = store.value("SELECT tool FROM findings WHERE id = ?", [row_id])
-            elif row_id is not None:
+            elif row_id is not None and table in ("cases", "opinions"):
                 is_opinion = table == "opinions"
                 first_case = (
                     store.value("SELECT case_id FROM opinions WHERE id = ?", [row_id]) if is_opinion else row_id

@@ -450,6 +450,27 @@ MIGRATIONS = {
             figures TEXT NOT NULL
         );
         CREATE INDEX search_figures_by_set ON search_figures (session_id, set_key);
+        -- Every mark ever given to a query's result. An undo changes only `stands`.
+        CREATE TABLE search_marks (
+            id INTEGER PRIMARY KEY,
+            session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            query TEXT NOT NULL,
+            photo_name TEXT NOT NULL,  -- as its table has it
+            picture TEXT NOT NULL,
+            content TEXT,              -- a hash of the photo's bytes, unless they could not be read
+            mark TEXT,                 -- NULL clears that person's earlier one
+            marked_by TEXT NOT NULL,
+            stands INTEGER NOT NULL DEFAULT 0,
+            created_at REAL NOT NULL DEFAULT ((julianday('now') - 2440587.5) * 86400)
+        );
+        CREATE INDEX search_marks_by_query ON search_marks (session_id, query);
+        CREATE TABLE kept_queries (
+            id INTEGER PRIMARY KEY,
+            session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            query TEXT NOT NULL,
+            kept INTEGER NOT NULL DEFAULT 0,
+            UNIQUE (session_id, query)
+        );
         ALTER TABLE trial_outcomes RENAME TO pooled_outcomes;
         CREATE TABLE trial_outcomes (
             case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
