@@ -14,8 +14,9 @@ from typing import Any, Self
 
 from multimon_core.captions.queries import correct_sentence
 from multimon_core.config.options import options_of
+from multimon_core.harm.checks.queries import histories
 from multimon_core.harm.figures import harm_result
-from multimon_core.harm.queries import harm_runs, histories, show_run
+from multimon_core.harm.queries import harm_runs, show_run
 from multimon_core.images.comparing import compare_models
 from multimon_core.images.topics import list_topics
 from multimon_core.images.true_labels import label_from_pool

@@ -11,8 +11,10 @@ from multimon_core.english import calls_a_person_an_animal, marks_a_person
 from multimon_core.export.documents import render
 from multimon_core.export.formats import Rows
 from multimon_core.export.manifest import Exported
-from multimon_core.harm.figures import is_telling, own_harm, series
-from multimon_core.harm.queries import PhotoCase, histories, surest_errors
+from multimon_core.harm.checks.history import series
+from multimon_core.harm.checks.queries import histories
+from multimon_core.harm.figures import is_telling, own_harm
+from multimon_core.harm.queries import PhotoCase, surest_errors
 from multimon_core.media.pictures import Picture
 from multimon_core.pairs.categories import CategoryKind
 from multimon_core.pairs.exports.export import PairsExportArgs, write_pairs

@@ -1,13 +1,12 @@
-"""A run's figures, from its trials as the analyst has left them, and a checked set's from checkpoint to checkpoint."""
+"""A run's figures, from its trials as the analyst has left them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from multimon_core.compute.stats import FEWEST_TRIALS, is_too_few, weighted_share
 from multimon_core.gate import failed_control
 from multimon_core.harm.queries import SetCategory, TrialOutcome, harm_runs, outcomes_of, set_categories
-from multimon_core.harm.results import Baseline, CategoryHarm, Checkpoint, EditHarm, Harm, Harmed, HarmRun, Wrong
+from multimon_core.harm.results import Baseline, CategoryHarm, EditHarm, Harm, Harmed, HarmRun, Wrong
 from multimon_core.pairs.categories import CategoryKind, list_categories
 from multimon_core.store.cases import Label
 from multimon_core.store.sessions import Session
@@ -122,37 +121,3 @@ def _baseline(session: Session, run: HarmRun, tested: dict[int, TrialOutcome]) -
     if not tested.keys() <= outcomes.keys():
         return None
     return {"model": runs[-1]["model"], **harm_of([outcomes[case_id] for case_id in tested])}
-
-
-class Line(NamedTuple):
-    """One category's figure at each checkpoint, and how many cases stand behind it."""
-
-    name: str
-    values: list[float | None]
-    # Empty for checks whose counts were not stored.
-    counts: list[int]
-
-    @property
-    def too_few(self) -> bool:
-        return bool(self.counts) and max(self.counts) < FEWEST_TRIALS
-
-    @property
-    def n(self) -> str:
-        """A range, where some checkpoint could not be judged on all of the cases."""
-        return "–".join(f"{count:,}" for count in sorted({min(self.counts), max(self.counts)})) if self.counts else ""
-
-
-def series(history: Sequence[Checkpoint]) -> dict[str, list[Line]]:
-    """By measure. Collisions under two rules are two measures."""
-    measures = {"wrong on photos": [(point["wrong"], point["photos"]) for point in history]}
-    for rule in dict.fromkeys(point["rule"] for point in history):
-        title = f"still colliding, {rule}" if rule else "still colliding"
-        measures[title] = [(point["rates"], point["n"]) if point["rule"] == rule else ({}, {}) for point in history]
-    return {title: lines for title, points in measures.items() if (lines := _lines(points))}
-
-
-def _lines(points: Sequence[tuple[dict[str, float | None], dict[str, int]]]) -> list[Line]:
-    return [
-        Line(name or "all", [values.get(name) for values, _ in points], [n[name] for _, n in points if name in n])
-        for name in dict.fromkeys(name for values, _ in points for name in values)
-    ]

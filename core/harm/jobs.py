@@ -1,28 +1,10 @@
-"""The jobs that test a model on photos, and that check a checkpoint."""
+"""The job that tests a model on photos."""
 
 from multimon_core.config.options import InputPath, ModelId, option
-from multimon_core.harm.results import Checked, Harmed
+from multimon_core.harm.results import Harmed
 from multimon_core.jobs.arguments import WithColumn, WithImageFolder
 from multimon_core.jobs.kinds import JobKind
-from multimon_core.pairs.jobs import WithPairColumns
-from multimon_core.settings import ENCODER, REPLIES, SCORING
-
-
-class CheckArgs(WithImageFolder, WithPairColumns):
-    table: InputPath = option("An exported set.", positional=True, metavar="SET")
-    max_rate: float | None = option(
-        "Exit with status 1 if more than this share still fails.", default=None, least=0, most=1, hint="no limit"
-    )
-    max_wrong: float | None = option(
-        "Exit with status 1 if more than this share of the set's photos prefer the false caption.",
-        default=None,
-        least=0,
-        most=1,
-        hint="no limit",
-    )
-    percentile: float | None = option(
-        "Judge by this percentile of true paraphrases, not by a raw cosine.", default=None, least=0, most=1
-    )
+from multimon_core.settings import ENCODER, REPLIES
 
 
 class WithPhotos(WithImageFolder, WithColumn):
@@ -93,16 +75,5 @@ HARM = JobKind(
     help="Test a search of real photos, and edited captions of them, for each category.",
     settings=(*ENCODER, "model_url", "prompts", *REPLIES),
     in_manifest=True,
-    between=_AFTER_PAIRS,
-)
-CHECK = JobKind(
-    "check",
-    "Checking a set",
-    CheckArgs,
-    Checked,
-    "harm.checking:check",
-    "Score an exported set again, as a regression test.",
-    SCORING,
-    precheck="pairs.scoring.pair_files:precheck_pairs",
     between=_AFTER_PAIRS,
 )

@@ -7,6 +7,7 @@ from multimon_core.errors import InputError
 from multimon_core.export.formats import TABLES
 from multimon_core.export.manifest import Exported, export_table
 from multimon_core.harm import jobs
+from multimon_core.harm.checks import jobs as check_jobs
 from multimon_core.harm.figures import harm_result
 from multimon_core.harm.queries import CASES, FILTERS, JSON_FIELDS, harm_runs, shown_run, trials_to_export
 from multimon_core.harm.results import HarmRun
@@ -60,7 +61,7 @@ TRIALS = Tool(
     cases=CASES,
     labels=LABELS,
     filters=FILTERS,
-    jobs=(*kinds_in(jobs), *kinds_in(query_jobs)),
+    jobs=(*kinds_in(jobs), *kinds_in(check_jobs), *kinds_in(query_jobs)),
     exporter=Exporter(
         PhotosExportArgs, _export, "Write the trials that were got wrong, as a set for `check`.", TABLES, _tables
     ),

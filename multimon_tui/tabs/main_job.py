@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from multimon_core.harm.checks.queries import histories
 from multimon_core.harm.figures import harm_result
-from multimon_core.harm.queries import harm_runs, histories
+from multimon_core.harm.queries import harm_runs
 from multimon_core.harm.results import HarmRun
 from multimon_core.pairs.results import COMPARISON
 from multimon_core.repair.results import LAST_REPAIR

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from multimon_core.harm.jobs import CHECK
+from multimon_core.harm.checks.jobs import CHECK
 from multimon_core.pairs.exports.manifest import exported_settings
 from multimon_tui.tabs.harm import check_views
 from multimon_tui.tabs.harm.forms import Screen, sheet_page

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from multimon_core.harm.figures import Line, series
-from multimon_core.harm.results import Changed, Checked, Checkpoint
+from multimon_core.harm.checks.history import Line, series
+from multimon_core.harm.checks.results import Changed, Checked, Checkpoint
 from multimon_tui.figures import Table, counted, joined, rate_with_evidence, short_name
 from multimon_tui.headless.output import say, say_table
 from multimon_tui.tabs.harm.views import (

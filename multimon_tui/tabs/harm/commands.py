@@ -6,15 +6,16 @@ import click
 
 from multimon_core.api import Multimon, Result
 from multimon_core.harm import jobs
+from multimon_core.harm.checks.jobs import CHECK, CheckArgs
 from multimon_core.harm.tool import TRIALS
 from multimon_tui.headless import flags
 from multimon_tui.headless.commands import ActionGroup, export_command, headless, job_command, list_command
 from multimon_tui.tabs.harm import check_views, views
 
 
-@click.command(help=jobs.CHECK.help)
-@flags.argument_flags(jobs.CheckArgs)
-@headless(check_views.show_check, jobs.CHECK.settings, gate=True, creates=True)
+@click.command(help=CHECK.help)
+@flags.argument_flags(CheckArgs)
+@headless(check_views.show_check, CHECK.settings, gate=True, creates=True)
 def check(multimon: Multimon, table: str, **arguments: Any) -> Result:
     return multimon.check(table, **arguments)
 

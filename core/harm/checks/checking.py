@@ -10,11 +10,12 @@ from typing import Literal
 from multimon_core import gate
 from multimon_core.compute.stats import Rate, wilson
 from multimon_core.errors import InputError, MultimonError
-from multimon_core.harm.jobs import CheckArgs
+from multimon_core.harm.checks.jobs import CheckArgs
+from multimon_core.harm.checks.queries import record_check
+from multimon_core.harm.checks.results import Changed, Checked, Checkpoint
+from multimon_core.harm.checks.set_on_photos import JudgedTrial, SetOnPhotos, is_trial, photo_figures
 from multimon_core.harm.judges import wrongness
-from multimon_core.harm.queries import record_check, set_name
-from multimon_core.harm.results import Changed, Checked, Checkpoint
-from multimon_core.harm.set_on_photos import JudgedTrial, SetOnPhotos, is_trial, photo_figures
+from multimon_core.harm.queries import set_name
 from multimon_core.jobs.work import Work
 from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.pairs.categories import CategoryKind

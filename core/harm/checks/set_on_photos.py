@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from multimon_core import gate
 from multimon_core.errors import InputError, first_line
+from multimon_core.harm.checks.jobs import CheckArgs
+from multimon_core.harm.checks.results import PhotosChecked
 from multimon_core.harm.figures import direction_weights, share_wrong
-from multimon_core.harm.jobs import CheckArgs
 from multimon_core.harm.judges import CONTROL_TASK, CaptionChoice, EncoderJudge, control_choices, wrongness
 from multimon_core.harm.photo_vectors import PhotoVectors
 from multimon_core.harm.photos import Photo, identify
-from multimon_core.harm.results import NamedWrong, PhotosChecked, Wrong
+from multimon_core.harm.results import NamedWrong, Wrong
 from multimon_core.harm.two_photo import TwoByTwo, two_photo_scores
 from multimon_core.jobs.work import Work
 from multimon_core.models.encoders.base import TextEncoder

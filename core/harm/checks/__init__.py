@@ -1,0 +1,1 @@
+"""Holding a checkpoint to an exported set, and choosing among encoders."""
