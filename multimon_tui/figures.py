@@ -1,5 +1,6 @@
 """Numbers as people read them, the same in the app and on the command line."""
 
+import re
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -37,7 +38,7 @@ def score(value: float, digits: int = 2) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+    return f"1 {noun}" if count == 1 else f"{count:,} {re.sub(r'(?<=[^aeiou])y$', 'ie', noun)}s"
 
 
 def compact(count: int) -> str:

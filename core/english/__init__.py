@@ -12,7 +12,7 @@ from multimon_core.english.cleaning import without_claims
 from multimon_core.english.contrasts import KnownKind, is_listed, listed_contrasts, words_by_kind
 from multimon_core.english.data import COCO_WORDS
 from multimon_core.english.evidence import TradedThing, clearness, may_be_true, support_of, thing_to_trade
-from multimon_core.english.grammar import statements
+from multimon_core.english.grammar import has_false_subject, statements
 from multimon_core.english.kinds import alternatives, kind_name_of, kind_of, nouns_above, property_names
 from multimon_core.english.lexicon import can_mean_the_same
 from multimon_core.english.mentions import Mentions
@@ -21,6 +21,7 @@ from multimon_core.english.people import apply_edit, calls_a_person_an_animal, m
 from multimon_core.english.rewrites import REWRITES, Recipe, Rewrite, inflections, is_contrast
 from multimon_core.english.sense import SenseCheck
 from multimon_core.english.steering_parts import SteeringPart, Subject, compose, keeps_parts, split_steering
+from multimon_core.english.tagging import is_preposition, names_nothing
 from multimon_core.english.things import (
     can_name_a_class,
     can_stand_in,
@@ -30,7 +31,16 @@ from multimon_core.english.things import (
     unrelated_swaps,
 )
 from multimon_core.english.vocabulary import Vocabulary
-from multimon_core.english.wording import existence_question, is_negator, is_plural, photo_prompt, with_article
+from multimon_core.english.wording import (
+    denying_a_property,
+    denying_a_thing,
+    existence_question,
+    is_negator,
+    is_plural,
+    naming_both,
+    photo_prompt,
+    with_article,
+)
 from multimon_core.english.yes_no import PARSERS, YesNo, read_strictly
 
 __all__ = [  # noqa: RUF022
@@ -47,6 +57,8 @@ __all__ = [  # noqa: RUF022
     "marks_a_person", "calls_a_person_an_animal", "may_offend",
     # Whether a photo's captions show an edit of one of them to be false. For the trials of harm and repair.
     "support_of", "clearness", "may_be_true", "TradedThing", "thing_to_trade",
+    # Where a caption's short phrases begin and end, and how a query denies something. For search tests.
+    "names_nothing", "is_preposition", "has_false_subject", "denying_a_thing", "naming_both", "denying_a_property",
     # The parts of a steering text, whether a caption holds them, and how they are added to one.
     "SteeringPart", "Subject", "Mentions", "split_steering", "compose", "keeps_parts",
     # The objects and claims of a caption, and the caption without its false ones.

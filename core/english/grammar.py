@@ -61,7 +61,7 @@ class Sentence(NamedTuple):
         return self.text[self.tokens[first].start : self.tokens[last].end]
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=32_768)
 def parse(text: str) -> Sentence:
     tokens = tag(text)
     phrases, clauses = tuple(_noun_phrases(tokens)), _clauses(tokens)
@@ -86,6 +86,17 @@ def statements(text: str) -> tuple[str, ...]:
             statement = sentence.span(first, stop - 1)
             found.append(f"{statement[0].upper()}{statement[1:]}.")
     return tuple(found)
+
+
+def has_false_subject(text: str, start: int, end: int) -> bool:
+    """Whether these characters join a verb to a noun that is not its subject: "a man in a [hat sits]"."""
+    sentence = parse(text)
+    inside = [at for at, token in enumerate(sentence.tokens) if start <= token.start < end]
+    tags = [sentence.tokens[at].tag for at in inside]
+    if not tags or tags[0] not in NOUNS or VERBS.isdisjoint(tags[1:]):
+        return False
+    clause = next((one for one in sentence.clauses if inside[0] in one), range(0))
+    return any(phrase.head in clause and phrase.head < inside[0] for phrase in sentence.phrases)
 
 
 def is_animate(noun: str) -> bool:

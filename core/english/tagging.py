@@ -419,3 +419,12 @@ def base_of(word: str, own: Tag) -> str:
     if own in VERBS:
         return lexicon.base_form(word, Part.VERB) or word
     return word
+
+
+def names_nothing(word: str) -> bool:
+    """As "of" and "some" name nothing that a photo could show. A number does."""
+    return word in _CLOSED and Tag.NUMBER not in _CLOSED[word]
+
+
+def is_preposition(word: str) -> bool:
+    return word != "without" and not {Tag.PREPOSITION, Tag.TO}.isdisjoint(_CLOSED.get(word, ()))

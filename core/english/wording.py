@@ -35,6 +35,18 @@ def existence_question(phrase: str) -> str:
     return f"{'Are' if is_plural(phrase) else 'Is'} there {with_article(phrase)} in the image?"
 
 
+def denying_a_thing(thing: str, other: str) -> str:
+    return f"{with_article(thing)} without {with_article(other)}"
+
+
+def naming_both(thing: str, other: str) -> str:
+    return f"{with_article(thing)} with {with_article(other)}"
+
+
+def denying_a_property(thing: str, value: str) -> str:
+    return f"{thing} that {'are' if is_plural(thing) else 'is'} not {value}"
+
+
 def photo_prompt(name: str) -> str:
     """What an encoder is given to find a thing in photos."""
     return f"a photo of {with_article(name)}"

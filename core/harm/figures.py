@@ -3,10 +3,22 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from multimon_core.compute.stats import FEWEST_TRIALS, is_too_few, weighted_share
+from multimon_core.compute.stats import FEWEST_TRIALS, Interval, is_too_few, weighted_share
 from multimon_core.gate import failed_control
 from multimon_core.harm.queries import SetCategory, TrialOutcome, harm_runs, outcomes_of, set_categories
-from multimon_core.harm.results import Baseline, CategoryHarm, EditHarm, Harm, Harmed, HarmRun, Wrong
+from multimon_core.harm.results import (
+    SEARCH_CONTROL_TASK,
+    Baseline,
+    CategoryHarm,
+    EditHarm,
+    Harm,
+    Harmed,
+    HarmRun,
+    Search,
+    SearchFindings,
+    Wrong,
+)
+from multimon_core.harm.search.queries import search_findings
 from multimon_core.pairs.categories import CategoryKind, list_categories
 from multimon_core.store.cases import Label
 from multimon_core.store.sessions import Session
@@ -33,16 +45,17 @@ def share_wrong(errors: Sequence[float], weights: Sequence[float], photos: Seque
     return Wrong(wrong=share["rate"], low=share["low"], high=share["high"], n=share["n"], too_few=too_few)
 
 
-def is_telling(figure: Wrong) -> bool:
-    return figure["n"] >= FEWEST_TRIALS
+def is_telling(figure: Interval | None) -> bool:
+    return figure is not None and figure["n"] >= FEWEST_TRIALS
 
 
-def harm_of(outcomes: Sequence[TrialOutcome]) -> Harm:
+def harm_of(outcomes: Sequence[TrialOutcome], search: Search | None = None) -> Harm:
     kept = [outcome for outcome in outcomes if outcome.label in (None, Label.KEEP)]
     weights, photos = direction_weights([one.edit for one in kept]), [one.photo for one in kept]
     unclear = sum(outcome.label == Label.UNCLEAR for outcome in outcomes)
     return {
         **share_wrong([one.wrong for one in kept], weights, photos),
+        "search": search,
         "shuffled": share_wrong([one.shuffled for one in kept], weights, photos)["wrong"],
         "ties": sum(outcome.wrong == 0.5 for outcome in kept),
         "rejected": len(outcomes) - len(kept) - unclear,
@@ -63,8 +76,8 @@ def own_harm(session: Session) -> Harmed | None:
 
 
 def harm_result(session: Session, run: HarmRun) -> Harmed:
-    """The most harmful category first, and then those with too few trials or none."""
-    outcomes = outcomes_of(session, run)
+    """The most harmful category first: by search, then those that only caption trials measured, then the rest."""
+    outcomes, searches = outcomes_of(session, run), search_findings(session, run)
     by_category: defaultdict[int, list[TrialOutcome]] = defaultdict(list)
     for outcome in outcomes.values():
         by_category[outcome.category_id].append(outcome)
@@ -72,35 +85,54 @@ def harm_result(session: Session, run: HarmRun) -> Harmed:
     control = harm_of([])
     present = [SetCategory(one.id, one.name, one.kind) for one in list_categories(session)]
     for category in dict.fromkeys([*present, *set_categories(session, run)]):
-        own = by_category[category.id]
+        own, found = by_category[category.id], searches.get(category.id, only_figure(None))
         if category.kind == CategoryKind.CONTROL:
-            control = harm_of(own)
+            control = harm_of(own, found["search"])
         elif category.kind != CategoryKind.VISUAL:
-            categories.append({"id": category.id, "name": category.name, **harm_of(own), "edits": _by_edit(own)})
-    categories.sort(key=lambda one: (0, -one["low"]) if is_telling(one) else (1, -one["n"]))
+            categories.append(
+                {"id": category.id, "name": category.name, **harm_of(own), **found, "edits": _by_edit(own)}
+            )
+    categories.sort(key=_rank)
     counted = {one["id"] for one in categories}
     tested = {id_: outcome for id_, outcome in outcomes.items() if outcome.category_id in counted}
-    blind = failed_control(control["wrong"], "tell a caption's main thing from an unrelated one")
-    is_blind = is_telling(control) and bool(blind)
-    warnings = []
-    if is_blind:
+    warnings = [
+        f"{reason} So these figures say nothing about the categories. "
+        "Check that the captions belong to the photos, and that the model can see them."
+        for reason in _blindness(control)[:1]
+    ]
+    is_blind = bool(warnings)
+    if control["wrong"] is None and tested:
         warnings.append(
-            f"{blind[0]} So these figures say nothing about the categories. "
-            "Check that the captions belong to the photos, and that the model can see them."
-        )
-    elif control["wrong"] is None:
-        warnings.append(
-            "The captions gave no control, which needs main things of unlike classes, as dogs and cars are."
+            "The caption trials have no control, which needs main things of unlike classes, as dogs and cars are."
         )
     return {
         **run,
-        "overall": harm_of(list(tested.values())),
+        "overall": harm_of(list(tested.values()), searches.get(None, only_figure(None))["search"]),
         "categories": categories,
         "control": control,
         "failed_control": is_blind,
         "baseline": _baseline(session, run, tested),
         "warnings": warnings,
     }
+
+
+def only_figure(search: Search | None) -> SearchFindings:
+    return SearchFindings(search=search, side=None, probe=None, worst=[])
+
+
+def _rank(category: CategoryHarm) -> tuple[int, float]:
+    if (search := category["search"]) and is_telling(search):
+        return 0, -search["low"]
+    return (1, -category["low"]) if is_telling(category) else (2, -category["n"])
+
+
+def _blindness(control: Harm) -> list[str]:
+    search, reasons = control["search"], []
+    if search and is_telling(search):
+        reasons += failed_control(search["outranked"], SEARCH_CONTROL_TASK)
+    if is_telling(control):
+        reasons += failed_control(control["wrong"], "tell a caption's main thing from an unrelated one")
+    return reasons
 
 
 def _by_edit(outcomes: Sequence[TrialOutcome]) -> list[EditHarm]:
@@ -120,4 +152,7 @@ def _baseline(session: Session, run: HarmRun, tested: dict[int, TrialOutcome]) -
     outcomes = outcomes_of(session, runs[-1])
     if not tested.keys() <= outcomes.keys():
         return None
-    return {"model": runs[-1]["model"], **harm_of([outcomes[case_id] for case_id in tested])}
+    # A search of fewer photos is another test.
+    is_same_search = run["searched"] and run["searched"] == runs[-1]["searched"]
+    search = search_findings(session, runs[-1]).get(None, only_figure(None))["search"] if is_same_search else None
+    return {"model": runs[-1]["model"], **harm_of([outcomes[case_id] for case_id in tested], search)}

@@ -1,7 +1,7 @@
 """The job that tests a model on photos."""
 
 from multimon_core.config.options import InputPath, ModelId, option
-from multimon_core.harm.results import Harmed
+from multimon_core.harm.results import Harmed, Previewed
 from multimon_core.jobs.arguments import WithColumn, WithImageFolder
 from multimon_core.jobs.kinds import JobKind
 from multimon_core.settings import ENCODER, REPLIES
@@ -53,14 +53,17 @@ class HarmArgs(WithQueries):
     )
     count: int | None = option(
         "The most queries, and the most edited captions, for each category. "
-        "Default: 200, or 40 for a vision-language model.",
+        "Default: 200, with fewer captions before any scrape, and 40 for a vision-language model.",
         default=None,
         least=2,
         most=20_000,
         label="Per category",
         hint="200, or 40 for a vision-language model",
     )
-    preview: bool = option("Only show the queries and trials that would be tested. No model is loaded.", default=False)
+
+
+class PreviewArgs(WithQueries):
+    count: int = option("The most queries, and edited captions, for each category.", default=10, least=2, most=20_000)
 
 
 # They read the categories, so they take their turn among the jobs that change those.
@@ -76,4 +79,15 @@ HARM = JobKind(
     settings=(*ENCODER, "model_url", "prompts", *REPLIES),
     in_manifest=True,
     between=_AFTER_PAIRS,
+)
+PREVIEW = JobKind(
+    "preview",
+    "Previewing a test",
+    PreviewArgs,
+    Previewed,
+    run="harm.measuring:preview",
+    precheck="readers.precheck:precheck_captions",
+    help="Show the queries and edited captions that `harm` would test, without encoding any photo.",
+    settings=("seed",),
+    between=HARM.between,
 )

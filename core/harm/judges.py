@@ -73,11 +73,14 @@ class EncoderJudge:
     count, shuffles = 200, 10
 
     def __init__(self, work: Work, encoder: TextEncoder, photos: PhotoVectors) -> None:
-        self._work, self._encoder, self._photos = work, encoder, photos
+        self._work, self._encoder, self.photos = work, encoder, photos
         self.name, self.revision = encoder.name, work.settings.precision.mark(encoder.revision)
 
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        return embed(self._encoder, texts, self._work.progress)
+
     def trained_on(self, photos: Sequence[Photo]) -> set[Photo]:
-        return trained_on(self._work, self.name, photos, self._photos)
+        return trained_on(self._work, self.name, photos, self.photos)
 
     def is_cut_off(self, first: str, second: str) -> bool:
         return is_cut_off(self._encoder, first, second)
@@ -95,8 +98,8 @@ class EncoderJudge:
             return []
         texts = {text: row for row, text in enumerate(dict.fromkeys(text for text, _ in matches))}
         photos = {photo: row for row, photo in enumerate(dict.fromkeys(photo for _, photo in matches))}
-        text_vectors: Vectors = embed(self._encoder, list(texts), self._work.progress)
-        photo_vectors, cosines = self._photos.of(list(photos)), []
+        text_vectors = self.embed(list(texts))
+        photo_vectors, cosines = self.photos.of(list(photos)), []
         for start in range(0, len(matches), _AT_A_TIME):
             step = matches[start : start + _AT_A_TIME]
             left = text_vectors[[texts[text] for text, _ in step]]

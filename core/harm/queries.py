@@ -31,6 +31,7 @@ JSON_FIELDS = (
 TIE = 1e-6
 _OF_THE_SESSION = "session_id = :session AND tool = :tool"
 _OF_THE_RUN = "o.set_key = :set_key AND o.model = :model AND o.revision = :revision"
+_WITHOUT_SEARCH: dict[str, Any] = {"objects": None, "attribute": [], "queries": None, "searched": None}
 _COUNTED = "coalesce(label, 'keep') = 'keep'"
 
 
@@ -154,7 +155,7 @@ def harm_runs(session: Session) -> list[HarmRun]:
         facts = json.loads(row["facts"])
         table = "several tables" if facts.pop("mixed", False) else os.path.basename(facts["table"])
         named = {"run": row["id"], "set": set_name(table, row["set_key"])}
-        runs.append(named | {name: row[name] for name in ("set_key", "model", "revision")} | facts)
+        runs.append(named | _WITHOUT_SEARCH | {name: row[name] for name in ("set_key", "model", "revision")} | facts)
     return runs
 
 
@@ -270,8 +271,9 @@ def outcomes_of(session: Session, run: HarmRun) -> dict[int, TrialOutcome]:
 def set_categories(session: Session, run: HarmRun) -> list[SetCategory]:
     """Under their present names."""
     rows = session.store.rows(
-        """SELECT id, name, kind FROM findings WHERE session_id = :session
-           AND id IN (SELECT finding_id FROM set_trials WHERE set_key = :set_key) ORDER BY id""",
+        """SELECT id, name, kind FROM findings WHERE session_id = :session AND id IN (
+               SELECT finding_id FROM set_trials WHERE set_key = :set_key
+               UNION SELECT finding_id FROM search_figures WHERE set_key = :set_key) ORDER BY id""",
         _values(session, run),
     )
     return [SetCategory(id_, name, CategoryKind(kind)) for id_, name, kind in rows]

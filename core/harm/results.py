@@ -4,6 +4,8 @@ from typing import Any, Literal, TypedDict
 
 from multimon_core.compute.stats import Interval
 
+SEARCH_CONTROL_TASK = "rank a caption's own photo above unrelated ones"
+
 
 class Wrong(Interval):
     """The share of photos for which a model prefers the edited caption, with its 95% interval."""
@@ -16,15 +18,18 @@ class NamedWrong(Wrong):
     name: str
 
 
-class Search(Interval):
+class Outranked(Interval):
     """How often a rival's photo ranks above a fitting one, with its 95% interval. `n` counts the photos."""
 
     outranked: float
-    # The shares of a query's top 5 that fit its rival, and that fit the query.
-    rival_in_top: float
-    right_in_top: float
     queries: int
     too_few: bool
+
+
+class Search(Outranked):
+    # The shares of a query's top 5 that are said to fit its rival, and the query. Of the rest the table is silent.
+    rival_in_top: float
+    right_in_top: float
 
 
 # Which tower is at fault: `text` if the image vectors hold the difference, and `image` if they do not.
@@ -46,11 +51,14 @@ class SearchFindings(TypedDict):
     search: Search | None
     side: Side | None
     # How often a linear probe on the image vectors is wrong about the same pairs of photos.
-    probe: Search | None
+    probe: Outranked | None
     worst: list[WorstQuery]
 
 
 class Harm(Wrong):
+    """The figures of caption trials, and beside them those of search."""
+
+    search: Search | None
     # The same with the photos shuffled.
     shuffled: float | None
     # Trials in which both captions scored alike. Each counts as half wrong.
@@ -68,7 +76,7 @@ class EditHarm(Harm):
     edit: str
 
 
-class CategoryHarm(Harm):
+class CategoryHarm(Harm, SearchFindings):
     id: int
     name: str
     edits: list[EditHarm]
@@ -85,12 +93,23 @@ class TwoPhoto(TypedDict):
     intervals: dict[str, tuple[float, float]]
 
 
+class Searched(TypedDict):
+    # How many photos were searched, and how many more were left out since the encoder was trained on them.
+    photos: int
+    trained_on: int
+    # Of all the searches in the query log, the share that was tested. None without a log.
+    logged_share: float | None
+
+
 class RunFacts(TypedDict):
     """What a session keeps of a run, beside its outcomes."""
 
     table: str
     images: str | None
     image_embeddings: str | None
+    objects: str | None
+    attribute: list[str]
+    queries: str | None
     # Whether the model can be given to `check`, as a vision-language model cannot.
     is_encoder: bool
     # The table's photos that could be used, and those that are not there or cannot be read.
@@ -102,6 +121,8 @@ class RunFacts(TypedDict):
     unanswered: int
     cut_off: int
     trained_on: int
+    # None if it had no search test.
+    searched: Searched | None
 
 
 class HarmRun(RunFacts):
@@ -122,3 +143,27 @@ class Harmed(HarmRun):
     failed_control: bool
     baseline: Baseline | None
     warnings: list[str]
+
+
+class PreviewedQuery(TypedDict):
+    text: str
+    rival: str
+    # How many photos fit each.
+    fitting: int
+    rivals: int
+
+
+class PreviewedTrial(TypedDict):
+    image: str
+    caption: str
+    edited: str
+
+
+class PreviewedCategory(TypedDict):
+    name: str
+    queries: list[PreviewedQuery]
+    trials: list[PreviewedTrial]
+
+
+class Previewed(TypedDict):
+    categories: list[PreviewedCategory]

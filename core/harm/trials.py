@@ -12,55 +12,22 @@ from multimon_core.english import (
     SenseCheck,
     TradedThing,
     clearness,
-    inflections,
     may_be_true,
     may_offend,
     support_of,
     thing_to_trade,
 )
-from multimon_core.errors import InputError
 from multimon_core.harm.photos import Photo
-from multimon_core.jobs.work import Work
-from multimon_core.pairs.categories import Category, CategoryKind, find_category, list_categories
-from multimon_core.pairs.generation.edit_writer import recipes_for
-from multimon_core.pairs.generation.writer import Examples
-from multimon_core.pairs.queries import pairs_in, require_pairs
-from multimon_core.pairs.scoring.key_edits import fill_key_edits
 from multimon_core.progress import Progress
-from multimon_core.store.cases import Label
 from multimon_core.text.edits import Edit
 from multimon_core.text.words import words
 
-_PAIRS_READ = 500
 # Edits are sought among this many captions, which bounds time and memory.
 MOST_CAPTIONS = 200_000
 _REFUSALS_TO_GIVE_UP = 2000
 # An edit's best captions are chosen among this many that have its word.
 _MOST_WEIGHED = 4000
 _CAPTIONS_FOR_A_CONTROL = 20
-
-
-def chosen_categories(work: Work, wanted: Sequence[str]) -> list[Category]:
-    """Those that were named, or else all of the session's categories of texts."""
-    require_pairs(work.session)
-    named = {category.id: category for category in (find_category(work.session, name) for name in wanted)}
-    categories = list(named.values()) or list_categories(work.session)
-    if found := [
-        category for category in categories if category.kind not in (CategoryKind.CONTROL, CategoryKind.VISUAL)
-    ]:
-        return found
-    if wanted:
-        raise InputError(f"{wanted[0]} has no edits of its own. Name a category of texts.")
-    raise InputError(f"The session {work.session.name} has no categories yet. Run `multimon categorize` first.")
-
-
-def recipes_of(work: Work, category: Category) -> list[Recipe]:
-    """Those that generation would use, so that a category's severity and its harm are about the same edits."""
-    pairs = pairs_in(work.session, category.id, _PAIRS_READ)
-    fill_key_edits(work, pairs, work.progress)
-    kept = [pair for pair in pairs if pair.label == Label.KEEP]
-    recipes = recipes_for(Examples(category, kept, [pair for pair in pairs if not pair.label], []))
-    return list(dict.fromkeys(one for recipe in recipes for one in inflections(recipe)))
 
 
 class Trial(NamedTuple):

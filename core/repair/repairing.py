@@ -20,8 +20,8 @@ from multimon_core.export.manifest import manifest_path, provenance, write_manif
 from multimon_core.harm.judges import CONTROL_TASK
 from multimon_core.harm.photo_vectors import image_tower
 from multimon_core.harm.photos import read_photos
+from multimon_core.harm.tested_categories import category_id, named, tested_categories
 from multimon_core.harm.training_photos import REPAIR_MANIFEST, save_training
-from multimon_core.harm.trials import chosen_categories, recipes_of
 from multimon_core.jobs.work import Work
 from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.models.encoders.trainable import TrainableTower, open_trainable
@@ -46,12 +46,14 @@ _SAME_VECTOR = 0.999
 
 
 def repair(work: Work, args: RepairArgs) -> Repaired:
-    categories = [one for one in chosen_categories(work, args.category) if args.category or not one.muted]
+    categories = tested_categories(work)
+    wanted = named(work.session, args.category, [one.name for one in categories])
+    categories = [one for one in categories if one.name in wanted or not (wanted or one.muted)]
     table, encoder = read_photos(work, args), named_encoder(work, work.settings.encoder)
     if Path(args.out).resolve().is_relative_to(Path(parse_model_name(encoder.name).model).resolve()):
         raise InputError(f"{args.out} lies in the original encoder's folder. Name another with --out.")
     image_tower(work, encoder.name)
-    recipes = {category.name: recipes_of(work, category) for category in categories}
+    recipes = {category.name: category.recipes for category in categories}
     tower = open_trainable(encoder)
     schedule = schedule_for(tower, args)
     data = prepare(work, args, encoder, table, recipes, schedule)
@@ -69,7 +71,7 @@ def repair(work: Work, args: RepairArgs) -> Repaired:
     _save(work, tower, data, after, result)
     with work.session.change():
         work.session.set(LAST_REPAIR, result)
-        mark_repaired(work.session, categories)
+        mark_repaired(work.session, {category_id(work.session, one.name): one.name for one in categories})
     shutil.rmtree(saved, ignore_errors=True)
     return result
 

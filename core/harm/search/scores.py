@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from multimon_core import gate
 from multimon_core.compute.stats import Estimate, around, is_too_few, share_with_variance, student_t
 from multimon_core.compute.vectors import Rows, Vectors
 from multimon_core.harm.queries import TIE
-from multimon_core.harm.results import Search
+from multimon_core.harm.results import SEARCH_CONTROL_TASK, Outranked, Search
 from multimon_core.harm.search.search_set import CONTROL, SearchQuery, SearchSet
 
 TOP = 5
@@ -27,20 +28,14 @@ class QueryScore(NamedTuple):
     places: Rows
     # For each of them, the share of the other side that it is ranked wrongly against. A tie is half wrong.
     errors: np.ndarray
-    # The places of the best photos, the best first.
+    # The places of the best photos, the best first, and the shares of them that are said to fit each side.
     top: Rows
+    right_in_top: float
+    rival_in_top: float
 
     @property
     def outranked(self) -> float:
         return float(self.errors[: len(self.query.fitting)].mean())
-
-    @property
-    def right_in_top(self) -> float:
-        return float(np.isin(self.top, self.places[: len(self.query.fitting)]).mean())
-
-    @property
-    def rival_in_top(self) -> float:
-        return float(np.isin(self.top, self.places[len(self.query.fitting) :]).mean())
 
 
 @dataclass(frozen=True)
@@ -56,23 +51,24 @@ class SearchScores:
         return [one for one in self.every if one.query.category == category]
 
     def figure(self, category: str | None = None) -> Search | None:
+        if not (outranked := self.outranked(category)):
+            return None
+        own = self.of(category)
+        weights = [one.query.weight for one in own]
+        return {
+            **outranked,
+            "rival_in_top": float(np.average([one.rival_in_top for one in own], weights=weights)),
+            "right_in_top": float(np.average([one.right_in_top for one in own], weights=weights)),
+        }
+
+    def outranked(self, category: str | None = None) -> Outranked | None:
         if not (own := self.of(category)):
             return None
-        weights, photos = [one.query.weight for one in own], _photo_count(own)
-        outranked, variance = _mean_and_variance(own)
+        photos, (share, variance) = _photo_count(own), _mean_and_variance(own)
         # A share of 0 has no spread. At most, each photo of the smaller side is a trial.
         trials = min(photos / 2, sum(min(len(one.query.fitting), len(one.query.rivals)) for one in own))
-        share = share_with_variance(outranked, variance, trials)
-        return Search(
-            outranked=outranked,
-            low=share["low"],
-            high=share["high"],
-            rival_in_top=float(np.average([one.rival_in_top for one in own], weights=weights)),
-            right_in_top=float(np.average([one.right_in_top for one in own], weights=weights)),
-            queries=len(own),
-            n=photos,
-            too_few=is_too_few(photos),
-        )
+        ends = share_with_variance(share, variance, trials)
+        return {"outranked": share, **ends, "queries": len(own), "n": photos, "too_few": is_too_few(photos)}
 
     def change_from(self, earlier: "SearchScores", category: str | None = None) -> Estimate | None:
         """By how much `outranked` rose, on the same set. Its `n` counts the photos."""
@@ -87,7 +83,7 @@ class SearchScores:
 
     def failed_control(self) -> list[str]:
         control = self.figure(CONTROL)
-        return gate.failed_control(control and control["outranked"], "rank a query's photos above unrelated ones")
+        return gate.failed_control(control and control["outranked"], SEARCH_CONTROL_TASK)
 
 
 def score_search(tests: SearchSet, embed: Embed, photo_vectors: Vectors) -> SearchScores:
@@ -101,16 +97,19 @@ def score_search(tests: SearchSet, embed: Embed, photo_vectors: Vectors) -> Sear
         cosines = np.stack([vectors[query.text] for query in queries]) @ photo_vectors.T
         for query, own in zip(queries, cosines, strict=True):
             places = np.array([place_of[photo] for photo in (*query.fitting, *query.rivals)])
-            scores.append(score_query(query, places, own))
+            best = np.argpartition(-own, min(TOP, len(own)) - 1)[:TOP]
+            top = best[np.argsort(-own[best], kind="stable")]
+            found = [tests.photos[place] for place in top]
+            right = fmean(photo in query.fitting or photo in query.likely_fitting for photo in found)
+            rival = fmean(photo in query.rivals or photo in query.likely_rivals for photo in found)
+            scores.append(QueryScore(query, places, ranking_errors(query, own[places]), top, right, rival))
     return SearchScores(scores)
 
 
-def score_query(query: SearchQuery, places: Rows, cosines: np.ndarray) -> QueryScore:
-    """`cosines` has one for each of the set's photos."""
-    fitting, rivals = np.split(cosines[places].astype(np.float64), [len(query.fitting)])
-    errors = np.concatenate([_share_above(fitting, rivals), 1 - _share_above(rivals, fitting)])
-    best = np.argpartition(-cosines, min(TOP, len(cosines)) - 1)[:TOP]
-    return QueryScore(query, places, errors, best[np.argsort(-cosines[best], kind="stable")])
+def ranking_errors(query: SearchQuery, cosines: np.ndarray) -> np.ndarray:
+    """`cosines` are those of the fitting photos and then of the rival's."""
+    fitting, rivals = np.split(cosines.astype(np.float64), [len(query.fitting)])
+    return np.concatenate([_share_above(fitting, rivals), 1 - _share_above(rivals, fitting)])
 
 
 def _share_above(own: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from multimon_core.harm.photos import Photo
-from multimon_core.harm.search.search_set import SearchQuery, SearchSet
+from multimon_core.harm.search.search_set import SIDES, SearchQuery, SearchSet
 from multimon_core.media.pictures import Picture
 from multimon_core.text.edits import Edit
 
@@ -38,11 +38,8 @@ def as_document(saved: SavedSearch) -> dict[str, Any]:
     ]
     queries = [
         query._asdict()
-        | {
-            "contrast": [query.contrast.before, query.contrast.after],
-            "fitting": [place_of[photo] for photo in query.fitting],
-            "rivals": [place_of[photo] for photo in query.rivals],
-        }
+        | {"contrast": [query.contrast.before, query.contrast.after]}
+        | {side: [place_of[photo] for photo in getattr(query, side)] for side in SIDES}
         for query in saved.tests.queries
     ]
     return {"format": FORMAT, "rows": saved.rows, "photos": photos, "queries": queries}
@@ -55,6 +52,6 @@ def from_document(document: dict[str, Any]) -> SavedSearch:
     ]
     queries = []
     for one in document["queries"]:
-        sides = {side: tuple(photos[place] for place in one[side]) for side in ("fitting", "rivals")}
+        sides = {side: tuple(photos[place] for place in one[side]) for side in SIDES}
         queries.append(SearchQuery(**one | sides | {"contrast": Edit(*one["contrast"])}))
     return SavedSearch(SearchSet(photos, queries), document["rows"])

@@ -40,4 +40,10 @@ def show(multimon: Multimon, run: int) -> Result:
     return multimon.show_run(run)
 
 
-COMMANDS = (job_command(jobs.HARM, views.show_harm), photos, check, history)
+COMMANDS = (
+    job_command(jobs.HARM, views.show_harm),
+    job_command(jobs.PREVIEW, lambda result: views.show_sheet(views.preview_sheet(result))),
+    photos,
+    check,
+    history,
+)

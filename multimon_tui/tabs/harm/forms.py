@@ -6,7 +6,7 @@ from typing import Any
 from rich.console import Group
 from rich.text import Text
 
-from multimon_core.harm.jobs import HARM
+from multimon_core.harm.jobs import HARM, PREVIEW
 from multimon_core.harm.queries import NAME as PHOTOS
 from multimon_core.harm.queries import harm_runs, show_run
 from multimon_core.harm.results import HarmRun
@@ -20,12 +20,13 @@ from multimon_tui.triage.screen import Place, TriageScreen
 
 Screen = TriageScreen[Any]
 PHOTO_FIELDS = ["table", "images", "image_embeddings"]
+QUERY_FIELDS = ["objects", "attribute", "queries"]
 
 
 def last_photos(screen: Screen) -> dict[str, Any]:
     """What the last test used or, before any, the corpus."""
     if runs := harm_runs(screen.session):
-        return {name: value for name, value in runs[-1].items() if name in PHOTO_FIELDS}
+        return {name: value for name, value in runs[-1].items() if name in (*PHOTO_FIELDS, *QUERY_FIELDS)}
     files = screen.session.get(CORPUS_FILES)
     return {"table": files["tables"][0], "images": files["images"]} if files else {}
 
@@ -35,10 +36,24 @@ def measure_harm(screen: Screen) -> Outcome:
         screen,
         HARM,
         "Measure the harm on photos",
-        [*PHOTO_FIELDS, "count", "vlm", "model_url"],
+        [*PHOTO_FIELDS, *QUERY_FIELDS, "encoder", "count", "vlm", "model_url"],
         values=last_photos(screen),
-        note="Edits true captions by each category, and counts how often their photos prefer the false one.",
+        note="Tests a search of the photos, and edits of their captions, for each category.",
         then=lambda _: screen.status.say("The harm is measured: = shows the figures, and h the photos.", 60),
+    )
+
+
+def preview(screen: Screen) -> Outcome:
+    """Of the chosen category or, under All, of every one."""
+    category = screen.groups.current
+    return forms.job_form(
+        screen,
+        PREVIEW,
+        f"Preview the test of {category.name}" if category else "Preview the test",
+        ["table", "images", *QUERY_FIELDS, "count"],
+        values=last_photos(screen) | {"category": [str(category.id)] if category else []},
+        note="Shows the queries and edited captions that would be tested. No photo is encoded.",
+        then=lambda result: screen.app.ask(sheet_page("Preview", views.preview_sheet(result))),
     )
 
 

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from multimon_core.harm.figures import harm_result, is_telling, own_run
 from multimon_core.harm.queries import PhotoCase, SetCategory, fingerprint, set_categories, shown_run
-from multimon_core.harm.results import EditHarm, Harm, Harmed, HarmRun
+from multimon_core.harm.results import EditHarm, Harm, Harmed, HarmRun, Side
 from multimon_core.harm.tool import TRIALS
 from multimon_core.pairs.categories import Category, CategoryKind
 from multimon_core.pairs.pair import NAME as PAIRS
@@ -15,7 +15,7 @@ from multimon_core.store.sessions import Session
 from multimon_core.text.strings import inert
 from multimon_core.text.words import changed_spans
 from multimon_tui.figures import compact, joined, short_name
-from multimon_tui.tabs.harm.views import wrong_with_evidence
+from multimon_tui.tabs.harm.views import outranked_with_evidence, wrong_with_evidence
 from multimon_tui.tabs.pairs.category_list import Column
 from multimon_tui.tabs.pairs.screen import PairsScreen
 from multimon_tui.triage.pictured import PicturedScreen
@@ -23,6 +23,7 @@ from multimon_tui.triage.screen import WORKING
 from multimon_tui.widgets.finding_list import FindingList
 from multimon_tui.widgets.pane import MARKS, label_mark, marked, remarks, set_title, tags
 
+_SIDES: dict[Side | None, str] = {"text": "the query can be mended", "image": "no repair of the text will help"}
 _LABEL_WORDS = {
     "keep": "a real error",
     "reject": "rejected: the edited caption is true too",
@@ -48,41 +49,62 @@ class HarmColumn(Column):
         self.title = run["set"] if run else ""
         return True
 
+    def ordered(self, categories: list[Category]) -> list[Category]:
+        """Those that a search has measured come first, the most harmed at the top. The others keep their order."""
+        measured = self.result["categories"] if self.result and not self.result["failed_control"] else []
+        places = {one["id"]: place for place, one in enumerate(measured) if is_telling(one["search"])}
+        return sorted(categories, key=lambda category: places.get(category.id, len(places)))
+
     def of(self, category: Category | SetCategory | None) -> Harm | None:
-        """None where there is no trial."""
+        """None where there is neither a query nor a trial."""
         if self.result is None:
             return None
         if category is None or category.kind == CategoryKind.CONTROL:
             found: list[Harm] = [self.result["control"] if category else self.result["overall"]]
         else:
             found = [one for one in self.result["categories"] if one["id"] == category.id]
-        return next((one for one in found if one["n"]), None)
+        return next((one for one in found if one["n"] or one["search"]), None)
 
-    def cell(self, category: Category | SetCategory | None, style: str = "") -> Text:
-        """Four cells wide. Only a rate that says something gets the style."""
+    def cell(self, category: Category | SetCategory | None, style: str = "", of_trials: bool = False) -> Text:
+        """Five cells wide. Where a run has a search test, a figure that only captions gave is marked ~."""
         harm = self.of(category)
-        if harm is None or self.result is None:
-            return Text(" " * 4 if self.result else "")
-        if not is_telling(harm):
-            return Text(" few", "dim")
+        if harm is None or self.result is None or (of_trials and not harm["n"]):
+            return Text(" " * 5 if self.result else "")
+        search = harm["search"] if is_telling(harm["search"]) and not of_trials else None
+        if not (search or is_telling(harm)):
+            return Text("  few", "dim")
         if self.result["failed_control"] and harm is not self.result["control"]:
-            return Text("   ?", "dim")
-        return Text(f"{harm['wrong']:>4.0%}", style)
+            return Text("    ?", "dim")
+        if search:
+            return Text(f"{search['outranked']:>5.0%}", style)
+        if self.result["searched"] and not of_trials:
+            return Text(f"~{harm['wrong']:.0%}".rjust(5), "dim")
+        return Text(f"{harm['wrong']:>5.0%}", style)
 
     def sentence(self, category: Category | SetCategory | None) -> str:
         """The same in full, with its set and its model."""
         harm = self.of(category)
         if harm is None or self.result is None:
             return ""
-        figure = "not known, as it fails its control," if self.result["failed_control"] else wrong_with_evidence(harm)
-        return f"wrong {figure} on {self.result['set']}, for {short_name(self.result['model'])}"
+        figures = joined(
+            f"outranked {outranked_with_evidence(harm['search'])}" if harm["search"] else "",
+            f"wrong {wrong_with_evidence(harm)}" if harm["n"] else "",
+            by=", ",
+        )
+        if self.result["failed_control"]:
+            figures = "not known, as it fails its control,"
+        measured = f"{figures} on {self.result['set']}, for {short_name(self.result['model'])}"
+        own = next((one for one in self.result["categories"] if one is harm), None)
+        if own is None or self.result["failed_control"]:
+            return measured
+        worst = f"worst: {', '.join(one['text'] for one in own['worst'][:3])}" if own["worst"] else ""
+        return joined(measured, _SIDES.get(own["side"], ""), worst)
 
     def edits_of(self, category_id: int) -> list[EditHarm]:
         categories = self.result["categories"] if self.result else []
         return [edit for one in categories if one["id"] == category_id for edit in one["edits"]]
 
 
-# The photos for which a model preferred a false caption. It is reached from the Pairs tab.
 class PairsWithHarmScreen(PairsScreen):
     def __init__(self, session: Session) -> None:
         super().__init__(session, HarmColumn(session, own_run))
@@ -108,12 +130,17 @@ class _HarmList(FindingList[SetCategory]):
     def row(self, index: int, width: int) -> Text:
         category = self.items[index - 1] if index else None
         harm = self.harm.of(category)
-        figures = Text.assemble((f" {compact(harm['n']):>4} ", "dim"), self.harm.cell(category)) if harm else Text()
+        figures = (
+            Text.assemble((f" {compact(harm['n']):>4}", "dim"), self.harm.cell(category, of_trials=True))
+            if harm
+            else Text()
+        )
         name = Text(inert(category.name) if category else "All")
         name.truncate(width - figures.cell_len, overflow="ellipsis", pad=True)
         return name + figures
 
 
+# The photos for which a model preferred a false caption. It is reached from the Pairs tab.
 class PhotosScreen(PicturedScreen[PhotoCase]):
     TOOL, OWNER = TRIALS, PAIRS
     NOUN = "photo"

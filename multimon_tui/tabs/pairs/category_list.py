@@ -26,6 +26,9 @@ class Column:
         """Returns whether the figures may have changed."""
         return False
 
+    def ordered(self, categories: list[Category]) -> list[Category]:
+        return categories
+
     def cell(self, category: Category | None, style: str = "") -> Text:
         return Text()
 
@@ -35,18 +38,19 @@ class Column:
 
 class CategoryList(FindingList[Category]):
     def __init__(self, session: Session, column: Column) -> None:
-        super().__init__(lambda: list_categories(session))
+        super().__init__(lambda: column.ordered(list_categories(session)))
         self._session = session
         self.total = self.kept = 0
         self.column = column
 
     def reload(self) -> None:
+        column_changed = self.column.reload()
         super().reload()
         counts, before = tallies(self._session, NAME), self.total
         controls = {finding.id for finding in self.items if finding.kind == CategoryKind.CONTROL}
         self.total = sum(tally.size for id_, tally in counts.items() if id_ not in controls)
         self.kept = sum(tally.labels["keep"] for tally in counts.values())
-        if self.column.reload():
+        if column_changed:
             self.refresh()
         elif self.total != before:
             self.refresh_line(0)

@@ -33,7 +33,8 @@ class PairsScreen(TriageScreen[Pair]):
         "In the list: ✗ a real failure (kept), ✓ not one (rejected), ○ off-topic, ≈ unclear, and with ? a guess. "
         "· not a failure, ! flagged, * has a note, "
         "+2 near-duplicates folded in. The number is the severity: 0 is parted as well as an unrelated thing swapped "
-        "in, and 1 is not parted at all. A category's harm is the share of real photos that prefer a false caption."
+        "in, and 1 is not parted at all. A category's harm is how often a search ranks the wrong photo first or, "
+        "after ~, the share of photos that prefer a false caption."
     )
     HINTS = {
         "cases": (

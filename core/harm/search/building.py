@@ -1,0 +1,154 @@
+"""From a table of photos to the categories under test and their search test. No model has a part in it."""
+
+import random
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from multimon_core.english import kind_name_of
+from multimon_core.errors import InputError
+from multimon_core.harm.jobs import WithQueries
+from multimon_core.harm.photos import Photo, is_on_disk, usable, without_broken
+from multimon_core.harm.search.inventories import Inventory, inventory_queries, read_inventories
+from multimon_core.harm.search.logged import LogMatcher
+from multimon_core.harm.search.mark_queries import Mark, kept_queries, marks_of
+from multimon_core.harm.search.phrases import Phrases, telling_stems
+from multimon_core.harm.search.search_set import CONTROL, KEPT, NEGATION, PRESENCE, SIDES, SearchQuery, SearchSet
+from multimon_core.harm.tested_categories import TestedCategory, named, tested_categories
+from multimon_core.jobs.work import Work
+from multimon_core.readers.query_log import read_query_log
+from multimon_core.store.sessions import Session
+from multimon_core.text.edits import Edit
+
+USUAL_COUNT = 200
+# Every photo that is searched has to be encoded. Of a larger table, a sample is.
+MOST_PHOTOS = 20_000
+_MOST_LOGGED = 2000
+_CONTROL_QUERIES, _CONTROL_DRAWN, _CONTROL_RIVALS = 100, 64, 16
+
+
+class SearchPlan(NamedTuple):
+    # Also those that have no query, for their caption trials.
+    categories: list[TestedCategory]
+    tests: SearchSet
+    # Of all the searches in the log, the share that the test covers. None without a log.
+    logged_share: float | None
+
+
+def searched_photos(work: Work, table: Sequence[Photo], need_files: bool, most: int = MOST_PHOTOS) -> list[Photo]:
+    """Identified, each only once, and with or without captions."""
+    there = {*usable(work, list(table), need_files)}
+    photos = [
+        one for one in table if one in there or (not one.captions and (is_on_disk(one.picture) or not need_files))
+    ]
+    if len(photos) > most:
+        work.progress.note(f"The search test takes a sample of {most:,} of the {len(photos):,} photos.")
+        marked = {one.picture for kept in kept_queries(work.session) for one in (*kept.right, *kept.wrong)}
+        sample = set(random.Random(0).sample(photos, most))
+        photos = [photo for photo in photos if photo in sample or photo.picture in marked]
+    distinct: dict[str, Photo] = {}
+    for photo in without_broken(work, photos, need_files):
+        distinct.setdefault(photo.identity, photo)
+    return list(distinct.values())
+
+
+def plan_search(
+    work: Work, args: WithQueries, photos: list[Photo], count: int | None = None, skip_muted: bool = False
+) -> SearchPlan:
+    """`photos` are those of `searched_photos`, and `count` is the most queries for each category."""
+    inventories = read_inventories(args, photos, work.progress)
+    log = read_query_log(Path(args.queries), args.encoding) if args.queries else None
+    kept = _kept(work, photos)
+    categories = _with_further(tested_categories(work), inventories, kept)
+    name_of = {kind_name_of(one.name): one.name for one in reversed(categories)}
+    if wanted := named(work.session, args.category, [one.name for one in categories]):
+        categories = [one for one in categories if one.name in wanted]
+    elif skip_muted:
+        categories = [one for one in categories if not one.muted]
+    edits = {one.name: [edit for edit in one.recipes if isinstance(edit, Edit)] for one in categories}
+
+    def chosen(queries: Sequence[SearchQuery]) -> list[SearchQuery]:
+        """Under the names that the session has for their kinds."""
+        names = [one.category if one.category in edits else name_of.get(kind_name_of(one.category)) for one in queries]
+        return [one._replace(category=name) for one, name in zip(queries, names, strict=True) if name in edits]
+
+    work.progress.update("building queries")
+    phrases, share = Phrases(photos, work.progress), None
+    if log:
+        queries = chosen(list(_logged(work, log, LogMatcher(phrases, edits, inventories))))
+        share = sum(query.weight for query in queries) / sum(log.values())
+        if not queries:
+            raise InputError(
+                f"No query of {args.queries} has photos that fit it and photos that fit a rival of it.\n"
+                "Give more photos, --objects or --attribute, or leave out --queries."
+            )
+    else:
+        count = count or USUAL_COUNT
+        queries = chosen(inventory_queries(inventories, phrases, count))
+        for name, own in edits.items():
+            # Lists and columns are surer than captions, so a category that has their queries takes no others.
+            if not any(query.category == name for query in queries):
+                queries += phrases.queries(name, own, count)
+    distinct = {(query.text, query.rival): _as_marked(work.session, query) for query in [*queries, *chosen(kept)]}
+    queries = [query for query in distinct.values() if query.has_enough_photos]
+    return SearchPlan(categories, SearchSet(photos, [*queries, *_control(photos)] if queries else []), share)
+
+
+def _with_further(
+    categories: list[TestedCategory], inventories: Sequence[Inventory], kept: Sequence[SearchQuery]
+) -> list[TestedCategory]:
+    """With those that only a search can test, unless the session has them under some name."""
+    further = [name for one in inventories for name in (NEGATION, one.column or PRESENCE)] + ([KEPT] if kept else [])
+    kinds = {kind_name_of(one.name): one for one in categories}
+    new = {kind_name_of(name): TestedCategory(name, []) for name in further if kind_name_of(name) not in kinds}
+    return [*categories, *new.values()]
+
+
+def _logged(work: Work, log: dict[str, float], matcher: LogMatcher) -> Iterator[SearchQuery]:
+    for done, (text, count) in enumerate(islice(log.items(), _MOST_LOGGED)):
+        work.progress.update("matching the log's queries", done, min(len(log), _MOST_LOGGED))
+        if query := matcher.query(text):
+            yield query._replace(weight=count)
+
+
+def _kept(work: Work, photos: Sequence[Photo]) -> list[SearchQuery]:
+    """The photos that the analyst marked as wrong are the rivals."""
+    known, queries = {photo.identity: photo for photo in photos}, []
+    for text, *marked in kept_queries(work.session):
+        fitting, rivals = (tuple(known[one.identity] for one in own if one.identity in known) for own in marked)
+        if fitting and rivals:
+            queries.append(SearchQuery(text, "marked wrong", KEPT, Edit(text, ""), text, fitting, rivals))
+        else:
+            work.progress.note(f"The kept query “{text}” lacks a right or a wrong photo in this table.")
+    return queries
+
+
+def _as_marked(session: Session, query: SearchQuery) -> SearchQuery:
+    """The analyst has seen the photo, so a mark outranks what its captions say."""
+    marks = {identity: given.mark for identity, given in marks_of(session, query.text).items()}
+    if not marks:
+        return query
+    sides = {side: getattr(query, side) for side in SIDES}
+    against = {side: Mark.WRONG if side.endswith("fitting") else Mark.RIGHT for side in SIDES}
+    doubted = {photo for side, own in sides.items() for photo in own if marks.get(photo.identity) == against[side]}
+    return query.among({photo for own in sides.values() for photo in own} - doubted)
+
+
+def _control(photos: Sequence[Photo]) -> list[SearchQuery]:
+    """A caption is the query. Its own photo should rank above the photos whose captions are least like it."""
+
+    def gist(texts: Sequence[str]) -> set[str]:
+        return {one for text in texts for one in telling_stems(text)}
+
+    rng, captioned = random.Random(0), [photo for photo in photos if photo.captions]
+    queries = []
+    for photo in rng.sample(captioned, min(_CONTROL_QUERIES, len(captioned))):
+        own, caption = gist(photo.captions), photo.captions[0]
+        drawn = rng.sample(captioned, min(_CONTROL_DRAWN, len(captioned)))
+        others = [other for other in drawn if caption not in other.captions]
+        others.sort(key=lambda other: len(own & gist(other.captions)))
+        if rivals := tuple(others[: max(1, len(others) * _CONTROL_RIVALS // _CONTROL_DRAWN)]):
+            rival = rivals[0].captions[0]
+            queries.append(SearchQuery(caption, rival, CONTROL, Edit(caption, rival), caption, (photo,), rivals))
+    return queries

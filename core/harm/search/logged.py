@@ -1,0 +1,78 @@
+"""The queries of a team's own log, each with the photos that fit it and those that fit its strongest rival."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from multimon_core.english import is_negator
+from multimon_core.harm.photos import Photo
+from multimon_core.harm.search.inventories import Inventory, denial_of, in_order
+from multimon_core.harm.search.phrases import Contrast, Phrases, contrasts_among, telling_stems
+from multimon_core.harm.search.search_set import NEGATION, PRESENCE, SearchQuery
+from multimon_core.text.edits import Edit
+from multimon_core.text.words import stems, words
+
+
+class LogMatcher:
+    def __init__(self, phrases: Phrases, edits: Mapping[str, Sequence[Edit]], inventories: Sequence[Inventory]) -> None:
+        """`edits` has each category's, by its name."""
+        self._phrases, self._inventories = phrases, inventories
+        self._by_stem: defaultdict[str, list[tuple[str, Contrast]]] = defaultdict(list)
+        for category, own in edits.items():
+            for forms in contrasts_among(own):
+                for way in (forms, tuple(edit.reversed() for edit in forms)):
+                    self._by_stem[stems(way[0].before)[0]].append((category, way))
+        # Each object or value by its stems, the longest first, so that a hot dog is not read as a dog.
+        values = [(telling_stems(value), value, one) for one in inventories for value in one.having]
+        self._values = sorted((one for one in values if one[0]), key=lambda one: -len(one[0]))
+
+    def query(self, text: str) -> SearchQuery | None:
+        """None where nothing tells which photos do not fit it."""
+        if denials := [word for word in words(text) if is_negator(word.text)]:
+            candidates = list(self._denying(text, text[: denials[0].start], text[denials[0].end :]))
+        else:
+            candidates = [*self._by_inventory(text), *self._by_phrase(text)]
+        usable = [one for one in candidates if one.has_enough_photos]
+        return max(usable, key=lambda one: min(len(one.fitting), len(one.rivals)), default=None)
+
+    def _by_phrase(self, text: str) -> Iterator[SearchQuery]:
+        for one in dict.fromkeys(stems(text)):
+            yield from filter(None, (self._phrases.as_asked(text, *known) for known in self._by_stem.get(one, ())))
+
+    def _by_inventory(self, text: str) -> Iterator[SearchQuery]:
+        values, rest = self._read(text)
+        for value, inventory in values:
+            others = [one for one in values if one != (value, inventory)]
+            if (among := self._having(others, rest)) is not None:
+                sides = in_order(among & inventory.having[value]), in_order(self._without(among, value, inventory))
+                context = " ".join([*(other for other, _ in others), *rest])
+                contrast, category = denial_of(value).reversed(), inventory.column or PRESENCE
+                yield SearchQuery(text, f"{context}, {contrast.after}", category, contrast, context, *sides)
+
+    def _denying(self, text: str, said: str, denied: str) -> Iterator[SearchQuery]:
+        """Only the plain form: what is wanted, then one listed thing that is not."""
+        values, rest = self._read(denied)
+        among = self._having(*self._read(said))
+        if len(values) == 1 and not rest and among is not None:
+            ((value, inventory),) = values
+            sides = in_order(self._without(among, value, inventory)), in_order(among & inventory.having[value])
+            yield SearchQuery(text, f"{said.strip()}, {value}", NEGATION, denial_of(value), said.strip(), *sides)
+
+    def _without(self, among: set[Photo], value: str, inventory: Inventory) -> set[Photo]:
+        return (among & inventory.lacking(value)) - (self._phrases.naming(value) or set())
+
+    def _read(self, text: str) -> tuple[list[tuple[str, Inventory]], list[str]]:
+        """The objects and values that a text names, and its other words."""
+        left = [word for word in re.findall(r"[\w'-]+", text) if telling_stems(word)]
+        own, found = [telling_stems(word)[0] for word in left], []
+        for wanted, value, inventory in self._values:
+            for start in [at for at in range(len(own)) if own[at : at + len(wanted)] == wanted][:1]:
+                found.append((value, inventory))
+                del left[start : start + len(wanted)], own[start : start + len(wanted)]
+        return found, left
+
+    def _having(self, values: Sequence[tuple[str, Inventory]], rest: Sequence[str]) -> set[Photo] | None:
+        sets = [inventory.having[value] for value, inventory in values]
+        if (named := self._phrases.naming(*rest)) is not None:
+            sets.append(named)
+        return set.intersection(*sets) if sets else None
