@@ -19,7 +19,9 @@ from safetensors import SafetensorError
 from multimon_core.compute import memory_budget
 from multimon_core.config.contents import checkpoint_contents
 from multimon_core.errors import ModelError, MultimonError, first_line, is_out_of_memory
+from multimon_core.models.correction_folder import weights_revision
 from multimon_core.models.downloads import hub_answers, is_path, weights_on_disk
+from multimon_core.models.query_correction import SETTINGS
 from multimon_core.text.strings import digest
 
 # Its warnings are about what this module turns into errors, and its bars would fight with ours.
@@ -54,6 +56,8 @@ def loading(role: str, name: str) -> Iterator[None]:
 def revision_of(name: str, index: str = "config.json") -> str:
     """The hub commit of a model or, for one on disk, a hash of its contents."""
     path = Path(name)
+    if (path / SETTINGS).is_file():
+        return weights_revision(path)
     if path.exists():
         return "local-" + digest(checkpoint_contents(path))
     if is_path(name):

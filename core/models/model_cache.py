@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from multimon_core.config.contents import contents_of_model
 from multimon_core.config.model_names import ModelName, Provider, ServerRole, parse_model_name
 from multimon_core.errors import InputError
+from multimon_core.models.correction_folder import base_of
 from multimon_core.models.interfaces import LanguageModel, Model, ModelUnderTest, VisionLanguageModel
 from multimon_core.models.providers import ModelKind, find_opener, open_model
 from multimon_core.settings import Settings
@@ -169,6 +170,9 @@ class Models:
         """A name is not enough: training may overwrite a checkpoint on disk while the worker holds the old one."""
         if contents := contents_of_model(name):
             self.hold_to({name.text: contents})
+        if (base := base_of(name)) and (of_base := contents_of_model(base.name)):
+            self.hold_to({base.name.text: of_base})
+            contents += of_base
         return name, contents
 
     def _devices(self) -> list["torch.device"]:

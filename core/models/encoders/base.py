@@ -12,6 +12,7 @@ from multimon_core.errors import ModelError
 from multimon_core.media.pictures import Picture
 from multimon_core.models.batching import BatchedModel
 from multimon_core.models.encoders.tokenizing import Tokens
+from multimon_core.models.query_correction import Correction
 
 
 class TextEncoder(BatchedModel[str, Vectors]):
@@ -25,6 +26,8 @@ class TextEncoder(BatchedModel[str, Vectors]):
     vector = ""
     # What the user is told of that, once in each job.
     remark = ""
+    # What it makes of the vectors of its `base`.
+    correction: Correction | None = None
 
     def __init__(self, name: str, revision: str, device: torch.device, cpu_batch: int) -> None:
         super().__init__(name, revision, device, cpu_batch, gpu_batch=1024)
@@ -35,6 +38,11 @@ class TextEncoder(BatchedModel[str, Vectors]):
     def batch_order(self, texts: Sequence[str]) -> Rows:
         """Their positions, with texts side by side if they are cheap to encode together."""
         return np.argsort(list(map(len, texts)), kind="stable")
+
+    @property
+    def base(self) -> "TextEncoder":
+        """The encoder without its query correction. Most have none, and are their own base."""
+        return self
 
     @property
     def family(self) -> str:

@@ -19,6 +19,7 @@ from multimon_core.models.encoders.base import ImageEncoder, TextEncoder
 # The first that recognizes a model opens it, so the particular stand before the general. A file is imported only
 # when those before it have declined, since some libraries take seconds to import.
 FAMILIES = [
+    "corrected",
     "pipelines",
     "siglip",
     "clip",
@@ -37,6 +38,8 @@ class SavedModel:
 
     name: ModelName
     find: Callable[[str, str], Path | None]
+    # Whether a query correction in its folder is passed over, for the weights beside it.
+    uncorrected: bool = False
 
     @property
     def is_id_or_path(self) -> bool:
@@ -74,12 +77,12 @@ class EncoderFamily:
     assumption: Callable[[ModelName], str] = lambda name: ""
 
 
-def family_of(name: ModelName, ask_hub: bool = True) -> EncoderFamily:
+def family_of(name: ModelName, ask_hub: bool = True, uncorrected: bool = False) -> EncoderFamily:
     """Files that are on disk decide before the hub is asked."""
-    on_disk = SavedModel(name, file_on_disk)
+    on_disk = SavedModel(name, file_on_disk, uncorrected)
     family = _first_to_recognize(on_disk)
     if family is None and ask_hub and not on_disk.file("config.json"):
-        family = _first_to_recognize(SavedModel(name, fetched_file))
+        family = _first_to_recognize(SavedModel(name, fetched_file, uncorrected))
     return family or _imported(_LAST_RESORT)
 
 

@@ -50,13 +50,15 @@ class Classifier(TransformersImageModel[Output]):
 class ZeroShotClassifier:
     def __init__(self, images: ImageEncoder, texts: TextEncoder, classes: str) -> None:
         """`classes` has their names with commas between."""
-        self.name, self._images, self._texts = images.name, images, texts
+        self.name, self._images, self._texts = texts.name, images, texts
         self.classes = [name.strip() for name in classes.split(",") if name.strip()]
         if len(self.classes) < 2:
             raise InputError(
                 f"{self.name} is an encoder, so it needs classes to choose from. List them: --classes 'cat, dog'."
             )
         self.revision = digest(images.asked_precision.mark(images.revision), self.classes, *images.preprocessing)
+        if texts.base is not texts:
+            self.revision = digest(self.revision, texts.revision)
         self.per_round = 40 if images.device.type == "cpu" else 2000
 
     def predict(self, pictures: Sequence[Picture], progress: Progress) -> Iterator[list[Output]]:
