@@ -17,6 +17,8 @@ from multimon_core.config.options import options_of
 from multimon_core.harm.checks.queries import histories
 from multimon_core.harm.figures import harm_result
 from multimon_core.harm.queries import harm_runs, show_run
+from multimon_core.harm.search import mark_queries
+from multimon_core.harm.search.marking import kept_json, mark_by_name
 from multimon_core.images.comparing import compare_models
 from multimon_core.images.topics import list_topics
 from multimon_core.images.true_labels import label_from_pool
@@ -149,6 +151,25 @@ class Multimon:
         """What was not given here is taken from the set's manifest, so the result does not depend on the session."""
         remembered = self.session.settings | exported_settings(Path(exported).expanduser())
         return self._job("check", {"table": exported, **options}, remembered)
+
+    def query(self, table: Source, text: str, **options: Any) -> Result:
+        """The table's photos that fit a text best. `beside` or `beside_encoder` adds a second list."""
+        return self.job("query", table=table, text=text, **options)
+
+    def mark(self, text: str, mark: str, images: Sequence[str]) -> Result:
+        """Say that photos of the table that was last searched are `right` or `wrong` for a query, or `clear` that."""
+        return {"marked": mark_by_name(self.session, text, mark, [images] if isinstance(images, str) else images)}
+
+    def keep_query(self, text: str) -> Result:
+        """Make a query, with its marked photos, a part of the search test of `harm`."""
+        return dict(kept_json(mark_queries.keep_query(self.session, text)))
+
+    def drop_query(self, text: str) -> Result:
+        mark_queries.drop_query(self.session, text)
+        return {"dropped": 1}
+
+    def kept_queries(self) -> list[Result]:
+        return [dict(kept_json(kept)) for kept in mark_queries.kept_queries(self.session)]
 
     def harm(self, table: Source, **options: Any) -> Result:
         """How often the table's photos prefer a false caption, for each category."""

@@ -24,7 +24,7 @@ from multimon_core.text.strings import inert
 from multimon_core.tools import JOB_KINDS, TOOLS
 from multimon_core.triage.views import View
 from multimon_tui.terminal.replies import filter_replies
-from multimon_tui.triage.command import key_names
+from multimon_tui.triage.command import WithCommands, key_names
 from multimon_tui.triage.host import Busy, Host
 from multimon_tui.triage.screen import Place, TriageScreen
 from multimon_tui.triage.tab import Tab, start_menu
@@ -151,7 +151,7 @@ class MultimonApp(Host):
         await self.push_screen(screen)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        if isinstance(screen, TriageScreen):
+        if isinstance(screen, WithCommands):
             for position, command in enumerate(screen.commands):
                 yield SystemCommand(
                     command.title,

@@ -12,6 +12,7 @@ from multimon_core.media.pictures import Picture
 from multimon_core.readers.captions import read_captions
 from multimon_core.readers.image_names import ImageFinder
 from multimon_core.vision.intake import register_images
+from multimon_core.vision.photo_table import photo_identity
 
 
 @dataclass(eq=False)
@@ -28,11 +29,6 @@ class Photo:
     @property
     def identity(self) -> str:
         return photo_identity(self.content, self.name)
-
-
-def photo_identity(content: str | None, name: str) -> str:
-    """Only a photo that could not be read has to go by its name."""
-    return content or os.path.normpath(name)
 
 
 def is_on_disk(picture: Picture) -> bool:

@@ -8,7 +8,7 @@ from multimon_core.gate import Verdict
 from multimon_core.images.comparing import TopicStanding
 from multimon_core.images.queries import ImageTestJson
 from multimon_core.images.topics import TopicJson
-from multimon_core.jobs.arguments import Arguments, WithColumn, WithEncoding, WithEngine
+from multimon_core.jobs.arguments import Arguments, WithColumn, WithEncoding, WithEngine, WithImageFolder
 from multimon_core.jobs.kinds import JobKind, Pace
 from multimon_core.settings import ENCODER, HELPER, LANGUAGE_MODEL, MODEL, REPLIES
 from multimon_core.store.sessions import Key
@@ -18,15 +18,19 @@ _EXAMINING = (*MODEL_UNDER_TEST, "caption_tokens", *REPLIES)
 ROUND_SIZE = 20
 
 
-class IndexArgs(WithColumn):
+class IndexArgs(WithImageFolder, WithColumn):
     pool: tuple[InputPath, ...] = option(
         "The images.", positional=True, hint="a folder, a table of paths, or a .tar shard"
     )
-    embeddings: InputPath | None = option(
-        "A .npy file of the encoder's vectors, one row per image.",
+    image_embeddings: InputPath | None = option(
+        "A .npy file of the encoder's image vectors: one row for each distinct image, in the table's order.",
         default=None,
         label="Vectors",
         hint="only if you have them: FILE.npy",
+    )
+    embeddings: InputPath | None = option(
+        "The same, or with one row for each of the table's rows. It is checked only where there are captions.",
+        default=None,
     )
 
 
@@ -190,7 +194,7 @@ INDEX = JobKind(
     IndexArgs,
     Indexed,
     run="images.pool:index_pool",
-    precheck="readers.precheck:precheck_pool",
+    precheck="images.pool_files:precheck_index",
     help="Make folders, tables or WebDataset shards the session's pool.",
     settings=ENCODER,
     in_manifest=True,

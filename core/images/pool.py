@@ -12,20 +12,23 @@ from multimon_core.config.paths import file_stamp
 from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.errors import InputError
 from multimon_core.images.jobs import IndexArgs, Indexed
+from multimon_core.images.pool_files import PoolFiles, precheck_index, read_pool_files
 from multimon_core.images.pool_queries import POOL, PoolFacts, PoolRow, pool_facts, pool_rows, set_pool
 from multimon_core.images.topics import topic_text
 from multimon_core.jobs.work import Work
 from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed
+from multimon_core.models.encoders.base import ImageEncoder
 from multimon_core.models.image_cache import embed_images
 from multimon_core.readers.npy import read_matrix
-from multimon_core.readers.pool import read_pool
-from multimon_core.search.files import SearchFiles, fingerprints
-from multimon_core.search.index import Index
+from multimon_core.search.files import SearchFiles
+from multimon_core.search.photo_index import PhotoIndex
 from multimon_core.store.images import StoredImage, get_images
 from multimon_core.text.strings import digest
 from multimon_core.text.words import stems
 from multimon_core.vision.intake import check_unchanged, readable
+from multimon_core.vision.photo_table import LAST_PHOTOS, IndexedPhotos
+from multimon_core.vision.supplied_vectors import check_sample, places_to_check, read_supplied
 
 _MOST_MATCHES = 5000
 _BACKGROUND_CAPTIONS = 64
@@ -46,13 +49,13 @@ class Pool:
         )
         self.row_of = {content: row for row, content in enumerate(self.contents)}
         self._encoder = facts["encoder"]
-        self._index: Index | None = None
         if not (supplied := facts["embeddings"]):
             encoder = work.models.image_encoder("image encoder", self._encoder)
             vectors = embed_images(encoder, self.contents, lambda rows: self.pictures(work, rows), work.progress)
         else:
             vectors = UnitRows(read_matrix(Path(supplied)), supplied, np.array(positions))
-        self.vectors = vectors.held_if_small()
+        self._index = PhotoIndex(vectors)
+        self.vectors = self._index.vectors
 
     @classmethod
     def open(cls, work: Work, facts: PoolFacts | None = None, rows: Sequence[PoolRow] = ()) -> "Pool":
@@ -75,24 +78,14 @@ class Pool:
     def pictures(self, work: Work, rows: Iterable[int]) -> list[Picture]:
         return [image.picture for image in self.images(work, rows)]
 
-    def ensure_index(self, work: Work) -> Index:
-        if self._index is None:
-            saved = SearchFiles(str(work.session.store.path), work.session.id, "pool")
-            index = Index(fingerprints(self.vectors, work.background), self.vectors.dimension, saved)
-            index.build(self.vectors, None, work.settings.seed, work.progress)
-            self._index = index
+    def ensure_index(self, work: Work) -> PhotoIndex:
+        saved = SearchFiles(str(work.session.store.path), work.session.id, "pool")
+        self._index.build_graph(saved, work.settings.seed, work.progress)
         return self._index
 
     def nearest(self, work: Work, query: Vectors, count: int) -> Rows:
         """Nearest first."""
-        index = self.ensure_index(work)
-        if count < len(index.graph) // 2:
-            try:
-                return index.members(index.graph.nearest(query[None], count)[0][0])
-            except RuntimeError:
-                pass  # The graph cannot reach that many.
-        cosines = np.concatenate([block @ query for _, block in self.vectors.blocks()])
-        return np.argsort(-cosines, kind="stable")[:count]
+        return self.ensure_index(work).nearest(query, count)
 
     def text_vectors(self, work: Work, topics: Sequence[str]) -> Vectors:
         articles = ("a ", "an ", "the ")
@@ -153,24 +146,23 @@ def _added_words(text: str, parent: str) -> str:
 
 def index_pool(work: Work, args: IndexArgs) -> Indexed:
     """Run again, it reads and embeds only what is new. The old pool stays until the new one is whole."""
+    precheck_index(args)
     work.progress.update("listing images")
-    entries, embeddings = list(read_pool(args.pool, args.column, args.encoding)), args.embeddings
-    if not entries:
+    files, embeddings = read_pool_files(args, work.progress), args.image_embeddings or args.embeddings
+    if not files.images:
         raise InputError(f"{', '.join(args.pool)} holds no images. Check the path.")
     encoder = work.models.image_encoder("image encoder", work.settings.encoder)
     if not encoder.has_text_tower:
         raise InputError(f"{encoder.name} has no text tower to search by. Choose a CLIP or SigLIP model as --encoder.")
-    if embeddings and (shape := read_matrix(Path(embeddings)).shape) != (len(entries), encoder.dimension):
-        raise InputError(
-            f"{embeddings} has {shape[0]:,} rows of {shape[1]}, but the pool has {len(entries):,} images, "
-            f"and {encoder.name} gives {encoder.dimension} numbers.\n"
-            "Give one row per image, broken ones included, and name the encoder that made them with --encoder."
-        )
-    images, broken = readable(work, [entry.picture for entry in entries])
+    if embeddings:
+        positions = _rows_among_vectors(work, args, files, encoder, Path(embeddings))
+    else:
+        positions = [one.record for one in files.images]
+    images, broken = readable(work, [one.photo.picture for one in files.images])
     rows = [
-        PoolRow(position, image.id, image.content, entry.label, entry.class_index)
-        for position, entry in enumerate(entries)
-        if (image := images.get(entry.picture))
+        PoolRow(position, image.id, image.content, one.entry.label, one.entry.class_index)
+        for position, one in zip(positions, files.images, strict=True)
+        if (image := images.get(one.photo.picture))
     ]
     facts: PoolFacts = {
         "sources": list(args.pool),
@@ -183,6 +175,7 @@ def index_pool(work: Work, args: IndexArgs) -> Indexed:
     }
     Pool.open(work, facts, rows).ensure_index(work)
     set_pool(work.session, facts, rows)
+    _offer_to_queries(work, args, files)
     work.record_model("image encoder", encoder)
     # A session that remembers a verifier has scored texts, and keeps the encoder that scored them.
     if "verifier" not in work.session.settings:
@@ -190,3 +183,39 @@ def index_pool(work: Work, args: IndexArgs) -> Indexed:
     if broken:
         work.progress.note(f"{len(rows):,} images are indexed, and {len(broken):,} skipped. The job's log lists those.")
     return {"images": len(rows), "skipped": len(broken), "broken": broken}
+
+
+def _rows_among_vectors(work: Work, args: IndexArgs, files: PoolFiles, encoder: ImageEncoder, path: Path) -> list[int]:
+    """Each image's, once the file is checked. --embeddings may also have a row for every record of a table."""
+    photos, count = [one.photo for one in files.images], files.distinct
+    if args.embeddings:
+        count, width = read_matrix(path).shape
+        if count not in (files.records, files.distinct) or width != encoder.dimension:
+            raise InputError(
+                f"{path} has {count:,} rows of {width}, but the pool has {files.distinct:,} images, "
+                f"and {encoder.name} gives {encoder.dimension} numbers.\n"
+                "Give one row per image, broken ones included, and name the encoder that made them with --encoder."
+            )
+        if count != files.distinct:
+            photos = [one.photo._replace(row=one.record) for one in files.images]
+    supplied = read_supplied(path, count, encoder.name, encoder.dimension)
+    sample = [photos[place] for place in places_to_check([photo.caption for photo in photos])]
+    if sample := [photo for photo in sample if photo.caption or args.image_embeddings]:
+        check_sample(work, work.models.encoder(), sample, supplied, path)
+    return [photo.row for photo in photos]
+
+
+def _offer_to_queries(work: Work, args: IndexArgs, files: PoolFiles) -> None:
+    """A query takes one table, whose column of images it finds by itself, and a vector for each distinct image."""
+    embeddings = args.image_embeddings or args.embeddings
+    if len(args.pool) > 1 or args.column or (embeddings and len(read_matrix(Path(embeddings))) != files.distinct):
+        return
+    photos = IndexedPhotos(
+        table=args.pool[0],
+        images=args.images,
+        image_embeddings=embeddings,
+        column=None,
+        encoding=args.encoding,
+        encoder=work.settings.encoder,
+    )
+    work.session.set(LAST_PHOTOS, photos)

@@ -66,7 +66,7 @@ def simulate(work: Work, args: SimulateArgs) -> Simulated:
     classes, round_seconds = [], []
     for done, (index, name) in enumerate(names.items()):
         analysts = {way: SimulatedAnalyst(truth, index) for way in totals}
-        cosines = np.concatenate([block @ texts[index] for _, block in pool.vectors.blocks()])
+        cosines = pool.ensure_index(work).cosines(texts[index])
         for row, output in examiner.outputs(np.argsort(-cosines)[: args.budget].tolist()).items():
             analysts["text_only"].judge(row, output)
         for way, signals in variants.items():

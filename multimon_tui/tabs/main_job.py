@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 from multimon_core.harm.checks.queries import histories
 from multimon_core.harm.figures import harm_result
@@ -11,9 +12,10 @@ from multimon_core.harm.results import HarmRun
 from multimon_core.pairs.results import COMPARISON
 from multimon_core.repair.results import LAST_REPAIR
 from multimon_core.store.cases import Label
-from multimon_core.store.sessions import Session
+from multimon_core.store.sessions import Session, open_session, unused_name
 from multimon_tui.tabs.harm import check_views, forms, views
 from multimon_tui.tabs.harm.forms import Screen, sheet_page
+from multimon_tui.tabs.harm.query_keys import open_query_box
 from multimon_tui.tabs.harm.screen import PairsWithHarmScreen, PhotosScreen
 from multimon_tui.tabs.pairs import tab as pairs
 from multimon_tui.tabs.pairs.forms import show_comparison
@@ -23,7 +25,8 @@ from multimon_tui.triage import keys, labelling, navigation
 from multimon_tui.triage.command import Command, Sections
 from multimon_tui.triage.dialogs import Entry, Outcome, menu
 from multimon_tui.triage.forms import export_form
-from multimon_tui.triage.tab import Tab
+from multimon_tui.triage.host import Host
+from multimon_tui.triage.tab import Start, Tab
 
 
 def _show_figures(screen: Screen) -> Outcome:
@@ -48,7 +51,20 @@ def _harm_sheet(session: Session, run: HarmRun) -> views.Sheet:
     return views.harm_sheet(harm_result(session, run))
 
 
+def search(screen: Screen, text: str = "") -> Outcome:
+    """Open the query box, with the last repair beside the encoder that it repaired."""
+    last = screen.session.get(LAST_REPAIR)
+    return open_query_box(screen, text, {last["base"]: last["encoder"]} if last else {})
+
+
+async def _start_with_a_search(app: Host) -> None:
+    await app.show_tab(open_session(app.store, unused_name(app.store, "search")), PhotosScreen.OWNER)
+    tab = cast(Screen, app.screen)
+    await tab.perform(partial(search, tab))
+
+
 _ON_PHOTOS = (
+    Command("Q", "Search photos: your own query, or the category's worst", search),
     Command("H", "Measure the harm on photos", forms.measure_harm),
     Command("F", "Repair the encoder", repair),
     Command("X", "Check an encoder against an exported set", check_repaired),
@@ -73,4 +89,13 @@ _PAIR_KEYS: Sections = {
     **pairs.TAB.keys,
     "Harm and repair": (Command("h", "Show the photos that were got wrong", forms.open_photos), *_ON_PHOTOS),
 }
-TAB = replace(pairs.TAB, screen=PairsWithHarmScreen, keys=_PAIR_KEYS, parts=(Tab(PhotosScreen, _PHOTO_KEYS, ()),))
+TAB = replace(
+    pairs.TAB,
+    screen=PairsWithHarmScreen,
+    keys=_PAIR_KEYS,
+    starts=(
+        *pairs.TAB.starts,
+        Start("Search your photos", "type a query, and see what it finds", _start_with_a_search),
+    ),
+    parts=(Tab(PhotosScreen, _PHOTO_KEYS, ()),),
+)

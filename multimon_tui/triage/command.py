@@ -1,7 +1,7 @@
 """What a key does. A tab's bindings, help and palette are all made from a table of these."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 _KEY_NAMES = {
     "slash": "/",
@@ -23,6 +23,15 @@ class Command(NamedTuple):
     # Given the tab's screen. What it returns is awaited, if it can be.
     run: Callable[[Any], object]
     while_typing: bool = False
+
+
+@runtime_checkable
+class WithCommands(Protocol):
+    """A screen whose commands the palette lists."""
+
+    commands: tuple[Command, ...]
+
+    async def action_do(self, position: int) -> None: ...
 
 
 Sections = dict[str, tuple[Command, ...]]

@@ -1,34 +1,40 @@
 """The keys that mean the same in every tab that has them, and the help that lists a tab's keys."""
 
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
 from rich.console import Group
 from rich.table import Table
 from rich.text import Text
-from textual.binding import Binding
+from textual.binding import Binding, BindingType
 
 from multimon_core.store.cases import Label
 from multimon_core.tools import TOOLS
 from multimon_tui.triage import labelling, logs, navigation
-from multimon_tui.triage.command import Command, key_names
+from multimon_tui.triage.command import Command, Sections, key_names
 from multimon_tui.triage.dialogs import Outcome, Page
 from multimon_tui.triage.screen import TriageScreen
 from multimon_tui.triage.sessions import session_picker
 from multimon_tui.widgets.row_list import RowList
 
 
-def _show_help(screen: TriageScreen[Any]) -> Outcome:
-    sections = {name: [(c.keys, c.title) for c in commands] for name, commands in screen.sections.items()}
-    for name, bindings in (("Moving", RowList.BINDINGS), ("Anywhere", screen.app.BINDINGS)):
-        sections[name] = [(binding.key, binding.description) for binding in Binding.make_bindings(bindings)]
+def help_page(sections: Sections, bindings: Mapping[str, Iterable[BindingType]], notes: str) -> Page:
+    rows = {name: [(command.keys, command.title) for command in own] for name, own in sections.items()}
+    for name, bound in bindings.items():
+        rows[name] = [(binding.key, binding.description) for binding in Binding.make_bindings(bound)]
     table = Table(box=None, show_header=False, pad_edge=False)
-    for name, rows in sections.items():
+    for name, section in rows.items():
         table.add_row("", Text(name, "bold underline"))
-        for keys, title in rows:
+        for keys, title in section:
             table.add_row(Text(key_names(keys), "bold"), Text(title))
-    notes = Text(f"\n{screen.LEGEND}\n\nFilters:\n{screen.TOOL.filters.syntax}")
-    return screen.app.ask(Page("Keys", Group(table, notes)))
+    return Page("Keys", Group(table, Text(f"\n{notes}")))
+
+
+def _show_help(screen: TriageScreen[Any]) -> Outcome:
+    bindings = {"Moving": RowList.BINDINGS, "Anywhere": screen.app.BINDINGS}
+    notes = f"{screen.LEGEND}\n\nFilters:\n{screen.TOOL.filters.syntax}"
+    return screen.app.ask(help_page(screen.sections, bindings, notes))
 
 
 LABELLING = (

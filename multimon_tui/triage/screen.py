@@ -44,9 +44,9 @@ _SHARED_HINTS = (
 
 
 @lru_cache(maxsize=32)  # Asked for at every move of the cursor.
-def _hints_that_fit(own: Hints, width: int) -> Text:
+def hints_that_fit(own: Hints, width: int, shared: Hints = ()) -> Text:
     """The pane's own keys, then as many of the shared ones as there is room for, and always the help."""
-    hints = [*own, *(hint for hint in _SHARED_HINTS if hint[0] not in dict(own)), ("?", "help")]
+    hints = [*own, *(hint for hint in shared if hint[0] not in dict(own)), ("?", "help")]
     while (line := key_hints(*hints)).cell_len > width and len(hints) > 1:
         del hints[-2]
     return line
@@ -270,7 +270,7 @@ class TriageScreen(Screen[None], Generic[AnyCase]):
         else:
             self._draw_detail(f"{len(cases.selection):,} selected" if cases.selecting else position)
         own, typing = self._current_hints(), isinstance(self.focused, TextInput)
-        self._hints.show(key_hints(*own) if typing else _hints_that_fit(own, self.size.width - 2))
+        self._hints.show(key_hints(*own) if typing else hints_that_fit(own, self.size.width - 2, _SHARED_HINTS))
 
     def _current_hints(self) -> Hints:
         return self.HINTS.get((self.focused and self.focused.id) or "", (("Enter", "apply"), ("Esc", "back")))

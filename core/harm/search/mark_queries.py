@@ -6,12 +6,12 @@ from enum import StrEnum, auto
 from typing import NamedTuple
 
 from multimon_core.errors import InputError
-from multimon_core.harm.photos import photo_identity
-from multimon_core.media.pictures import Picture
+from multimon_core.media.pictures import BrokenImage, Picture, content_hash
 from multimon_core.store.analysts import person
 from multimon_core.store.history import Aspect, action
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import storable
+from multimon_core.vision.photo_table import photo_identity
 
 
 class Mark(StrEnum):
@@ -27,6 +27,13 @@ class MarkedPhoto(NamedTuple):
     picture: Picture
     # A hash of its bytes, unless they could not be read.
     content: str | None
+
+    @classmethod
+    def read(cls, name: str, picture: Picture) -> "MarkedPhoto":
+        try:
+            return cls(name, picture, content_hash(picture.read()))
+        except BrokenImage:
+            return cls(name, picture, None)
 
     @property
     def identity(self) -> str:
@@ -58,30 +65,39 @@ def query_text(typed: str) -> str:
     return text
 
 
-def give_mark(session: Session, text: str, photos: Sequence[MarkedPhoto], mark: Mark | None) -> None:
-    """None clears the analyst's own mark. Those of other people stay."""
-    row = {"session_id": session.id, "query": query_text(text), "mark": mark, "marked_by": session.store.analyst.name}
-    with action(session, f"{mark or 'clear'} {len(photos):,} for “{row['query']}”") as change:
+def give_mark(session: Session, text: str, photos: Sequence[MarkedPhoto], mark: Mark | None) -> int:
+    """None clears the analyst's own marks, and those of other people stay. Returns how many were given or cleared."""
+    text, analyst = query_text(text), session.store.analyst.name
+    row = {"session_id": session.id, "query": text, "mark": mark, "marked_by": analyst}
+    with action(session, f"{mark or 'clear'} {len(photos):,} for “{text}”") as change:
+        if mark is None:
+            own = {given.photo.identity for given in _opinions(session, text) if person(given.by) == person(analyst)}
+            photos = [photo for photo in photos if photo.identity in own]
         ids = [
             session.store.insert(
                 "search_marks", **row, photo_name=one.name, picture=json.dumps(one.picture), content=one.content
             )
             for one in photos
         ]
-        change.set(Aspect.MARK, ids, True)
+        return change.set(Aspect.MARK, ids, True)
 
 
 def marks_of(session: Session, text: str) -> dict[str, GivenMark]:
     """By the photo's identity. Of the marks that several people gave, the latest counts."""
+    return {given.photo.identity: given for given in _opinions(session, query_text(text))}
+
+
+def _opinions(session: Session, text: str) -> list[GivenMark]:
+    """Each person's last mark of each photo, unless they have cleared it. The oldest first."""
     sql = "SELECT * FROM search_marks WHERE session_id = ? AND query = ? AND stands ORDER BY id"
     opinions: dict[tuple[str, str | None], GivenMark] = {}
-    for row in session.store.rows(sql, [session.id, query_text(text)]):
+    for row in session.store.rows(sql, [session.id, text]):
         photo = MarkedPhoto(row["photo_name"], Picture(*json.loads(row["picture"])), row["content"])
         whose = photo.identity, person(row["marked_by"])
         opinions.pop(whose, None)
         if row["mark"]:
             opinions[whose] = GivenMark(photo, Mark(row["mark"]), row["marked_by"])
-    return {given.photo.identity: given for given in opinions.values()}
+    return list(opinions.values())
 
 
 def keep_query(session: Session, text: str) -> KeptQuery:

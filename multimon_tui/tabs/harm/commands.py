@@ -10,7 +10,7 @@ from multimon_core.harm.checks.jobs import CHECK, CheckArgs
 from multimon_core.harm.tool import TRIALS
 from multimon_tui.headless import flags
 from multimon_tui.headless.commands import ActionGroup, export_command, headless, job_command, list_command
-from multimon_tui.tabs.harm import check_views, views
+from multimon_tui.tabs.harm import check_views, query_commands, views
 
 
 @click.command(help=CHECK.help)
@@ -41,6 +41,7 @@ def show(multimon: Multimon, run: int) -> Result:
 
 
 COMMANDS = (
+    *query_commands.COMMANDS,
     job_command(jobs.HARM, views.show_harm),
     job_command(jobs.PREVIEW, lambda result: views.show_sheet(views.preview_sheet(result))),
     photos,

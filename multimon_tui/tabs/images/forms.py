@@ -11,6 +11,7 @@ from multimon_core.images.pool_queries import POOL, pool_facts
 from multimon_core.images.queries import CASES, ImageTest, check_model
 from multimon_core.settings import OPTIONS, resolve
 from multimon_core.triage.views import View, view_ids
+from multimon_core.vision.photo_table import LAST_PHOTOS
 from multimon_tui.tabs.images.views import MODELS_NOTE, check_summary, finetuning_note, finetuning_table, models_table
 from multimon_tui.triage.dialogs import Outcome, tables_page
 from multimon_tui.triage.forms import job_form, named_after, option_form
@@ -22,8 +23,13 @@ def index(screen: TriageScreen[ImageTest]) -> Outcome:
         skipped = f" {result['skipped']:,} were skipped: J lists them in the log." if result["skipped"] else ""
         screen.status.say(f"{result['images']:,} images.{skipped} N names a topic.", 30)
 
-    facts, names = screen.session.get(POOL), ["pool", "embeddings", "encoder", "column"]
-    values = {"pool": facts["sources"][0], "embeddings": facts["embeddings"]} if facts else {}
+    values: dict[str, Any] = {}
+    if last := screen.session.get(LAST_PHOTOS):
+        values = {"pool": last["table"], "images": last["images"], "image_embeddings": last["image_embeddings"]}
+        values |= {"encoder": last["encoder"], "encoding": last["encoding"]}
+    if (facts := screen.session.get(POOL)) and facts["sources"][0] != values.get("pool"):
+        values = {"pool": facts["sources"][0], "image_embeddings": facts["embeddings"]}
+    names = ["pool", "image_embeddings", "encoder", "column", "images"]
     return job_form(screen, jobs.INDEX, "Index a pool of images", names, values=values, then=done)
 
 
