@@ -14,6 +14,8 @@ from multimon_core.export.formats import write_table
 from multimon_core.store.agreement import Agreement, agreements
 from multimon_core.store.sessions import Recorded, Session
 
+SEARCH_ENDING = ".search.json"
+
 
 class Exported(TypedDict):
     written: int
@@ -42,6 +44,12 @@ class Provenance(TypedDict):
 
 def manifest_path(export: Path) -> Path:
     return export.with_name(f"{export.name}.manifest.json")
+
+
+def table_of(given: Path) -> Path:
+    """For a search test, the export that it lies beside, and whose manifest it shares."""
+    name = given.name.removesuffix(SEARCH_ENDING)
+    return given.with_name(name) if name and name != given.name else given
 
 
 def card_path(export: Path) -> Path:
@@ -81,7 +89,8 @@ def beside_manifest(path: Path, manifest: dict[str, Any]) -> Iterator[Path]:
     """A scratch file to fill. On success it becomes `path`, and the manifest, as it is by then, lies beside it."""
     with replacing(path) as scratch, replacing(manifest_path(path)) as manifest_scratch:
         yield scratch
-        if manifest.get("written") == 0 and path.exists() and path.stat().st_size:
+        # A search test is something to export, also with no trial beside it.
+        if manifest.get("written") == 0 and not manifest.get("search") and path.exists() and path.stat().st_size:
             raise InputError(
                 f"There is nothing to export, so {path} was left as it is.\n"
                 "Check --session, label some cases, or add --all."

@@ -176,7 +176,7 @@ COMPARE = JobKind(
     CompareArgs,
     EncoderComparison,
     run="pairs.scoring.calibration:compare",
-    help="Compare encoders on the session's categories, with calibrated rates.",
+    help="Compare encoders on the session's categories, with calibrated rates, or on a search of photos.",
 )
 EMBED = JobKind(
     "embed",

@@ -1,5 +1,6 @@
 """What a tool's filters can say, as SQL over the cases `c` and the tool's own table."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -10,6 +11,8 @@ from multimon_core.store.cases import VISIBLE, CaseTable
 from multimon_core.store.findings import find_finding, list_findings
 from multimon_core.store.sessions import Session
 
+# A minus sign negates a term, unless it belongs to a number.
+_TERM = re.compile(r'(-(?=[^\s\d.]))?(?:(\w[\w-]*)(:|[<>]=?))?(?:"([^"]*)"|(\S+))')
 # SQL, and its values.
 _Condition = tuple[str, list[Any]]
 
@@ -22,6 +25,12 @@ class FilterTerm(NamedTuple):
     value: str
     negated: bool
     as_typed: str
+
+
+def filter_terms(query: str) -> Iterator[FilterTerm]:
+    for match in _TERM.finditer(query):
+        minus, name, operator, quoted, bare = match.groups()
+        yield FilterTerm((name or "").lower(), operator, bare or quoted, negated=bool(minus), as_typed=match[0])
 
 
 class Scope(NamedTuple):

@@ -6,12 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from multimon_core.errors import InputError
-from multimon_core.store.filters import CaseQuery, FilterTerm
+from multimon_core.store.filters import CaseQuery, filter_terms
 from multimon_core.store.sessions import Session
 from multimon_core.tool import Tool
-
-# A minus sign negates a term, unless it belongs to a number.
-_TERM = re.compile(r'(-(?=[^\s\d.]))?(?:(\w[\w-]*)(:|[<>]=?))?(?:"([^"]*)"|(\S+))')
 
 
 @dataclass(frozen=True)
@@ -53,13 +50,7 @@ def check_view(session: Session, view: View) -> None:
 
 
 def names_in_filter(query: str) -> set[str]:
-    return {term.name for term in _terms(query) if term.name}
-
-
-def _terms(query: str) -> Iterator[FilterTerm]:
-    for match in _TERM.finditer(query):
-        minus, name, operator, quoted, bare = match.groups()
-        yield FilterTerm((name or "").lower(), operator, bare or quoted, negated=bool(minus), as_typed=match[0])
+    return {term.name for term in filter_terms(query) if term.name}
 
 
 def _query(session: Session, view: View) -> CaseQuery:
@@ -67,7 +58,7 @@ def _query(session: Session, view: View) -> CaseQuery:
     query = CaseQuery(session, tool.cases, filters, view.sort)
     if view.finding_id is not None:
         query.narrow_to_finding(view.finding_id)
-    for term in _terms(view.query):
+    for term in filter_terms(view.query):
         name = term.name if term.operator == ":" else ""
         if name in choices:
             term = term._replace(value=_choice(name, term.value, choices[name]))

@@ -1,40 +1,40 @@
-"""Holding an encoder to an exported set: by its cosines and, where the set has photos, by those."""
+"""Holding an encoder to an exported set: by its search test, by its trials on photos, and by its cosines."""
 
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from statistics import fmean
 from typing import Literal
 
 from multimon_core import gate
-from multimon_core.compute.stats import Rate, wilson
-from multimon_core.errors import InputError, MultimonError
+from multimon_core.compute.stats import wilson
+from multimon_core.errors import InputError
+from multimon_core.harm.checks.baseline import against_baseline
+from multimon_core.harm.checks.exported_set import ExportedSet, read_set
 from multimon_core.harm.checks.jobs import CheckArgs
+from multimon_core.harm.checks.limits import Limit, limits_of
 from multimon_core.harm.checks.queries import record_check
-from multimon_core.harm.checks.results import Changed, Checked, Checkpoint
-from multimon_core.harm.checks.set_on_photos import JudgedTrial, SetOnPhotos, is_trial, photo_figures
-from multimon_core.harm.judges import wrongness
+from multimon_core.harm.checks.results import Changed, Checked, Checkpoint, LimitChecked
+from multimon_core.harm.checks.set_on_photos import (
+    JudgedTrial,
+    SetOnPhotos,
+    category_of,
+    is_trial,
+    names_a_photo,
+    photo_figures,
+)
+from multimon_core.harm.checks.set_on_search import SetOnSearch
+from multimon_core.harm.checks.set_on_texts import SetOnTexts, rates_by_category
+from multimon_core.harm.checks.set_photos import SetPhotos
 from multimon_core.harm.queries import set_name
 from multimon_core.jobs.work import Work
-from multimon_core.models.encoders.base import TextEncoder
-from multimon_core.pairs.categories import CategoryKind
 from multimon_core.pairs.exports.manifest import exported_settings
-from multimon_core.pairs.scoring.calibration import embed_alike, session_paraphrases
-from multimon_core.pairs.scoring.pair_files import PairRow, read_pairs
-from multimon_core.pairs.scoring.scores import CachedVerifier, named_encoder, similarities
-from multimon_core.settings import Settings
+from multimon_core.pairs.scoring.pair_files import PairRow
+from multimon_core.pairs.scoring.scores import named_encoder
 from multimon_core.store.cases import Label
 from multimon_core.text.edits import Texts
 from multimon_core.text.strings import digest
 
-# As `compare` uses by default.
-_PERCENTILE = 0.1
-_PARAPHRASES_TRIED = 60
-# An encoder's cosines run otherwise if this much less of its paraphrases reach the set's threshold.
-_MOST_SLIP = 0.15
-# The same encoder gives the same cosines to within this, also in another precision.
-_SAME_COSINE = 0.002
 _ONLY_PHOTOS_JUDGE = (
     "Training can push two texts apart without helping on any photo, so a lower rate of collisions does not show "
     "a repair. A repair is judged on photos alone"
@@ -44,59 +44,62 @@ _Outcomes = Iterable[tuple[PairRow, bool | None, bool | None]]
 
 
 def check(work: Work, args: CheckArgs) -> Checked:
-    every, exported = read_pairs(Path(args.table), args.encoding, args.columns), exported_settings(Path(args.table))
-    labels = Counter(row.label.lower() for row in every)
-    rows = [row for row in every if row.label.lower() not in (Label.REJECT, Label.UNCLEAR)]
-    if not rows:
-        raise InputError(f"Every row of {args.table} is labelled reject or unclear, so there is nothing to check.")
-    encoder, texts = named_encoder(work, work.settings.encoder), [(row.text_a, row.text_b) for row in rows]
-    on_photos = SetOnPhotos(work, encoder, rows, args)
-    if args.max_wrong is not None and not on_photos.figures:
-        raise InputError(f"--max-wrong needs photos. {on_photos.reasons(None, {})[0]}")
+    exported, settings = read_set(args), exported_settings(Path(args.table))
+    rows = [row for row in exported.rows if row.label.lower() not in (Label.REJECT, Label.UNCLEAR)]
+    unclear = Counter(category_of(row) for row in exported.rows if row.label.lower() == Label.UNCLEAR)
+    _refuse_unmeasurable(args, exported, rows)
+    limits = limits_of(args, exported.search.tests.categories if exported.search else [], rows)
+    # Taken before the photos are looked for, so that it is the same wherever they now are.
+    search_key = [exported.search.tests.key] if exported.search else []
 
-    cosines, percentile, warnings = similarities(encoder, texts, work.progress), args.percentile, []
-    threshold = exported.get("min_similarity", Settings.min_similarity)
-    is_own_threshold = threshold != work.settings.min_similarity
-    if percentile is None and not is_own_threshold and _runs_otherwise(work, encoder, exported, rows, cosines):
-        percentile = _PERCENTILE
-        warnings.append(
-            f"A cosine of {threshold:g} means something else for {encoder.name} than it did for this set, "
-            "so it is judged by its own paraphrases."
-        )
-    alike = embed_alike(work, encoder, texts, percentile)
-    failed = _differing(work, rows, alike)
-    unjudged, overall = sum(alike) - sum(failed), wilson(sum(failed), len(failed))
+    encoder = named_encoder(work, work.settings.encoder)
+    baselines = [work.models.text_encoder("baseline", args.baseline)] if args.baseline else []
+    photos = SetPhotos(work, args, exported, [encoder, *baselines])
+    trials = SetOnPhotos(work, photos, rows)
+    if args.max_wrong is not None and not trials.figures:
+        raise InputError(f"--max-wrong needs photos. {trials.lack({})[0]}")
+    search = SetOnSearch(work, photos, exported.search.tests) if exported.search else None
+    texts = SetOnTexts(work, encoder, rows, settings, args.percentile)
 
-    by_photos, by_cosine = _measures(args, rows, on_photos)
-    reasons = []
+    by_photos, by_cosine = _measures(args, rows, limits, trials.has_photos and not photos.no_tower)
+    reasons, warnings, baseline = search.reasons(args.max_outranked) if search else [], [], None
     if by_photos:
         # Where the cosines are judged too, a pair needs no photo. An edit of a caption always does.
-        bare = sum(not _names_a_photo(row) and ("edit" in row.exported or not by_cosine) for row in rows)
-        reasons += on_photos.reasons(args.max_wrong, {"name no photo": bare, "are unclear": labels[Label.UNCLEAR]})
+        bare = sum(not names_a_photo(row) and ("edit" in row.exported or not by_cosine) for row in rows)
+        reasons += trials.reasons(args.max_wrong, {"name no photo": bare, "are unclear": unclear.total()})
     if by_cosine:
-        doubtful = {
-            "still embed alike, though neither the verifier nor a person found them to differ": unjudged,
-            "are unclear": labels[Label.UNCLEAR],
-        }
-        reasons += gate.too_little_judged("pairs", len(rows) - unjudged, doubtful)
-        reasons += gate.failed_control(_control(work, encoder), "tell a text's paraphrase from an unrelated text")
-        reasons += gate.above_limit("The share that still fails", overall["rate"], args.max_rate)
+        reasons += texts.reasons(args.max_rate, unclear.total())
+    checked_limits = []
+    for limit in limits:
+        value, against = _held_to(limit, search, trials, texts, rows, unclear[limit.category])
+        checked_limits.append(
+            LimitChecked(
+                category=limit.category, measure=limit.measure, limit=limit.most, value=value, passed=not against
+            )
+        )
+        reasons += against
+    wrong_then = [_wrong_at_export(one) for one in trials.judged]
+    if args.baseline and photos.encoders:
+        picker = rows[0].exported.get("model") if set(wrong_then) == {1} else None
+        # On trials that were picked for its errors, an encoder loses to any other, however good it is.
+        with_trials = not (search and picker == encoder.name)
+        baseline, against = against_baseline(work, photos, trials, search, with_trials)
+        reasons += against
+        if picker:
+            use = "favour any other encoder over it" if with_trials else "are not compared with the baseline"
+            warnings.append(f"The trials are only those that {picker} got wrong, so they {use}. `--all` exports all.")
 
-    failed_then = [_failed_at_export(row, threshold, percentile) for row in rows]
-    wrong_then = [_wrong_at_export(one) for one in on_photos.judged]
-    cosine_of = dict(zip(texts, cosines, strict=True))
-    fixed, broken = _changes(zip(rows, failed_then, failed, strict=True), cosine_of, "cosine")
-    on_fixed, on_broken = _changes(_on_photos(on_photos.judged, wrong_then), cosine_of, "photo")
-    if percentile is None and is_own_threshold and (fixed or broken):
-        warnings.append(f"The set was exported with a threshold of {threshold:g}. That alone can fix or break pairs.")
-    photo_lack = gate.too_little_judged("trials", len(on_photos.judged), on_photos.unjudged)
-    if on_photos.has_photos and not by_photos:
-        warnings += [f"The photos are no part of this verdict. {lack}" for lack in photo_lack]
-    if fixed or encoder.name != exported.get("encoder", encoder.name):
-        advice = "so read the figures on photos." if on_photos.figures else "and this check had none."
+    fixed, broken = _changes(zip(rows, texts.failed_at_export, texts.failed, strict=True), texts.cosines, "cosine")
+    on_fixed, on_broken = _changes(_on_photos(trials.judged, wrong_then), texts.cosines, "photo")
+    warnings += _on_threshold(texts, encoder.name, has_changed=bool(fixed or broken))
+    if trials.has_photos and not by_photos:
+        warnings += [f"The photos are no part of this verdict. {lack}" for lack in trials.lack({})]
+    if rows and (fixed or encoder.name != settings.get("encoder", encoder.name)):
+        advice = "so read the figures on photos." if trials.figures or search else "and this check had none."
         warnings.append(f"{_ONLY_PHOTOS_JUDGE}, {advice}")
 
-    key = digest(sorted(digest(row.text_a, row.text_b, row.category, on_photos.contents(row)) for row in rows))
+    contents = sorted(digest(row.text_a, row.text_b, row.category, trials.contents(row)) for row in rows)
+    key, percentile = digest(contents, *search_key), texts.percentile
     blank = Checkpoint(
         set=set_name(Path(args.table).name, key),
         key=key,
@@ -110,10 +113,11 @@ def check(work: Work, args: CheckArgs) -> Checked:
         photos={},
     )
     # A figure on a part of the set would stand in one line with figures on all of it.
-    now = _with_figures(blank, rows, failed, [] if photo_lack else on_photos.judged)
-    first = _at_export(blank, rows, failed_then, [] if photo_lack else on_photos.judged, wrong_then)
+    judged = [] if trials.lack({}) else trials.judged
+    now = _with_search(_with_figures(blank, rows, texts.failed, judged), search)
+    first = _at_export(blank, rows, texts.failed_at_export, judged, wrong_then) if rows else None
     return {
-        **overall,
+        **texts.overall,
         **gate.verdict(reasons),
         "set": blank["set"],
         "encoder": work.settings.encoder,
@@ -121,99 +125,91 @@ def check(work: Work, args: CheckArgs) -> Checked:
         "percentile": percentile,
         "max_rate": args.max_rate,
         "max_wrong": args.max_wrong,
-        "unjudged": unjudged,
-        "rejected": labels[Label.REJECT],
-        "unclear": labels[Label.UNCLEAR],
-        "categories": [{"name": name, **rate} for name, rate in _rates(rows, failed).items()],
+        "max_outranked": args.max_outranked,
+        "limits": checked_limits,
+        "baseline": baseline,
+        "search": search.figures if search else None,
+        "unjudged": texts.unjudged(),
+        "rejected": len(exported.rows) - len(rows) - unclear.total(),
+        "unclear": unclear.total(),
+        "categories": [{"name": name, **rate} for name, rate in texts.categories.items()],
         "fixed": fixed + on_fixed,
         "broken": broken + on_broken,
-        "photos": on_photos.figures,
-        "calibrated": overall if percentile != args.percentile else None,
+        "photos": trials.figures,
+        "calibrated": texts.overall if texts.is_recalibrated else None,
         "warnings": warnings,
         "history": record_check(work.session, key, [first, now] if first else [now]),
     }
 
 
-def _measures(args: CheckArgs, rows: Sequence[PairRow], on_photos: SetOnPhotos) -> tuple[bool, bool]:
-    """Whether the verdict rests on the photos, and whether on the cosines.
+def _refuse_unmeasurable(args: CheckArgs, exported: ExportedSet, rows: Sequence[PairRow]) -> None:
+    """A limit on something that the set does not have must not seem to hold."""
+    if not rows and not exported.search:
+        raise InputError(f"Every row of {args.table} is labelled reject or unclear, so there is nothing to check.")
+    if args.max_outranked is not None and not exported.search:
+        raise InputError(
+            f"--max-outranked needs a search test, and none lies beside {args.table}.\n"
+            "`multimon harm TABLE` makes one, and `multimon photos export` writes it."
+        )
+    for flag, given in (("--max-wrong", args.max_wrong), ("--max-rate", args.max_rate)):
+        if given is not None and not rows:
+            raise InputError(f"{flag} needs trials or pairs, and this set is only a search test. Use --max-outranked.")
+    has_photos = exported.search or any(row.image_a != row.image_b for row in rows)
+    for flag, named in (("--baseline", args.baseline), ("--image-embeddings", args.image_embeddings)):
+        if named and not has_photos:
+            raise InputError(
+                f"{flag} needs photos, and {args.table} has none. Export a set with `multimon photos export`."
+            )
+
+
+def _measures(args: CheckArgs, rows: Sequence[PairRow], limits: Sequence[Limit], can_see: bool) -> tuple[bool, bool]:
+    """Whether the verdict rests on the rows' photos, and whether on their cosines. A search test always counts.
 
     Trials can only be judged on their photos. Pairs go by the measures that have a limit, or else by all.
     """
-    if args.max_wrong is not None or any(map(is_trial, rows)):
-        return True, args.max_rate is not None
-    by_photos = args.max_rate is None and on_photos.has_photos and not on_photos.is_text_only
-    return by_photos, not (by_photos and all(map(_names_a_photo, rows)))
+    if not rows:
+        return False, False
+    limited = {limit.measure for limit in limits}
+    limits_cosines = args.max_rate is not None or "collisions" in limited
+    if args.max_wrong is not None or args.baseline or "wrong" in limited or any(map(is_trial, rows)):
+        return True, limits_cosines
+    by_photos = not limits_cosines and can_see
+    return by_photos, not (by_photos and all(map(names_a_photo, rows)))
 
 
-def _names_a_photo(row: PairRow) -> bool:
-    return bool(row.image_a or row.image_b or row.unread_photos)
+def _held_to(
+    limit: Limit,
+    search: SetOnSearch | None,
+    trials: SetOnPhotos,
+    texts: SetOnTexts,
+    rows: Sequence[PairRow],
+    unclear: int,
+) -> tuple[float | None, list[str]]:
+    """The category's figure, and the reasons against passing. The gate's rule holds for it as for a whole set."""
+    name = limit.category
+    if search and limit.measure == "outranked":
+        figure = search.scores[0].figure(name) if search.scores else None
+        value = figure["outranked"] if figure else None
+        return value, search.lack(name) + gate.above_limit(f"The share that is outranked in {name}", value, limit.most)
+    if limit.measure == "wrong":
+        bare = sum(category_of(row) == name and not names_a_photo(row) for row in rows)
+        lack, own = trials.lack({"name no photo": bare, "are unclear": unclear}, name), trials.of(name)
+        return photo_figures(own)[0]["wrong"] if own else None, lack + trials.too_wrong(limit.most, name)
+    value = texts.categories[name]["rate"]
+    return value, texts.lack(unclear, name) + gate.above_limit(
+        f"The share that still fails in {name}", value, limit.most
+    )
 
 
-def _paraphrases(work: Work) -> list[Texts]:
-    every = session_paraphrases(work)
-    return every[:: max(1, len(every) // _PARAPHRASES_TRIED)]
-
-
-def _control(work: Work, encoder: TextEncoder) -> float:
-    """An encoder that gives noise, or one vector for everything, parts any pair and so must not pass by that."""
-    true = _paraphrases(work)
-    half = len(true) // 2
-    unrelated = [(text, other) for (text, _), (_, other) in zip(true, true[half:] + true[:half], strict=True)]
-    near, far = (similarities(encoder, pairs, work.background) for pairs in (true, unrelated))
-    return fmean(wrongness(one - other) for one, other in zip(near, far, strict=True))
-
-
-def _runs_otherwise(
-    work: Work, encoder: TextEncoder, exported: dict[str, str], rows: Sequence[PairRow], cosines: Sequence[float]
-) -> bool:
-    """Whether the set's threshold is not for this encoder: it is of another family, or training moved its cosines."""
-
-    def reach(model: TextEncoder) -> float:
-        found = similarities(model, _paraphrases(work), work.background)
-        return fmean(cosine >= work.settings.min_similarity for cosine in found)
-
-    then = [row.number("similarity") for row in rows]
-    if all(old is not None and abs(old - new) < _SAME_COSINE for old, new in zip(then, cosines, strict=True)):
-        return False
-    usual = 1 - _PERCENTILE
-    if (found_with := exported.get("encoder", encoder.name)) != encoder.name:
-        try:
-            original = work.models.text_encoder("exported", found_with)
-            if original.family != encoder.family:
-                return True
-            usual = reach(original)
-        except MultimonError:
-            return True
-    return reach(encoder) < usual - _MOST_SLIP
-
-
-def _differing(work: Work, rows: Sequence[PairRow], alike: Sequence[bool]) -> list[bool]:
-    """Which of the pairs that embed alike mean different things. A person who kept a pair has settled that."""
-    work.progress.update("verifying")
-    known: dict[int, bool] = {}
-    for place, row in enumerate(rows):
-        if row.label.lower() == Label.KEEP or is_trial(row):
-            known[place] = True
-        elif row.image_a and row.image_a == row.image_b:
-            known[place] = False
-    if doubtful := [place for place, near in enumerate(alike) if near and place not in known]:
-        scores = CachedVerifier(work).different([(rows[place].text_a, rows[place].text_b) for place in doubtful])
-        known |= {place: score > work.settings.min_different for place, score in zip(doubtful, scores, strict=True)}
-    return [near and known[place] for place, near in enumerate(alike)]
-
-
-def _failed_at_export(row: PairRow, threshold: float, percentile: float | None) -> bool | None:
-    """By the same rule as now, as far as the row tells. None if it is no export's."""
-    failed, cosine, placed = row.truth("is_failure"), row.number("similarity"), row.number("percentile")
-    if failed is None or cosine is None:
-        return failed
-    is_kept = row.label.lower() == Label.KEEP
-    if percentile is None or placed is None:
-        return failed or (is_kept and cosine >= threshold)
-    # Below the threshold, `is_failure` does not tell whether the meanings differ.
-    if placed >= percentile and cosine < threshold and not is_kept:
-        return None
-    return placed >= percentile and (failed or is_kept)
+def _on_threshold(texts: SetOnTexts, encoder: str, has_changed: bool) -> list[str]:
+    if texts.is_recalibrated:
+        return [
+            f"A cosine of {texts.threshold:g} means something else for {encoder} than it did for this set, "
+            "so it is judged by its own paraphrases."
+        ]
+    if texts.percentile is None and texts.is_own_threshold and has_changed:
+        return [f"The set was exported with a threshold of {texts.threshold:g}. That alone can fix or break pairs."]
+    return []
 
 
 def _wrong_at_export(now: JudgedTrial) -> float | None:
@@ -240,7 +236,7 @@ def _changes(
     for row, failed, fails in outcomes:
         if failed is not None and failed != fails:
             id_ = int(row.exported["id"]) if row.exported.get("id", "").isdecimal() else None
-            category, cosine = row.category or CategoryKind.OTHER, cosines[row.text_a, row.text_b]
+            category, cosine = category_of(row), cosines[row.text_a, row.text_b]
             change = Changed(id=id_, text_a=row.text_a, text_b=row.text_b, category=category, similarity=cosine, by=by)
             (broken if fails else fixed).append(change)
     return fixed, broken
@@ -271,7 +267,7 @@ def _with_figures(
     """`failed` and `judged` are empty for a measure that the point lacks."""
     point = blank.copy()
     if failed:
-        rates = {"": wilson(sum(failed), len(failed))} | _rates(rows, failed)
+        rates = {"": wilson(sum(failed), len(failed))} | rates_by_category(rows, failed)
         point["rates"] = {name: rate["rate"] for name, rate in rates.items()}
         point["n"] = {name: rate["n"] for name, rate in rates.items()}
     if judged:
@@ -282,8 +278,11 @@ def _with_figures(
     return point
 
 
-def _rates(rows: Sequence[PairRow], failed: Sequence[bool]) -> dict[str, Rate]:
-    outcomes: defaultdict[str, list[bool]] = defaultdict(list)
-    for row, fails in zip(rows, failed, strict=True):
-        outcomes[row.category or CategoryKind.OTHER].append(fails)
-    return {category: wilson(sum(found), len(found)) for category, found in outcomes.items()}
+def _with_search(point: Checkpoint, search: SetOnSearch | None) -> Checkpoint:
+    if not search or not search.figures or search.lack():
+        return point
+    shares = {"": search.figures} | {
+        one["name"]: one for one in search.figures["categories"] if not search.lack(one["name"])
+    }
+    outranked: dict[str, float | None] = {name: share["outranked"] for name, share in shares.items()}
+    return {**point, "outranked": outranked, "searched": {name: share["n"] for name, share in shares.items()}}

@@ -27,7 +27,10 @@ class Line(NamedTuple):
 
 def series(history: Sequence[Checkpoint]) -> dict[str, list[Line]]:
     """By measure. Collisions under two rules are two measures."""
-    measures = {"wrong on photos": [(point["wrong"], point["photos"]) for point in history]}
+    measures = {
+        "outranked in search": [(point.get("outranked", {}), point.get("searched", {})) for point in history],
+        "wrong on photos": [(point["wrong"], point["photos"]) for point in history],
+    }
     for rule in dict.fromkeys(point["rule"] for point in history):
         title = f"still colliding, {rule}" if rule else "still colliding"
         measures[title] = [(point["rates"], point["n"]) if point["rule"] == rule else ({}, {}) for point in history]

@@ -1,11 +1,16 @@
-"""What `check` gives, and what a session keeps of it."""
+"""What `check` and a comparison on photos give, and what a session keeps of them."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
-from multimon_core.compute.stats import Rate
+from multimon_core.compute.stats import Interval, Rate
 from multimon_core.gate import Verdict
-from multimon_core.harm.results import NamedWrong, TwoPhoto, Wrong
+from multimon_core.harm.results import NamedWrong, Search, TwoPhoto, Wrong
 from multimon_core.pairs.results import NamedRate
+from multimon_core.store.sessions import Key
+
+# In search, in caption trials, and the share of captions whose own photo does not rank first.
+Measure = Literal["outranked", "wrong", "retrieval"]
+LimitMeasure = Literal["outranked", "wrong", "collisions"]
 
 
 class Changed(TypedDict):
@@ -33,6 +38,56 @@ class PhotosChecked(Wrong):
     trained_on: int
 
 
+class SearchChange(Interval):
+    """By how much `outranked` rose from another encoder's on the same test, with a paired 95% interval."""
+
+    outranked: float
+
+
+class NamedSearch(Search):
+    name: str
+    change: SearchChange | None
+
+
+class SearchChecked(Search):
+    # Against the baseline.
+    change: SearchChange | None
+    categories: list[NamedSearch]
+    control: Search | None
+    # These photos are left out: they cannot be read, their files now hold other images, or the encoder or its
+    # baseline was trained on them.
+    missing: int
+    replaced: int
+    trained_on: int
+
+
+class Comparison(Interval):
+    """A share of errors under the baseline and under the encoder. The 95% interval is that of the change."""
+
+    measure: Measure
+    # None for all together.
+    category: str | None
+    before: float | None
+    after: float | None
+    change: float
+    # This allows for the number of comparisons, so it takes more than an interval above 0.
+    sure_loss: bool
+
+
+class AgainstBaseline(TypedDict):
+    encoder: str
+    comparisons: list[Comparison]
+
+
+class LimitChecked(TypedDict):
+    category: str
+    measure: LimitMeasure
+    limit: float
+    # None where none of the category could be judged.
+    value: float | None
+    passed: bool
+
+
 class Checkpoint(TypedDict):
     """One point of a set's history. Its figures are by category, and for the whole set under ""."""
 
@@ -51,6 +106,9 @@ class Checkpoint(TypedDict):
     # How many pairs stand behind `rates`, and how many trials behind `wrong`.
     n: dict[str, int]
     photos: dict[str, int]
+    # Only where search was measured, with how many photos stand behind it.
+    outranked: NotRequired[dict[str, float | None]]
+    searched: NotRequired[dict[str, int]]
 
 
 class Checked(Rate, Verdict):
@@ -60,6 +118,10 @@ class Checked(Rate, Verdict):
     percentile: float | None
     max_rate: float | None
     max_wrong: float | None
+    max_outranked: float | None
+    limits: list[LimitChecked]
+    baseline: AgainstBaseline | None
+    search: SearchChecked | None
     # Pairs that still embed alike, but whose meanings neither the verifier nor a person has found to differ.
     unjudged: int
     # Rows that a person took out of the figures.
@@ -73,3 +135,36 @@ class Checked(Rate, Verdict):
     calibrated: Rate | None
     warnings: list[str]
     history: list[Checkpoint]
+
+
+class Agreement(TypedDict):
+    # The mean cosine of two encoders' vectors of a query. None where they do not lie in one space.
+    cosine: float | None
+    # The share of a query's top 5 photos that both give.
+    top: float
+
+
+class EncoderOnPhotos(TypedDict):
+    """One that fails its control has no figure but that."""
+
+    encoder: str
+    search: Search | None
+    categories: list[NamedSearch]
+    control: Search | None
+    failed_control: bool
+    # Against the first encoder, and so None for that.
+    change: SearchChange | None
+    agreement: Agreement | None
+
+
+class ComparedOnPhotos(TypedDict):
+    encoders: list[EncoderOnPhotos]
+    set: str
+    table: str
+    # How many were searched, and how many are left out since one of the encoders was trained on them.
+    photos: int
+    trained_on: int
+    warnings: list[str]
+
+
+PHOTO_COMPARISON = Key[ComparedOnPhotos]("comparison on photos")

@@ -3,25 +3,21 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
 from multimon_core import gate
-from multimon_core.errors import InputError, first_line
-from multimon_core.harm.checks.jobs import CheckArgs
+from multimon_core.harm.checks.photo_encoders import PhotoEncoder
 from multimon_core.harm.checks.results import PhotosChecked
+from multimon_core.harm.checks.set_photos import SetPhotos
 from multimon_core.harm.figures import direction_weights, share_wrong
-from multimon_core.harm.judges import CONTROL_TASK, CaptionChoice, EncoderJudge, control_choices, wrongness
-from multimon_core.harm.photo_vectors import PhotoVectors
-from multimon_core.harm.photos import Photo, identify
+from multimon_core.harm.judges import CONTROL_TASK, CaptionChoice, EncoderJudge, control_choices, is_cut_off, wrongness
+from multimon_core.harm.photos import Photo
 from multimon_core.harm.results import NamedWrong, Wrong
 from multimon_core.harm.two_photo import TwoByTwo, two_photo_scores
 from multimon_core.jobs.work import Work
-from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.pairs.categories import CategoryKind
 from multimon_core.pairs.scoring.pair_files import PairRow
-from multimon_core.readers.image_names import ImageFinder
 
 
 class JudgedTrial(NamedTuple):
@@ -35,96 +31,123 @@ def is_trial(row: PairRow) -> bool:
     return bool(row.image_a and row.exported.get("edit"))
 
 
+def names_a_photo(row: PairRow) -> bool:
+    return bool(row.image_a or row.image_b or row.unread_photos)
+
+
+def category_of(row: PairRow) -> str:
+    return row.category or CategoryKind.OTHER
+
+
 class SetOnPhotos:
     """It has figures if some of the set's photos could be judged, and counts the others by their cause."""
 
-    def __init__(self, work: Work, encoder: TextEncoder, rows: Sequence[PairRow], args: CheckArgs) -> None:
-        self._work = work
-        # Winoground keeps its photos in a folder of this name.
-        beside = Path(args.table).with_name("images")
-        self._find = ImageFinder(Path(args.table), args.images or (str(beside) if beside.is_dir() else None))
-        self._photos: dict[str, Photo] = {}
+    def __init__(self, work: Work, photos: SetPhotos, rows: Sequence[PairRow]) -> None:
+        self._work, self._photos = work, photos
         self._asked = [(row, choice) for row in rows for choice in self._choices(row)]
-        self._unreadable = identify(work, self._photos.values())
+        self.categories = list(dict.fromkeys(category_of(row) for row, _ in self._asked))
         self.judged: list[JudgedTrial] = []
-        self.unjudged: Counter[str] = Counter()
+        # How wrong the baseline is on each of those.
+        self.baseline: list[float] = []
+        self._choices_judged: list[CaptionChoice] = []
+        self._unjudged: list[tuple[PairRow, str]] = []
         self.figures: PhotosChecked | None = None
-        # Whether the encoder has no image tower, as a pipeline's text encoder has none.
-        self.is_text_only = False
         for row in rows:
             if row.unread_photos:
                 remedy = "call it image_a if the first text is true of that photo"
-                self.unjudged[f"have a photo in the column {row.unread_photos}, which was not read ({remedy})"] += 1
-        if self._asked:
-            self._judge(encoder)
+                cause = f"have a photo in the column {row.unread_photos}, which was not read ({remedy})"
+                self._unjudged.append((row, cause))
+        if photos.no_tower:
+            self._unjudged += [(row, f"need an image tower, and {photos.no_tower}") for row, _ in self._asked]
+        elif self._asked:
+            self._judge()
 
     @property
     def has_photos(self) -> bool:
-        return bool(self._asked or self.unjudged)
+        return bool(self._asked or self._unjudged)
 
     def contents(self, row: PairRow) -> list[str | None]:
-        return [self._photos[name].content for name in (row.image_a, row.image_b) if name in self._photos]
+        return [choice.photo.content for choice in self._choices(row)]
+
+    def lack(self, others: Mapping[str, int], category: str | None = None) -> list[str]:
+        """The reasons, if too little was judged. `others` counts further rows that cannot be, by their cause."""
+        unjudged = Counter(cause for row, cause in self._unjudged if category in (None, category_of(row)))
+        noun = f"trials in {category}" if category else "trials"
+        return gate.too_little_judged(noun, len(self.of(category)), {**unjudged, **others})
+
+    def of(self, category: str | None) -> list[JudgedTrial]:
+        return [one for one in self.judged if category in (None, category_of(one.row))]
+
+    def too_wrong(self, limit: float | None, category: str | None = None) -> list[str]:
+        if not (own := self.of(category)):
+            return []
+        where = f" in {category}" if category else ""
+        balanced = gate.above_limit(f"The share that is wrong on photos{where}", _figure(own)["wrong"], limit)
+        # With few trials in one direction, balancing alone could hide many errors in the other.
+        plain = fmean(one.wrong for one in own)
+        return balanced or gate.above_limit(f"With every trial counted once, the share wrong{where}", plain, limit)
 
     def reasons(self, limit: float | None, others: Mapping[str, int]) -> list[str]:
-        """Against passing on these photos. `others` counts further rows that cannot be judged, by their cause."""
-        reasons = gate.too_little_judged("trials", len(self.judged), {**self.unjudged, **others})
+        """Against passing on these photos."""
         if not self.figures:
-            return reasons
-        # With few trials in one direction, balancing alone could hide many errors in the other.
-        too_wrong = gate.above_limit("The share that is wrong on photos", self.figures["wrong"], limit)
-        plain = fmean(one.wrong for one in self.judged)
-        too_wrong = too_wrong or gate.above_limit("With every trial counted once, the share wrong", plain, limit)
-        return [*reasons, *gate.failed_control(self.figures["control"]["wrong"], CONTROL_TASK), *too_wrong]
+            return self.lack(others)
+        blind = gate.failed_control(self.figures["control"]["wrong"], CONTROL_TASK)
+        return [*self.lack(others), *blind, *self.too_wrong(limit)]
+
+    def control(self, encoder: PhotoEncoder) -> Wrong:
+        choices = control_choices((choice.photo, choice.true) for choice in self._choices_judged)
+        errors = self._errors(encoder, choices)
+        return share_wrong(errors, [1] * len(errors), [choice.photo.identity for choice in choices])
 
     def _choices(self, row: PairRow) -> list[CaptionChoice]:
         """None where both texts are captions of one photo."""
         if row.image_a == row.image_b:
             return []
         sides = (row.image_a, row.text_a, row.text_b), (row.image_b, row.text_b, row.text_a)
-        return [CaptionChoice(self._photo(name), true, false) for name, true, false in sides if name]
+        return [CaptionChoice(self._photos.named[name], true, false) for name, true, false in sides if name]
 
-    def _photo(self, name: str) -> Photo:
-        if name not in self._photos:
-            self._photos[name] = Photo(name, self._find(name))
-        return self._photos[name]
+    def _errors(self, encoder: PhotoEncoder, choices: Sequence[CaptionChoice]) -> list[float]:
+        margins = EncoderJudge(self._work, encoder.text, encoder.photos).choose_captions(choices)
+        return [wrongness(margin or 0) for margin in margins]
 
-    def _judge(self, encoder: TextEncoder) -> None:
-        try:
-            judge = EncoderJudge(self._work, encoder, PhotoVectors(self._work, encoder))
-        except InputError as error:
-            self.is_text_only = True
-            self.unjudged[f"need an image tower, and {first_line(error)}"] += len(self._asked)
+    def _judge(self) -> None:
+        photos, rows = self._photos, []
+        encoder = photos.encoders[0]
+        missing = f"have a photo that cannot be read, {photos.why_missing}" if photos.missing else ""
+        trained = f"have a photo that {photos.who_trained} was trained on, or a likely copy of one"
+        cut_off = "differ only past the encoder's last token"
+        for row, choice in self._asked:
+            if choice.photo in photos.missing:
+                self._unjudged.append((row, missing))
+            elif choice.photo in photos.trained_on:
+                self._unjudged.append((row, trained))
+            elif is_cut_off(encoder.text, choice.true, choice.false):
+                self._unjudged.append((row, cut_off))
+            else:
+                rows.append(row)
+                self._choices_judged.append(choice)
+        if not rows:
             return
-        seen = judge.trained_on([photo for photo in self._photos.values() if photo not in self._unreadable])
-        readable = [(row, choice) for row, choice in self._asked if choice.photo not in self._unreadable]
-        unseen = [(row, choice) for row, choice in readable if choice.photo not in seen]
-        asked = [(row, choice) for row, choice in unseen if not judge.is_cut_off(choice.true, choice.false)]
-        missing, trained, cut_off = (
-            len(self._asked) - len(readable),
-            len(readable) - len(unseen),
-            len(unseen) - len(asked),
-        )
-        if missing:
-            first, reason = next(iter(self._unreadable.items()))
-            cause = f"have a photo that cannot be read, as {first.picture.name}: {reason} (--images names their folder)"
-            self.unjudged[cause] = missing
-        self.unjudged["have a photo that the encoder was trained on, or a likely copy of one"] = trained
-        self.unjudged["differ only past the encoder's last token"] = cut_off
-        if not asked:
-            return
-        margins = judge.choose_captions([choice for _, choice in asked])
-        for (row, choice), margin in zip(asked, margins, strict=True):
-            self.judged.append(JudgedTrial(row, choice.photo, wrongness(margin or 0)))
+        for row, choice, wrong in zip(
+            rows, self._choices_judged, self._errors(encoder, self._choices_judged), strict=True
+        ):
+            self.judged.append(JudgedTrial(row, choice.photo, wrong))
+        if len(photos.encoders) > 1:
+            self.baseline = self._errors(photos.encoders[1], self._choices_judged)
         overall, categories = photo_figures(self.judged)
+        judge, causes = (
+            EncoderJudge(self._work, encoder.text, encoder.photos),
+            Counter(why for _, why in self._unjudged),
+        )
         self.figures = {
             **overall,
             "categories": categories,
             "two_photo": two_photo_scores(judge, _two_by_two(self.judged))[0],
-            "control": _control(judge, [choice for _, choice in asked]),
+            "control": self.control(encoder),
             "ties": sum(one.wrong == 0.5 for one in self.judged),
-            "missing": missing,
-            "cut_off": cut_off,
-            "trained_on": trained,
+            "missing": causes[missing],
+            "cut_off": causes[cut_off],
+            "trained_on": causes[trained],
         }
 
 
@@ -137,20 +160,18 @@ def _two_by_two(judged: Sequence[JudgedTrial]) -> list[TwoByTwo]:
     ]
 
 
-def _control(judge: EncoderJudge, asked: Sequence[CaptionChoice]) -> Wrong:
-    choices = control_choices((choice.photo, choice.true) for choice in asked)
-    errors = [wrongness(margin or 0) for margin in judge.choose_captions(choices)]
-    return share_wrong(errors, [1] * len(errors), [choice.photo.identity for choice in choices])
+def trial_weights(judged: Sequence[JudgedTrial]) -> list[float]:
+    """Trials of edits are balanced, as they are in `harm`."""
+    return direction_weights([one.row.exported.get("edit", "") for one in judged])
+
+
+def _figure(judged: Sequence[JudgedTrial]) -> Wrong:
+    return share_wrong([one.wrong for one in judged], trial_weights(judged), [one.photo.identity for one in judged])
 
 
 def photo_figures(judged: Sequence[JudgedTrial]) -> tuple[Wrong, list[NamedWrong]]:
-    """Overall, and by category. Trials of edits are balanced, as they are in `harm`."""
-
-    def figure(own: Sequence[JudgedTrial]) -> Wrong:
-        weights = direction_weights([one.row.exported.get("edit", "") for one in own])
-        return share_wrong([one.wrong for one in own], weights, [one.photo.identity for one in own])
-
+    """Overall, and by category."""
     by_category: defaultdict[str, list[JudgedTrial]] = defaultdict(list)
     for one in judged:
-        by_category[one.row.category or CategoryKind.OTHER].append(one)
-    return figure(judged), [{"name": name, **figure(own)} for name, own in by_category.items()]
+        by_category[category_of(one.row)].append(one)
+    return _figure(judged), [{"name": name, **_figure(own)} for name, own in by_category.items()]

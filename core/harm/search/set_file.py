@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from multimon_core.export.manifest import SEARCH_ENDING
 from multimon_core.harm.photos import Photo
 from multimon_core.harm.search.search_set import SIDES, SearchQuery, SearchSet
 from multimon_core.media.pictures import Picture
 from multimon_core.text.edits import Edit
 
 FORMAT = "multimon-search-1"
-ENDING = ".search.json"
 # They are for the guard on plain retrieval.
 _CAPTIONS_KEPT = 2
 
@@ -21,7 +21,7 @@ class SavedSearch(NamedTuple):
 
 
 def search_path(exported: Path) -> Path:
-    return exported.with_name(exported.name + ENDING)
+    return exported.with_name(exported.name + SEARCH_ENDING)
 
 
 def as_document(saved: SavedSearch) -> dict[str, Any]:

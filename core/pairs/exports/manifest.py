@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from multimon_core.errors import InputError
-from multimon_core.export.manifest import manifest_path, provenance
+from multimon_core.export.manifest import manifest_path, provenance, table_of
 from multimon_core.pairs.categories import categories_json, control_json
 from multimon_core.pairs.results import CALIBRATION
 from multimon_core.pairs.scraping.base_rate import BASE_RATE
@@ -22,7 +22,7 @@ _SETTINGS = ("encoder", "verifier", "reference", "min_similarity", "min_differen
 
 def exported_settings(exported: Path) -> dict[str, Any]:
     """The verifier, thresholds and encoder that an exported set was made with, if its manifest lies beside it."""
-    path = manifest_path(exported)
+    path = manifest_path(table_of(exported))
     if not path.is_file():
         return {}
     try:

@@ -1,16 +1,20 @@
 """Checks and their history as text, the same in the app and on the command line."""
 
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
+from multimon_core.compute.stats import Interval, is_too_few
 from multimon_core.harm.checks.history import Line, series
-from multimon_core.harm.checks.results import Changed, Checked, Checkpoint
+from multimon_core.harm.checks.results import AgainstBaseline, Changed, Checked, Checkpoint, LimitChecked, SearchChecked
+from multimon_core.harm.results import Search
 from multimon_tui.figures import Table, counted, joined, rate_with_evidence, short_name
 from multimon_tui.headless.output import say, say_table
 from multimon_tui.tabs.harm.views import (
     Sheet,
     left_out,
     percent,
+    share_or_too_few,
     show_sheet,
     two_photo_tables,
     with_evidence,
@@ -20,6 +24,12 @@ from multimon_tui.tabs.harm.views import (
 _BARS = "▁▂▃▄▅▆▇█"
 _CHANGES_SHOWN = 10
 _CHECKPOINTS_SHOWN = 8
+_MEASURES = {
+    "outranked": "search, outranked",
+    "wrong": "caption trials, wrong",
+    "retrieval": "plain retrieval, missed",
+    "collisions": "pairs, still colliding",
+}
 
 
 def history_sheet(history: Sequence[Checkpoint]) -> Sheet:
@@ -67,6 +77,78 @@ def show_history(result: Mapping[str, Any]) -> None:
 
 
 def check_sheet(result: Checked) -> Sheet:
+    search, baseline = result["search"], result["baseline"]
+    tables = [_search_table(search)] if search else []
+    tables += [_limits_table(result["limits"])] if result["limits"] else []
+    tables += [_baseline_table(baseline)] if baseline and baseline["comparisons"] else []
+    notes = _search_notes(search) if search else []
+    if baseline:
+        notes.append(
+            f"Before is {short_name(baseline['encoder'])}. A change is in points, with its paired 95% interval. "
+            f"A loss is sure only if it stands out among all {len(baseline['comparisons'])} comparisons."
+        )
+    if result["n"]:
+        tables += _row_tables(result)
+        notes += _row_notes(result)
+    limits = result["max_rate"], result["max_wrong"], result["max_outranked"]
+    unlimited = result["passed"] and limits == (None, None, None) and not (result["limits"] or baseline)
+    outcome = "passes" if result["passed"] else "does not pass"
+    headline = f"{short_name(result['encoder'])} {outcome} {result['set']}{', with no limit set' if unlimited else ''}."
+    return Sheet([headline, *result["reasons"]], tables, [*notes, *result["warnings"]])
+
+
+def outranked(search: Search | None) -> str:
+    return with_evidence({**search, "rate": search["outranked"]}) if search else "not measured"
+
+
+def points(change: float, interval: Interval) -> str:
+    return f"{change * 100:+.1f} ({interval['low'] * 100:+.1f} to {interval['high'] * 100:+.1f})"
+
+
+def _search_table(search: SearchChecked) -> Table:
+    def row(name: str, own: Search) -> list[str]:
+        return [name, outranked(own), share_or_too_few(own, "rival_in_top"), f"{own['queries']:,}"]
+
+    rows = [*(row(one["name"], one) for one in search["categories"]), row("all", search)]
+    return ["search", "outranked", "rival in top 5", "queries"], [
+        *rows,
+        ["control", outranked(search["control"]), "", ""],
+    ]
+
+
+def _search_notes(search: SearchChecked) -> list[str]:
+    causes = {
+        "that cannot be read": search["missing"],
+        "whose file now holds another image": search["replaced"],
+        "that an encoder here was trained on, or a likely copy": search["trained_on"],
+    }
+    return [
+        "Outranked: how often a rival's photo ranks above a fitting one. Guessing gives 50%, and n counts the photos.",
+        *(f"Left out of the search: {counted(count, 'photo')} {cause}." for cause, count in causes.items() if count),
+    ]
+
+
+def _limits_table(limits: Sequence[LimitChecked]) -> Table:
+    rows = []
+    for one in limits:
+        shares = percent(one["value"], 1), percent(one["limit"], 1)
+        rows.append([one["category"], _MEASURES[one["measure"]], *shares, "holds" if one["passed"] else "fails"])
+    return ["limit for", "on", "is", "at most", ""], rows
+
+
+def _baseline_table(baseline: AgainstBaseline) -> Table:
+    rows = []
+    for measure, own in groupby(baseline["comparisons"], key=lambda one: one["measure"]):
+        for one in own:
+            name = f"  {one['category']}" if one["category"] else _MEASURES[measure]
+            figures = [percent(one["before"], 1), percent(one["after"], 1), points(one["change"], one)]
+            if is_too_few(one["n"]) and not one["sure_loss"]:
+                figures = ["", "", f"too few (n={one['n']})"]
+            rows.append([name, *figures, "sure loss" if one["sure_loss"] else ""])
+    return ["against the baseline", "before", "now", "change", ""], rows
+
+
+def _row_tables(result: Checked) -> list[Table]:
     photos = result["photos"]
     on_photos = {one["name"]: wrong_with_evidence(one) for one in photos["categories"]} if photos else {}
     rows = [[one["name"], with_evidence(one), on_photos.get(one["name"], "")] for one in result["categories"]]
@@ -75,7 +157,12 @@ def check_sheet(result: Checked) -> Sheet:
     )
     tables = [(["category", "still failing", "wrong on photos" if photos else ""], rows)]
     tables += two_photo_tables(photos["two_photo"]) if photos else []
-    tables += [_changes(name, own) for name, own in (("fixed", result["fixed"]), ("broken", result["broken"])) if own]
+    changed = ("fixed", result["fixed"]), ("broken", result["broken"])
+    return tables + [_changes(name, own) for name, own in changed if own]
+
+
+def _row_notes(result: Checked) -> list[str]:
+    photos = result["photos"]
     notes = [f"Since the export, {len(result['fixed']):,} are fixed and {len(result['broken']):,} broken."]
     if result["percentile"] is None:
         notes.append(f"A pair fails from a cosine of {result['min_similarity']:g}.")
@@ -90,11 +177,7 @@ def check_sheet(result: Checked) -> Sheet:
         notes.append(f"Left out: {result['rejected']:,} rejected and {result['unclear']:,} unclear.")
     if photos and photos["missing"]:
         notes.append(f"Left out: {counted(photos['missing'], 'trial')} whose photo cannot be read.")
-    notes += [*left_out(photos or {}), *result["warnings"]]
-    outcome = "passes" if result["passed"] else "does not pass"
-    unlimited = result["passed"] and result["max_rate"] is None and result["max_wrong"] is None
-    headline = f"{short_name(result['encoder'])} {outcome} {result['set']}{', with no limit set' if unlimited else ''}."
-    return Sheet([headline, *result["reasons"]], tables, notes)
+    return [*notes, *left_out(photos or {})]
 
 
 def _changes(name: str, changes: list[Changed]) -> Table:
