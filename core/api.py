@@ -145,7 +145,8 @@ class Multimon:
         return self.job("calibrate", paraphrases=paraphrases, **options)
 
     def compare(self, *encoders: str, **options: Any) -> Result:
-        return self.job("compare", encoders=encoders, **options)
+        """On the session's pairs or, given `photos`, on one search test of that table."""
+        return self.job("compare-photos" if "photos" in options else "compare", encoders=encoders, **options)
 
     def check(self, exported: Source, **options: Any) -> Result:
         """What was not given here is taken from the set's manifest, so the result does not depend on the session."""

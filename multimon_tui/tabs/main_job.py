@@ -6,6 +6,7 @@ from functools import partial
 from typing import cast
 
 from multimon_core.harm.checks.queries import histories
+from multimon_core.harm.checks.results import PHOTO_COMPARISON
 from multimon_core.harm.figures import harm_result
 from multimon_core.harm.queries import harm_runs
 from multimon_core.harm.results import HarmRun
@@ -14,6 +15,8 @@ from multimon_core.repair.results import LAST_REPAIR
 from multimon_core.store.cases import Label
 from multimon_core.store.sessions import Session, open_session, unused_name
 from multimon_tui.tabs.harm import check_views, forms, views
+from multimon_tui.tabs.harm.check_forms import compare_on_photos
+from multimon_tui.tabs.harm.compare_views import comparison_sheet
 from multimon_tui.tabs.harm.forms import Screen, sheet_page
 from multimon_tui.tabs.harm.query_keys import open_query_box
 from multimon_tui.tabs.harm.screen import PairsWithHarmScreen, PhotosScreen
@@ -42,6 +45,8 @@ def _show_figures(screen: Screen) -> Outcome:
         offer("The repair", partial(repair_sheet, last))
     for history in histories(session):
         offer(f"Checkpoints on {history[-1]['set']}", partial(check_views.history_sheet, history))
+    if compared := session.get(PHOTO_COMPARISON):
+        offer("Encoders on photos", partial(comparison_sheet, compared))
     if session.get(COMPARISON) or not entries:
         entries.append(Entry("Encoders compared", lambda: show_comparison(screen)))
     return entries[0].chosen() if len(entries) == 1 else screen.app.ask(menu("Figures", entries))
@@ -63,11 +68,17 @@ async def _start_with_a_search(app: Host) -> None:
     await tab.perform(partial(search, tab))
 
 
+def _compare_on_photos(screen: Screen) -> Outcome:
+    last = screen.session.get(LAST_REPAIR)
+    return compare_on_photos(screen, last["encoder"] if last else None)
+
+
 _ON_PHOTOS = (
     Command("Q", "Search photos: your own query, or the category's worst", search),
     Command("H", "Measure the harm on photos", forms.measure_harm),
     Command("F", "Repair the encoder", repair),
     Command("X", "Check an encoder against an exported set", check_repaired),
+    Command("B", "Compare encoders on a search of photos", _compare_on_photos),
     Command("equals_sign", "Show the figures: harm, repair, checkpoints or encoders", _show_figures),
 )
 _PHOTO_KEYS: Sections = {

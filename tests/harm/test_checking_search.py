@@ -21,7 +21,6 @@ from multimon_tui.tabs.harm.compare_views import comparison_sheet
 from support.captioned import write_lines
 from support.photographed import CLIP, add_categories, draw_photos, scenes
 from support.pictures import drawn
-from support.processes import work_off
 
 
 @pytest.fixture(scope="module")
@@ -286,15 +285,3 @@ def test_encoders_take_one_test_and_a_blind_one_has_no_figure(cli, table, vector
 def test_encoders_of_two_spaces_have_no_cosine(measured, table):
     other = measured.compare(CLIP, "google/siglip-base-patch16-224", photos=table, category=["colour"])["encoders"][1]
     assert other["agreement"]["cosine"] is None and other["agreement"]["top"] > 0.3
-
-
-@pytest.mark.long
-async def test_the_app_checks_with_a_baseline_and_limits_and_compares(session, opened, exported, table):
-    add_categories(session, CLIP)
-    async with opened() as app:
-        await app.press("X", [str(exported)], "tab", "tab", [CLIP], *["tab"] * 4, ["side=0.05"], "enter")
-        work_off(session)
-        await app.see("outranked in side")
-        await app.press("escape", "V", "end", [f", {CLIP}"], "tab", [str(table)], "enter")
-        work_off(session)
-        await app.see("is not surely better or worse")

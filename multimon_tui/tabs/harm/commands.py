@@ -11,6 +11,7 @@ from multimon_core.harm.tool import TRIALS
 from multimon_tui.headless import flags
 from multimon_tui.headless.commands import ActionGroup, export_command, headless, job_command, list_command
 from multimon_tui.tabs.harm import check_views, query_commands, views
+from multimon_tui.tabs.harm.compare_command import compare
 
 
 @click.command(help=CHECK.help)
@@ -45,6 +46,7 @@ COMMANDS = (
     job_command(jobs.HARM, views.show_harm),
     job_command(jobs.PREVIEW, lambda result: views.show_sheet(views.preview_sheet(result))),
     photos,
+    compare,
     check,
     history,
 )

@@ -72,7 +72,6 @@ COMMANDS = (
     categories,
     job_command(jobs.SCORE, views.show_pairs, detach=False),
     export_command(TOOL, views.show_export),
-    job_command(jobs.COMPARE, views.show_comparison, detach=False),
     corpus,
     job_command(jobs.CALIBRATE, detach=False),
     job_command(jobs.EMBED, detach=False),
