@@ -16,6 +16,6 @@ async def test_the_app_checks_with_a_baseline_and_limits_and_compares(session, o
         await app.press("X", [str(exported)], "tab", "tab", [CLIP], *["tab"] * 4, ["side=0.05"], "enter")
         work_off(session)
         await app.see("outranked in side")
-        await app.press("escape", "B", "end", [f", {CLIP}"], "tab", [str(table)], "enter")
+        await app.press("escape", "B", "end", [f", {CLIP}"], "enter")
         work_off(session)
         await app.see("is not surely better or worse")
