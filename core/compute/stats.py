@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from operator import itemgetter
+from statistics import NormalDist
 from typing import Any, TypedDict
 
 Z_95 = 1.959964
@@ -129,6 +130,11 @@ def paired_change(
     mean, variance = _weighted_mean(changes, weights, clusters)
     # A handful of trials that all change alike have no spread, and yet prove little. One more trial stands in for it.
     return around(mean, math.sqrt(variance * count / (count - 1) + 1 / len(changes) ** 2), len(changes))
+
+
+def is_sure_rise(change: float, low: float, comparisons: int) -> bool:
+    """Of many comparisons one would show a rise by chance, so its interval is widened for their number (Bonferroni)."""
+    return change > (change - low) * NormalDist().inv_cdf(1 - 0.025 / max(1, comparisons)) / Z_95
 
 
 def _weighted_mean(

@@ -15,6 +15,7 @@ from multimon_core.harm.checks.history import series
 from multimon_core.harm.checks.queries import histories
 from multimon_core.harm.figures import is_telling, own_harm
 from multimon_core.harm.queries import PhotoCase, surest_errors
+from multimon_core.harm.results import WorstQuery
 from multimon_core.media.pictures import Picture
 from multimon_core.pairs.categories import CategoryKind
 from multimon_core.pairs.exports.export import PairsExportArgs, write_pairs
@@ -23,7 +24,7 @@ from multimon_core.pairs.queries import pairs_in
 from multimon_core.pairs.results import CALIBRATION, COMPARISON
 from multimon_core.pairs.scraping.base_rate import base_rate_warning
 from multimon_core.repair.queries import names_in_repair
-from multimon_core.repair.results import GUARD_NAMES, LAST_REPAIR
+from multimon_core.repair.results import GUARD_NAMES, LAST_REPAIR, METHOD_WORDS
 from multimon_core.store.cases import Label
 from multimon_core.store.sessions import Session
 from multimon_core.text.edits import Edit
@@ -33,10 +34,10 @@ from multimon_core.tool import Only
 _HERE = Path(__file__).parent
 MOST_PAIRS_IN_REPORT = 5000
 _BINS = 20
-_WORST, _EXAMPLES = 5, 3
+_WORST, _EXAMPLES, _QUERIES = 5, 3, 2
 _MEASURED_CAVEAT = (
     "These pairs show that the encoder places two meanings close together, and the test on photos shows how often that "
-    "makes it prefer a false caption. Whether a model built on it confuses them too has to be tested on that model."
+    "spoils a search. Whether a model built on it confuses them too has to be tested on that model."
 )
 
 
@@ -77,29 +78,56 @@ def _write_report(path: Path, session: Session, rows: Rows, manifest: dict[str, 
         worst=_worst(session, manifest),
         histories=[(history, series(history)) for history in histories(session)],
         guard_names=GUARD_NAMES,
+        method_words=METHOD_WORDS,
         fewest_trials=FEWEST_TRIALS,
     )
     path.write_text(page, encoding="utf-8")
 
 
 def _worst(session: Session, manifest: dict[str, Any]) -> list[dict[str, Any]]:
-    """The categories that a team should hear of first: by their harm or, where that is not known, by severity."""
+    """The categories that a team should hear of first: by search, else by caption trials, else by severity."""
     harm, repair, repaired_as = manifest["harm"], manifest["repair"], names_in_repair(session)
     tested = harm["categories"] if harm and not harm["failed_control"] else []
+    tested = [
+        one for one in tested if one["name"] != CategoryKind.OTHER and (is_telling(one) or is_telling(one["search"]))
+    ]
     worst = []
-    for one in [one for one in tested if is_telling(one) and one["name"] != CategoryKind.OTHER][:_WORST]:
-        trials = [(case, case.picture) for case in surest_errors(session, harm, one["id"])]
-        worst.append({"id": one["id"], "name": one["name"], "harm": one, "examples": _examples(trials)})
+    for one in tested[:_WORST]:
+        entry = {"id": one["id"], "name": one["name"], "harm": one, "search": None, "queries": [], "examples": []}
+        trials = surest_errors(session, harm, one["id"])
+        if is_telling(one["search"]):
+            # A trial that the analyst confirmed is better evidence than a pair of photos that nobody has seen.
+            trials = [case for case in trials if case.label == Label.KEEP]
+            entry["search"] = one["search"]
+        entry["examples"] = _examples([(case, case.picture) for case in trials])
+        if entry["search"]:
+            entry["queries"] = list(
+                map(_with_pictures, one["worst"][: min(_QUERIES, _EXAMPLES - len(entry["examples"]))])
+            )
+        worst.append(entry)
     severe = [one for one in manifest["categories"] if one["severity_n"] and one["name"] != CategoryKind.OTHER]
     for one in [] if worst else severe[:_WORST]:
         pairs = [pair for pair in pairs_in(session, one["id"], MOST_PAIRS_IN_REPORT) if pair.differs]
         pairs.sort(key=lambda pair: (pair.label != Label.KEEP, -(pair.severity or 0)))
-        worst.append({**one, "harm": None, "examples": _examples([(pair, pair.photos[0]) for pair in pairs])})
+        worst.append(
+            {
+                **one,
+                "harm": None,
+                "search": None,
+                "queries": [],
+                "examples": _examples([(pair, pair.photos[0]) for pair in pairs]),
+            }
+        )
     towers = [repair[tower]["categories"] for tower in ("before", "after")] if repair else []
     for entry in worst:
         name = repaired_as.get(entry["id"])
-        entry["repair"] = [one for figures in towers for one in figures if one["name"] == name and one["n"]]
+        measure = "search" if entry["search"] else "n"
+        entry["repair"] = [one for figures in towers for one in figures if one["name"] == name and one.get(measure)]
     return worst
+
+
+def _with_pictures(query: WorstQuery) -> dict[str, Any]:
+    return {**query, "pictures": [Picture(*query["rival_photo"]), Picture(*query["fitting_photo"])]}
 
 
 def _examples(cases: Sequence[tuple[PhotoCase | Pair, Picture | None]]) -> list[dict[str, Any]]:

@@ -104,11 +104,19 @@ def _usual(squares: np.ndarray) -> np.ndarray:
     return squares[:, middle : middle + 1]
 
 
-def groups_of_copies(work: Work, table: Photos) -> list[list[Photo]]:
-    """Every photo is in one group. To keep two look-alikes together costs nothing, so pixels cannot part them."""
-    links = [
-        (row, other) for row, like in enumerate(likenesses(work, table)) for other in (row, *like.near, *like.confirmed)
-    ]
+def groups_of_copies(work: Work, table: Photos, by_pixels: bool = True) -> list[list[Photo]]:
+    """Every photo is in one group. To keep two look-alikes together costs nothing, so pixels cannot part them.
+
+    Without the pixels it is many times as fast, and misses the copies whose vectors have moved far.
+    """
+    if by_pixels:
+        alike = [[*like.near, *like.confirmed] for like in likenesses(work, table)]
+    else:
+        neighbours, squares = _nearest(work, table.vectors, None)
+        alike = [
+            own[is_near].tolist() for own, is_near in zip(neighbours, squares < _NEAR * _usual(squares), strict=True)
+        ]
+    links = [(row, other) for row, own in enumerate(alike) for other in (row, *own)]
     graph = coo_array((np.ones(len(links), dtype=bool), tuple(zip(*links, strict=True))))
     count, numbers = connected_components(graph, directed=False)
     groups: list[list[Photo]] = [[] for _ in range(count)]

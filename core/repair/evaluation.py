@@ -1,32 +1,40 @@
-"""The test on held-out photos that a text tower takes before and after training: the categories, and four guards."""
+"""The test on held-out photos that an encoder takes before and after a repair: search, edited captions and guards."""
 
 import random
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
-from multimon_core.compute.stats import Estimate, paired_change
+from multimon_core.compute.stats import FEWEST_TRIALS, Estimate, paired_change
 from multimon_core.compute.vectors import Vectors, row_cosines
-from multimon_core.english import can_mean_the_same, can_name_a_class, main_things, paraphrase
+from multimon_core.english import Recipe, can_mean_the_same, can_name_a_class, listed_contrasts, main_things, paraphrase
 from multimon_core.errors import InputError
 from multimon_core.harm.figures import direction_weights, share_wrong
-from multimon_core.harm.judges import CaptionChoice, wrongness
+from multimon_core.harm.judges import wrongness
 from multimon_core.harm.photos import Photo
 from multimon_core.harm.results import Wrong
-from multimon_core.harm.trials import Trial
+from multimon_core.harm.search.scores import Embed, SearchScores, score_search
+from multimon_core.harm.search.search_set import SearchSet
+from multimon_core.harm.trials import Editor, Trial
+from multimon_core.jobs.work import Work
 from multimon_core.readers.pool import read_pool
+from multimon_core.repair.jobs import RepairArgs
 from multimon_core.repair.results import Tested
+from multimon_core.repair.schedule import Schedule
+from multimon_core.repair.splitting import PhotoSplit, unseen_images
 from multimon_core.repair.training_data import class_prompt
+from multimon_core.text.edits import Edit
+from multimon_core.text.words import stems
 
-_CAPTIONS_SEARCHED = 2
 _SHUFFLES = 200
+_TRIALS_OF_A_CORRECTION, _GUARD_PHOTOS, _MOST_VALIDATED = 40, 1000, 1000
 _FEWEST_OF_A_CLASS = 5
-Embed = Callable[[Sequence[str]], Vectors]
 
 
 class Errors(NamedTuple):
@@ -51,12 +59,15 @@ class Errors(NamedTuple):
 
 
 class EvaluationResults(NamedTuple):
+    search: SearchScores
     overall: Errors
     categories: dict[str, Errors]
     guards: dict[str, Errors]
     # The same trials, each on other photos. A fall here is a gain that needs no sight.
     shuffled: Errors
-    control: Errors
+
+    def search_gain_over(self, earlier: "EvaluationResults") -> Estimate | None:
+        return earlier.search.change_from(self.search)
 
     def gain_by_sight_over(self, earlier: "EvaluationResults") -> Estimate | None:
         """The gain, less whatever was also gained with the photos shuffled. A loss there earns nothing."""
@@ -70,71 +81,76 @@ class EvaluationResults(NamedTuple):
     def as_json(self) -> Tested:
         return {
             **self.overall.wrong,
+            "search": self.search.figure(),
             "shuffled": self.shuffled.wrong["wrong"],
-            "categories": [{"name": name, **errors.wrong} for name, errors in self.categories.items()],
-            "retrieval": self.guards["retrieval"].right,
-            "zero_shot": self.guards["zero_shot"].right,
-            "paraphrases": self.guards["paraphrases"].right,
-            "untrained": self.guards["untrained"].right,
+            "categories": [
+                {"name": name, **errors.wrong, "search": self.search.figure(name)}
+                for name, errors in self.categories.items()
+            ],
+            "retrieval": self._right("retrieval"),
+            "zero_shot": self._right("zero_shot"),
+            "paraphrases": self._right("paraphrases"),
+            "untrained": self._right("untrained"),
         }
+
+    def _right(self, guard: str) -> float | None:
+        return self.guards[guard].right if guard in self.guards else None
 
 
 @dataclass
 class Evaluation:
-    categories: dict[str, list[Trial]]
-    # The categories' trials with the true caption reworded, and trials of edits that were not trained on.
-    reworded: list[Trial]
-    untrained: list[Trial]
-    # Each of these is searched for among them all, by its captions.
-    searched: list[Photo]
-    classes: dict[Photo, str]
-    control: list[CaptionChoice]
+    search: SearchSet
+    # Each of these is searched for among them all, by its first caption.
+    retrieved: list[Photo]
     vectors: Mapping[Photo, Vectors]
-    # Trials that are left out, since their edit lies past the encoder's last token.
-    cut_off: int
+    categories: dict[str, list[Trial]] = field(default_factory=dict)
+    classes: dict[Photo, str] = field(default_factory=dict)
+    # The guards against what hard negatives can teach a tower, by their names.
+    guarded: dict[str, list[Trial]] = field(default_factory=dict)
 
     def taken_by(self, embed: Embed) -> EvaluationResults:
         trials = [trial for own in self.categories.values() for trial in own]
-        queries = [(photo, caption) for photo in self.searched for caption in photo.captions[:_CAPTIONS_SEARCHED]]
+        queries = [(photo, photo.captions[0]) for photo in self.retrieved]
         prompts = {name: class_prompt(name) for name in self.classes.values()}
-        texts = [text for one in (*trials, *self.reworded, *self.untrained) for text in (one.caption, one.edited)]
-        texts += [text for choice in self.control for text in (choice.true, choice.false)]
-        texts = list(dict.fromkeys([*texts, *(caption for _, caption in queries), *prompts.values()]))
-        vectors = dict(zip(texts, embed(texts), strict=True))
+        texts = [text for one in chain(trials, *self.guarded.values()) for text in (one.caption, one.edited)]
+        texts += [*(caption for _, caption in queries), *prompts.values(), *self.search.texts]
+        vectors = dict(zip(distinct := list(dict.fromkeys(texts)), embed(distinct), strict=True))
+        searched = np.stack([self.vectors[photo] for photo in self.search.photos])
         return EvaluationResults(
+            score_search(self.search, lambda own: np.stack([vectors[text] for text in own]), searched),
             self._choosing(trials, vectors),
             {name: self._choosing(own, vectors) for name, own in self.categories.items()},
             {
-                "retrieval": self._searching(queries, vectors),
+                "retrieval": self._retrieving(queries, vectors),
                 "zero_shot": self._classifying({name: vectors[prompt] for name, prompt in prompts.items()}),
-                "paraphrases": self._choosing(self.reworded, vectors),
-                "untrained": self._choosing(self.untrained, vectors),
+                **{name: self._choosing(own, vectors) for name, own in self.guarded.items()},
             },
             self._guessing(trials, vectors),
-            self._errors(self.control, [1] * len(self.control), vectors),
         )
 
     def _guessing(self, trials: Sequence[Trial], texts: Mapping[str, Vectors]) -> Errors:
-        differences = np.stack([texts[trial.caption] - texts[trial.edited] for trial in trials])
-        margins = differences @ np.stack([self.vectors[photo] for photo in self.searched[:_SHUFFLES]]).T
-        errors = [fmean(map(wrongness, own)) for own in margins.tolist()]
+        if not trials:
+            return Errors([], [], [])
+        others = np.stack([self.vectors[photo] for photo in self.retrieved[:_SHUFFLES]])
+        errors = [fmean(map(wrongness, own)) for own in (_differences(trials, texts) @ others.T).tolist()]
         return self._choosing(trials, texts)._replace(values=errors)
 
     def _choosing(self, trials: Sequence[Trial], texts: Mapping[str, Vectors]) -> Errors:
-        choices = [CaptionChoice(trial.photo, trial.caption, trial.edited) for trial in trials]
-        return self._errors(choices, direction_weights([str(trial.edit) for trial in trials]), texts)
-
-    def _errors(self, choices: Sequence[CaptionChoice], weights: list[float], texts: Mapping[str, Vectors]) -> Errors:
-        if not choices:
+        if not trials:
             return Errors([], [], [])
-        differences = np.stack([texts[choice.true] - texts[choice.false] for choice in choices])
-        margins = row_cosines(differences, np.stack([self.vectors[choice.photo] for choice in choices]))
-        return Errors(list(map(wrongness, margins.tolist())), weights, [choice.photo.name for choice in choices])
+        margins = row_cosines(_differences(trials, texts), np.stack([self.vectors[trial.photo] for trial in trials]))
+        weights = direction_weights([str(trial.edit) for trial in trials])
+        return Errors(list(map(wrongness, margins.tolist())), weights, [trial.photo.name for trial in trials])
 
-    def _searching(self, queries: Sequence[tuple[Photo, str]], texts: Mapping[str, Vectors]) -> Errors:
-        photos = np.stack([self.vectors[photo] for photo in self.searched])
+    def _retrieving(self, queries: Sequence[tuple[Photo, str]], texts: Mapping[str, Vectors]) -> Errors:
+        if len(queries) < 2:
+            return Errors([], [], [])
+        photos = np.stack([self.vectors[photo] for photo in self.retrieved])
         found = (np.stack([texts[caption] for _, caption in queries]) @ photos.T).argmax(axis=1)
-        missed = [float(self.searched[best] is not photo) for best, (photo, _) in zip(found, queries, strict=True)]
+        # Two products can have one title.
+        missed = [
+            float(text not in self.retrieved[best].captions) for best, (_, text) in zip(found, queries, strict=True)
+        ]
         return Errors(missed, [1] * len(missed), [photo.name for photo, _ in queries])
 
     def _classifying(self, prompts: Mapping[str, Vectors]) -> Errors:
@@ -144,6 +160,55 @@ class Evaluation:
         found = (photos @ np.stack(list(prompts.values())).T).argmax(axis=1)
         missed = [float(names[best] != name) for best, name in zip(found, self.classes.values(), strict=True)]
         return Errors(missed, [1] * len(missed), [photo.name for photo in self.classes])
+
+
+def _differences(trials: Sequence[Trial], texts: Mapping[str, Vectors]) -> Vectors:
+    return np.stack([texts[trial.caption] - texts[trial.edited] for trial in trials])
+
+
+def on_validation(split: PhotoSplit, photos: Sequence[Photo]) -> Evaluation:
+    """Enough to choose among methods."""
+    return Evaluation(split.plan.tests.on(photos), _captioned(photos, _MOST_VALIDATED), split.vectors)
+
+
+def on_held_out(work: Work, args: RepairArgs, split: PhotoSplit, schedule: Schedule | None) -> Evaluation:
+    """`schedule` is that of the tower, if one was trained. That calls for more trials, and for more guards."""
+    count = schedule.count if schedule else args.count or _TRIALS_OF_A_CORRECTION
+    guard_photos = schedule.guard_photos if schedule else _GUARD_PHOTOS
+    editor, categories = Editor(split.held_out, 0, work.progress), {}
+    search = split.plan.tests.on(split.held_out)
+    for done, category in enumerate(split.plan.categories):
+        work.progress.update("editing held-out captions", done, len(split.plan.categories))
+        own = list(filter(split.is_usable, editor.balanced(category.recipes, count)))
+        if not category.is_unasked or len(own) >= FEWEST_TRIALS or category.name in search.categories:
+            categories[category.name] = own
+    retrieved = _captioned(split.held_out, guard_photos)
+    evaluation = Evaluation(search, retrieved, split.vectors, categories, classes_from_captions(retrieved))
+    if args.zero_shot:
+        classes = classes_from_table(Path(args.zero_shot), guard_photos, args.encoding, 0)
+        evaluation.classes = {photo: classes[photo] for photo in unseen_images(work, split, list(classes))}
+    if schedule:
+        recipes = [recipe for category in split.plan.categories for recipe in category.recipes]
+        evaluation.guarded = {
+            "paraphrases": reworded([trial for own in categories.values() for trial in own], guard_photos, 0),
+            "untrained": list(filter(split.is_usable, editor.balanced(_untrained(recipes), guard_photos // 2))),
+        }
+    return evaluation
+
+
+def _captioned(photos: Sequence[Photo], most: int) -> list[Photo]:
+    own = [photo for photo in photos if photo.captions]
+    return random.Random(0).sample(own, min(most, len(own)))
+
+
+def _untrained(recipes: Sequence[Recipe]) -> list[Edit]:
+    """The listed contrasts that no recipe makes, in any inflection."""
+
+    def gist(*phrases: str) -> frozenset[tuple[str, ...]]:
+        return frozenset(tuple(stems(phrase)) for phrase in phrases)
+
+    trained = {gist(recipe.before, recipe.after) for recipe in recipes if isinstance(recipe, Edit)}
+    return [edit for edit in listed_contrasts() if gist(edit.before, edit.after) not in trained]
 
 
 def reworded(trials: Sequence[Trial], most: int, seed: int) -> list[Trial]:

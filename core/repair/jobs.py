@@ -1,5 +1,6 @@
 """The job that repairs an encoder."""
 
+from enum import StrEnum, auto
 from typing import Any
 
 from multimon_core.config.options import InputPath, NewFolder, option
@@ -13,11 +14,23 @@ def _by_device(help: str, most: int) -> Any:
     return option(f"{help} The default suits the device.", default=None, least=1, most=most, hint="suits the device")
 
 
+class Method(StrEnum):
+    AUTO = auto()
+    QUERIES = auto()
+    TOWER = auto()
+    BOTH = auto()
+
+
 class RepairArgs(WithQueries):
     out: NewFolder = option("A new folder for the repaired encoder.", label="To")
-    steps: int | None = _by_device("How many steps to train for.", 100_000)
+    method: Method = option(
+        "queries corrects each query's vector, in seconds. tower trains the text tower. "
+        "auto tries these and both together, and picks on validation photos.",
+        default=Method.AUTO,
+    )
+    steps: int | None = _by_device("How many steps to train the tower for.", 100_000)
     layers: int | None = _by_device("How many of the text tower's last layers to train.", 1000)
-    count: int | None = _by_device("The most held-out edited captions for each category.", 20_000)
+    count: int | None = _by_device("The most queries, and held-out edited captions, for each category.", 20_000)
     rate: float | None = option(
         "The highest learning rate. The default suits the device.", default=None, least=0, most=1, above=True
     )
@@ -36,7 +49,7 @@ REPAIR = JobKind(
     Repaired,
     run="repair.repairing:repair",
     precheck="readers.precheck:precheck_captions",
-    help="Train the encoder's text tower on the categories, and judge it on held-out photos.",
+    help="Mend the encoder's text side for the categories, and judge it on a search of held-out photos.",
     settings=ENCODER,
     in_manifest=True,
     between=HARM.between,

@@ -19,8 +19,7 @@ from multimon_core.harm.photos import Photo
 from multimon_core.models.encoders.trainable import TrainableTower
 from multimon_core.progress import Progress
 from multimon_core.repair.schedule import Schedule
-from multimon_core.repair.splitting import RepairData
-from multimon_core.repair.training_data import Example, class_prompts
+from multimon_core.repair.training_data import Example, TowerData, class_prompts
 
 _SAVE_SECONDS = 30
 _WARM_UP = 0.05
@@ -62,7 +61,7 @@ class TrainingSetup:
     def of(
         cls,
         tower: TrainableTower,
-        data: RepairData,
+        data: TowerData,
         anchors: list[str],
         schedule: Schedule,
         seed: int,

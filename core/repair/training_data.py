@@ -6,17 +6,24 @@ from collections.abc import Callable, Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
 
+from multimon_core.compute.vectors import Vectors
 from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.english import COCO_WORDS, Recipe, main_things, paraphrase, photo_prompt
+from multimon_core.harm.photos import Photo
 from multimon_core.harm.trials import Editor, Trial
+from multimon_core.jobs.work import Work
 from multimon_core.progress import Progress
 from multimon_core.readers.objects import read_synonyms
+from multimon_core.repair.schedule import Schedule
+from multimon_core.repair.splitting import PhotoSplit
 from multimon_core.text.edits import Edit
 
 # With fewer photos for a direction than this, the model would learn the photos and not the word.
 _FEWEST_PHOTOS = 3
 # How many times the trials of an edit's rarer direction may be repeated, to match those of its commoner one.
 _MOST_REPEATS = 4
+# Of all the trials in a training, no direction of an edit needs more than this share.
+_MOST_OF_A_DIRECTION = 0.035
 _PARAPHRASED = 0.35
 _CLASSES, _CAPTIONS_FOR_CLASSES = 128, 3000
 
@@ -28,6 +35,29 @@ class Example(NamedTuple):
 
 # An edit's trials: a list for each direction or, for words that trade places, one for both.
 Directions = list[list[Trial]]
+
+
+class TowerData(NamedTuple):
+    # Empty if no edit fits enough captions in both directions.
+    examples: list[Example]
+    # Of the photos that they show.
+    vectors: dict[Photo, Vectors]
+
+
+def tower_data(
+    work: Work,
+    split: PhotoSplit,
+    photos: Sequence[Photo],
+    recipes: Sequence[Recipe],
+    schedule: Schedule,
+    steps: int | None,
+) -> TowerData:
+    """`steps` is what the user asked for. Otherwise a few trials get fewer steps than the schedule allows."""
+    seed, most = work.settings.seed, max(10, round(_MOST_OF_A_DIRECTION * schedule.steps * schedule.batch))
+    edits = gather(Editor(photos, seed, work.progress), recipes, split.is_usable, most, work.progress)
+    steps = steps or schedule.steps_for(sum(len(trials) for directions in edits for trials in directions))
+    examples = examples_from(edits, steps * schedule.batch, seed) if edits else []
+    return TowerData(examples, {example.trial.photo: split.vectors[example.trial.photo] for example in examples})
 
 
 def gather(

@@ -1,8 +1,8 @@
-"""Whether a repair helped, said plainly. Only a gain that needs sight counts."""
+"""Whether a repair helped. That rests on a search of held-out photos, which no liking for a wording can move."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from multimon_core.compute.stats import Estimate
+from multimon_core.compute.stats import FEWEST_TRIALS, Estimate, is_sure_rise
 from multimon_core.repair.results import GUARD_NAMES, Guard
 
 # A guard breaks if it surely fell, and by more than a point. A large fall breaks it even where few photos leave doubt.
@@ -22,35 +22,38 @@ def guard(name: str, change: Estimate | None) -> Guard:
     return Guard(name=name, change=change, held=not (surely_fell or change["value"] < -_NEVER_TOLERATED))
 
 
-def harm_done(gain: Estimate, guards: Sequence[Guard]) -> list[str]:
-    falls = [
+def harm_done(
+    search_gain: Estimate | None, losses: Mapping[str, Estimate], caption_gain: Estimate | None, guards: Sequence[Guard]
+) -> list[str]:
+    """`losses` has, by category, how far `outranked` rose."""
+    falls = []
+    if search_gain and search_gain["high"] < 0:
+        falls.append(f"errors of search rose by {-100 * search_gain['value']:.1f} points")
+    for name, loss in losses.items():
+        if not falls and loss["n"] >= FEWEST_TRIALS and is_sure_rise(loss["value"], loss["low"], len(losses)):
+            falls.append(f"errors of search for {name} rose by {100 * loss['value']:.1f} points")
+    if caption_gain and caption_gain["high"] < 0 and caption_gain["value"] < -_TOLERATED:
+        falls.append(f"errors on edited captions rose by {-100 * caption_gain['value']:.1f} points")
+    falls += [
         f"{GUARD_NAMES[one['name']]} fell by {-100 * one['change']['value']:.1f} points"
         for one in guards
         if one["change"] and not one["held"]
     ]
-    if gain["high"] < 0:
-        falls.insert(0, f"errors on held-out photos rose by {-100 * gain['value']:.1f} points")
     if not falls:
         return []
-    return [f"The repair did harm: {' and '.join(falls)}. Do not use it. Try a lower --rate, or more photos."]
+    return [f"The repair did harm: {' and '.join(falls)}. Do not use it. Try another --method, or more photos."]
 
 
-def no_help(gain: Estimate, by_sight: Estimate, over_plain: Estimate) -> list[str]:
-    if gain["low"] <= 0:
+def no_help(search_gain: Estimate | None) -> list[str]:
+    if search_gain is None or search_gain["n"] < FEWEST_TRIALS:
         return [
-            f"The repair did not help: its gain on held-out photos, {_points(gain)}, could be chance. "
-            "It may need more photos, or the image vectors may not show these differences."
+            "Nothing shows that the repair helps a search: too few held-out photos fit a query and its rival. "
+            "Give more photos, or --objects or --attribute."
         ]
-    if by_sight["low"] <= 0:
+    if search_gain["low"] <= 0:
         return [
-            f"The repair did not help with seeing. It gained {_points(gain)} on held-out photos, but also "
-            f"{100 * (gain['value'] - by_sight['value']):.1f} with the photos shuffled, by learning which captions "
-            f"are likelier. That leaves {_points(by_sight)}."
-        ]
-    if over_plain["low"] <= 0:
-        return [
-            "The edited captions did not help. Plain training on the same photos does about as well: "
-            f"the gain over it is {_points(over_plain)}."
+            f"The repair did not help: its gain on a search of held-out photos, {_points(search_gain)}, could be "
+            "chance. It may need more photos, or the image vectors may not show these differences."
         ]
     return []
 
@@ -64,10 +67,10 @@ def unmeasured(guards: Sequence[Guard]) -> list[str]:
     ]
 
 
-def praise(wrong_before: float, by_sight: Estimate, over_plain: Estimate) -> str:
+def praise(outranked_before: float, gain: Estimate) -> str:
     return (
-        f"The repair helped. It removed {by_sight['value'] / wrong_before:.0%} of the errors on held-out photos by "
-        f"sight, which is {_points(by_sight)}. It beat plain training by {_points(over_plain)}, and broke no guard."
+        f"The repair helped. On held-out photos, a search is outranked {outranked_before - gain['value']:.1%} of the "
+        f"time and was {outranked_before:.1%}, a gain of {_points(gain)}. It broke no guard."
     )
 
 

@@ -520,7 +520,8 @@ MIGRATIONS = {
             'An earlier release judged this repair, without asking whether its gain needs sight. Repair again.')
         WHERE name = 'repair' AND json_extract(value, '$.passed');
         UPDATE session_values SET value = json_set(value, '$.reasons', json_array(json_extract(value, '$.verdict')),
-            '$.gain_by_sight', NULL)
+            '$.gain_by_sight', NULL, '$.method', 'tower', '$.tried', json_array(), '$.untrainable', json_array(),
+            '$.search_gain', NULL, '$.before.search', NULL, '$.after.search', NULL, '$.plain.search', NULL)
         WHERE name = 'repair' AND value != 'null';
         UPDATE checks SET point = json_set(point, '$.key', set_key, '$.rule', '',
             '$.n', json_object(), '$.photos', json_object());

@@ -1,10 +1,9 @@
 """Whether an encoder is surely worse than its baseline: in any category, overall, or at plain retrieval."""
 
 from collections.abc import Iterator, Sequence
-from statistics import NormalDist
 
 from multimon_core import gate
-from multimon_core.compute.stats import Z_95, Estimate, paired_change
+from multimon_core.compute.stats import Estimate, is_sure_rise, paired_change
 from multimon_core.harm.checks.results import AgainstBaseline, Comparison, Measure
 from multimon_core.harm.checks.retrieval import retrieval
 from multimon_core.harm.checks.set_on_photos import SetOnPhotos, category_of, trial_weights
@@ -13,9 +12,6 @@ from multimon_core.harm.checks.set_photos import SetPhotos
 from multimon_core.harm.judges import CONTROL_TASK
 from multimon_core.jobs.work import Work
 
-# How often a checkpoint that is as good as its baseline may fail, over all comparisons together.
-# It is what one side of a single 95% interval allows.
-_FALSE_ALARMS = 0.025
 _MEASURES: dict[Measure, str] = {
     "outranked": "search: outranked",
     "wrong": "caption trials: wrong",
@@ -55,10 +51,8 @@ def against_baseline(
 
 
 def mark_sure_losses(comparisons: Sequence[Comparison]) -> None:
-    """Each interval is widened for their number (Bonferroni), or else one of many would show a loss by chance."""
-    widening = NormalDist().inv_cdf(1 - _FALSE_ALARMS / max(1, len(comparisons))) / Z_95
     for one in comparisons:
-        one["sure_loss"] = one["change"] > widening * (one["change"] - one["low"])
+        one["sure_loss"] = is_sure_rise(one["change"], one["low"], len(comparisons))
 
 
 def _in_search(search: SetOnSearch) -> Iterator[Comparison]:

@@ -4,10 +4,9 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypedDict
 
 from multimon_core.config.options import Role
-from multimon_core.config.paths import file_sha256, replacing
+from multimon_core.config.paths import replacing
 from multimon_core.errors import InputError
 from multimon_core.export.manifest import SEARCH_ENDING, Exported, export_table
 from multimon_core.harm.checks.jobs import PhotosExportArgs
@@ -16,7 +15,13 @@ from multimon_core.harm.queries import FILTERS, JSON_FIELDS, harm_runs, trials_t
 from multimon_core.harm.results import Harmed
 from multimon_core.harm.search.queries import search_document
 from multimon_core.harm.search.search_set import CONTROL, SearchSet
-from multimon_core.harm.search.set_file import SavedSearch, as_document, from_document, search_path
+from multimon_core.harm.search.set_file import (
+    SavedSearch,
+    SearchEntry,
+    from_document,
+    search_path,
+    write_search,
+)
 from multimon_core.jobs.arguments import Destination
 from multimon_core.jobs.outputs import writing
 from multimon_core.media.pictures import Picture
@@ -24,15 +29,6 @@ from multimon_core.pairs.exports.splits import Split, photo_splits
 from multimon_core.store.filters import filter_terms
 from multimon_core.store.sessions import Session
 from multimon_core.tool import Only
-
-
-class SearchEntry(TypedDict):
-    """What a manifest says of the search test, under `search`. `check` holds the file to it."""
-
-    file: str
-    sha256: str
-    queries: int
-    photos: int
 
 
 def export_run(session: Session, args: PhotosExportArgs, only: Only) -> Exported:
@@ -106,8 +102,4 @@ def _search_beside(session: Session, table: Path, saved: SavedSearch | None) -> 
             path.unlink()
             return
         with replacing(path) as scratch:
-            scratch.write_text(json.dumps(as_document(saved)) + "\n", encoding="utf-8")
-            queries = sum(query.category != CONTROL for query in saved.tests.queries)
-            yield SearchEntry(
-                file=path.name, sha256=file_sha256(scratch), queries=queries, photos=len(saved.tests.photos)
-            )
+            yield write_search(scratch, saved, path.name)

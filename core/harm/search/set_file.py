@@ -1,11 +1,13 @@
 """A search test as one JSON document, which a session stores and an export writes beside its trials."""
 
+import json
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
+from multimon_core.config.paths import file_sha256
 from multimon_core.export.manifest import SEARCH_ENDING
 from multimon_core.harm.photos import Photo
-from multimon_core.harm.search.search_set import SIDES, SearchQuery, SearchSet
+from multimon_core.harm.search.search_set import CONTROL, SIDES, SearchQuery, SearchSet
 from multimon_core.media.pictures import Picture
 from multimon_core.text.edits import Edit
 
@@ -22,6 +24,24 @@ class SavedSearch(NamedTuple):
 
 def search_path(exported: Path) -> Path:
     return exported.with_name(exported.name + SEARCH_ENDING)
+
+
+class SearchEntry(TypedDict):
+    """What a manifest says of the search test, under `search`. `check` holds the file to it."""
+
+    file: str
+    sha256: str
+    queries: int
+    photos: int
+
+
+def write_search(path: Path, saved: SavedSearch, name: str = "") -> SearchEntry:
+    """`name` is what the file will be called, if it is written under another."""
+    path.write_text(json.dumps(as_document(saved)) + "\n", encoding="utf-8")
+    queries = sum(query.category != CONTROL for query in saved.tests.queries)
+    return SearchEntry(
+        file=name or path.name, sha256=file_sha256(path), queries=queries, photos=len(saved.tests.photos)
+    )
 
 
 def as_document(saved: SavedSearch) -> dict[str, Any]:

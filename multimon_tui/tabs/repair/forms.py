@@ -3,7 +3,7 @@
 from multimon_core.repair.jobs import REPAIR
 from multimon_core.repair.results import LAST_REPAIR
 from multimon_tui.tabs.harm.check_forms import check
-from multimon_tui.tabs.harm.forms import PHOTO_FIELDS, Screen, last_photos
+from multimon_tui.tabs.harm.forms import PHOTO_FIELDS, QUERY_FIELDS, Screen, last_photos
 from multimon_tui.triage import forms
 from multimon_tui.triage.dialogs import Outcome
 
@@ -13,9 +13,9 @@ def repair(screen: Screen) -> Outcome:
         screen,
         REPAIR,
         "Repair the encoder",
-        [*PHOTO_FIELDS, "out", "steps"],
+        [*PHOTO_FIELDS, *QUERY_FIELDS, "encoder", "method", "out", "count", "steps"],
         values=last_photos(screen) | {"out": forms.named_after(screen, "-repaired")},
-        note="Trains the text tower on the categories that are not muted, and judges it on held-out photos.",
+        note="Mends the categories that are not muted. The method queries takes a minute; the others train.",
         then=lambda result: screen.status.say(
             f"{result['verdict'].partition('. ')[0].partition(':')[0]}. = shows the report.", 120
         ),
