@@ -25,11 +25,11 @@ LONGEST_TERM = 3
 _MOST_CONSTANT = 0.9
 _WORD = re.compile(r"\w+(?:['-]\w+)*")
 # A quotation is one token, so nothing in it denies.
-_TOKEN = re.compile(rf"""(?<!\w)(?:"[^"]+"|“[^”]+”|„[^“]+“|['‘](?!s\b).+?')(?!\w)|{_WORD.pattern}|\S""")
+_TOKEN = re.compile(rf"""(?<!\w)(?:"[^"]+"|“[^”]+”|„[^“]+“|['‘](?!s\b).+?')(?!\w)|(?:(?<!\S)-(?!\d))?{_WORD.pattern}|\S""")
 # The lists that a language has in negation.json, whose "about" says what each is for.
 _CUES = ("denies_next", "denies_next_or_last", "denies_last_or_next", "excepts")
-_CONTENT = ("word", "fixed", "quotes")
-_ROLES = (*_CUES, "fixed", "quotes", "articles", "prepositions", "of", "or", "and", "clause_ends", "fillers")
+_CONTENT = ("word", "fixed", "quotes", "adverbs")
+_ROLES = (*_CUES, *_CONTENT[1:], "articles", "prepositions", "of", "or", "and", "clause_ends", "fillers")
 
 
 class Parts(NamedTuple):
@@ -164,10 +164,11 @@ class Language:
         self._prefixes, self._suffixes = lists.get("prefixes", []), lists.get("suffixes", [])
         self._verb_endings = tuple(lists.get("verb_endings", ()))
         cues = [*(cue for role in _CUES for cue in lists.get(role, ())), *self._means]
-        self._first_words = {word for cue in cues for word in words_of(cue)[:1]}
+        self._first_tokens = {token for cue in cues for token in _TOKEN.findall(_plain(cue))[:1]}
 
     def split(self, query: str) -> Parts:
-        if not any(word in self._first_words or ("-" in word and self._bare(word)) for word in words_of(query)):
+        tokens = _TOKEN.findall(_plain(query))
+        if not any(token in self._first_tokens or ("-" in token and self._bare(token)) for token in tokens):
             return Parts(query)
         rest = self._phrases(query)
         # What is left of the query, in the runs between its denials.
@@ -222,13 +223,17 @@ class Language:
 
     def _take_denied(self, cue: str, before: list[_Phrase], after: list[_Phrase]) -> list[str]:
         """Removes what the cue denies from the phrases on one side of it."""
-        if cue == "denies_last_or_next" and (things := _take_subject(before)):
+        thing_follows = bool(after) and after[0].role in ("articles", "word", "fixed") and not self._is_verb(after[0])
+        if cue == "denies_last_or_next" and not thing_follows and (things := _take_subject(before)):
             return things
-        if things := self._take_scope(after):
+        if things := self._take_scope(after, may_be_verb=cue == "denies_next_or_last"):
             return things
         return _take_subject(before) if cue == "denies_next_or_last" else []
 
-    def _take_scope(self, rest: list[_Phrase]) -> list[str]:
+    def _take_scope(self, rest: list[_Phrase], may_be_verb: bool) -> list[str]:
+        if may_be_verb and [phrase.role for phrase in rest[:3]] == ["word", "prepositions", "articles"]:
+            # As in "does not play with a ball".
+            rest[:2] = [_Phrase("word", f"{rest[0].text} {rest[1].text}")]
         things: list[str] = []
         size = self._thing_size(rest)
         while size:
@@ -249,7 +254,7 @@ class Language:
                 # The main clause goes on, as in "a man with no shirt rides a bike".
                 if following == "articles" or (self._is_verb(phrase) and not self._is_verb(words[0])):
                     return at
-            elif words and phrase.role in ("prepositions", "fillers"):
+            elif words and phrase.role in ("prepositions", "adverbs", "fillers"):
                 is_after_verb = len(words) == 1 and self._is_verb(phrases[at - 1])
                 if phrase.role == "fillers" or not is_after_verb:
                     return at
