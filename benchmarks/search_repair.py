@@ -30,6 +30,7 @@ from multimon_core.models.model_cache import ModelCache
 from multimon_core.progress import SILENT
 
 TOP = 5
+# Each list was written for a finished parser and measured once, and the parser then learned from it.
 DENIALS = Path(__file__).with_name("model-written-denials.tsv")
 CONTRASTS = [
     "red blue green yellow black white brown pink orange", "two three four", "boy girl", "man woman", "boys girls",
@@ -146,6 +147,16 @@ def two_word_queries(photos: Photos, fewest: int) -> list[Query]:
     return queries
 
 
+def settled_only(queries: Sequence[Query], photos: Photos, fewest: int) -> list[Query]:
+    """Without the photos whose captions have both words anywhere, as of a red shirt beside a blue car."""
+    saying, settled = photos.having(lambda row: " ".join(row["captions"]).lower().split()), []
+    for query in queries:
+        word, other = set(query.thing.split()) ^ set(query.other.split())
+        clear = saying[word] != saying[other]
+        settled.append(query._replace(fitting=query.fitting & clear, rivals=query.rivals & clear))
+    return [query for query in settled if min(query.fitting.sum(), query.rivals.sum()) >= fewest]
+
+
 def search(asked: Sequence[tuple[Query, str]], photos: Photos, embed: Embed) -> np.ndarray:
     """For each query and wording: the shares of the top that are unwanted and that are right, and outranked."""
     figures = []
@@ -220,11 +231,13 @@ def on_coco(bench: Bench, photos: Photos, repaired: str, title: str, fewest: int
     return queries
 
 
-def on_flickr(bench: Bench, method: str, most: int | None, every: int, each: int) -> None:
+def on_flickr(bench: Bench, method: str, most: int | None, every: int, each: int, reworded: bool) -> None:
     photos, coco = bench.photos("flickr8k/captions.csv", slice(most)), bench.photos("coco/images.jsonl")
     repaired, rest = bench.repaired("flickr8k", photos.part(False), method), photos.part(True)
     queries, title = two_word_queries(rest, fewest=5), f"{len(rest.rows):,} other Flickr8k photos"
     bench.compare(f"{title}, {len(queries)} two-word queries", repaired, searching(queries, "{thing}", rest))
+    settled = settled_only(queries, rest, fewest=5)
+    bench.compare(f"The {len(settled)} that captions settle", repaired, searching(settled, "{thing}", rest))
     bench.compare(f"{title}, retrieval", repaired, lambda embed: retrieval(rest, embed, each))
     labelled = bench.photos("imagenette/images.csv", slice(None, None, every))
     bench.compare(f"{len(labelled.rows):,} Imagenette photos", repaired, lambda embed: zero_shot(labelled, embed))
@@ -232,10 +245,10 @@ def on_flickr(bench: Bench, method: str, most: int | None, every: int, each: int
     queries, wordings = on_coco(bench, coco, repaired, "Flickr8k", fewest=8), defaultdict(list)
     with DENIALS.open() as stream:
         for row in csv.DictReader(stream, delimiter="\t"):
-            wordings[row["use"]].append(row["wording"])
-    for use, own in wordings.items():
+            wordings[row["list"]].append(row["wording"])
+    for use, own in wordings.items() if reworded else ():
         measure = partial(in_other_wordings, queries, own, coco)
-        bench.compare(f"The same queries in {len(own)} wordings that are {use}", repaired, measure)
+        bench.compare(f"The same queries in {len(own)} wordings of list {use}", repaired, measure)
 
 
 def on_own_coco(bench: Bench, method: str) -> None:
@@ -262,6 +275,7 @@ def main() -> None:
     options.add_argument("--shop", type=int, help="use only so many of its first photos")
     options.add_argument("--every", type=int, default=4, help="use only every so-manieth photo of Imagenette")
     options.add_argument("--captions", type=int, default=2, help="how many of each photo's captions search for it")
+    options.add_argument("--no-wordings", dest="wordings", action="store_false", help="ask only `X without Y`")
     options.add_argument("--keep", type=Path, help="a folder that keeps the repairs for a later run")
     arguments = options.parse_args()
     describe_hardware(arguments.device)
@@ -270,7 +284,9 @@ def main() -> None:
         with Multimon("search", folder / "search.db", llm="none", **settings) as opened:
             bench = Bench(opened, arguments.data.resolve(), folder, arguments.encoder)
             if "flickr8k" in arguments.tables:
-                on_flickr(bench, arguments.method, arguments.flickr8k, arguments.every, arguments.captions)
+                on_flickr(
+                    bench, arguments.method, arguments.flickr8k, arguments.every, arguments.captions, arguments.wordings
+                )
             if "coco" in arguments.tables:
                 on_own_coco(bench, arguments.method)
             if "shop" in arguments.tables:

@@ -25,7 +25,9 @@ LONGEST_TERM = 3
 _MOST_CONSTANT = 0.9
 _WORD = re.compile(r"\w+(?:['-]\w+)*")
 # A quotation is one token, so nothing in it denies.
-_TOKEN = re.compile(rf"""(?<!\w)(?:"[^"]+"|“[^”]+”|„[^“]+“|['‘](?!s\b).+?')(?!\w)|(?:(?<!\S)-(?!\d))?{_WORD.pattern}|\S""")
+_TOKEN = re.compile(
+    rf"""(?<!\w)(?:"[^"]+"|“[^”]+”|„[^“]+“|['‘](?!s\b).+?')(?!\w)|(?:(?<!\S)-(?!\d))?{_WORD.pattern}|\S"""
+)
 # The lists that a language has in negation.json, whose "about" says what each is for.
 _CUES = ("denies_next", "denies_next_or_last", "denies_last_or_next", "excepts")
 _CONTENT = ("word", "fixed", "quotes", "adverbs")
