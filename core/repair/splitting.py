@@ -26,7 +26,7 @@ from multimon_core.text.strings import sameness_key
 
 _FEWEST_PHOTOS = 5
 _ONE_VALIDATED_IN = 4
-_FEW_COPIES = 0.05
+_FEW_COPIES = 0.25
 
 
 @dataclass
