@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -95,6 +96,8 @@ class PhotoTable:
                 saved.write("photos.npz", state=state, captions=np.frombuffer(json.dumps(captions).encode(), np.uint8))
         self.names, self.captions = list(captions), list(captions.values())
         self._files = PhotoFiles([], ())
+        # How long the last look at every file took.
+        self.looking_seconds = 0.0
 
     def __len__(self) -> int:
         return len(self.names)
@@ -113,10 +116,16 @@ class PhotoTable:
     def files(self) -> PhotoFiles:
         """It looks at every file, so the answer is another as soon as one has changed."""
         may_have_come = self.file.images and "" in self._files.stamps
-        if may_have_come or not self._files.photos or _stamps(self._files.photos) != self._files.stamps:
+        if may_have_come or not self._files.photos or self._stamps(self._files.photos) != self._files.stamps:
             photos = distinct_files(self.photos(range(len(self))))
-            self._files = PhotoFiles(photos, _stamps(photos))
+            self._files = PhotoFiles(photos, self._stamps(photos))
         return self._files
+
+    def _stamps(self, photos: Iterable[ListedPhoto]) -> tuple[str, ...]:
+        started = time.perf_counter()
+        stamps = tuple(file_stamp(photo.picture.path) for photo in photos)
+        self.looking_seconds = time.perf_counter() - started
+        return stamps
 
 
 def photo_identity(content: str | None, name: str) -> str:
@@ -130,10 +139,6 @@ def distinct_files(photos: Iterable[ListedPhoto]) -> list[ListedPhoto]:
     for photo in photos:
         firsts.setdefault(photo.picture, photo)
     return list(firsts.values())
-
-
-def _stamps(photos: Iterable[ListedPhoto]) -> tuple[str, ...]:
-    return tuple(file_stamp(photo.picture.path) for photo in photos)
 
 
 def _first_captions(file: TableFile, progress: Progress) -> dict[str, str]:

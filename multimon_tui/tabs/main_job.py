@@ -32,6 +32,23 @@ from multimon_tui.triage.host import Host
 from multimon_tui.triage.tab import Start, Tab
 
 
+class _MainScreen(PairsWithHarmScreen):
+    """It says where the query box is."""
+
+    HINTS = PairsWithHarmScreen.HINTS | {
+        "cases": (*PairsWithHarmScreen.HINTS["cases"], ("Q", "search")),
+        "categories": (("Q", "worst query"), *PairsWithHarmScreen.HINTS["categories"]),
+    }
+
+    def _empty_hint(self, working: bool) -> str:
+        hint = super()._empty_hint(working)
+        if working or self.categories.total:
+            return hint
+        if self.categories.current and self.categories.column.title:
+            return f"Q shows what a search finds for this category's worst query. {hint}"
+        return f"{hint} Q searches your photos."
+
+
 def _show_figures(screen: Screen) -> Outcome:
     """With only one kind of figures, it goes straight to them."""
     session, entries = screen.session, []
@@ -102,7 +119,7 @@ _PAIR_KEYS: Sections = {
 }
 TAB = replace(
     pairs.TAB,
-    screen=PairsWithHarmScreen,
+    screen=_MainScreen,
     keys=_PAIR_KEYS,
     starts=(
         *pairs.TAB.starts,

@@ -4,19 +4,25 @@ import json
 import shutil
 
 import numpy as np
+import pyarrow.parquet
 import pytest
 
 from multimon_core.api import Multimon
 from multimon_core.errors import InputError
 from multimon_core.harm.search.mark_queries import kept_queries
 from multimon_core.images.pool_queries import pool_rows
+from multimon_core.media.pictures import content_hash
+from multimon_core.models.correction_folder import BUNDLED_NEGATION_WORDS, save_correction
 from multimon_core.models.encoders.transformers_format import TransformersImageEncoder
+from multimon_core.models.query_correction import Correction, Strengths, read_languages
 from multimon_core.store.sessions import copy_session
 from multimon_core.triage.actions import redo, undo
 from multimon_core.vision import photo_table, supplied_vectors
+from support.models import open_encoder
 from support.photographed import CLIP, draw_photos, scenes, write_table
-from support.pictures import drawn
+from support.pictures import drawn, write_shard
 from support.seeded import seeded_clip
+from support.vectors import CPU
 
 TEXT = "a red ball"
 
@@ -181,6 +187,20 @@ def test_only_the_same_image_tower_gets_the_first_encoder_s_vectors(searcher, ta
     assert len(encoded) == 12
 
 
+def test_a_correction_moves_the_query_and_encodes_no_photo(searcher, table, tiny_clip, tmp_path, encoded):
+    searcher.query(table, TEXT)
+    base, languages = open_encoder(str(tiny_clip), CPU), read_languages(BUNDLED_NEGATION_WORDS)
+    zero = np.zeros(base.dimension, dtype=np.float32)
+    (folder := tmp_path / "corrected").mkdir()
+    save_correction(
+        folder, Correction(languages, Strengths(0.5, 0, 0, 1), "a photo", frozenset(), {}, zero, zero), base
+    )
+    encoded.clear()
+    found = searcher.query(table, "a box without a ball", top=12, beside_encoder=folder)
+    assert scores(found["beside"]) != pytest.approx(scores(found), abs=1e-3)
+    assert encoded == []
+
+
 def test_bad_input_says_what_to_do(cli, table, tiny_clip):
     def error(*words):
         return cli(*words, status=2)["error"]
@@ -236,3 +256,21 @@ def test_real_clip_finds_what_its_vectors_say(cli, shared):
     found = cli("query", folder / "captions.csv", "a dog in the snow", *flags)
     assert found["photos"] == 4000
     assert sum("snow" in one["caption"] for one in found["results"]) >= 7
+
+
+@pytest.mark.parametrize("layout", ["shard", "parquet", "list"])
+def test_other_layouts_serve_both_tools(cli, table, tiny_clip, layout):
+    rows = [row | {"bytes": (table.parent / row["image"]).read_bytes()} for row in scenes(12)]
+    path = table.with_name({"shard": "s.tar", "parquet": "s.parquet", "list": "s.txt"}[layout])
+    if layout == "shard":
+        write_shard(path, {row["image"]: row["bytes"] for row in rows} | {"red-box-1.txt": b"A red box"})
+    elif layout == "parquet":
+        records = [{"image": {"bytes": row["bytes"], "path": row["image"]}, "caption": row["caption"]} for row in rows]
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), path)
+    else:
+        path.write_text("\n".join(["image", *(row["image"] for row in rows)]))
+    flags = "--image-embeddings", save_vectors(tiny_clip, table), "--encoder", tiny_clip
+    assert cli("images", "index", path, *flags)["images"] == 12
+    found = cli("query", path, TEXT, *flags)["results"][0]
+    photos, query = reference(tiny_clip, table)
+    assert found["content"] == content_hash(rows[(photos @ query).argmax()]["bytes"])

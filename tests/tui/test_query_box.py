@@ -12,7 +12,7 @@ from multimon_core.store import jobs
 from multimon_tui.tabs.harm.query_keys import SECTIONS
 from multimon_tui.tabs.harm.query_results import Arrangement
 from multimon_tui.triage.command import flattened
-from support.photographed import draw_photos
+from support.photographed import COLOURS, add_categories, draw_photos
 from support.processes import Terminal, work_off
 from support.seeded import seeded_clip
 
@@ -79,6 +79,20 @@ async def test_the_last_repair_stands_beside_its_base_until_it_is_sent_away(sear
         await app.press("escape", "Q")
         assert "mended" not in app.screen()
         assert jobs.active_jobs(session.store)[0].quick
+
+
+async def test_a_measured_category_opens_on_its_worst_query_beside_the_rival(session, opened, db, tmp_path):
+    add_categories(session, seeded_clip(tmp_path / "clip")[2], colour=COLOURS)
+    with Multimon("test", db) as multimon:
+        (colour,) = (one for one in multimon.harm(draw_photos(tmp_path))["categories"] if one["name"] == "colour")
+    session.set("tab", "pairs")
+    async with opened() as app:
+        app.app.tab.groups.choose(colour["id"])
+        for worst, key in zip(colour["worst"][:2], ("Q", "right_square_bracket"), strict=True):
+            await app.press(key)
+            work_off(session)
+            await app.see("▸1 ·")
+            assert app.screen().splitlines()[0].split() == f"/ {worst['text']} / {worst['rival']}".split()
 
 
 def test_from_the_first_screen_to_a_kept_query(db, tmp_path):

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from multimon_core.compute.vectors import Vectors
@@ -36,6 +36,8 @@ class _Photos:
     index: PhotoIndex
     # For each vector, its photo's row in the table.
     rows: Sequence[int]
+    # Spent on seeing that no photo has changed, which every query has to do again.
+    looking_seconds: float = 0.0
 
     def nearest(self, vector: Vectors, count: int) -> list[tuple[ListedPhoto, float]]:
         """Each with its cosine."""
@@ -95,7 +97,7 @@ def _search(work: Work, photos: _Photos, encoder: TextEncoder, text: str, top: i
                 marked_by=given.by if given else None,
             )
         )
-    seconds = time.perf_counter() - started
+    seconds = time.perf_counter() - started + photos.looking_seconds
     return Ranking(text=text, encoder=encoder.name, photos=len(photos.rows), results=results, seconds=seconds)
 
 
@@ -130,7 +132,8 @@ def _encoded(work: Work, table: PhotoTable, tower: ImageEncoder, slot: str) -> _
         return _Photos(table, PhotoIndex(vectors), [photo.row for photo in found])
 
     listed, stamps = table.files()
-    return work.model_cache.kept(slot, (table, tower.name, tower.revision, str(tower.precision), stamps), encode)
+    photos = work.model_cache.kept(slot, (table, tower.name, tower.revision, str(tower.precision), stamps), encode)
+    return replace(photos, looking_seconds=table.looking_seconds)
 
 
 def _known_twin(work: Work, tower: ImageEncoder) -> ImageEncoder:

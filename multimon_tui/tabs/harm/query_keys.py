@@ -83,6 +83,9 @@ def _ask_for_photos(screen: Screen, values: Mapping[str, Any], then: Callable[[I
 
 def _choose_photos(box: QueryBox) -> Outcome:
     def search(photos: IndexedPhotos) -> Outcome:
+        if photos["encoder"] != box.photos["encoder"]:
+            # It may have been the old encoder's repair, which would now have to encode every photo.
+            box.asked["beside_encoder"] = ""
         box.photos = photos
         return box.perform(box.search)
 
