@@ -173,6 +173,12 @@ def test_many_categories_do_not_make_an_equal_checkpoint_fail():
     assert alarms <= 10
 
 
+def test_a_loss_of_under_a_point_does_not_fail_however_sure():
+    comparisons = [{"change": change, "low": change - 0.001} for change in (0.005, 0.02)]
+    mark_sure_losses(comparisons)
+    assert [one["sure_loss"] for one in comparisons] == [False, True]
+
+
 def test_moved_photos_are_found_or_stood_in_for_by_their_vectors(measured, exported, vectors, moved):
     lost = measured.check(exported)
     assert lost["search"] is None and "cannot be read" in lost["reasons"][0]

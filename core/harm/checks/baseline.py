@@ -10,12 +10,15 @@ from multimon_core.harm.checks.set_on_photos import SetOnPhotos, category_of, tr
 from multimon_core.harm.checks.set_on_search import SetOnSearch
 from multimon_core.harm.checks.set_photos import SetPhotos
 from multimon_core.harm.judges import CONTROL_TASK
+from multimon_core.harm.search.scores import SearchScores
 from multimon_core.jobs.work import Work
 
+# On thousands of photos, any two checkpoints surely differ by some tenths of a point in some category.
+_SMALLEST_LOSS = 0.01
 _MEASURES: dict[Measure, str] = {
-    "outranked": "search: outranked",
-    "wrong": "caption trials: wrong",
-    "retrieval": "plain retrieval: the share of captions that miss their photo",
+    "outranked": "the share outranked in search",
+    "wrong": "the share wrong on caption trials",
+    "retrieval": "in plain retrieval, the share of captions that miss their photo",
 }
 
 
@@ -26,7 +29,7 @@ def against_baseline(
     comparisons: list[Comparison] = []
     reasons = []
     if search and search.scores:
-        comparisons += _in_search(search)
+        comparisons += in_search(search.tests.categories, *search.scores)
         reasons += search.scores[1].failed_control()
     if trials.judged and with_trials:
         comparisons += _in_trials(trials)
@@ -52,12 +55,11 @@ def against_baseline(
 
 def mark_sure_losses(comparisons: Sequence[Comparison]) -> None:
     for one in comparisons:
-        one["sure_loss"] = is_sure_rise(one["change"], one["low"], len(comparisons))
+        one["sure_loss"] = one["change"] > _SMALLEST_LOSS and is_sure_rise(one["change"], one["low"], len(comparisons))
 
 
-def _in_search(search: SetOnSearch) -> Iterator[Comparison]:
-    now, then = search.scores
-    for category in (None, *search.tests.categories):
+def in_search(categories: Sequence[str], now: SearchScores, then: SearchScores) -> Iterator[Comparison]:
+    for category in (None, *categories):
         after, before, change = now.figure(category), then.figure(category), now.change_from(then, category)
         if after and before and change:
             yield _comparison("outranked", category, before["outranked"], after["outranked"], change)
@@ -92,6 +94,6 @@ def _comparison(
 def _loss(one: Comparison) -> str:
     where = f" in {one['category']}" if one["category"] else ""
     return (
-        f"A sure loss{where} against the baseline, in {_MEASURES[one['measure']]} "
+        f"A sure loss{where} against the baseline: {_MEASURES[one['measure']]} "
         f"rose from {one['before']:.1%} to {one['after']:.1%}."
     )

@@ -94,8 +94,8 @@ def check(work: Work, args: CheckArgs) -> Checked:
     warnings += _on_threshold(texts, encoder.name, has_changed=bool(fixed or broken))
     if trials.has_photos and not by_photos:
         warnings += [f"The photos are no part of this verdict. {lack}" for lack in trials.lack({})]
-    if rows and (fixed or encoder.name != settings.get("encoder", encoder.name)):
-        advice = "so read the figures on photos." if trials.figures or search else "and this check had none."
+    if not search and (fixed or encoder.name != settings.get("encoder", encoder.name)):
+        advice = "so read the figures on photos." if trials.figures else "and this check had none."
         warnings.append(f"{_ONLY_PHOTOS_JUDGE}, {advice}")
 
     contents = sorted(digest(row.text_a, row.text_b, row.category, trials.contents(row)) for row in rows)

@@ -70,7 +70,7 @@ class Comparison(Interval):
     before: float | None
     after: float | None
     change: float
-    # This allows for the number of comparisons, so it takes more than an interval above 0.
+    # It takes more than an interval above 0: over a point, and sure also among this many comparisons.
     sure_loss: bool
 
 

@@ -85,7 +85,8 @@ def check_sheet(result: Checked) -> Sheet:
     if baseline:
         notes.append(
             f"Before is {short_name(baseline['encoder'])}. A change is in points, with its paired 95% interval. "
-            f"A loss is sure only if it stands out among all {len(baseline['comparisons'])} comparisons."
+            f"A sure loss is over a point, and stands out among all {len(baseline['comparisons'])} comparisons. "
+            "Missed: a caption's own photo does not rank first."
         )
     if result["n"]:
         tables += _row_tables(result)
@@ -102,7 +103,7 @@ def outranked(search: Search | None) -> str:
 
 
 def points(change: float, interval: Interval) -> str:
-    return f"{change * 100:+.1f} ({interval['low'] * 100:+.1f} to {interval['high'] * 100:+.1f})"
+    return f"{change * 100:+z.1f} ({interval['low'] * 100:+z.1f} to {interval['high'] * 100:+z.1f})"
 
 
 def _search_table(search: SearchChecked) -> Table:
