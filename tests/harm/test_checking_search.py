@@ -12,10 +12,15 @@ from multimon_core.api import Multimon
 from multimon_core.compute.stats import paired_change
 from multimon_core.errors import InputError
 from multimon_core.harm.checks import photo_encoders
-from multimon_core.harm.checks.baseline import mark_sure_losses
+from multimon_core.harm.checks.baseline import in_search, mark_sure_losses
 from multimon_core.harm.checks.history import series
 from multimon_core.harm.checks.jobs import CheckArgs
+from multimon_core.harm.photos import Photo
+from multimon_core.harm.search.scores import score_search
+from multimon_core.harm.search.search_set import SearchQuery, SearchSet
 from multimon_core.harm.search.set_file import search_path
+from multimon_core.media.pictures import Picture
+from multimon_core.text.edits import Edit
 from multimon_tui.tabs.harm.check_views import check_sheet
 from multimon_tui.tabs.harm.compare_views import comparison_sheet
 from support.captioned import write_lines
@@ -72,6 +77,10 @@ def retrained(folder, change):
     change(weights)
     torch.save(weights, folder / "next.pt")
     return f"open_clip:ViT-B-32-quickgelu/{folder / 'next.pt'}"
+
+
+def compared(change, low):
+    return {"before": 0.3, "change": change, "low": low, "low_on_own_queries": low}
 
 
 def categories_of(path):
@@ -167,16 +176,32 @@ def test_many_categories_do_not_make_an_equal_checkpoint_fail():
         changes = [
             paired_change(*(rng.random((2, 60)) < 0.3).astype(float).tolist(), [1] * 60, range(60)) for _ in range(20)
         ]
-        comparisons = [{"change": one["value"], "low": one["low"]} for one in changes]
+        comparisons = [compared(one["value"], one["low"]) for one in changes]
         mark_sure_losses(comparisons)
         alarms += any(one["sure_loss"] for one in comparisons)
     assert alarms <= 10
 
 
 def test_a_loss_of_under_a_point_does_not_fail_however_sure():
-    comparisons = [{"change": change, "low": change - 0.001} for change in (0.005, 0.02)]
+    comparisons = [compared(change, change - 0.001) for change in (0.005, 0.02)]
     mark_sure_losses(comparisons)
     assert [one["sure_loss"] for one in comparisons] == [False, True]
+
+
+def test_a_large_loss_on_one_contrast_of_several_is_sure():
+    photos = [Photo(str(number), Picture(str(number))) for number in range(600)]
+    queries = []
+    for number, places in enumerate(np.arange(600).reshape(6, 100)):
+        sides = (tuple(photos[place] for place in side) for side in np.split(places, 2))
+        contrast = Edit(f"a{number}", f"b{number}")
+        queries.append(SearchQuery(contrast.before, contrast.after, "posture", contrast, "man", *sides))
+
+    def scores(*signs):
+        return score_search(SearchSet(photos, queries), lambda _: np.array(signs)[:, None], -np.arange(600.0)[:, None])
+
+    comparisons = list(in_search(["posture"], scores(-1, 1, 1, 1, 1, 1), scores(1, 1, 1, 1, 1, 1)))
+    mark_sure_losses(comparisons)
+    assert comparisons[1]["low"] < 0 and comparisons[1]["sure_loss"]
 
 
 def test_moved_photos_are_found_or_stood_in_for_by_their_vectors(measured, exported, vectors, moved):
@@ -202,8 +227,8 @@ def test_replaced_photos_are_left_out_and_over_a_tenth_do_not_pass(measured, exp
 def test_photos_of_the_training_are_left_out(measured, exported, table, monkeypatch):
     monkeypatch.setattr(photo_encoders, "trained_on", lambda work, name, photos, source: set(photos[:4]))
     assert "4 are ones that the encoder was trained on" in measured.check(exported)["reasons"][0]
-    compared = measured.compare(CLIP, CLIP, photos=table)
-    assert (compared["photos"], compared["trained_on"]) == (28, 4)
+    result = measured.compare(CLIP, CLIP, photos=table)
+    assert (result["photos"], result["trained_on"]) == (28, 4)
 
 
 def test_vectors_follow_the_images_of_a_set_with_no_search_test(measured, table, vectors, tmp_path):

@@ -15,6 +15,9 @@ from multimon_core.jobs.work import Work
 
 # On thousands of photos, any two checkpoints surely differ by some tenths of a point in some category.
 _SMALLEST_LOSS = 0.01
+# A loss on a few words widens the interval that allows for other words, however large that loss is.
+# From this size up, it is enough that the loss is sure on the set's own queries.
+_LARGE_LOSS = 0.05
 _MEASURES: dict[Measure, str] = {
     "outranked": "the share outranked in search",
     "wrong": "the share wrong on caption trials",
@@ -54,15 +57,27 @@ def against_baseline(
 
 
 def mark_sure_losses(comparisons: Sequence[Comparison]) -> None:
+    # Where the baseline is always wrong, no loss can show, not even by chance.
+    count = sum(one["before"] != 1 for one in comparisons)
     for one in comparisons:
-        one["sure_loss"] = one["change"] > _SMALLEST_LOSS and is_sure_rise(one["change"], one["low"], len(comparisons))
+        low = one["low_on_own_queries"] if one["change"] > _LARGE_LOSS else one["low"]
+        one["sure_loss"] = one["change"] > _SMALLEST_LOSS and is_sure_rise(one["change"], low, count)
 
 
 def in_search(categories: Sequence[str], now: SearchScores, then: SearchScores) -> Iterator[Comparison]:
+    fixed = _with_words_fixed(now)
     for category in (None, *categories):
-        after, before, change = now.figure(category), then.figure(category), now.change_from(then, category)
-        if after and before and change:
-            yield _comparison("outranked", category, before["outranked"], after["outranked"], change)
+        after, before = now.figure(category), then.figure(category)
+        change, on_own = now.change_from(then, category), fixed.change_from(then, category)
+        if after and before and change and on_own:
+            comparison = _comparison("outranked", category, before["outranked"], after["outranked"], change)
+            yield {**comparison, "low_on_own_queries": on_own["low"]}
+
+
+def _with_words_fixed(scores: SearchScores) -> SearchScores:
+    """With all queries in one group, an interval allows only for other photos."""
+    contrast = scores.every[0].query.contrast
+    return SearchScores([one._replace(query=one.query._replace(contrast=contrast, context="")) for one in scores.every])
 
 
 def _in_trials(trials: SetOnPhotos) -> Iterator[Comparison]:
@@ -87,6 +102,7 @@ def _comparison(
         low=change["low"],
         high=change["high"],
         n=change["n"],
+        low_on_own_queries=change["low"],
         sure_loss=False,
     )
 

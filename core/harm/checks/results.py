@@ -70,6 +70,8 @@ class Comparison(Interval):
     before: float | None
     after: float | None
     change: float
+    # In search, the interval allows for other words as well as other photos. This lower end is for other photos only.
+    low_on_own_queries: float
     # It takes more than an interval above 0: over a point, and sure also among this many comparisons.
     sure_loss: bool
 
