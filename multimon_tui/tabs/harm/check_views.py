@@ -85,7 +85,7 @@ def check_sheet(result: Checked) -> Sheet:
     if baseline:
         notes.append(
             f"Before is {short_name(baseline['encoder'])}. A change is in points, with its paired 95% interval. "
-            f"A sure loss is over a point, and stands out among all {len(baseline['comparisons'])} comparisons. "
+            f"A sure loss is over a point, and allows for the number of comparisons. "
             "Missed: a caption's own photo does not rank first."
         )
     if result["n"]:
