@@ -27,7 +27,7 @@ from multimon_core.repair.schedule import Schedule, schedule_for
 from multimon_core.repair.splitting import PhotoSplit
 from multimon_core.repair.training import TrainingSetup, encode, set_weights, train
 from multimon_core.repair.training_data import TowerData, anchors, tower_data
-from multimon_core.repair.verdict import guard
+from multimon_core.repair.verdict import guard, image_side
 from multimon_core.text.strings import digest
 
 
@@ -106,11 +106,6 @@ class Mender:
         return embed(self._encoder, texts, self._work.progress)
 
     def mend(self, method: Method) -> Mended:
-        if self.untrainable and not self._tests.categories:
-            raise InputError(
-                f"The image vectors do not hold the difference in {', '.join(self.untrainable)}, so no repair of the "
-                "text will help.\nChoose other categories, or another encoder."
-            )
         if method is Method.AUTO:
             return self._best()
         photos = self._split.training
@@ -155,6 +150,8 @@ class Mender:
         return Mended(method, corrected(own, correction), correction, training)
 
     def _trainable(self, photos: Sequence[Photo]) -> tuple[TrainableTower, TowerData, Schedule]:
+        if self.untrainable and not self._recipes:
+            raise InputError(f"{image_side(self.untrainable)}\nChoose other categories, or another encoder.")
         tower = open_trainable(self._encoder)
         schedule = schedule_for(tower, self._args)
         data = tower_data(self._work, self._split, photos, self._recipes, schedule, self._args.steps)

@@ -65,7 +65,7 @@ def repair(work: Work, args: RepairArgs) -> Repaired:
         "method": mended.method,
         "tried": mended.tried,
         "untrainable": mender.untrainable,
-        **judged(before, after, plain),
+        **_judged(before, after, plain, mender.untrainable),
         "training": _training_facts(work, args, encoder, split, mended),
     }
     _save(work, encoder, mended, split, SavedSearch(evaluation.search, len(table)), evaluation, after, result)
@@ -79,13 +79,15 @@ def repair(work: Work, args: RepairArgs) -> Repaired:
     return result
 
 
-def judged(before: EvaluationResults, after: EvaluationResults, plain: EvaluationResults | None) -> Judged:
+def _judged(
+    before: EvaluationResults, after: EvaluationResults, plain: EvaluationResults | None, untrainable: list[str]
+) -> Judged:
     search_gain, gain = after.search_gain_over(before), after.overall.gain_over(before.overall)
     changes = {name: after.search.change_from(before.search, name) for name in after.categories}
     guards = [guard(name, errors.gain_over(before.guards[name])) for name, errors in after.guards.items()]
     outcome = gate.verdict(
         harm_done(search_gain, {name: one for name, one in changes.items() if one}, gain, guards)
-        or no_help(search_gain),
+        or no_help(search_gain, untrainable),
         after.search.failed_control() if search_gain else [],
         unmeasured(guards),
     )

@@ -44,7 +44,13 @@ def harm_done(
     return [f"The repair did harm: {' and '.join(falls)}. Do not use it. Try another --method, or more photos."]
 
 
-def no_help(search_gain: Estimate | None) -> list[str]:
+def image_side(categories: Sequence[str]) -> str:
+    return (
+        f"The image vectors lack the difference in {', '.join(categories)}, so no repair of the text will help there."
+    )
+
+
+def no_help(search_gain: Estimate | None, untrainable: Sequence[str] = ()) -> list[str]:
     if search_gain is None or search_gain["n"] < FEWEST_TRIALS:
         return [
             "Nothing shows that the repair helps a search: too few held-out photos fit a query and its rival. "
@@ -53,7 +59,7 @@ def no_help(search_gain: Estimate | None) -> list[str]:
     if search_gain["low"] <= 0:
         return [
             f"The repair did not help: its gain on a search of held-out photos, {_points(search_gain)}, could be "
-            "chance. It may need more photos, or the image vectors may not show these differences."
+            f"chance. {image_side(untrainable) if untrainable else 'It may need more photos.'}"
         ]
     return []
 

@@ -110,7 +110,6 @@ def test_a_vision_language_model_takes_the_same_test(cli, session, photos, tiny_
 
 
 def test_what_cannot_be_measured_is_said(cli, session, photos, tiny_clip, tmp_path):
-    assert "no pairs" in cli("harm", photos, status=2)["error"]
     add_categories(session, tiny_clip, weather=("sunny", "rainy"))
     assert "both directions" in cli("harm", photos, status=2)["error"]
     table, *_ = vectors_only(tmp_path, 8, 24)

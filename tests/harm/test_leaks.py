@@ -28,7 +28,7 @@ def number_of(name):
 
 @pytest.fixture(scope="module")
 def repaired(tmp_path_factory, own_folders):
-    """Real CLIP after one step on photos that each have a copy under another name. Gives the folder of all that."""
+    """Real CLIP corrected on photos that each have a copy under another name. Gives the folder of all that."""
     folder, rows = tmp_path_factory.mktemp("copies"), []
     for number, row in enumerate(scenes(ORIGINALS)):
         kind = list(COPIES)[number % len(COPIES)]
@@ -37,7 +37,7 @@ def repaired(tmp_path_factory, own_folders):
         rows += [row | {"image": name} for name in (f"photo-{number}.png", f"{kind}-{number}.jpg")]
     with Multimon(db=folder / "repair.db") as opened:
         add_categories(opened.session, CLIP, colour=COLOURS)
-        opened.repair(write_table(folder / "photos.csv", rows), folder / "out", steps=1, layers=1)
+        opened.repair(write_table(folder / "photos.csv", rows), folder / "out", method="queries")
     return folder
 
 

@@ -24,7 +24,7 @@ from multimon_core.repair.evaluation import Errors, EvaluationResults
 from multimon_core.repair.verdict import guard, harm_done, no_help, unmeasured
 from support.captioned import read_lines
 from support.models import open_encoder
-from support.photographed import CLIP, COLOURS, add_categories, trust_rows, vectors_only
+from support.photographed import CLIP, COLOURS, add_categories, trust_control, trust_rows, vectors_only
 from support.seeded import registered_open_clip, seeded_siglip
 
 CPU = torch.device("cpu")
@@ -38,12 +38,18 @@ def made_up_vectors(monkeypatch):
     trust_rows(monkeypatch)
 
 
-def test_a_repair_learns_what_the_photos_show_and_leaves_the_image_tower(cli, session, tiny_clip, tmp_path):
+def test_a_repair_learns_what_the_photos_show_and_leaves_the_image_tower(
+    cli, session, tiny_clip, tmp_path, monkeypatch
+):
     add_categories(session, tiny_clip)
     out = tmp_path / "repaired"
-    result = cli("repair", *vectors_only(tmp_path, 400, 24), "--out", out, *FAST, status=1)
+    table, _, vectors = vectors_only(tmp_path, 400, 24)
+    with Multimon(session.name, db=db) as opened:
+        result = opened.repair(table, out, image_embeddings=vectors, method="tower", steps=40, rate=0.003)
     before, after = ({one["name"]: one for one in result[tower]["categories"]} for tower in ("before", "after"))
     assert after["colour"]["wrong"] < 0.05 < 0.2 < before["colour"]["wrong"]
+    assert after["colour"]["search"]["outranked"] < 0.05 < before["colour"]["search"]["outranked"]
+    assert result["untrainable"] == ["side"] and result["training"]["edits"] == ["blue → red"]
     # No photo shows the side, so any gain on it would be a leak.
     assert after["side"]["low"] < 0.5 < after["side"]["high"]
     assert all(0 <= result[tower]["retrieval"] <= 1 for tower in ("before", "after", "plain"))
@@ -61,25 +67,63 @@ def test_a_repair_learns_what_the_photos_show_and_leaves_the_image_tower(cli, se
     assert result["gain_by_sight"]["low"] > 0
 
     cli("categories", "rename", "colour", "hue")
+    trust_control(monkeypatch)
     cli("harm", *vectors_only(tmp_path, 400, 24))
     cli("export", tmp_path / "lead.html", "--all")
     line = (tmp_path / "lead.html").read_text().partition("<b>hue</b>")[2].partition("</td>")[0]
-    assert f"repair: {before['colour']['wrong']:.0%} → <b>{after['colour']['wrong']:.0%}" in line
+    was, now = (figures["colour"]["search"]["outranked"] for figures in (before, after))
+    assert f"repair: {was:.0%} → <b>{now:.0%}" in line
     assert not list(cache_folder("repairs").iterdir())
 
 
 def test_it_says_so_when_the_photos_cannot_help(cli, session, tiny_clip, tmp_path):
     add_categories(session, tiny_clip, colour=COLOURS)
-    noise = vectors_only(tmp_path, 200, 24, telling=False)
+    noise = vectors_only(tmp_path, 600, 24, telling=False)
     result = cli("repair", *noise, "--out", tmp_path / "out", "--steps", 10, status=1)
     assert any("fails its control" in reason for reason in result["reasons"])
-    assert not result["passed"] and result["verdict"].startswith(("The repair did not help", "The repair did harm"))
+    assert not result["passed"] and result["verdict"].startswith("The repair did not help")
+    assert result["untrainable"] == ["colour"] and "no repair of the text will help" in result["verdict"]
+    refused = cli("repair", *noise, "--out", tmp_path / "tower", "--method", "tower", status=2)
+    assert "no repair of the text will help" in refused["error"]
+
+
+def test_auto_takes_the_correction_unless_another_method_surely_beats_it(cli, session, tiny_clip, tmp_path):
+    add_categories(session, tiny_clip, colour=COLOURS)
+    result = cli("repair", *vectors_only(tmp_path, 400, 24), "--out", tmp_path / "out", "--steps", 1, status=1)
+    tried = {one["method"]: one["search"] for one in result["tried"]}
+    assert tried.keys() == {"queries", "both", "tower"} and tried["queries"]["outranked"] < tried["tower"]["outranked"]
+    assert (result["method"], result["plain"]) == ("queries", None)
+    assert not list((tmp_path / "out").glob("*.safetensors")) and not list(cache_folder("repairs").iterdir())
+    # No held-out photo had a part in the choice.
+    assert tried["queries"]["n"] <= result["training"]["photos"] / 4
+
+
+def test_both_methods_in_one_folder_give_the_vectors_that_were_judged(cli, session, tiny_clip, tmp_path):
+    add_categories(session, tiny_clip, colour=COLOURS)
+    table, out = vectors_only(tmp_path, 200, 24), tmp_path / "out"
+    result = cli("repair", *table, "--out", out, "--method", "both", "--steps", 3, status=1)
+    again = cli("harm", *table, "--encoder", out)
+    assert again["searched"]["photos"] == result["training"]["held_out_photos"]
+    assert again["overall"]["search"] == pytest.approx(result["after"]["search"])
+
+
+def test_a_new_session_mends_a_search_of_real_photos_and_holds_a_checkpoint_to_it(cli, shared, tmp_path):
+    table, out = shared / "coco/images.jsonl", tmp_path / "out"
+    vectors = "--image-embeddings", shared / "coco/images.clip.npy"
+    flags = "--objects", table, "--category", "negation", "--count", 60, "--method", "queries", "--encoder", CLIP
+    result = cli("repair", table, *vectors, *flags, "--out", out)
+    assert result["after"]["search"]["high"] < 0.5 < result["before"]["search"]["outranked"]
+    held = out / "held-out.jsonl", *vectors
+    assert cli("check", *held, "--baseline", CLIP)["search"]["outranked"] == pytest.approx(
+        result["after"]["search"]["outranked"]
+    )
+    assert "negation" in str(cli("check", *held, "--encoder", CLIP, "--baseline", out, status=1)["reasons"])
 
 
 @pytest.mark.long
 def test_a_killed_repair_resumes_to_the_same_weights(cli, session, tiny_clip, tmp_path, db, monkeypatch):
     add_categories(session, tiny_clip, colour=COLOURS)
-    flags = [*vectors_only(tmp_path, 120, 24), "--steps", 30]
+    flags = [*vectors_only(tmp_path, 120, 24), "--method", "tower", "--steps", 30]
     cli("repair", *flags, "--out", tmp_path / "whole", status=1)
     # It saves after every step, so that the test need not wait.
     program = (
@@ -168,22 +212,27 @@ def test_a_saved_state_that_was_cut_short_starts_the_training_afresh(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("gain", "by_sight", "over_plain", "retrieval", "opening"),
+    ("gain", "colour_loss", "captions", "retrieval", "opening"),
     [
-        (0.06, 0.06, 0.05, around(-0.008, 0.002, 900), None),
-        (0.06, 0.04, 0.05, around(-0.02, 0.02, 90), None),
-        (0.06, 0.06, 0.05, around(-0.02, 0.004, 900), "The repair did harm: retrieval fell by 2.0 points"),
-        (0.06, 0.06, 0.05, around(-0.08, 0.1, 20), "The repair did harm: retrieval"),
-        (0.06, 0.06, 0.05, None, "Nothing shows that the repair spared retrieval"),
-        (0.06, -0.01, 0.05, around(0, 0.002, 900), "The repair did not help with seeing"),
-        (0.06, 0.06, 0.01, around(0, 0.002, 900), "The edited captions did not help"),
-        (0.01, 0.01, 0.05, around(0, 0.002, 900), "The repair did not help: "),
-        (-0.04, -0.04, -0.04, around(0, 0.002, 900), "The repair did harm: errors on held-out photos rose by 4.0"),
+        (0.06, 0.02, 0, around(-0.008, 0.002, 900), None),
+        (0.06, 0, -0.005, around(-0.02, 0.02, 90), None),
+        (0.06, 0, 0, around(-0.02, 0.004, 900), "The repair did harm: retrieval fell by 2.0 points"),
+        (0.06, 0, 0, around(-0.08, 0.1, 20), "The repair did harm: retrieval"),
+        (0.06, 0, 0, None, "Nothing shows that the repair spared retrieval"),
+        (0.06, 0.04, 0, around(0, 0.002, 900), "The repair did harm: errors of search for colour rose by 4.0"),
+        (0.06, 0, -0.04, around(0, 0.002, 900), "The repair did harm: errors on edited captions rose by 4.0"),
+        (0.01, 0, 0.2, around(0, 0.002, 900), "The repair did not help: "),
+        (None, 0, 0.2, around(0, 0.002, 900), "Nothing shows that the repair helps a search"),
+        (-0.04, 0, 0, around(0, 0.002, 900), "The repair did harm: errors of search rose by 4.0"),
     ],
 )
-def test_the_verdict(gain, by_sight, over_plain, retrieval, opening):
-    gains, guards = [around(one, 0.01, 900) for one in (gain, by_sight, over_plain)], [guard("retrieval", retrieval)]
-    reasons = [*(harm_done(gains[0], guards) or no_help(*gains)), *unmeasured(guards)]
+def test_the_verdict_rests_on_search(gain, colour_loss, captions, retrieval, opening):
+    search, guards = gain and around(gain, 0.01, 900), [guard("retrieval", retrieval)]
+    losses = {"colour": around(colour_loss, 0.01, 900), "number": around(0, 0.01, 900)}
+    reasons = [
+        *(harm_done(search, losses, around(captions, 0.01, 900), guards) or no_help(search)),
+        *unmeasured(guards),
+    ]
     assert [reason[: len(opening or "")] for reason in reasons] == ([opening] if opening else [])
 
 
@@ -191,7 +240,7 @@ def test_the_verdict(gain, by_sight, over_plain, retrieval, opening):
 def test_a_gain_with_the_photos_shuffled_is_taken_off(shuffled_after, credited):
     def answers(wrong, shuffled):
         real = Errors([float(n < 100 * wrong) for n in range(100)], [1] * 100, list(map(str, range(100))))
-        return EvaluationResults(real, {}, {}, real._replace(values=[shuffled] * 100), real)
+        return EvaluationResults(None, real, {}, {}, real._replace(values=[shuffled] * 100))
 
     assert answers(0.2, shuffled_after).gain_by_sight_over(answers(0.3, 0.5))["value"] == pytest.approx(credited)
 

@@ -10,7 +10,7 @@ import pytest
 from multimon_core.api import Multimon
 from multimon_core.harm.figures import own_harm
 from support.captioned import read_lines
-from support.photographed import CLIP, COLOURS, SIDES, add_categories, scenes, write_table
+from support.photographed import CLIP, COLOURS, SIDES, add_categories, scenes, trust_control, write_table
 from support.pictures import drawn
 from support.stored import restore
 
@@ -115,7 +115,8 @@ def test_a_tie_is_half_wrong_and_is_not_exported_as_wrong(cli, own, constant_cli
     assert {(row["wrong"], row["tie"]) for row in read_lines(tmp_path / "all.jsonl")} == {(False, True)}
 
 
-def test_a_handful_of_trials_leads_nothing(cli, session, photos, tiny_clip, tmp_path, capsys):
+def test_a_handful_of_trials_leads_nothing(cli, session, photos, tiny_clip, tmp_path, monkeypatch):
+    trust_control(monkeypatch)
     add_categories(session, tiny_clip, colour=COLOURS, side=SIDES)
     rows = [row | {"image": photos.parent / row["image"]} for row in scenes(24)]
     for row in rows[6:]:
@@ -125,15 +126,16 @@ def test_a_handful_of_trials_leads_nothing(cli, session, photos, tiny_clip, tmp_
     assert "<b>side</b>" not in summary_of(cli, tmp_path) and "too few (n = " in (tmp_path / "lead.html").read_text()
 
 
-def test_the_leads_examples_are_confirmed_first_and_never_offensive(cli, session, own, tmp_path):
+def test_the_leads_examples_are_confirmed_first_and_never_offensive(cli, session, own, tmp_path, monkeypatch):
+    trust_control(monkeypatch)
     cli("harm", own, "--category", "colour")
     worst, *_, last = listed(cli)
-    cli("label", "keep", last["id"])
+    cli("label", "keep", last["id"], worst["id"])
     # As an earlier release could store it.
     texts = "A white man with a black dog", "A black man with a white dog"
     session.store.execute("UPDATE photo_trials SET caption = ?, edited = ? WHERE case_id = ?", [*texts, worst["id"]])
     summary = summary_of(cli, tmp_path)
-    assert summary.index("confirmed") < summary.index("not reviewed") and summary.count("<img") == 3
+    assert summary.index("confirmed") < summary.index("not reviewed") and summary.count("Preferred:") == 1
     assert " man " not in summary
 
 

@@ -64,3 +64,8 @@ def add_categories(session, encoder, **edits):
         category = add_finding(session, NAME, name, f"About {name}.", "test")
         texts = f"A {old} car stops", f"A {new} car stops"
         save_pairs(session, [pair(*texts, finding_id=category, edit=f"{old} → {new}")])
+
+
+def trust_control(monkeypatch):
+    """A tower with seeded weights fails any control, after which no figure is shown."""
+    monkeypatch.setattr("multimon_core.harm.figures._blindness", lambda _: [])

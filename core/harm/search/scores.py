@@ -14,6 +14,7 @@ from multimon_core.compute.vectors import Rows, Vectors
 from multimon_core.harm.queries import TIE
 from multimon_core.harm.results import SEARCH_CONTROL_TASK, Outranked, Search
 from multimon_core.harm.search.search_set import CONTROL, SearchQuery, SearchSet
+from multimon_core.text.edits import Edit
 
 TOP = 5
 Embed = Callable[[Sequence[str]], Vectors]
@@ -65,8 +66,11 @@ class SearchScores:
         if not (own := self.of(category)):
             return None
         photos, (share, variance) = _photo_count(own), _mean_and_variance(own)
-        # A share of 0 has no spread. At most, each photo of the smaller side is a trial.
-        trials = min(photos / 2, sum(min(len(one.query.fitting), len(one.query.rivals)) for one in own))
+        # Near 0 a share shows little spread. At most, each photo on the smaller side of a contrast is a trial.
+        sides: defaultdict[Edit, int] = defaultdict(int)
+        for one in own:
+            sides[one.query.contrast] += min(len(one.query.fitting), len(one.query.rivals))
+        trials = sum({contrast.undirected(): min(count, photos) for contrast, count in sides.items()}.values())
         ends = share_with_variance(share, variance, trials)
         return {"outranked": share, **ends, "queries": len(own), "n": photos, "too_few": is_too_few(photos)}
 
