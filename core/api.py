@@ -173,8 +173,12 @@ class Multimon:
         return [dict(kept_json(kept)) for kept in mark_queries.kept_queries(self.session)]
 
     def harm(self, table: Source, **options: Any) -> Result:
-        """How often the table's photos prefer a false caption, for each category."""
+        """How often a search of the table's photos goes wrong, and a false caption is preferred, for each category."""
         return self.job("harm", table=table, **options)
+
+    def preview(self, table: Source, **options: Any) -> Result:
+        """The queries and edited captions that `harm` would test."""
+        return self.job("preview", table=table, **options)
 
     def repair(self, table: Source, out: Source, **options: Any) -> Result:
         return self.job("repair", table=table, out=out, **options)

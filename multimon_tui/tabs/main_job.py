@@ -93,6 +93,7 @@ def _compare_on_photos(screen: Screen) -> Outcome:
 _ON_PHOTOS = (
     Command("Q", "Search photos: your own query, or the category's worst", search),
     Command("H", "Measure the harm on photos", forms.measure_harm),
+    Command("Z", "Preview the category's queries and edited captions", forms.preview),
     Command("F", "Repair the encoder", repair),
     Command("X", "Check an encoder against an exported set", check_repaired),
     Command("B", "Compare encoders on a search of photos", _compare_on_photos),

@@ -13,7 +13,7 @@ from multimon_core.pairs.queries import save_pairs
 from multimon_core.settings import Settings
 from support.captioned import read_lines
 from support.made_up import pair
-from support.photographed import CLIP, add_categories, scenes, write_table
+from support.photographed import CLIP, add_categories, scenes, trust_control, write_table
 from support.pictures import drawn
 
 UP, DOWN = "A man is walking up the stairs.", "A man is walking down the stairs."
@@ -100,7 +100,10 @@ def test_an_export_can_be_one_side_of_the_split(cli, session, tmp_path):
     assert not (tmp_path / "folder").exists()
 
 
-def test_check_names_what_the_photos_fixed_and_broke_and_keeps_a_history(cli, session, photos, tiny_clip, tmp_path):
+def test_check_names_what_the_photos_fixed_and_broke_and_keeps_a_history(
+    cli, session, photos, tiny_clip, tmp_path, monkeypatch
+):
+    trust_control(monkeypatch)
     add_categories(session, tiny_clip)
     harm = cli("harm", photos)
     cli("photos", "export", trials := tmp_path / "trials.jsonl", "--all")
@@ -112,7 +115,7 @@ def test_check_names_what_the_photos_fixed_and_broke_and_keeps_a_history(cli, se
     wrong_colours = {row["id"] for row in rows if row["wrong"] and row["category"] == "colour"}
     assert {one["id"] for one in real["fixed"] if one["category"] == "colour"} == wrong_colours != set()
     assert {(one["category"], one["by"]) for one in real["broken"]} <= {("side", "photo")}
-    assert "judged on photos alone" in real["warnings"][0] and "above the limit of 5.0%" in real["reasons"][0]
+    assert "above the limit of 5.0%" in real["reasons"][0]
 
     for _ in range(2):
         history = cli("check", trials, "--encoder", CLIP)["history"]
@@ -124,8 +127,8 @@ def test_check_names_what_the_photos_fixed_and_broke_and_keeps_a_history(cli, se
     cli("export", tmp_path / "report.html", "--all")
     page = (tmp_path / "report.html").read_text()
     summary = page.partition('<section class="summary">')[2].partition("</section>")[0]
-    assert summary.count("<img") == 6 and summary.count("Preferred:") == 6 and "<polyline" in page
-    assert summary.count("not reviewed") == 6 and harm["set"] in summary
+    assert summary.count("<img") == 8 and summary.count("ranks the first") == 4 and "<polyline" in page
+    assert summary.count("not reviewed") == 4 and harm["set"] in summary
 
 
 def test_another_family_is_judged_by_its_own_paraphrases(cli, session, tiny_clip, tmp_path):
