@@ -1,7 +1,7 @@
 """Are the cases that a search test counts as outranked real? Draws a sample of them on sheets, for you to judge by eye.
 
 A case is a query with two photos, of which the rival's ranks higher. It is real if the other photo plainly fits the
-query, and the rival's plainly does not. Cases are drawn as the figure weighs them: a query, and then a photo of each side.
+query, and the rival's plainly does not. They are drawn as the figure weighs them: a query, then a photo of each side.
 """
 
 import argparse

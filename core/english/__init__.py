@@ -12,7 +12,7 @@ from multimon_core.english.cleaning import without_claims
 from multimon_core.english.contrasts import KnownKind, is_listed, listed_contrasts, words_by_kind
 from multimon_core.english.data import COCO_WORDS
 from multimon_core.english.evidence import TradedThing, clearness, may_be_true, support_of, thing_to_trade
-from multimon_core.english.grammar import has_false_subject, statements
+from multimon_core.english.grammar import is_torn, statements
 from multimon_core.english.kinds import alternatives, kind_name_of, kind_of, nouns_above, property_names
 from multimon_core.english.lexicon import can_mean_the_same
 from multimon_core.english.mentions import Mentions
@@ -58,7 +58,7 @@ __all__ = [  # noqa: RUF022
     # Whether a photo's captions show an edit of one of them to be false. For the trials of harm and repair.
     "support_of", "clearness", "may_be_true", "TradedThing", "thing_to_trade",
     # Where a caption's short phrases begin and end, and how a query denies something. For search tests.
-    "names_nothing", "is_preposition", "has_false_subject", "denying_a_thing", "naming_both", "denying_a_property",
+    "names_nothing", "is_preposition", "is_torn", "denying_a_thing", "naming_both", "denying_a_property",
     # The parts of a steering text, whether a caption holds them, and how they are added to one.
     "SteeringPart", "Subject", "Mentions", "split_steering", "compose", "keeps_parts",
     # The objects and claims of a caption, and the caption without its false ones.

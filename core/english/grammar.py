@@ -88,11 +88,14 @@ def statements(text: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-def has_false_subject(text: str, start: int, end: int) -> bool:
-    """Whether these characters join a verb to a noun that is not its subject: "a man in a [hat sits]"."""
+def is_torn(text: str, start: int, end: int) -> bool:
+    """Whether these characters make no phrase alone: "a man in a [hat sits]", "a [man dressed] in red"."""
     sentence = parse(text)
     inside = [at for at, token in enumerate(sentence.tokens) if start <= token.start < end]
     tags = [sentence.tokens[at].tag for at in inside]
+    following = word_at(sentence.tokens, inside[-1] + 1) if inside else ""
+    if following == "of" or (following and tags[-1] == Tag.VERB_ED):
+        return True
     if not tags or tags[0] not in NOUNS or VERBS.isdisjoint(tags[1:]):
         return False
     clause = next((one for one in sentence.clauses if inside[0] in one), range(0))

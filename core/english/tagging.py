@@ -423,7 +423,7 @@ def base_of(word: str, own: Tag) -> str:
 
 def names_nothing(word: str) -> bool:
     """As "of" and "some" name nothing that a photo could show. A number does."""
-    return word in _CLOSED and Tag.NUMBER not in _CLOSED[word]
+    return word in _CLOSED and _CLOSED[word] != [Tag.NUMBER]
 
 
 def is_preposition(word: str) -> bool:

@@ -15,6 +15,7 @@ from multimon_core.errors import InputError, ModelError, is_out_of_memory
 from multimon_core.export.documents import render
 from multimon_core.export.formats import write_json_lines
 from multimon_core.export.manifest import manifest_path, provenance, write_manifest
+from multimon_core.harm.checks.baseline import in_search, mark_sure_losses
 from multimon_core.harm.photos import read_photos
 from multimon_core.harm.search.set_file import SavedSearch, search_path, write_search
 from multimon_core.harm.tested_categories import category_id
@@ -83,11 +84,11 @@ def _judged(
     before: EvaluationResults, after: EvaluationResults, plain: EvaluationResults | None, untrainable: list[str]
 ) -> Judged:
     search_gain, gain = after.search_gain_over(before), after.overall.gain_over(before.overall)
-    changes = {name: after.search.change_from(before.search, name) for name in after.categories}
+    changes = list(in_search(list(after.categories), after.search, before.search)) if search_gain else []
+    mark_sure_losses(changes)
     guards = [guard(name, errors.gain_over(before.guards[name])) for name, errors in after.guards.items()]
     outcome = gate.verdict(
-        harm_done(search_gain, {name: one for name, one in changes.items() if one}, gain, guards)
-        or no_help(search_gain, untrainable),
+        harm_done([one for one in changes if one["sure_loss"]], gain, guards) or no_help(search_gain, untrainable),
         after.search.failed_control() if search_gain else [],
         unmeasured(guards),
     )

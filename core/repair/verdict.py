@@ -1,8 +1,9 @@
 """Whether a repair helped. That rests on a search of held-out photos, which no liking for a wording can move."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from multimon_core.compute.stats import FEWEST_TRIALS, Estimate, is_sure_rise
+from multimon_core.compute.stats import FEWEST_TRIALS, Estimate
+from multimon_core.harm.checks.results import Comparison
 from multimon_core.repair.results import GUARD_NAMES, Guard
 
 # A guard breaks if it surely fell, and by more than a point. A large fall breaks it even where few photos leave doubt.
@@ -22,16 +23,12 @@ def guard(name: str, change: Estimate | None) -> Guard:
     return Guard(name=name, change=change, held=not (surely_fell or change["value"] < -_NEVER_TOLERATED))
 
 
-def harm_done(
-    search_gain: Estimate | None, losses: Mapping[str, Estimate], caption_gain: Estimate | None, guards: Sequence[Guard]
-) -> list[str]:
-    """`losses` has, by category, how far `outranked` rose."""
+def harm_done(losses: Sequence[Comparison], caption_gain: Estimate | None, guards: Sequence[Guard]) -> list[str]:
+    """`losses` are the sure ones of search, as `check --baseline` finds them."""
     falls = []
-    if search_gain and search_gain["high"] < 0:
-        falls.append(f"errors of search rose by {-100 * search_gain['value']:.1f} points")
-    for name, loss in losses.items():
-        if not falls and loss["n"] >= FEWEST_TRIALS and is_sure_rise(loss["value"], loss["low"], len(losses)):
-            falls.append(f"errors of search for {name} rose by {100 * loss['value']:.1f} points")
+    for one in losses[:1]:
+        where = f" for {one['category']}" if one["category"] else ""
+        falls.append(f"errors of search{where} rose by {100 * one['change']:.1f} points")
     if caption_gain and caption_gain["high"] < 0 and caption_gain["value"] < -_TOLERATED:
         falls.append(f"errors on edited captions rose by {-100 * caption_gain['value']:.1f} points")
     falls += [

@@ -215,7 +215,7 @@ def test_a_saved_state_that_was_cut_short_starts_the_training_afresh(tmp_path):
 @pytest.mark.parametrize(
     ("gain", "colour_loss", "captions", "retrieval", "opening"),
     [
-        (0.06, 0.02, 0, around(-0.008, 0.002, 900), None),
+        (0.06, 0, 0, around(-0.008, 0.002, 900), None),
         (0.06, 0, -0.005, around(-0.02, 0.02, 90), None),
         (0.06, 0, 0, around(-0.02, 0.004, 900), "The repair did harm: retrieval fell by 2.0 points"),
         (0.06, 0, 0, around(-0.08, 0.1, 20), "The repair did harm: retrieval"),
@@ -224,14 +224,13 @@ def test_a_saved_state_that_was_cut_short_starts_the_training_afresh(tmp_path):
         (0.06, 0, -0.04, around(0, 0.002, 900), "The repair did harm: errors on edited captions rose by 4.0"),
         (0.01, 0, 0.2, around(0, 0.002, 900), "The repair did not help: "),
         (None, 0, 0.2, around(0, 0.002, 900), "Nothing shows that the repair helps a search"),
-        (-0.04, 0, 0, around(0, 0.002, 900), "The repair did harm: errors of search rose by 4.0"),
     ],
 )
 def test_the_verdict_rests_on_search(gain, colour_loss, captions, retrieval, opening):
     search, guards = gain and around(gain, 0.01, 900), [guard("retrieval", retrieval)]
-    losses = {"colour": around(colour_loss, 0.01, 900), "number": around(0, 0.01, 900)}
+    losses = [{"category": "colour", "change": colour_loss}] if colour_loss else []
     reasons = [
-        *(harm_done(search, losses, around(captions, 0.01, 900), guards) or no_help(search)),
+        *(harm_done(losses, around(captions, 0.01, 900), guards) or no_help(search)),
         *unmeasured(guards),
     ]
     assert [reason[: len(opening or "")] for reason in reasons] == ([opening] if opening else [])

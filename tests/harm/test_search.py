@@ -56,13 +56,18 @@ def test_queries_come_in_both_directions_with_only_the_photos_that_their_caption
         (Edit("sits", "stands"), "A man in a hat {} outside", None),
         (Edit("sits", "stands"), "A man {} on it", "man sits"),
         (Edit("left", "right"), "A ball on the {}", "ball on the left"),
+        (Edit("boy", "girl"), "A {} dressed in red", None),
         (Edit("black", "white"), "A {} man", None),
         (Edit("with", "without"), "A dog {} toys", None),
     ],
 )
 def test_a_query_is_a_whole_phrase_and_marks_no_person(edit, caption, expected):
     found = queries_of(edit, *[caption.format(word) for word in (edit.before, edit.after)] * 3)
-    assert expected in found if expected else not {"two brown", "hat sits", "black man", "dog with"} & found.keys()
+    assert (
+        expected in found
+        if expected
+        else not {"two brown", "hat sits", "boy dressed", "black man", "dog with"} & found.keys()
+    )
 
 
 def simulated(rng, words=12, photos=300, spread=0.5):

@@ -9,9 +9,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from multimon_core.english import (
-    has_false_subject,
     is_negator,
     is_preposition,
+    is_torn,
     marks_a_person,
     may_offend,
     names_nothing,
@@ -26,6 +26,8 @@ from multimon_core.text.words import FILLERS, Span, Word, stem, stems, words
 _PAUSE = re.compile(r"[,.;:!?()]")
 # "Two brown" and "boy wearing" are no queries. One that is must close a phrase at least this often.
 _LEAST_CLOSING = 0.15
+# Of a photo's captions, this share must name the word beside the contrast. One writer's "running" is often wrong.
+_LEAST_AGREEING = 0.4
 # So far before a word, a "no" or "without" may deny it.
 _REACH_OF_A_DENIAL = 4
 _FEWEST_FOR_A_THING = 10
@@ -155,7 +157,8 @@ class Phrases:
         return tuple(
             photo
             for photo, (caption, edit) in self._said(forms, slot).items()
-            if support_of(photo.captions, caption, edit)
+            if (slot is None or _is_agreed(slot.neighbour, photo.captions))
+            and support_of(photo.captions, caption, edit)
             and not may_offend(photo.captions, edit)
             and not any(_places(other, form.after) for other in photo.captions for form in forms)
         )
@@ -201,11 +204,16 @@ def contrasts_among(edits: Sequence[Edit]) -> list[Contrast]:
     return [tuple(dict.fromkeys(forms)) for forms in found.values()]
 
 
+def _is_agreed(wanted: str, captions: Sequence[str]) -> bool:
+    naming = sum(any(_stem(word.text) == wanted for word in _words(caption)) for caption in captions)
+    return naming >= _LEAST_AGREEING * len(captions)
+
+
 def _stands_alone(uses: Sequence[_Uses]) -> bool:
     """Whether the phrase means by itself what it means in its captions."""
     if sum(one.closing for one in uses) < _LEAST_CLOSING * sum(one.templates.total() for one in uses):
         return False
-    torn = [has_false_subject(caption, *span) for one in uses for caption, span in one.first]
+    torn = [is_torn(caption, *span) for one in uses for caption, span in one.first]
     return 2 * sum(torn) <= len(torn)
 
 
@@ -256,9 +264,8 @@ def _uses_at(text: str, start: int, end: int) -> Iterator[_Use]:
         if not _PAUSE.search(before + after):
             slot = Slot(_stem(found[position].text), step == 1, "".join(prepositions))
             closes = _closes(text, last + 1) or is_preposition(found[last].text)
-            yield _Use(
-                slot, " ".join(f"{before}{_HOLE}{after}".lower().split()), closes, (found[first].start, found[last].end)
-            )
+            template = " ".join(f"{before}{_HOLE}{after}".lower().split())
+            yield _Use(slot, template, closes, (found[first].start, found[last].end))
 
 
 def _closes(text: str, end: int) -> bool:
