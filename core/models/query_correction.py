@@ -20,7 +20,8 @@ import numpy as np
 
 SETTINGS, NEGATION_WORDS, VECTORS = "multimon-correction.json", "negation.json", "correction.npz"
 FORMAT = "multimon-correction-1"
-LONGEST_TERM = 3
+# In words.
+LONGEST_TERM, _LONGEST_LIST = 3, 60
 # Of a vector's length, the rest is left for ranking photos.
 _MOST_CONSTANT = 0.9
 _WORD = re.compile(r"\w+(?:['-]\w+)*")
@@ -195,7 +196,7 @@ class Language:
 
     def _phrases(self, query: str) -> list[_Phrase]:
         """The longest listed phrase wins, so "no parking" hides its "no"."""
-        query = self._has_meaning.sub(lambda found: self._means[found[0].lower()], query.replace("’", "'"))
+        query = self._has_meaning.sub(lambda found: self._means.get(found[0].lower(), found[0]), query.replace("’", "'"))
         tokens = _TOKEN.findall(query)
         keys = tuple(map(_plain, tokens))
         phrases: list[_Phrase] = []
@@ -241,7 +242,7 @@ class Language:
         while size:
             thing, rest[:] = rest[:size], rest[size:]
             things.append(_trimmed(thing))
-            if size := self._next_listed_size(thing, rest):
+            if size := self._next_listed_size(thing, rest[:_LONGEST_LIST]):
                 del rest[: _joint_size(rest)]
         return things
 
@@ -288,7 +289,7 @@ def _joint_size(phrases: list[_Phrase]) -> int:
 
 
 def _are_alike(first: list[_Phrase], second: list[_Phrase]) -> bool:
-    """ "Without a hat and a scarf" denies both, and "with no hat and a scarf" only the first."""
+    """Both are denied in "without a hat and a scarf", and only the first in "with no hat and a scarf"."""
     return second[0].role != "articles" or any(phrase.role == "articles" for phrase in first)
 
 

@@ -152,4 +152,6 @@ def test_commands_take_the_folder(base, folder, cli, tmp_path):
     expected = embed(open_encoder(str(folder), CPU), QUERIES)
     np.testing.assert_allclose(np.load(tmp_path / "queries.npy"), expected, atol=1e-3)
     (tmp_path / "photos").mkdir()
-    cli("images", "index", draw_photos(tmp_path / "photos", 4), "--encoder", folder)
+    table = draw_photos(tmp_path / "photos", 4)
+    found = cli("query", table, "a dog without a ball", "--encoder", folder)["results"]
+    assert found != cli("query", table, "a dog without a ball", "--encoder", base.name)["results"]

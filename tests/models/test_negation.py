@@ -47,6 +47,12 @@ a wall without a picture | a wall | a picture
 a trash can without a lid | a trash can | a lid
 the dog's bowl with no food and the cat's bed | the dog's bowl and the cat's bed | food
 a beach with no one on it | a beach | people
+a dog -ball | a dog | ball
+a dog that doesn't play with a ball | a dog | play with a ball
+a dog sitting outside without a ball | a dog sitting outside | a ball
+a pizza with a slice missing sitting on a plate | a pizza sitting on a plate | a slice
+a kitchen missing a sink | a kitchen | a sink
+a dog except when there's a cat | a dog | a cat
 a no parking sign without graffiti | a no parking sign | graffiti
 """
 DENYING_IN_GERMAN = """
@@ -72,6 +78,10 @@ def test_denials_are_split_off(language, lines):
 
 def test_a_query_that_denies_nothing_stays_as_it_is():
     assert [ENGLISH.split(query) for query in DENYING_NOTHING] == list(map(Parts, DENYING_NOTHING))
+
+
+def test_a_very_long_list_is_read():
+    assert ENGLISH.split("no " + "cats, " * 3000).denied == ("cats",)
 
 
 PIECES = ["no", "not", "n't", "isn't", "absent", "except", "or", "and", ",", "a", "dog", "is", "in", "non-", "'", '"']
