@@ -13,11 +13,13 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy, softplus
 
+from multimon_core.compute.vectors import Vectors
 from multimon_core.config.paths import replacing
 from multimon_core.errors import ModelError
 from multimon_core.harm.photos import Photo
 from multimon_core.models.encoders.trainable import TrainableTower
 from multimon_core.progress import Progress
+from multimon_core.repair.distilling import corrected_queries
 from multimon_core.repair.schedule import Schedule
 from multimon_core.repair.training_data import Example, TowerData, class_prompts
 
@@ -26,10 +28,12 @@ _WARM_UP = 0.05
 # A step ranks at most this many photos for each caption.
 _PHOTOS_RANKED = 4096
 _ANCHORS_AN_EXAMPLE = 0.2
+_QUERIES_AN_EXAMPLE, _MOST_QUERIES = 1.0, 50_000
 _PROMPTS_A_STEP = 16
 _READ_AT_A_TIME = 96
 # What each part of the loss weighs, against 1 for ranking the photos.
 _NEGATIVES, _POSITIVES, _HOLD, _HOLD_ANCHORS, _HOLD_PROMPTS, _HOLD_BLIND = 3.0, 0.15, 2.0, 10.0, 0.5, 0.5
+_QUERY_VECTORS, _QUERY_SCORES = 8.0, 0.4
 
 
 def encode(tower: TrainableTower, texts: Sequence[str], progress: Progress, stage: str) -> torch.Tensor:
@@ -56,6 +60,9 @@ class TrainingSetup:
     photo_vectors: torch.Tensor
     # Each text's vector before any training.
     old: dict[str, torch.Tensor]
+    # Short and negated queries, and the corrected vectors that they are pulled to.
+    queries: list[str]
+    corrected: torch.Tensor
 
     @classmethod
     def of(
@@ -76,7 +83,16 @@ class TrainingSetup:
         old = dict(zip(texts, encode(tower, texts, progress, "noting the old vectors"), strict=True))
         rows = {photo: row for row, photo in enumerate(data.vectors)}
         vectors = torch.from_numpy(np.stack(list(data.vectors.values()))).to(tower.device)
-        return cls(examples, anchors, prompts, schedule.batch, schedule.rate, seed, rows, vectors, old)
+
+        def embed(texts: Sequence[str]) -> Vectors:
+            return encode(tower, texts, progress, "correcting the queries to learn from").cpu().numpy()
+
+        count = min(_MOST_QUERIES, math.ceil(_QUERIES_AN_EXAMPLE * len(examples)))
+        queries, targets = corrected_queries(embed, data.tests, data.tested_vectors, count, seed, progress)
+        corrected = torch.from_numpy(targets).to(tower.device)
+        return cls(
+            examples, anchors, prompts, schedule.batch, schedule.rate, seed, rows, vectors, old, queries, corrected
+        )
 
     @property
     def steps(self) -> int:
@@ -86,7 +102,10 @@ class TrainingSetup:
 def train(
     tower: TrainableTower, setup: TrainingSetup, negatives: bool, saved: Path, progress: Progress, stage: str
 ) -> None:
-    """From the tower as it is or, if an earlier try left its state in `saved`, from there."""
+    """Without `negatives` it is plain training, which learns neither from edited captions nor from the correction.
+
+    From the tower as it is or, if an earlier try left its state in `saved`, from there.
+    """
     optimizer = torch.optim.AdamW(tower.parameters, setup.rate, weight_decay=0, fused=True)
     first = 0
     if state := _saved_state(saved, tower.device):
@@ -132,9 +151,11 @@ def _loss(tower: TrainableTower, setup: TrainingSetup, step: int, negatives: boo
     captions = [example.trial.caption for example in examples]
     reworded = [example.paraphrase or example.trial.caption for example in examples]
     edited = [example.trial.edited for example in examples] if negatives else []
-    parts = captions, reworded, anchors, prompts, edited
+    each = math.ceil(_QUERIES_AN_EXAMPLE * setup.batch) if negatives else 0
+    asked = [(step * each + at) % len(setup.queries) for at in range(each)]
+    parts = captions, reworded, anchors, prompts, edited, [setup.queries[at] for at in asked]
     vectors = tower([text for part in parts for text in part])
-    true, alike, anchored, prompted, false = vectors.split([len(part) for part in parts])
+    true, alike, anchored, prompted, false, queried = vectors.split([len(part) for part in parts])
 
     own = [setup.photo_rows[example.trial.photo] for example in examples]
     rivals = rng.sample(range(len(setup.photo_vectors)), min(_PHOTOS_RANKED, len(setup.photo_vectors)))
@@ -158,6 +179,10 @@ def _loss(tower: TrainableTower, setup: TrainingSetup, step: int, negatives: boo
         blind_gain = tower.scale * (true - false - old) @ average
         margin = true_fit - tower.scale * (false * photos).sum(-1)
         loss = loss + _NEGATIVES * softplus(blind_gain - margin).mean() + _HOLD_BLIND * blind_gain.square().mean()
+        # The scores hold what matters on these photos, and the whole vector what carries over to others.
+        misses = queried - setup.corrected[asked]
+        loss = loss + _QUERY_VECTORS * misses.square().sum(-1).mean() / 2
+        loss = loss + _QUERY_SCORES * (tower.scale * misses @ ranked.T).square().mean()
     return loss
 
 

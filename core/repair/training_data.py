@@ -10,6 +10,7 @@ from multimon_core.compute.vectors import Vectors
 from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.english import COCO_WORDS, Recipe, main_things, paraphrase, photo_prompt
 from multimon_core.harm.photos import Photo
+from multimon_core.harm.search.search_set import SearchSet
 from multimon_core.harm.trials import Editor, Trial
 from multimon_core.jobs.work import Work
 from multimon_core.progress import Progress
@@ -42,6 +43,9 @@ class TowerData(NamedTuple):
     examples: list[Example]
     # Of the photos that they show.
     vectors: dict[Photo, Vectors]
+    # What the correction that the tower learns from is fitted on, with a row for each of its photos.
+    tests: SearchSet
+    tested_vectors: Vectors
 
 
 def tower_data(
@@ -57,7 +61,11 @@ def tower_data(
     edits = gather(Editor(photos, seed, work.progress), recipes, split.is_usable, most, work.progress)
     steps = steps or schedule.steps_for(sum(len(trials) for directions in edits for trials in directions))
     examples = examples_from(edits, steps * schedule.batch, seed) if edits else []
-    return TowerData(examples, {example.trial.photo: split.vectors[example.trial.photo] for example in examples})
+    left_out = {one.name for one in split.plan.categories if one.recipes and set(one.recipes).isdisjoint(recipes)}
+    tests = split.plan.tests.on(photos)
+    tests = SearchSet(tests.photos, [query for query in tests.queries if query.category not in left_out])
+    vectors = {example.trial.photo: split.vectors[example.trial.photo] for example in examples}
+    return TowerData(examples, vectors, tests, split.vectors_of(tests.photos))
 
 
 def gather(
