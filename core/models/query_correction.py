@@ -196,7 +196,9 @@ class Language:
 
     def _phrases(self, query: str) -> list[_Phrase]:
         """The longest listed phrase wins, so "no parking" hides its "no"."""
-        query = self._has_meaning.sub(lambda found: self._means.get(found[0].lower(), found[0]), query.replace("’", "'"))
+        query = self._has_meaning.sub(
+            lambda found: self._means.get(found[0].lower(), found[0]), query.replace("’", "'")
+        )
         tokens = _TOKEN.findall(query)
         keys = tuple(map(_plain, tokens))
         phrases: list[_Phrase] = []
