@@ -94,7 +94,7 @@ def is_torn(text: str, start: int, end: int) -> bool:
     inside = [at for at, token in enumerate(sentence.tokens) if start <= token.start < end]
     tags = [sentence.tokens[at].tag for at in inside]
     following = word_at(sentence.tokens, inside[-1] + 1) if inside else ""
-    if following == "of" or (following and tags[-1] == Tag.VERB_ED):
+    if (following == "of" and Tag.PREPOSITION in tags) or (following and tags[-1] == Tag.VERB_ED):
         return True
     if not tags or tags[0] not in NOUNS or VERBS.isdisjoint(tags[1:]):
         return False

@@ -88,6 +88,5 @@ PREVIEW = JobKind(
     run="harm.measuring:preview",
     precheck="readers.precheck:precheck_captions",
     help="Show the queries and edited captions that `harm` would test, without encoding any photo.",
-    settings=("seed",),
     between=HARM.between,
 )
