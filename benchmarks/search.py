@@ -17,7 +17,7 @@ from multimon_core.config.model_names import parse_model_name
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.providers import ModelKind, open_model
 from multimon_core.search.engines import find_pairs
-from multimon_core.settings import Settings
+from multimon_core.settings import ENGLISH_MODELS
 
 THRESHOLD = 0.9
 
@@ -85,7 +85,7 @@ def main() -> None:
         vectors = np.concatenate(list(synthetic_blocks(arguments.count, 384)))
     else:
         vectors = embed(
-            open_model(parse_model_name(Settings.reference), ModelKind.TEXT_ENCODER, device),
+            open_model(parse_model_name(ENGLISH_MODELS["reference"]), ModelKind.TEXT_ENCODER, device),
             captions(arguments)[-arguments.count :],
         )
     true, tensor = true_pairs(vectors), torch.from_numpy(vectors).to(device)

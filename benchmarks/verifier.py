@@ -10,7 +10,7 @@ from common import parser
 from sklearn.metrics import roc_auc_score
 
 from multimon_core.api import Multimon
-from multimon_core.settings import Settings
+from multimon_core.settings import ENGLISH_MODELS
 
 
 def main() -> None:
@@ -20,7 +20,7 @@ def main() -> None:
     results = []
     with (
         tempfile.TemporaryDirectory() as folder,
-        Multimon(db=Path(folder, "b.db"), encoder=Settings.reference, device=arguments.device) as session,
+        Multimon(db=Path(folder, "b.db"), encoder=ENGLISH_MODELS["reference"], device=arguments.device) as session,
     ):
         for part in sorted((arguments.data / "sugarcrepe-pp").glob("*.json")):
             rows = json.loads(part.read_text())

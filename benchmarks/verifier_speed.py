@@ -9,12 +9,12 @@ from sentence_transformers import CrossEncoder
 
 from multimon_core.compute.devices import choose_device, measuring_dtype
 from multimon_core.models.model_cache import ModelCache, Models
-from multimon_core.settings import Settings
+from multimon_core.settings import ENGLISH_MODELS, Settings
 
 
 def main() -> None:
     options = with_synthetic(__doc__)
-    options.add_argument("--weights", default=Settings.verifier, help="the verifier's name or folder")
+    options.add_argument("--weights", default=ENGLISH_MODELS["verifier"], help="the verifier's name or folder")
     options.add_argument("--count", type=int, default=10_000)
     arguments = options.parse_args()
     device = choose_device(arguments.device)

@@ -24,6 +24,7 @@ from multimon_core.images.topics import list_topics
 from multimon_core.images.true_labels import label_from_pool
 from multimon_core.jobs import queue
 from multimon_core.jobs.kinds import find_kind
+from multimon_core.jobs.language import session_language
 from multimon_core.jobs.runner import Runner
 from multimon_core.pairs.categories import categories_json
 from multimon_core.pairs.exports.manifest import exported_settings
@@ -75,7 +76,8 @@ class Multimon:
 
     @property
     def settings(self) -> Settings:
-        return resolve(self._flags, self.session.settings)
+        settings = resolve(self._flags, self.session.settings)
+        return settings.suited_to(settings.language or session_language(self.session))
 
     def job(self, kind: str, **arguments: Any) -> Result:
         """Do any kind of job. The keywords are its command's flags: arguments, settings for this job, and `detach`."""

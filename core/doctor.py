@@ -15,6 +15,7 @@ from multimon_core.models.model_cache import ModelCache, Models
 from multimon_core.progress import SILENT
 from multimon_core.settings import Settings
 from multimon_core.store.connection import Store, on_network
+from multimon_core.text.languages import ENGLISH
 
 # In bytes: to work at all, and for the main job's models.
 _LEAST_FREE, _MODELS_SIZE, _MEMORY_WANTED = 0.5e9, 5.5e9, 6e9
@@ -60,6 +61,7 @@ def check_database(db: str | None) -> tuple[str, ...]:
 
 
 def check_machine(settings: Settings) -> Iterator[Check]:
+    settings = settings.suited_to(settings.language or ENGLISH)
     yield attempt("cache", lambda: _space(cache_folder(""), _LEAST_FREE, "point XDG_CACHE_HOME at another disk"))
     yield attempt("memory", _memory)
     yield attempt("device", partial(_device, settings))

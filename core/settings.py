@@ -3,9 +3,10 @@
 import os
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
 from multimon_core.config.model_names import anchored, parse_model_name
@@ -13,9 +14,19 @@ from multimon_core.config.options import Declared, InputPath, ModelId, Option, R
 from multimon_core.config.paths import config_folder
 from multimon_core.config.precision import Precision
 from multimon_core.errors import InputError
+from multimon_core.text.languages import ENGLISH, language_code
 
 # The models that can be on a server. Each has a setting for its address, and a variable for its key.
 SERVED = ("llm", "model", "generator")
+# What `auto` stands for. On English, the English models are smaller and quicker.
+ENGLISH_MODELS = {
+    "verifier": "cross-encoder/nli-deberta-v3-xsmall",
+    "reference": "sentence-transformers/all-MiniLM-L6-v2",
+}
+MULTILINGUAL_MODELS = {
+    "verifier": "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
+    "reference": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+}
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
         "encoder": "open_clip:ViT-L-14-quickgelu/openai",
@@ -47,10 +58,17 @@ class Settings(Declared):
         "open_clip:ARCH/TAG_OR_CHECKPOINT.",
         default="google/siglip-base-patch16-224",
     )
-    verifier: ModelId = option("An NLI cross-encoder.", default="cross-encoder/nli-deberta-v3-xsmall")
+    verifier: ModelId = option("An NLI cross-encoder, or auto for one that suits the language.", default="auto")
     reference: ModelId = option(
-        "The sentence encoder for topics, groups and the paper's rule.",
-        default="sentence-transformers/all-MiniLM-L6-v2",
+        "The sentence encoder for topics, groups and the paper's rule, or auto for one that suits the language.",
+        default="auto",
+    )
+    language: str = option(
+        "The texts' language, such as de or zh, where the detected one is wrong.",
+        default="",
+        empty="",
+        metavar="CODE",
+        hint="detected, or a code such as de",
     )
     fluency: ModelId = option(
         "The small model that filters out nonsense, or none.", default="HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -133,11 +151,18 @@ class Settings(Declared):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.language:
+            object.__setattr__(self, "language", language_code(self.language))
         if not parse_model_name(self.llm).is_valid_llm:
             raise InputError(f"--llm {self.llm} names no language model. Use local:ID, openai:MODEL or none.")
         for role in SERVED:
             if url := getattr(self, f"{role}_url"):
                 _check_url(f"--{role}-url", url, key_variable(role))
+
+    def suited_to(self, language: str) -> Self:
+        """With the verifier and the reference named, where they were left to the language."""
+        models: dict[str, Any] = ENGLISH_MODELS if language == ENGLISH else MULTILINGUAL_MODELS
+        return replace(self, **{role: name for role, name in models.items() if getattr(self, role) == "auto"})
 
 
 NAMES = tuple(options_of(Settings))
@@ -148,7 +173,7 @@ OPTIONS = {
 }
 # Settings that go together, for `JobKind.settings`.
 ENCODER = ("encoder", "preset")
-SCORING = (*ENCODER, "verifier", "reference", "min_similarity", "min_different")
+SCORING = (*ENCODER, "verifier", "reference", "language", "min_similarity", "min_different")
 REPLIES = ("in_flight", "reply_tokens", "most_reply_tokens", "reasoning_effort", "thinking")
 LANGUAGE_MODEL = ("llm", "llm_url", "prompts", *REPLIES)
 MODEL = ("model", "model_url")

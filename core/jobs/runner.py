@@ -18,7 +18,7 @@ from multimon_core.jobs.time_left import TimeLeft
 from multimon_core.jobs.work import Work
 from multimon_core.models.model_cache import ModelCache
 from multimon_core.progress import SILENT, Progress
-from multimon_core.settings import Settings
+from multimon_core.settings import ENGLISH_MODELS, Settings
 from multimon_core.store import jobs
 from multimon_core.store.connection import Store
 from multimon_core.store.jobs import Job, State
@@ -149,7 +149,8 @@ class Runner:
         finally:
             if kind.in_manifest and session.revision not in (revision, None):
                 # The id tells a step that was run twice from one that was resumed.
-                session.record("step", command=job.kind, job=job.id, arguments=asdict(args), settings=job.settings)
+                used = job.settings | {role: getattr(work.models.suited, role) for role in ENGLISH_MODELS}
+                session.record("step", command=job.kind, job=job.id, arguments=asdict(args), settings=used)
 
     def _finish(self, job: Job, state: State, **columns: Any) -> None:
         with self._store.write():

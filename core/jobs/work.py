@@ -7,6 +7,7 @@ from typing import Any
 
 from multimon_core.errors import InputError
 from multimon_core.jobs.inputs import CONTENTS
+from multimon_core.jobs.language import JobLanguage
 from multimon_core.jobs.order import ENDLESS
 from multimon_core.jobs.replies import ReplyCache
 from multimon_core.models.interfaces import Model
@@ -42,7 +43,13 @@ class Work:
             self.job_cache,
             self._settle,
             self.hold_to,
+            lambda: self.language.code,
         )
+
+    @property
+    def language(self) -> JobLanguage:
+        """Copies share it."""
+        return self.job_cache.kept("language", self.job_id, lambda: JobLanguage(self.session, self.settings.language))
 
     @cached_property
     def replies(self) -> ReplyCache:
@@ -64,7 +71,7 @@ class Work:
 
     def remember(self, *names: str) -> bool:
         """Keep these settings in the session. Returns whether any changed."""
-        return self.session.remember({name: getattr(self.settings, name) for name in names})
+        return self.session.remember({name: getattr(self.models.suited, name) for name in names})
 
     def remember_language_model(self) -> None:
         """Keep a language model that was named for this job. Call this once the job has gone well."""

@@ -11,6 +11,7 @@ from multimon_core.models.correction_folder import base_of
 from multimon_core.models.interfaces import LanguageModel, Model, ModelUnderTest, VisionLanguageModel
 from multimon_core.models.providers import ModelKind, find_opener, open_model
 from multimon_core.settings import Settings
+from multimon_core.text.languages import ENGLISH
 
 if TYPE_CHECKING:
     import torch
@@ -59,9 +60,16 @@ class Models:
     settle: Callable[[str, str], str] = lambda name, choice: choice
     # Given local models' contents by name, it fails if the job has used other contents under one of those names.
     hold_to: Callable[[Mapping[str, str]], None] = lambda contents: None
+    # The language of the job's texts, which is known only once it has read them.
+    language: Callable[[], str] | None = None
     _noted: set[str] = field(default_factory=set)
     # Kept for the job, so that it learns only once what a server takes.
     _served: dict[tuple[ModelName, ModelKind, ServerRole], Any] = field(default_factory=dict, init=False)
+
+    @property
+    def suited(self) -> Settings:
+        """The settings, with the verifier and the reference that suit the language."""
+        return self.settings.suited_to(self.language() if self.language else self.settings.language or ENGLISH)
 
     def device(self) -> "torch.device":
         return self._devices()[0]
@@ -88,12 +96,12 @@ class Models:
 
     def reference(self) -> "TextEncoder":
         """The sentence encoder that judges topic, groups edits, and is the published rule's second opinion."""
-        model = self.text_encoder("reference", self.settings.reference)
+        model = self.text_encoder("reference", self.suited.reference)
         self.record("reference", model)
         return model
 
     def verifier(self) -> "Verifier":
-        return self._open("verifier", ModelKind.VERIFIER, parse_model_name(self.settings.verifier))
+        return self._open("verifier", ModelKind.VERIFIER, parse_model_name(self.suited.verifier))
 
     def fluency(self) -> "FluencyModel":
         model = self._open("fluency", ModelKind.FLUENCY, parse_model_name(self.settings.fluency))

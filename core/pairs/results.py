@@ -25,6 +25,7 @@ class PairsResult(TypedDict, total=False):
     categories: list[CategoryJson]
     # Of a scrape.
     texts: int
+    language: str
     candidates: int
     base_rate: float | None
     checked: int

@@ -10,7 +10,7 @@ import pytest
 import torch
 from huggingface_hub import snapshot_download
 
-from multimon_core.settings import Settings
+from multimon_core.settings import ENGLISH_MODELS
 from support.seeded import seeded_clip
 
 
@@ -54,7 +54,7 @@ def test_a_models_own_code(embed, marker, tmp_path):
 
 
 def test_a_module_of_a_sentence_encoder(embed, marker, tmp_path):
-    source = snapshot_download(Settings.reference, allow_patterns=["*.json", "*.txt", "model.safetensors"])
+    source = snapshot_download(ENGLISH_MODELS["reference"], allow_patterns=["*.json", "*.txt", "model.safetensors"])
     folder = Path(shutil.copytree(source, tmp_path / "sentences"))
     (folder / "own.py").write_text(f"import os\nos.mkdir({str(marker)!r})\nclass Module: pass")
     modules = json.loads((folder / "modules.json").read_text())

@@ -10,7 +10,7 @@ from multimon_core.media.pictures import Picture
 from multimon_core.pairs.exports.splits import Split, pair_splits, photo_splits
 from multimon_core.pairs.pair import Origin
 from multimon_core.pairs.queries import save_pairs
-from multimon_core.settings import Settings
+from multimon_core.settings import ENGLISH_MODELS
 from support.captioned import read_lines
 from support.made_up import pair
 from support.photographed import CLIP, add_categories, scenes, trust_control, write_table
@@ -136,8 +136,8 @@ def test_another_family_is_judged_by_its_own_paraphrases(cli, session, tiny_clip
     kept = cli("score", write_table(tmp_path / "in.csv", [{"text_a": texts[0], "text_b": texts[2]}]), "--encoder", CLIP)
     cli("label", "keep", kept["pairs"][0]["id"])
     cli("export", tmp_path / "set.jsonl")
-    other = cli("check", tmp_path / "set.jsonl", "--encoder", Settings.reference)
-    asked = cli("check", tmp_path / "set.jsonl", "--encoder", Settings.reference, "--percentile", 0.1)
+    other = cli("check", tmp_path / "set.jsonl", "--encoder", ENGLISH_MODELS["reference"])
+    asked = cli("check", tmp_path / "set.jsonl", "--encoder", ENGLISH_MODELS["reference"], "--percentile", 0.1)
     assert (other["min_similarity"], other["percentile"], other["rate"]) == (None, 0.1, asked["rate"])
     assert "its own paraphrases" in other["warnings"][0] and asked["calibrated"] is None
     assert "needs photos" in cli("check", tmp_path / "set.jsonl", "--max-wrong", 0.5, status=2)["error"]

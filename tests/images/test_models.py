@@ -15,7 +15,7 @@ from multimon_core.jobs.work import Work
 from multimon_core.media.pictures import Picture
 from multimon_core.models.model_cache import ModelCache, Models
 from multimon_core.progress import SILENT
-from multimon_core.settings import Settings
+from multimon_core.settings import ENGLISH_MODELS, Settings
 from multimon_core.vision.captioner import Captioner
 from multimon_core.vision.intake import required
 from support.models import open_image_encoder
@@ -108,4 +108,4 @@ def test_a_function_may_give_boxes_and_its_faults_are_named(circle, tmp_path):
 
 def test_a_text_model_is_refused(circle):
     with pytest.raises(InputError, match="no classifier, detector or captioner"):
-        look(Settings.reference, circle)
+        look(ENGLISH_MODELS["reference"], circle)

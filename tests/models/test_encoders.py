@@ -12,7 +12,7 @@ from multimon_core.errors import InputError, ModelError
 from multimon_core.models.batching import Batcher
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.towers import Tower
-from multimon_core.settings import PRESETS, Settings
+from multimon_core.settings import ENGLISH_MODELS, PRESETS, Settings
 from support.captions import CAPTIONS, COLLIDING
 from support.models import open_encoder, open_verifier
 from support.seeded import registered_open_clip, seeded_clip
@@ -108,8 +108,10 @@ def test_real_siglip_is_padded_to_its_full_context(multimon, tmp_path):
 
 
 def test_real_sentence_encoder():
-    expected = SentenceTransformer(Settings.reference, device="cpu").encode(TEXTS, normalize_embeddings=True)
-    np.testing.assert_allclose(embed(open_encoder(Settings.reference, CPU), TEXTS, cache=False), expected, atol=1e-5)
+    expected = SentenceTransformer(ENGLISH_MODELS["reference"], device="cpu").encode(TEXTS, normalize_embeddings=True)
+    np.testing.assert_allclose(
+        embed(open_encoder(ENGLISH_MODELS["reference"], CPU), TEXTS, cache=False), expected, atol=1e-5
+    )
 
 
 def test_random_weights_are_an_error(hf_clip, tmp_path):
@@ -193,8 +195,8 @@ def test_several_devices_give_the_same_vectors_in_order(hf_clip):
 
 def test_the_verifier_s_scores_equal_the_library_s():
     pairs = [*COLLIDING[:8], (" ".join(CAPTIONS[:15]), " ".join(CAPTIONS[20:35]))]
-    expected = CrossEncoder(Settings.verifier, device="cpu").predict(pairs, apply_softmax=True)[:, 0]
-    verifier = open_verifier(Settings.verifier, CPU)
+    expected = CrossEncoder(ENGLISH_MODELS["verifier"], device="cpu").predict(pairs, apply_softmax=True)[:, 0]
+    verifier = open_verifier(ENGLISH_MODELS["verifier"], CPU)
     np.testing.assert_allclose(
         verifier.contradiction(pairs[:8]) + verifier.contradiction(pairs[8:]), expected, atol=1e-4
     )

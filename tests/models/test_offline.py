@@ -12,7 +12,7 @@ from multimon_core.config.model_names import parse_model_name
 from multimon_core.models import downloads
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.families import family_of
-from multimon_core.settings import Settings
+from multimon_core.settings import ENGLISH_MODELS, Settings
 from support.models import open_encoder, open_verifier
 from support.seeded import registered_open_clip
 
@@ -74,8 +74,8 @@ def test_cached_text_models(tmp_path, monkeypatch):
     torch.save(register(tmp_path, "tiny-hub-tokens", hf_tokenizer_name=Settings.encoder), path := tmp_path / "w.pt")
 
     def use():
-        open_verifier(Settings.verifier, CPU).load()
-        names = Settings.encoder, Settings.reference, f"open_clip:tiny-hub-tokens/{path}"
+        open_verifier(ENGLISH_MODELS["verifier"], CPU).load()
+        names = Settings.encoder, ENGLISH_MODELS["reference"], f"open_clip:tiny-hub-tokens/{path}"
         return np.hstack([embed(open_encoder(name, CPU), ["A dog"], cache=False) for name in names])
 
     online = use()

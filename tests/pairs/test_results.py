@@ -4,7 +4,7 @@ import json
 import pytest
 
 from multimon_core.pairs.queries import save_pairs
-from multimon_core.settings import Settings
+from multimon_core.settings import ENGLISH_MODELS, Settings
 from support.captions import CAPTIONS, KITCHEN, TRAFFIC
 from support.made_up import pair
 
@@ -16,7 +16,14 @@ def test_check_is_a_regression_test(scraped, cli, tmp_path):
     assert (same["rate"], same["n"], same["passed"]) == (1, len(scraped.pairs()), False)
     assert {category["name"] for category in same["categories"]} == {c["name"] for c in scraped.categories()}
     other = cli(
-        "check", tmp_path / "set.csv", "--encoder", Settings.reference, "--max-rate", 0.9, "--min-similarity", 0.9
+        "check",
+        tmp_path / "set.csv",
+        "--encoder",
+        ENGLISH_MODELS["reference"],
+        "--max-rate",
+        0.9,
+        "--min-similarity",
+        0.9,
     )
     assert other["rate"] < 0.9
     assert (other["min_similarity"], other["percentile"]) == (0.9, None)
@@ -37,7 +44,7 @@ def test_an_unclear_pair_is_counted_and_is_in_no_figure(scraped, cli):
 
 def test_compare_is_calibrated_for_each_encoder(scraped, cli, tmp_path):
     before = scraped.pairs()
-    names = "--encoder", Settings.encoder, "--encoder", Settings.reference
+    names = "--encoder", Settings.encoder, "--encoder", ENGLISH_MODELS["reference"]
     own, rival = cli("compare", *names, "--percentile", 0.5)["encoders"]
     assert own["rate"] == sum(pair["percentile"] >= 0.5 for pair in before) / len(before)
     assert [c["name"] for c in own["categories"]] == [c["name"] for c in rival["categories"]]

@@ -5,7 +5,7 @@ import pytest
 
 from multimon_core.api import Multimon
 from multimon_core.progress import Progress
-from multimon_core.settings import Settings
+from multimon_core.settings import ENGLISH_MODELS
 from support.ray_cluster import RAY_ENVIRONMENT, busy_workers, ray_cluster
 from support.vectors import brute_force, tapering
 
@@ -52,7 +52,7 @@ def test_a_scrape_gives_the_same_pairs_as_on_one_machine(cluster, corpus, tmp_pa
     def scrape(name, **options):
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / name))
         (tmp_path / name).mkdir()
-        with Multimon(db=tmp_path / f"{name}.db", encoder=Settings.reference, **options) as multimon:
+        with Multimon(db=tmp_path / f"{name}.db", encoder=ENGLISH_MODELS["reference"], **options) as multimon:
             return multimon.scrape(corpus, threshold=0.7)
 
     killer = Killer(cluster[1], "verifying")

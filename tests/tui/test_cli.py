@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from multimon_core.pairs.queries import save_pairs
-from multimon_core.settings import Settings
+from multimon_core.settings import ENGLISH_MODELS, Settings
 from multimon_tui.cli import cli as command_line
 from multimon_tui.cli import run
 from support.captions import CAPTIONS
@@ -30,8 +30,8 @@ def test_every_command_takes_the_common_options(command):
         (["scrape", "."], 2, "is a folder"),
         (["scrape", "empty.txt"], 2, "is empty"),
         (["scrape", "CORPUS", "--encoder", "./no-such-model"], 3, "Cannot load the encoder"),
-        (["scrape", "CORPUS", "--verifier", Settings.reference], 3, "no label for contradiction"),
-        (["scrape", "CORPUS", "--encoder", Settings.reference], 2, "another --session"),
+        (["scrape", "CORPUS", "--verifier", ENGLISH_MODELS["reference"]], 3, "no label for contradiction"),
+        (["scrape", "CORPUS", "--encoder", ENGLISH_MODELS["reference"]], 2, "another --session"),
         (["scrape", "CORPUS", "--threshold", "9"], 2, "--threshold"),
         (["scrape", "CORPUS", "--threshold", "nan"], 2, "threshold"),
         (["scrape", "CORPUS", "--device", "cuda:99"], 3, "not available"),
@@ -62,8 +62,8 @@ def test_a_failure_is_one_message_and_loses_nothing(
 
 
 def test_the_session_remembers_its_encoder_and_is_the_next_default(cli, corpus):
-    cli("scrape", corpus, "--session", "mini", "--encoder", Settings.reference)
-    assert cli("settings")["encoder"] == Settings.reference
+    cli("scrape", corpus, "--session", "mini", "--encoder", ENGLISH_MODELS["reference"])
+    assert cli("settings")["encoder"] == ENGLISH_MODELS["reference"]
     cli("images", "topics", "add", "signs", "--session", "fresh")
     assert cli("settings", "--session", "fresh")["encoder"] == Settings.encoder
     cli("sessions", "copy", "mini", "twin")
@@ -71,8 +71,8 @@ def test_the_session_remembers_its_encoder_and_is_the_next_default(cli, corpus):
     cli("sessions", "delete", "fresh", "--yes")
     listed = cli("sessions", "switch", "pair")["sessions"]
     assert [(row["name"], row["encoder"]) for row in listed] == [
-        ("pair", Settings.reference),
-        ("mini", Settings.reference),
+        ("pair", ENGLISH_MODELS["reference"]),
+        ("mini", ENGLISH_MODELS["reference"]),
     ]
 
 

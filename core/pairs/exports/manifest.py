@@ -7,6 +7,7 @@ from typing import Any
 
 from multimon_core.errors import InputError
 from multimon_core.export.manifest import manifest_path, provenance, table_of
+from multimon_core.jobs.language import session_language
 from multimon_core.pairs.categories import categories_json, control_json
 from multimon_core.pairs.results import CALIBRATION
 from multimon_core.pairs.scraping.base_rate import BASE_RATE
@@ -33,11 +34,13 @@ def exported_settings(exported: Path) -> dict[str, Any]:
 
 
 def describe_session(session: Session) -> dict[str, Any]:
-    settings = asdict(Settings(**session.settings))
+    language = session_language(session)
+    settings = asdict(Settings(**session.settings).suited_to(language))
     calibration = session.get(CALIBRATION)
     return {
         **provenance(session),
         "settings": {name: settings[name] for name in _SETTINGS},
+        "language": language,
         "corpora": session.recorded("corpus"),
         "base_rate": session.get(BASE_RATE),
         "steering": session.recorded("steering"),

@@ -11,7 +11,7 @@ from multimon_core.pairs.categories import CategoryKind, categories_json, list_c
 from multimon_core.pairs.jobs import ScoreTypedArgs
 from multimon_core.pairs.labelling.curation import MAX_NAME
 from multimon_core.pairs.pair import LABELS, NAME, Origin, Pair, PairSource
-from multimon_core.pairs.queries import get_pairs, save_pairs
+from multimon_core.pairs.queries import get_pairs, has_pairs, save_pairs
 from multimon_core.pairs.results import PairsResult
 from multimon_core.pairs.scoring.pair_files import PairRow, read_pairs
 from multimon_core.pairs.scoring.scores import adopt_models, priority, score_texts
@@ -20,6 +20,7 @@ from multimon_core.readers.tables import checked_text
 from multimon_core.store.analysts import ANALYST
 from multimon_core.store.findings import add_finding
 from multimon_core.store.history import Aspect, action
+from multimon_core.text.languages import ENGLISH, language_name
 
 _STEP = 64
 
@@ -33,6 +34,11 @@ def score_typed(work: Work, args: ScoreTypedArgs) -> PairsResult:
 
 def probe_gaps(work: Work) -> PairsResult:
     """Measure the known kinds of failure that captions rarely hold, so that no scrape finds them."""
+    if (language := work.language.code) != ENGLISH:
+        raise InputError(
+            f"The probes of known kinds are English pairs, and this session is in {language_name(language)}.\n"
+            "Probe them in another --session, or `multimon score` a table of your own pairs."
+        )
     description = "A known kind of failure, probed with model-written pairs. It was not discovered from the corpus."
     rows = [PairRow(row.text_a, row.text_b, f"{row.category} (probe)", description) for row in read_pairs(KNOWN_KINDS)]
     result = score_rows(work, rows, PairSource.PROBE)
@@ -41,6 +47,9 @@ def probe_gaps(work: Work) -> PairsResult:
 
 
 def score_rows(work: Work, rows: Sequence[PairRow], source: PairSource = PairSource.IMPORTED) -> PairsResult:
+    # A typed pair is too short to overrule the session's language.
+    if len(rows) > 1 or not has_pairs(work.session):
+        work.language.read([text for row in rows for text in (row.text_a, row.text_b)])
     work.progress.update("loading models")
     adopt_models(work)
     ids: list[int] = []

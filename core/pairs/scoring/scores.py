@@ -31,10 +31,11 @@ def named_encoder(work: Work, name: str) -> TextEncoder:
 
 def check_models(work: Work) -> None:
     """Open the scoring models, and refuse to mix their scores with other models' in one session."""
+    work.language.check_session()
     work.models.encoder()
     work.models.verifier()
     remembered = work.session.settings
-    for role, name in {"encoder": work.settings.encoder, "verifier": work.settings.verifier}.items():
+    for role, name in {"encoder": work.settings.encoder, "verifier": work.models.suited.verifier}.items():
         if remembered.get(role, name) != name and has_pairs(work.session):
             raise InputError(
                 f"The session {work.session.name} holds pairs scored by the {role} {remembered[role]}.\n"
@@ -50,6 +51,7 @@ def adopt_models(work: Work) -> None:
     if earlier and encoder.revision not in earlier:
         work.progress.note(f"{encoder.name} has changed since this session's earlier pairs were scored.")
     with session.store.write():
+        work.language.adopt()
         work.record_model("encoder", encoder)
         work.record_model("verifier", verifier)
         if session.get(DEVICE) != str(encoder.device):

@@ -69,7 +69,7 @@ class ScrapeMemory:
     def __init__(self, work: Work, steer: str, texts: Sequence[Texts], cosines: Sequence[float]) -> None:
         self._session, self._cosines = work.session, cosines
         self._terms = digest(
-            steer, work.settings.min_different, work.settings.reference, work.models.verifier().revision
+            steer, work.settings.min_different, work.models.suited.reference, work.models.verifier().revision
         )
         hashes = (hashlib.blake2b("\0".join(sorted(pair)).encode(), digest_size=8).digest() for pair in texts)
         self._keys = np.frombuffer(b"".join(hashes), dtype="<i8")

@@ -49,6 +49,7 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
     steer, embeddings = Steering(args.steer).text, args.embeddings
     check_image_folder(args.images)
     read = read_corpus(args.corpus, args.column, args.encoding, work.progress, args.join, args.lines)
+    work.language.read(read.texts)
     vectors = supplied_vectors(read, Path(embeddings)) if embeddings else None
     work.progress.update("loading models")
     check_models(work)
@@ -92,6 +93,7 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
         )
     return {
         "texts": len(read.texts),
+        "language": work.language.code,
         "candidates": matches.count,
         "base_rate": base_rate["rate"] if base_rate else None,
         "checked": checker.checked,

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from multimon_core.config.options import Option
 from multimon_core.errors import InputError
+from multimon_core.jobs.language import session_language
 from multimon_core.pairs.categories import Category, CategoryKind
 from multimon_core.pairs.jobs import COMPARE, SCORE_TYPED, SIMILAR, WARM, RunArgs, ScoreTypedArgs, SimilarArgs
 from multimon_core.pairs.labelling import curation
@@ -227,7 +228,7 @@ def compare(screen: TriageScreen[Any]) -> Outcome:
         COMPARE,
         "Compare encoders",
         ["encoders"],
-        values={"encoders": others or screen.settings.reference},
+        values={"encoders": others or screen.settings.suited_to(session_language(screen.session)).reference},
         note="Scores the session's verified pairs under other encoders, separated by commas.",
         prepare=lambda args, _: replace(args, encoders=(own, *args.encoders)),
         then=lambda _: screen.status.say("The comparison is ready: = shows it.", 60),
