@@ -37,3 +37,16 @@ def stored_origins(session: Session, texts: Sequence[str]) -> list[tuple[str, st
     sql = """SELECT text, origin FROM corpus_texts t JOIN sessions s ON s.corpus_id = t.corpus_id
              WHERE s.id = ? AND origin IS NOT NULL AND text IN (SELECT value FROM json_each(?))"""
     return [tuple(row) for row in session.store.rows(sql, [session.id, json.dumps(list(texts))])]
+
+
+def corpus_key(session: Session) -> str | None:
+    return session.store.value(
+        "SELECT sha256 FROM corpora c JOIN sessions s ON corpus_id = c.id WHERE s.id = ?", [session.id]
+    )
+
+
+def corpus_rows(session: Session, positions: Sequence[int]) -> list[tuple[str, str | None]]:
+    """Each text with its origin, in the order of the corpus."""
+    sql = """SELECT text, origin FROM corpus_texts WHERE corpus_id = (SELECT corpus_id FROM sessions WHERE id = ?)
+             AND position IN (SELECT value FROM json_each(?)) ORDER BY position"""
+    return [tuple(row) for row in session.store.rows(sql, [session.id, json.dumps(list(positions))])]
