@@ -17,10 +17,9 @@ from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from multimon_core.compute.vectors import Vectors
 from multimon_core.text.terms import Splitter, is_unspaced
 
-Embed = Callable[[Sequence[str]], Vectors]
+Embed = Callable[[Sequence[str]], np.ndarray]
 
 # These bound time and memory, whatever the size of the corpus.
 MOST_TEXTS = 24_000
