@@ -140,7 +140,7 @@ def _search_findings(judge: Judge, search: SearchSet) -> dict[str, SearchFinding
     vectors = judge.photos.of(search.photos)
     scores = score_search(search, judge.embed, vectors)
     together = {name: only_figure(scores.figure(name or None)) for name in (_ALL, CONTROL)}
-    return together | findings_by_category(scores, vectors)
+    return together | findings_by_category(scores, search.photos, vectors)
 
 
 def _save(

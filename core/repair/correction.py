@@ -33,12 +33,13 @@ _RIDGE_OF_THE_CONSTANT = 0.001
 
 # What is tried, the most cautious first. Directions and lifts are measured in spreads, so that they suit any encoder.
 # A spread is the deviation of a usual query's cosines with the photos.
-_CONTRAST_WEIGHTS, _PRESENCE_WEIGHTS, _FADINGS = (0, 0.25, 0.5, 1, 1.5, 2), (0, 0.25, 0.5, 1, 1.5), (1, 1.5, 2, 3)
+_CONTRAST_WEIGHTS, _PRESENCE_WEIGHTS, _FADINGS = (0, 0.25, 0.5, 0.75, 1, 1.5), (0, 0.125, 0.25, 0.5, 1), (1.5, 2, 3)
 _DENIALS, _LIFTS, _BARE_LIFTS = (0.5, 0.65, 0.35, 0.8), (0, 0.25, 0.5), (-2.5, -2, -1.5, -1, -0.5, 0, 0.5, 1)
 # Where the photos give too few denials to fit them on.
 _USUAL_DENIAL, _USUAL_LIFT, _USUAL_BARE_LIFT = 0.5, 0.25, -0.5
 # A bolder correction has to do better than a more cautious one by this much.
 _WORTH_IT = 0.01
+_MOST_OF_THE_GAIN = 0.8
 # Of the mean reciprocal rank of captions' own photos.
 _MOST_LOSS = 0.003
 
@@ -54,6 +55,15 @@ class _Question(NamedTuple):
 class _Weights(NamedTuple):
     contrast: float
     presence: float
+
+
+class _Searched(NamedTuple):
+    right_in_top: float
+    outranked: float
+
+    @property
+    def quality(self) -> float:
+        return self.right_in_top - self.outranked
 
 
 def corrected(embed: Embed, correction: Correction) -> Embed:
@@ -102,25 +112,30 @@ class _Folds:
             cosines[:, self._fold_of == fold] = vectors @ self._ranked[self._fold_of == fold].T
         return cosines
 
-    def search_quality(self, correction: Correction, weights: _Weights, questions: Sequence[_Question]) -> float:
-        """The share of the top that fits, less the share of fitting photos that a rival's outranks."""
-        qualities = []
-        for one, own in zip(
-            questions, self.cosines(correction, weights, [one.parts for one in questions]), strict=True
-        ):
+    def search(self, correction: Correction, weights: _Weights, questions: Sequence[_Question]) -> _Searched:
+        figures, cosines = [], self.cosines(correction, weights, [one.parts for one in questions])
+        for one, own in zip(questions, cosines, strict=True):
             top = np.argpartition(-own, min(TOP, len(own)) - 1)[:TOP]
             below = np.searchsorted(np.sort(own[one.rivals]), own[one.fitting]).mean() / len(one.rivals)
-            qualities.append(np.isin(top, one.fitting).mean() - (1 - below))
-        return float(np.average(qualities, weights=[one.weight for one in questions]))
+            figures.append((np.isin(top, one.fitting).mean(), 1 - below))
+        return _Searched(*np.average(figures, axis=0, weights=[one.weight for one in questions]).tolist())
 
 
 def _fit_weights(
     folds: _Folds, plain: Correction, questions: Sequence[_Question], photos: Sequence[Photo], spread: float
 ) -> tuple[Correction, _Weights]:
-    """The best for short queries, fading so fast with a query's length that whole captions find their photos."""
+    """The most cautious that does nearly the best for short queries.
+
+    It fades so fast with a query's length that whole captions find their photos.
+    """
     tried = sorted(product(_CONTRAST_WEIGHTS, _PRESENCE_WEIGHTS), key=sum)
     options = [_Weights(contrast * spread, presence * spread) for contrast, presence in tried]
-    best = _first_good({weights: folds.search_quality(plain, weights, questions) for weights in options})
+    found = {weights: folds.search(plain, weights, questions) for weights in options}
+    # A strong direction ranks red above blue best, but fills other queries' top with red things of every kind.
+    unsteered = found[options[0]]
+    sound = [one for one in options if found[one].right_in_top >= unsteered.right_in_top - _WORTH_IT]
+    gains = {weights: unsteered.outranked - found[weights].outranked for weights in sound}
+    best = next(weights for weights, gain in gains.items() if gain >= _MOST_OF_THE_GAIN * max(gains.values()))
     if not (places := _sample([place for place, photo in enumerate(photos) if photo.captions], _MOST_CAPTIONS)):
         return plain, best
     captions = [plain.split(photos[place].captions[0]) for place in places]
@@ -170,7 +185,7 @@ def _fit_denial(
         return found
 
     usual = {denial: choice(denial, [_USUAL_LIFT], [_USUAL_BARE_LIFT]).popitem() for denial in _DENIALS}
-    on_both = {denial: right + folds.search_quality(one, weights, questions) for denial, (one, right) in usual.items()}
+    on_both = {denial: right + folds.search(one, weights, questions).quality for denial, (one, right) in usual.items()}
     by_lifts = choice(_first_good(on_both), _LIFTS, _BARE_LIFTS)
     return max(by_lifts, key=by_lifts.__getitem__)
 
@@ -217,7 +232,13 @@ def _questions(correction: Correction, queries: Sequence[SearchQuery], photos: S
         return np.array([place_of[photo] for photo in side])
 
     return [
-        _Question(correction.split(one.text), places(one.fitting), places(one.rivals), one.weight) for one in queries
+        _Question(
+            correction.split(one.text),
+            places((*one.fitting, *one.likely_fitting)),
+            places((*one.rivals, *one.likely_rivals)),
+            one.weight,
+        )
+        for one in queries
     ]
 
 

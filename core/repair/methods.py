@@ -90,7 +90,7 @@ class Mender:
         self._work, self._args, self._encoder, self._split = work, args, encoder, split
         tests = split.plan.tests.on(split.training)
         vectors = split.vectors_of(tests.photos)
-        found = findings_by_category(score_search(tests, self.unmended, vectors), vectors)
+        found = findings_by_category(score_search(tests, self.unmended, vectors), tests.photos, vectors)
         # Training on a difference that no photo's vector holds would only teach the photos by heart.
         self.untrainable = [name for name, one in found.items() if one["side"] == "image"]
         self._tests = SearchSet(tests.photos, [one for one in tests.queries if one.category not in self.untrainable])
@@ -170,5 +170,7 @@ class Mender:
         ]
         vectors = hashlib.sha256(self._split.trained.vectors.tobytes()).hexdigest()
         model = encoder.name, work.settings.precision.mark(encoder.revision)
-        key = digest(model, examples, vectors, schedule.layers, schedule.rate, work.settings.seed, self._args.out)
+        key = digest(
+            model, examples, vectors, data.tests.key, schedule.layers, schedule.rate, work.settings.seed, self._args.out
+        )
         return TowerTraining(work, tower, data, schedule, cache_folder("repairs") / key)

@@ -48,7 +48,7 @@ def repair(work: Work, args: RepairArgs) -> Repaired:
     for name in (given.name, encoder.name):
         if Path(args.out).resolve().is_relative_to(Path(parse_model_name(name).model).resolve()):
             raise InputError(f"{args.out} lies in the original encoder's folder. Name another with --out.")
-    split = split_photos(work, args, encoder, table)
+    split = split_photos(work, args, given, table)
     mender = Mender(work, args, encoder, split)
     try:
         mended = mender.mend(args.method)

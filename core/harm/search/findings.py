@@ -1,8 +1,11 @@
 """What one encoder's search test shows for each category: its figures, the tower at fault, and its worst queries."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from multimon_core.compute.vectors import Vectors
+from multimon_core.harm.photos import Photo
 from multimon_core.harm.results import SearchFindings, WorstQuery
 from multimon_core.harm.search.scores import QueryScore, SearchScores
 from multimon_core.harm.search.side import probe_scores, side_of
@@ -10,8 +13,10 @@ from multimon_core.harm.search.side import probe_scores, side_of
 _WORST = 5
 
 
-def findings_by_category(scores: SearchScores, photo_vectors: Vectors) -> dict[str, SearchFindings]:
-    probes, found = probe_scores(scores, photo_vectors), {}
+def findings_by_category(
+    scores: SearchScores, photos: Sequence[Photo], photo_vectors: Vectors
+) -> dict[str, SearchFindings]:
+    probes, found = probe_scores(scores, photos, photo_vectors), {}
     for name in dict.fromkeys(one.query.category for one in scores.of()):
         asked, probe = scores.figure(name), probes.outranked(name)
         assert asked, "a category has queries"

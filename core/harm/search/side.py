@@ -1,22 +1,24 @@
 """Which tower is at fault. A query is a linear probe of the image vectors, so a fitted one shows what it could do."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
 from multimon_core.compute.vectors import Vectors
+from multimon_core.harm.photos import Photo
 from multimon_core.harm.results import Outranked, Side
 from multimon_core.harm.search.scores import QueryScore, SearchScores, ranking_errors
 from multimon_core.text.edits import Edit
 
 _FOLDS, _RIDGE = 5, 1.0
 # With fewer photos on a side, a probe fails whatever the vectors hold.
-_FEWEST_TO_FIT = 10
+_FEWEST_TO_FIT = 25
 # The vectors hold a difference if it is surely told this well, and lack it if it is surely told no better than this.
 _TOLD, _UNTOLD = 0.4, 0.35
 
 
-def probe_scores(scores: SearchScores, photo_vectors: Vectors) -> SearchScores:
+def probe_scores(scores: SearchScores, photos: Sequence[Photo], photo_vectors: Vectors) -> SearchScores:
     """A probe for each contrast takes the place of its queries. No photo is scored by a probe that was fitted on it.
 
     Only their `outranked` is the probe's.
@@ -24,12 +26,15 @@ def probe_scores(scores: SearchScores, photo_vectors: Vectors) -> SearchScores:
     by_contrast: defaultdict[Edit, list[QueryScore]] = defaultdict(list)
     for one in scores.of():
         by_contrast[one.query.contrast.undirected()].append(one)
-    probed = []
+    probed, place_of = [], {photo: place for place, photo in enumerate(photos)}
     for contrast, own in by_contrast.items():
         signs = [1 if one.query.contrast == contrast else -1 for one in own]
         votes = np.zeros(len(photo_vectors))
         for one, sign in zip(own, signs, strict=True):
-            votes[one.places] += np.repeat([sign, -sign], [len(one.query.fitting), len(one.query.rivals)])
+            query = one.query
+            # It learns from the likely photos too, and is judged on the sure ones.
+            votes[[place_of[photo] for photo in (*query.fitting, *query.likely_fitting)]] += sign
+            votes[[place_of[photo] for photo in (*query.rivals, *query.likely_rivals)]] -= sign
         if min((votes > 0).sum(), (votes < 0).sum()) >= _FEWEST_TO_FIT:
             told = _out_of_fold(photo_vectors, np.sign(votes))
             for one, sign in zip(own, signs, strict=True):
@@ -61,6 +66,6 @@ def side_of(asked: Outranked, probe: Outranked | None) -> Side:
     """Only a probe that had photos enough, and still failed, shows that the vectors lack the difference."""
     if any(one and not one["too_few"] and one["high"] < _TOLD for one in (asked, probe)):
         return "text"
-    if probe and not probe["too_few"] and probe["low"] > _UNTOLD and asked["outranked"] > _UNTOLD:
+    if probe and probe["n"] >= 2 * _FEWEST_TO_FIT and probe["low"] > _UNTOLD and asked["outranked"] > _UNTOLD:
         return "image"
     return "unclear"
