@@ -178,6 +178,8 @@ REPLIES = ("in_flight", "reply_tokens", "most_reply_tokens", "reasoning_effort",
 LANGUAGE_MODEL = ("llm", "llm_url", "prompts", *REPLIES)
 MODEL = ("model", "model_url")
 HELPER = ("vlm", "llm_url")
+# For a table of captions, or a folder of photos whose captions are to be written.
+CAPTIONS = (*HELPER, "language")
 
 
 def key_variable(role: str) -> str:

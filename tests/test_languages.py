@@ -5,6 +5,7 @@ import pytest
 from multimon_core.errors import InputError
 from multimon_core.settings import ENGLISH_MODELS, MULTILINGUAL_MODELS, Settings
 from multimon_core.text.languages import detect_language
+from multimon_core.text.words import family, word_count, words
 from support.captions import CAPTIONS
 
 
@@ -56,3 +57,30 @@ def test_a_language_is_a_code():
     assert Settings(language="de_CH").language == "de"
     with pytest.raises(InputError, match="two letters"):
         Settings(language="German")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("एक कुत्ता दौड़ रहा है।", "एक कुत्ता दौड़ रहा है"),
+        ("Ma\u0308dchen im Kleid", "ma\u0308dchen im kleid"),
+        ("两只狗，在跑。", "两 只 狗 在 跑"),
+        ("赤いボールで遊ぶ犬", "赤 い ボール で 遊 ぶ 犬"),
+        ("เด็กวิ่งในน้ำ", "เด็ ก วิ่ ง ใน น้ำ"),
+        ("¿Dónde está?", "dónde está"),
+    ],
+)
+def test_words_keep_their_marks_and_need_no_spaces(text, expected):
+    assert [word.text for word in words(text)] == expected.split()
+
+
+def test_words_are_counted_without_spaces():
+    assert word_count("一只黑色的狗在草地上奔跑") == word_count("a black dog runs on grass") == 6
+
+
+def test_twins_fold_whatever_their_punctuation():
+    assert family("一只狗在跑。", "一只猫在跑。") == family("一只猫，在跑", "一只狗在跑！")
+
+
+def test_the_stored_hash_of_an_english_pair_with_an_accent_stands():
+    assert family("A cafe\u0301 is open.", "A cafe\u0301 is closed.") == "cce4a35ad996ed715cbfcb06"

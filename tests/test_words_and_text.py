@@ -48,8 +48,8 @@ def test_wilson_interval():
 
 def test_a_percentile_is_taken_among_paraphrases_of_like_length():
     paraphrases = [(3, 0.8)] * 80 + [(20, 0.98)] * 80
-    assert paraphrase_percentile(paraphrases, ["a b c"] * 2, 0.9) == 1
-    assert paraphrase_percentile(paraphrases, ["w " * 20] * 2, 0.9) == 0
+    assert paraphrase_percentile(paraphrases, 3, 0.9) == 1
+    assert paraphrase_percentile(paraphrases, 20, 0.9) == 0
 
 
 def test_a_text_that_is_cut_says_so():

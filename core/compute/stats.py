@@ -149,17 +149,11 @@ def _weighted_mean(
     return mean, sum(residual**2 for residual in residuals.values()) / total**2
 
 
-def pair_length(texts: Sequence[str]) -> float:
-    """The mean number of words."""
-    return sum(len(text.split()) for text in texts) / len(texts)
-
-
-def paraphrase_percentile(paraphrases: Sequence[Sequence[float]], texts: Sequence[str], cosine: float) -> float:
+def paraphrase_percentile(paraphrases: Sequence[Sequence[float]], length: float, cosine: float) -> float:
     """The share of true paraphrases of like length with a lower cosine.
 
     They come as (length, cosine), shortest first.
     """
-    length = pair_length(texts)
     first = bisect.bisect_left(paraphrases, length, key=itemgetter(0))
     last = bisect.bisect_right(paraphrases, length, key=itemgetter(0))
     size = max(_LIKE_LENGTH, len(paraphrases) // 4)

@@ -32,6 +32,11 @@ def default_database() -> Path:
     return private_folder(platformdirs.user_data_path("multimon")) / "multimon.db"
 
 
+def captions_folder() -> Path:
+    """For captions that a model wrote. They took too long to be left in a cache."""
+    return private_folder(default_database().parent / "captions")
+
+
 def cache_root() -> Path:
     return platformdirs.user_cache_path("multimon")
 

@@ -13,6 +13,7 @@ from multimon_core.errors import InputError
 from multimon_core.export.formats import write_table
 from multimon_core.store.agreement import Agreement, agreements
 from multimon_core.store.sessions import Recorded, Session
+from multimon_core.store.written_captions import WrittenCaptions, every_written
 
 SEARCH_ENDING = ".search.json"
 
@@ -38,6 +39,7 @@ class Provenance(TypedDict):
     models: list[Recorded]
     prompts: list[Recorded]
     pools: list[Recorded]
+    written_captions: list[WrittenCaptions]
     steps: list[Recorded]
     agreement: list[Agreement]
 
@@ -75,6 +77,7 @@ def provenance(session: Session) -> Provenance:
         "models": session.recorded("model"),
         "prompts": session.recorded("prompt"),
         "pools": session.recorded("pool"),
+        "written_captions": every_written(session),
         "steps": steps,
         "agreement": agreements(session),
     }

@@ -20,7 +20,7 @@ class Examiner:
     def __init__(self, work: Work) -> None:
         self._work = work
         model = work.models.under_test()
-        self.model = Captioner(work) if isinstance(model, VisionLanguageModel) else model
+        self.model = Captioner.under_test(work) if isinstance(model, VisionLanguageModel) else model
         self.classes: ModelClasses | None = None
         if isinstance(model, Classifier | ZeroShotClassifier):
             self.classes = {

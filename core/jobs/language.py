@@ -1,9 +1,11 @@
 """The language of a job's texts, and of a session's pairs."""
 
 from collections.abc import Sequence
-from typing import TypedDict
+from dataclasses import replace
+from typing import Any, TypedDict
 
 from multimon_core.errors import InputError
+from multimon_core.settings import ENGLISH_MODELS, PRESETS, Settings
 from multimon_core.store.sessions import Key, Session
 from multimon_core.text.languages import ENGLISH, detect_language, language_name
 
@@ -14,6 +16,8 @@ class SessionLanguage(TypedDict):
     detected: str | None
 
 
+_ENGLISH_ENCODERS = (Settings.encoder, Settings.clip, PRESETS["paper"]["encoder"])
+_MULTILINGUAL_ENCODER = "google/siglip2-base-patch16-224"
 _LANGUAGE = Key[SessionLanguage]("language")
 
 
@@ -43,6 +47,21 @@ class JobLanguage:
         self._read = SessionLanguage(code=self._named or found or ENGLISH, detected=detected)
         return self.code
 
+    def of(self, texts: Sequence[str]) -> str:
+        """For texts that have nothing to do with the session's corpus, and choose no model."""
+        return self._named or detect_language(texts) or ENGLISH
+
+    def suit(self, settings: Settings) -> Settings:
+        """The models that the session chose for its own language do not hold for another."""
+        chosen, remembered = Settings().suited_to(session_language(self._session)), self._session.settings
+        by_language: dict[str, Any] = {
+            role: "auto"
+            for role in ENGLISH_MODELS
+            if self.code != session_language(self._session)
+            and getattr(settings, role) == remembered.get(role) == getattr(chosen, role)
+        }
+        return replace(settings, **by_language).suited_to(self.code)
+
     def check_session(self) -> None:
         """A session's verifier was chosen for one language, and would misjudge another."""
         own = session_language(self._session)
@@ -62,10 +81,20 @@ class JobLanguage:
             self._session.set(_LANGUAGE, own)
 
 
+def beyond_the_encoder(encoder: str, code: str) -> str:
+    """Why this encoder's cosines with texts of the language say little of images. Empty unless that is known."""
+    if code == ENGLISH or encoder not in _ENGLISH_ENCODERS:
+        return ""
+    return (
+        f"{encoder} was trained on English, and these texts are in {language_name(code)}; "
+        f"{_MULTILINGUAL_ENCODER} is an --encoder that reads it"
+    )
+
+
 def require_english(code: str, step: str, reason: str) -> None:
     """Refuse a step that would give a wrong number. `reason` finishes the sentence "... needs English, since"."""
     if code != ENGLISH:
         raise InputError(
             f"{step} needs English, since {reason}, and these texts are in {language_name(code)}.\n"
-            "Translate them. If they are in English after all, add --language en."
+            "Give it English texts. If they are in English after all, add --language en."
         )

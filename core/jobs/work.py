@@ -43,7 +43,7 @@ class Work:
             self.job_cache,
             self._settle,
             self.hold_to,
-            lambda: self.language.code,
+            self.language.suit,
         )
 
     @property

@@ -60,8 +60,8 @@ class Models:
     settle: Callable[[str, str], str] = lambda name, choice: choice
     # Given local models' contents by name, it fails if the job has used other contents under one of those names.
     hold_to: Callable[[Mapping[str, str]], None] = lambda contents: None
-    # The language of the job's texts, which is known only once it has read them.
-    language: Callable[[], str] | None = None
+    # Chooses the models that were left to the language, which a job knows only once it has read its texts.
+    suit: Callable[[Settings], Settings] = lambda settings: settings.suited_to(settings.language or ENGLISH)
     _noted: set[str] = field(default_factory=set)
     # Kept for the job, so that it learns only once what a server takes.
     _served: dict[tuple[ModelName, ModelKind, ServerRole], Any] = field(default_factory=dict, init=False)
@@ -69,7 +69,7 @@ class Models:
     @property
     def suited(self) -> Settings:
         """The settings, with the verifier and the reference that suit the language."""
-        return self.settings.suited_to(self.language() if self.language else self.settings.language or ENGLISH)
+        return self.suit(self.settings)
 
     def device(self) -> "torch.device":
         return self._devices()[0]

@@ -15,6 +15,7 @@ from multimon_core.errors import ModelError
 from multimon_core.models.batching import BatchedModel
 from multimon_core.models.loading import load_config, load_tokenizer, load_weights, revision_of
 from multimon_core.progress import SILENT, Progress
+from multimon_core.text.words import is_unspaced
 
 _MAX_TOKENS = 512
 _LONG_TEXT_WORDS = 100
@@ -71,6 +72,10 @@ def _skip_far_positions(model: Any) -> None:
 
 def _from_first_difference(first: str, second: str) -> tuple[str, str]:
     """Long texts lose most of their shared opening, or truncation could cut off all that differs."""
+    if is_unspaced(first):
+        shared = len(os.path.commonprefix([first, second]))
+        start = shared - 2 * _CONTEXT_WORDS if shared >= 2 * _LONG_TEXT_WORDS else 0
+        return first[start:], second[start:]
     first_words, second_words = first.split(), second.split()
     shared = len(os.path.commonprefix([first_words, second_words]))
     if shared < _LONG_TEXT_WORDS:

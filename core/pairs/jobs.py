@@ -6,7 +6,7 @@ from multimon_core.config.options import CorpusPath, InputPath, ModelId, OutputP
 from multimon_core.jobs.arguments import Arguments, WithEncoding, WithEngine, WithImageFolder
 from multimon_core.jobs.kinds import Args, JobKind, Pace
 from multimon_core.pairs.results import Calibrated, Embedded, EncoderComparison, Learned, PairsResult, Searched, Stop
-from multimon_core.settings import ENCODER, LANGUAGE_MODEL, SCORING
+from multimon_core.settings import CAPTIONS, ENCODER, LANGUAGE_MODEL, SCORING
 
 _ENDINGS = {
     Stop.PAIRS: "its budget of pairs is spent",
@@ -143,10 +143,9 @@ def _step(name: str, title: str, arguments: type[Args], help: str, *settings: st
     )
 
 
-RUN = _step("run", "Main job", RunArgs, "Scrape, categorize and generate.", *LANGUAGE_MODEL, "rule", "fluency")
-SCRAPE = _step(
-    "scrape", "Scraping", ScrapeArgs, "Find pairs that embed alike and mean different things.", *LANGUAGE_MODEL, "rule"
-)
+_FINDING = (*LANGUAGE_MODEL, *CAPTIONS, "rule")
+RUN = _step("run", "Main job", RunArgs, "Scrape, categorize and generate.", *_FINDING, "fluency")
+SCRAPE = _step("scrape", "Scraping", ScrapeArgs, "Find pairs that embed alike and mean different things.", *_FINDING)
 CATEGORIZE = _step(
     "categorize", "Categorizing", Arguments, "Sort the session's pairs into named categories.", *LANGUAGE_MODEL
 )
@@ -167,7 +166,7 @@ CALIBRATE = JobKind(
     Calibrated,
     run="pairs.scoring.calibration:calibrate",
     help="Place cosines among true paraphrases: bundled ones, or your table.",
-    settings=ENCODER,
+    settings=(*ENCODER, "language"),
     in_manifest=True,
 )
 COMPARE = JobKind(

@@ -17,6 +17,7 @@ from multimon_core.store.filters import FilterChoice, Filters, Scope
 from multimon_core.store.images import StoredImage, get_images
 from multimon_core.store.sessions import Session
 from multimon_core.text.strings import digest
+from multimon_core.text.words import pair_length
 
 _NOT_CONTROL = f"f.kind IS NOT '{CategoryKind.CONTROL}'"
 _USUALLY_SHOWN = f"(label IS NOT NULL OR hidden = {Hidden.NO} AND {_NOT_CONTROL})"
@@ -45,7 +46,7 @@ def _parse(session: Session, rows: sqlite3.Cursor) -> Iterator[Pair]:
             origin_b=Origin.loads(row["origin_b"]),
         )
         if calibration and pair.source != PairSource.IMAGES:
-            pair.percentile = paraphrase_percentile(calibration["cosines"], pair.texts, pair.similarity)
+            pair.percentile = paraphrase_percentile(calibration["cosines"], pair_length(pair.texts), pair.similarity)
         yield pair
 
 

@@ -7,6 +7,7 @@ from multimon_core.compute.stats import Rate
 from multimon_core.pairs.categories import CategoryJson, ControlJson, Severity
 from multimon_core.pairs.pair import PairJson
 from multimon_core.store.sessions import Key
+from multimon_core.store.written_captions import WrittenCaptions
 
 
 class Stop(StrEnum):
@@ -26,6 +27,7 @@ class PairsResult(TypedDict, total=False):
     # Of a scrape.
     texts: int
     language: str
+    written_captions: list[WrittenCaptions]
     candidates: int
     base_rate: float | None
     checked: int

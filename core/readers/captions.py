@@ -17,7 +17,7 @@ _SAMPLE = 100
 # In a wide table, and in the lists of Karpathy's splits and of conversations.
 NUMBERED_CAPTIONS = Several((r"(caption|text|prompt|sentence)[ _-]?\d+",))
 NESTED_CAPTIONS = ("sentences", "conversations", "messages")
-_CAPTION_COLUMNS = (
+CAPTION_COLUMNS = (
     ("caption",),
     ("captions", "report", "description"),
     ("text", "response", "output", "answer"),
@@ -54,7 +54,7 @@ def read_captions(
 
 
 def _columns(column: str | None, whole: bool) -> Columns:
-    required = {"image": NAME_COLUMNS, "caption": (Several((column,)),) if column else _CAPTION_COLUMNS}
+    required = {"image": NAME_COLUMNS, "caption": (Several((column,)),) if column else CAPTION_COLUMNS}
     remedies = {"image": "Give the table a header, in which one column is called image."}
     return Columns(required, _REMEDY, whole=whole, remedies=remedies)
 

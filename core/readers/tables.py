@@ -129,16 +129,17 @@ def _read_collection(source: Path, columns: Columns, encoding: str) -> Iterator[
         return
     # Reading a caption beside each image is slow, and a pool does not need them.
     with_texts = columns.whole or columns.others or len(columns.required) > 1 or "caption" in columns.optional
-    rows = [(where, row) for where, row in _rows(source, pictures, encoding, with_texts) if columns.stand_in(row)]
+    rows = [(where, row) for where, row in photo_rows(source, pictures, encoding, with_texts) if columns.stand_in(row)]
     if pictures and not rows:
         raise InputError(
             f"The images in {source} have no captions, or none under that name.\n"
-            "Put a .txt file beside each image, or a metadata.jsonl with file_name and caption in the folder."
+            "Put a .txt file beside each image, or a metadata.jsonl with file_name and caption in the folder. "
+            "`multimon captions write` has a model write them."
         )
     yield from records_of(rows, columns)
 
 
-def _rows(source: Path, pictures: list[Picture], encoding: str, with_texts: bool) -> Placed:
+def photo_rows(source: Path, pictures: list[Picture], encoding: str, with_texts: bool) -> Placed:
     described: defaultdict[Picture, list[tuple[str, dict[str, Any]]]] = defaultdict(list)
     # One table to a folder, since a folder may have the same one in two formats.
     tables = (

@@ -11,15 +11,22 @@ from typing import Any, NamedTuple
 
 from multimon_core.errors import InputError
 from multimon_core.progress import Progress
-from multimon_core.readers.captions import NESTED_CAPTIONS, NUMBERED_CAPTIONS
+from multimon_core.readers.captions import CAPTION_COLUMNS, NESTED_CAPTIONS, NUMBERED_CAPTIONS
 from multimon_core.readers.cells import are_plain_texts, texts_in
 from multimon_core.readers.columns import Columns, Record, Several
 from multimon_core.readers.delimited import SEPARATORS, Layout, find_layout, first_rows, read_delimited
 from multimon_core.readers.files import ending, read_line_blocks, read_lines
 from multimon_core.readers.headers import filled, is_regular
-from multimon_core.readers.image_files import is_collection
+from multimon_core.readers.image_files import is_collection, pictures_in
 from multimon_core.readers.json_files import json_lines
-from multimon_core.readers.tables import TABLE_ENDINGS, checked_text, read_table, records_of, refuse_unsupported
+from multimon_core.readers.tables import (
+    TABLE_ENDINGS,
+    checked_text,
+    photo_rows,
+    read_table,
+    records_of,
+    refuse_unsupported,
+)
 from multimon_core.text.strings import MAX_TEXT_CHARACTERS
 
 # A longer cell is no identifier, and would be stored again with every pair.
@@ -80,6 +87,18 @@ class Reading:
     join: Sequence[str] = ()
     lines: bool = False
     encoding: str = "utf-8"
+
+
+def uncaptioned_photos(source: Path, encoding: str) -> list[dict[str, Any]]:
+    """The cells of each photo of a folder or shard, if no photo has a caption. Otherwise none."""
+    if not source.exists() or not is_collection(source):
+        return []
+    captions, rows = Columns({"text": (*_OBVIOUS_COLUMNS, *CAPTION_COLUMNS)}, _REMEDY), []
+    for _, row in photo_rows(source, list(pictures_in(source)), encoding, with_texts=True):
+        if captions.stand_in(row):
+            return []
+        rows.append(row)
+    return rows
 
 
 def texts_of(path: Path, reading: Reading, progress: Progress) -> Iterator[TextBlock]:

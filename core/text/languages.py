@@ -16,7 +16,8 @@ _NAMES = {
     "tr": "Turkish", "uk": "Ukrainian", "ur": "Urdu", "vi": "Vietnamese", "zh": "Chinese",
 }  # fmt: skip
 _SAMPLE = 200
-_TEXTS_PER_VOTE = 5
+# A group has at least this many of each.
+_TEXTS_PER_VOTE, _CHARACTERS_PER_VOTE = 5, 100
 _CHARACTERS_PER_TEXT = 300
 # A few brand names can look like any language, so another one has to be this many times as likely as English.
 _ODDS_AGAINST_ENGLISH = 1000
@@ -43,7 +44,8 @@ def detect_language(texts: Sequence[str]) -> str | None:
     """
     size = min(len(texts), _SAMPLE)
     sample = [texts[step * len(texts) // size][:_CHARACTERS_PER_TEXT] for step in range(size)]
-    votes = Counter(_vote(sample[start : start + _TEXTS_PER_VOTE]) for start in range(0, size, _TEXTS_PER_VOTE))
+    groups = max(1, min(size // _TEXTS_PER_VOTE, sum(map(len, sample)) // _CHARACTERS_PER_VOTE))
+    votes = Counter(_vote(sample[size * at // groups : size * (at + 1) // groups]) for at in range(groups))
     foreign = Counter({code: count for code, count in votes.items() if code not in (ENGLISH, None)})
     if 2 * foreign.total() > votes.total():
         return foreign.most_common(1)[0][0]

@@ -7,16 +7,31 @@ hashes are stored. In another language fewer texts count as alike.
 import difflib
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from multimon_core.text.strings import digest
 
-# A number keeps its sign and point, and each Chinese or Japanese character stands for a word.
+# Python's \w leaves out combining marks, such as Hindi's vowels, and the joiner within Persian words.
+_ACCENTS = r"\u0300-\u036f"
+_MARKS = "".join(mark for mark in map(chr, range(0x0300, 0x1800)) if unicodedata.category(mark)[0] == "M") + "\u200c"
+_KATAKANA = r"\u30a1-\u30fa\u30fc"
+_CHINESE_OR_JAPANESE = r"\u3040-\u30ff\u3400-\u9fff"
+_THAI_LAO_BURMESE_KHMER = r"\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff"
+_UNSPACED = _CHINESE_OR_JAPANESE + _THAI_LAO_BURMESE_KHMER
+_PUNCTUATION = r""".,;:!?'"()\-¿¡،؛؟।॥、。「」『』《》・，！？：；（）"""
+# A number keeps its sign and point. In a script without spaces, a character stands for a word. It keeps its marks and
+# the vowels that are written before or after it. A run of katakana is one word.
 _WORD = re.compile(
-    r"[\u3040-\u30ff\u3400-\u9fff]|(?<![\w-])-?\d+(?:[.,]\d+)*(?!\w)|[^\W\u3040-\u30ff\u3400-\u9fff]+(?:['’]\w+)?|[^\w\s.,;:!?'\"()-]"
+    rf"[{_KATAKANA}]+|(?!・)[{_CHINESE_OR_JAPANESE}]"
+    rf"|[เ-ไເ-ໄ]?[{_THAI_LAO_BURMESE_KHMER}][{_MARKS}ะาำະາຳ]*"
+    r"|(?<![\w-])-?\d+(?:[.,]\d+)*(?!\w)"
+    rf"|[^\W{_UNSPACED}]+(?:[{_MARKS}]+[^\W{_UNSPACED}]*)*(?:['’]\w+)?"
+    rf"|[^\w\s{_PUNCTUATION}]"
 )
+_HAS_UNSPACED, _MARK, _ACCENT = (re.compile(f"[{some}]") for some in (_UNSPACED, _MARKS, _ACCENTS))
 # Words that captions add and drop without changing the picture.
 FILLERS = frozenset({"a", "an", "the", "is", "are", "there", "its", "his", "her", "their"})
 
@@ -32,6 +47,26 @@ class Word(NamedTuple):
 def words(text: str) -> list[Word]:
     """In lower case, with their places in `text`."""
     return [Word(match[0].lower(), *match.span()) for match in _WORD.finditer(text)]
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether it holds a script that puts no spaces between words."""
+    return not text.isascii() and bool(_HAS_UNSPACED.search(text))
+
+
+def has_marks(text: str) -> bool:
+    """Whether it holds combining marks, at which Python's own idea of a word breaks off."""
+    return not text.isascii() and bool(_MARK.search(text))
+
+
+def word_count(text: str) -> int:
+    """Without spaces it is an estimate: such a word has about two characters."""
+    return (len(words(text)) + 1) // 2 if is_unspaced(text) else len(text.split())
+
+
+def pair_length(texts: Sequence[str]) -> float:
+    """The mean number of words."""
+    return sum(map(word_count, texts)) / len(texts)
 
 
 def content_words(text: str) -> list[Word]:
@@ -100,7 +135,8 @@ def changed_spans(text_a: str, text_b: str) -> tuple[list[Span], list[Span]]:
 
 def family(text_a: str, text_b: str) -> str:
     """Equal for pairs that differ only in their order, case, punctuation, fillers and word endings."""
-    first, second = stems(text_a), stems(text_b)
+    # In the stored hashes, a Latin accent that is a character of its own is also a word of its own.
+    first, second = (stems(text if text.isascii() else _ACCENT.sub(r" \g<0> ", text)) for text in (text_a, text_b))
     if first == second:
         # Here the endings or fillers are the very difference.
         return digest(sorted([text_a, text_b]))

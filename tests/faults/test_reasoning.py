@@ -177,7 +177,7 @@ def test_a_captioner_keeps_only_the_stored_outputs_that_are_answers(session, cha
     work = working(session, chat_server, caption_tokens=2000)
     drawn().save(tmp_path / "a.png")
     (image,) = required(work, [Picture(str(tmp_path / "a.png"))]).values()
-    captioner = Captioner(work)
+    captioner = Captioner.under_test(work)
     stored = {image.content: "", "cut": "let me see " * 15, "whole": "Hm.</think>A bus."}
     key = digest(captioner.name, captioner.revision)
     save_outputs(session.store, key, {content: Output(text) for content, text in stored.items()})

@@ -57,7 +57,7 @@ def test_a_detector_finds_and_places_objects(shared):
 def test_a_captioner_says_what_it_sees(circle, session):
     settings = Settings(model="HuggingFaceTB/SmolVLM-256M-Instruct", device="cpu", question="What colour is the shape?")
     work = Work(session, settings, ModelCache(), SILENT, 0)
-    (output,) = Captioner(work).caption(list(required(work, [Picture(str(circle))]).values()), "").values()
+    (output,) = Captioner.under_test(work).caption(list(required(work, [Picture(str(circle))]).values()), "").values()
     assert "red" in output.text.lower() and 0 < output.confidence <= 1
 
 
@@ -87,7 +87,7 @@ def test_a_server_gets_the_image_and_only_its_own_key(session, circle, chat_serv
     monkeypatch.setenv("MULTIMON_MODEL_KEY", "own")
     chat_server.answer = lambda _: "A red disc."
     work = Work(session, Settings(model="openai:eyes", model_url=chat_server.url), ModelCache(), SILENT, 0)
-    outputs = Captioner(work).caption(list(required(work, [Picture(str(circle))]).values()), "asking")
+    outputs = Captioner.under_test(work).caption(list(required(work, [Picture(str(circle))]).values()), "asking")
     assert [output.text for output in outputs.values()] == ["A red disc."]
     assert chat_server.requests[0]["messages"][0]["content"][0]["image_url"]["url"].startswith(
         "data:image/jpeg;base64,"

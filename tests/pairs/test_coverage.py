@@ -9,12 +9,13 @@ import torch
 from multimon_core.compute.vectors import UnitRows
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.scraping.base_rate import base_rate_of, base_rate_warning
-from multimon_core.pairs.scraping.changes import Changes, differ_in_one_way
+from multimon_core.pairs.scraping.changes import Changes, LearnedKinds, differ_in_one_way
 from multimon_core.pairs.scraping.ordering import Topics, priority_at, ranked, shortlist, tier_of
 from multimon_core.pairs.scraping.scrape import shuffled_rows
 from multimon_core.pairs.scraping.varied_candidates import one_place_pairs, varied_pairs
 from multimon_core.search.engines import find_pairs
 from multimon_core.search.nearest import Tiling
+from multimon_core.text.contrasts import ContrastSet, Meaning
 
 MOVERS = ["goat", "tram", "camel", "jeep", "horse", "tractor"]
 ODD_TEXTS = ["...", "猫が左にいる", "猫が右にいる", "word " * 3000, "the", "🙂 \x1b[31m"]
@@ -121,3 +122,17 @@ def test_on_domain_pairs_come_first_and_priorities_stay_in_range():
 def test_odd_texts_are_ranked():
     pairs = [Pair(first, second, 0.95, 0.99, True, "") for first in ODD_TEXTS for second in ODD_TEXTS if first < second]
     assert sorted(pair.texts for pair in in_ranked_order(pairs)) == sorted(pair.texts for pair in pairs)
+
+
+def test_outside_english_the_kinds_are_the_corpus_own_contrasts():
+    def contrast(*meanings):
+        return ContrastSet(tuple(Meaning(tuple(forms.split()), (1,) * len(forms.split())) for forms in meanings))
+
+    learned = LearnedKinds([contrast("zwei 2", "drei"), contrast("黑色", "白色")])
+    pairs = [
+        ("Zwei Hunde spielen.", "Drei Hunde spielen."),
+        ("Zwei Hunde spielen.", "2 Hunde spielen."),
+        ("一只黑色的狗", "一只白色的狗"),
+        ("黑夜里的狗", "白天的狗"),
+    ]
+    assert Changes(pairs, learned).kinds == ["zwei / drei", "", "黑色 / 白色", ""]

@@ -19,16 +19,18 @@ CAVEAT = (
     "two meanings close together; whether a model built on it confuses them has to be tested on that model."
 )
 _SETTINGS = ("encoder", "verifier", "reference", "min_similarity", "min_different")
+_HELD_TO = ("encoder", "verifier", "language", "min_similarity", "min_different")
 
 
 def exported_settings(exported: Path) -> dict[str, Any]:
-    """The verifier, thresholds and encoder that an exported set was made with, if its manifest lies beside it."""
+    """The models, thresholds and language that an exported set was made with, if its manifest lies beside it."""
     path = manifest_path(table_of(exported))
     if not path.is_file():
         return {}
     try:
-        settings = json.loads(path.read_bytes())["settings"]
-        return {name: settings[name] for name in _SETTINGS if name in settings and name != "reference"}
+        manifest = json.loads(path.read_bytes())
+        settings = {**manifest["settings"], "language": manifest.get("language")}
+        return {name: settings[name] for name in _HELD_TO if settings.get(name) is not None}
     except (OSError, ValueError, LookupError, TypeError):
         raise InputError(f"{path} is not a manifest. Restore it, or remove it and name --encoder.") from None
 

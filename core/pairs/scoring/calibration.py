@@ -8,9 +8,10 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from multimon_core.compute.stats import pair_length, paraphrase_percentile, wilson
+from multimon_core.compute.stats import paraphrase_percentile, wilson
 from multimon_core.data import PARAPHRASES
 from multimon_core.errors import InputError
+from multimon_core.jobs.language import session_language
 from multimon_core.jobs.work import Work
 from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.pairs.categories import CategoryKind, list_categories, mean_severity
@@ -33,7 +34,9 @@ from multimon_core.pairs.scoring.severity import fill_severities, severities
 from multimon_core.progress import Progress, Renamed
 from multimon_core.store.sessions import Key
 from multimon_core.text.edits import Texts
+from multimon_core.text.languages import ENGLISH, language_name
 from multimon_core.text.strings import digest
+from multimon_core.text.words import pair_length
 
 FEWEST_PARAPHRASES = 20
 MOST_PARAPHRASES = 5000
@@ -41,10 +44,24 @@ _OWN_PARAPHRASES = Key[list[Texts]]("paraphrases")
 
 
 def session_paraphrases(work: Work) -> list[Texts]:
-    """The user's own if the session has been given some, and otherwise the bundled ones."""
-    return [(first, second) for first, second in work.session.get(_OWN_PARAPHRASES) or []] or read_paraphrases(
-        PARAPHRASES
+    """The user's own if the session has been given some, and otherwise the bundled ones. Those serve only English."""
+    language = work.language.code
+    if (own := work.session.get(_OWN_PARAPHRASES)) and language == session_language(work.session):
+        return [(first, second) for first, second in own]
+    return read_paraphrases(PARAPHRASES) if language == ENGLISH else []
+
+
+def lack_of_paraphrases(work: Work) -> str:
+    return (
+        f"The bundled paraphrases are English, so cosines in {language_name(work.language.code)} have no percentile.\n"
+        f"Give {FEWEST_PARAPHRASES} or more pairs of true paraphrases to `multimon calibrate TABLE`."
     )
+
+
+def _required_paraphrases(work: Work) -> list[Texts]:
+    if not (paraphrases := session_paraphrases(work)):
+        raise InputError(lack_of_paraphrases(work))
+    return paraphrases
 
 
 def paraphrase_cosines(encoder: TextEncoder, paraphrases: list[Texts], progress: Progress) -> list[tuple[float, float]]:
@@ -55,9 +72,11 @@ def paraphrase_cosines(encoder: TextEncoder, paraphrases: list[Texts], progress:
 
 def calibrate(work: Work, args: CalibrateArgs) -> Calibrated:
     paraphrases = args.paraphrases
-    pairs = (
-        read_paraphrases(Path(paraphrases), args.encoding, args.columns) if paraphrases else session_paraphrases(work)
-    )
+    if paraphrases:
+        pairs = read_paraphrases(Path(paraphrases), args.encoding, args.columns)
+        work.language.read([text for pair in pairs for text in pair])
+    else:
+        pairs = _required_paraphrases(work)
     if not FEWEST_PARAPHRASES <= len(pairs) <= MOST_PARAPHRASES:
         raise InputError(
             f"{paraphrases} has {len(pairs):,} pairs. Calibration takes {FEWEST_PARAPHRASES} to {MOST_PARAPHRASES:,}."
@@ -74,7 +93,7 @@ def calibrate(work: Work, args: CalibrateArgs) -> Calibrated:
 
 
 def ensure_calibrated(work: Work) -> None:
-    if not work.session.get(CALIBRATION):
+    if not work.session.get(CALIBRATION) and session_paraphrases(work):
         calibrate(work, CalibrateArgs())
     else:
         fill_severities(work)
@@ -103,9 +122,13 @@ def compare(work: Work, args: CompareArgs) -> EncoderComparison:
     sizes = Counter(pair.finding_id or 0 for pair in everyone)
     controls = {pair.finding_id or 0 for pair in everyone if pair.is_control}
     results: list[EncoderRate] = []
+    if not (can_place := bool(session_paraphrases(work))):
+        work.progress.note(lack_of_paraphrases(work).replace("\n", " "))
     for name in names:
         encoder, texts = named_encoder(work, name), [pair.texts for pair in pairs]
-        failed = embed_alike(work, encoder, texts, args.percentile)
+        failed: Sequence[bool | None] = (
+            embed_alike(work, encoder, texts, args.percentile) if can_place else [None] * len(texts)
+        )
         outcomes = list(zip(pairs, failed, severities(encoder, texts, work.progress), strict=True))
         categories: list[CategoryRate] = [
             {"id": id_ or None, "name": title, **_compared(outcomes, [id_], sizes)} for id_, title in rows.items()
@@ -120,11 +143,12 @@ def compare(work: Work, args: CompareArgs) -> EncoderComparison:
 
 
 def _compared(
-    outcomes: Sequence[tuple[Pair, bool, float | None]], ids: Collection[int], sizes: Counter[int]
+    outcomes: Sequence[tuple[Pair, bool | None, float | None]], ids: Collection[int], sizes: Counter[int]
 ) -> Compared:
-    """Over these categories. An outcome is a pair, whether it fails, and its severity."""
+    """Over these categories. An outcome is a pair, whether it fails if that is known, and its severity."""
     own = [(fails, severity) for pair, fails, severity in outcomes if (pair.finding_id or 0) in ids]
-    rate = wilson(sum(fails for fails, _ in own), len(own))
+    judged = [fails for fails, _ in own if fails is not None]
+    rate = wilson(sum(judged), len(judged))
     return {**mean_severity(severity for _, severity in own), **rate, "size": sum(sizes[id_] for id_ in ids)}
 
 
@@ -133,8 +157,8 @@ def embed_alike(work: Work, encoder: TextEncoder, pairs: Sequence[Texts], percen
     cosines = similarities(encoder, pairs, work.progress)
     if percentile is None:
         return [cosine >= work.settings.min_similarity for cosine in cosines]
-    paraphrases = paraphrase_cosines(encoder, session_paraphrases(work), work.progress)
+    paraphrases = paraphrase_cosines(encoder, _required_paraphrases(work), work.progress)
     return [
-        paraphrase_percentile(paraphrases, pair, cosine) >= percentile
+        paraphrase_percentile(paraphrases, pair_length(pair), cosine) >= percentile
         for pair, cosine in zip(pairs, cosines, strict=True)
     ]

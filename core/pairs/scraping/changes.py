@@ -1,14 +1,18 @@
 """What differs within each of many pairs: which words, how simply, and of what kind."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property
 
 import numpy as np
 
 from multimon_core.english import kind_of_pair
+from multimon_core.text.contrasts import ContrastSet
 from multimon_core.text.edits import Texts
 from multimon_core.text.words import stems
 
+# The stems that only the first text has, and those that only the second has.
+Sides = tuple[list[str], list[str]]
 # Two texts differ in one way if they are equal but for one stretch of at most this many words in each.
 ONE_WAY_WORDS = 3
 _MOST_CHANGED_WORDS = 6
@@ -18,13 +22,38 @@ _SCATTERED, _EXTRA_WORD = 0.35, 0.8
 _MOST_LINED_UP = 10_000
 
 
+class LearnedKinds:
+    """Outside English, a kind of difference is one of the corpus's own contrasts."""
+
+    def __init__(self, contrasts: Sequence[ContrastSet]) -> None:
+        # Each form, with its contrast's name and its meaning's word.
+        self._by_stem: defaultdict[str, list[tuple[str, str, str]]] = defaultdict(list)
+        for contrast in contrasts:
+            for meaning in contrast.meanings:
+                for form in meaning.forms:
+                    for one in stems(form):
+                        self._by_stem[one].append((form, contrast.name, meaning.word))
+
+    def kind_of(self, pair: Texts, sides: Sides) -> str:
+        """The name of a contrast in which the texts take different meanings, or nothing."""
+        first, second = map(self._meanings, pair, sides)
+        rivals = (name for name, _ in first - second for other, _ in second - first if name == other)
+        return min(rivals, default="")
+
+    def _meanings(self, text: str, changed: Sequence[str]) -> set[tuple[str, str]]:
+        """Without spaces a changed word is one character, so the whole form is looked for too."""
+        found = (entry for one in changed for entry in self._by_stem.get(one, ()))
+        return {(name, word) for form, name, word in found if form in text.lower()}
+
+
 class Changes:
     """Fillers and word endings do not count as changes."""
 
-    def __init__(self, pairs: Sequence[Texts]) -> None:
-        self.pairs = pairs
+    def __init__(self, pairs: Sequence[Texts], learned: LearnedKinds | None = None) -> None:
+        """Without `learned`, the texts are English."""
+        self.pairs, self._learned = pairs, learned
         self._stems = cache(stems)
-        self.sides: list[tuple[list[str], list[str]]] = []
+        self.sides: list[Sides] = []
         # 1 for one word in the place of another, and towards 0 for texts that have little in common.
         self.simplicity = np.empty(len(pairs))
         for position, (text_a, text_b) in enumerate(pairs):
@@ -41,7 +70,10 @@ class Changes:
         """For each pair, the name of a known kind of difference, or nothing."""
         kinds = [""] * len(self.pairs)
         for position in np.argsort(-self.simplicity, kind="stable")[:_MOST_LINED_UP].tolist():
-            kinds[position] = kind_of_pair(self.pairs[position], one_word=self.simplicity[position] == 1)
+            if self._learned:
+                kinds[position] = self._learned.kind_of(self.pairs[position], self.sides[position])
+            else:
+                kinds[position] = kind_of_pair(self.pairs[position], one_word=self.simplicity[position] == 1)
         return kinds
 
     def shared_words(self, candidate: int) -> set[str]:

@@ -15,7 +15,7 @@ from multimon_core.jobs.work import Work
 from multimon_core.pairs.corpora import CorpusOrigins
 from multimon_core.pairs.pair import Origin, share_a_photo
 from multimon_core.pairs.scoring.scores import CachedVerifier, similarities
-from multimon_core.pairs.scraping.changes import Changes
+from multimon_core.pairs.scraping.changes import Changes, LearnedKinds
 from multimon_core.pairs.scraping.ordering import CheckOrder, Spread, Topics, Variety, shortlist
 from multimon_core.store.sessions import Key
 from multimon_core.text.edits import Texts
@@ -111,6 +111,7 @@ class Candidates:
     rows: Rows
     origins: CorpusOrigins
     on_domain: list[float] | None = None
+    learned: LearnedKinds | None = None
 
     def origins_at(self, position: int) -> tuple[Origin | None, Origin | None]:
         """A caption may belong to several photos. One that both texts belong to is the one that matters."""
@@ -152,6 +153,7 @@ def by_verifier(
             texts,
             worth[positions],
             candidates.topics,
+            candidates.learned,
             lambda at: candidates.is_of_one_photo(positions[at]),
         )
         rounds.order.learn([place[position] for position in known], list(known.values()))
@@ -170,7 +172,7 @@ def by_verifier(
         yield from check(outcome.fresh, math.ceil(top * share), repetitive_too=False)
     shortlist_size = _SHORTLISTED_A_PAIR * max(top, 150)
     if len(seated) < top and len(worth) > shortlist_size:
-        best = shortlist(Changes(candidates.texts), candidates.topics, worth, shortlist_size)
+        best = shortlist(Changes(candidates.texts, candidates.learned), candidates.topics, worth, shortlist_size)
         yield from check(best, top - len(seated), repetitive_too=False)
     if len(seated) < top:
         yield from check(list(range(len(worth))), top - len(seated), repetitive_too=True)
@@ -185,11 +187,12 @@ class _Rounds:
         texts: list[Texts],
         worth: np.ndarray,
         topics: Topics,
+        learned: LearnedKinds | None,
         is_of_one_photo: Callable[[int], bool],
     ) -> None:
         self._checker, self._texts, self._needed = checker, texts, work.settings.min_different
         self._usual_size = _GPU_ROUND if work.models.device_pool().kind == "cuda" else _CPU_ROUND
-        changes = Changes(texts)
+        changes = Changes(texts, learned)
         spread = Spread(changes, topics, text_weight=1, strength=_SPREAD_STRENGTH)
         self.order, self.variety = CheckOrder(changes, spread, worth), Variety(changes)
         self._is_of_one_photo = is_of_one_photo

@@ -18,8 +18,9 @@ from multimon_core.compute.vectors import Rows
 from multimon_core.english import nouns_in
 from multimon_core.pairs.pair import Flag, Pair
 from multimon_core.pairs.scoring.scores import ON_DOMAIN
-from multimon_core.pairs.scraping.changes import Changes
-from multimon_core.text.words import family, stem
+from multimon_core.pairs.scraping.changes import Changes, LearnedKinds
+from multimon_core.text.languages import ENGLISH
+from multimon_core.text.words import family, stem, stems
 
 _SAMPLE = 2000
 _CHARACTERS_READ = 400
@@ -47,19 +48,23 @@ _HALFWAY_ROW = 500
 class Topics:
     """The corpus's commonest nouns. A pair's topic is the rarest of them that both its texts hold.
 
-    They are told from the words alone, so that no model is needed and every device agrees.
+    They are told from the words alone, so that no model is needed and every device agrees. Outside English any word
+    may be a topic. Articles and the like are the commonest, and so the last to be one.
     """
 
-    def __init__(self, texts: Sequence[str], shuffled: Rows) -> None:
+    def __init__(self, texts: Sequence[str], shuffled: Rows, language: str = ENGLISH) -> None:
+        is_english = language == ENGLISH
         texts_with: Counter[str] = Counter()
         for row in shuffled[:_SAMPLE].tolist():
-            texts_with.update({stem(noun) for noun in nouns_in(texts[row][:_CHARACTERS_READ])})
-        commonest = sorted(texts_with, key=lambda noun: (-texts_with[noun], noun))[:_MOST_TOPICS]
+            text = texts[row][:_CHARACTERS_READ]
+            texts_with.update(set(map(stem, nouns_in(text)) if is_english else stems(text)))
+        most = _MOST_TOPICS if is_english else 2 * _MOST_TOPICS
+        commonest = sorted(texts_with, key=lambda noun: (-texts_with[noun], noun))[:most]
         self._rarity = {noun: rank for rank, noun in enumerate(commonest)}
 
-    def topic_of(self, stems: Set[str]) -> str:
+    def topic_of(self, words: Set[str]) -> str:
         """Empty if none of these words is a topic."""
-        return max(self._rarity.keys() & stems, key=self._rarity.__getitem__, default="")
+        return max(self._rarity.keys() & words, key=self._rarity.__getitem__, default="")
 
 
 class Spread:
@@ -223,9 +228,11 @@ def priority_at(row: int, tier: int) -> float:
     return tier + _HALFWAY_ROW / (_HALFWAY_ROW + row + 1)
 
 
-def ranked(pairs: Sequence[Pair], tiers: Sequence[int], topics: Topics) -> list[int]:
+def ranked(
+    pairs: Sequence[Pair], tiers: Sequence[int], topics: Topics, learned: LearnedKinds | None = None
+) -> list[int]:
     """Positions, best first. Within a tier, kinds and topics take turns, and simple and severe pairs lead."""
-    changes = Changes([pair.texts for pair in pairs])
+    changes = Changes([pair.texts for pair in pairs], learned)
     spread = Spread(changes, topics, _TEXT_WEIGHT)
     merit = changes.simplicity**_SIMPLICITY_PREFERENCE * np.array([_gravity(pair) for pair in pairs])
     # The texts settle ties, so that the order in which the pairs were confirmed does not matter.

@@ -10,8 +10,10 @@ from multimon_core.compute.garbage import collecting_rarely
 from multimon_core.compute.vectors import Rows, UnitRows, Vectors
 from multimon_core.config.paths import file_sha256
 from multimon_core.errors import ModelError, first_line
+from multimon_core.jobs.language import beyond_the_encoder
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed_rows
+from multimon_core.pairs.contrasts import corpus_contrasts
 from multimon_core.pairs.corpora import CorpusOrigins, set_corpus
 from multimon_core.pairs.jobs import ScrapeArgs
 from multimon_core.pairs.pair import Pair, PairSource
@@ -20,6 +22,7 @@ from multimon_core.pairs.results import PairsResult
 from multimon_core.pairs.scoring.scores import CachedVerifier, adopt_models, check_models, describe
 from multimon_core.pairs.scoring.severity import add_severities
 from multimon_core.pairs.scraping.base_rate import BASE_RATE, base_rate_of, base_rate_warning
+from multimon_core.pairs.scraping.changes import LearnedKinds
 from multimon_core.pairs.scraping.confirming import Candidates, Confirmed, ScrapeMemory, by_paper_rule, by_verifier
 from multimon_core.pairs.scraping.corpus_vectors import supplied_vectors
 from multimon_core.pairs.scraping.ordering import Topics, priority_at, ranked, tier_of
@@ -27,6 +30,7 @@ from multimon_core.pairs.scraping.varied_candidates import varied_pairs
 from multimon_core.pairs.steering.domain import Subdomain
 from multimon_core.pairs.steering.state import Steering, remember_text
 from multimon_core.readers.corpus import read_corpus
+from multimon_core.readers.downloads import is_named
 from multimon_core.readers.image_names import check_image_folder
 from multimon_core.readers.spool import texts_at
 from multimon_core.search.engines import find_pairs
@@ -35,7 +39,10 @@ from multimon_core.search.matches import Matches
 from multimon_core.search.nearest import Tiling
 from multimon_core.settings import Rule
 from multimon_core.store.cases import Label
+from multimon_core.store.written_captions import written_captions
+from multimon_core.text.languages import ENGLISH
 from multimon_core.text.words import family
+from multimon_core.vision.captioning import captioned
 
 MAX_CANDIDATES = 200_000
 
@@ -48,8 +55,11 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
     """
     steer, embeddings = Steering(args.steer).text, args.embeddings
     check_image_folder(args.images)
-    read = read_corpus(args.corpus, args.column, args.encoding, work.progress, args.join, args.lines)
-    work.language.read(read.texts)
+    names_its_texts = args.column or args.lines
+    sources = [one if names_its_texts or is_named(one) else captioned(work, one, args.encoding) for one in args.corpus]
+    read = read_corpus(sources, args.column, args.encoding, work.progress, args.join, args.lines)
+    if cause := beyond_the_encoder(work.settings.encoder, work.language.read(read.texts)):
+        work.progress.note(f"{cause}.")
     vectors = supplied_vectors(read, Path(embeddings)) if embeddings else None
     work.progress.update("loading models")
     check_models(work)
@@ -85,6 +95,9 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
     if steer and candidates.texts:
         work.progress.update("steering")
         candidates.on_domain = Subdomain(work, steer).pair_scores(candidates.texts)
+    if work.language.code != ENGLISH and candidates.texts:
+        work.progress.update("learning the corpus's contrasts")
+        candidates.learned = LearnedKinds(corpus_contrasts(work))
     checker = CachedVerifier(work)
     ids = _confirm(work, checker, candidates, steer, args.top, from_the_encoder) if candidates.texts else []
     if not ids:
@@ -94,6 +107,7 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
     return {
         "texts": len(read.texts),
         "language": work.language.code,
+        "written_captions": list(filter(None, (written_captions(work.session, one) for one in sources))),
         "candidates": matches.count,
         "base_rate": base_rate["rate"] if base_rate else None,
         "checked": checker.checked,
@@ -146,7 +160,11 @@ def _candidates(
     rejected = {pair.family for pair in labelled_as(work.session, Label.REJECT)}
     kept = [position for position, pair in enumerate(pairs) if not rejected or family(*pair) not in rejected]
     return Candidates(
-        [pairs[position] for position in kept], cosines[kept].tolist(), Topics(texts, shuffled), rows[kept], origins
+        [pairs[position] for position in kept],
+        cosines[kept].tolist(),
+        Topics(texts, shuffled, work.language.code),
+        rows[kept],
+        origins,
     )
 
 
@@ -178,7 +196,7 @@ def _confirm(
     if paper:
         return ids
 
-    order = ranked(pairs, tiers, candidates.topics) if pairs else []
+    order = ranked(pairs, tiers, candidates.topics, candidates.learned) if pairs else []
     for row, position in enumerate(order):
         pairs[position].priority = priority_at(row, tiers[position])
     outcome.confirmed = [confirmed[position] for position in order]

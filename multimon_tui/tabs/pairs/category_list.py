@@ -2,12 +2,15 @@
 
 from rich.text import Text
 
+from multimon_core.jobs.language import session_language
 from multimon_core.pairs.categories import Category, CategoryKind, Counts, list_categories
 from multimon_core.pairs.pair import NAME
 from multimon_core.pairs.scraping.base_rate import BASE_RATE, base_rate_warning
 from multimon_core.store.cases import Label
 from multimon_core.store.findings import tallies
 from multimon_core.store.sessions import Session
+from multimon_core.store.written_captions import every_written
+from multimon_core.text.languages import ENGLISH, language_name
 from multimon_core.text.strings import inert
 from multimon_tui.figures import compact, joined, score
 from multimon_tui.tabs.pairs.views import SEVERITY_SCALE, severity_with_evidence
@@ -82,6 +85,9 @@ def overview(session: Session, harm: str) -> Text:
     if base := session.get(BASE_RATE):
         usual = f"{base['rate']:.2%} of random pairs of this corpus reach a cosine of {base['threshold']:g}."
         lines.append(base_rate_warning(base) or usual)
+    if (language := session_language(session)) != ENGLISH:
+        lines.append(f"The corpus is in {language_name(language)}.")
+    lines += dict.fromkeys(inert(written["caveat"]) for written in every_written(session))
     return Text("\n".join(lines))
 
 

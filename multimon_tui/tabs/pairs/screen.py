@@ -8,6 +8,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
+from multimon_core.jobs.language import session_language
 from multimon_core.media.pictures import Picture
 from multimon_core.pairs.jobs import LEARN
 from multimon_core.pairs.launching import current_steering, generation
@@ -15,6 +16,8 @@ from multimon_core.pairs.pair import Pair, PairSource
 from multimon_core.pairs.queries import folded_twins, images_of_pair
 from multimon_core.pairs.tool import TOOL
 from multimon_core.store.sessions import Session
+from multimon_core.store.written_captions import every_written
+from multimon_core.text.languages import ENGLISH
 from multimon_tui.figures import joined, short_name
 from multimon_tui.tabs.pairs.category_list import CategoryList, Column, category_detail, overview
 from multimon_tui.tabs.pairs.rows import pair_detail, pair_row, photos_on_disk
@@ -114,7 +117,9 @@ class PairsScreen(TriageScreen[Pair]):
     def _summary(self) -> tuple[str, str]:
         # The session's pairs were scored by its own encoder, whatever the next job would use.
         encoder = self.session.settings.get("encoder") or self.settings.encoder
-        return f"{self.categories.kept:,} kept", short_name(encoder)
+        language = session_language(self.session)
+        corpus = ["model-written" if every_written(self.session) else "", "" if language == ENGLISH else language]
+        return f"{self.categories.kept:,} kept", joined(*corpus, short_name(encoder))
 
     def _draw_detail(self, position: str) -> None:
         column = self.categories.column

@@ -8,6 +8,7 @@ from multimon_core.pairs.categories import CategoryJson, ControlJson
 from multimon_core.pairs.pair import PairJson
 from multimon_core.pairs.results import EncoderComparison, PairsResult
 from multimon_core.store.cases import Label
+from multimon_core.text.languages import ENGLISH, language_name
 from multimon_tui.figures import Table, counted, label_or_guess, rate_with_evidence, score, short_name
 from multimon_tui.headless.output import say, say_table
 
@@ -62,6 +63,10 @@ def show_job(result: PairsResult) -> None:
         say()
     if {"texts", "candidates"} <= result.keys():
         say(f"{result['texts']:,} texts, {result['candidates']:,} candidates, {result['checked']:,} checked.")
+    if (language := result.get("language", ENGLISH)) != ENGLISH:
+        say(f"The corpus is in {language_name(language)}. If it is not, give --language.")
+    for written in result.get("written_captions", []):
+        say(f"{written['caveat']} They are in {written['table']}.")
     if (base_rate := result.get("base_rate")) is not None:
         say(f"Base rate: {base_rate:.2%} of random pairs of this corpus reach the threshold.")
     if "pairs" in result:
