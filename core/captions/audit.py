@@ -18,6 +18,7 @@ from multimon_core.captions.reporting import Report
 from multimon_core.captions.results import LAST_AUDIT, AuditCounts, Audited, LastAudit
 from multimon_core.captions.second_opinion import MixUps, embed_boxes, with_best_matches
 from multimon_core.captions.themes import Theme, align, directions, find_themes
+from multimon_core.jobs.language import require_english
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.store.findings import list_findings
@@ -31,6 +32,8 @@ def audit(work: Work, args: AuditArgs) -> Audited:
     """Run again with other limits or another focus, it asks the models only what is new."""
     vocabulary = load_vocabulary(args.synonyms, args.encoding)
     collection = Collection.read(work, args)
+    language = work.language.of([caption.text for own in collection.captions for caption in own])
+    require_english(language, "An audit", "it finds a caption's claims by English grammar")
     vectors = collection.vectors(work, args.embeddings)
     seen = with_best_matches(inventories(work, collection, vocabulary, args), vectors, partial(directions, work))
     described = reference_claims(collection, vocabulary, args)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from multimon_core.captions.collection import Collection
 from multimon_core.captions.contents import inventories, read_references
-from multimon_core.captions.inputs import answered, load_vocabulary, too_many_left_out
+from multimon_core.captions.inputs import answered, as_answer, load_vocabulary, too_many_left_out
 from multimon_core.captions.jobs import CaptionFiles
 from multimon_core.captions.results import LAST_CHAIR, Chair, Companion
 from multimon_core.compute.stats import clustered_ratio, wilson
@@ -16,6 +16,8 @@ from multimon_core.jobs.work import Work
 from multimon_core.readers.captions import Caption, read_captions
 from multimon_core.readers.image_names import ImageNames
 from multimon_core.readers.objects import read_objects
+from multimon_core.text.languages import ENGLISH, language_name
+from multimon_core.text.words import has_marks, is_unspaced
 
 _OBJECTS_LISTED, _COMPANIONS_LISTED = 20, 3
 _NO_MENTION = "no caption names an object of the vocabulary. For another language or field, give --synonyms."
@@ -31,8 +33,10 @@ class _Row(NamedTuple):
 def chair(work: Work, args: CaptionFiles) -> Chair:
     """Without lists of objects, a detector says what the images hold."""
     vocabulary = load_vocabulary(args.synonyms, args.encoding)
-    if args.objects:
-        written = read_captions(Path(args.table), args.column, args.encoding)
+    written = read_captions(Path(args.table), args.column, args.encoding)
+    if cause := _unreadable(work, [as_answer(caption).text for caption in written], args.synonyms):
+        rows, left_out = [], len(written)
+    elif args.objects:
         rows = _listed(work, answered(written, args.table, work.progress), args.objects, args.encoding, vocabulary)
         left_out = len(written) - len(rows)
     elif work.settings.detector == "none":
@@ -42,7 +46,7 @@ def chair(work: Work, args: CaptionFiles) -> Chair:
         found = zip(collection.captions, inventories(work, collection, vocabulary, args), strict=True)
         rows = [_Row(caption, known.seen, known.possible) for own, known in found for caption in own]
         left_out = collection.left_out
-    if args.references:
+    if args.references and rows:
         texts = read_references(args.references, args.encoding)
         names = ImageNames(texts, args.references)
         if not any(names.find(row.caption.image) for row in rows):
@@ -51,10 +55,26 @@ def chair(work: Work, args: CaptionFiles) -> Chair:
             if image := names.find(row.caption.image):
                 said = {mention.object for text in texts[image] for mention in vocabulary.mentions(text)}
                 rows[position] = row._replace(possible=row.possible | said)
-    result = _score(rows, left_out, vocabulary, args.objects or work.settings.detector)
+    result = _score(rows, left_out, vocabulary, args.objects or work.settings.detector, cause)
     stored: Chair = {**result, "table": args.table}
     work.session.set(LAST_CHAIR, stored)
     return result
+
+
+def _unreadable(work: Work, texts: list[str], synonyms: str | None) -> str:
+    """Why the objects in these captions cannot be found. Empty if they can.
+
+    English words would still find the odd "Bus" in German, and make a figure of those few.
+    """
+    language = work.language.of(texts)
+    if language != ENGLISH and not synonyms:
+        return (
+            f"the captions are in {language_name(language)}, and the vocabulary is English. "
+            "Give --synonyms with every form of each word, or --language en if they are English after all."
+        )
+    if 2 * sum(is_unspaced(text) or has_marks(text) for text in texts) > len(texts):
+        return f"CHAIR cannot tell where the words of {language_name(language)} begin and end."
+    return ""
 
 
 def _listed(work: Work, captions: list[Caption], objects: str, encoding: str, vocabulary: Vocabulary) -> list[_Row]:
@@ -74,12 +94,12 @@ def _listed(work: Work, captions: list[Caption], objects: str, encoding: str, vo
     return [_Row(caption, held[caption.image], held[caption.image]) for caption in captions]
 
 
-def _score(rows: list[_Row], left_out: int, vocabulary: Vocabulary, checked_by: str) -> Chair:
+def _score(rows: list[_Row], left_out: int, vocabulary: Vocabulary, checked_by: str, cause: str) -> Chair:
     named = [[mention.object for mention in vocabulary.mentions(row.caption.text)] for row in rows]
     false = [[name for name in names if name not in row.possible] for names, row in zip(named, rows, strict=True)]
     mentions = clustered_ratio(list(map(len, false)), list(map(len, named)))
     captions = wilson(sum(map(bool, false)), len(rows))
-    cause = too_many_left_out(left_out, len(rows)) or ("" if any(named) else _NO_MENTION)
+    cause = cause or too_many_left_out(left_out, len(rows)) or ("" if any(named) else _NO_MENTION)
     if cause:
         mentions = captions = wilson(0, 0)
     counts = Counter(name for names in false for name in dict.fromkeys(names))

@@ -59,7 +59,7 @@ AUDIT = JobKind(
     run="captions.audit:audit",
     precheck="readers.precheck:precheck_captions",
     help="Find recurring errors, and the visual feature that each goes with.",
-    settings=("detector", *HELPER, *ENCODER, "prompts", *REPLIES),
+    settings=("detector", *HELPER, *ENCODER, "language", "prompts", *REPLIES),
     in_manifest=True,
 )
 CHAIR = JobKind(
@@ -70,7 +70,7 @@ CHAIR = JobKind(
     run="captions.chair:chair",
     precheck="readers.precheck:precheck_captions",
     help="Measure how many of the objects named are not there.",
-    settings=("detector",),
+    settings=("detector", "language"),
 )
 WRITE = JobKind(
     "captions-write",

@@ -1,5 +1,6 @@
 """A session's pool of images: indexing it, its vectors, and the search for images by text."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from multimon_core.images.jobs import IndexArgs, Indexed
 from multimon_core.images.pool_files import PoolFiles, precheck_index, read_pool_files
 from multimon_core.images.pool_queries import POOL, PoolFacts, PoolRow, pool_facts, pool_rows, set_pool
 from multimon_core.images.topics import topic_text
+from multimon_core.jobs.language import beyond_the_encoder
 from multimon_core.jobs.work import Work
 from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed
@@ -24,8 +26,9 @@ from multimon_core.readers.npy import read_matrix
 from multimon_core.search.files import SearchFiles
 from multimon_core.search.photo_index import PhotoIndex
 from multimon_core.store.images import StoredImage, get_images
+from multimon_core.text.languages import ENGLISH, detect_language
 from multimon_core.text.strings import digest
-from multimon_core.text.words import stems
+from multimon_core.text.words import is_unspaced, stems
 from multimon_core.vision.intake import check_unchanged, readable
 from multimon_core.vision.photo_table import LAST_PHOTOS, IndexedPhotos
 from multimon_core.vision.supplied_vectors import check_sample, places_to_check, read_supplied
@@ -88,9 +91,15 @@ class Pool:
         return self.ensure_index(work).nearest(query, count)
 
     def text_vectors(self, work: Work, topics: Sequence[str]) -> Vectors:
-        articles = ("a ", "an ", "the ")
-        prompts = [f"a photo of {'' if text.lower().startswith(articles) else 'a '}{text}" for text in topics]
-        return self._embed(work, prompts)
+        return self._embed(work, [self._prompt(text) for text in topics])
+
+    def _prompt(self, topic: str) -> str:
+        """A word or two does not tell its language, unless it has no Latin letter."""
+        if re.search("[A-Za-z]", topic) or (language := detect_language([topic]) or ENGLISH) == ENGLISH:
+            return f"a photo of {'' if topic.lower().startswith(('a ', 'an ', 'the ')) else 'a '}{topic}"
+        if cause := beyond_the_encoder(self._encoder, language):
+            raise InputError(f"{cause}.\nWrite the topic {topic} in English, or index the pool with that encoder.")
+        return topic
 
     def matching(self, work: Work, paths: Sequence[str], clearly: bool = False) -> list[Rows]:
         """The images that show each topic, as far as the encoder can tell.
@@ -141,6 +150,8 @@ def _checked_facts(work: Work) -> PoolFacts:
 
 def _added_words(text: str, parent: str) -> str:
     known = set(stems(parent))
+    if is_unspaced(text):
+        return text.replace(parent, "").strip()
     return " ".join(word for word in text.split() if known.isdisjoint(stems(word)))
 
 

@@ -9,6 +9,7 @@ from multimon_core.images.topics import Topic, find_topic, list_topics, topic_te
 from multimon_core.jobs.work import Work
 from multimon_core.text.chat import Reply, Request
 from multimon_core.text.strings import sameness_key, storable
+from multimon_core.text.words import word_count
 
 _ASPECTS = {
     "the place": ("indoors", "outdoors", "in a crowd"),
@@ -65,4 +66,4 @@ def topic_lines(reply: Reply) -> list[str]:
     answer = reply.answer.rpartition("\n")[0] if reply.cut_off else reply.answer
     lines = _LIST_ITEM.findall(answer) or [line for line in answer.splitlines() if not line.rstrip().endswith(":")]
     cleaned = (re.sub(r"\(.*?\)|[*\"`]", "", storable(line[:200])).replace("/", " or ").strip(" .") for line in lines)
-    return [" ".join(line.split()) for line in cleaned if 0 < len(line.split()) <= _MOST_WORDS]
+    return [" ".join(line.split()) for line in cleaned if 0 < word_count(line) <= _MOST_WORDS]

@@ -40,7 +40,7 @@ class Output(NamedTuple):
     def is_a_name(self) -> bool:
         """Whether it reads as a class's name, and not as a sentence or a detector's list."""
         is_short = all(len(name.split()) <= _MOST_WORDS_IN_A_NAME for name in class_names(self.text))
-        return is_short and not self.boxes and not self.text.endswith(".")
+        return is_short and not self.boxes and not self.text.endswith((".", "。", "।"))
 
     def names(self, expected: str) -> bool:
         """Whether a classifier gave this class: by its index, or by any of the names that ImageNet lists."""

@@ -15,6 +15,7 @@ from multimon_core.probes.jobs import ExplainArgs
 from multimon_core.probes.queries import Probe, ProbeSetKind, error_kinds, find_set, save_explanation, wrong_answers
 from multimon_core.probes.results import ErrorKind, Explained
 from multimon_core.text.chat import Request
+from multimon_core.text.words import word_count
 from multimon_core.vision.questions import Query, VisualQA
 
 _STEP = 8
@@ -101,7 +102,7 @@ def _sort(work: Work, probes: Sequence[Probe]) -> list[tuple[Probe, ErrorKind | 
         elif work.settings.llm == "none":
             tested = "A description does not mend it" if "right_described" in probe.details else "It is untested"
             verdicts[probe.id] = None, f"{tested}, and no language model is set to read it."
-        elif not probe.question and len((probe.response or "").split()) < 10:
+        elif not probe.question and word_count(probe.response or "") < 10:
             verdicts[probe.id] = None, "There is no question or reasoning to read. Give --questions."
     unread, template = [probe for probe in probes if probe.id not in verdicts], work.template("explain_error")
     max_tokens = work.settings.reply_tokens or (400 if parse_model_name(work.settings.llm).is_served else 60)

@@ -10,7 +10,7 @@ from multimon_core.probes.results import Built, Explained, MmmuScores, PopeScore
 from multimon_core.settings import HELPER, LANGUAGE_MODEL, MODEL, REPLIES
 
 _ASK_HELP = "Put the questions to a model, and score it. Run again, it asks only what is left."
-_ASK_SETTINGS = (*MODEL, "prompts", *REPLIES)
+_ASK_SETTINGS = (*MODEL, "language", "prompts", *REPLIES)
 
 
 class Sampling(StrEnum):
@@ -96,7 +96,7 @@ POPE_BUILD = JobKind(
     Built,
     run="probes.pope_questions:build",
     help="Build questions from COCO instances, object lists, or a folder of images and a detector.",
-    settings=("detector",),
+    settings=("detector", "language"),
 )
 POPE_ASK = JobKind(
     "pope-ask",
@@ -116,6 +116,7 @@ POPE_SCORE = JobKind(
     PopeScores,
     run="probes.pope:score",
     help="Score answers that were given elsewhere.",
+    settings=("language",),
     in_manifest=True,
     precheck="probes.precheck:precheck_pope_answers",
     self_contained=True,
@@ -142,6 +143,7 @@ MMMU_SCORE = JobKind(
     MmmuScores,
     run="probes.mmmu:score",
     help="Score files or folders of outputs, by subject and image type.",
+    settings=("language",),
     in_manifest=True,
     precheck="probes.precheck:precheck_mmmu_outputs",
     self_contained=True,
@@ -153,7 +155,7 @@ EXPLAIN = JobKind(
     Explained,
     run="probes.explaining:explain",
     help="Sort errors into perception, knowledge, reasoning and other.",
-    settings=(*MODEL, *HELPER, *LANGUAGE_MODEL),
+    settings=(*MODEL, *HELPER, "language", *LANGUAGE_MODEL),
     in_manifest=True,
     precheck="probes.precheck:precheck_mmmu_outputs",
 )

@@ -1,5 +1,6 @@
 """Asking and scoring sets in the form of MMMU (Yue et al. 2024)."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -24,7 +25,7 @@ from multimon_core.probes.queries import (
     save_scores,
     save_set,
 )
-from multimon_core.probes.responses import note_unanswered
+from multimon_core.probes.responses import note_unanswered, require_english_questions, require_readable
 from multimon_core.probes.results import MmmuCounts, MmmuScores, withheld
 from multimon_core.store.images import StoredImage
 from multimon_core.text.answers import without_thinking
@@ -44,6 +45,8 @@ _SUBJECTS = {
 }
 _DISCIPLINES = {subject.casefold(): name for name, subjects in _SUBJECTS.items() for subject in subjects.split()}
 _DIFFICULTIES = {"Easy": 0, "Medium": 1, "Hard": 2}
+# A letter or a number, alone or after "Answer:", or a letter before its option's text.
+_PLAIN = re.compile(r"(?:^|(?i:answer)\s*:)\W*(?:[A-Z]|[\d.]+)\W*$|^\W*[A-Z][.):]")
 
 
 class _PublishedOutput(TypedDict):
@@ -96,6 +99,7 @@ def score(work: Work, args: MmmuScoreArgs) -> MmmuScores:
         judged(probe, item.response if item.is_answered else None)
         for probe, item in zip(_probes(work, shown), items, strict=True)
     ]
+    require_readable(work, probes, _PLAIN)
     facts = ProbeSetFacts(
         kind=ProbeSetKind.MMMU, outputs=list(args.outputs), answers=args.answers, questions=args.questions
     )
@@ -112,6 +116,7 @@ def ask(work: Work, args: MmmuAskArgs) -> MmmuScores:
     items, vqa = read_items([args.questions], args.images, args.encoding), VisualQA.under_test(work)
     if blank := [item.id for item in items if not item.question and not item.pictures]:
         raise InputError(f"{blank[0]} has neither a question nor an image. Give the file of questions.")
+    require_english_questions(work, [item.question for item in items])
     max_tokens = args.max_tokens or usual_tokens(vqa)
     facts = ProbeSetFacts(
         kind=ProbeSetKind.MMMU, questions=args.questions, model=work.settings.model, revision=vqa.model.revision

@@ -1,5 +1,6 @@
 """Asking POPE's questions, and scoring the answers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -20,12 +21,14 @@ from multimon_core.probes.queries import (
     save_scores,
     save_set,
 )
-from multimon_core.probes.responses import note_unanswered
+from multimon_core.probes.responses import note_unanswered, require_english_questions, require_readable
 from multimon_core.probes.results import PopeScores
 from multimon_core.readers.image_names import ImageFinder
 from multimon_core.text.answers import answer_in, without_thinking
 from multimon_core.vision.intake import required
 from multimon_core.vision.questions import Query, VisualQA
+
+_PLAIN = re.compile(r"^\W*(?:yes|no)\b", re.IGNORECASE)
 
 
 def score(work: Work, args: PopeScoreArgs) -> PopeScores:
@@ -41,6 +44,7 @@ def score(work: Work, args: PopeScoreArgs) -> PopeScores:
         for probe, answer in zip(probes, answers, strict=True)
         for one in _for_each_sampling(probe)
     ]
+    require_readable(work, probes, _PLAIN)
     facts = ProbeSetFacts(kind=ProbeSetKind.POPE, questions=args.questions, answers=args.answers, parser=args.parser)
     stem = path.stem
     set_id = save_set(work.session, stem if args.parser == "strict" else f"{stem} ({args.parser})", facts, probes)
@@ -49,7 +53,9 @@ def score(work: Work, args: PopeScoreArgs) -> PopeScores:
 
 def ask(work: Work, args: PopeAskArgs) -> PopeScores:
     path = Path(args.questions)
-    asked, vlm = read_questions(path, args.encoding), VisualQA.under_test(work).model
+    asked = read_questions(path, args.encoding)
+    require_english_questions(work, [question.text for question in asked])
+    vlm = VisualQA.under_test(work).model
     probes = _probes(work, asked, ImageFinder(path, args.images))
     facts = ProbeSetFacts(
         kind=ProbeSetKind.POPE, questions=str(path), model=vlm.name, revision=vlm.revision, parser=args.parser

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from multimon_core.english import YesNo
 from multimon_core.errors import InputError
+from multimon_core.jobs.language import require_english
 from multimon_core.jobs.work import Work
 from multimon_core.probes.jobs import BuildArgs, Sampling
 from multimon_core.probes.pope_files import write_as_published
@@ -28,6 +29,7 @@ def build(work: Work, args: BuildArgs) -> Built:
     else:
         present = possible = read_objects(Path(args.objects), args.encoding)
     classes, least = set().union(*present.values()), args.per_image
+    require_english(work.language.of(sorted(classes)), "POPE", 'it asks "Is there a ... in the image?"')
     fit = sorted(name for name, held in present.items() if min(len(held), len(classes - possible[name])) >= least)
     if not fit:
         raise InputError(f"No image of {args.objects} both holds and lacks {least} objects. Lower --per-image.")

@@ -8,6 +8,7 @@ import numpy as np
 from multimon_core.compute.stats import mean_of, share_of
 from multimon_core.compute.vectors import Vectors, row_cosines
 from multimon_core.english import apply_edit, whole_edit
+from multimon_core.jobs.language import beyond_the_encoder
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.sets.card import Axis, Card
@@ -16,6 +17,7 @@ from multimon_core.sets.metrics import PROMPT
 from multimon_core.sets.queries import SetCase
 from multimon_core.sets.records import SetCaseDetails, SetCaseSource, TextPair
 from multimon_core.text.edits import Edit
+from multimon_core.text.languages import ENGLISH, language_name
 from multimon_core.text.words import words
 
 _MOST_EDITS, _TRIES = 500, 2
@@ -25,14 +27,16 @@ _OUTRANKED, _TOLERATED = 0.25, 0.1
 
 
 def blind_spots(
-    work: Work, pairs: Sequence[TextPair], prompts: Sequence[str], vectors: Vectors
+    work: Work, pairs: Sequence[TextPair], prompts: Sequence[str], vectors: Vectors, language: str = ENGLISH
 ) -> dict[str, tuple[str, str]]:
     """By prompt: a category, and a twin of another meaning that the encoder embeds alike.
 
-    The categories' edits propose the twins, and the encoder itself decides.
+    The categories' edits propose the twins, and the encoder itself decides. An edit is applied by English grammar,
+    so in another language only the pairs themselves do.
     """
     known = {a: (pair.category, b) for pair in pairs for a, b in (pair.texts, pair.texts[::-1])}
-    counts = Counter((edit.undirected(), pair.category) for pair in pairs if (edit := _edit_of(pair)))
+    with_edits = pairs if language == ENGLISH else []
+    counts = Counter((edit.undirected(), pair.category) for pair in with_edits if (edit := _edit_of(pair)))
     by_word = defaultdict(list)
     for rank, ((edit, category), _) in enumerate(counts.most_common(_MOST_EDITS)):
         for way in (edit, edit.reversed()):
@@ -63,6 +67,10 @@ def measure_alignment(work: Work, card: Card, generated: ImageSet, blind_pairs: 
     if not len(rows):
         card.leave_out("the set has no prompts; give a table with image and prompt", PROMPT)
         return
+    language = work.language.of([generated.members[row].prompt for row in rows])
+    if cause := beyond_the_encoder(work.settings.encoder, language):
+        card.leave_out(cause, PROMPT)
+        return
     if not (encoder := session_encoder(work)).has_text_tower:
         card.leave_out(f"{encoder.name} has no text tower; choose a CLIP or SigLIP model as --encoder", PROMPT)
         return
@@ -89,7 +97,9 @@ def measure_alignment(work: Work, card: Card, generated: ImageSet, blind_pairs: 
     else:
         axis.reason = "the prompts are too alike to tell an image's own from the others"
         card.leave_out(axis.reason, "off_prompt")
-    blind = blind_spots(work, blind_pairs, prompts, texts) if blind_pairs else {}
+    if language != ENGLISH:
+        card.warnings.append(f"The prompts are in {language_name(language)}. Check that {encoder.name} reads it.")
+    blind = blind_spots(work, blind_pairs, prompts, texts, language) if blind_pairs else {}
     tokens = work.models.encoder().tokenize(prompts)
     for at in np.argsort(cosines, kind="stable").tolist():
         prompt, cosine, image = prompts[own[at]], float(cosines[at]), generated.images[rows[at]]

@@ -16,6 +16,7 @@ from multimon_core.models.embedding_cache import embed
 from multimon_core.models.image_cache import embed_images
 from multimon_core.sets.card import Card
 from multimon_core.sets.loading import ImageSet
+from multimon_core.text.languages import ENGLISH, language_name
 
 PREFIX, WEIGHT = "A photo depicts ", 2.5
 _WIDTH = 512
@@ -41,6 +42,9 @@ def measure_clipscore(work: Work, card: Card, generated: ImageSet) -> None:
         card.leave_out("--clip is none", *_BOTH)
         return
     members = [generated.members[row] for row in rows]
+    if (language := work.language.of([member.prompt for member in members])) != ENGLISH:
+        card.leave_out(f"it is defined for English, and the prompts are in {language_name(language)}", *_BOTH)
+        return
     try:
         _check_weights(work, name)
         tower, encoder = work.models.text_encoder("clip", name), work.models.image_encoder("clip images", name)

@@ -97,6 +97,7 @@ def _repeated_texts(work: Work, tiling: Tiling, args: ContaminationArgs) -> Axis
         raise InputError("--embeddings are for images. Leave them out to compare texts.")
     own = read_corpus([args.benchmark], args.column, args.encoding, work.progress).texts
     train = read_corpus([args.train], args.train_column or args.column, args.encoding, work.progress).texts
+    work.language.read(own)
     vectors, seen = (embed_rows(work.models.reference(), texts, work.progress) for texts in (own, train))
     neighbours, _ = tiling.nearest(vectors, seen, _NEIGHBOURS, "finding neighbours")
     cases = []

@@ -20,7 +20,8 @@ from multimon_core.vision.intake import readable, register_images
 
 def draw_pairs(work: Work, args: DrawArgs, kept: Sequence[TextPair]) -> Drawn:
     """A picture's file is named by all that made it, so none is drawn twice and no name gives its text away."""
-    wanted, style = wanted_pictures(kept, args, work.settings.seed), Style(args.steps, args.guidance, args.size)
+    wanted = wanted_pictures(kept, args, work.settings.seed, work.language.code)
+    style = Style(args.steps, args.guidance, args.size)
     generator, database = work.models.generator(), work.session.store.path
     folder = Path(args.out) if args.out else private_folder(database.with_name(f"{database.name}-pictures"))
     recipe = generator.name, generator.revision, style

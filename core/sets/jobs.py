@@ -137,7 +137,7 @@ IMAGESET = JobKind(
     precheck="sets.set_files:precheck_sets",
     help="Score generated images: quality, variety, prompt and originality.\n\n"
     "A set is a folder, a table with image and prompt, or a .npy file of features. Several are compared side by side.",
-    settings=(*ENCODER, "inception", "clip"),
+    settings=(*ENCODER, "inception", "clip", "language"),
     in_manifest=True,
 )
 CONTAMINATION = JobKind(
@@ -147,7 +147,7 @@ CONTAMINATION = JobKind(
     ContaminationChecked,
     run="sets.contamination:check_contamination",
     help="Find a benchmark's images or texts in a training set.",
-    settings=ENCODER,
+    settings=(*ENCODER, "language"),
     in_manifest=True,
 )
 PROMPTS = JobKind(

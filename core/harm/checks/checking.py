@@ -48,6 +48,7 @@ def check(work: Work, args: CheckArgs) -> Checked:
     rows = [row for row in exported.rows if row.label.lower() not in (Label.REJECT, Label.UNCLEAR)]
     unclear = Counter(category_of(row) for row in exported.rows if row.label.lower() == Label.UNCLEAR)
     _refuse_unmeasurable(args, exported, rows)
+    work.language.read([row.text_a for row in rows] or (exported.search.tests.texts if exported.search else []))
     limits = limits_of(args, exported.search.tests.categories if exported.search else [], rows)
     # Taken before the photos are looked for, so that it is the same wherever they now are.
     search_key = [exported.search.tests.key] if exported.search else []

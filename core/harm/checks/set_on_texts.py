@@ -12,12 +12,13 @@ from multimon_core.harm.checks.set_on_photos import category_of, is_trial
 from multimon_core.harm.judges import wrongness
 from multimon_core.jobs.work import Work
 from multimon_core.models.encoders.base import TextEncoder
-from multimon_core.pairs.scoring.calibration import embed_alike, session_paraphrases
+from multimon_core.pairs.scoring.calibration import embed_alike, lack_of_paraphrases, session_paraphrases
 from multimon_core.pairs.scoring.pair_files import PairRow
 from multimon_core.pairs.scoring.scores import CachedVerifier, similarities
 from multimon_core.settings import Settings
 from multimon_core.store.cases import Label
 from multimon_core.text.edits import Texts
+from multimon_core.text.words import words
 
 # As `compare` uses by default.
 _PERCENTILE = 0.1
@@ -45,9 +46,11 @@ class SetOnTexts:
         self.cosines = dict(zip(texts, cosines, strict=True))
         self.threshold = exported.get("min_similarity", Settings.min_similarity)
         self.is_own_threshold = self.threshold != work.settings.min_similarity
-        self.is_recalibrated = (
+        runs_otherwise = (
             percentile is None and not self.is_own_threshold and _runs_otherwise(work, encoder, exported, rows, cosines)
         )
+        self.is_recalibrated = runs_otherwise and bool(session_paraphrases(work))
+        self._has_no_threshold = runs_otherwise and not self.is_recalibrated
         self.percentile = _PERCENTILE if self.is_recalibrated else percentile
         self._alike = embed_alike(work, encoder, texts, self.percentile) if rows else []
         self.failed = _differing(work, rows, self._alike)
@@ -66,26 +69,37 @@ class SetOnTexts:
             "still embed alike, though neither the verifier nor a person found them to differ": unjudged,
             "are unclear": unclear,
         }
-        return gate.too_little_judged(f"pairs in {category}" if category else "pairs", size - unjudged, doubtful)
+        reasons = gate.too_little_judged(f"pairs in {category}" if category else "pairs", size - unjudged, doubtful)
+        if self._has_no_threshold:
+            lack = lack_of_paraphrases(self._work).replace("\n", " ")
+            reasons.append(f"The set's threshold is not for this encoder. {lack} Or give its own --min-similarity.")
+        return reasons
 
     def reasons(self, limit: float | None, unclear: int) -> list[str]:
         return [
             *self.lack(unclear),
             *gate.failed_control(
-                _control(self._work, self._encoder), "tell a text's paraphrase from an unrelated text"
+                _control(self._work, self._encoder, self._rows), "tell a text's paraphrase from an unrelated text"
             ),
             *gate.above_limit("The share that still fails", self.overall["rate"], limit),
         ]
 
 
-def _paraphrases(work: Work) -> list[Texts]:
-    every = session_paraphrases(work)
+def _paraphrases(work: Work, rows: Sequence[PairRow]) -> list[Texts]:
+    """In a language that has none, each text stands beside itself without its last word."""
+    texts = dict.fromkeys(row.text_a for row in rows)
+    every = session_paraphrases(work) or [(text, _without_last_word(text)) for text in texts]
     return every[:: max(1, len(every) // _PARAPHRASES_TRIED)]
 
 
-def _control(work: Work, encoder: TextEncoder) -> float:
+def _without_last_word(text: str) -> str:
+    found = words(text)
+    return text[: found[-2].end] if len(found) > 1 else text
+
+
+def _control(work: Work, encoder: TextEncoder, rows: Sequence[PairRow]) -> float:
     """An encoder that gives noise, or one vector for everything, parts any pair and so must not pass by that."""
-    true = _paraphrases(work)
+    true = _paraphrases(work, rows)
     half = len(true) // 2
     unrelated = [(text, other) for (text, _), (_, other) in zip(true, true[half:] + true[:half], strict=True)]
     near, far = (similarities(encoder, pairs, work.background) for pairs in (true, unrelated))
@@ -98,7 +112,7 @@ def _runs_otherwise(
     """Whether the set's threshold is not for this encoder: it is of another family, or training moved its cosines."""
 
     def reach(model: TextEncoder) -> float:
-        found = similarities(model, _paraphrases(work), work.background)
+        found = similarities(model, _paraphrases(work, rows), work.background)
         return fmean(cosine >= work.settings.min_similarity for cosine in found)
 
     then = [row.number("similarity") for row in rows]
