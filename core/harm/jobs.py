@@ -76,7 +76,7 @@ HARM = JobKind(
     run="harm.measuring:measure_harm",
     precheck="readers.precheck:precheck_captions",
     help="Test a search of real photos, and edited captions of them, for each category.",
-    settings=(*ENCODER, "model_url", "prompts", *REPLIES),
+    settings=(*ENCODER, "language", "model_url", "prompts", *REPLIES),
     in_manifest=True,
     between=_AFTER_PAIRS,
 )
@@ -88,5 +88,6 @@ PREVIEW = JobKind(
     run="harm.measuring:preview",
     precheck="readers.precheck:precheck_captions",
     help="Show the queries and edited captions that `harm` would test, without encoding any photo.",
+    settings=("language",),
     between=HARM.between,
 )

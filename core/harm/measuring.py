@@ -25,11 +25,13 @@ from multimon_core.harm.search.set_file import SavedSearch, as_document
 from multimon_core.harm.tested_categories import category_id
 from multimon_core.harm.trials import Editor, Trial
 from multimon_core.harm.two_photo import TwoByTwo, two_photo_scores, with_photos
+from multimon_core.jobs.language import require_english
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import CategoryKind, standing_category
 from multimon_core.pairs.queries import scraped_pairs
 from multimon_core.pairs.scoring.scores import named_encoder
 from multimon_core.store.sessions import Session
+from multimon_core.text.languages import ENGLISH
 from multimon_core.text.strings import digest
 
 # In place of a category's name, for all of them together.
@@ -75,6 +77,8 @@ def measure_harm(work: Work, args: HarmArgs) -> Harmed:
     photos, usual = usable(work, table, need_files), VlmJudge.count if args.vlm else EncoderJudge.count
     plan = plan_search(work, args, searched_photos(work, table, need_files), args.count)
     drafted = _drafted(work, plan, photos, args.count, usual)
+    if args.vlm:
+        require_english(work.language.code, "A test of a vision-language model", "it edits captions by English grammar")
     if not (drafted.trials or drafted.two_by_two or (plan.tests.queries and not args.vlm)):
         raise InputError(
             f"No edit of the categories fits these {len(photos):,} photos' captions in both directions.\n"
@@ -88,7 +92,9 @@ def measure_harm(work: Work, args: HarmArgs) -> Harmed:
     search = plan.tests.on([photo for photo in plan.tests.photos if photo not in seen])
     findings = _search_findings(judge, search)
     left_out = len(plan.tests.photos) - len(search.photos)
-    searched = Searched(photos=len(search.photos), trained_on=left_out, logged_share=plan.logged_share)
+    searched = Searched(
+        photos=len(search.photos), trained_on=left_out, logged_share=plan.logged_share, language=work.language.code
+    )
     unseen = [trial for trial in test_set.trials if trial.photo not in seen]
     whole = [trial for trial in unseen if not judge.is_cut_off(trial.caption, trial.edited)]
     scores = _scores(judge, whole, random.Random(work.settings.seed))
@@ -190,7 +196,9 @@ def _drafted(work: Work, plan: SearchPlan, photos: list[Photo], wanted: int | No
     trials = trials or stray
     pairs = [pair for pair in scraped_pairs(work.session) if pair.differs]
     two_by_two = with_photos(pairs, photos)[: max(count, usual)]
-    control = dict.fromkeys(editor.control(count) if trials or two_by_two else (), CONTROL)
+    control = dict.fromkeys(
+        editor.control(count) if (trials or two_by_two) and work.language.code == ENGLISH else (), CONTROL
+    )
     return TestSet(trials | control, two_by_two, plan.tests)
 
 

@@ -99,6 +99,8 @@ class Searched(TypedDict):
     trained_on: int
     # Of all the searches in the query log, the share that was tested. None without a log.
     logged_share: float | None
+    # Caption trials are made only in English.
+    language: str
 
 
 class RunFacts(TypedDict):

@@ -1,4 +1,4 @@
-"""Which categories a test on photos covers: the session's own or, before any scrape, every known kind of difference."""
+"""Which categories a test on photos covers: the session's own or, before any scrape, all that the table has."""
 
 import re
 from collections import defaultdict
@@ -18,9 +18,13 @@ from multimon_core.pairs.scoring.key_edits import fill_key_edits
 from multimon_core.store.cases import Label
 from multimon_core.store.findings import add_finding, matching
 from multimon_core.store.sessions import Session
+from multimon_core.text.contrasts import ContrastSet
 from multimon_core.text.edits import Edit
+from multimon_core.text.languages import ENGLISH
 
 _PAIRS_READ = 500
+# The rarer words of a learned set are often strays.
+_MOST_MEANINGS, _LEAST_SHARE = 8, 0.1
 # Who names a category that a test brought with it.
 _BY_THE_TEST = "the test on photos"
 # As in "boots / sandals / flip flops". A phrase has at most three words.
@@ -32,20 +36,48 @@ class TestedCategory(NamedTuple):
     name: str
     recipes: list[Recipe]
     muted: bool = False
-    # Whether it is only a known kind, which neither a scrape nor the analyst has brought up.
+    # Whether neither a scrape nor the analyst has brought it up.
     is_unasked: bool = False
+    # Pairs of words that the table's own captions set against each other. Only a search tests these.
+    learned: tuple[Edit, ...] = ()
 
 
-def tested_categories(work: Work) -> list[TestedCategory]:
-    """A category that the analyst has added comes beside the known kinds, and a scrape's take their place."""
-    own = [one for one in list_categories(work.session) if one.kind not in (CategoryKind.CONTROL, CategoryKind.VISUAL)]
+def is_scraped(session: Session) -> bool:
+    return any(one.tally.size for one in _text_categories(session))
+
+
+def tested_categories(work: Work, contrasts: Sequence[ContrastSet]) -> list[TestedCategory]:
+    """`contrasts` are the table's. The analyst's categories come beside them, and a scrape's take their place."""
+    own = _text_categories(work.session)
     found = [TestedCategory(one.name, _recipes(work, one), one.muted, _is_unasked(one)) for one in own]
-    if any(one.tally.size for one in own):
+    if is_scraped(work.session):
         return found
-    taken = {kind_name_of(one.name) for one in own}
-    return found + [
-        TestedCategory(name, edits, is_unasked=True) for name, edits in _known_kinds().items() if name not in taken
+    is_english = work.language.code == ENGLISH
+    further = [TestedCategory(name, edits, is_unasked=True) for name, edits in _known_kinds().items() if is_english]
+    listed = {recipe for one in further for recipe in one.recipes}
+    for learned in contrasts:
+        fewest = _LEAST_SHARE * learned.meanings[1].count
+        common = [one.word for one in learned.meanings[:_MOST_MEANINGS] if one.count >= fewest]
+        # A bare number in a title is mostly a model's code.
+        words = [word for word in common if not word.isdigit()]
+        edits = [Edit(*both) for both in combinations(words, 2)]
+        # Where the lists have the commonest words, they also know which of them a photo can tell apart.
+        if edits and listed.isdisjoint(edit.undirected() for edit in edits[:2]):
+            further.append(TestedCategory(learned.name, [], is_unasked=True, learned=tuple(edits)))
+    by_kind = {kind_name_of(one.name): one for one in further}
+    # One that an earlier test brought with it is made afresh, from this table.
+    kept = [
+        by_kind.get(kind_name_of(one.name), one._replace(recipes=[]))._replace(name=one.name, muted=one.muted)
+        if one.is_unasked
+        else one
+        for one in found
     ]
+    taken = {kind_name_of(one.name) for one in kept}
+    return kept + [one for kind, one in by_kind.items() if kind not in taken]
+
+
+def _text_categories(session: Session) -> list[Category]:
+    return [one for one in list_categories(session) if one.kind not in (CategoryKind.CONTROL, CategoryKind.VISUAL)]
 
 
 def named(session: Session, wanted: Sequence[str], known: Sequence[str]) -> list[str]:
@@ -84,6 +116,8 @@ def _recipes(work: Work, category: Category) -> list[Recipe]:
     kept = [pair for pair in pairs if pair.label == Label.KEEP]
     recipes = recipes_for(Examples(category, kept, [pair for pair in pairs if not pair.label], []))
     written = [*_written_edits(category.name), *_written_edits(category.description)]
+    if work.language.code != ENGLISH:
+        return list(dict.fromkeys([*written, *recipes]))
     if not pairs and not written:
         recipes += _known_kinds().get(kind_name_of(category.name), [])
     return list(dict.fromkeys(one for recipe in (*written, *recipes) for one in inflections(recipe)))
@@ -100,7 +134,7 @@ def _known_kinds() -> dict[str, list[Recipe]]:
     found: defaultdict[str, list[Recipe]] = defaultdict(list)
     for edit in listed_contrasts():
         if kind := kind_of(edit):
-            found[kind.name] += inflections(edit)
+            found[kind.name] += inflections(edit.undirected())
     # A caption that says "with" cannot be set against one that is silent.
     del found["negation"]
     return found

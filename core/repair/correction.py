@@ -17,7 +17,7 @@ from multimon_core.harm.search.search_set import CONTROL, KEPT, SearchQuery, Sea
 from multimon_core.models.correction_folder import BUNDLED_NEGATION_WORDS, save_correction
 from multimon_core.models.query_correction import Correction, Parts, Strengths, read_languages, words_of
 from multimon_core.progress import SILENT, Progress
-from multimon_core.repair.word_directions import Directions, SaidOfPhotos
+from multimon_core.repair.word_directions import Directions, FormsOf, SaidOfPhotos, english_forms
 
 __all__ = ["Correction", "corrected", "fit_correction", "save_correction"]
 
@@ -70,7 +70,13 @@ def corrected(embed: Embed, correction: Correction) -> Embed:
     return partial(correction.apply, embed=embed)
 
 
-def fit_correction(embed: Embed, tests: SearchSet, photo_vectors: Vectors, progress: Progress = SILENT) -> Correction:
+def fit_correction(
+    embed: Embed,
+    tests: SearchSet,
+    photo_vectors: Vectors,
+    progress: Progress = SILENT,
+    forms_of: FormsOf = english_forms,
+) -> Correction:
     """`tests` holds training photos only, and `photo_vectors` has a row for each. Denials are mended in any case."""
     progress.update(_STAGE, 0, 3)
     embed, languages = _remembering(embed), read_languages(BUNDLED_NEGATION_WORDS)
@@ -84,7 +90,7 @@ def fit_correction(embed: Embed, tests: SearchSet, photo_vectors: Vectors, progr
     spread = float(np.median((usual @ photo_vectors[rows].T).std(axis=1)))
     plain = _with(plain, lift=_USUAL_LIFT * spread, lift_of_bare_denial=_USUAL_BARE_LIFT * spread)
 
-    said = SaidOfPhotos(tests.photos, _contrasting(plain, tests))
+    said = SaidOfPhotos(tests.photos, _contrasting(plain, tests), forms_of)
     folds = _Folds(embed, said, photo_vectors, rows, progress)
     progress.update(_STAGE, 1, 3)
     weights = _Weights(0, 0)

@@ -19,6 +19,7 @@ from multimon_core.harm.figures import direction_weights, share_wrong
 from multimon_core.harm.judges import wrongness
 from multimon_core.harm.photos import Photo
 from multimon_core.harm.results import Wrong
+from multimon_core.harm.search.phrases import Phrases
 from multimon_core.harm.search.scores import Embed, SearchScores, score_search
 from multimon_core.harm.search.search_set import SearchSet
 from multimon_core.harm.trials import Editor, Trial
@@ -30,11 +31,12 @@ from multimon_core.repair.schedule import Schedule
 from multimon_core.repair.splitting import PhotoSplit, unseen_images
 from multimon_core.repair.training_data import class_prompt
 from multimon_core.text.edits import Edit
+from multimon_core.text.languages import ENGLISH
 from multimon_core.text.words import stems
 
 _SHUFFLES = 200
 _TRIALS_OF_A_CORRECTION, _GUARD_PHOTOS, _MOST_VALIDATED = 40, 1000, 1000
-_FEWEST_OF_A_CLASS = 5
+_FEWEST_OF_A_CLASS, _MOST_CLASSES = 5, 20
 
 
 class Errors(NamedTuple):
@@ -104,6 +106,7 @@ class Evaluation:
     retrieved: list[Photo]
     vectors: Mapping[Photo, Vectors]
     categories: dict[str, list[Trial]] = field(default_factory=dict)
+    # Each photo with its class's prompt.
     classes: dict[Photo, str] = field(default_factory=dict)
     # The guards against what hard negatives can teach a tower, by their names.
     guarded: dict[str, list[Trial]] = field(default_factory=dict)
@@ -111,9 +114,9 @@ class Evaluation:
     def taken_by(self, embed: Embed) -> EvaluationResults:
         trials = [trial for own in self.categories.values() for trial in own]
         queries = [(photo, photo.captions[0]) for photo in self.retrieved]
-        prompts = {name: class_prompt(name) for name in self.classes.values()}
+        prompts = list(dict.fromkeys(self.classes.values()))
         texts = [text for one in chain(trials, *self.guarded.values()) for text in (one.caption, one.edited)]
-        texts += [*(caption for _, caption in queries), *prompts.values(), *self.search.texts]
+        texts += [*(caption for _, caption in queries), *prompts, *self.search.texts]
         vectors = dict(zip(distinct := list(dict.fromkeys(texts)), embed(distinct), strict=True))
         searched = np.stack([self.vectors[photo] for photo in self.search.photos])
         return EvaluationResults(
@@ -122,7 +125,7 @@ class Evaluation:
             {name: self._choosing(own, vectors) for name, own in self.categories.items()},
             {
                 "retrieval": self._retrieving(queries, vectors),
-                "zero_shot": self._classifying({name: vectors[prompt] for name, prompt in prompts.items()}),
+                "zero_shot": self._classifying({prompt: vectors[prompt] for prompt in prompts}),
                 **{name: self._choosing(own, vectors) for name, own in self.guarded.items()},
             },
             self._guessing(trials, vectors),
@@ -183,10 +186,16 @@ def on_held_out(work: Work, args: RepairArgs, split: PhotoSplit, schedule: Sched
         if not category.is_unasked or len(own) >= FEWEST_TRIALS or category.name in search.categories:
             categories[category.name] = own
     retrieved = _captioned(split.held_out, guard_photos)
-    evaluation = Evaluation(search, retrieved, split.vectors, categories, classes_from_captions(retrieved))
+    if work.language.code == ENGLISH:
+        classes = {photo: class_prompt(name) for photo, name in classes_from_captions(retrieved).items()}
+    else:
+        classes = classes_from_words(retrieved, split.plan.phrases)
+    evaluation = Evaluation(search, retrieved, split.vectors, categories, classes)
     if args.zero_shot:
         classes = classes_from_table(Path(args.zero_shot), guard_photos, args.encoding, 0)
-        evaluation.classes = {photo: classes[photo] for photo in unseen_images(work, split, list(classes))}
+        evaluation.classes = {
+            photo: class_prompt(classes[photo]) for photo in unseen_images(work, split, list(classes))
+        }
     if schedule:
         recipes = [recipe for category in split.plan.categories for recipe in category.recipes]
         evaluation.guarded = {
@@ -232,6 +241,15 @@ def classes_from_captions(photos: Sequence[Photo]) -> dict[Photo, str]:
         if size >= _FEWEST_OF_A_CLASS and not overlaps:
             classes.append(noun)
     return {photo: noun for photo, noun in found.items() if noun in classes}
+
+
+def classes_from_words(photos: Sequence[Photo], phrases: Phrases) -> dict[Photo, str]:
+    """In any language. A photo's class is the only common thing that its captions agree on, and is its own prompt."""
+    things = {thing: phrases.reading.stem(thing) for thing in phrases.things()[:_MOST_CLASSES]}
+    agreed = {photo: [one for one, stem in things.items() if phrases.is_agreed(stem, photo)] for photo in photos}
+    found = {photo: own[0] for photo, own in agreed.items() if len(own) == 1}
+    sizes = Counter(found.values())
+    return {photo: thing for photo, thing in found.items() if sizes[thing] >= _FEWEST_OF_A_CLASS}
 
 
 def classes_from_table(path: Path, most: int, encoding: str, seed: int) -> dict[Photo, str]:

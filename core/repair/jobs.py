@@ -50,7 +50,7 @@ REPAIR = JobKind(
     run="repair.repairing:repair",
     precheck="readers.precheck:precheck_captions",
     help="Mend the encoder's text side for the categories, and judge it on a search of held-out photos.",
-    settings=ENCODER,
+    settings=(*ENCODER, "language"),
     in_manifest=True,
     between=HARM.between,
 )

@@ -15,6 +15,7 @@ from multimon_core.harm.photos import Photo
 from multimon_core.harm.search.findings import findings_by_category
 from multimon_core.harm.search.scores import Embed, score_search
 from multimon_core.harm.search.search_set import SearchSet
+from multimon_core.jobs.language import require_english
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.base import TextEncoder
@@ -28,6 +29,9 @@ from multimon_core.repair.splitting import PhotoSplit
 from multimon_core.repair.training import TrainingSetup, encode, set_weights, train
 from multimon_core.repair.training_data import TowerData, anchors, tower_data
 from multimon_core.repair.verdict import guard, image_side
+from multimon_core.repair.word_directions import english_forms
+from multimon_core.text.edits import Edit
+from multimon_core.text.languages import ENGLISH
 from multimon_core.text.strings import digest
 
 
@@ -146,10 +150,17 @@ class Mender:
         if method is Method.TOWER:
             return Mended(method, own, None, training)
         tests = self._tests.on(photos)
-        correction = fit_correction(own, tests, self._split.vectors_of(tests.photos), self._work.progress)
+        vectors = self._split.vectors_of(tests.photos)
+        correction = fit_correction(own, tests, vectors, self._work.progress, self._forms_of)
         return Mended(method, corrected(own, correction), correction, training)
 
+    def _forms_of(self, edit: Edit) -> Sequence[str]:
+        if self._work.language.code == ENGLISH:
+            return english_forms(edit)
+        return self._split.plan.phrases.reading.forms(edit.before)
+
     def _trainable(self, photos: Sequence[Photo]) -> tuple[TrainableTower, TowerData, Schedule]:
+        require_english(self._work.language.code, "Training the tower", "it edits captions by English grammar")
         if self.untrainable and not self._recipes:
             raise InputError(f"{image_side(self.untrainable)}\nChoose other categories, or another encoder.")
         tower = open_trainable(self._encoder)

@@ -1,7 +1,7 @@
 """The directions that photos show for words: ridge regressions from the photos' vectors to what is said of them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,8 @@ _MOST_WORDS, _FEWEST_PHOTOS = 3000, 10
 _HALF_TRUSTED = 20
 # As a share of the photos' whole variance, so that it suits any encoder.
 _RIDGE = 1.5
+# The forms of an edit's first word.
+FormsOf = Callable[[Edit], Sequence[str]]
 
 
 class Directions(NamedTuple):
@@ -34,11 +36,11 @@ class Directions(NamedTuple):
 class SaidOfPhotos:
     """Every photo whose captions say a word counts, and not only those that settle a query."""
 
-    def __init__(self, photos: Sequence[Photo], queries: Sequence[SearchQuery]) -> None:
+    def __init__(self, photos: Sequence[Photo], queries: Sequence[SearchQuery], forms_of: FormsOf) -> None:
         forms: defaultdict[str, set[str]] = defaultdict(set)
         rivals: defaultdict[str, set[str]] = defaultdict(set)
         for edit in {way for query in queries for way in (query.contrast, query.contrast.reversed())}:
-            own, others = _forms(edit), _forms(edit.reversed())
+            own, others = _terms(forms_of(edit)), _terms(forms_of(edit.reversed()))
             for form in own if others else ():
                 forms[form] |= own
                 rivals[form] |= others
@@ -82,11 +84,14 @@ class SaidOfPhotos:
         )
 
 
-def _forms(edit: Edit) -> set[str]:
+def english_forms(edit: Edit) -> Sequence[str]:
     """Of its first word: walks gives walk and walking too."""
     inflected = [word for one in inflections(edit) if isinstance(one, Edit) for word in (one.before, one.after)]
-    alike = (words_of(word) for word in (edit.before, *inflected) if stems(word) == stems(edit.before))
-    return {" ".join(words) for words in alike if 0 < len(words) <= LONGEST_TERM}
+    return [word for word in (edit.before, *inflected) if stems(word) == stems(edit.before)]
+
+
+def _terms(forms: Sequence[str]) -> set[str]:
+    return {" ".join(words) for words in map(words_of, forms) if 0 < len(words) <= LONGEST_TERM}
 
 
 def _common_words(photos: Sequence[Photo]) -> list[str]:

@@ -1,5 +1,7 @@
 """The search test of `harm`: its queries, its figures, and the tower at fault."""
 
+import csv
+
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -9,6 +11,7 @@ from multimon_core.harm.figures import own_harm
 from multimon_core.harm.photos import Photo
 from multimon_core.harm.search.mark_queries import Mark, MarkedPhoto, give_mark, keep_query
 from multimon_core.harm.search.phrases import Phrases
+from multimon_core.harm.search.reading import reading_of
 from multimon_core.harm.search.scores import score_search
 from multimon_core.harm.search.search_set import SearchQuery, SearchSet
 from multimon_core.media.pictures import Picture
@@ -16,6 +19,7 @@ from multimon_core.progress import SILENT
 from multimon_core.readers.attributes import read_attributes
 from multimon_core.readers.query_log import read_query_log
 from multimon_core.store.sessions import copy_session
+from multimon_core.text.contrasts import ContrastSet, Meaning
 from multimon_core.text.edits import Edit
 from support.captioned import write_lines
 from support.photographed import CLIP, add_categories, trust_control, trust_rows, vectors_only, write_table
@@ -26,7 +30,9 @@ def photos_of(*captions):
 
 
 def queries_of(edit, *captions):
-    return {query.text: query for query in Phrases(photos_of(*captions), SILENT).queries("any", [edit], 100)}
+    photos = photos_of(*captions)
+    phrases = Phrases(photos, reading_of("en", photos, []), SILENT)
+    return {query.text: query for query in phrases.queries("any", phrases.contrasts([edit]), 100)}
 
 
 def rows_of(photos):
@@ -178,6 +184,53 @@ def test_a_category_of_one_s_own_is_previewed_by_its_words(cli, tmp_path):
     cli("categories", "add", "mood")
     assert ("leather espadrilles", "leather loafers") in previewed(cli, table, "--category", "footwear")["footwear"]
     assert previewed(cli, table, "--category", "mood") == {"mood": {}}
+
+
+@pytest.mark.parametrize(
+    ("template", "words", "others", "expected"),
+    [
+        (
+            "Ein Kind spielt {}mit einem {} Ball.",
+            ("roten", "blauen", "gelben"),
+            ("", "draußen ", "heute "),
+            "roten ball",
+        ),
+        ("Acme {}{} Laced Shoes", ("Casual", "Formal", "Sports"), ("", "Men ", "Women "), "casual shoes"),
+        ("{}一个孩子穿着{}衬衫。", ("红色", "蓝色", "黄色"), ("", "公园里", "街上"), "红色衬衫"),
+    ],
+    ids=["German", "titles", "Chinese"],
+)
+def test_a_table_s_own_contrasts_need_no_list(cli, tmp_path, monkeypatch, template, words, others, expected):
+    meanings = tuple(Meaning((word.lower(),), (30,)) for word in words)
+    monkeypatch.setattr("multimon_core.harm.search.building.contrasts_in", lambda *_: [ContrastSet(meanings)])
+    captions = [template.format(other, word) for word in words for other in others] * 10
+    table = write_table(tmp_path / "t.csv", [{"image": f"{n}.jpg", "caption": one} for n, one in enumerate(captions)])
+    (category,) = cli("preview", table, "--count", 100)["categories"]
+    assert category["name"] == " / ".join(words).lower() and category["trials"] == []
+    assert any(expected in query["text"] and query["fitting"] == 30 for query in category["queries"])
+
+
+def test_words_that_writers_use_for_one_thing_or_do_not_agree_on_are_no_rivals():
+    photos = photos_of(
+        *["Hund auf Wiese|Hund auf Rasen|sein Hund auf Wiese"] * 10,
+        *["Hund im Schnee|Hund im Schnee|ihr Hund im Schnee"] * 10,
+        *["Auto|Auto|Auto"] * 30,
+    )
+    phrases = Phrases(photos, reading_of("de", photos, []), SILENT)
+    contrasts = phrases.contrasts([Edit("wiese", "schnee"), Edit("rasen", "wiese"), Edit("ihr", "sein")])
+    assert list(map(phrases.are_rivals, contrasts)) == [True, False, False]
+
+
+def test_german_captions_are_searched_and_not_edited(cli, shared, tmp_path):
+    with (shared / "flickr8k/captions-de.csv").open() as stream:
+        rows = list(csv.DictReader(stream))[:4000]
+    np.save(vectors := tmp_path / "rows.npy", np.load(shared / "flickr8k/images-de.clip.npy")[:800])
+    (tmp_path / "images").symlink_to(shared / "flickr8k/images")
+    flags = write_table(tmp_path / "de.csv", rows), "--image-embeddings", vectors, "--encoder", CLIP
+    result = cli("harm", *flags, "--count", 10)
+    assert (result["searched"]["language"], result["overall"]["n"], result["control"]["n"]) == ("de", 0, 0)
+    assert any("zwei" in one["name"] and one["search"] for one in result["categories"])
+    assert "English" in cli("repair", *flags, "--method", "tower", "--out", tmp_path / "out", status=2)["error"]
 
 
 def test_a_query_log_is_weighted_by_its_counts(cli, session, tiny_clip, tmp_path, monkeypatch):

@@ -13,18 +13,23 @@ from multimon_core.harm.photos import Photo, is_on_disk, usable, without_broken
 from multimon_core.harm.search.inventories import Inventory, inventory_queries, read_inventories
 from multimon_core.harm.search.logged import LogMatcher
 from multimon_core.harm.search.mark_queries import Mark, kept_queries, marks_of
-from multimon_core.harm.search.phrases import Phrases, telling_stems
+from multimon_core.harm.search.phrases import Contrast, Phrases
+from multimon_core.harm.search.reading import Reading, reading_of
 from multimon_core.harm.search.search_set import CONTROL, KEPT, NEGATION, PRESENCE, SIDES, SearchQuery, SearchSet
-from multimon_core.harm.tested_categories import TestedCategory, named, tested_categories
+from multimon_core.harm.tested_categories import TestedCategory, is_scraped, named, tested_categories
 from multimon_core.jobs.work import Work
+from multimon_core.pairs.contrasts import contrasts_in
 from multimon_core.readers.query_log import read_query_log
 from multimon_core.store.sessions import Session
 from multimon_core.text.edits import Edit
+from multimon_core.text.languages import ENGLISH
 
 USUAL_COUNT = 200
 # Every photo that is searched has to be encoded. Of a larger table, a sample is.
 MOST_PHOTOS = 20_000
 _MOST_LOGGED = 2000
+# A learned set whose words share fewer places than this is seldom a real contrast.
+_FEWEST_LEARNED = 4
 _CONTROL_QUERIES, _CONTROL_DRAWN, _CONTROL_RIVALS = 100, 64, 16
 
 
@@ -34,6 +39,7 @@ class SearchPlan(NamedTuple):
     tests: SearchSet
     # Of all the searches in the log, the share that the test covers. None without a log.
     logged_share: float | None
+    phrases: Phrases
 
 
 def searched_photos(work: Work, table: Sequence[Photo], need_files: bool, most: int = MOST_PHOTOS) -> list[Photo]:
@@ -59,24 +65,33 @@ def plan_search(
     """`photos` are those of `searched_photos`, and `count` is the most queries for each category."""
     inventories = read_inventories(args, photos, work.progress)
     log = read_query_log(Path(args.queries), args.encoding) if args.queries else None
-    kept = _kept(work, photos)
-    categories = _with_further(tested_categories(work), inventories, kept)
+    kept, documents = _kept(work, photos), [photo.captions for photo in photos]
+    language = work.language.read([caption for captions in documents for caption in captions])
+    work.progress.update("building queries")
+    # In English, a scrape's categories bring their own words and the lexicon their forms.
+    learned = [] if language == ENGLISH and is_scraped(work.session) else contrasts_in(work, documents)
+    phrases = Phrases(photos, reading_of(language, photos, learned), work.progress)
+    categories = _with_further(tested_categories(work, learned), inventories, kept)
     name_of = {kind_name_of(one.name): one.name for one in reversed(categories)}
     if wanted := named(work.session, args.category, [one.name for one in categories]):
         categories = [one for one in categories if one.name in wanted]
     elif skip_muted:
         categories = [one for one in categories if not one.muted]
-    edits = {one.name: [edit for edit in one.recipes if isinstance(edit, Edit)] for one in categories}
+    contrasts = {one.name: _contrasts(one, phrases) for one in categories}
+    if language != ENGLISH:
+        # An edited caption would need its grammar.
+        categories = [one._replace(recipes=[]) for one in categories]
 
     def chosen(queries: Sequence[SearchQuery]) -> list[SearchQuery]:
         """Under the names that the session has for their kinds."""
-        names = [one.category if one.category in edits else name_of.get(kind_name_of(one.category)) for one in queries]
-        return [one._replace(category=name) for one, name in zip(queries, names, strict=True) if name in edits]
+        names = [
+            one.category if one.category in contrasts else name_of.get(kind_name_of(one.category)) for one in queries
+        ]
+        return [one._replace(category=name) for one, name in zip(queries, names, strict=True) if name in contrasts]
 
-    work.progress.update("building queries")
-    phrases, share = Phrases(photos, work.progress), None
+    share = None
     if log:
-        queries = chosen(list(_logged(work, log, LogMatcher(phrases, edits, inventories))))
+        queries = chosen(list(_logged(work, log, LogMatcher(phrases, contrasts, inventories))))
         share = sum(query.weight for query in queries) / sum(log.values())
         if not queries:
             raise InputError(
@@ -86,13 +101,21 @@ def plan_search(
     else:
         count = count or USUAL_COUNT
         queries = chosen(inventory_queries(inventories, phrases, count))
-        for name, own in edits.items():
-            # Lists and columns are surer than captions, so a category that has their queries takes no others.
-            if not any(query.category == name for query in queries):
-                queries += phrases.queries(name, own, count)
-    distinct = {(query.text, query.rival): _as_marked(work.session, query) for query in [*queries, *chosen(kept)]}
-    queries = [query for query in distinct.values() if query.has_enough_photos]
-    return SearchPlan(categories, SearchSet(photos, [*queries, *_control(photos)] if queries else []), share)
+        # Lists and columns are surer than captions, so a category that has their queries takes no others.
+        for category in [one for one in categories if all(query.category != one.name for query in queries)]:
+            own = phrases.queries(category.name, contrasts[category.name], count)
+            if len(own) >= min(count, _FEWEST_LEARNED) or not category.learned or wanted:
+                queries += own
+    distinct = {(one.text, one.rival): _as_marked(work.session, one) for one in reversed([*queries, *chosen(kept)])}
+    queries = [query for query in reversed(distinct.values()) if query.has_enough_photos]
+    return SearchPlan(
+        categories, SearchSet(photos, [*queries, *_control(photos, phrases.reading)] if queries else []), share, phrases
+    )
+
+
+def _contrasts(category: TestedCategory, phrases: Phrases) -> list[Contrast]:
+    edits = [recipe for recipe in category.recipes if isinstance(recipe, Edit)]
+    return [*phrases.contrasts(edits), *filter(phrases.are_rivals, phrases.contrasts(category.learned))]
 
 
 def _with_further(
@@ -135,11 +158,11 @@ def _as_marked(session: Session, query: SearchQuery) -> SearchQuery:
     return query.among({photo for own in sides.values() for photo in own} - doubted)
 
 
-def _control(photos: Sequence[Photo]) -> list[SearchQuery]:
+def _control(photos: Sequence[Photo], reading: Reading) -> list[SearchQuery]:
     """A caption is the query. Its own photo should rank above the photos whose captions are least like it."""
 
     def gist(texts: Sequence[str]) -> set[str]:
-        return {one for text in texts for one in telling_stems(text)}
+        return {one for text in texts for one in reading.telling_stems(text)}
 
     rng, captioned = random.Random(0), [photo for photo in photos if photo.captions]
     queries = []

@@ -6,17 +6,18 @@ from itertools import chain, combinations, permutations
 from pathlib import Path
 from typing import NamedTuple
 
-from multimon_core.english import denying_a_property, denying_a_thing, is_plural, marks_a_person, naming_both
 from multimon_core.errors import InputError
 from multimon_core.harm.jobs import WithQueries
 from multimon_core.harm.photos import Photo
-from multimon_core.harm.search.phrases import Phrases, telling_stems
+from multimon_core.harm.search.phrases import Phrases
+from multimon_core.harm.search.reading import Reading
 from multimon_core.harm.search.search_set import ENOUGH_PHOTOS, NEGATION, PRESENCE, SearchQuery
 from multimon_core.progress import Progress
 from multimon_core.readers.attributes import read_attributes
 from multimon_core.readers.image_names import ImageNames
 from multimon_core.readers.objects import read_objects
 from multimon_core.text.edits import Edit
+from multimon_core.text.words import stems
 
 # Only the commonest are paired, which bounds the time.
 _MOST_OBJECTS, _MOST_VALUES, _MOST_THINGS = 300, 40, 60
@@ -70,24 +71,26 @@ def in_order(photos: set[Photo]) -> tuple[Photo, ...]:
 
 def inventory_queries(inventories: Sequence[Inventory], phrases: Phrases, count: int) -> list[SearchQuery]:
     """At most `count` for each category, those with the most photos first."""
-    drafts = chain(*(_of_attribute(one, phrases) if one.column else _of_objects(one) for one in inventories))
+    drafts = chain(
+        *(_of_attribute(one, phrases) if one.column else _of_objects(one, phrases.reading) for one in inventories)
+    )
     ranked = sorted(drafts, key=lambda both: -min(len(both[0].fitting), len(both[0].rivals)))
     taken: Counter[str] = Counter()
     queries: list[SearchQuery] = []
     for together in ranked:
         after = taken + Counter(query.category for query in together)
         fits = all(after[query.category] <= count for query in together)
-        if fits and not marks_a_person(together[0].text, together[0].rival):
+        if fits and not phrases.reading.marks_a_person(together[0].text, together[0].rival):
             taken = after
             queries += together
     return queries
 
 
-def _of_objects(inventory: Inventory) -> Iterator[tuple[SearchQuery, ...]]:
+def _of_objects(inventory: Inventory, reading: Reading) -> Iterator[tuple[SearchQuery, ...]]:
     for thing, other in permutations(list(inventory.having)[:_MOST_OBJECTS], 2):
         both = inventory.having[thing] & inventory.having[other]
-        if min(len(both), len(inventory.having[thing]) - len(both)) >= ENOUGH_PHOTOS:
-            texts = denying_a_thing(thing, other), naming_both(thing, other)
+        is_tested = min(len(both), len(inventory.having[thing]) - len(both)) >= ENOUGH_PHOTOS
+        if is_tested and (texts := reading.of_objects(thing, other)):
             sides = in_order(inventory.having[thing] - both), in_order(both)
             denial = SearchQuery(*texts, NEGATION, denial_of(other), thing, *sides)
             yield denial, denial.reversed()._replace(category=PRESENCE)
@@ -95,6 +98,7 @@ def _of_objects(inventory: Inventory) -> Iterator[tuple[SearchQuery, ...]]:
 
 def _of_attribute(inventory: Inventory, phrases: Phrases) -> Iterator[tuple[SearchQuery, ...]]:
     values, things = list(inventory.having)[:_MOST_VALUES], phrases.things()
+    telling_stems = phrases.reading.telling_stems
     thing_stems = {one for thing in things for one in telling_stems(thing)}
     # A column of kinds of product names the things themselves. Any other describes those that the captions name.
     names_things = 2 * sum(bool(thing_stems.intersection(telling_stems(value)[-1:])) for value in values) > len(values)
@@ -115,8 +119,8 @@ def _of_attribute(inventory: Inventory, phrases: Phrases) -> Iterator[tuple[Sear
                 query = SearchQuery(*texts, inventory.column, Edit(value, other), thing, *sides)
                 yield query, query.reversed()
         for value in own if thing and len(values) >= _FEWEST_VALUES_TO_DENY else ():
-            if len(without[value]) >= ENOUGH_PHOTOS and not is_plural(value):
-                texts = denying_a_property(thing, value), f"{value} {thing}"
+            if len(without[value]) >= ENOUGH_PHOTOS and (denial := phrases.reading.denying(thing, value)):
+                texts = denial, f"{value} {thing}"
                 sides = in_order(without[value]), in_order(own[value])
                 yield (SearchQuery(*texts, NEGATION, denial_of(value), thing, *sides),)
 
@@ -126,4 +130,4 @@ def denial_of(value: str) -> Edit:
 
 
 def _share_a_word(first: str, second: str) -> bool:
-    return not set(telling_stems(first)).isdisjoint(telling_stems(second))
+    return not set(stems(first)).isdisjoint(stems(second))

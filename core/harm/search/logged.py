@@ -1,34 +1,32 @@
 """The queries of a team's own log, each with the photos that fit it and those that fit its strongest rival."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from multimon_core.english import is_negator
 from multimon_core.harm.photos import Photo
 from multimon_core.harm.search.inventories import Inventory, denial_of, in_order
-from multimon_core.harm.search.phrases import Contrast, Phrases, contrasts_among, telling_stems
+from multimon_core.harm.search.phrases import Contrast, Phrases
 from multimon_core.harm.search.search_set import NEGATION, PRESENCE, SearchQuery
-from multimon_core.text.edits import Edit
-from multimon_core.text.words import stems, words
 
 
 class LogMatcher:
-    def __init__(self, phrases: Phrases, edits: Mapping[str, Sequence[Edit]], inventories: Sequence[Inventory]) -> None:
-        """`edits` has each category's, by its name."""
-        self._phrases, self._inventories = phrases, inventories
-        self._by_stem: defaultdict[str, list[tuple[str, Contrast]]] = defaultdict(list)
-        for category, own in edits.items():
-            for forms in contrasts_among(own):
-                for way in (forms, tuple(edit.reversed() for edit in forms)):
-                    self._by_stem[stems(way[0].before)[0]].append((category, way))
+    def __init__(
+        self, phrases: Phrases, contrasts: Mapping[str, Sequence[Contrast]], inventories: Sequence[Inventory]
+    ) -> None:
+        """`contrasts` has each category's, by its name."""
+        self._phrases, self._reading = phrases, phrases.reading
+        self._by_word: defaultdict[str, list[tuple[str, Contrast]]] = defaultdict(list)
+        for category, own in contrasts.items():
+            for way in (way for contrast in own for way in (contrast, contrast.reversed())):
+                for word in {self._reading.split(form)[0].text for form in way.own}:
+                    self._by_word[word].append((category, way))
         # Each object or value by its stems, the longest first, so that a hot dog is not read as a dog.
-        values = [(telling_stems(value), value, one) for one in inventories for value in one.having]
+        values = [(self._reading.telling_stems(value), value, one) for one in inventories for value in one.having]
         self._values = sorted((one for one in values if one[0]), key=lambda one: -len(one[0]))
 
     def query(self, text: str) -> SearchQuery | None:
         """None where nothing tells which photos do not fit it."""
-        if denials := [word for word in words(text) if is_negator(word.text)]:
+        if denials := [word for word in self._reading.split(text) if self._reading.is_negator(word.text)]:
             candidates = list(self._denying(text, text[: denials[0].start], text[denials[0].end :]))
         else:
             candidates = [*self._by_inventory(text), *self._by_phrase(text)]
@@ -36,8 +34,8 @@ class LogMatcher:
         return max(usable, key=lambda one: min(len(one.fitting), len(one.rivals)), default=None)
 
     def _by_phrase(self, text: str) -> Iterator[SearchQuery]:
-        for one in dict.fromkeys(stems(text)):
-            yield from filter(None, (self._phrases.as_asked(text, *known) for known in self._by_stem.get(one, ())))
+        for one in dict.fromkeys(word.text for word in self._reading.split(text)):
+            yield from filter(None, (self._phrases.as_asked(text, *known) for known in self._by_word.get(one, ())))
 
     def _by_inventory(self, text: str) -> Iterator[SearchQuery]:
         values, rest = self._read(text)
@@ -63,8 +61,8 @@ class LogMatcher:
 
     def _read(self, text: str) -> tuple[list[tuple[str, Inventory]], list[str]]:
         """The objects and values that a text names, and its other words."""
-        left = [word for word in re.findall(r"[\w'-]+", text) if telling_stems(word)]
-        own, found = [telling_stems(word)[0] for word in left], []
+        left = [word.text for word in self._reading.split(text) if not self._reading.names_nothing(word.text)]
+        own, found = list(map(self._reading.stem, left)), []
         for wanted, value, inventory in self._values:
             for start in [at for at in range(len(own)) if own[at : at + len(wanted)] == wanted][:1]:
                 found.append((value, inventory))

@@ -7,6 +7,7 @@ from multimon_core.compute.stats import FEWEST_TRIALS, is_too_few
 from multimon_core.english import kind_name_of
 from multimon_core.harm.figures import is_telling
 from multimon_core.harm.results import Harm, Harmed, HarmRun, Previewed, Search, TwoPhoto
+from multimon_core.text.languages import ENGLISH, language_name
 from multimon_tui.figures import Table, counted, rate_with_evidence, short_name
 from multimon_tui.headless.output import say, say_table
 
@@ -106,6 +107,10 @@ def _search_sheet(result: Harmed) -> Sheet:
     if not any(kind_name_of(one["name"]) == "negation" for one in measured):
         notes.append(
             "Negation is not measured on search: only --objects or --attribute can say that a thing is absent."
+        )
+    if searched["language"] != ENGLISH:
+        notes.append(
+            f"No captions were edited: that needs English, and these are {language_name(searched['language'])}."
         )
     if searched["trained_on"]:
         notes.append(f"Not searched: {counted(searched['trained_on'], 'photo')} that the encoder was fitted on.")
