@@ -22,6 +22,7 @@ from multimon_core.harm.search.queries import search_findings
 from multimon_core.pairs.categories import CategoryKind, list_categories
 from multimon_core.store.cases import Label
 from multimon_core.store.sessions import Session
+from multimon_core.store.written_captions import written_captions
 from multimon_core.text.edits import Edit
 
 
@@ -105,6 +106,8 @@ def harm_result(session: Session, run: HarmRun) -> Harmed:
         warnings.append(
             "The caption trials have no control, which needs main things of unlike classes, as dogs and cars are."
         )
+    if written := written_captions(session, run["table"]):
+        warnings.append(written["caveat"])
     return {
         **run,
         "overall": harm_of(list(tested.values()), searches.get(None, only_figure(None))["search"]),
@@ -112,6 +115,7 @@ def harm_result(session: Session, run: HarmRun) -> Harmed:
         "control": control,
         "failed_control": is_blind,
         "baseline": _baseline(session, run, tested),
+        "written_captions": written,
         "warnings": warnings,
     }
 

@@ -4,7 +4,7 @@ from multimon_core.config.options import InputPath, ModelId, option
 from multimon_core.harm.results import Harmed, Previewed
 from multimon_core.jobs.arguments import WithColumn, WithImageFolder
 from multimon_core.jobs.kinds import JobKind
-from multimon_core.settings import ENCODER, REPLIES
+from multimon_core.settings import CAPTIONS, ENCODER, REPLIES
 
 
 class WithPhotos(WithImageFolder, WithColumn):
@@ -76,7 +76,7 @@ HARM = JobKind(
     run="harm.measuring:measure_harm",
     precheck="readers.precheck:precheck_captions",
     help="Test a search of real photos, and edited captions of them, for each category.",
-    settings=(*ENCODER, "language", "model_url", "prompts", *REPLIES),
+    settings=(*ENCODER, *CAPTIONS, "model_url", "prompts", *REPLIES),
     in_manifest=True,
     between=_AFTER_PAIRS,
 )
@@ -88,6 +88,6 @@ PREVIEW = JobKind(
     run="harm.measuring:preview",
     precheck="readers.precheck:precheck_captions",
     help="Show the queries and edited captions that `harm` would test, without encoding any photo.",
-    settings=("language",),
+    settings=CAPTIONS,
     between=HARM.between,
 )

@@ -13,7 +13,7 @@ from multimon_core.harm.figures import harm_result, only_figure
 from multimon_core.harm.jobs import HarmArgs, PreviewArgs
 from multimon_core.harm.judges import CaptionChoice, EncoderJudge, Judge, VlmJudge, wrongness
 from multimon_core.harm.photo_vectors import PhotoVectors
-from multimon_core.harm.photos import Photo, read_photos, usable, without_broken
+from multimon_core.harm.photos import Photo, read_photos, usable, with_captions, without_broken
 from multimon_core.harm.queries import Score, StoredTrial, save_run
 from multimon_core.harm.results import Harmed, HarmRun, Previewed, PreviewedCategory, RunFacts, Searched, SearchFindings
 from multimon_core.harm.search.building import SearchPlan, plan_search, searched_photos
@@ -73,6 +73,7 @@ def stored(trial: Trial) -> StoredTrial:
 
 
 def measure_harm(work: Work, args: HarmArgs) -> Harmed:
+    args = with_captions(work, args)
     table, need_files = read_photos(work, args), not args.image_embeddings
     photos, usual = usable(work, table, need_files), VlmJudge.count if args.vlm else EncoderJudge.count
     plan = plan_search(work, args, searched_photos(work, table, need_files), args.count)
@@ -121,6 +122,7 @@ def measure_harm(work: Work, args: HarmArgs) -> Harmed:
 
 def preview(work: Work, args: PreviewArgs) -> Previewed:
     """From the captions alone, so the photos need not be there."""
+    args = with_captions(work, args)
     table = read_photos(work, args)
     plan = plan_search(work, args, searched_photos(work, table, need_files=False), args.count)
     trials = _drafted(work, plan, usable(work, table, need_files=False), args.count, args.count).trials

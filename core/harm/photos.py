@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 from multimon_core.errors import InputError
 from multimon_core.harm.jobs import WithPhotos
@@ -11,8 +12,11 @@ from multimon_core.jobs.work import Work
 from multimon_core.media.pictures import Picture
 from multimon_core.readers.captions import read_captions
 from multimon_core.readers.image_names import ImageFinder
+from multimon_core.vision.captioning import captioned
 from multimon_core.vision.intake import register_images
 from multimon_core.vision.photo_table import photo_identity
+
+Table = TypeVar("Table", bound=WithPhotos)
 
 
 @dataclass(eq=False)
@@ -33,6 +37,11 @@ class Photo:
 
 def is_on_disk(picture: Picture) -> bool:
     return os.path.isfile(picture.path)
+
+
+def with_captions(work: Work, args: Table) -> Table:
+    """Given a folder of photos alone, a model writes their captions, and its table takes the folder's place."""
+    return args if args.column else replace(args, table=captioned(work, args.table, args.encoding))
 
 
 def read_photos(work: Work, args: WithPhotos) -> list[Photo]:

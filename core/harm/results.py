@@ -3,6 +3,7 @@
 from typing import Any, Literal, TypedDict
 
 from multimon_core.compute.stats import Interval
+from multimon_core.store.written_captions import WrittenCaptions
 
 SEARCH_CONTROL_TASK = "rank a caption's own photo above unrelated ones"
 
@@ -144,6 +145,7 @@ class Harmed(HarmRun):
     control: Harm
     failed_control: bool
     baseline: Baseline | None
+    written_captions: WrittenCaptions | None
     warnings: list[str]
 
 

@@ -7,7 +7,7 @@ from multimon_core.config.options import InputPath, NewFolder, option
 from multimon_core.harm.jobs import HARM, WithQueries
 from multimon_core.jobs.kinds import JobKind
 from multimon_core.repair.results import Repaired
-from multimon_core.settings import ENCODER
+from multimon_core.settings import CAPTIONS, ENCODER
 
 
 def _by_device(help: str, most: int) -> Any:
@@ -50,7 +50,7 @@ REPAIR = JobKind(
     run="repair.repairing:repair",
     precheck="readers.precheck:precheck_captions",
     help="Mend the encoder's text side for the categories, and judge it on a search of held-out photos.",
-    settings=(*ENCODER, "language"),
+    settings=(*ENCODER, *CAPTIONS),
     in_manifest=True,
     between=HARM.between,
 )

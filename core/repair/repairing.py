@@ -16,7 +16,7 @@ from multimon_core.export.documents import render
 from multimon_core.export.formats import write_json_lines
 from multimon_core.export.manifest import manifest_path, provenance, write_manifest
 from multimon_core.harm.checks.baseline import in_search, mark_sure_losses
-from multimon_core.harm.photos import read_photos
+from multimon_core.harm.photos import read_photos, with_captions
 from multimon_core.harm.search.set_file import SavedSearch, search_path, write_search
 from multimon_core.harm.tested_categories import category_id
 from multimon_core.harm.training_photos import REPAIR_MANIFEST, Training, save_training
@@ -33,6 +33,7 @@ from multimon_core.repair.queries import mark_repaired
 from multimon_core.repair.results import GUARD_NAMES, LAST_REPAIR, METHOD_WORDS, Judged, Repaired
 from multimon_core.repair.splitting import PhotoSplit, split_photos
 from multimon_core.repair.verdict import guard, harm_done, no_help, praise, unmeasured
+from multimon_core.store.written_captions import written_captions
 
 _REPORT = Path(__file__).with_name("repair.html.jinja")
 _HELD_OUT = "held-out.jsonl"
@@ -42,6 +43,7 @@ _SAME_VECTOR = 0.999
 
 
 def repair(work: Work, args: RepairArgs) -> Repaired:
+    args = with_captions(work, args)
     table, given = read_photos(work, args), named_encoder(work, work.settings.encoder)
     # A correction is fitted afresh, and not laid on another.
     encoder = given.base
@@ -68,6 +70,7 @@ def repair(work: Work, args: RepairArgs) -> Repaired:
         "untrainable": mender.untrainable,
         **_judged(before, after, plain, mender.untrainable),
         "training": _training_facts(work, args, encoder, split, mended),
+        "written_captions": written_captions(work.session, args.table),
     }
     _save(work, encoder, mended, split, SavedSearch(evaluation.search, len(table)), evaluation, after, result)
     with work.session.change():

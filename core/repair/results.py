@@ -6,6 +6,7 @@ from multimon_core.compute.stats import Estimate
 from multimon_core.gate import Verdict
 from multimon_core.harm.results import NamedWrong, Search, Wrong
 from multimon_core.store.sessions import Key
+from multimon_core.store.written_captions import WrittenCaptions
 
 
 class TestedCategory(NamedWrong):
@@ -79,6 +80,7 @@ class Repaired(Judged):
     # The categories that were not trained on, since the image vectors lack their difference.
     untrainable: list[str]
     training: dict[str, Any]
+    written_captions: WrittenCaptions | None
 
 
 LAST_REPAIR = Key[Repaired]("repair")

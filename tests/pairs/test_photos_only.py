@@ -11,7 +11,7 @@ from PIL import Image
 
 from multimon_core.errors import ModelError
 from support.chat_server import send
-from support.photographed import draw_photos
+from support.photographed import CLIP, add_categories, draw_photos
 from support.pictures import drawn
 
 SMALL_VLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -70,6 +70,15 @@ def test_no_photo_is_captioned_twice_after_a_failure_or_in_another_session(cli, 
     chat_server.requests.clear()
     assert cli("scrape", folder, *vlm, "--session", "other")["written_captions"][0]["captions"] == 8
     assert len(chat_server.requests) == 5
+
+
+def test_harm_takes_a_folder_and_keeps_its_other_columns(cli, multimon, folder, vlm):
+    lines = ["file_name,shop", *(f"{photo.name},north" for photo in folder.iterdir())]
+    (folder / "metadata.csv").write_text("\n".join(lines))
+    add_categories(multimon.session, CLIP, colour=("red", "blue"))
+    result = cli("harm", folder, *vlm)
+    assert result["overall"]["n"] and result["written_captions"]["caveat"] in result["warnings"]
+    assert {row["shop"] for row in rows_of(result["written_captions"])} == {"north"}
 
 
 def test_captions_that_a_folder_has_are_used_and_no_model_is_asked(cli, folder, vlm, chat_server):

@@ -11,7 +11,7 @@ from multimon_core.harm.checks.jobs import ComparePhotosArgs
 from multimon_core.harm.checks.photo_encoders import PhotoEncoder, photo_encoders, trained_on_by_any
 from multimon_core.harm.checks.results import PHOTO_COMPARISON, Agreement, ComparedOnPhotos, EncoderOnPhotos
 from multimon_core.harm.checks.set_on_search import by_category, scores_of, search_change
-from multimon_core.harm.photos import read_photos
+from multimon_core.harm.photos import read_photos, with_captions
 from multimon_core.harm.queries import set_name
 from multimon_core.harm.search.building import plan_search, searched_photos
 from multimon_core.harm.search.scores import SearchScores
@@ -19,6 +19,7 @@ from multimon_core.harm.search.search_set import CONTROL, SearchSet
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.pairs.scoring.scores import named_encoder
+from multimon_core.store.written_captions import written_captions
 
 # Checkpoints of one model give a photo much the same vector. For models that were trained apart the cosine is near 0.
 _ONE_SPACE = 0.5
@@ -28,6 +29,7 @@ def compare_on_photos(work: Work, args: ComparePhotosArgs) -> ComparedOnPhotos:
     names = list(args.encoders) if len(args.encoders) > 1 else [work.settings.encoder, *args.encoders]
     if len(args.encoders) == 1 and names[0] == names[1]:
         raise InputError("Name at least one other encoder with --encoder.")
+    args = with_captions(work, args)
     table = read_photos(work, args)
     encoders = photo_encoders(work, [named_encoder(work, name) for name in names], table, args.image_embeddings)
     photos = searched_photos(work, table, need_files=not all(encoder.has_file for encoder in encoders))
@@ -42,7 +44,8 @@ def compare_on_photos(work: Work, args: ComparePhotosArgs) -> ComparedOnPhotos:
         )
 
     scores = [scores_of(work, encoder, tests) for encoder in encoders]
-    results, warnings = [], []
+    written = written_captions(work.session, args.table)
+    results, warnings = [], [written["caveat"]] if written else []
     for place, (name, own) in enumerate(zip(names, scores, strict=True)):
         blind = own.failed_control()
         first = scores[0] if place and not (blind or scores[0].failed_control()) else None

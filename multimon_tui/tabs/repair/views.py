@@ -16,6 +16,8 @@ def repair_sheet(result: Repaired) -> Sheet:
         f"These are {short_name(result['base'])} and its repair, on held-out photos of {result['training']['table']}.",
         METHOD_WORDS[result["method"]],
     ]
+    if written := result.get("written_captions"):
+        notes.append(written["caveat"])
     if result["tried"]:
         tried = (f"{one['method']} {_outranked(one['search'], 1)}" for one in result["tried"])
         notes.append(f"Outranked on validation photos: {', '.join(tried)}. Another method must surely beat queries.")
