@@ -70,6 +70,12 @@ class Settings(Declared):
         metavar="CODE",
         hint="detected, or a code such as de",
     )
+    negation: InputPath = option(
+        "A file of further words of negation: one on each line, or lists as in a repair's negation.json.",
+        default="",
+        empty="",
+        hint="optional: your own words of negation",
+    )
     fluency: ModelId = option(
         "The small model that filters out nonsense, or none.", default="HuggingFaceTB/SmolLM2-135M-Instruct"
     )
@@ -179,7 +185,7 @@ LANGUAGE_MODEL = ("llm", "llm_url", "prompts", *REPLIES)
 MODEL = ("model", "model_url")
 HELPER = ("vlm", "llm_url")
 # For a table of captions, or a folder of photos whose captions are to be written.
-CAPTIONS = (*HELPER, "language")
+CAPTIONS = (*HELPER, "language", "negation")
 
 
 def key_variable(role: str) -> str:

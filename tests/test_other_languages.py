@@ -8,14 +8,17 @@ from multimon_core.errors import InputError
 from multimon_core.images.pool import Pool
 from multimon_core.jobs.work import Work
 from multimon_core.models.model_cache import ModelCache
+from multimon_core.models.query_correction import Correction
 from multimon_core.progress import SILENT
 from multimon_core.sets.jobs import OrderArgs
 from multimon_core.sets.orders import wanted_pictures
 from multimon_core.sets.records import CONTROL, TextPair
 from multimon_core.settings import ENGLISH_MODELS, MULTILINGUAL_MODELS
+from multimon_core.text.contrasts import ContrastSet, Meaning
 from support.captioned import write_lines
-from support.photographed import CLIP
+from support.photographed import CLIP, trust_rows, vectors_only
 from support.pictures import drawn
+from support.seeded import seeded_clip
 
 GERMAN = [
     "Ein Mann fährt mit dem Fahrrad den Berg hinauf.",
@@ -36,14 +39,10 @@ def german_photos(tmp_path):
     return write_lines(tmp_path / "de.jsonl", rows), "--objects", write_lines(tmp_path / "objects.jsonl", objects)
 
 
+@pytest.mark.long
 def test_a_german_session_from_the_scrape_to_the_check(cli, corpus, tmp_path):
     (tmp_path / "de.txt").write_text("\n".join(GERMAN))
-    result = cli("scrape", tmp_path / "de.txt", "--encoder", CLIP)
-    found = [{pair["text_a"], pair["text_b"]} for pair in result["pairs"]]
-    assert result["language"] == "de" and set(GERMAN[:2]) in found and set(GERMAN[2:4]) not in found
-    assert {pair["percentile"] for pair in result["pairs"]} == {None}
-    assert {role: cli("settings")[role] for role in MULTILINGUAL_MODELS} == MULTILINGUAL_MODELS
-
+    cli("scrape", tmp_path / "de.txt", "--encoder", CLIP)
     assert "German" in cli("gaps", status=2)["error"]
     assert "multimon calibrate TABLE" in cli("calibrate", status=2)["error"]
     assert "another --session" in cli("scrape", corpus, status=2)["error"]
@@ -58,6 +57,16 @@ def test_a_german_session_from_the_scrape_to_the_check(cli, corpus, tmp_path):
     assert any("threshold is not for this encoder" in reason for reason in other["reasons"])
 
 
+def test_a_german_corpus_gets_a_verifier_that_reads_it(cli, tmp_path):
+    (tmp_path / "de.txt").write_text("\n".join(GERMAN[:4]))
+    result = cli("scrape", tmp_path / "de.txt", "--threshold", 0.8)
+    found = [{pair["text_a"], pair["text_b"]} for pair in result["pairs"]]
+    assert result["language"] == "de" and set(GERMAN[:2]) in found and set(GERMAN[2:4]) not in found
+    assert {pair["percentile"] for pair in result["pairs"]} == {None}
+    assert {role: cli("settings")[role] for role in MULTILINGUAL_MODELS} == MULTILINGUAL_MODELS
+
+
+@pytest.mark.long
 def test_a_named_language_and_a_named_verifier_stand(cli, tmp_path):
     (tmp_path / "de.txt").write_text("\n".join(GERMAN))
     assert cli("scrape", tmp_path / "de.txt", "--language", "en", "--session", "a")["language"] == "en"
@@ -121,3 +130,18 @@ def test_a_topic_in_a_script_that_the_encoder_never_saw_is_refused(multimon, ger
     work = Work(multimon.session, multimon.settings, ModelCache(), SILENT, 0)
     with pytest.raises(InputError, match="Japanese"):
         Pool.open(work).text_vectors(work, ["赤いボール"])
+
+
+def test_a_repair_keeps_the_negation_of_its_own_language_with_the_users_words(multimon, tmp_path, monkeypatch):
+    trust_rows(monkeypatch)
+    colours = ("vermelha", "azul")
+    meanings = tuple(Meaning((colour,), (100,)) for colour in colours)
+    monkeypatch.setattr("multimon_core.harm.search.building.contrasts_in", lambda *_: [ContrastSet(meanings)])
+    _, _, vectors = vectors_only(tmp_path, 200, 24)
+    rows = [{"image": f"{n}.png", "caption": f"Uma bola {colours[n // 2 % 2]} está no chão."} for n in range(200)]
+    (tmp_path / "words.txt").write_text("desprovido de\n")
+    given = {"encoder": seeded_clip(tmp_path / "clip")[2], "negation": tmp_path / "words.txt", "method": "queries"}
+    multimon.repair(write_lines(tmp_path / "pt.jsonl", rows), tmp_path / "out", image_embeddings=vectors, **given)
+    split = Correction.load(tmp_path / "out").split
+    queries = "cão sem bola", "cão desprovido de bola", "cão no parque"
+    assert [split(query).denied for query in queries] == [("bola",), ("bola",), ()]

@@ -38,7 +38,7 @@ def paths_read(args: Arguments, settings: Settings) -> list[Path]:
 
 def contents_of_files(args: Arguments, settings: Settings, tick: Tick = lambda: None) -> dict[str, str]:
     """By path. A pipe is left out, since it can be read only once."""
-    paths = [*args.paths_read_whole(), *([Path(settings.prompts)] if settings.prompts else [])]
+    paths = [*args.paths_read_whole(), *map(Path, _settings_of(settings, Role.INPUT))]
     found = {}
     for path in paths:
         # A file that cannot be read is for its reader to report.

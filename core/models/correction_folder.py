@@ -15,10 +15,10 @@ from multimon_core.config.model_names import OPEN_CLIP_CONFIG, ModelName, anchor
 from multimon_core.errors import ModelError, first_line
 from multimon_core.models import query_correction
 from multimon_core.models.interfaces import Model
+from multimon_core.models.negation_words import write_languages
 from multimon_core.models.query_correction import FORMAT, NEGATION_WORDS, SETTINGS, VECTORS, Correction
 from multimon_core.text.strings import digest
 
-BUNDLED_NEGATION_WORDS = Path(__file__).with_name("model-written-negation.json")
 _OWN_FOLDER = "."
 
 
@@ -46,7 +46,7 @@ def save_correction(folder: Path, correction: Correction, base: Model | None) ->
         mean_photo=correction.mean_photo,
         constant=correction.constant,
     )
-    shutil.copyfile(BUNDLED_NEGATION_WORDS, folder / NEGATION_WORDS)
+    write_languages(folder / NEGATION_WORDS, correction.languages)
     shutil.copyfile(query_correction.__file__, folder / Path(query_correction.__file__).name)
 
 

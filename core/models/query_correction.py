@@ -11,7 +11,8 @@ The photos' vectors stay as they are. SpaceVLM (arXiv 2511.12331) also splits a 
 
 import json
 import re
-from collections.abc import Callable, Container, Mapping, Sequence
+import unicodedata
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,17 +21,24 @@ import numpy as np
 
 SETTINGS, NEGATION_WORDS, VECTORS = "multimon-correction.json", "negation.json", "correction.npz"
 FORMAT = "multimon-correction-1"
-# In words.
-LONGEST_TERM, _LONGEST_LIST = 3, 60
+# In words. A script without spaces needs more of them, since there a character stands for a word.
+LONGEST_TERM, _LONGEST_SPACED_TERM, _LONGEST_LIST = 6, 3, 60
 # Of a vector's length, the rest is left for ranking photos.
 _MOST_CONSTANT = 0.9
-_WORD = re.compile(r"\w+(?:['-]\w+)*")
+# Combining marks, such as Hindi's vowels, which \w leaves out.
+_MARKS = "".join(mark for mark in map(chr, range(0x0300, 0x1800)) if unicodedata.category(mark)[0] == "M")
+# Thai, Lao, Burmese, Khmer, kana and Chinese characters.
+_UNSPACED = r"\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc\u3400-\u9fff"
+_LETTERS = rf"[^\W{_UNSPACED}]+(?:[{_MARKS}]+[^\W{_UNSPACED}]*)*"
+_WORD = re.compile(rf"[\u30a1-\u30fa\u30fc]+|[เ-ไ]?[{_UNSPACED}][{_MARKS}ะาำ]*|{_LETTERS}(?:['-]{_LETTERS})*")
+_UNSPACED_CHARACTER, _GAP = re.compile(f"[{_UNSPACED}]"), re.compile(rf"(?<=[{_UNSPACED}])\s+(?=[{_UNSPACED}])")
 # A quotation is one token, so nothing in it denies.
 _TOKEN = re.compile(
-    rf"""(?<!\w)(?:"[^"]+"|“[^”]+”|„[^“]+“|['‘](?!s\b).+?')(?!\w)|(?:(?<!\S)-(?!\d))?{_WORD.pattern}|\S"""
+    rf"""(?<![^\W{_UNSPACED}])(?:"[^"]+"|“[^”]+”|„[^“]+“|«[^»]+»|「[^」]+」|['‘](?!s\b).+?')(?![^\W{_UNSPACED}])"""
+    rf"|(?:(?<!\S)-(?!\d))?(?:{_WORD.pattern})|\S"
 )
 # The lists that a language has in negation.json, whose "about" says what each is for.
-_CUES = ("denies_next", "denies_next_or_last", "denies_last_or_next", "excepts")
+_CUES = ("denies_next", "denies_next_or_last", "denies_last_or_next", "denies_last", "excepts")
 _CONTENT = ("word", "fixed", "quotes", "adverbs")
 _ROLES = (*_CUES, *_CONTENT[1:], "articles", "prepositions", "of", "or", "and", "clause_ends", "fillers")
 
@@ -131,14 +139,15 @@ class Correction:
 
 
 def read_languages(file: Path) -> list["Language"]:
-    return [Language(lists) for lists in json.loads(file.read_bytes())["languages"].values()]
+    return [Language(code, lists) for code, lists in json.loads(file.read_bytes())["languages"].items()]
 
 
 def terms_of(text: str, known: Container[str]) -> list[str]:
     """The known words and phrases in it, each once. "Navy blue" hides its "blue"."""
     words, found = words_of(text), []
+    longest = LONGEST_TERM if _UNSPACED_CHARACTER.search(text) else _LONGEST_SPACED_TERM
     while words:
-        size = next((size for size in range(LONGEST_TERM, 1, -1) if " ".join(words[:size]) in known), 1)
+        size = next((size for size in range(longest, 1, -1) if " ".join(words[:size]) in known), 1)
         found.append(" ".join(words[:size]))
         del words[:size]
     return [term for term in dict.fromkeys(found) if term in known]
@@ -152,10 +161,15 @@ def _plain(text: str) -> str:
     return " ".join(text.lower().replace("’", "'").split())
 
 
+def _joined(words: Iterable[str]) -> str:
+    return _GAP.sub("", " ".join(words))
+
+
 class Language:
     """Finds what a query denies, by lists of words and with no grammar."""
 
-    def __init__(self, lists: Mapping[str, Any]) -> None:
+    def __init__(self, code: str, lists: Mapping[str, Any]) -> None:
+        self.code, self.lists = code, lists
         for name, phrases in lists.items():
             if name not in (*_ROLES, "means", "prefixes", "suffixes", "verb_endings") or isinstance(phrases, str):
                 raise ValueError(f"{name} is none of a language's lists in {NEGATION_WORDS}")
@@ -166,8 +180,8 @@ class Language:
         self._has_meaning = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, self._means)) or '$^'})(?![\w-])", re.I)
         self._prefixes, self._suffixes = lists.get("prefixes", []), lists.get("suffixes", [])
         self._verb_endings = tuple(lists.get("verb_endings", ()))
-        cues = [*(cue for role in _CUES for cue in lists.get(role, ())), *self._means]
-        self._first_tokens = {token for cue in cues for token in _TOKEN.findall(_plain(cue))[:1]}
+        self.cues = [cue for role in _CUES for cue in lists.get(role, ())]
+        self._first_tokens = {token for cue in (*self.cues, *self._means) for token in _TOKEN.findall(_plain(cue))[:1]}
 
     def split(self, query: str) -> Parts:
         tokens = _TOKEN.findall(_plain(query))
@@ -199,14 +213,15 @@ class Language:
         query = self._has_meaning.sub(
             lambda found: self._means.get(found[0].lower(), found[0]), query.replace("’", "'")
         )
-        tokens = _TOKEN.findall(query)
+        # In a script that needs none, a space parts two clauses.
+        tokens = _TOKEN.findall(_GAP.sub(",", query))
         keys = tuple(map(_plain, tokens))
         phrases: list[_Phrase] = []
         at, is_quoted = 0, False
         while at < len(tokens):
             sizes = range(min(self._longest, len(tokens) - at), 1, -1)
             size = next((size for size in sizes if keys[at : at + size] in self._roles), 1)
-            role, text = self._roles.get(keys[at : at + size], "word"), " ".join(tokens[at : at + size])
+            role, text = self._roles.get(keys[at : at + size], "word"), _joined(tokens[at : at + size])
             is_quoted = role == "quotes" or (is_quoted and role != "clause_ends")
             if role in _CUES:
                 # As in "a sign that says no dogs", "a no entry zone" and "no. 5".
@@ -228,6 +243,12 @@ class Language:
 
     def _take_denied(self, cue: str, before: list[_Phrase], after: list[_Phrase]) -> list[str]:
         """Removes what the cue denies from the phrases on one side of it."""
+        if cue == "denies_last":
+            is_whole_query = not after and len(before) > 1 and all(phrase.role == "word" for phrase in before)
+            # As in "dog ball without", where the first word is what is wanted.
+            if is_whole_query and not _UNSPACED_CHARACTER.match(before[-1].text):
+                return [before.pop().text]
+            return _take_subject(before)
         thing_follows = bool(after) and after[0].role in ("articles", "word", "fixed") and not self._is_verb(after[0])
         if cue == "denies_last_or_next" and not thing_follows and (things := _take_subject(before)):
             return things
@@ -325,4 +346,4 @@ def _trimmed(phrases: list[_Phrase]) -> str:
     start = next((at for at, phrase in enumerate(phrases) if phrase.role in _CONTENT), 0)
     while start and phrases[start - 1].role in ("articles", "prepositions"):
         start -= 1
-    return " ".join(phrase.text for phrase in phrases[start:])
+    return _joined(phrase.text for phrase in phrases[start:])

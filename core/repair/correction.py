@@ -14,8 +14,9 @@ from multimon_core.compute.vectors import Rows, Vectors
 from multimon_core.harm.photos import Photo
 from multimon_core.harm.search.scores import TOP, Embed
 from multimon_core.harm.search.search_set import CONTROL, KEPT, SearchQuery, SearchSet
-from multimon_core.models.correction_folder import BUNDLED_NEGATION_WORDS, save_correction
-from multimon_core.models.query_correction import Correction, Parts, Strengths, read_languages, words_of
+from multimon_core.models.correction_folder import save_correction
+from multimon_core.models.negation_words import negation_languages
+from multimon_core.models.query_correction import Correction, Language, Parts, Strengths, words_of
 from multimon_core.progress import SILENT, Progress
 from multimon_core.repair.word_directions import Directions, FormsOf, SaidOfPhotos, english_forms
 
@@ -76,10 +77,11 @@ def fit_correction(
     photo_vectors: Vectors,
     progress: Progress = SILENT,
     forms_of: FormsOf = english_forms,
+    languages: Sequence[Language] = (),
 ) -> Correction:
     """`tests` holds training photos only, and `photo_vectors` has a row for each. Denials are mended in any case."""
     progress.update(_STAGE, 0, 3)
-    embed, languages = _remembering(embed), read_languages(BUNDLED_NEGATION_WORDS)
+    embed, languages = _remembering(embed), languages or negation_languages()
     strengths = Strengths(_USUAL_DENIAL, 0, 0, _FADINGS[0])
     plain = Correction(languages, strengths, _NEUTRAL, frozenset(), {}, *_mean_and_constant(photo_vectors))
     rows = np.array(sorted(_sample(range(len(tests.photos)), _MOST_PHOTOS_RANKED)))

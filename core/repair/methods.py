@@ -20,6 +20,7 @@ from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.models.encoders.trainable import TrainableTower, open_trainable
+from multimon_core.models.negation_words import negation_languages
 from multimon_core.repair.correction import Correction, corrected, fit_correction
 from multimon_core.repair.evaluation import Evaluation, EvaluationResults, on_validation
 from multimon_core.repair.jobs import Method, RepairArgs
@@ -151,7 +152,8 @@ class Mender:
             return Mended(method, own, None, training)
         tests = self._tests.on(photos)
         vectors = self._split.vectors_of(tests.photos)
-        correction = fit_correction(own, tests, vectors, self._work.progress, self._forms_of)
+        languages = negation_languages(self._work.language.code, self._work.settings.negation)
+        correction = fit_correction(own, tests, vectors, self._work.progress, self._forms_of, languages)
         return Mended(method, corrected(own, correction), correction, training)
 
     def _forms_of(self, edit: Edit) -> Sequence[str]:

@@ -12,9 +12,10 @@ from multimon_core.errors import InputError
 from multimon_core.harm.search.mark_queries import kept_queries
 from multimon_core.images.pool_queries import pool_rows
 from multimon_core.media.pictures import content_hash
-from multimon_core.models.correction_folder import BUNDLED_NEGATION_WORDS, save_correction
+from multimon_core.models.correction_folder import save_correction
 from multimon_core.models.encoders.transformers_format import TransformersImageEncoder
-from multimon_core.models.query_correction import Correction, Strengths, read_languages
+from multimon_core.models.negation_words import negation_languages
+from multimon_core.models.query_correction import Correction, Strengths
 from multimon_core.store.sessions import copy_session
 from multimon_core.triage.actions import redo, undo
 from multimon_core.vision import photo_table, supplied_vectors
@@ -189,7 +190,7 @@ def test_only_the_same_image_tower_gets_the_first_encoder_s_vectors(searcher, ta
 
 def test_a_correction_moves_the_query_and_encodes_no_photo(searcher, table, tiny_clip, tmp_path, encoded):
     searcher.query(table, TEXT)
-    base, languages = open_encoder(str(tiny_clip), CPU), read_languages(BUNDLED_NEGATION_WORDS)
+    base, languages = open_encoder(str(tiny_clip), CPU), negation_languages()
     zero = np.zeros(base.dimension, dtype=np.float32)
     (folder := tmp_path / "corrected").mkdir()
     save_correction(

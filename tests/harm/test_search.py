@@ -15,6 +15,7 @@ from multimon_core.harm.search.reading import reading_of
 from multimon_core.harm.search.scores import score_search
 from multimon_core.harm.search.search_set import SearchQuery, SearchSet
 from multimon_core.media.pictures import Picture
+from multimon_core.models.negation_words import negation_languages
 from multimon_core.progress import SILENT
 from multimon_core.readers.attributes import read_attributes
 from multimon_core.readers.query_log import read_query_log
@@ -31,7 +32,7 @@ def photos_of(*captions):
 
 def queries_of(edit, *captions):
     photos = photos_of(*captions)
-    phrases = Phrases(photos, reading_of("en", photos, []), SILENT)
+    phrases = Phrases(photos, reading_of(*negation_languages("en"), photos, []), SILENT)
     return {query.text: query for query in phrases.queries("any", phrases.contrasts([edit]), 100)}
 
 
@@ -216,7 +217,7 @@ def test_words_that_writers_use_for_one_thing_or_do_not_agree_on_are_no_rivals()
         *["Hund im Schnee|Hund im Schnee|ihr Hund im Schnee"] * 10,
         *["Auto|Auto|Auto"] * 30,
     )
-    phrases = Phrases(photos, reading_of("de", photos, []), SILENT)
+    phrases = Phrases(photos, reading_of(*negation_languages("de"), photos, []), SILENT)
     contrasts = phrases.contrasts([Edit("wiese", "schnee"), Edit("rasen", "wiese"), Edit("ihr", "sein")])
     assert list(map(phrases.are_rivals, contrasts)) == [True, False, False]
 

@@ -12,10 +12,11 @@ from multimon_core import doctor
 from multimon_core.compute.device_pool import replicate
 from multimon_core.config.model_names import parse_model_name
 from multimon_core.errors import ModelError
-from multimon_core.models.correction_folder import BUNDLED_NEGATION_WORDS, save_correction
+from multimon_core.models.correction_folder import save_correction
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.model_cache import ModelCache, Models
-from multimon_core.models.query_correction import Correction, Strengths, read_languages
+from multimon_core.models.negation_words import negation_languages
+from multimon_core.models.query_correction import Correction, Strengths
 from multimon_core.settings import Settings
 from support.models import open_encoder, open_image_encoder
 from support.photographed import draw_photos
@@ -37,7 +38,7 @@ print(json.dumps(Correction.load(folder).apply(queries, lambda texts: [known[tex
 
 def save_made_up(folder, base, named=True):
     red, shirt, mean = np.random.default_rng(0).normal(size=(3, base.dimension)).astype(np.float32) / 8
-    languages, directions = read_languages(BUNDLED_NEGATION_WORDS), {"red": red, "shirt": shirt}
+    languages, directions = [*negation_languages("en"), *negation_languages("de")], {"red": red, "shirt": shirt}
     strengths = Strengths(0.5, 0.01, -0.01, 1)
     correction = Correction(languages, strengths, "a photo", frozenset({"red"}), directions, mean, mean / (mean @ mean))
     folder.mkdir(exist_ok=True)

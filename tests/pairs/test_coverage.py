@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from multimon_core.compute.vectors import UnitRows
+from multimon_core.models.negation_words import negation_languages
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.scraping.base_rate import base_rate_of, base_rate_warning
 from multimon_core.pairs.scraping.changes import Changes, LearnedKinds, differ_in_one_way
@@ -128,11 +129,12 @@ def test_outside_english_the_kinds_are_the_corpus_own_contrasts():
     def contrast(*meanings):
         return ContrastSet(tuple(Meaning(tuple(forms.split()), (1,) * len(forms.split())) for forms in meanings))
 
-    learned = LearnedKinds([contrast("zwei 2", "drei"), contrast("黑色", "白色")])
+    learned = LearnedKinds([contrast("zwei 2", "drei"), contrast("黑色", "白色")], *negation_languages("de"))
     pairs = [
         ("Zwei Hunde spielen.", "Drei Hunde spielen."),
         ("Zwei Hunde spielen.", "2 Hunde spielen."),
         ("一只黑色的狗", "一只白色的狗"),
         ("黑夜里的狗", "白天的狗"),
+        ("Der Hund bellt.", "Der Hund bellt nicht."),
     ]
-    assert Changes(pairs, learned).kinds == ["zwei / drei", "", "黑色 / 白色", ""]
+    assert Changes(pairs, learned).kinds == ["zwei / drei", "", "黑色 / 白色", "", "negation"]

@@ -10,7 +10,7 @@ from multimon_core.jobs.arguments import WithImageFolder
 from multimon_core.jobs.kinds import JobKind
 from multimon_core.pairs.exports.splits import WithSplit
 from multimon_core.pairs.jobs import WithPairColumns
-from multimon_core.settings import SCORING
+from multimon_core.settings import CAPTIONS, SCORING
 from multimon_core.tool import ExportArgs
 
 # A form gives its limits on one line. A comma elsewhere is part of a category's name.
@@ -108,6 +108,7 @@ COMPARE_PHOTOS = JobKind(
     ComparedOnPhotos,
     run="harm.checks.comparing:compare_on_photos",
     precheck="readers.precheck:precheck_captions",
+    settings=CAPTIONS,
     between=("pairs",),
 )
 CHECK = JobKind(

@@ -18,11 +18,12 @@ from multimon_core.harm.search.reading import Reading, reading_of
 from multimon_core.harm.search.search_set import CONTROL, KEPT, NEGATION, PRESENCE, SIDES, SearchQuery, SearchSet
 from multimon_core.harm.tested_categories import TestedCategory, is_scraped, named, tested_categories
 from multimon_core.jobs.work import Work
+from multimon_core.models.negation_words import negation_languages
 from multimon_core.pairs.contrasts import contrasts_in
 from multimon_core.readers.query_log import read_query_log
 from multimon_core.store.sessions import Session
 from multimon_core.text.edits import Edit
-from multimon_core.text.languages import ENGLISH
+from multimon_core.text.languages import ENGLISH, language_name
 
 USUAL_COUNT = 200
 # Every photo that is searched has to be encoded. Of a larger table, a sample is.
@@ -70,7 +71,10 @@ def plan_search(
     work.progress.update("building queries")
     # In English, a scrape's categories bring their own words and the lexicon their forms.
     learned = [] if language == ENGLISH and is_scraped(work.session) else contrasts_in(work, documents)
-    phrases = Phrases(photos, reading_of(language, photos, learned), work.progress)
+    negation, *_ = negation_languages(language, work.settings.negation)
+    if not negation.cues:
+        work.progress.note(f"No word of negation is known in {language_name(language)}. Give some with --negation.")
+    phrases = Phrases(photos, reading_of(negation, photos, learned), work.progress)
     categories = _with_further(tested_categories(work, learned), inventories, kept)
     name_of = {kind_name_of(one.name): one.name for one in reversed(categories)}
     if wanted := named(work.session, args.category, [one.name for one in categories]):

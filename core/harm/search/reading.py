@@ -1,6 +1,5 @@
 """What a search test needs to know of a language. In any but English, a few listed words and the corpus supply it."""
 
-import json
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache
@@ -8,7 +7,7 @@ from itertools import product
 
 from multimon_core import english
 from multimon_core.harm.photos import Photo
-from multimon_core.models.correction_folder import BUNDLED_NEGATION_WORDS
+from multimon_core.models.query_correction import Language
 from multimon_core.text.contrasts import ContrastSet
 from multimon_core.text.edits import Edit
 from multimon_core.text.languages import ENGLISH
@@ -19,7 +18,6 @@ from multimon_core.text.words import FILLERS, Span, Word, stem
 LEAST_AGREEING = 0.4
 # In a language with no lists, a word this short and this common is taken for a preposition.
 _SHORT, _COMMON = 3, 0.03
-_DENYING = ("denies_next", "denies_next_or_last", "denies_last_or_next", "excepts")
 
 
 class Reading:
@@ -27,11 +25,11 @@ class Reading:
 
     has_lexicon = False
 
-    def __init__(self, language: str, captions: Sequence[str], contrasts: Sequence[ContrastSet]) -> None:
+    def __init__(self, language: Language, captions: Sequence[str], contrasts: Sequence[ContrastSet]) -> None:
         self.split = lru_cache(maxsize=131_072)(Splitter(captions).split)
-        self._lists = json.loads(BUNDLED_NEGATION_WORDS.read_bytes())["languages"].get(language, {})
+        self._lists = language.lists
         self._meanings = {form: one for own in contrasts for one in own.meanings for form in one.forms}
-        self._negators = self._listed(*_DENYING)
+        self._negators = {cue.lower() for cue in language.cues}
         self._fillers = self._listed("articles", "fillers")
         self._joining = self._listed("and", "or", "clause_ends")
         self._prepositions = self._listed("prepositions", "of") or self._short_and_common(captions)
@@ -143,9 +141,9 @@ class EnglishReading(Reading):
         return None if english.is_plural(value) else english.denying_a_property(thing, value)
 
 
-def reading_of(language: str, photos: Sequence[Photo], contrasts: Sequence[ContrastSet]) -> Reading:
+def reading_of(language: Language, photos: Sequence[Photo], contrasts: Sequence[ContrastSet]) -> Reading:
     captions = [caption for photo in photos for caption in photo.captions]
-    return (EnglishReading if language == ENGLISH else Reading)(language, captions, contrasts)
+    return (EnglishReading if language.code == ENGLISH else Reading)(language, captions, contrasts)
 
 
 def _joined(*parts: str) -> str:

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from multimon_core.english import kind_of_pair
+from multimon_core.models.query_correction import Language
 from multimon_core.text.contrasts import ContrastSet
 from multimon_core.text.edits import Texts
 from multimon_core.text.words import stems
@@ -23,9 +24,10 @@ _MOST_LINED_UP = 10_000
 
 
 class LearnedKinds:
-    """Outside English, a kind of difference is one of the corpus's own contrasts."""
+    """Outside English, a kind of difference is one of the corpus's own contrasts, or a denial."""
 
-    def __init__(self, contrasts: Sequence[ContrastSet]) -> None:
+    def __init__(self, contrasts: Sequence[ContrastSet], negation: Language) -> None:
+        self._negation = negation
         # Each form, with its contrast's name and its meaning's word.
         self._by_stem: defaultdict[str, list[tuple[str, str, str]]] = defaultdict(list)
         for contrast in contrasts:
@@ -36,6 +38,8 @@ class LearnedKinds:
 
     def kind_of(self, pair: Texts, sides: Sides) -> str:
         """The name of a contrast in which the texts take different meanings, or nothing."""
+        if sum(bool(self._negation.split(text).denied) for text in pair) == 1:
+            return "negation"
         first, second = map(self._meanings, pair, sides)
         rivals = (name for name, _ in first - second for other, _ in second - first if name == other)
         return min(rivals, default="")

@@ -13,6 +13,7 @@ from multimon_core.errors import ModelError, first_line
 from multimon_core.jobs.language import beyond_the_encoder
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed_rows
+from multimon_core.models.negation_words import negation_languages
 from multimon_core.pairs.contrasts import corpus_contrasts
 from multimon_core.pairs.corpora import CorpusOrigins, set_corpus
 from multimon_core.pairs.jobs import ScrapeArgs
@@ -97,7 +98,8 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
         candidates.on_domain = Subdomain(work, steer).pair_scores(candidates.texts)
     if work.language.code != ENGLISH and candidates.texts:
         work.progress.update("learning the corpus's contrasts")
-        candidates.learned = LearnedKinds(corpus_contrasts(work))
+        negation, *_ = negation_languages(work.language.code, work.settings.negation)
+        candidates.learned = LearnedKinds(corpus_contrasts(work), negation)
     checker = CachedVerifier(work)
     ids = _confirm(work, checker, candidates, steer, args.top, from_the_encoder) if candidates.texts else []
     if not ids:

@@ -30,7 +30,7 @@ JOB_VIEWS[COMPARE.name] = JOB_VIEWS[COMPARE_PHOTOS.name] = _show
 @flags.argument_flags(CompareArgs)
 @click.option("--photos", type=flags.FILE, metavar="TABLE", help=options_of(ComparePhotosArgs)["table"].help)
 @flags.argument_flags(ComparePhotosArgs, without=("table", "encoders"))
-@headless(_show, creates=True)
+@headless(_show, COMPARE_PHOTOS.settings, creates=True)
 def compare(multimon: Multimon, encoders: tuple[str, ...], **arguments: Any) -> Result:
     if "photos" in arguments and "percentile" in arguments:
         raise InputError("--percentile is for comparing on the session's pairs. Leave it out, or leave out --photos.")
