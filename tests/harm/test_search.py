@@ -1,6 +1,7 @@
 """The search test of `harm`: its queries, its figures, and the tower at fault."""
 
 import csv
+from itertools import product
 
 import numpy as np
 import pytest
@@ -188,27 +189,23 @@ def test_a_category_of_one_s_own_is_previewed_by_its_words(cli, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("template", "words", "others", "expected"),
+    ("template", "slots", "expected"),
     [
-        (
-            "Ein Kind spielt {}mit einem {} Ball.",
-            ("roten", "blauen", "gelben"),
-            ("", "draußen ", "heute "),
-            "roten ball",
-        ),
-        ("Acme {}{} Laced Shoes", ("Casual", "Formal", "Sports"), ("", "Men ", "Women "), "casual shoes"),
-        ("{}一个孩子穿着{}衬衫。", ("红色", "蓝色", "黄色"), ("", "公园里", "街上"), "红色衬衫"),
+        ("Ein Kind spielt {1}mit einem {0} Ball.", ["roten blauen gelben", "draußen_ heute_ gern_"], "roten ball"),
+        ("{1} {0} Laced Shoes", ["Casual Formal Sports", "Acme Zenith Orbit"], "casual shoes"),
+        ("{1}{2}穿着{0}{3}。", ["红色 蓝色 绿色", "公园里 街上 门口", "孩子 男人 学生", "衬衫 外套 裤子"], "红色衬衫"),
     ],
     ids=["German", "titles", "Chinese"],
 )
-def test_a_table_s_own_contrasts_need_no_list(cli, tmp_path, monkeypatch, template, words, others, expected):
-    meanings = tuple(Meaning((word.lower(),), (30,)) for word in words)
+def test_a_table_s_own_contrasts_need_no_list(cli, tmp_path, monkeypatch, template, slots, expected):
+    words = slots[0].lower().split()
+    meanings = tuple(Meaning((word,), (30,)) for word in words)
     monkeypatch.setattr("multimon_core.harm.search.building.contrasts_in", lambda *_: [ContrastSet(meanings)])
-    captions = [template.format(other, word) for word in words for other in others] * 10
+    captions = [template.format(*own).replace("_", " ") for own in product(*map(str.split, slots))] * 3
     table = write_table(tmp_path / "t.csv", [{"image": f"{n}.jpg", "caption": one} for n, one in enumerate(captions)])
     (category,) = cli("preview", table, "--count", 100)["categories"]
-    assert category["name"] == " / ".join(words).lower() and category["trials"] == []
-    assert any(expected in query["text"] and query["fitting"] == 30 for query in category["queries"])
+    assert category["name"] == " / ".join(words) and category["trials"] == []
+    assert any(expected in query["text"] for query in category["queries"]), category["queries"]
 
 
 def test_words_that_writers_use_for_one_thing_or_do_not_agree_on_are_no_rivals():

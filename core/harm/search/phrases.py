@@ -81,9 +81,10 @@ class Phrases:
                     self._holding[word].append((photo, caption))
         self._slots: dict[str, dict[Slot, _Uses]] = {}
         self._caption_count = max(1, sum(len(photo.captions) for photo in photos))
-        # A shop's "Nike Men Black Sports Shoes" is one phrase, and so has no preposition or article.
+        # A shop's "Nike Men Black Sports Shoes" is one phrase, and so has no preposition, article or full stop.
         sample = [caption for photo in photos[:_USES_READ] for caption in photo.captions]
-        bare = sum(not any(reading.names_nothing(word.text) for word in reading.split(one)) for one in sample)
+        open_ended = [caption for caption in sample if not _PAUSE.match(caption[-1])]
+        bare = sum(not any(reading.names_nothing(word.text) for word in reading.split(one)) for one in open_ended)
         self._has_titles = 2 * bare > len(sample)
         self._seen: dict[tuple[str, ...], bool] = {}
         self._saying: dict[str, set[Photo]] = {}

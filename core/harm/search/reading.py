@@ -1,5 +1,6 @@
 """What a search test needs to know of a language. In any but English, a few listed words and the corpus supply it."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache
@@ -26,13 +27,26 @@ class Reading:
     has_lexicon = False
 
     def __init__(self, language: Language, captions: Sequence[str], contrasts: Sequence[ContrastSet]) -> None:
-        self.split = lru_cache(maxsize=131_072)(Splitter(captions).split)
+        self._splitter, self.split = Splitter(captions), lru_cache(maxsize=131_072)(self._split)
         self._lists = language.lists
         self._meanings = {form: one for own in contrasts for one in own.meanings for form in one.forms}
         self._negators = {cue.lower() for cue in language.cues}
+        unspaced = sorted(filter(is_unspaced, [*self._meanings, *self._negators]), key=len, reverse=True)
+        self._known = re.compile(f"({'|'.join(map(re.escape, unspaced))})") if unspaced else None
         self._fillers = self._listed("articles", "fillers")
         self._joining = self._listed("and", "or", "clause_ends")
         self._prepositions = self._listed("prepositions", "of") or self._short_and_common(captions)
+
+    def _split(self, text: str) -> list[Word]:
+        """Where no space parts the words, a known one is whole in every text, and also by itself."""
+        if not self._known:
+            return self._splitter.split(text)
+        found, start = [], 0
+        for place, piece in enumerate(self._known.split(text)):
+            own = [Word(piece, 0, len(piece))] if place % 2 else self._splitter.split(piece)
+            found += [Word(word.text, start + word.start, start + word.end) for word in own]
+            start += len(piece)
+        return found
 
     def _listed(self, *roles: str) -> set[str]:
         return {phrase.lower() for role in roles for phrase in self._lists.get(role, ())}
