@@ -1,8 +1,10 @@
 """Where a model's files are, without loading them."""
 
+import json
 import time
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import (
     constants,
@@ -41,6 +43,11 @@ def fetched_file(source: str, file: str, revision: str | None = None) -> Path | 
         if isinstance(error.__cause__, HfHubHTTPError) and error.__cause__.response.status_code == 404:
             return None
         raise
+
+
+def json_in(file: Path | None) -> Any:
+    """Empty where there is no file."""
+    return json.loads(file.read_bytes()) if file else {}
 
 
 def has_tokenizer(folder: Path) -> bool:

@@ -29,6 +29,8 @@ transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 # transformers changes torch's global defaults while it loads.
 _ONE_AT_A_TIME = threading.RLock()
+_NEEDS_CODE = "it needs custom code from its own files, which Multimon never runs"
+_OR_SERVE = "or serve it and name it as openai:MODEL"
 
 
 @contextmanager
@@ -47,6 +49,8 @@ def loading(role: str, name: str) -> Iterator[None]:
         elif isinstance(error, pickle.UnpicklingError):
             error = ValueError("its checkpoint holds more than tensors, and could run code")
             remedy = "If you trust it, save its state_dict alone, best as safetensors."
+        elif "trust_remote_code" in str(error):
+            error, remedy = ValueError(_NEEDS_CODE), f"Choose a version that needs none, {_OR_SERVE}."
         elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             remedy = "Free some space, or set HF_HOME to a folder on a larger disk."
         cause = "the hub did not give it" if isinstance(error, LocalEntryNotFoundError) else first_line(error)
@@ -98,6 +102,15 @@ class Files:
     def config(self) -> Any:
         return transformers.AutoConfig.from_pretrained(self.source, **self._options(self.weights_folder))
 
+    def stated_config(self) -> dict[str, Any]:
+        """As its file has it, also for a design that transformers does not know."""
+        return transformers.PreTrainedConfig.get_config_dict(self.source, **self._options(self.weights_folder))[0]
+
+    def missing_weights(self, model: Any) -> list[str]:
+        """Those that another library has made up, in a model that it loaded from these files."""
+        options = self._options(self.weights_folder) | {"config": model.config, "output_loading_info": True}
+        return list(type(model).from_pretrained(self.source, **options)[1]["missing_keys"])
+
     def tokenizer(self) -> Any:
         # A tokenizer in a folder of its own has no configuration beside it.
         beside = {"config": self.config()} if self.tokenizer_folder else {}
@@ -123,6 +136,13 @@ class Files:
         options |= self._options(self.weights_folder) | {"dtype": dtype or "auto", "output_loading_info": True}
         try:
             model, report = model_class.from_pretrained(self.source, **options)
+        except ImportError as error:
+            if not (method := _quantization(self.stated_config())):
+                raise
+            raise ModelError(
+                f"{self.source} is quantized ({method}), and the library for that is missing: {first_line(error)}.\n"
+                f"Install it, choose the unquantized checkpoint, {_OR_SERVE}."
+            ) from error
         except OSError as error:
             if not self.weights_folder:
                 raise
@@ -162,6 +182,40 @@ def has_two_towers(config_class: Any) -> bool:
         return False
     model_class = transformers.MODEL_MAPPING.get(config_class, None)
     return hasattr(model_class, "get_text_features") and hasattr(model_class, "get_image_features")
+
+
+def refuse_unrunnable(name: str, config: dict[str, Any]) -> None:
+    """For an encoder. transformers may load these without a word, and then gives another model's vectors."""
+    if method := _quantization(config):
+        raise ModelError(
+            f"{name} is quantized ({method}), and Multimon computes an encoder only from unquantized weights.\n"
+            f"Choose the original checkpoint, {_OR_SERVE} with --encoder-url."
+        )
+    if "AutoModel" in (config.get("auto_map") or {}):
+        own_version = "take auto_map out of its config.json if transformers' own code computes the same"
+        is_known = config.get("model_type") in transformers.CONFIG_MAPPING
+        raise ModelError(
+            f"Cannot load the encoder {name}: {_NEEDS_CODE}.\n"
+            f"Serve it and name it as openai:MODEL with --encoder-url, or {own_version if is_known else 'use another'}."
+        )
+
+
+def refuse_other_formats(source: str) -> None:
+    path = Path(source)
+    files = [*path.glob("*"), *path.glob("onnx/*")] if path.is_dir() else [path]
+    formats = {file.suffix for file in files if file.is_file()} & {".gguf", ".onnx"}
+    if formats and (path.is_file() or not weights_on_disk(source)):
+        raise ModelError(
+            f"{source} has its weights only as {min(formats)}, which Multimon does not run.\n"
+            f"Choose the original checkpoint, {_OR_SERVE} with --encoder-url."
+        )
+
+
+def _quantization(config: dict[str, Any]) -> str:
+    """The method's name, or empty. MLX has a key of its own, and names none."""
+    if not (stated := config.get("quantization_config") or config.get("quantization")):
+        return ""
+    return str((isinstance(stated, dict) and stated.get("quant_method")) or "by an unnamed method")
 
 
 def refuse_missing(name: str, missing: Any) -> None:

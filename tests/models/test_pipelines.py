@@ -1,5 +1,6 @@
 """The text encoders of diffusers pipelines, against what each real pipeline hands its denoiser."""
 
+import inspect
 import json
 import shutil
 import sys
@@ -29,9 +30,11 @@ ENCODERS = {
     "StableDiffusionXLPipeline": [CLIP, PROJECTED],
     "StableDiffusion3Pipeline": [PROJECTED, PROJECTED, T5],
     "FluxPipeline": [CLIP, T5],
-    "PixArtSigmaPipeline": [T5],
     "SanaPipeline": ["Gemma2Model"],
 }
+ONLY_T5 = ["CogVideoX", "CogView3Plus", "LTX", "LTXImageToVideo", "LTXCondition", "Mochi", "AuraFlow"]
+ONLY_T5 += ["PixArtSigma", "PixArtAlpha", "Latte", "IF", "Kandinsky3"]
+ENCODERS |= {f"{kind}Pipeline": [T5] for kind in ONLY_T5}
 
 
 def saved(folder, kind):
@@ -85,11 +88,12 @@ def test_stable_diffusion_needs_neither_diffusers_nor_its_denoiser(tmp_path, mon
 
 def test_each_of_sdxl_s_encoders(tmp_path):
     pipeline = saved(tmp_path, "StableDiffusionXLPipeline")
-    pooled = pipeline.encode_prompt(TEXTS, device=CPU, do_classifier_free_guidance=False)[2]
+    states, _, pooled, _ = pipeline.encode_prompt(TEXTS, device=CPU, do_classifier_free_guidance=False)
+    assert_vectors(tmp_path, at_the_end(states[..., :32], pipeline.tokenizer))
     assert_vectors(tmp_path / "text_encoder_2", pooled)
     first, second = (open_encoder(str(name), CPU) for name in (tmp_path, tmp_path / "text_encoder_2"))
-    assert (first.family, second.family) == ("unprojected clip 32", "clip 24")
-    assert "/text_encoder_2" in first.remark and "no projection" in first.remark
+    assert (first.family, second.family) == ("clip without its last layer 32", "clip 24")
+    assert "/text_encoder_2" in first.remark and "last layer but one" in first.manifest["vector"]
     with pytest.raises(ModelError, match="It has text_encoder, text_encoder_2"):
         open_encoder(str(tmp_path / "text_encoder_3"), CPU)
 
@@ -116,10 +120,15 @@ def test_sd3_s_encoders_and_one_that_was_left_out(tmp_path):
     assert_vectors(tmp_path, pooled[:, 24:])
 
 
-def test_a_t5_that_masks_its_padding(tmp_path):
-    pipeline, texts = saved(tmp_path, "PixArtSigmaPipeline"), TEXTS[:3]
-    states = pipeline.encode_prompt(texts, False, device=CPU)[0]
-    assert_vectors(tmp_path, mean_over_the_text(states, pipeline.tokenizer, texts), texts)
+@pytest.mark.parametrize("kind", ONLY_T5)
+def test_t5_is_masked_cut_and_lowered_as_each_pipeline_does(tmp_path, kind):
+    pipeline, texts = saved(tmp_path, f"{kind}Pipeline"), [*TEXTS, "A Dog"]
+    # A call of the pipeline has a default of its own for the length.
+    length = inspect.signature(pipeline.__call__).parameters.get("max_sequence_length")
+    options = {length.name: length.default} if length else {}
+    states = pipeline.encode_prompt(texts, do_classifier_free_guidance=False, device=CPU, **options)[0]
+    read = pipeline._text_preprocessing(texts) if hasattr(pipeline, "_text_preprocessing") else texts
+    assert_vectors(tmp_path, mean_over_the_text(states, pipeline.tokenizer, read), texts)
 
 
 def test_a_language_model_as_encoder_is_refused(tmp_path):

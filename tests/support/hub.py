@@ -47,6 +47,8 @@ def serving_hub(monkeypatch, cache, folders, is_mirror=False):
     url = f"http://127.0.0.1:{server.server_port}"
     monkeypatch.setattr(constants, "ENDPOINT", url)
     monkeypatch.setattr(hf_api.api, "endpoint", url)
+    # transformers keeps a client of its own, with the address that it first saw.
+    monkeypatch.setattr("transformers.utils.hub._hf_api", None)
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}")
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(cache))
     monkeypatch.setenv("HF_ENDPOINT", url)

@@ -43,6 +43,39 @@ def seeded_two_towers(folder, kind):
     return model.eval(), tokenizer, folder
 
 
+def seeded_bert(folder, seed=0):
+    """Nothing in its files says how to pool."""
+    torch.manual_seed(seed)
+    config = transformers.BertConfig(max_position_embeddings=77, **_TEXT)
+    for part in (transformers.BertModel(config), _tokenizer()):
+        part.save_pretrained(folder)
+    return folder
+
+
+def seeded_vision_language_model(folder):
+    """LLaVA, which reads texts and images in one sequence, through a chat template."""
+    torch.manual_seed(0)
+    tokenizer = _tokenizer()
+    tokenizer.add_special_tokens({"additional_special_tokens": ["<image>"]})
+    config = transformers.LlavaConfig(
+        vision_config=transformers.CLIPVisionConfig(image_size=32, patch_size=16, **_SHAPE),
+        text_config=transformers.LlamaConfig(**_TEXT | {"vocab_size": len(tokenizer)}),
+        image_token_index=tokenizer.convert_tokens_to_ids("<image>"),
+    )
+    processor = transformers.LlavaProcessor(
+        transformers.CLIPImageProcessor(size={"shortest_edge": 32}, crop_size=32),
+        tokenizer,
+        patch_size=16,
+        vision_feature_select_strategy="default",
+        num_additional_image_tokens=1,
+        chat_template="{% for turn in messages %}{% for part in turn.content %}"
+        "{{ '<image>' if part.type == 'image' else part.text }}{% endfor %}{% endfor %}",
+    )
+    for part in (transformers.LlavaModel(config), processor):
+        part.save_pretrained(folder)
+    return folder
+
+
 def seeded_text_encoder(kind):
     """A pipeline's text encoder, by the name of its class, and its tokenizer."""
     if kind == "T5EncoderModel":

@@ -10,22 +10,31 @@ import torch
 from multimon_core.compute.vectors import Rows, Vectors
 from multimon_core.errors import ModelError
 from multimon_core.media.pictures import Picture
-from multimon_core.models.batching import BatchedModel
+from multimon_core.models.batching import BatchedModel, Item
 from multimon_core.models.encoders.tokenizing import Tokens
 from multimon_core.models.query_correction import Correction
 
 
-class TextEncoder(BatchedModel[str, Vectors]):
+class Encoder(BatchedModel[Item, Vectors]):
+    revision_has_precision = False
+    dimension: int
+    # What the user is told, once in each job.
+    remark = ""
+    # Only of a served one: its vectors of some fixed inputs, by which it is known.
+    fingerprint: Vectors | None = None
+
+    def is_revision(self, revision: str, fingerprint: Vectors | None) -> bool:
+        """Whether it is the model that once had this revision and this fingerprint."""
+        return revision == self.revision
+
+
+class TextEncoder(Encoder[str]):
     """Gives each text a float32 vector of length 1."""
 
     role = "encoder"
-    revision_has_precision = False
-    dimension: int
     design: str
     # Which of the model's outputs is compared, where it has no one vector for a text. It is in the cache's key.
     vector = ""
-    # What the user is told of that, once in each job.
-    remark = ""
     # What it makes of the vectors of its `base`.
     correction: Correction | None = None
 
@@ -61,17 +70,13 @@ class TextEncoder(BatchedModel[str, Vectors]):
         return unit_vectors(self._model(inputs), self.name)
 
 
-class ImageEncoder(BatchedModel[Picture, Vectors]):
+class ImageEncoder(Encoder[Picture]):
     """Gives each image a float32 vector of length 1."""
 
-    revision_has_precision = False
-    dimension: int
     # Whether the same name gives a text encoder whose vectors can be compared with these.
     has_text_tower = True
     # For the keys of caches: what the name and the revision do not already decide of how images are prepared.
     preprocessing: tuple[Any, ...] = ()
-    # What the user is told, once in each job.
-    remark = ""
 
     def __init__(self, name: str, revision: str, device: torch.device) -> None:
         super().__init__(name, revision, device, cpu_batch=8, gpu_batch=256)

@@ -17,8 +17,10 @@ from multimon_core.models.loading import Files
 
 
 class ClipEncoder(RepairableEncoder):
-    def __init__(self, name: ModelName, device: torch.device, files: Files | None = None) -> None:
-        """`files` is for one that is a part of a larger model."""
+    def __init__(
+        self, name: ModelName, device: torch.device, files: Files | None = None, skips_last_layer: bool = False
+    ) -> None:
+        """The last two are for one that is a part of a pipeline."""
         files = files or Files(name.model)
         config = files.config()
         super().__init__(name.text, files.revision, device, cpu_batch=96)
@@ -26,7 +28,11 @@ class ClipEncoder(RepairableEncoder):
         self._token_rows = batch_tokenizer(self._tokenizer, self._config.max_position_embeddings)
         is_projected = config.architectures != ["CLIPTextModel"]
         self._class: Any = transformers.CLIPTextModelWithProjection if is_projected else transformers.CLIPTextModel
-        if is_projected:
+        self._skips_last_layer = skips_last_layer
+        if skips_last_layer:
+            self.dimension, self.design = self._config.hidden_size, "clip without its last layer"
+            self.vector = "the last layer but one's state at the end token"
+        elif is_projected:
             # A whole model's projection size may differ from the unused one in its text section.
             self.dimension = self._config.projection_dim = config.projection_dim
             self.design = "clip"
@@ -39,7 +45,10 @@ class ClipEncoder(RepairableEncoder):
         return self._token_rows(texts).cut_at_end().each()
 
     def _load(self) -> Tower:
-        return Tower(_causal_parts(self._files.weights(self._class, self.device, self.dtype, config=self._config)))
+        parts = _causal_parts(self._files.weights(self._class, self.device, self.dtype, config=self._config))
+        if self._skips_last_layer:
+            parts = parts._replace(layers=parts.layers[:-1], head=torch.nn.Sequential())
+        return Tower(parts)
 
     def batch_order(self, texts: Sequence[str]) -> Rows:
         return shared_prefix_order(texts)

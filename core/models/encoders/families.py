@@ -4,7 +4,6 @@ A family is one file of this folder, which ends with `FAMILY = EncoderFamily(...
 """
 
 import importlib
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,23 +12,25 @@ from typing import NamedTuple
 import torch
 
 from multimon_core.config.model_names import ModelName, Provider
-from multimon_core.models.downloads import fetched_file, file_on_disk
+from multimon_core.models.downloads import fetched_file, file_on_disk, json_in
 from multimon_core.models.encoders.base import ImageEncoder, TextEncoder
+from multimon_core.models.loading import refuse_other_formats, refuse_unrunnable
 
 # The first that recognizes a model opens it, so the particular stand before the general. A file is imported only
 # when those before it have declined, since some libraries take seconds to import.
 FAMILIES = [
     "corrected",
     "pipelines",
+    "sentence",
     "siglip",
     "clip",
     "dinov2",
     "two_towers",
-    "sentence",
+    "one_tower",
     "open_clip",
 ]
 # It tries what none recognizes, and its library says what is wrong.
-_LAST_RESORT = "sentence"
+_LAST_RESORT = "one_tower"
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,7 @@ class SavedModel:
     @property
     def model_type(self) -> str:
         """Empty unless it is in the transformers format. timm's config.json has no model_type."""
-        config = self.file("config.json")
-        return json.loads(config.read_bytes()).get("model_type", "") if config else ""
+        return json_in(self.file("config.json")).get("model_type", "")
 
 
 class WeightsLocation(NamedTuple):
@@ -87,11 +87,20 @@ def family_of(name: ModelName, ask_hub: bool = True, uncorrected: bool = False) 
 
 
 def open_text_encoder(name: ModelName, device: torch.device) -> TextEncoder:
-    return family_of(name).text_encoder(name, device)
+    return _runnable_family(name).text_encoder(name, device)
 
 
 def open_image_encoder(name: ModelName, device: torch.device) -> ImageEncoder:
-    return family_of(name).image_encoder(name, device)
+    return _runnable_family(name).image_encoder(name, device)
+
+
+def _runnable_family(name: ModelName) -> EncoderFamily:
+    family, saved = family_of(name), SavedModel(name, file_on_disk)
+    if saved.is_id_or_path:
+        refuse_other_formats(name.model)
+    if saved.model_type:
+        refuse_unrunnable(name.text, json_in(saved.file("config.json")))
+    return family
 
 
 def _first_to_recognize(saved: SavedModel) -> EncoderFamily | None:

@@ -6,7 +6,7 @@ A denoiser reads a state for every token. To compare two texts, each encoder her
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import torch
 import transformers
@@ -19,26 +19,53 @@ from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.models.encoders.clip import ClipEncoder
 from multimon_core.models.encoders.families import EncoderFamily, SavedModel, WeightsLocation
 from multimon_core.models.encoders.tokenizing import Tokens, cut_to
-from multimon_core.models.loading import Files
+from multimon_core.models.loading import Files, refuse_unrunnable
 
-# These pipelines pad T5's input to so many tokens and mask none of them, which changes every state.
-_PADDED_TO = {"Flux": 512, "StableDiffusion3": 256}
 _LONGEST = 512
 
 
+class Reading(NamedTuple):
+    """How a pipeline hands a prompt to T5, by default."""
+
+    tokens: int | None = None
+    # Whether it pads to that many tokens and masks none of them, which changes every state.
+    unmasked: bool = False
+    lower_case: bool = False
+
+
+# By the start of the pipeline's class. The first that fits holds.
+_READINGS = {
+    **dict.fromkeys(("Flux", "VisualCloze"), Reading(512, unmasked=True)),
+    "StableDiffusion3": Reading(256, unmasked=True),
+    **dict.fromkeys(("CogVideoX", "ConsisID"), Reading(226, unmasked=True)),
+    "CogView3Plus": Reading(224, unmasked=True),
+    **dict.fromkeys(("LTXPipeline", "LTXImageToVideo"), Reading(128, unmasked=True)),
+    "PixArtSigma": Reading(300, lower_case=True),
+    **dict.fromkeys(("PixArtAlpha", "Latte"), Reading(120, lower_case=True)),
+    "IF": Reading(77, lower_case=True),
+    **dict.fromkeys(("AuraFlow", "Mochi", "LTXCondition"), Reading(256)),
+    **dict.fromkeys(("Kandinsky3", "HiDream"), Reading(128)),
+}
+
+
 class T5Encoder(TextEncoder):
-    def __init__(self, name: str, device: torch.device, config: Any, files: Files, padded_to: int | None) -> None:
+    def __init__(self, name: str, device: torch.device, config: Any, files: Files, reading: Reading) -> None:
+        padded_to = reading.tokens if reading.unmasked else None
         super().__init__(name, files.revision, device, cpu_batch=4 if padded_to else 32)
         self._files, self._tokenizer, self._padded_to = files, files.tokenizer(), padded_to
-        self._context = padded_to or min(self._tokenizer.model_max_length, _LONGEST)
+        self._context = reading.tokens or min(self._tokenizer.model_max_length, _LONGEST)
+        self._lower_case = reading.lower_case
         self.dimension, self.design = config.d_model, config.model_type
         self.vector = "the mean of the last layer's states over the text's own tokens"
         if padded_to:
             self.design += f" padded to {padded_to}"
             self.vector += f", read with padding to {padded_to} as in the pipeline"
+        elif reading.tokens:
+            self.vector += f", {'in lower case and ' if reading.lower_case else ''}cut at {reading.tokens} tokens"
 
     def _tokenize(self, texts: Sequence[str]) -> list[Tokens]:
-        return cut_to(self._tokenizer, texts, self._context)
+        read = [text.lower().strip() for text in texts] if self._lower_case else texts
+        return cut_to(self._tokenizer, read, self._context)
 
     def _load(self) -> Any:
         model = speed_up(self._files.weights(transformers.AutoModelForTextEncoding, self.device, self.dtype))
@@ -66,16 +93,19 @@ def _open_text_encoder(name: ModelName, device: torch.device) -> TextEncoder:
     for folder in (files.weights_folder, files.tokenizer_folder):
         if Path(source).is_dir() and not Path(source, folder).is_dir():
             raise ModelError(f"{source} has no folder {folder}.\nCopy it there from the original pipeline.")
+    refuse_unrunnable(f"{source}/{part}", files.stated_config())
     config = files.config()
     others = " or ".join(f"/{other}" for other in parts if other != part)
     choice = f" For another of its encoders, end the pipeline's name with {others}." if others else ""
     encoder: TextEncoder
     if config.model_type == "clip_text_model":
-        encoder = ClipEncoder(name, device, files)
+        # SDXL takes nothing from its first encoder's last layer. Of its second it also takes the pooled vector.
+        is_first_of_sdxl = part == "text_encoder" and pipeline.startswith(("StableDiffusionXL", "AnimateDiffSDXL"))
+        encoder = ClipEncoder(name, device, files, skips_last_layer=is_first_of_sdxl)
         encoder.vector = encoder.vector or "the projection of the last layer's state at the end token"
     elif config.model_type in ("t5", "mt5", "umt5"):
-        padded_to = next((length for start, length in _PADDED_TO.items() if pipeline.startswith(start)), None)
-        encoder = T5Encoder(name.text, device, config, files, padded_to)
+        reading = next((one for start, one in _READINGS.items() if pipeline.startswith(start)), Reading())
+        encoder = T5Encoder(name.text, device, config, files, reading)
     else:
         raise ModelError(
             f"The {part} of {source} is a {config.model_type} model, and only a pipeline's CLIP and T5 encoders "
