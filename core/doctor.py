@@ -3,6 +3,8 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -10,7 +12,8 @@ from typing import NamedTuple
 
 from multimon_core.config.model_names import ModelName, Provider, ServerRole, parse_model_name
 from multimon_core.config.paths import cache_folder, is_open_to_others
-from multimon_core.errors import explain, first_line
+from multimon_core.errors import MultimonError, explain, first_line
+from multimon_core.models.correction_folder import base_of
 from multimon_core.models.model_cache import ModelCache, Models
 from multimon_core.progress import SILENT
 from multimon_core.settings import Settings
@@ -69,6 +72,7 @@ def check_machine(settings: Settings) -> Iterator[Check]:
         attempt(role, partial(_model, role, name))
         for role in _MAIN_MODELS
         if (name := parse_model_name(getattr(settings, role))).provider is not Provider.NONE
+        and not (role == "encoder" and _is_served(name))
     ]
     if parse_model_name(settings.llm).provider is Provider.LOCAL:
         models.append(attempt("llm", lambda: _model("llm", Models(settings, ModelCache()).language_model_name())))
@@ -76,8 +80,10 @@ def check_machine(settings: Settings) -> Iterator[Check]:
         models.append(Check("llm", Status.OK, "none: edits name the categories and write the pairs"))
     yield from models
     yield attempt("model cache", partial(_model_cache, any(check.status is Status.WARNING for check in models)))
+    if _is_served(parse_model_name(settings.encoder)):
+        yield attempt("encoder", partial(_served_encoder, settings))
     for role in ServerRole:
-        if (name := parse_model_name(getattr(settings, role))).is_served:
+        if role is not ServerRole.ENCODER and (name := parse_model_name(getattr(settings, role))).is_served:
             yield attempt(role, partial(_server, settings, role, name.model))
 
 
@@ -154,6 +160,24 @@ def _model(role: str, name: ModelName) -> tuple[str, ...]:
         remedy = f"Check --{role} and the network, or copy the Hugging Face cache from a machine that has it."
         return Status.FAILED, f"{name} is not on disk, and {refusal}", remedy
     return Status.WARNING, f"{name} is not on disk yet", "Its first use downloads it. Do that before you go offline."
+
+
+def _is_served(encoder: ModelName) -> bool:
+    # A damaged correction is reported with the models on disk.
+    with suppress(MultimonError):
+        if base := base_of(encoder):
+            return base.name.is_served
+    return encoder.is_served
+
+
+def _served_encoder(settings: Settings) -> tuple[str, ...]:
+    models = Models(replace(settings, llm_timeout=min(settings.llm_timeout, _SERVER_SECONDS)), ModelCache())
+    detail = f"{settings.encoder} gives vectors of {models.encoder().dimension} numbers"
+    try:
+        models.image_encoder("image encoder", settings.encoder)
+    except MultimonError as error:
+        return Status.WARNING, f"{detail}, but only of texts", str(error).replace("\n", " ")
+    return Status.OK, f"{detail}, of texts and images"
 
 
 def _server(settings: Settings, role: ServerRole, wanted: str) -> tuple[str, ...]:

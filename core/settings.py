@@ -7,17 +7,14 @@ from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal, Self
-from urllib.parse import urlsplit
 
-from multimon_core.config.model_names import anchored, parse_model_name
+from multimon_core.config.model_names import ServerRole, anchored, check_url, key_variable, parse_model_name
 from multimon_core.config.options import Declared, InputPath, ModelId, Option, Role, option, options_of
 from multimon_core.config.paths import config_folder
 from multimon_core.config.precision import Precision
 from multimon_core.errors import InputError
 from multimon_core.text.languages import ENGLISH, language_code
 
-# The models that can be on a server. Each has a setting for its address, and a variable for its key.
-SERVED = ("llm", "model", "generator")
 # What `auto` stands for. On English, the English models are smaller and quicker.
 ENGLISH_MODELS = {
     "verifier": "cross-encoder/nli-deberta-v3-xsmall",
@@ -49,15 +46,18 @@ def _server(model: str, role: str) -> Any:
         empty="",
         label="Its server",
         hint="only for openai:MODEL",
+        once=role == "ENCODER",
     )
 
 
 class Settings(Declared):
     encoder: ModelId = option(
-        "A Hugging Face id or folder, a diffusers pipeline (add /text_encoder_2 to choose), hf-hub:ID, or "
-        "open_clip:ARCH/TAG_OR_CHECKPOINT.",
+        "A Hugging Face id or folder, a diffusers pipeline (add /text_encoder_2 to choose), hf-hub:ID, "
+        "open_clip:ARCH/TAG_OR_CHECKPOINT, or openai:MODEL, which may end with @URL.",
         default="google/siglip-base-patch16-224",
+        hint="an id or folder, or openai:MODEL@URL",
     )
+    encoder_url: str = _server("--encoder", "ENCODER")
     verifier: ModelId = option("An NLI cross-encoder, or auto for one that suits the language.", default="auto")
     reference: ModelId = option(
         "The sentence encoder for topics, groups and the paper's rule, or auto for one that suits the language.",
@@ -161,9 +161,9 @@ class Settings(Declared):
             object.__setattr__(self, "language", language_code(self.language))
         if not parse_model_name(self.llm).is_valid_llm:
             raise InputError(f"--llm {self.llm} names no language model. Use local:ID, openai:MODEL or none.")
-        for role in SERVED:
+        for role in ServerRole:
             if url := getattr(self, f"{role}_url"):
-                _check_url(f"--{role}-url", url, key_variable(role))
+                check_url(f"--{role}-url", url, key_variable(role))
 
     def suited_to(self, language: str) -> Self:
         """With the verifier and the reference named, where they were left to the language."""
@@ -178,7 +178,7 @@ OPTIONS = {
     "preset": Option("`paper`: the published models and rule.", default=None, name="preset", choices=tuple(PRESETS)),
 }
 # Settings that go together, for `JobKind.settings`.
-ENCODER = ("encoder", "preset")
+ENCODER = ("encoder", "encoder_url", "preset")
 SCORING = (*ENCODER, "verifier", "reference", "language", "min_similarity", "min_different")
 REPLIES = ("in_flight", "reply_tokens", "most_reply_tokens", "reasoning_effort", "thinking")
 LANGUAGE_MODEL = ("llm", "llm_url", "prompts", *REPLIES)
@@ -186,10 +186,6 @@ MODEL = ("model", "model_url")
 HELPER = ("vlm", "llm_url")
 # For a table of captions, or a folder of photos whose captions are to be written.
 CAPTIONS = (*HELPER, "language", "negation")
-
-
-def key_variable(role: str) -> str:
-    return f"MULTIMON_{role.upper()}_KEY"
 
 
 def settings_file() -> Path:
@@ -205,16 +201,39 @@ def resolve(flags: Mapping[str, Any] | None = None, session: Mapping[str, Any] |
     environment = {name: value for name in NAMES if (value := os.environ.get(f"MULTIMON_{name.upper()}"))}
     remembered = dict(session or {})
     chosen = environment | PRESETS.get(preset, {}) | given
-    for role in SERVED:
+    _carry_encoder_url(chosen, remembered)
+    for role in (ServerRole.LLM, ServerRole.MODEL, ServerRole.GENERATOR):
         if chosen.get(role, remembered.get(role)) != remembered.get(role):
             # A session's server goes with the session's model: naming another model must not reach it unasked.
             remembered.pop(f"{role}_url", None)
-    merged = {name: _typed(name, value, str(settings_file())) for name, value in _read_file().items()} | remembered
+    in_file = {name: _typed(name, value, str(settings_file())) for name, value in _read_file().items()}
+    merged = in_file | remembered
     merged |= {name: _typed(name, value, "the options or environment") for name, value in chosen.items()}
+    if (encoder := parse_model_name(merged.get("encoder", ""))).is_served:
+        if not encoder.url and (url := merged.get("encoder_url")):
+            check_url("--encoder-url", url, key_variable(ServerRole.ENCODER))
+            merged["encoder"] = encoder.at(url).text
+        # The key goes to `encoder_url`. A remembered name may come from a stranger's manifest, so it cannot set that.
+        if not merged.get("encoder_url") and ("encoder" in chosen or "encoder" not in remembered):
+            merged["encoder_url"] = encoder.url
     for name in merged:
         if OPTIONS[name].role in (Role.MODEL, Role.INPUT):
             merged[name] = anchored(merged[name])
     return Settings(**merged)
+
+
+def _carry_encoder_url(chosen: dict[str, Any], remembered: dict[str, Any]) -> None:
+    """A remembered encoder's name holds its server. That goes with its model, until another address is given."""
+    known = parse_model_name(remembered.get("encoder", ""))
+    named = parse_model_name(str(chosen.get("encoder", "")))
+    if known.url and named == known.at(""):
+        del chosen["encoder"]
+    if "encoder" not in chosen:
+        is_named_anew = named.is_served or chosen.get("encoder_url") != remembered.get("encoder_url")
+        if known.is_served and chosen.get("encoder_url") and is_named_anew:
+            remembered["encoder"] = known.at("").text
+    elif named.is_served and named != known:
+        remembered.pop("encoder_url", None)
 
 
 def _typed(name: str, value: Any, source: str) -> Any:
@@ -230,14 +249,3 @@ def _read_file() -> dict[str, Any]:
         return {}
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read {settings_file()}: {error}. Mend or remove it.") from None
-
-
-def _check_url(flag: str, url: str, variable: str) -> None:
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        parts = urlsplit("")
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise InputError(f"{flag} must be an address such as http://localhost:8000/v1.")
-    if "@" in parts.netloc or parts.query:
-        raise InputError(f"{flag} is stored, so it cannot hold a password or a query. Set {variable} instead.")

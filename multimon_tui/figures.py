@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlsplit
 
 from multimon_core.config.model_names import HF_HUB, LOCAL_DIR, Provider, parse_model_name, pipeline_and_part
 
@@ -60,6 +61,8 @@ def moment(timestamp: float) -> str:
 def short_name(model: str) -> str:
     """A model's name without its owner or folder."""
     name = parse_model_name(model)
+    if name.url:
+        return f"{name.model.rpartition('/')[2]}@{urlsplit(name.url).netloc}"
     if name.architecture in (HF_HUB, LOCAL_DIR):
         model = name.model
     elif name.provider is Provider.OPEN_CLIP and name.model and "/" not in name.model:

@@ -4,6 +4,9 @@ import os
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from urllib.parse import urlsplit
+
+from multimon_core.errors import InputError
 
 
 class Provider(StrEnum):
@@ -11,7 +14,7 @@ class Provider(StrEnum):
 
     HUGGING_FACE = "hugging_face"  # ID or FOLDER, with no prefix; a pipeline's may end with /text_encoder_2
     LOCAL = "local"  # local:ID, or local alone for the language model that suits the device
-    OPENAI = "openai"  # openai:MODEL, on any server with OpenAI's protocol
+    OPENAI = "openai"  # openai:MODEL, on any server with OpenAI's protocol; an encoder's may end with @URL
     OPEN_CLIP = "open_clip"  # open_clip:ARCHITECTURE[@PREPROCESSING]/TAG_OR_CHECKPOINT, hf-hub:ID or local-dir:FOLDER
     PYTHON = "python"  # python:FILE.py:FUNCTION or python:MODULE:FUNCTION
     NONE = "none"  # none, or nothing at all
@@ -23,11 +26,14 @@ OPEN_CLIP_CONFIG = "open_clip_config.json"
 # The file that lists a diffusers pipeline's parts, and the names of those that encode text.
 PIPELINE_INDEX = "model_index.json"
 TEXT_ENCODER_PART = re.compile(r"text_encoder(_\d+)?")
+# A server's own names for its models may hold an @ too.
+_BEFORE_URL = re.compile(r"@(?=\w+://|[\w.-]+:\d+(?:/|$))")
 
 
 class ServerRole(StrEnum):
     """The settings that may name a served model. Each has its own address and its own key."""
 
+    ENCODER = "encoder"
     LLM = "llm"
     MODEL = "model"
     GENERATOR = "generator"
@@ -45,6 +51,8 @@ class ModelName:
     preprocessing: str = ""
     # Only for Python.
     function: str = ""
+    # Only for a served encoder. With it, the name means the same in any session, export or folder.
+    url: str = ""
 
     def __str__(self) -> str:
         """For messages, where a local language model goes by its id."""
@@ -53,6 +61,10 @@ class ModelName:
     @property
     def is_served(self) -> bool:
         return self.provider is Provider.OPENAI
+
+    def at(self, url: str) -> "ModelName":
+        """The same served model on this server. Without an address it is OpenAI's."""
+        return parse_model_name(f"{Provider.OPENAI}:{self.model}" + (f"@{url.rstrip('/')}" if url else ""))
 
     @property
     def is_valid_llm(self) -> bool:
@@ -80,8 +92,11 @@ def parse_model_name(text: str) -> ModelName:
     if scheme in (HF_HUB, LOCAL_DIR) and source:
         return ModelName(text, Provider.OPEN_CLIP, source, architecture=scheme)
     match text.split(":", 1):
-        case [Provider.LOCAL | Provider.OPENAI as prefix, model]:
-            return ModelName(text, Provider(prefix), model)
+        case [Provider.LOCAL, model]:
+            return ModelName(text, Provider.LOCAL, model)
+        case [Provider.OPENAI, rest]:
+            model, *url = _BEFORE_URL.split(rest, maxsplit=1)
+            return ModelName(text, Provider.OPENAI, model, url="".join(url))
         case [Provider.OPEN_CLIP, rest]:
             architecture, _, weights = rest.partition("/")
             architecture, _, preprocessing = architecture.partition("@")
@@ -100,9 +115,27 @@ def pipeline_and_part(source: str) -> tuple[str, str]:
     return source, ""
 
 
+def key_variable(role: str) -> str:
+    return f"MULTIMON_{role.upper()}_KEY"
+
+
+def check_url(called: str, url: str, variable: str) -> None:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        parts = urlsplit("")
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise InputError(f"{called} must be an address such as http://localhost:8000/v1.")
+    if "@" in parts.netloc or parts.query:
+        raise InputError(f"{called} is stored, so it cannot hold a password or a query. Set {variable} instead.")
+
+
 def anchored(name: str) -> str:
     """A model's name with any local path in it made absolute, since the worker and later commands run elsewhere."""
     parsed = parse_model_name(name)
+    if parsed.url:
+        check_url(f"The server of {parsed.at('')}", parsed.url, key_variable(ServerRole.ENCODER))
+        return parsed.at(parsed.url).text
     path = os.path.expanduser(parsed.model)
     if not parsed.may_be_path or not os.path.exists(path):
         return name

@@ -30,7 +30,6 @@ from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import CategoryKind, standing_category
 from multimon_core.pairs.queries import scraped_pairs
 from multimon_core.pairs.scoring.scores import named_encoder
-from multimon_core.store.sessions import Session
 from multimon_core.text.languages import ENGLISH
 from multimon_core.text.strings import digest
 
@@ -117,7 +116,7 @@ def measure_harm(work: Work, args: HarmArgs) -> Harmed:
         trained_on=len(test_set.trials) - len(unseen),
         searched=searched if findings else None,
     )
-    return harm_result(work.session, _save(work.session, test_set, scores, findings, judge, facts, len(table)))
+    return harm_result(work.session, _save(work, test_set, scores, findings, judge, facts, len(table)))
 
 
 def preview(work: Work, args: PreviewArgs) -> Previewed:
@@ -152,7 +151,7 @@ def _search_findings(judge: Judge, search: SearchSet) -> dict[str, SearchFinding
 
 
 def _save(
-    session: Session,
+    work: Work,
     test_set: TestSet,
     scores: dict[Trial, Score],
     findings: dict[str, SearchFindings],
@@ -160,9 +159,10 @@ def _save(
     facts: RunFacts,
     rows: int,
 ) -> HarmRun:
+    session = work.session
     with session.change():
         if facts["is_encoder"] and "encoder" not in session.settings:
-            session.remember({"encoder": judge.name})
+            work.remember("encoder")
         names = dict.fromkeys([*findings, *test_set.trials.values()])
         ids = {name: category_id(session, name) for name in names if name not in (_ALL, CONTROL)}
         ids[CONTROL] = standing_category(session, CategoryKind.CONTROL)

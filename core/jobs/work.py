@@ -44,6 +44,7 @@ class Work:
             self._settle,
             self.hold_to,
             self.language.suit,
+            self.background,
         )
 
     @property
@@ -71,6 +72,9 @@ class Work:
 
     def remember(self, *names: str) -> bool:
         """Keep these settings in the session. Returns whether any changed."""
+        if "encoder" in names and self.settings.encoder_url:
+            # It says where the key of a served encoder may go.
+            names = (*names, "encoder_url")
         return self.session.remember({name: getattr(self.models.suited, name) for name in names})
 
     def remember_language_model(self) -> None:

@@ -6,29 +6,38 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from multimon_core.compute.vectors import Vectors
 from multimon_core.config.contents import file_contents, folder_contents
 from multimon_core.config.model_names import OPEN_CLIP_CONFIG, ModelName, anchored, parse_model_name
 from multimon_core.errors import ModelError, first_line
 from multimon_core.models import query_correction
-from multimon_core.models.interfaces import Model
 from multimon_core.models.negation_words import write_languages
 from multimon_core.models.query_correction import FORMAT, NEGATION_WORDS, SETTINGS, VECTORS, Correction
 from multimon_core.text.strings import digest
 
 _OWN_FOLDER = "."
+_FINGERPRINT = "base-fingerprint.npy"
 
 
 class Base(NamedTuple):
     name: ModelName
     # What it was when the correction was fitted.
     revision: str
+    # Only of a served one.
+    fingerprint: Vectors | None
 
 
-def save_correction(folder: Path, correction: Correction, base: Model | None) -> None:
+class Fitted(Protocol):
+    name: str
+    revision: str
+    fingerprint: Vectors | None
+
+
+def save_correction(folder: Path, correction: Correction, base: Fitted | None) -> None:
     """`base` is the encoder that it was fitted on. None stands for a tower that is saved in this folder already."""
     settings = {
         "format": FORMAT,
@@ -46,6 +55,8 @@ def save_correction(folder: Path, correction: Correction, base: Model | None) ->
         mean_photo=correction.mean_photo,
         constant=correction.constant,
     )
+    if base and base.fingerprint is not None:
+        np.save(folder / _FINGERPRINT, base.fingerprint)
     write_languages(folder / NEGATION_WORDS, correction.languages)
     shutil.copyfile(query_correction.__file__, folder / Path(query_correction.__file__).name)
 
@@ -61,7 +72,8 @@ def base_of(name: ModelName) -> Base | None:
     with _reading(Path(name.model)):
         settings = json.loads(Path(name.model, SETTINGS).read_bytes())
         base = parse_model_name(name.model if settings["base"] == _OWN_FOLDER else settings["base"])
-        return Base(base, settings["base_revision"])
+        file = Path(name.model, _FINGERPRINT)
+        return Base(base, settings["base_revision"], np.load(file) if file.is_file() else None)
 
 
 def read_correction(folder: Path) -> tuple[Correction, str]:

@@ -1,6 +1,7 @@
 """The models that a job's settings name, opened on first use and kept for the next job."""
 
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,6 +11,7 @@ from multimon_core.errors import InputError
 from multimon_core.models.correction_folder import base_of
 from multimon_core.models.interfaces import LanguageModel, Model, ModelUnderTest, VisionLanguageModel
 from multimon_core.models.providers import ModelKind, find_opener, open_model
+from multimon_core.progress import SILENT, Progress
 from multimon_core.settings import Settings
 from multimon_core.text.languages import ENGLISH
 
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from multimon_core.models.encoders.base import ImageEncoder, TextEncoder
     from multimon_core.models.fluency import FluencyModel
     from multimon_core.models.generators import Generator
+    from multimon_core.models.served_encoder import ServedModel
     from multimon_core.models.verifier import Verifier
     from multimon_core.models.vision.detector import PresenceDetector
     from multimon_core.models.vision.inception import Inception
@@ -62,6 +65,8 @@ class Models:
     hold_to: Callable[[Mapping[str, str]], None] = lambda contents: None
     # Chooses the models that were left to the language, which a job knows only once it has read its texts.
     suit: Callable[[Settings], Settings] = lambda settings: settings.suited_to(settings.language or ENGLISH)
+    # Lets a job give way while a served encoder is being opened.
+    progress: Progress = SILENT
     _noted: set[str] = field(default_factory=set)
     # Kept for the job, so that it learns only once what a server takes.
     _served: dict[tuple[ModelName, ModelKind, ServerRole], Any] = field(default_factory=dict, init=False)
@@ -89,6 +94,11 @@ class Models:
 
     def image_encoder(self, slot: str, name: str) -> "ImageEncoder":
         return self._open_encoder(slot, ModelKind.IMAGE_ENCODER, name)
+
+    def fresh_encoder(self, name: str) -> "TextEncoder":
+        """One that is not kept, for a folder that is about to move."""
+        parsed, kind = parse_model_name(name), ModelKind.TEXT_ENCODER
+        return self._on_server(kind, parsed) or open_model(parsed, kind, self.device(), self.settings.precision)
 
     def encoder(self) -> "TextEncoder":
         """The text encoder under test."""
@@ -153,7 +163,8 @@ class Models:
         from multimon_core.models.vision.under_test import kind_under_test
 
         name = parse_model_name(self.settings.model)
-        kind = self.cache.kept("kind under test", self.identity(name), lambda: kind_under_test(name))
+        identity = name if name.is_served else self.identity(name)
+        kind = self.cache.kept("kind under test", identity, lambda: kind_under_test(name))
         if kind is ModelKind.IMAGE_ENCODER:
             images, texts = self.image_encoder("model", name.text), self.text_encoder("class names", name.text)
             return ZeroShotClassifier(images, texts, self.settings.classes)
@@ -181,6 +192,8 @@ class Models:
         if (base := base_of(name)) and (of_base := contents_of_model(base.name)):
             self.hold_to({base.name.text: of_base})
             contents += of_base
+        if served := self._served_encoder(name):
+            contents += served.fingerprint.revision
         return name, contents
 
     def _devices(self) -> list["torch.device"]:
@@ -208,11 +221,47 @@ class Models:
         return self.job_cache.kept(slot, key, shared)
 
     def _open_encoder(self, slot: str, kind: ModelKind, name: str) -> Any:
-        encoder = self._open(slot, kind, parse_model_name(name))
+        parsed = parse_model_name(name)
+        if self._served_encoder(parsed):
+            return self.job_cache.kept(f"{kind} {name}", self.identity(parsed), lambda: self._on_server(kind, parsed))
+        encoder = self._open(slot, kind, parsed)
         if encoder.remark and encoder.remark not in self._noted:
             self._noted.add(encoder.remark)
             self.note(encoder.remark)
         return encoder
+
+    def _served_encoder(self, name: ModelName) -> "ServedModel | None":
+        """The model that computes this encoder's vectors, if a server has it: itself, or its correction's base."""
+        base = base_of(name)
+        if not (named := base.name if base else name).is_served:
+            return None
+        from multimon_core.models.encoders.corrected import opening_base
+        from multimon_core.models.served_encoder import ServedModel
+        from multimon_core.models.server import Server
+
+        named = named.at(named.url or self.settings.encoder_url)
+
+        def opened() -> ServedModel:
+            server = Server.for_role(self.settings, ServerRole.ENCODER, url=named.url)
+            if named.url not in ("", self.settings.encoder_url.rstrip("/")):
+                # The user may not have typed it: a manifest or a repair's folder can name a server.
+                self.note(f"The encoder {named.model} is asked at {named.url}.")
+            with opening_base(name) if base else nullcontext():
+                served = ServedModel(named, server, self.progress)
+            self.hold_to({named.text: served.fingerprint.revision})
+            return served
+
+        return self.job_cache.kept(named.text, named, opened)
+
+    def _on_server(self, kind: ModelKind, name: ModelName) -> Any:
+        """None for an encoder that runs here."""
+        if not (served := self._served_encoder(name)):
+            return None
+        from multimon_core.models.encoders.corrected import over_base
+        from multimon_core.models.served_encoder import ServedImageEncoder, ServedTextEncoder
+
+        encoder = ServedTextEncoder(served) if kind is ModelKind.TEXT_ENCODER else ServedImageEncoder(served)
+        return encoder if name.is_served else over_base(name, encoder)
 
     def _open(self, slot: str, kind: ModelKind, name: ModelName, role: ServerRole = ServerRole.LLM) -> Any:
         """Two slots that name one model share it. `role` says whose address and key a served model gets."""
@@ -233,6 +282,8 @@ class Models:
     def _open_served(self, kind: ModelKind, name: ModelName, role: ServerRole) -> Any:
         from multimon_core.models.server import Server
 
+        if name.url:
+            raise InputError(f"Only an encoder's name may hold its server. Give this one's as --{role}-url.")
         if (name, kind, role) not in self._served:
             model = self._served[name, kind, role] = find_opener(name, kind)(name, Server.for_role(self.settings, role))
             if kind in _WRITERS and self.settings.reasoning_effort != "auto":

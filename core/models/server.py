@@ -5,6 +5,7 @@ import math
 import os
 import queue
 import re
+import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -13,10 +14,10 @@ from typing import Any, TypeVar
 
 import openai
 
-from multimon_core.config.model_names import ServerRole
+from multimon_core.config.model_names import ServerRole, key_variable
 from multimon_core.errors import InputError, ModelError, MultimonError, first_line
 from multimon_core.progress import Progress
-from multimon_core.settings import Settings, key_variable
+from multimon_core.settings import Settings
 
 _FIRST_LEVEL = 4
 # Until the server first objects, each reply allows this many more requests.
@@ -90,12 +91,25 @@ def _openai_url() -> str:
     return (os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).rstrip("/")
 
 
-def endpoint(url: str, role: ServerRole = ServerRole.LLM) -> tuple[str, str]:
-    """The address to call, and the key that was set for it. OpenAI's key goes to no other server."""
+def _paired_key(url: str, role: ServerRole) -> str:
+    """The variable that has this server's key, where one such as MULTIMON_ENCODER_2_URL has its address."""
+    for name, value in sorted(os.environ.items()):
+        if re.fullmatch(rf"MULTIMON_{role.upper()}(_\w+)?_URL", name) and value.rstrip("/") == url.rstrip("/"):
+            return f"{name.removesuffix('URL')}KEY"
+    return ""
+
+
+def endpoint(url: str, role: ServerRole = ServerRole.LLM, in_force: bool = True) -> tuple[str, str]:
+    """The address to call, and the key that was set for it. OpenAI's key goes to no other server.
+
+    An address is `in_force` if the role's setting holds it, and not if only a model's name does.
+    """
     variable = key_variable(role)
     if not url or url.rstrip("/") == _openai_url():
         url, variable = _openai_url(), "OPENAI_API_KEY"
-    elif (os.environ.get(f"MULTIMON_{role.upper()}_URL") or url).rstrip("/") != url.rstrip("/"):
+    elif paired := _paired_key(url, role):
+        variable = paired
+    elif os.environ.get(f"MULTIMON_{role.upper()}_URL") or not in_force:
         # An address in the environment says whose key stands beside it.
         return url, ""
     key = os.environ.get(variable, "").strip()
@@ -142,15 +156,19 @@ def _leave_429_to_us(response: Any) -> None:
 
 
 class Server:
-    def __init__(self, url: str, deadline: float, role: ServerRole, in_flight: int = Settings.in_flight) -> None:
+    def __init__(
+        self, url: str, deadline: float, role: ServerRole, in_flight: int = Settings.in_flight, in_force: bool = True
+    ) -> None:
         """`deadline` is the seconds that one call may take. `role` says which flags and which key are this server's."""
         self._flag, self._variable, self._deadline = f"--{role}", key_variable(role), deadline
-        self.url, self._key = endpoint(url, role)
+        self.url, self._key = endpoint(url, role, in_force)
         self._pace = RequestPace(in_flight, deadline)
 
     @classmethod
-    def for_role(cls, settings: Settings, role: ServerRole, longest_wait: float = math.inf) -> "Server":
-        return cls(getattr(settings, f"{role}_url"), min(settings.llm_timeout, longest_wait), role, settings.in_flight)
+    def for_role(cls, settings: Settings, role: ServerRole, longest_wait: float = math.inf, url: str = "") -> "Server":
+        """`url` is the address in the model's name, if it has one."""
+        own, deadline = getattr(settings, f"{role}_url"), min(settings.llm_timeout, longest_wait)
+        return cls(url or own, deadline, role, settings.in_flight, in_force=url in ("", own.rstrip("/")))
 
     def each(
         self, call: Callable[[openai.OpenAI, Item], Result], items: Sequence[Item], progress: Progress
@@ -220,13 +238,15 @@ class Server:
 
     def _client(self) -> openai.OpenAI:
         hooks: Any = {"request": [self._only_its_own_headers], "response": [_leave_429_to_us]}
+        # Loading the certificates takes longer than a call to a server nearby. This context trusts nobody.
+        verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if self.url.startswith("http://") else True
         # The library would send OPENAI_API_KEY anywhere if given no key, and refuses an empty one.
         return openai.OpenAI(
             base_url=self.url,
             api_key=self._key or "none",
             timeout=self._deadline,
             max_retries=_RETRIES,
-            http_client=openai.DefaultHttpxClient(follow_redirects=False, event_hooks=hooks),
+            http_client=openai.DefaultHttpxClient(follow_redirects=False, event_hooks=hooks, verify=verify),
         )
 
     def _only_its_own_headers(self, request: Any) -> None:
@@ -252,6 +272,8 @@ class Server:
             if not self._key and os.environ.get(self._variable):
                 cause = f"it wants a key, and {self._variable} was set for another address"
                 remedy = f"Set {self._variable.removesuffix('KEY')}URL to this one, with its own key."
+                if self._flag == "--encoder":
+                    remedy = "Give this one as --encoder-url, or set MULTIMON_ENCODER_2_URL and MULTIMON_ENCODER_2_KEY."
         elif status == 429 and "insufficient_quota" in complaint(error):
             cause, remedy = "the account's quota is used up", "Raise it, and resume the job."
         elif isinstance(error, openai.RateLimitError):

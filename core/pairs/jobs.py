@@ -176,6 +176,7 @@ COMPARE = JobKind(
     EncoderComparison,
     run="pairs.scoring.calibration:compare",
     help="Compare encoders on the session's categories, with calibrated rates, or on a search of photos.",
+    settings=("encoder_url",),
 )
 EMBED = JobKind(
     "embed",

@@ -23,7 +23,6 @@ from multimon_core.harm.training_photos import REPAIR_MANIFEST, Training, save_t
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.base import TextEncoder
-from multimon_core.models.providers import ModelKind, open_model
 from multimon_core.pairs.scoring.scores import named_encoder
 from multimon_core.repair.correction import save_correction
 from multimon_core.repair.evaluation import Evaluation, EvaluationResults, on_held_out
@@ -154,9 +153,7 @@ def _save(
         if mended.correction:
             save_correction(scratch, mended.correction, None if mended.training else encoder)
         # What was judged has to be what was saved.
-        loaded = open_model(
-            parse_model_name(str(scratch)), ModelKind.TEXT_ENCODER, encoder.device, work.settings.precision
-        )
+        loaded = work.models.fresh_encoder(str(scratch))
         if row_cosines(vectors, np.concatenate(list(loaded.predict(texts)))).min() < _SAME_VECTOR:
             raise ModelError("The saved encoder does not give the vectors that were judged, so it was not kept.")
         save_training(scratch, Training(split.trained, {photo.content for photo in split.held_out if photo.content}))

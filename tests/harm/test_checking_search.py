@@ -306,7 +306,7 @@ def test_encoders_take_one_test_and_a_blind_one_has_no_figure(cli, table, vector
     result = cli("compare", "--photos", table, "--image-embeddings", vectors, *named)
     first, same, blind = result["encoders"]
     assert first["change"] is None and same["search"] == first["search"] and same["change"]["outranked"] == 0
-    assert same["agreement"] == pytest.approx({"cosine": 1, "top": 1}, abs=1e-5)
+    assert same["agreement"] == pytest.approx({"cosine": 1, "image_cosine": 1, "top": 1}, abs=1e-5)
     assert (blind["failed_control"], blind["search"], blind["change"]) == (True, None, None)
     assert "fails its control" in comparison_sheet(result).headline[-1]
     assert "--photos" in cli("compare", "--encoder", CLIP, "--count", 5, status=2)["error"]

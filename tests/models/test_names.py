@@ -42,8 +42,8 @@ def test_every_registered_opener_exists():
 
 
 def test_a_provider_is_refused_for_a_kind_that_it_lacks():
-    with pytest.raises(ModelError, match="Cannot load the encoder openai:big"):
-        Models(Settings(encoder="openai:big"), ModelCache()).encoder()
+    with pytest.raises(ModelError, match="Cannot load the encoder big"):
+        Models(Settings(encoder="local:big"), ModelCache()).encoder()
 
 
 def test_two_slots_share_a_model_until_its_checkpoint_is_overwritten(tmp_path):

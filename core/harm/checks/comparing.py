@@ -27,11 +27,12 @@ _ONE_SPACE = 0.5
 
 def compare_on_photos(work: Work, args: ComparePhotosArgs) -> ComparedOnPhotos:
     names = list(args.encoders) if len(args.encoders) > 1 else [work.settings.encoder, *args.encoders]
-    if len(args.encoders) == 1 and names[0] == names[1]:
+    opened = [named_encoder(work, name) for name in names]
+    if len(args.encoders) == 1 and opened[0].name == opened[1].name:
         raise InputError("Name at least one other encoder with --encoder.")
     args = with_captions(work, args)
     table = read_photos(work, args)
-    encoders = photo_encoders(work, [named_encoder(work, name) for name in names], table, args.image_embeddings)
+    encoders = photo_encoders(work, opened, table, args.image_embeddings)
     photos = searched_photos(work, table, need_files=not all(encoder.has_file for encoder in encoders))
     seen = trained_on_by_any(work, encoders, photos)
     if len(seen) == len(photos):
@@ -57,7 +58,7 @@ def compare_on_photos(work: Work, args: ComparePhotosArgs) -> ComparedOnPhotos:
                 control=own.figure(CONTROL),
                 failed_control=bool(blind),
                 change=search_change(own, first),
-                agreement=_agreement(work, tests, (encoders[0], encoders[place]), (first, own)) if first else None,
+                agreement=_agreement(work, tests, (encoders[0], encoders[place]), (scores[0], own)) if place else None,
             )
         )
         if blind:
@@ -79,9 +80,12 @@ def _agreement(
 ) -> Agreement:
     both = zip(scores[0].of(), scores[1].of(), strict=True)
     top = fmean(float(np.isin(first.top, other.top).mean()) for first, other in both)
-    photos, others = (encoder.photos.of(tests.photos) for encoder in encoders)
-    if photos.shape != others.shape or row_cosines(photos, others).mean() < _ONE_SPACE:
-        return Agreement(cosine=None, top=top)
     texts = list(dict.fromkeys(one.query.text for one in scores[0].of()))
-    cosines = row_cosines(*(embed(encoder.text, texts, work.progress) for encoder in encoders))
-    return Agreement(cosine=min(1.0, float(cosines.mean())), top=top)
+    if encoders[0].text.dimension == encoders[1].text.dimension:
+        of_texts = row_cosines(*(embed(encoder.text, texts, work.progress) for encoder in encoders))
+        of_photos = row_cosines(*(encoder.photos.of(tests.photos) for encoder in encoders))
+        cosine, image_cosine = (min(1.0, float(cosines.mean())) for cosines in (of_texts, of_photos))
+        # A server may get one tower right and the other quite wrong.
+        if max(cosine, image_cosine) >= _ONE_SPACE:
+            return Agreement(cosine=cosine, image_cosine=image_cosine, top=top)
+    return Agreement(cosine=None, image_cosine=None, top=top)

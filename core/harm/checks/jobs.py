@@ -108,7 +108,7 @@ COMPARE_PHOTOS = JobKind(
     ComparedOnPhotos,
     run="harm.checks.comparing:compare_on_photos",
     precheck="readers.precheck:precheck_captions",
-    settings=CAPTIONS,
+    settings=("encoder_url", *CAPTIONS),
     between=("pairs",),
 )
 CHECK = JobKind(

@@ -142,12 +142,14 @@ class Checked(Rate, Verdict):
 class Agreement(TypedDict):
     # The mean cosine of two encoders' vectors of a query. None where they do not lie in one space.
     cosine: float | None
+    # The same for their vectors of a photo.
+    image_cosine: float | None
     # The share of a query's top 5 photos that both give.
     top: float
 
 
 class EncoderOnPhotos(TypedDict):
-    """One that fails its control has no figure but that."""
+    """One that fails its control has no figure but that, and its agreement, which may tell why."""
 
     encoder: str
     search: Search | None

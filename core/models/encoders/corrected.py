@@ -1,6 +1,8 @@
 """An encoder whose queries a repair corrects. Its base does all the computing, and its image tower is the base's."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,11 +29,11 @@ Encoder = TypeVar("Encoder", TextEncoder, ImageEncoder)
 class CorrectedEncoder(TextEncoder):
     correction: Correction
 
-    def __init__(self, name: ModelName, device: torch.device) -> None:
+    def __init__(self, name: ModelName, base: TextEncoder) -> None:
         self.correction, contents = read_correction(Path(name.model))
         self._base_name = _base(name).name
-        self._base = base = _unchanged(name, _open_base, device)
-        super().__init__(name.text, f"corrected-{digest(contents, base.revision)}", device, cpu_batch=1)
+        self._base = _unchanged(name, base)
+        super().__init__(name.text, f"corrected-{digest(contents, base.revision)}", base.device, cpu_batch=1)
         self.dimension, self.design, self.vector, self.remark = base.dimension, base.design, base.vector, base.remark
 
     @property
@@ -93,20 +95,35 @@ def _base(name: ModelName) -> Base:
     return base
 
 
-def _unchanged(
-    name: ModelName, open_encoder: Callable[[ModelName, torch.device], Encoder], device: torch.device
+def over_base(name: ModelName, base: Any) -> Any:
+    """A correction's text or image encoder, given that of its base."""
+    return CorrectedEncoder(name, base) if isinstance(base, TextEncoder) else _unchanged(name, base)
+
+
+def _over_local_base(
+    open_encoder: Callable[[ModelName, torch.device], Encoder], name: ModelName, device: torch.device
 ) -> Encoder:
-    """The base's encoder. On other weights, the correction's vectors would look as good and mean nothing."""
-    base = _base(name)
+    base = _base(name).name
+    with opening_base(name), loading("encoder", base.text):
+        encoder = open_encoder(base, device)
+    return over_base(name, encoder)
+
+
+@contextmanager
+def opening_base(name: ModelName) -> Iterator[None]:
     try:
-        with loading("encoder", base.name.text):
-            encoder = open_encoder(base.name, device)
+        yield
     except MultimonError as error:
         raise ModelError(
-            f"{name} corrects {base.name}, which cannot be opened. {first_line(error).rstrip('.')}.\n"
+            f"{name} corrects {_base(name).name}, which cannot be opened. {first_line(error).rstrip('.')}.\n"
             f"If it has moved, give its new place as `base` in {Path(name.model, SETTINGS)}."
         ) from error
-    if encoder.revision != base.revision:
+
+
+def _unchanged(name: ModelName, encoder: Encoder) -> Encoder:
+    """On other weights, the correction's vectors would look as good and mean nothing."""
+    base = _base(name)
+    if not encoder.is_revision(base.revision, base.fingerprint):
         raise ModelError(
             f"{name} corrects {base.name}, whose weights have changed since the correction was fitted.\n"
             f"Restore them (revision {base.revision}), or repair the new ones with `multimon repair`."
@@ -126,8 +143,8 @@ def _assumption(name: ModelName) -> str:
 
 FAMILY = EncoderFamily(
     lambda saved: not saved.uncorrected and has_correction(saved.name),
-    CorrectedEncoder,
-    lambda name, device: _unchanged(name, _open_base_images, device),
+    partial(_over_local_base, _open_base),
+    partial(_over_local_base, _open_base_images),
     is_zero_shot=True,
     weights=_weights,
     assumption=_assumption,

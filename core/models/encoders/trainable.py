@@ -117,6 +117,8 @@ class RepairableEncoder(TextEncoder):
 
 
 def open_trainable(encoder: TextEncoder) -> TrainableTower:
+    if encoder.fingerprint is not None:
+        raise InputError(f"{encoder.name} is served, so its tower cannot be trained.\nUse --method queries.")
     with loading("encoder", encoder.name):
         if isinstance(encoder, RepairableEncoder) and (tower := encoder.trainable()):
             return tower

@@ -32,9 +32,13 @@ def named_encoder(work: Work, name: str) -> TextEncoder:
 def check_models(work: Work) -> None:
     """Open the scoring models, and refuse to mix their scores with other models' in one session."""
     work.language.check_session()
-    work.models.encoder()
+    encoder = work.models.encoder()
     work.models.verifier()
     remembered = work.session.settings
+    revisions = {model["revision"] for model in work.session.recorded("model") if model["role"] == "encoder"}
+    if encoder.fingerprint is not None and encoder.revision in revisions:
+        # The same model, though its server may have moved.
+        remembered = remembered | {"encoder": work.settings.encoder}
     for role, name in {"encoder": work.settings.encoder, "verifier": work.models.suited.verifier}.items():
         if remembered.get(role, name) != name and has_pairs(work.session):
             raise InputError(

@@ -18,8 +18,8 @@ def comparison_sheet(result: ComparedOnPhotos) -> Sheet:
     notes = [
         f"One search test on {counted(result['photos'], 'photo')}, {result['set']}. Outranked: how often a rival's "
         f"photo ranks above a fitting one. A change is in points against {names[0]}, with its paired 95% interval.",
-        "Same top 5: the share of a query's top 5 that the first encoder gives too. Cosine: between their vectors "
-        "of a query, where these lie in one space.",
+        "Same top 5: the share of a query's top 5 that the first encoder gives too. Texts and photos: the mean cosine "
+        "between their vectors of a query and of a photo, where these lie in one space.",
     ]
     if result["trained_on"]:
         notes.append(
@@ -39,14 +39,12 @@ def _names(encoders: Sequence[EncoderOnPhotos]) -> list[str]:
 def _overview(names: Sequence[str], encoders: Sequence[EncoderOnPhotos]) -> Table:
     rows = []
     for name, one in zip(names, encoders, strict=True):
-        top = cosine = ""
+        alike = ["", "", ""]
         if agreement := one["agreement"]:
-            top, cosine = (
-                percent(agreement["top"]),
-                "–" if agreement["cosine"] is None else f"{agreement['cosine']:.3f}",
-            )
-        rows.append([name, "fails its control" if one["failed_control"] else outranked(one["search"]), top, cosine])
-    return ["encoder", "outranked", "same top 5", "cosine"], rows
+            cosines = agreement["cosine"], agreement["image_cosine"]
+            alike = [percent(agreement["top"]), *("–" if cosine is None else f"{cosine:.3f}" for cosine in cosines)]
+        rows.append([name, "fails its control" if one["failed_control"] else outranked(one["search"]), *alike])
+    return ["encoder", "outranked", "same top 5", "texts", "photos"], rows
 
 
 def _by_category(name: str, first: EncoderOnPhotos, other: EncoderOnPhotos) -> Table:
