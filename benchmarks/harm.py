@@ -12,6 +12,7 @@ from corpora import CLIP
 from scipy.stats import spearmanr
 
 from multimon_core.api import Multimon
+from multimon_core.compute.stats import FEWEST_TRIALS
 from multimon_core.harm.jobs import HarmArgs
 from multimon_core.harm.judges import CaptionChoice, EncoderJudge, wrongness
 from multimon_core.harm.photo_vectors import PhotoVectors
@@ -30,7 +31,6 @@ EDITS = (
     *("young/old", "boy/girl", "man/woman", "boy/man", "girl/woman", "red/blue", "black/white", "black/brown"),
     *("green/yellow", "shirt/jacket", "grass/snow", "beach/street", "water/grass", "soccer/basketball"),
 )
-_FEWEST_TRIALS = 20
 
 
 def main() -> None:
@@ -55,7 +55,7 @@ def main() -> None:
         sets = {name: editor.balanced([Edit(*name.split("/"))], arguments.count) for name in EDITS}
         figures = []
         for name, trials in (sets | {"the control": editor.control(arguments.count)}).items():
-            if len(trials) < _FEWEST_TRIALS:
+            if len(trials) < FEWEST_TRIALS:
                 print(f"{name:20} has only {len(trials)} trials, and is left out")
                 continue
             margins = judge.choose_captions([CaptionChoice(one.photo, one.caption, one.edited) for one in trials])

@@ -1,5 +1,6 @@
 """The columns of a table of photos that say what each photo's thing is like, such as its colour."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ from multimon_core.readers.captions import each_caption
 from multimon_core.readers.cells import names_in
 from multimon_core.readers.columns import plain_name
 
-_UNKNOWN = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "unknown", "other", "-", "?"})
+_UNKNOWN = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "unknown", "other", "-", "?", ""})
 _FLAGS = frozenset({"yes", "no", "y", "n", "true", "false"})
 
 
@@ -25,7 +26,7 @@ def read_attributes(
         for name in _names(wanted, cells):
             column = found.setdefault(name.replace("_", " "), defaultdict(set))
             values = names_in(cells.get(name), f"{path}, record {caption.record + 1}")
-            for value in {value.casefold().replace("_", " ") for value in values} - _UNKNOWN:
+            for value in set(map(_plain, values)) - _UNKNOWN:
                 column[caption.image].add(value)
     for name in _names(wanted, map(plain_name, seen)):
         if name not in map(plain_name, seen):
@@ -37,6 +38,10 @@ def read_attributes(
                 "Name a column of words, such as red and blue, with --attribute."
             )
     return {name: dict(values) for name, values in found.items()}
+
+
+def _plain(value: str) -> str:
+    return unicodedata.normalize("NFKC", value).casefold().replace("_", " ").strip(" .")
 
 
 def _names(wanted: Sequence[str], columns: Iterable[str]) -> list[str]:

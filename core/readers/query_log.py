@@ -20,6 +20,8 @@ _QUERY = (
 )
 _COUNT = ("count", "frequency", "freq", "searches", "weight", "n")
 _COLUMNS = Columns({"query": _QUERY}, "Call the queries' column query, and that of their counts count.", others=True)
+# A spreadsheet's last row, if its count is the sum of the others.
+_TOTALS = frozenset({"total", "totals", "grand total", "sum"})
 _THOUSANDS = re.compile(r"\d{1,3}(?:([,.' \u00a0\u202f])\d{3})(?:\1\d{3})*")
 
 
@@ -31,6 +33,9 @@ def read_query_log(path: Path, encoding: str = "utf-8") -> dict[str, float]:
             raise InputError(f"{path} has over {MAX_ROWS:,} rows. Give each query once, with its count.")
         if query.strip() and count:
             counts[" ".join(query.lower().split())] += count
+    for name in _TOTALS.intersection(counts):
+        if math.isclose(2 * counts[name], sum(counts.values())):
+            del counts[name]
     if not counts:
         raise InputError(f"{path} holds no queries. {_COLUMNS.remedy}")
     return dict(sorted(counts.items(), key=lambda item: -item[1]))

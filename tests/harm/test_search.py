@@ -144,7 +144,11 @@ def test_real_clip_finds_what_is_denied(cli, shared):
 def shop(tmp_path):
     colours = ["Black", "Red", "Blue", "Navy Blue", "N/A"]
     rows = [
-        {"image": f"{n}.jpg", "caption": f"Acme {('Shoes', 'T-shirt')[n % 2]}", "Colour": colours[n % 5]}
+        {
+            "image": f"{n}.jpg",
+            "caption": f"Acme {('Shoes', 'T-shirt')[n % 2]}",
+            "Colour": colours[n % 5] + "." * (n > 30),
+        }
         for n in range(40)
     ]
     return write_table(tmp_path / "shop.csv", rows)
@@ -270,7 +274,7 @@ def test_the_analyst_s_marks_make_a_test_and_outrank_the_captions(cli, session, 
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("log.csv", "Query,Count\nRed  shirt,1200\ndog,2\ndog,1\nnever,0\n"),
+        ("log.csv", "Query,Count\nRed  shirt,1200\ndog,2\ndog,1\nnever,0\nTotal,1203\n"),
         ("log.csv", 'searches;search term\n"1.200";red shirt\n3;dog\n'),
         ("log.tsv", "query\tfrequency\tuser_id\nred shirt\t1,200\t7\ndog\t3\t8\n"),
         ("log.jsonl", '{"q": "red shirt", "n": 1200}\n{"q": "dog", "n": 3.0}\n'),
