@@ -13,6 +13,7 @@ from pathlib import Path
 
 from common import MULTIMON, describe_hardware, parser
 from corpora import CLIP
+from huggingface_hub.constants import HF_HOME
 
 TABLES = {
     "flickr8k/captions.csv": [],
@@ -46,7 +47,9 @@ def main() -> None:
 
 def timed(words: list[str], folder: Path, arguments: Namespace) -> tuple[float, dict]:
     flags = ["--encoder", CLIP, "--device", arguments.device, "--db", str(folder / "a.db"), "--json"]
-    environment, started = os.environ | {"MULTIMON_CACHE": str(folder / "cache")}, time.perf_counter()
+    # The models stay where they are.
+    environment = os.environ | {"XDG_CACHE_HOME": str(folder / "cache"), "HF_HOME": HF_HOME}
+    started = time.perf_counter()
     done = subprocess.run(
         [MULTIMON, *words, *flags], cwd=arguments.data, env=environment, capture_output=True, check=False
     )

@@ -111,7 +111,7 @@ def category_detail(category: Category, harm: str) -> Text:
     )
     return Text.assemble(
         (inert(category.name), "bold"),
-        f" · severity {severity_with_evidence(counts.severity)}\n{standing}\n",
+        f" · severity {severity_with_evidence(counts.severity)}\n{standing}\n" if tally.size else "\n",
         f"{inert(harm)}\n" if harm else "",
         inert(category.description),
         (f"\n{facts}", "dim"),
