@@ -26,6 +26,7 @@ from multimon_core.english.things import (
     can_name_a_class,
     can_stand_in,
     control_for,
+    is_an_object,
     main_things,
     nouns_in,
     unrelated_swaps,
@@ -49,7 +50,7 @@ __all__ = [  # noqa: RUF022
     "KnownKind", "kind_of", "kind_of_pair", "is_listed", "words_by_kind",
     "kind_name_of", "nouns_above", "property_names",
     # A text's main things, and its control: the same text about something else. Severity is measured against that.
-    "main_things", "nouns_in", "can_name_a_class", "can_stand_in", "control_for", "unrelated_swaps",
+    "main_things", "nouns_in", "can_name_a_class", "is_an_object", "can_stand_in", "control_for", "unrelated_swaps",
     # The edits that are worth trying, and the variants of a caption that make sense. For generation, harm and repair.
     "Recipe", "Rewrite", "REWRITES", "is_contrast", "alternatives", "inflections", "listed_contrasts",
     "SenseCheck", "apply_edit", "statements", "paraphrase",

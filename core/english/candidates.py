@@ -7,11 +7,8 @@ from multimon_core.english.differences import known_differences
 from multimon_core.english.kinds import kind_of
 from multimon_core.english.lexicon import parts_of_speech, shared_parts
 from multimon_core.english.wording import replace_span
-from multimon_core.text.edits import Edit, Texts
-from multimon_core.text.words import Word, content_words, differing_runs, stem, words
-
-_MAX_WORDS = 3
-_MAX_CANDIDATES = 8
+from multimon_core.text.edits import Edit, Texts, small_changes
+from multimon_core.text.words import content_words, stem, words
 
 
 class CandidateEdit(NamedTuple):
@@ -75,45 +72,4 @@ def _spelling(text: str) -> list[str]:
 
 
 def candidate_edits(text_a: str, text_b: str) -> list[tuple[Edit, str]]:
-    """Each small change between the texts, with what `text_a` becomes when only that change is made."""
-    first, second = content_words(text_a), content_words(text_b)
-    first_stems, second_stems = [stem(word.text) for word in first], [stem(word.text) for word in second]
-    if first_stems == second_stems:
-        first, second = words(text_a), words(text_b)
-        first_stems, second_stems = [word.text for word in first], [word.text for word in second]
-    elif sorted(first_stems) == sorted(second_stems):
-        return [(_swap(first, second), text_b)]
-
-    candidates: dict[Edit, str] = {}
-    for old_run, new_run in differing_runs(first_stems, second_stems):
-        old, new = first[old_run], second[new_run]
-        if old and new:
-            readings = [(old, new), *(([a], [b]) for a in old[:_MAX_WORDS] for b in new[:_MAX_WORDS])]
-        else:
-            # Words that are only added or dropped need a neighbour to hold on to.
-            at_end = old_run.stop == len(first)
-            readings = [(first[_widened(old_run, at_end)], second[_widened(new_run, at_end)])]
-        for old, new in readings:
-            if 0 < len(old) <= _MAX_WORDS and 0 < len(new) <= _MAX_WORDS:
-                edit = Edit(_phrase(text_a, old), _phrase(text_b, new))
-                candidates.setdefault(edit, replace_span(text_a, old[0].start, old[-1].end, edit.after))
-    return list(candidates.items())[:_MAX_CANDIDATES]
-
-
-def _swap(first: list[Word], second: list[Word]) -> Edit:
-    """Of two phrases that trade places, such as `red truck` and `blue car`, the last words stand for them."""
-    moved = [
-        (own.text, other.text) for own, other in zip(first, second, strict=True) if stem(own.text) != stem(other.text)
-    ]
-    mirrored = [(own, other) for own, other in moved if (other, own) in moved]
-    if mirrored:
-        return Edit(*mirrored[len(mirrored) // 2 - 1], swap=True)
-    return Edit(*moved[0], swap=True)
-
-
-def _phrase(text: str, run: list[Word]) -> str:
-    return " ".join(text[run[0].start : run[-1].end].lower().split())
-
-
-def _widened(run: slice, backwards: bool) -> slice:
-    return slice(max(run.start - 1, 0), run.stop) if backwards else slice(run.start, run.stop + 1)
+    return small_changes(text_a, text_b, content_words, stem, replace_span)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from multimon_core.english import lexicon
 from multimon_core.english.grammar import Phrase, Relation, class_of, is_animate, is_concrete, parse, word_at
 from multimon_core.english.kinds import kind_of
-from multimon_core.english.lexicon import Inflection, Part
+from multimon_core.english.lexicon import Inflection, NounClass, Part
 from multimon_core.english.people import marks_a_person
 from multimon_core.english.tagging import NOUNS, Tag, tag
 from multimon_core.english.wording import replace_span
@@ -36,6 +36,9 @@ _STOCKS = (
 )
 # For a noun that has no article, as in "stuck in traffic".
 _UNCOUNTED = ("spaghetti", "lava", "furniture", "confetti", "seaweed", "luggage")
+_OBJECTS = (NounClass.ANIMAL, NounClass.PLANT, NounClass.FOOD, NounClass.ARTIFACT)
+# Made things that a caption's main thing is in or on, and which would add little to its picture.
+_PLACES = frozenset({"way", "opening", "area", "facility", "surface", "obstruction"})
 # No photo could tell a "person" from a "man".
 _BROAD = frozenset({"person", "people", "child", "kid", "player", "animal"})
 
@@ -92,6 +95,12 @@ def nouns_in(text: str) -> list[str]:
 def can_name_a_class(noun: str) -> bool:
     """Whether photos could be sorted by it."""
     return is_concrete(noun) and noun not in _BROAD
+
+
+def is_an_object(noun: str) -> bool:
+    """Whether it plainly names an animal, a plant, a food or a made thing. A "well" or an "exit" mostly does not."""
+    is_mostly_a_noun = next(iter(lexicon.parts_of_speech(noun)), None) == Part.NOUN
+    return is_mostly_a_noun and class_of(noun) in _OBJECTS and _PLACES.isdisjoint([noun, *lexicon.hypernyms(noun)])
 
 
 def can_stand_in(noun: str, other: str) -> bool:

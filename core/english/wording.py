@@ -2,7 +2,7 @@
 
 import re
 
-from multimon_core.text.edits import Edit
+from multimon_core.text.edits import Edit, put_in
 from multimon_core.text.words import Span, Word, words
 
 _NEGATORS = frozenset({"no", "not", "never", "without", "none", "neither", "nor", "nothing", "nobody", "cannot"})
@@ -54,11 +54,9 @@ def photo_prompt(name: str) -> str:
 
 def replace_span(text: str, start: int, end: int, new: str) -> str:
     """Put `new` in place, keeping a capital letter and mending "a" or "an" before it."""
-    if text[start].isupper():
-        new = new.upper() if text.isupper() else new[:1].upper() + new[1:]
     ending = "n" if _VOWEL_SOUND.match(new) else ""
     opening = _ARTICLE_AT_END.sub(lambda match: match[1][0] + ending + match[2], text[:start])
-    return opening + new + text[end:]
+    return opening + put_in(text, start, end, new)[start:]
 
 
 def substitute(edit: Edit, text: str) -> str | None:

@@ -7,7 +7,7 @@ A word's inflections and synonyms are one meaning, and no rivals of it.
 import random
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 from statistics import fmean
@@ -17,7 +17,7 @@ from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from multimon_core.text.terms import Splitter, is_unspaced
+from multimon_core.text.terms import Splitter, capitalized_words, is_unspaced
 
 Embed = Callable[[Sequence[str]], np.ndarray]
 
@@ -71,6 +71,9 @@ class ContrastSet:
     # The table's column that lists them, if one does.
     column: str = ""
 
+    def __hash__(self) -> int:
+        return hash(self.meanings[0].word)
+
     @property
     def name(self) -> str:
         """Made of its words, whether or not it has a column."""
@@ -104,7 +107,8 @@ def learn_contrasts(
         return []
     slots, in_texts = _occurrences(texts, terms)
     by_photo = _indicator(np.repeat(np.arange(len(sample)), list(map(len, sample.values()))))
-    vectors = embed(_as_written(terms, sample.values()))
+    capitalized = capitalized_words(text for texts in sample.values() for text in texts)
+    vectors = embed([term.capitalize() if term in capitalized else term for term in terms])
     # Single words crowd in one corner of an encoder's space, and more so in a multilingual one.
     vectors = vectors - vectors.mean(axis=0)
 
@@ -131,7 +135,7 @@ def learn_contrasts(
     in_one_breath = _shared(in_texts).clip(min=0)
     shared = np.maximum(_shared(by_photo @ in_texts) - in_one_breath, in_one_breath - _MOST_SHARED / 2)
     sets = []
-    for column, cluster in _with_columns(found, by_column, meanings):
+    for column, cluster in _with_columns(found, by_column, meanings, sense_likeness):
         rivals: list[int] = []
         for meaning in sorted(cluster, key=lambda meaning: (-meanings[meaning].count, meaning)):
             if not rivals or shared[meaning, rivals].max() < _MOST_SHARED:
@@ -160,12 +164,6 @@ def _sample(documents: Sequence[Sequence[str]]) -> dict[int, list[str]]:
             sample[position] = [text[:_MOST_CHARACTERS_OF_A_TEXT] for text in texts]
             room -= len(texts)
     return sample
-
-
-def _as_written(terms: list[str], documents: Iterable[list[str]]) -> list[str]:
-    """With a capital where the corpus mostly has one, which tells an encoder a German noun or a brand."""
-    written = Counter(word for document in documents for text in document for word in text.split()[1:])
-    return [term.title() if written[term.title()] > written[term] else term for term in terms]
 
 
 def _with_bound_terms(texts: list[list[str]]) -> list[list[str]]:
@@ -277,9 +275,9 @@ def _columns(
 
 
 def _with_columns(
-    found: list[list[int]], by_column: dict[int, str], meanings: list[Meaning]
+    found: list[list[int]], by_column: dict[int, str], meanings: list[Meaning], sense_likeness: np.ndarray
 ) -> list[tuple[str, list[int]]]:
-    """An attribute's values are one set. A learned set that is mostly of them brings its other words along."""
+    """An attribute's values are one set. A learned set that is mostly of them brings its like words along."""
     columns, learned = defaultdict(list), []
     for meaning, column in by_column.items():
         columns[column].append(meaning)
@@ -289,7 +287,7 @@ def _with_columns(
             uses[by_column.get(meaning, "")] += meanings[meaning].count
         rest = [meaning for meaning in cluster if meaning not in by_column]
         if column := uses.most_common(1)[0][0]:
-            columns[column] += rest
+            columns[column] += [one for one in rest if sense_likeness[one, columns[column]].max() >= _SAME_SENSE]
         else:
             learned.append(("", rest))
     return [*columns.items(), *learned]

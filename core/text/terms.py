@@ -32,6 +32,12 @@ def is_unspaced(text: str) -> bool:
     return bool(_UNSPACED_RUN.match(text))
 
 
+def capitalized_words(texts: Iterable[str]) -> set[str]:
+    """Those that mostly have a capital within a text, in lower case. It tells an encoder a German noun or a brand."""
+    written = Counter(word.rstrip(".,") for text in texts for word in text.split()[1:])
+    return {word.lower() for word, count in written.items() if word[:1].isupper() and count > written[word.lower()]}
+
+
 class Splitter:
     """Splits texts like those that it was given into terms."""
 

@@ -11,10 +11,10 @@ from multimon_core.pairs.categorizing.grouping import (
     defining_edits,
     edit_of,
     group_by_edits,
-    main_kind,
     nearest_kinds,
 )
 from multimon_core.pairs.categorizing.naming import name_groups, propose_groups
+from multimon_core.pairs.kinds import Kinds
 from multimon_core.pairs.pair import Flag, Pair, PairSource
 from multimon_core.pairs.queries import pairs_to_sort
 from multimon_core.pairs.scoring.key_edits import fill_key_edits
@@ -58,7 +58,7 @@ def sort_into_categories(work: Work, with_model: bool, only_other: bool = False)
     except OverBudget:
         work.progress.note("--max-tokens is too small to categorize with the language model, so edits name the groups.")
         groups = _groups_by_edits(work, telling, False, least)
-    groups = _merge_twins(groups, standing_groups)
+    groups = _merge_twins(Kinds(work), groups, standing_groups)
     taken = {pair.id for group in (*groups, *settled.values()) for pair in group.pairs}
     rest = _place(work, [pair for pair in free if pair.id not in taken], groups)
 
@@ -106,16 +106,17 @@ def _proposed_groups(work: Work, pairs: list[Pair], settled: list[EditGroup], le
 
 
 def _groups_by_edits(work: Work, pairs: list[Pair], with_model: bool, least: int) -> list[EditGroup]:
-    groups = [group for group in group_by_edits(work, pairs) if len(group.pairs) >= least]
-    name_groups(work, [group for group in groups if not group.name], with_model)
+    kinds = Kinds(work)
+    groups = [group for group in group_by_edits(work, kinds, pairs) if len(group.pairs) >= least]
+    name_groups(work, kinds, [group for group in groups if not group.name], with_model)
     return groups
 
 
-def _merge_twins(groups: Sequence[EditGroup], settled: Sequence[EditGroup]) -> list[EditGroup]:
+def _merge_twins(kinds: Kinds, groups: Sequence[EditGroup], settled: Sequence[EditGroup]) -> list[EditGroup]:
     """The groups that remain once each has joined a settled or larger one that is named for the same kind."""
     remaining: list[EditGroup] = []
     for group in groups:
-        if twin := next((other for other in (*settled, *remaining) if _are_twins(group, other)), None):
+        if twin := next((other for other in (*settled, *remaining) if _are_twins(kinds, group, other)), None):
             twin.pairs += group.pairs
             twin.edits += group.edits
         else:
@@ -123,12 +124,14 @@ def _merge_twins(groups: Sequence[EditGroup], settled: Sequence[EditGroup]) -> l
     return remaining
 
 
-def _are_twins(group: EditGroup, other: EditGroup) -> bool:
+def _are_twins(kinds: Kinds, group: EditGroup, other: EditGroup) -> bool:
     """An analyst may call left/right "Direction". Its edits then show that it is no twin of up/down."""
     if kind_name_of(group.name) != kind_name_of(other.name):
         return False
-    kind, other_kind = main_kind(group.edits), main_kind(other.edits)
-    return not (kind and other_kind) or kind == other_kind
+    kind, other_kind = kinds.main(group.edits), kinds.main(other.edits)
+    if not (kind and other_kind and kind.is_sure and other_kind.is_sure):
+        return True
+    return kind_name_of(kind.name) == kind_name_of(other_kind.name)
 
 
 def _make_names_distinct(groups: Sequence[EditGroup], reserved: Sequence[str]) -> None:

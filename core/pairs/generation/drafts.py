@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 
-from multimon_core.english import control_for, is_negator, marks_a_person
+from multimon_core.english import is_negator
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import CategoryKind, standing_category
 from multimon_core.pairs.categorizing.naming import shown
@@ -12,13 +12,16 @@ from multimon_core.pairs.corpora import OriginFinder, origins_of
 from multimon_core.pairs.generation.caption_pool import CaptionPool
 from multimon_core.pairs.generation.writer import Draft
 from multimon_core.pairs.pair import Flag, Pair, PairSource
+from multimon_core.pairs.people import PeopleGuard
 from multimon_core.pairs.queries import family_of
 from multimon_core.pairs.results import CORPUS_FILES
+from multimon_core.pairs.scoring.controls import control_texts
 from multimon_core.pairs.scoring.scores import priority, score_texts
 from multimon_core.pairs.steering.domain import avoided, topic_vectors
 from multimon_core.pairs.steering.state import Steering
 from multimon_core.text.chat import Request
 from multimon_core.text.edits import Texts
+from multimon_core.text.languages import ENGLISH
 from multimon_core.text.words import family, words
 
 # An edit may make a caption about 50 times less likely. Past that, most read like "skiing his bicycle".
@@ -35,7 +38,8 @@ def is_new(work: Work, texts: Texts) -> bool:
 
 def wanted_drafts(work: Work, drafts: list[Draft], steering: Steering) -> list[Draft]:
     """One of each family, none that marks a person, and none about what is avoided. Every writer's drafts pass here."""
-    drafts = list({family(*draft.texts): draft for draft in drafts if not marks_a_person(*draft.texts)}.values())
+    people = PeopleGuard(work)
+    drafts = list({family(*draft.texts): draft for draft in drafts if people.allows(*draft.texts)}.values())
     if not steering.avoided or not drafts:
         return drafts
     texts = [text for draft in drafts for text in draft.texts]
@@ -76,7 +80,7 @@ def _add_origins(work: Work, pairs: list[Pair]) -> None:
 
 def controls_for(work: Work, pairs: list[Pair], pool: CaptionPool, rng: random.Random) -> list[Pair]:
     """From these pairs' own captions, so that they are as long and on the same topic."""
-    texts = [(pair.text_a, control) for pair in pairs if (control := control_for(pair.text_a, rng))]
+    texts = control_texts(work, [pair.text_a for pair in pairs], rng)
     control_id = standing_category(work.session, CategoryKind.CONTROL)
     return score_drafts(
         work, [Draft(pair, control_id) for pair in texts if is_new(work, pair)], PairSource.EDITS, pool, False
@@ -94,14 +98,19 @@ def judge(work: Work, pairs: Sequence[Pair], steer: str) -> None:
         pair.matters = yes_or_no(reply)
 
 
+def _has_a_filter(work: Work) -> bool:
+    """The fluency model's allowances were set on English."""
+    return work.settings.fluency != "none" and work.language.code == ENGLISH
+
+
 def load_filter(work: Work) -> None:
-    if work.settings.fluency != "none":
+    if _has_a_filter(work):
         work.models.fluency()
 
 
 def make_sense(work: Work, pairs: Sequence[Texts]) -> list[bool]:
     """Whether each second text reads about as naturally as its first."""
-    if work.settings.fluency == "none" or not pairs:
+    if not _has_a_filter(work) or not pairs:
         return [True] * len(pairs)
     surprise = work.models.fluency().surprise([text for pair in pairs for text in pair], work.progress)
     return [

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -23,18 +23,23 @@ from multimon_core.english import (
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import Category, CategoryKind
 from multimon_core.pairs.categorizing.grouping import common_edits
+from multimon_core.pairs.contrasts import FEWEST_TEXTS, usage_at_hand
 from multimon_core.pairs.generation.caption_pool import CaptionPool
 from multimon_core.pairs.generation.drafts import is_new, load_filter, make_sense
 from multimon_core.pairs.generation.writer import Batch, Draft, Examples, GenerationState, allot
+from multimon_core.pairs.kinds import Kinds
 from multimon_core.pairs.pair import PairSource
+from multimon_core.pairs.people import PeopleGuard
 from multimon_core.pairs.queries import edit_outcomes, written_by_job
 from multimon_core.pairs.steering.state import Steering
 from multimon_core.text.edits import Edit, Texts
 from multimon_core.text.strings import digest
+from multimon_core.text.usage import Usage
 
 _EDITS_A_CATEGORY = 60
 # A category calls for a kind of change if this share of its pairs show it.
 _LEAST_SHARE = 0.25
+_LEAST_LIKENESS = 0.15
 _REFUSALS_TO_GIVE_UP = 2000
 _VERDICTS_REMEMBERED = 200_000
 _ROUNDS = 6
@@ -55,6 +60,31 @@ def recipes_for(examples: Examples) -> list[Recipe]:
     if examples.category.kind != CategoryKind.OTHER:
         edits += _others_of_their_kind(edits)
     return [*list(dict.fromkeys(edits))[:_EDITS_A_CATEGORY], *_rewrites(examples)]
+
+
+def learned_edits(kinds: Kinds, examples: Examples) -> list[Edit]:
+    """The category's edits that only the corpus can speak for, with the other rivals of their words. Undirected."""
+    usage, kept = kinds.usage, common_edits(examples.kept)
+    found = [edit for edit in common_edits(examples.failures) if not edit.swap]
+    if kinds.is_english:
+        edits = [edit for edit in (*kept, *found) if _is_jargon(kinds, edit)]
+    else:
+        differ = [edit for edit in found if usage.plain(edit.before) != usage.plain(edit.after)]
+        edits = [edit for edit in (*kept, *differ) if not edit.swap]
+    if examples.category.kind != CategoryKind.OTHER:
+        sets = Counter(filter(None, map(usage.set_of, edits)))
+        usual = [edit for edit in edits if (within := usage.set_of(edit)) and sets[within] >= _LEAST_SHARE * len(edits)]
+        sides = [side for edit in usual for side in (edit.before, edit.after)]
+        others = [Edit(side, rival).undirected() for side in sides for rival in usage.rivals_of(side)]
+        # No verifier has spoken for these, so the reference encoder must find their words alike.
+        edits += [edit for edit, alike in zip(others, kinds.likeness(others), strict=True) if alike >= _LEAST_LIKENESS]
+    return list(dict.fromkeys(edits))[:_EDITS_A_CATEGORY]
+
+
+def _is_jargon(kinds: Kinds, edit: Edit) -> bool:
+    """Whether its words are values of a column, or rivals that the lexicon does not know in this corpus's sense."""
+    within = kinds.usage.set_of(edit)
+    return within is not None and (bool(within.column) or not kinds.in_the_lexicon_s_sense(edit))
 
 
 def _others_of_their_kind(edits: list[Edit]) -> list[Edit]:
@@ -105,7 +135,7 @@ class EditWriter:
     def __init__(self, work: Work, pool: CaptionPool, sense: SenseCheck, state: GenerationState) -> None:
         """With what `settle` left in the checkpoint, it carries on as if it had never stopped."""
         self._work, self._pool, self._state, remembered = work, pool, state, state.editor
-        self._sense = sense
+        self._sense, self._kinds, self._people = sense, Kinds(work), PeopleGuard(work)
         self._sensible_pair = lru_cache(_VERDICTS_REMEMBERED)(self._find_sensible_pair)
         earlier = written_by_job(work.session, work.job_id)
         self._stored = {pair.texts for pair in earlier if pair.source == self.source and not pair.is_control}
@@ -171,7 +201,7 @@ class EditWriter:
     ) -> list[_Offer]:
         offers, steering, rng = [], batch.steering, batch.rng
         kept = set(common_edits(examples.kept))
-        for recipe in recipes_for(examples):
+        for recipe in self._recipes(examples):
             directions = [recipe] if isinstance(recipe, Rewrite) else [recipe, recipe.reversed()]
             known = [outcomes.get(str(direction), (0, 0)) for direction in directions]
             hits, misses = sum(hits for hits, _ in known), sum(misses for _, misses in known)
@@ -184,6 +214,23 @@ class EditWriter:
                 if first := next(more, None):
                     offers.append(_Offer(recipe, first, record, more))
         return offers
+
+    def _recipes(self, examples: Examples) -> list[Recipe]:
+        """Unless the analyst kept it, an edit uses only words that the corpus has, if there is enough of one."""
+        kinds, kept = self._kinds, common_edits(examples.kept)
+        recipes = [*learned_edits(kinds, examples), *(recipes_for(examples) if kinds.is_english else ())]
+        return [
+            recipe
+            for recipe in dict.fromkeys(recipes)
+            if isinstance(recipe, Rewrite)
+            or recipe in kept
+            or kinds.usage.size < FEWEST_TEXTS
+            or kinds.usage.has(f"{recipe.before} {recipe.after}")
+        ]
+
+    @cached_property
+    def _usage(self) -> Usage:
+        return usage_at_hand(self._work)
 
     def _applications(
         self, recipe: Recipe, steering: Steering, rng: np.random.Generator, on_domain: bool
@@ -207,6 +254,9 @@ class EditWriter:
 
     def _find_sensible_pair(self, recipe: Recipe, caption: str, may_shorten: bool) -> tuple[Texts, Edit] | None:
         """Where a change would contradict the caption's reason, it may still fit the statement that it is in."""
+        if isinstance(recipe, Edit) and (not self._kinds.is_english or _is_jargon(self._kinds, recipe)):
+            found = self._usage.variant(recipe, caption)
+            return ((caption, found[0]), found[1]) if found and self._people.allows(caption, found[0]) else None
         for text in [caption, *statements(caption)] if may_shorten else [caption]:
             if variant := self._sense.variant(recipe, text):
                 return (text, variant.text), variant.edit

@@ -30,7 +30,7 @@ from multimon_core.pairs.results import (
 )
 from multimon_core.pairs.scoring.pair_files import read_paraphrases
 from multimon_core.pairs.scoring.scores import adopt_models, named_encoder, similarities
-from multimon_core.pairs.scoring.severity import fill_severities, severities
+from multimon_core.pairs.scoring.severity import fill_severities, severities, swaps_for
 from multimon_core.progress import Progress, Renamed
 from multimon_core.store.sessions import Key
 from multimon_core.text.edits import Texts
@@ -129,7 +129,8 @@ def compare(work: Work, args: CompareArgs) -> EncoderComparison:
         failed: Sequence[bool | None] = (
             embed_alike(work, encoder, texts, args.percentile) if can_place else [None] * len(texts)
         )
-        outcomes = list(zip(pairs, failed, severities(encoder, texts, work.progress), strict=True))
+        measured = severities(encoder, texts, work.progress, swaps_for(work, texts))
+        outcomes = list(zip(pairs, failed, measured, strict=True))
         categories: list[CategoryRate] = [
             {"id": id_ or None, "name": title, **_compared(outcomes, [id_], sizes)} for id_, title in rows.items()
         ]
