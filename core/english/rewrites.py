@@ -67,7 +67,7 @@ def is_contrast(edit: Edit) -> bool:
         return False
     sets = [listing.within for listing, _ in shared_sets(before, after)]
     if kind is None:
-        # The lexicon cannot speak for jargon or for another language, so there the verifier's word stands.
+        # The lexicon cannot speak for jargon, so there the verifier's word stands.
         return are_opposites(before, after) or (_is_foreign(before) and _is_foreign(after))
     if are_opposites(before, after) or any(listed.interchangeable for listed in sets):
         return True

@@ -98,7 +98,9 @@ class Kinds:
             return _NUMBER
         if self.is_english and (kind := self._english_kind(edit)):
             return kind
-        return _ORDER if edit.swap else within and Kind(within.name, "", is_sure=False)
+        if edit.swap:
+            return _ORDER
+        return Kind(within.name, "", is_sure=False) if within else None
 
     def _english_kind(self, edit: Edit) -> Kind | None:
         known, sides = kind_of(edit), (edit.before, edit.after)

@@ -27,8 +27,10 @@ _FEWEST_GROUPS = 5
 # From this many pairs on, a group needs one more to stand.
 _MANY_PAIRS = 60
 _MOST_EDITS = 3000
-# The mean likeness at which edits are of one kind, and what filling the same slot adds to that of their words.
-_SAME_KIND, _WORTH_OF_A_SLOT = 0.3, 0.35
+# The mean likeness at which edits are of one kind. It is the cosine of their words, and something for their slots.
+_SAME_KIND, _WORTH_OF_A_SLOT, _SPREADS = 0.14, 0.7, 1.5
+# The cosine from which an edit joins a category that stands, where its words alone must tell.
+_JOINS = 0.3
 # What likeness loses where the corpus or WordNet has the two edits apart.
 _COST_OF_TWO_SETS = 0.15
 _NEIGHBOURS, _PAIRS_READ = 2, 5
@@ -138,7 +140,10 @@ def _clusters(kinds: Kinds, pairs_of: dict[Edit, list[Pair]], others: dict[Edit,
     splitter = kinds.usage.splitter
     neighbours = [_neighbours(splitter, edit, pairs) for edit, pairs in (pairs_of | others).items()]
     slots = TfidfVectorizer(analyzer=list).fit_transform(neighbours)[: len(edits)]
-    likeness = vectors @ vectors.T + _WORTH_OF_A_SLOT * (slots @ slots.T).toarray()
+    same_slot = (slots @ slots.T).toarray()
+    # A slot counts by how far it stands out, so one that all the edits share tells nothing.
+    usual = same_slot[np.triu_indices(len(edits), 1)]
+    likeness = vectors @ vectors.T + _WORTH_OF_A_SLOT * (same_slot - usual.mean() - _SPREADS * usual.std())
     names = np.array([kind.name if (kind := kinds.of(edit)) else "" for edit in edits])
     likeness[np.outer(names != "", names != "")] -= _COST_OF_TWO_SETS
     likeness[(names[:, None] == names) & (names != "")] = 1
@@ -181,5 +186,5 @@ def _fitting(kind: Kind | None, main_kinds: dict[int, Kind | None], likeness: di
     return [
         position
         for position, main in main_kinds.items()
-        if likeness[position] >= _SAME_KIND and not (kind and main and kind.is_sure and main.is_sure)
+        if likeness[position] >= _JOINS and not (kind and main and kind.is_sure and main.is_sure)
     ]

@@ -35,7 +35,7 @@ _EDITS_READ = 50
 # In cosine: what a name gains if WordNet puts every edit of the group under it.
 _WORTH_OF_WORDNET = 0.3
 # The merit from which a noun is believed.
-_SURE = 0.55
+_SURE = 0.5
 _SAMPLE = 100
 _EDITS_COUNTED, _SETS_COUNTED, _MEANINGS_COUNTED = 40, 20, 6
 _PAIRS_A_CALL = 30
