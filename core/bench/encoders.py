@@ -63,7 +63,7 @@ def open_clip_texts(bench: Bench) -> Measured:
 def reference(bench: Bench) -> Measured:
     """all-MiniLM-L6-v2."""
     tokenizer = word_tokenizer(0, with_ends=True)
-    config = transformers.BertConfig(vocab_size=len(tokenizer), **bench.size.transformer(384, 6, 12))
+    config = transformers.BertConfig(vocab_size=len(tokenizer), pooling="mean", **bench.size.transformer(384, 6, 12))
     name = bench.save(transformers.BertModel(config), tokenizer)
     model = SentenceTransformer(name, device="cpu", local_files_only=True)
 

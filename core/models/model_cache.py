@@ -95,6 +95,11 @@ class Models:
     def image_encoder(self, slot: str, name: str) -> "ImageEncoder":
         return self._open_encoder(slot, ModelKind.IMAGE_ENCODER, name)
 
+    def with_server(self, encoder: str) -> str:
+        """A served encoder's name with the address at which it is asked. Any other name stays as it is."""
+        name = parse_model_name(encoder)
+        return name.at(name.url or self.settings.encoder_url).text if name.is_served else encoder
+
     def fresh_encoder(self, name: str) -> "TextEncoder":
         """One that is not kept, for a folder that is about to move."""
         parsed, kind = parse_model_name(name), ModelKind.TEXT_ENCODER
@@ -239,7 +244,7 @@ class Models:
         from multimon_core.models.served_encoder import ServedModel
         from multimon_core.models.server import Server
 
-        named = named.at(named.url or self.settings.encoder_url)
+        named = parse_model_name(self.with_server(named.text))
 
         def opened() -> ServedModel:
             server = Server.for_role(self.settings, ServerRole.ENCODER, url=named.url)

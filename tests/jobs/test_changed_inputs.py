@@ -57,7 +57,7 @@ def save_encoder(folder, seed):
     transformers.BertTokenizer.from_pretrained(folder).save_pretrained(folder)
     torch.manual_seed(seed)
     sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
-    transformers.BertModel(transformers.BertConfig(vocab_size=7, **sizes)).save_pretrained(folder)
+    transformers.BertModel(transformers.BertConfig(vocab_size=7, pooling="mean", **sizes)).save_pretrained(folder)
     return folder
 
 

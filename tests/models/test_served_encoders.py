@@ -221,6 +221,7 @@ def test_a_session_keeps_its_server_follows_it_and_stores_no_key(server, cli, co
     assert cli("embed", corpus, "--out", tmp_path / "v.npy")["encoder"] == server.name
     with EmbeddingsServer(key=KEY) as moved, EmbeddingsServer(Hashes(1)) as other:
         assert "another --session" in cli("score", pairs, "--encoder-url", other.url, status=2)["error"]
+        assert "one other encoder" in cli("compare", *other.flags, status=2)["error"]
         cli("score", pairs, "--encoder-url", moved.url)
         assert cli("embed", corpus, "--out", tmp_path / "v.npy")["encoder"] == moved.name
     cli("export", tmp_path / "set.jsonl", "--all")

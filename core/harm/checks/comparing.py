@@ -27,12 +27,11 @@ _ONE_SPACE = 0.5
 
 def compare_on_photos(work: Work, args: ComparePhotosArgs) -> ComparedOnPhotos:
     names = list(args.encoders) if len(args.encoders) > 1 else [work.settings.encoder, *args.encoders]
-    opened = [named_encoder(work, name) for name in names]
-    if len(args.encoders) == 1 and opened[0].name == opened[1].name:
+    if len(args.encoders) == 1 and names[0] == work.models.with_server(names[1]):
         raise InputError("Name at least one other encoder with --encoder.")
     args = with_captions(work, args)
     table = read_photos(work, args)
-    encoders = photo_encoders(work, opened, table, args.image_embeddings)
+    encoders = photo_encoders(work, [named_encoder(work, name) for name in names], table, args.image_embeddings)
     photos = searched_photos(work, table, need_files=not all(encoder.has_file for encoder in encoders))
     seen = trained_on_by_any(work, encoders, photos)
     if len(seen) == len(photos):

@@ -104,7 +104,9 @@ def compare(work: Work, args: CompareArgs) -> EncoderComparison:
     require_pairs(work.session)
     names = list(dict.fromkeys(args.encoders))
     if len(names) < 2:
-        names = list(dict.fromkeys([work.settings.encoder, *names]))
+        # With --encoder-url, openai:MODEL may be the session's encoder under a shorter name.
+        own = work.settings.encoder
+        names = [own, *(name for name in names if work.models.with_server(name) != own)]
     if len(names) < 2:
         raise InputError("Name at least one other encoder with --encoder.")
     everyone = text_pairs(work.session)
