@@ -20,7 +20,7 @@ from multimon_core.models.embedding_cache import embed_rows
 from multimon_core.pairs.scoring.key_edits import key_edits
 from multimon_core.pairs.scoring.scores import CachedVerifier
 from multimon_core.pairs.scoring.severity import severities
-from multimon_core.pairs.steering.domain import topic_vectors
+from multimon_core.pairs.steering.topics import topic_vectors
 from multimon_core.progress import SILENT
 from multimon_core.readers.corpus import read_corpus
 from multimon_core.search.engines import find_pairs

@@ -3,24 +3,27 @@
 Broad topics, on COCO: a pair is on-domain when the photo that its caption describes is, going by object words in the
 photo's OTHER captions. So the judge sees neither the score that steered nor the text that was steered to.
 
-Steering texts of two parts, on BDD-X and Flickr8k: the share that Multimon shows as on-domain, beside a plain count of
-keywords. `--show` prints the pairs, for a reader to judge.
+Rare subjects, on five corpora: how many captions Multimon counts, whether it says that they are too few, and how many
+pairs it writes. `--show` prints the pairs. Whether they are on the subject is for a reader to judge, since Multimon
+keeps only those that it takes to be.
 """
 
 import argparse
+import csv
 import json
 import re
 import tempfile
+import uuid
 from collections import defaultdict
 from pathlib import Path
 
 from common import parser
-from corpora import CLIP, read_captions
+from corpora import CLIP, NAMES, read_captions
 
-from multimon_core.api import Multimon
+from multimon_core.api import Multimon, Result
 from multimon_core.pairs.corpora import set_corpus
 from multimon_core.pairs.pair import Flag
-from multimon_core.pairs.scoring.scores import ON_DOMAIN
+from multimon_core.pairs.queries import has_pairs
 from multimon_core.store.sessions import copy_session
 
 # COCO's object classes by supercategory, with everyday synonyms.
@@ -35,21 +38,22 @@ SUBDOMAINS = {
     ),
     "wild and farm animals": "bird|horse|sheep|cow|cattle|elephant|bear|zebra|giraffe|goat|animal",
 }
-# By corpus and steering text: the keywords of each part.
-TWO_PARTS = {
-    "bddx": {
-        "cyclists in the rain": ("cyclist|bicyclist|biker|bicycle|bike", "rain|raining|rainy"),
-        "buses on a bridge": ("bus|buse", "bridge"),
-        "ambulances in the snow": ("ambulance", "snow|snowy"),
-        "stop signs in fog": ("stop sign", "fog|foggy"),
-        "pedestrians at night": ("pedestrian", "night|nighttime"),
-    },
-    "flickr": {
-        "women at sunset": ("woman|women|lady|ladies|girl", "sunset|dusk"),
-        "horses in a forest": ("horse|pony|ponies", "forest|woods"),
-        "dogs with a ball": ("dog|puppy|puppies", "ball|football|baseball|basketball|softball|volleyball"),
-    },
+# Those of `flickr`, and the first five of `bddx`, were in view while the rules were written.
+RARE_SUBJECTS = {
+    "bddx": (
+        *("cyclists in the rain", "buses on a bridge", "ambulances in the snow", "stop signs in fog"),
+        *("pedestrians at night", "toll booths", "taxis", "left turns at intersections", "railroad crossings"),
+        *("traffic jams", "potholes", "yellow lights"),
+    ),
+    "flickr": ("women at sunset", "horses in a forest", "dogs with a ball"),
+    "coco-rare": (
+        *("fire trucks", "cats on laptops", "baseball", "trains at a station", "breakfast", "giraffes in a zoo"),
+        *("umbrellas in the rain", "hospitals"),
+    ),
+    "shop": ("black shoes", "watches for women", "sportswear", "leather belts", "jewellery", "winter clothing"),
+    "german": ("Hunde im Schnee", "Kinder am Strand", "Radfahrer bei Nacht", "Fußball oder Tennis", "Krankenwagen"),
 }
+_SIZE = 4000
 
 
 def has_word(text: str, words: str) -> bool:
@@ -92,25 +96,38 @@ def broad_topics(arguments: argparse.Namespace) -> None:
                 print(line)
 
 
-def two_parts(name: str, arguments: argparse.Namespace) -> None:
+def corpus_texts(data: Path, name: str) -> list[str]:
+    if name in NAMES:
+        return read_captions(data, name)
+    if name == "coco-rare":
+        rows = json.loads((data / "coco/captions_val2017.json").read_text())["annotations"]
+    else:
+        table = "fashion/products.csv" if name == "shop" else "flickr8k/captions-de.csv"
+        with (data / table).open(encoding="utf-8") as stream:
+            rows = list(csv.DictReader(stream))
+    return list(dict.fromkeys(" ".join(row["caption"].split()) for row in rows))[-_SIZE:]
+
+
+def rare_subjects(name: str, arguments: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        corpus = Path(folder, f"{name}.txt")
-        corpus.write_text("\n".join(read_captions(arguments.data, name)), encoding="utf-8")
-        with Multimon(name, Path(folder, "b.db"), encoder=CLIP, llm="none", device=arguments.device) as multimon:
+        db = arguments.db or Path(folder, "b.db")
+        with Multimon(name, db, encoder=CLIP, llm="none", device=arguments.device) as multimon:
             scraped = multimon.session
-            multimon.scrape(corpus, top=arguments.top)
-            multimon.categorize()
-            for steer, parts in TWO_PARTS[name].items():
-                multimon.session = copy_session(scraped, steer)
-                pairs = multimon.generate(steer=steer, count=arguments.count, source="edits")["pairs"]
-                report_parts(f"{name}: {steer}", pairs, parts, arguments.show)
+            if not has_pairs(scraped):
+                corpus = Path(folder, f"{name}.txt")
+                corpus.write_text("\n".join(corpus_texts(arguments.data, name)), encoding="utf-8")
+                multimon.scrape(corpus, top=arguments.top)
+                multimon.categorize()
+            for steer in arguments.steer or RARE_SUBJECTS[name]:
+                multimon.session = copy_session(scraped, f"{name} {uuid.uuid4().hex}")
+                report(name, multimon.generate(steer=steer, count=arguments.count, source="edits"), arguments.show)
 
 
-def report_parts(title: str, pairs: list[dict], parts: tuple[str, str], show: bool) -> None:
-    shown = sum(pair["on_domain"] >= ON_DOMAIN for pair in pairs)
-    counted = sum(all(has_word(pair[side], part) for side in ("text_a", "text_b") for part in parts) for pair in pairs)
+def report(name: str, result: Result, show: bool) -> None:
+    pairs, coverage = result["pairs"], result["coverage"]
     composed = sum(Flag.COMPOSED in pair["flags"] for pair in pairs)
-    print(f"{title:32} {len(pairs)} pairs: {shown} shown as on-domain, {counted} by keywords, {composed} composed")
+    captions = f"{coverage['captions']} captions" + (", too few" if coverage["too_few"] else "")
+    print(f"{name}: {coverage['steer']:30} {captions}; {len(pairs)} pairs, {composed} composed", flush=True)
     if show:
         for number, pair in enumerate(pairs, 1):
             print(f"  {number:3} {pair['text_a']} | {pair['text_b']}")
@@ -118,18 +135,20 @@ def report_parts(title: str, pairs: list[dict], parts: tuple[str, str], show: bo
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--corpus", choices=("coco", *TWO_PARTS), action="append", help="by default all")
+    options.add_argument("--corpus", choices=("coco", *RARE_SUBJECTS), action="append", help="by default all")
     options.add_argument("--captions", type=int, default=3000, help="how many of COCO's are scraped for edits")
     options.add_argument("--pool", type=int, help="how many of COCO's the edits are applied to; by default all")
     options.add_argument("--top", type=int, default=150, help="how many pairs are scraped from the other corpora")
     options.add_argument("--count", type=int, default=100)
-    options.add_argument("--show", action="store_true", help="print the pairs of the steering texts of two parts")
+    options.add_argument("--show", action="store_true", help="print the pairs of the rare subjects")
+    options.add_argument("--steer", action="append", help="a rare subject to try instead of the listed ones")
+    options.add_argument("--db", type=Path, help="a database in which the scrapes for rare subjects are kept")
     arguments = options.parse_args()
-    for name in arguments.corpus or ("coco", *TWO_PARTS):
+    for name in arguments.corpus or ("coco", *RARE_SUBJECTS):
         if name == "coco":
             broad_topics(arguments)
         else:
-            two_parts(name, arguments)
+            rare_subjects(name, arguments)
 
 
 if __name__ == "__main__":

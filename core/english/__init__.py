@@ -20,7 +20,14 @@ from multimon_core.english.paraphrasing import paraphrase
 from multimon_core.english.people import apply_edit, calls_a_person_an_animal, marks_a_person, may_offend
 from multimon_core.english.rewrites import REWRITES, Recipe, Rewrite, inflections, is_contrast
 from multimon_core.english.sense import SenseCheck
-from multimon_core.english.steering_parts import SteeringPart, Subject, compose, keeps_parts, split_steering
+from multimon_core.english.steering_parts import (
+    SteeringPart,
+    Subject,
+    acts_like_its_kind,
+    compose,
+    keeps_parts,
+    split_steering,
+)
 from multimon_core.english.tagging import is_preposition, names_nothing
 from multimon_core.english.things import (
     can_name_a_class,
@@ -61,7 +68,7 @@ __all__ = [  # noqa: RUF022
     # Where a caption's short phrases begin and end, and how a query denies something. For search tests.
     "names_nothing", "is_preposition", "is_torn", "denying_a_thing", "naming_both", "denying_a_property",
     # The parts of a steering text, whether a caption holds them, and how they are added to one.
-    "SteeringPart", "Subject", "Mentions", "split_steering", "compose", "keeps_parts",
+    "SteeringPart", "Subject", "Mentions", "split_steering", "compose", "keeps_parts", "acts_like_its_kind",
     # The objects and claims of a caption, and the caption without its false ones.
     "Vocabulary", "COCO_WORDS", "CONDITIONS", "Claim", "ClaimKind", "SCENE_KINDS",
     "claims_in", "claimed_count", "without_claims",

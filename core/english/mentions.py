@@ -9,6 +9,7 @@ from itertools import pairwise
 from multimon_core.english import lexicon
 from multimon_core.english.data import STEERING_WORDS
 from multimon_core.english.lexicon import Part
+from multimon_core.english.tagging import NOUNS, Tag, Token, names_nothing, tag
 from multimon_core.text.words import Word, stem, words
 
 _DENIALS = frozenset({"no", "without", "neither", "nor", "zero"})
@@ -19,6 +20,10 @@ _ENDS_A_DENIAL = frozenset(
 )
 _ARTICLES = frozenset({"a", "an", "the"})
 _REACH = 5
+_ENDS_A_PHRASE = frozenset(
+    {Tag.DETERMINER, Tag.PREPOSITION, Tag.TO, Tag.SUBORDINATOR, Tag.AUXILIARY, Tag.VERB_S, Tag.PRONOUN}
+)
+_ENDS_A_STATEMENT = NOUNS | {Tag.CONJUNCTION, Tag.SUBORDINATOR}
 _WORDS_REMEMBERED = 100_000
 
 
@@ -45,10 +50,10 @@ def _classes(word: str) -> tuple[int, ...]:
 
 
 def _is_a_way_of(word: str, action: str) -> bool:
-    if next(iter(lexicon.parts_of_speech(word)), None) != Part.VERB:
+    if next(iter(lexicon.parts_of_speech(word)), None) != Part.VERB or names_nothing(word):
         return False
-    broader = {sense for own in lexicon.senses(word, Part.VERB)[:2] for sense in lexicon.ancestry(own)}
-    return not broader.isdisjoint(lexicon.senses(action, Part.VERB)[:3])
+    _, *broader = lexicon.ancestry(lexicon.senses(word, Part.VERB)[0])
+    return not set(broader).isdisjoint(lexicon.senses(action, Part.VERB)[:3])
 
 
 @lru_cache(_WORDS_REMEMBERED)
@@ -79,10 +84,31 @@ def is_denied(found: Sequence[Word], position: int) -> bool:
     return False
 
 
+def _describes(tokens: Sequence[Token], word: int, head: int) -> bool:
+    """Whether one word is said of the other, as in "a red traffic light", "the light is red" and "turns left"."""
+    between = tokens[min(word, head) + 1 : max(word, head)]
+    if word == head or len(between) >= _REACH:
+        return False
+    if word < head:
+        # "A red and white shirt" is one thing, and "a red hat and shirt" two.
+        starts_another = any(
+            before.tag in NOUNS and (token.tag in (Tag.CONJUNCTION, Tag.VERB_ING) or token.after_break)
+            for before, token in pairwise(tokens[word + 1 : head + 1])
+        )
+        return not starts_another and _ENDS_A_PHRASE.isdisjoint(token.tag for token in between)
+    if any(token.after_break for token in tokens[head + 1 : word + 1]):
+        return False
+    describes_the_next = any(token.tag in NOUNS and not token.after_break for token in tokens[word + 1 : word + 2])
+    # In "a man in red" and "a car behind the police", the later word is a thing of its own.
+    is_placed = tokens[head].tag in NOUNS and any(token.tag == Tag.PREPOSITION for token in between)
+    return not describes_the_next and not is_placed and _ENDS_A_STATEMENT.isdisjoint(token.tag for token in between)
+
+
 class Mentions:
     """The words of one text, to be asked about several things."""
 
     def __init__(self, text: str) -> None:
+        self._text = text
         self.words = words(text)
 
     def positions(self, names: Iterable[str]) -> list[int]:
@@ -91,6 +117,21 @@ class Mentions:
 
     def affirms(self, *names: str) -> bool:
         return any(not is_denied(self.words, position) for position in self.positions(names))
+
+    def affirms_a_kind_of(self, name: str) -> bool:
+        """Whether it has a narrower word, as "cow" is for "animal"."""
+        narrower = [at for at in self.positions([name]) if _forms(name).isdisjoint(_forms(self.words[at].text))]
+        return any(not is_denied(self.words, position) for position in narrower)
+
+    def affirms_together(self, modifiers: Sequence[str], head: str) -> bool:
+        """Whether it has them as one thing: "a police car", but not "the car stops for the police"."""
+        if not all(map(self.affirms, (head, *modifiers))):
+            return False
+        return any(
+            all(any(_describes(tag(self._text), word, at) for word in self.positions([one])) for one in modifiers)
+            for at in self.positions([head])
+            if not is_denied(self.words, at)
+        )
 
     def denies(self, *names: str) -> bool:
         """Whether it mentions them only to say that there are none."""

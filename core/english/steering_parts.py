@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from multimon_core.english import lexicon
+from multimon_core.english.grammar import is_concrete
 from multimon_core.english.lexicon import Inflection, NounClass, Part
 from multimon_core.english.mentions import Mentions
 from multimon_core.english.scenery import Setting, SettingKind, clashes, modifier_setting, setting_of, with_setting
@@ -21,6 +22,9 @@ _OPENS_A_PART = _ABSENCE | {
     *("at", "in", "on", "during", "under", "near", "with", "by", "along", "through", "inside", "beside", "behind"),
     *("over", "across", "among", "around", "next", "for", "from", "into", "while", "when", "wearing"),
 }
+_OPENS_A_CONTEXT = frozenset({"at", "in", "on", "during", "among"})
+# No picture shows these.
+_OF_A_FIELD = frozenset({"self-driving", "autonomous", "driverless"})
 _SAYS_NOTHING = FILLERS | _OPENS_A_PART | {"of", "to", "some", "any", "other", "that", "who", "which"}
 # "Photos of dogs" and "rainy weather" mean dogs and rain.
 _ANY_SCENE = re.compile(r"(scene|scenario|situation|image|photo|picture|caption|condition|setting|environment)s?")
@@ -28,7 +32,6 @@ _ANY_SETTING = frozenset({"weather", "day", "days", "time"})
 # As in "on a beach in the rain at night".
 _ORDER = (SettingKind.PLACE, SettingKind.WEATHER, SettingKind.SEASON, SettingKind.TIME)
 _LONGEST_SETTING = 4
-_THINGS = frozenset({NounClass.ARTIFACT, NounClass.ANIMAL, NounClass.PERSON, NounClass.PLANT})
 
 
 class Subject(NamedTuple):
@@ -38,22 +41,36 @@ class Subject(NamedTuple):
     setting: Setting | None = None
     # Such as "riding bikes".
     is_action: bool = False
+    # Such as "self-driving cars", which is a field of work and no kind of car that a caption would name.
+    is_field: bool = False
+    # Such as "in traffic": where the other parts are.
+    is_context: bool = False
 
     def is_named(self, mentions: Mentions) -> bool:
         """Whether a text has the topic in so many words."""
         if self.setting and self.setting.names:
             spelled_out = f" {self.setting.phrase} " in f" {' '.join(word.text for word in mentions.words)} "
             return spelled_out or mentions.affirms(*self.setting.names)
-        return bool(self.names) and all(mentions.affirms(name) for name in self.names)
+        if self.is_action or len(self.names) < 2:
+            return bool(self.names) and all(map(mentions.affirms, self.names))
+        return mentions.affirms_together(self.names[:-1], self.names[-1])
 
     def is_ruled_out(self, mentions: Mentions) -> bool:
-        """Whether a text denies one of its words, or lacks its colour."""
-        return any(mentions.denies(name) or (_is_colour(name) and not mentions.affirms(name)) for name in self.names)
+        """Whether a text denies one of its words, or names no kind of animal where it asks for "farm animals"."""
+        if self._is_thing and not self.is_field and not mentions.affirms_a_kind_of(self.names[-1]):
+            return True
+        return any(map(mentions.denies, self.names))
 
     @property
-    def is_thing(self) -> bool:
-        """Whether it is someone or something that one could point at."""
-        return bool(self.names) and lexicon.noun_class(self.names[-1]) in _THINGS and not self.is_action
+    def must_be_named(self) -> bool:
+        """A caption would name a setting, a colour or a thing if it were there, unlike "cooking" or "farm animals"."""
+        if self.setting or any(map(_is_colour, self.names)):
+            return True
+        return len(self.names) == 1 and self._is_thing and not self.is_field
+
+    @property
+    def _is_thing(self) -> bool:
+        return bool(self.names) and is_concrete(self.names[-1]) and not self.is_action
 
 
 class SteeringPart(NamedTuple):
@@ -81,7 +98,7 @@ class SteeringPart(NamedTuple):
 
 
 def split_steering(text: str) -> list[SteeringPart]:
-    """A text that cannot be taken apart, as one in another language, is a single topic."""
+    """A text that cannot be taken apart is a single topic."""
     parts = [part for run in _runs(_TOKEN.findall(text.lower())) for part in _parts_of(run)]
     whole = Subject(text, tuple(word.text for word in words(text)))
     return list(dict.fromkeys(parts)) or [SteeringPart((whole,))]
@@ -153,7 +170,9 @@ def _without_modifiers(item: list[str]) -> tuple[list[str], list[Setting]]:
     rest, settings = [], []
     for word, following in pairwise([*item, ""]):
         setting = modifier_setting(word)
-        if not setting and following and (_is_action(following) or _is_vague(following)):
+        # "Winter clothing" is no clothing that happens to be seen in winter.
+        is_done = _is_action(following) and lexicon.noun_class(following) != NounClass.ARTIFACT
+        if not setting and (is_done or _is_vague(following)):
             setting = setting_of([word])
         if setting:
             settings.append(setting)
@@ -175,7 +194,9 @@ def _topic(item: list[str]) -> Subject | None:
     bare = item[next(position for position, word in enumerate(item) if _names([word])) :]
     if setting := setting_of(item) or (setting_of(bare) if len(bare) == 1 else None):
         return Subject(setting.phrase, names, setting)
-    return Subject(" ".join(bare), names, is_action=_is_action(bare[0]))
+    seen = _names([word for word in bare if word not in _OF_A_FIELD]) or names
+    is_action, is_context = _is_action(bare[0]) and seen == names, item[0] in _OPENS_A_CONTEXT
+    return Subject(" ".join(bare), seen, is_action=is_action, is_field=seen != names, is_context=is_context)
 
 
 def _setting_topic(setting: Setting) -> Subject:
@@ -185,6 +206,11 @@ def _setting_topic(setting: Setting) -> Subject:
 def _names(item: list[str]) -> tuple[str, ...]:
     telling = [token for token in item if token not in _SAYS_NOTHING and not _ANY_SCENE.fullmatch(token)]
     return tuple(word.text for token in telling for word in words(token))
+
+
+def acts_like_its_kind(noun: str) -> bool:
+    """An ambulance can do what a truck does. A giraffe cannot do what a dog does, nor an umbrella what a lamp does."""
+    return not {"person", "wheeled vehicle", "public transport"}.isdisjoint(lexicon.hypernyms(noun))
 
 
 def compose(caption: str, missing: Iterable[SteeringPart], turn: int = 0) -> str | None:

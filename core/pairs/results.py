@@ -19,6 +19,26 @@ class Stop(StrEnum):
     EXHAUSTED = auto()
 
 
+class PartCount(TypedDict):
+    part: str
+    captions: int
+
+
+class Coverage(TypedDict):
+    """How much the corpus has on a steering text."""
+
+    steer: str
+    # How many of the `corpus` captions that generation draws on are on-domain, and not avoided.
+    captions: int
+    corpus: int
+    parts: list[PartCount]
+    composed: int
+    too_few: bool
+    # The most pairs that edits can write. None if they can write plenty, or are not asked to.
+    most_pairs: int | None
+    advice: list[str]
+
+
 class PairsResult(TypedDict, total=False):
     """The steps of the main job each fill in their own fields."""
 
@@ -36,6 +56,7 @@ class PairsResult(TypedDict, total=False):
     # Of a generation.
     control: ControlJson
     stopped: Stop
+    coverage: Coverage | None
 
 
 class NamedRate(Rate):
@@ -104,5 +125,6 @@ class CorpusFiles(TypedDict):
 
 
 CORPUS_FILES = Key[CorpusFiles]("corpus files")
+COVERAGE = Key[Coverage]("steering coverage")
 CALIBRATION = Key[Calibration]("calibration")
 COMPARISON = Key[EncoderComparison]("comparison")

@@ -1,12 +1,16 @@
 import pytest
 
+from multimon_core.api import Multimon
+from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.english import Mentions, compose, keeps_parts, split_steering
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.corpora import set_corpus
 from multimon_core.pairs.generation.caption_pool import CaptionPool, with_thing
+from multimon_core.pairs.launching import DEMO
+from multimon_core.pairs.steering.coverage import measure_coverage, shortage
 from multimon_core.pairs.steering.domain import Subdomain
 from multimon_core.pairs.steering.state import Steering
-from multimon_core.progress import Progress
+from multimon_core.progress import SILENT, Progress
 
 DRIVING = [
     f"The car {action} because {reason}."
@@ -19,13 +23,17 @@ class Notes(Progress):
     def __init__(self):
         self.notes = []
 
+    def update(self, stage, done=0, total=0):
+        if stage == "generating" and done:
+            self.notes.append("a batch")
+
     def note(self, message):
         self.notes.append(message)
 
 
 @pytest.fixture
 def work(multimon):
-    return Work(multimon.session, multimon.settings, multimon._runner.model_cache, Notes(), 0)
+    return Work(multimon.session, multimon.settings, multimon._runner.model_cache, SILENT, 0)
 
 
 @pytest.mark.parametrize(
@@ -40,6 +48,7 @@ def work(multimon):
         ("snowy roads", ["roads", "in the snow"]),
         ("snowy or rainy roads", ["roads", "in the snow or in the rain"]),
         ("night-time driving", ["driving", "at night"]),
+        ("winter clothing", ["winter clothing"]),
         ("rainy weather", ["in the rain"]),
         ("Photos of dogs running on beaches", ["dogs", "running", "on a beach"]),
         ("buses at night or in the rain", ["buses", "at night or in the rain"]),
@@ -58,6 +67,8 @@ def test_a_steering_text_is_split_into_parts_and_alternatives(text, parts):
         ("A truck's door is open.", "trucks", True),
         ("A woman reads.", "people", True),
         ("A cat sleeps.", "dogs", False),
+        ("A man is baking.", "cooking", True),
+        ("A dog can be seen.", "cooking", False),
         ("There are no other cars or pedestrians.", "pedestrians", False),
         ("The crossing is clear of pedestrians.", "pedestrians", False),
         ("There aren't any pedestrians.", "pedestrians", False),
@@ -68,6 +79,26 @@ def test_a_steering_text_is_split_into_parts_and_alternatives(text, parts):
 )
 def test_a_thing_is_named_by_a_narrower_word_but_not_by_denying_it(text, name, affirmed):
     assert Mentions(text).affirms(name) == affirmed
+
+
+@pytest.mark.parametrize(
+    ("text", "steer", "named"),
+    [
+        ("The van waits at a red traffic light.", "red lights", True),
+        ("The van waits because the light has turned red.", "red lights", True),
+        ("A red van waits at the light.", "red lights", False),
+        ("A boy in a red and white shirt.", "red shirts", True),
+        ("A boy in a red hat and shirt.", "red shirts", False),
+        ("A boy in a shirt and a red hat.", "red shirts", False),
+        ("The car turns left.", "left turns", True),
+        ("The car turns into the left lane.", "left turns", False),
+        ("A police car passes.", "police cars", True),
+        ("The car stops for the police.", "police cars", False),
+    ],
+)
+def test_the_words_of_one_thing_have_to_stand_together(text, steer, named):
+    ((topic,), _), *_ = split_steering(steer)
+    assert topic.is_named(Mentions(text)) == named
 
 
 @pytest.mark.parametrize(
@@ -116,6 +147,48 @@ def test_every_part_counts_against_what_is_usual_in_the_corpus(work):
     assert [score >= 0.5 for score in at_night.pair_scores([(both, both), (both, one)])] == [True, False]
 
 
+def test_within_a_corpus_s_own_theme_only_the_words_count(work):
+    driving = [
+        f"{text[:-1]} {when}."
+        for text in DRIVING
+        for when in ("now", "again", "here", "there", "ahead", "today", "still")
+    ]
+    set_corpus(work.session, "driving", driving)
+    texts = ["The car makes a U-turn.", "The car turns left because the road bends.", "The car waits for a pedestrian."]
+    assert (Subdomain(work, "u-turns").scores(texts) >= 0.5).tolist() == [True, False, False]
+    assert Subdomain(work, "cars in accidents").scores(texts).max() < 0.5
+    assert (Subdomain(work, "pedestrians in traffic").scores(texts) >= 0.5).tolist() == [False, False, True]
+
+
+def test_a_context_that_goes_with_the_subject_need_not_be_spelled_out(work):
+    set_corpus(work.session, "sample", SAMPLE_CAPTIONS.read_text().splitlines())
+    texts = ["A taxi turns into a side street.", "A bus driver eats his lunch.", "A dog sleeps on a rug."]
+    assert (Subdomain(work, DEMO.steer).scores(texts) >= 0.5).tolist() == [True, False, False]
+
+
+def test_another_language_is_steered_by_its_words_and_nothing_is_composed(db):
+    captions = [
+        "Ein Hund läuft im Schnee.",
+        "Im Schnee spielen Kinder mit zwei Hunden.",
+        "Ein Hund läuft an der Leine.",
+        "Ein Mann ohne Hund steht im Schnee.",
+        "Eine Katze sitzt im Schnee.",
+        "Ein Hund liegt auf tiefem Schnee.",
+    ]
+    with Multimon(db=db, llm="none", language="de") as multimon:
+        work = Work(multimon.session, multimon.settings, multimon._runner.model_cache, SILENT, 0)
+        set_corpus(work.session, "german", captions)
+        pool, found = CaptionPool(work), {}
+        for steer in ("Hunde im Schnee", "Hunde oder Katzen im Schnee", "Hunde ohne Leine", "Hunde bei Nacht", "?"):
+            pool.steer(Steering(steer), [])
+            assert pool.texts == captions
+            found[steer] = pool.on_domain.nonzero()[0].tolist()
+        assert list(found.values()) == [[0, 1, 5], [0, 1, 4, 5], [0, 1, 5], [], []]
+        pool.steer(Steering("Hunde im Schnee"), [])
+        assert pool.keeps_steering(captions[0], "Ein Hund liegt im Schnee.")
+        assert not pool.keeps_steering(captions[0], "Ein Hund läuft im Sand.")
+
+
 def test_a_session_without_a_corpus_is_steered_too(work):
     scores = Subdomain(work, "cooking").scores(["A chef fries onions in a pan.", "A bus turns left.", "🙂"])
     assert (scores >= 0.5).tolist() == [True, False, False]
@@ -131,12 +204,33 @@ def test_a_shortage_is_reported_and_composed_captions_go_with_their_steering(wor
     composed = "The car waits at night because a pedestrian is crossing."
     assert [pool.texts[position] for position in pool.holding("waits") if pool.on_domain[position]] == [composed]
     assert pool.corpus == DRIVING
-    assert "0 of 32 (“pedestrians” in 1, “at night” in 0). Composed 1 more" in work.progress.notes[-1]
+    said = shortage(measure_coverage(pool.holdings(), 3))
+    assert "0 of 32 captions (“pedestrians” in 1, “at night” in 0). Composed 1 more" in said
+    assert "write from them: 3. What would help: leave out “at night”, which gives 1;" in said
 
     for steering in (Steering("pedestrians at night", avoid="night"), Steering("pedestrians with umbrellas")):
         pool.steer(steering, [])
         assert (pool.texts, pool.on_domain.any()) == (DRIVING, False)
-        assert "count as off-domain" in work.progress.notes[-1]
+
+
+def test_nothing_is_composed_from_titles(work):
+    set_corpus(work.session, "shop", ["Acme Men Red Shirt", "A man wears a red shirt."])
+    pool = CaptionPool(work)
+    pool.steer(Steering("shirts at night"), [])
+    assert pool.composed == {"A man wears a red shirt at night."}
+
+
+def test_a_rare_subject_gets_the_count_first_and_then_few_pairs_and_no_others(scraped, db):
+    with Multimon(db=db, progress=(progress := Notes())) as opened:
+        result = opened.generate(steer="motorcycles", source="edits", count=30)
+        absent = opened.generate(steer="giraffes at night", source="edits", count=30)
+    assert progress.notes[0].startswith("The corpus has too little on “motorcycles”: 1 of 44 captions")
+    assert "a batch" in progress.notes[1:]
+    pairs, coverage = result["pairs"], result["coverage"]
+    assert (coverage["captions"], coverage["too_few"], result["stopped"]) == (1, True, "exhausted")
+    assert 0 < len(pairs) <= coverage["most_pairs"] < 30
+    assert all("motorcycle" in pair[side] for pair in pairs for side in ("text_a", "text_b"))
+    assert (absent["pairs"], absent["coverage"]["most_pairs"]) == ([], 0)
 
 
 def test_generated_pairs_carry_the_setting_in_both_texts_and_say_so(scraped, cli):
@@ -152,3 +246,9 @@ def test_a_thing_that_the_corpus_lacks_takes_the_place_of_the_one_most_like_it(w
     captions = [f"{who} waits at the {place}." for who in ("A truck", "A woman") for place in places]
     swapped = with_thing(work, "ambulance", captions)
     assert swapped == {text: text.replace("A truck", "An ambulance") for text in captions if "truck" in text}
+
+
+def test_an_animal_does_not_borrow_what_the_corpus_says_of_another(work):
+    captions = [f"A {who} catches ball number {number}." for who in ("dog", "truck") for number in range(1000)]
+    assert with_thing(work, "giraffe", captions) == {}
+    assert with_thing(work, "ambulance", captions)

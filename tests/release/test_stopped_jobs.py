@@ -42,7 +42,8 @@ def test_a_run_that_was_killed_with_a_plan_in_hand(stored, cli, chat_server):
     result = cli("jobs", "resume", job["id"], "--session", "killed")
     written = Counter(pair["source"] for pair in result["pairs"] if pair["source"] != "scraped")
     half = stopped.PAIRS_ASKED // 2
-    assert (result["stopped"], written) == ("pairs", {"edits": half, "llm": half})
+    # The corpus has no further edit on the subject, so the language model writes the last pair.
+    assert (result["stopped"], written) == ("pairs", {"edits": half - 1, "llm": half + 1})
 
     asked = [request["messages"] for request in chat_server.requests]
     assert [messages for messages in asked if messages in replied] == []

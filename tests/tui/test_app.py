@@ -3,12 +3,14 @@
 import json
 import re
 
+import numpy as np
 import pytest
 from textual import events
 
 from multimon_core.pairs import launching
 from multimon_core.pairs.categories import list_categories
 from multimon_core.pairs.queries import get_pairs, save_learned_order, save_pairs
+from multimon_core.pairs.steering.coverage import Holdings, measure_coverage, save_coverage
 from multimon_core.store import jobs
 from multimon_core.store.sessions import list_sessions
 from multimon_tui.tabs.pairs.rows import merged, pair_row
@@ -136,6 +138,18 @@ async def test_a_long_subdomain_shows_that_it_is_cut(session, opened):
         await app.press("s", ["cars, cyclists and pedestrians"], "enter")
         await app.see("│cars, cyclists and pedestr…│")
     assert launching.current_steering(session).text == "cars, cyclists and pedestrians"
+
+
+async def test_the_steering_pane_says_when_the_corpus_has_too_little(session, opened):
+    held = np.array([[True, True], [True, False], [True, False]])
+    holdings = Holdings("dogs at night", ["dogs", "at night"], held, np.ones(3, dtype=bool), 0)
+    save_coverage(session, measure_coverage(holdings, 2))
+    async with opened() as app:
+        await app.press("s", ["dogs at night"], "enter")
+        await app.see("too few captions: 1")
+        await app.see("leave out “at night”")
+        await app.press("s", ["dogs"], "enter")
+        await app.see("on-domain")
 
 
 async def test_half_typed_text_outlasts_a_look_at_another_window(session, opened):

@@ -9,9 +9,9 @@ from multimon_core.compute.vectors import Vectors
 from multimon_core.english import (
     SenseCheck,
     SteeringPart,
+    acts_like_its_kind,
     can_stand_in,
     compose,
-    keeps_parts,
     main_things,
     marks_a_person,
 )
@@ -21,8 +21,11 @@ from multimon_core.pairs.corpora import corpus_sample
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.queries import given_pairs
 from multimon_core.pairs.scoring.scores import ON_DOMAIN
-from multimon_core.pairs.steering.domain import Subdomain, avoided, pair_vectors, topic_vectors
+from multimon_core.pairs.steering.coverage import Holdings
+from multimon_core.pairs.steering.domain import Subdomain
+from multimon_core.pairs.steering.english_parts import EnglishParts
 from multimon_core.pairs.steering.state import Steering
+from multimon_core.pairs.steering.topics import avoided, pair_vectors, topic_vectors
 from multimon_core.progress import Renamed
 from multimon_core.text.words import words
 
@@ -31,7 +34,7 @@ _MOST_CAPTIONS_ON_GPU = 600_000
 _MOST_WORDS = 60
 _MOST_KEPT = 200
 _MOST_GIVEN = 5000
-# With fewer on-domain captions than this, a few hundred pairs would repeat them or leave the subdomain.
+# With fewer on-domain captions than this, a few hundred pairs would repeat them.
 _ENOUGH_CAPTIONS = 100
 _MOST_COMPOSED, _MOST_TRIED = 400, 4000
 _CLEARLY_HELD = 0.9
@@ -65,6 +68,8 @@ class CaptionPool:
         self.composed: frozenset[str] = frozenset()
         self._composed_index: dict[str, list[int]] = {}
         self._vectors: Vectors | None = None
+        # Whether each caption of the corpus holds each part.
+        self._held = np.zeros((0, 0), dtype=bool)
         self.allowed = np.ones(len(self.texts), dtype=bool)
         self.on_domain = np.ones(len(self.texts), dtype=bool)
         self._nearness = np.zeros(len(self.texts))
@@ -78,13 +83,20 @@ class CaptionPool:
                 self.subdomain = Subdomain(self._work, steering.text)
             if self.corpus and steering.avoided:
                 self.allowed = ~avoided(self._work, self.corpus, self._topics(), steering.avoided)
-            if self.corpus and self.subdomain:
+            if self.subdomain:
                 self._rank(self.subdomain, steering)
             self._steered = steering.text, steering.avoid
         self.appeal = self._nearness
         if self.corpus and kept and steering.stray < 1:
             likeness = self._topics() @ pair_vectors(self._work, [pair.texts for pair in kept[:_MOST_KEPT]]).T
             self.appeal = self._nearness + (1 - steering.stray) ** 2 * likeness.max(axis=1)
+
+    def holdings(self) -> Holdings | None:
+        """Of the present steering text, if there is one."""
+        if not self.subdomain:
+            return None
+        steer, labels, allowed = self.subdomain.text, self.subdomain.parts.labels, self.allowed[: len(self.corpus)]
+        return Holdings(steer, labels, self._held, allowed, len(self.composed))
 
     def holding(self, phrase: str) -> np.ndarray:
         """The allowed captions that have every word of the phrase."""
@@ -94,7 +106,7 @@ class CaptionPool:
 
     def keeps_steering(self, caption: str, edited: str) -> bool:
         """Whether an edit leaves the steered parts of a caption alone."""
-        return not self.subdomain or keeps_parts(self.subdomain.parts, caption, edited)
+        return not self.subdomain or self.subdomain.parts.are_kept(caption, edited)
 
     def shuffled(self, positions: np.ndarray, stray: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """The positions, most wanted first with some luck mixed in, and their lucky appeal."""
@@ -111,14 +123,18 @@ class CaptionPool:
         return self._corpus_index.get(word, []) + self._composed_index.get(word, [])
 
     def _rank(self, subdomain: Subdomain, steering: Steering) -> None:
+        if not self.corpus:
+            self._held = np.zeros((0, len(subdomain.parts.labels)), dtype=bool)
+            return
         target = topic_vectors(self._work, [steering.text])[0]
-        scores = subdomain.part_scores(self.corpus, self._topics())
-        held = scores >= ON_DOMAIN
-        self.on_domain = np.asarray(held.all(axis=1))
-        self._nearness = self._topics() @ target + _PARTS_WEIGHT * scores.mean(axis=1)
-        if np.sum(self.on_domain & self.allowed) < _ENOUGH_CAPTIONS:
-            self._add_composed(self._compose(subdomain.parts, scores), steering.avoided, target)
-            self._work.progress.note(_shortage(steering.text, subdomain.parts, held, len(self.composed)))
+        nearness = self._topics() @ target
+        scores = subdomain.parts.scores(self.corpus)
+        self._held = scores >= ON_DOMAIN
+        self.on_domain = np.asarray(self._held.all(axis=1))
+        self._nearness = nearness + _PARTS_WEIGHT * scores.mean(axis=1)
+        # Composing takes grammar.
+        if np.sum(self.on_domain & self.allowed) < _ENOUGH_CAPTIONS and isinstance(subdomain.parts, EnglishParts):
+            self._add_composed(self._compose(subdomain.parts.parts, scores), steering.avoided, target)
 
     def _compose(self, parts: Sequence[SteeringPart], scores: np.ndarray) -> list[str]:
         """From the nearest captions that lack only settings, or those and one thing that the corpus seldom has."""
@@ -134,6 +150,8 @@ class CaptionPool:
         composed: dict[str, None] = {}
         known = set(self.corpus)
         for position, draft in drafts.items():
+            if _is_a_title(draft):
+                continue
             missing = [part for part, score in zip(parts, scores[position], strict=True) if score < ON_DOMAIN]
             settings = [part for part in missing if part.settings]
             text = compose(draft, settings, len(composed)) if settings else draft
@@ -186,8 +204,15 @@ def with_thing(work: Work, noun: str, captions: Sequence[str]) -> dict[str, str]
     sense = SenseCheck(captions)
     sensible = [(old, new) for _, old, new in swaps if not sense.objection((old, new), in_corpus_words=False)]
     usual = [texts for texts in sensible if not sense.objection(texts)]
-    # With enough captions in wordings that the corpus has for the thing, no others are needed.
-    return dict(usual if len(usual) >= _ENOUGH_CAPTIONS else [*usual, *sensible[:_ENOUGH_CAPTIONS]])
+    # Wordings that the corpus lacks for the thing give such scenes as a horse with a Frisbee.
+    may_borrow = acts_like_its_kind(noun) and len(usual) < _ENOUGH_CAPTIONS
+    return dict([*usual, *sensible[:_ENOUGH_CAPTIONS]] if may_borrow else usual)
+
+
+def _is_a_title(text: str) -> bool:
+    """As a shop's "Men Black Leather Belt" is. It tells of no scene to which something could be added."""
+    later = [word for word in text.split()[1:] if word[0].isalpha()]
+    return 2 * sum(word[0].isupper() for word in later) > len(later)
 
 
 def _index(texts: Sequence[str], first: int) -> dict[str, list[int]]:
@@ -197,13 +222,3 @@ def _index(texts: Sequence[str], first: int) -> dict[str, list[int]]:
         for word in {word.text for word in words(text)}:
             index[word].append(position)
     return dict(index)
-
-
-def _shortage(steer: str, parts: Sequence[SteeringPart], held: np.ndarray, composed: int) -> str:
-    message = f"Captions about “{steer}”: {np.asarray(held.all(axis=1)).sum():,} of {len(held):,}"
-    if len(parts) > 1:
-        counts = ", ".join(f"“{part}” in {count:,}" for part, count in zip(parts, held.sum(axis=0), strict=True))
-        message += f" ({counts})"
-    if not composed:
-        return f"{message}. Pairs from other captions count as off-domain."
-    return f"{message}. Composed {composed:,} more from captions that lacked a part; their pairs get a flag."

@@ -17,8 +17,8 @@ from multimon_core.pairs.queries import family_of
 from multimon_core.pairs.results import CORPUS_FILES
 from multimon_core.pairs.scoring.controls import control_texts
 from multimon_core.pairs.scoring.scores import priority, score_texts
-from multimon_core.pairs.steering.domain import avoided, topic_vectors
 from multimon_core.pairs.steering.state import Steering
+from multimon_core.pairs.steering.topics import avoided, topic_vectors
 from multimon_core.text.chat import Request
 from multimon_core.text.edits import Texts
 from multimon_core.text.languages import ENGLISH

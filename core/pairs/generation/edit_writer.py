@@ -1,10 +1,12 @@
 """New pairs without a language model: edits and rewrites, applied to captions near the steering text."""
 
 import math
+import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -131,6 +133,7 @@ class EditWriter:
     source = PairSource.EDITS
     weight = 1.0
     cpu_batch_size = 24
+    keeps_to_the_subject = False
 
     def __init__(self, work: Work, pool: CaptionPool, sense: SenseCheck, state: GenerationState) -> None:
         """With what `settle` left in the checkpoint, it carries on as if it had never stopped."""
@@ -144,7 +147,6 @@ class EditWriter:
         self._counted: list[str] = []
         self._discarded: dict[str, None] = dict.fromkeys(remembered.get("discarded", ()))
         self._nonsense: Counter[str] = Counter(remembered.get("nonsense", {}))
-        self._ran_out_for: set[str] = set()
 
     def load(self) -> None:
         load_filter(self._work)
@@ -161,22 +163,21 @@ class EditWriter:
         self._discarded, self._in_hand, self._counted = dict.fromkeys(discarded), set(), []
         self._state.editor = {"discarded": discarded, "nonsense": dict(self._nonsense)}
 
-    def write(self, batch: Batch) -> list[Draft]:
-        """Captions off the subdomain are used only once those on it have run out."""
-        drafts, steering = self._write(batch, on_domain=True), batch.steering
-        if not drafts and steering.text:
-            if steering.text not in self._ran_out_for:
-                self._ran_out_for.add(steering.text)
-                self._work.progress.note(
-                    f"No more captions about “{steering.text}” fit these edits; using the nearest others."
-                )
-            drafts = self._write(batch, on_domain=False)
-        return drafts
+    def stock(self, batch: Batch, most: int) -> int:
+        """How many pairs it could still draft, counting no further than `most`. Some of them will not read well."""
+        found: set[Texts] = set()
+        for examples in batch.wanted:
+            # With luck of its own, so that counting changes no batch.
+            for offer in self._offers(examples, {}, batch._replace(rng=random.Random(0))):
+                found.update(one.texts for one in (offer.best, *islice(offer.more, most)))
+                if len(found) >= most:
+                    return most
+        return len(found)
 
-    def _write(self, batch: Batch, on_domain: bool) -> list[Draft]:
-        categories, rng, stray = batch.wanted, batch.rng, batch.steering.stray if on_domain else 0
+    def write(self, batch: Batch) -> list[Draft]:
+        categories, rng, stray = batch.wanted, batch.rng, batch.steering.stray
         outcomes = edit_outcomes(self._work.session)
-        offers = {one.category.id: self._offers(one, outcomes, batch, on_domain) for one in categories}
+        offers = {one.category.id: self._offers(one, outcomes, batch) for one in categories}
         uses: Counter[Recipe] = Counter()
         drafts: list[Draft] = []
         for _ in range(_ROUNDS):
@@ -196,9 +197,7 @@ class EditWriter:
                     self._caption_uses[draft.texts[0]] -= 1
         return drafts
 
-    def _offers(
-        self, examples: Examples, outcomes: dict[str, tuple[int, int]], batch: Batch, on_domain: bool
-    ) -> list[_Offer]:
+    def _offers(self, examples: Examples, outcomes: dict[str, tuple[int, int]], batch: Batch) -> list[_Offer]:
         offers, steering, rng = [], batch.steering, batch.rng
         kept = set(common_edits(examples.kept))
         for recipe in self._recipes(examples):
@@ -210,7 +209,7 @@ class EditWriter:
                 bad = misses + self._nonsense[str(direction)]
                 record = _RECORD_WEIGHT * math.log(rng.betavariate(2 + hits, 1 + bad) + 1e-9)
                 record += bonus - _REPEAT_COST * math.log1p(hits) / 2
-                more = self._applications(direction, steering, np.random.default_rng(rng.getrandbits(32)), on_domain)
+                more = self._applications(direction, steering, np.random.default_rng(rng.getrandbits(32)))
                 if first := next(more, None):
                     offers.append(_Offer(recipe, first, record, more))
         return offers
@@ -232,14 +231,11 @@ class EditWriter:
     def _usage(self) -> Usage:
         return usage_at_hand(self._work)
 
-    def _applications(
-        self, recipe: Recipe, steering: Steering, rng: np.random.Generator, on_domain: bool
-    ) -> Iterator[_Application]:
+    def _applications(self, recipe: Recipe, steering: Steering, rng: np.random.Generator) -> Iterator[_Application]:
         positions = (
             self._pool.holding(recipe.before) if isinstance(recipe, Edit) else np.flatnonzero(self._pool.allowed)
         )
-        if on_domain:
-            positions = positions[self._pool.on_domain[positions]]
+        positions = positions[self._pool.on_domain[positions]]
         refusals = 0
         for position, appeal in zip(*self._pool.shuffled(positions, steering.stray, rng), strict=True):
             # A part of a caption might lack what the steering asks for.

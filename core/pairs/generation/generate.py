@@ -27,14 +27,15 @@ from multimon_core.pairs.generation.caption_pool import CaptionPool
 from multimon_core.pairs.generation.drafts import controls_for, score_drafts, wanted_drafts
 from multimon_core.pairs.generation.edit_writer import EditWriter
 from multimon_core.pairs.generation.llm_writer import ModelWriter
-from multimon_core.pairs.generation.writer import Batch, Examples, GenerationState, Writer
+from multimon_core.pairs.generation.writer import Batch, Draft, Examples, GenerationState, Writer
 from multimon_core.pairs.jobs import GenerateArgs
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.queries import examples_of, require_pairs, save_batch, save_pairs, written_by_job
-from multimon_core.pairs.results import PairsResult, Stop
+from multimon_core.pairs.results import Coverage, PairsResult, Stop
 from multimon_core.pairs.scoring.key_edits import fill_key_edits
 from multimon_core.pairs.scoring.scores import ON_DOMAIN, adopt_models, warm_up
 from multimon_core.pairs.scoring.severity import fill_severities
+from multimon_core.pairs.steering.coverage import coverage_of, measure_coverage, save_coverage, shortage
 from multimon_core.pairs.steering.state import BatchOutcome, Steering, remember_text
 from multimon_core.progress import Progress
 
@@ -48,6 +49,9 @@ _EMPTY_BATCHES_TO_GIVE_UP = 3
 _FEWEST_CONTROLS, _MOST_CONTROLS = 10, 60
 _GPU_BATCH_SIZE = 96
 _MOST_EXAMPLES = 300
+_PAIRS_WANTED_WITHOUT_A_COUNT = 100
+# Some drafts do not read well, or repeat a pair that the session has.
+_DRAFTS_FOR_A_PAIR = 1.5
 
 
 class TimeUp(BaseException):
@@ -102,7 +106,8 @@ def generate_pairs(work: Work, args: GenerateArgs) -> PairsResult:
     with_model = ModelWriter in _WRITERS[args.source]
     if not _categories_of_texts(work):
         sort_into_categories(work, with_model)
-    stopped = _Generation(work, replace(args, judged=with_model if args.judged is None else args.judged), only).run()
+    generation = _Generation(work, replace(args, judged=with_model if args.judged is None else args.judged), only)
+    stopped = generation.run()
 
     pairs = written_by_job(work.session, work.job_id)
     controls = [pair for pair in pairs if pair.is_control]
@@ -113,6 +118,7 @@ def generate_pairs(work: Work, args: GenerateArgs) -> PairsResult:
         "categories": categories_json(work.session),
         "control": control | wilson(sum(pair.is_failure for pair in controls), len(controls)),
         "stopped": stopped,
+        "coverage": generation.coverage,
     }
 
 
@@ -134,12 +140,18 @@ class _Generation:
             # The job may have been resumed without the language model that it had planned a batch for.
             self._state.plan = None
         self._pool = CaptionPool(self._work)
+        self._told: tuple[str, str] | None = None
         sense = SenseCheck(self._pool.corpus)
         self._writers = [writer(self._work, self._pool, sense, self._state) for writer in _WRITERS[args.source]]
 
     @property
     def _tried(self) -> int:
         return sum(self._state.tried.values())
+
+    @property
+    def coverage(self) -> Coverage | None:
+        """Of the latest steering text. A resumed job that had nothing left to write finds it stored."""
+        return coverage_of(self._work.session, (self._state.steering or {}).get("text", ""))
 
     def run(self) -> Stop:
         state, args = self._state, self._args
@@ -153,8 +165,7 @@ class _Generation:
             elif args.max_seconds and state.seconds >= args.max_seconds:
                 state.stopped = Stop.TIME
             elif not able:
-                advice = "Change the steering, or scrape more."
-                self._work.progress.note(f"Nothing new is left to write after {self._tried:,} pairs. {advice}")
+                self._work.progress.note(self._why_exhausted())
                 state.stopped = Stop.EXHAUSTED
             else:
                 try:
@@ -163,6 +174,28 @@ class _Generation:
                     state.stopped = Stop.TIME
         state.save(self._work)
         return Stop(state.stopped)
+
+    def _why_exhausted(self) -> str:
+        message = f"Nothing new is left to write after {self._tried:,} pairs"
+        if not (coverage := self.coverage):
+            return f"{message}. Scrape more."
+        captions = f"{coverage['captions'] + coverage['composed']:,} captions about “{coverage['steer']}”"
+        return f"{message} from {captions}, and none is written off the subject. Steer wider, or scrape more."
+
+    def _tell_coverage(self, batch: Batch) -> None:
+        """Once for each steering, before any pair is written under it."""
+        steered, told = (batch.steering.text, batch.steering.avoid), self._told
+        self._told = steered
+        if steered == told or not (holdings := self._pool.holdings()):
+            return
+        editor = next((writer for writer in self._writers if isinstance(writer, EditWriter)), None)
+        wanted = self._args.count - self._tried if self._args.count else _PAIRS_WANTED_WITHOUT_A_COUNT
+        plenty = math.ceil(_DRAFTS_FOR_A_PAIR * wanted)
+        stock = editor.stock(batch, plenty) if editor else plenty
+        coverage = measure_coverage(holdings, stock if stock < plenty else None)
+        save_coverage(self._work.session, coverage)
+        if editor and coverage["too_few"]:
+            self._work.progress.note(shortage(coverage))
 
     def _next_turn(self, able: Sequence[Writer]) -> tuple[Writer, int]:
         """The writer that is furthest behind its share, and how many pairs it may write."""
@@ -181,6 +214,7 @@ class _Generation:
     def _run_batch(self, writer: Writer, size: int) -> None:
         work, state, args = self._work, self._state, self._args
         batch = self._prepare(size)
+        self._tell_coverage(batch)
         steer = batch.steering.text
         work.progress.update("generating", self._tried, args.count)
         if args.max_seconds:
@@ -190,7 +224,8 @@ class _Generation:
                 work.models.language_model()
         started = own_time()
         with self._deadline.within(args.max_seconds - state.seconds if args.max_seconds else math.inf):
-            drafts = wanted_drafts(work, writer.write(batch), batch.steering)[:size]
+            drafts = wanted_drafts(work, writer.write(batch), batch.steering)
+            drafts = (drafts if writer.keeps_to_the_subject else self._on_the_subject(drafts))[:size]
             pairs = score_drafts(work, drafts, writer.source, self._pool, bool(args.judged))
             due = min(_MOST_CONTROLS, _FEWEST_CONTROLS + self._tried // 10) - state.controls
             controls = controls_for(work, pairs[: max(due, 0)], self._pool, batch.rng)
@@ -205,6 +240,12 @@ class _Generation:
         self._store(pairs, controls, batch.steering)
         if state.empty_batches[writer.source] == _EMPTY_BATCHES_TO_GIVE_UP and not state.stopped:
             writer.run_dry(alone=len(self._writers) == 1)
+
+    def _on_the_subject(self, drafts: list[Draft]) -> list[Draft]:
+        if not drafts or not self._pool.subdomain:
+            return drafts
+        scores = self._pool.subdomain.pair_scores([draft.texts for draft in drafts])
+        return [draft for draft, score in zip(drafts, scores, strict=True) if score >= ON_DOMAIN]
 
     def _prepare(self, size: int) -> Batch:
         """Read afresh for each batch, as the analyst steers, labels and mutes."""

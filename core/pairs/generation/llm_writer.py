@@ -25,6 +25,7 @@ from multimon_core.pairs.scoring.key_edits import key_edits
 from multimon_core.pairs.steering.state import Steering
 from multimon_core.text.chat import Request
 from multimon_core.text.edits import Texts
+from multimon_core.text.languages import ENGLISH
 from multimon_core.text.words import stems
 
 # A request, with the category that it is for.
@@ -99,8 +100,9 @@ class SmallPrompting(StrongPrompting):
 
     def screened(self, drafts: list[Draft], everything: Sequence[Examples]) -> list[Draft]:
         drafts = [draft for draft in drafts if _worded_alike(*draft.texts)]
-        # The model writes scenes of its own, whose words the corpus need not have put together.
-        drafts = [draft for draft in drafts if not self._sense.objection(draft.texts, in_corpus_words=False)]
+        if self._work.language.code == ENGLISH:
+            # The model writes scenes of its own, whose words the corpus need not have put together.
+            drafts = [draft for draft in drafts if not self._sense.objection(draft.texts, in_corpus_words=False)]
         sensible = make_sense(self._work, [draft.texts for draft in drafts])
         return _refiled(self._work, list(itertools.compress(drafts, sensible)), everything)
 
@@ -157,6 +159,10 @@ class ModelWriter:
     @property
     def cpu_batch_size(self) -> int:
         return self._prompting.cpu_batch_size
+
+    @property
+    def keeps_to_the_subject(self) -> bool:
+        return self._work.models.language_model().strong
 
     def load(self) -> None:
         self._prompting.load()

@@ -96,6 +96,10 @@ class Writer(Protocol):
     def cpu_batch_size(self) -> int:
         """How many pairs it writes at a time on a CPU."""
 
+    @property
+    def keeps_to_the_subject(self) -> bool:
+        """Whether it can be trusted to, also in words that the steering text lacks. Others' pairs are checked."""
+
     def load(self) -> None:
         """Load its models. That cannot be cut short, so it is no part of a budget of time."""
 

@@ -18,7 +18,7 @@ from multimon_core.pairs.jobs import SimilarArgs
 from multimon_core.pairs.pair import Pair, PairSource
 from multimon_core.pairs.queries import best_shown, get_pairs, latest_labelled, save_learned_order
 from multimon_core.pairs.results import Learned, PairsResult
-from multimon_core.pairs.steering.domain import pair_vectors
+from multimon_core.pairs.steering.topics import pair_vectors
 from multimon_core.search.graph import Graph
 from multimon_core.store.cases import Label, check_cases
 from multimon_core.text.words import changed_spans, stems

@@ -17,6 +17,8 @@ from multimon_core.pairs import launching
 from multimon_core.pairs.jobs import GENERATE, GenerateArgs
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.queries import recent_batches
+from multimon_core.pairs.results import Coverage
+from multimon_core.pairs.steering.coverage import coverage_of
 from multimon_core.pairs.steering.state import Steering, earlier_texts, remember_text
 from multimon_core.store.jobs import Job, State
 from multimon_core.store.sessions import Session
@@ -84,7 +86,18 @@ class SteeringPane(Vertical):
             _plot("yield", [(batch.failures, batch.tried) for batch in batches], "yellow"),
             Text(f"{stray} · avoid {inert(steering.avoid)}" if steering.avoid else f"{stray} · b changes", "dim"),
         ]
+        if (coverage := coverage_of(self._session, steering.text)) and coverage["too_few"]:
+            count, advice = _shortage(coverage)
+            has_pairs = bool(batches) and batches[-1].steer == steering.text
+            lines = [count, lines[1], advice] if has_pairs else [count, advice, lines[2]]
         self._plots.show(Text("\n").join(lines))
+
+
+def _shortage(coverage: Coverage) -> tuple[Text, Text]:
+    """The count, and the quickest remedy. The job's note has the rest."""
+    composed = f" · {coverage['composed']:,} composed" if coverage["composed"] else ""
+    count = Text(f"too few captions: {coverage['captions']:,}{composed}", "bold yellow")
+    return count, Text(inert(coverage["advice"][0]))
 
 
 def _plot(name: str, batches: Sequence[tuple[int | None, int]], colour: str) -> Text:
