@@ -30,7 +30,7 @@ from multimon_core.models.model_cache import ModelCache
 from multimon_core.progress import SILENT
 
 TOP = 5
-# Each list was written for a finished parser and measured once, and the parser then learned from it.
+# Each list was written for a finished parser and measured once, and the parser then learned from the first two.
 DENIALS = Path(__file__).with_name("model-written-denials.tsv")
 CONTRASTS = [
     "red blue green yellow black white brown pink orange", "two three four", "boy girl", "man woman", "boys girls",

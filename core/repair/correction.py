@@ -34,7 +34,7 @@ _RIDGE_OF_THE_CONSTANT = 0.001
 
 # What is tried, the most cautious first. Directions and lifts are measured in spreads, so that they suit any encoder.
 # A spread is the deviation of a usual query's cosines with the photos.
-_CONTRAST_WEIGHTS, _PRESENCE_WEIGHTS, _FADINGS = (0, 0.25, 0.5, 0.75, 1, 1.5), (0, 0.125, 0.25, 0.5, 1), (1.5, 2, 3)
+_CONTRAST_WEIGHTS, _PRESENCE_WEIGHTS, _FADINGS = (0.25, 0.5, 0.75, 1, 1.5), (0.125, 0.25, 0.5, 1), (1.5, 2, 3)
 _DENIALS, _LIFTS, _BARE_LIFTS = (0.5, 0.65, 0.35, 0.8), (0, 0.25, 0.5), (-2.5, -2, -1.5, -1, -0.5, 0, 0.5, 1)
 # Where the photos give too few denials to fit them on.
 _USUAL_DENIAL, _USUAL_LIFT, _USUAL_BARE_LIFT = 0.5, 0.25, -0.5
@@ -136,7 +136,7 @@ def _fit_weights(
 
     It fades so fast with a query's length that whole captions find their photos.
     """
-    tried = sorted(product(_CONTRAST_WEIGHTS, _PRESENCE_WEIGHTS), key=sum)
+    tried = [(0, 0), *sorted(product(_CONTRAST_WEIGHTS, _PRESENCE_WEIGHTS), key=sum)]
     options = [_Weights(contrast * spread, presence * spread) for contrast, presence in tried]
     found = {weights: folds.search(plain, weights, questions) for weights in options}
     # A strong direction ranks red above blue best, but fills other queries' top with red things of every kind.
