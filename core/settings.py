@@ -120,7 +120,7 @@ class Settings(Declared):
     )
     question: str = option("What a captioner is asked.", default="Describe this image in one sentence.")
     vlm: ModelId = option(
-        "A vision-language model that helps: an id or folder, openai:MODEL, auto or none.",
+        "A vision-language model that helps, or writes missing captions: an id or folder, openai:MODEL, auto or none.",
         default="auto",
         empty="none",
         hint="none",

@@ -44,9 +44,9 @@ class PairsResult(TypedDict, total=False):
 
     pairs: list[PairJson]
     categories: list[CategoryJson]
+    language: str
     # Of a scrape.
     texts: int
-    language: str
     written_captions: list[WrittenCaptions]
     candidates: int
     base_rate: float | None

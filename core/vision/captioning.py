@@ -1,6 +1,7 @@
 """Captions that a vision-language model writes for a folder of photos that has none."""
 
 import json
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,12 @@ from multimon_core.vision.intake import readable
 from multimon_core.vision.questions import VisualQA
 
 _TOKENS = 120
+# Models open most captions alike, which would make any two of them embed alike.
+_OPENING = re.compile(
+    r"(?:in th(?:is|e) (?:image|picture|photo),? (?:(?:we|i) can see|there (?:is|are))"
+    r"|th(?:is|e) (?:image|picture|photo) (?:shows|depicts|features|captures)) (?=\w)",
+    re.IGNORECASE,
+)
 
 
 def captioned(work: Work, source: str, encoding: str = "utf-8") -> str:
@@ -52,7 +59,11 @@ def _write_captions(work: Work, source: str, rows: list[dict[str, Any]]) -> str:
         work.replies.report_unanswered()
         raise ModelError("The model gave no whole caption. Read its replies with `multimon calls`, or try another.")
     work.record_model("captioner", vqa.model)
-    texts = {picture: outputs[image.content].text for picture, image in images.items() if image.content in outputs}
+    texts = {
+        picture: _without_opening(outputs[image.content].text)
+        for picture, image in images.items()
+        if image.content in outputs
+    }
     # A photo with no caption keeps its row, since rows of image vectors go by the table's order.
     rows = [
         row | {"image": storable(picture.name), "caption": texts.get(picture, "")}
@@ -74,3 +85,10 @@ def _write_captions(work: Work, source: str, rows: list[dict[str, Any]]) -> str:
         write_manifest(scratch, {"model_written_captions": facts})
     work.progress.note(f"{len(texts):,} model-written captions are in {table}.")
     return str(table)
+
+
+def _without_opening(caption: str) -> str:
+    if not (opening := _OPENING.match(caption)):
+        return caption
+    rest = caption[opening.end() :]
+    return rest[0].upper() + rest[1:]

@@ -12,6 +12,7 @@ from click.shell_completion import get_completion_class
 from multimon_core.api import Multimon, Result
 from multimon_core.config.options import Role
 from multimon_core.jobs.arguments import Destination
+from multimon_core.jobs.language import session_language
 from multimon_core.jobs.outputs import writing
 from multimon_core.settings import settings_file
 from multimon_core.text.templates import BUNDLED, load_template
@@ -49,6 +50,7 @@ def settings(multimon: Multimon) -> Result:
         "db": str(multimon.store.path),
         "session": multimon.session.name,
         **asdict(multimon.settings),
+        "language": multimon.settings.language or session_language(multimon.session),
     }
 
 

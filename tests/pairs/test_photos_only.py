@@ -22,7 +22,8 @@ def describe(request):
     (address,) = (part["image_url"]["url"] for part in request["messages"][-1]["content"] if "image_url" in part)
     image = Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2]))).convert("RGB")
     red, _, blue = image.getpixel((image.width // 2, image.height // 2))
-    return f"A {'red' if red > blue else 'blue'} ball lies on the {('left', 'right')[image.width % 2]} of a table."
+    colour, side = "red" if red > blue else "blue", ("left", "right")[image.width % 2]
+    return f"In this image we can see a {colour} ball on the {side} of a table."
 
 
 @pytest.fixture
@@ -78,6 +79,7 @@ def test_harm_takes_a_folder_and_keeps_its_other_columns(cli, multimon, folder, 
     add_categories(multimon.session, CLIP, colour=("red", "blue"))
     result = cli("harm", folder, *vlm)
     assert result["overall"]["n"] and result["written_captions"]["caveat"] in result["warnings"]
+    assert rows_of(result["written_captions"])[0]["caption"] == "A blue ball on the left of a table."
     assert {row["shop"] for row in rows_of(result["written_captions"])} == {"north"}
 
 

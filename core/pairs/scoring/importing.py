@@ -67,7 +67,7 @@ def score_rows(work: Work, rows: Sequence[PairRow], source: PairSource = PairSou
                 )
             ids += save_pairs(work.session, pairs)
     _restore_labels(work, ids, rows)
-    return {"pairs": [pair.as_json() for pair in get_pairs(work.session, ids)]}
+    return {"pairs": [pair.as_json() for pair in get_pairs(work.session, ids)], "language": work.language.code}
 
 
 def _add_photos(pair: Pair, row: PairRow) -> None:

@@ -11,6 +11,7 @@ from rich.text import Text
 from multimon_core.config.options import Option
 from multimon_core.errors import InputError
 from multimon_core.jobs.language import session_language
+from multimon_core.media.pictures import ENDINGS
 from multimon_core.pairs.categories import Category, CategoryKind
 from multimon_core.pairs.jobs import COMPARE, SCORE_TYPED, SIMILAR, WARM, RunArgs, ScoreTypedArgs, SimilarArgs
 from multimon_core.pairs.labelling import curation
@@ -58,6 +59,8 @@ def corpus_picker(app: Host, folder: Path) -> Picker:
     except OSError as error:
         raise InputError(f"Cannot list {folder}: {error.strerror}.") from None
     entries = [Entry("Type a path", choose("")), Entry("../", choose(folder.parent))]
+    if any(is_file and name.lower().endswith(ENDINGS) for is_file, name in found):
+        entries.append(Entry("The photos here", choose(str(folder)), "a model captions them if they have no captions"))
     for is_file, name in found:
         if _may_hold_a_corpus(is_file, name):
             entries.append(Entry(name if is_file else f"{name}/", choose(folder / name)))
