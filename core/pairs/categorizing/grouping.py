@@ -147,7 +147,24 @@ def _clusters(kinds: Kinds, pairs_of: dict[Edit, list[Pair]], others: dict[Edit,
     names = np.array([kind.name if (kind := kinds.of(edit)) else "" for edit in edits])
     likeness[np.outer(names != "", names != "")] -= _COST_OF_TWO_SETS
     likeness[(names[:, None] == names) & (names != "")] = 1
-    return [[edits[row] for row in rows] for rows in clusters(likeness, _SAME_KIND)]
+    return _without_offshoots(kinds, [[edits[row] for row in rows] for rows in clusters(likeness, _SAME_KIND)])
+
+
+def _without_offshoots(kinds: Kinds, found: list[list[Edit]]) -> list[list[Edit]]:
+    """A cluster joins a larger one if most of its edits change a word that the larger one changes too."""
+
+    def words_of(edit: Edit) -> set[str]:
+        return {kinds.usage.plain(edit.before), kinds.usage.plain(edit.after)}
+
+    remaining: list[tuple[list[Edit], set[str]]] = []
+    for cluster in sorted(found, key=len, reverse=True):
+        for larger, words in remaining[:_MOST_CLUSTERS]:
+            if len(cluster) > 1 and 2 * sum(not words.isdisjoint(words_of(edit)) for edit in cluster) > len(cluster):
+                larger += cluster
+                break
+        else:
+            remaining.append((cluster, set().union(*map(words_of, cluster))))
+    return [cluster for cluster, _ in remaining]
 
 
 def _neighbours(splitter: Splitter, edit: Edit, pairs: Sequence[Pair]) -> list[str]:

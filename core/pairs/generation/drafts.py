@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from itertools import compress
 
 from multimon_core.english import is_negator
 from multimon_core.jobs.work import Work
@@ -12,7 +13,7 @@ from multimon_core.pairs.corpora import OriginFinder, origins_of
 from multimon_core.pairs.generation.caption_pool import CaptionPool
 from multimon_core.pairs.generation.writer import Draft
 from multimon_core.pairs.pair import Flag, Pair, PairSource
-from multimon_core.pairs.people import PeopleGuard
+from multimon_core.pairs.people import leave_people_unmarked
 from multimon_core.pairs.queries import family_of
 from multimon_core.pairs.results import CORPUS_FILES
 from multimon_core.pairs.scoring.controls import control_texts
@@ -38,8 +39,8 @@ def is_new(work: Work, texts: Texts) -> bool:
 
 def wanted_drafts(work: Work, drafts: list[Draft], steering: Steering) -> list[Draft]:
     """One of each family, none that marks a person, and none about what is avoided. Every writer's drafts pass here."""
-    people = PeopleGuard(work)
-    drafts = list({family(*draft.texts): draft for draft in drafts if people.allows(*draft.texts)}.values())
+    harmless = compress(drafts, leave_people_unmarked(work, [draft.texts for draft in drafts]))
+    drafts = list({family(*draft.texts): draft for draft in harmless}.values())
     if not steering.avoided or not drafts:
         return drafts
     texts = [text for draft in drafts for text in draft.texts]

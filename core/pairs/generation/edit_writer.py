@@ -31,7 +31,6 @@ from multimon_core.pairs.generation.drafts import is_new, load_filter, make_sens
 from multimon_core.pairs.generation.writer import Batch, Draft, Examples, GenerationState, allot
 from multimon_core.pairs.kinds import Kinds
 from multimon_core.pairs.pair import PairSource
-from multimon_core.pairs.people import PeopleGuard
 from multimon_core.pairs.queries import edit_outcomes, written_by_job
 from multimon_core.pairs.steering.state import Steering
 from multimon_core.text.edits import Edit, Texts
@@ -138,7 +137,7 @@ class EditWriter:
     def __init__(self, work: Work, pool: CaptionPool, sense: SenseCheck, state: GenerationState) -> None:
         """With what `settle` left in the checkpoint, it carries on as if it had never stopped."""
         self._work, self._pool, self._state, remembered = work, pool, state, state.editor
-        self._sense, self._kinds, self._people = sense, Kinds(work), PeopleGuard(work)
+        self._sense, self._kinds = sense, Kinds(work)
         self._sensible_pair = lru_cache(_VERDICTS_REMEMBERED)(self._find_sensible_pair)
         earlier = written_by_job(work.session, work.job_id)
         self._stored = {pair.texts for pair in earlier if pair.source == self.source and not pair.is_control}
@@ -252,7 +251,7 @@ class EditWriter:
         """Where a change would contradict the caption's reason, it may still fit the statement that it is in."""
         if isinstance(recipe, Edit) and (not self._kinds.is_english or _is_jargon(self._kinds, recipe)):
             found = self._usage.variant(recipe, caption)
-            return ((caption, found[0]), found[1]) if found and self._people.allows(caption, found[0]) else None
+            return ((caption, found[0]), found[1]) if found else None
         for text in [caption, *statements(caption)] if may_shorten else [caption]:
             if variant := self._sense.variant(recipe, text):
                 return (text, variant.text), variant.edit

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.pairs.contrasts import FEWEST_TEXTS, corpus_usage, usage_at_hand, word_vectors
 from multimon_core.pairs.corpora import corpus_sample
-from multimon_core.pairs.people import PeopleGuard
+from multimon_core.pairs.people import leave_people_unmarked
 from multimon_core.store.corpora import corpus_key
 from multimon_core.text.contrasts import ContrastSet
 from multimon_core.text.edits import Texts, put_in
@@ -39,9 +40,8 @@ def control_texts(work: Work, texts: Sequence[str], rng: random.Random) -> list[
     else:
         # Too few texts have no unrelated things of their own.
         return [(text, control) for text in texts if (control := control_for(text, rng))]
-    people = PeopleGuard(work)
-    allowed = {text: [swap for swap in own if people.allows(text, swap)] for text, own in swaps.items()}
-    return [(text, rng.choice(own)) for text, own in allowed.items() if own]
+    chosen = [(text, rng.choice(own)) for text, own in swaps.items() if own]
+    return list(compress(chosen, leave_people_unmarked(work, chosen)))
 
 
 def corpus_swaps(work: Work, texts: Sequence[str]) -> dict[str, list[str]]:
