@@ -79,6 +79,7 @@ def measure_harm(work: Work, args: HarmArgs) -> Harmed:
     drafted = _drafted(work, plan, photos, args.count, usual)
     if args.vlm:
         require_english(work.language.code, "A test of a vision-language model", "it edits captions by English grammar")
+    judge = _judge(work, args, table)
     if not (drafted.trials or drafted.two_by_two or (plan.tests.queries and not args.vlm)):
         raise InputError(
             f"No edit of the categories fits these {len(photos):,} photos' captions in both directions.\n"
@@ -86,7 +87,6 @@ def measure_harm(work: Work, args: HarmArgs) -> Harmed:
             "small, need two captions of a photo that agree."
         )
     test_set = _by_content(drafted, set(without_broken(work, drafted.photos, need_files)))
-    judge = _judge(work, args, table)
 
     seen = judge.trained_on(list(dict.fromkeys([*test_set.photos, *plan.tests.photos])))
     search = plan.tests.on([photo for photo in plan.tests.photos if photo not in seen])

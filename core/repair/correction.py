@@ -19,6 +19,7 @@ from multimon_core.models.negation_words import negation_languages
 from multimon_core.models.query_correction import Correction, Language, Parts, Strengths, words_of
 from multimon_core.progress import SILENT, Progress
 from multimon_core.repair.word_directions import Directions, FormsOf, SaidOfPhotos, english_forms
+from multimon_core.text.edits import Edit
 
 __all__ = ["Correction", "corrected", "fit_correction", "save_correction"]
 
@@ -78,8 +79,12 @@ def fit_correction(
     progress: Progress = SILENT,
     forms_of: FormsOf = english_forms,
     languages: Sequence[Language] = (),
+    untested: Sequence[Edit] = (),
 ) -> Correction:
-    """`tests` holds training photos only, and `photo_vectors` has a row for each. Denials are mended in any case."""
+    """`tests` holds training photos only, and `photo_vectors` has a row for each. Denials are mended in any case.
+
+    `untested` are further contrasts, which the captions have but settle for too few photos to give a query.
+    """
     progress.update(_STAGE, 0, 3)
     embed, languages = _remembering(embed), languages or negation_languages()
     strengths = Strengths(_USUAL_DENIAL, 0, 0, _FADINGS[0])
@@ -92,7 +97,7 @@ def fit_correction(
     spread = float(np.median((usual @ photo_vectors[rows].T).std(axis=1)))
     plain = _with(plain, lift=_USUAL_LIFT * spread, lift_of_bare_denial=_USUAL_BARE_LIFT * spread)
 
-    said = SaidOfPhotos(tests.photos, _contrasting(plain, tests), forms_of)
+    said = SaidOfPhotos(tests.photos, _contrasting(plain, tests), untested, forms_of)
     folds = _Folds(embed, said, photo_vectors, rows, progress)
     progress.update(_STAGE, 1, 3)
     weights = _Weights(0, 0)

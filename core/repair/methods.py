@@ -35,6 +35,9 @@ from multimon_core.text.edits import Edit
 from multimon_core.text.languages import ENGLISH
 from multimon_core.text.strings import digest
 
+# A contrast with this many photos on each side gets its direction even if no query tests it.
+_COMMON = 50
+
 
 class TowerTraining:
     """It can be stopped at any step, and the same command resumes it."""
@@ -104,6 +107,8 @@ class Mender:
                 recipe for one in split.plan.categories if one.name not in self.untrainable for recipe in one.recipes
             )
         )
+        contrasts = (one for name in self._tests.categories for one in split.plan.contrasts.get(name, ()))
+        self._common = [one.edits[0] for one in contrasts if split.plan.phrases.photos_behind(one) >= _COMMON]
         # Also one that `auto` did not choose.
         self.training: TowerTraining | None = None
 
@@ -153,7 +158,9 @@ class Mender:
         tests = self._tests.on(photos)
         vectors = self._split.vectors_of(tests.photos)
         languages = negation_languages(self._work.language.code, self._work.settings.negation)
-        correction = fit_correction(own, tests, vectors, self._work.progress, self._forms_of, languages)
+        correction = fit_correction(
+            own, tests, vectors, self._work.progress, self._forms_of, languages, untested=self._common
+        )
         return Mended(method, corrected(own, correction), correction, training)
 
     def _forms_of(self, edit: Edit) -> Sequence[str]:

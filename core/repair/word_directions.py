@@ -36,16 +36,22 @@ class Directions(NamedTuple):
 class SaidOfPhotos:
     """Every photo whose captions say a word counts, and not only those that settle a query."""
 
-    def __init__(self, photos: Sequence[Photo], queries: Sequence[SearchQuery], forms_of: FormsOf) -> None:
+    def __init__(
+        self, photos: Sequence[Photo], queries: Sequence[SearchQuery], untested: Sequence[Edit], forms_of: FormsOf
+    ) -> None:
         forms: defaultdict[str, set[str]] = defaultdict(set)
         rivals: defaultdict[str, set[str]] = defaultdict(set)
-        for edit in {way for query in queries for way in (query.contrast, query.contrast.reversed())}:
+        tested = {way for query in queries for way in (query.contrast, query.contrast.reversed())}
+        # A word that a query tests keeps to the rivals that it is tested against.
+        known = {form for edit in tested for form in _terms(forms_of(edit))}
+        further = (way for edit in untested for way in (edit, edit.reversed()))
+        for edit in tested | {edit for edit in further if known.isdisjoint(_terms(forms_of(edit)))}:
             own, others = _terms(forms_of(edit)), _terms(forms_of(edit.reversed()))
             for form in own if others else ():
                 forms[form] |= own
                 rivals[form] |= others
-        self._contrast_words = sorted(forms)
-        self._words = [*self._contrast_words, *(word for word in _common_words(photos) if word not in forms)]
+        self._contrast_words, others_said = sorted(forms), sorted(set().union(*rivals.values()))
+        self._words = list(dict.fromkeys([*self._contrast_words, *others_said, *_common_words(photos)]))
         column_of = {word: column for column, word in enumerate(self._words)}
         said = _shares_of_captions(photos, queries, column_of)
 

@@ -3,6 +3,7 @@
 import base64
 import json
 import shutil
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -153,7 +154,9 @@ def caption_errors(fields, fixture):
     server.answer = lambda _: "Yes"
     model = "--model", "openai:eye", "--model-url", server.url
     fields.command("captions probe", finding["id"], *model)
-    fields.command("captions topic", finding["id"])
+    # The audit's vectors are made up, which indexing them would find out.
+    with patch("multimon_core.images.pool.check_sample"):
+        fields.command("captions topic", finding["id"])
     fields.command("captions write", captioned / "0.png", "--out", folder / "written.jsonl", *model)
     fields.file("captions write: the table", folder / "written.jsonl")
 

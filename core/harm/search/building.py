@@ -41,6 +41,8 @@ class SearchPlan(NamedTuple):
     # Of all the searches in the log, the share that the test covers. None without a log.
     logged_share: float | None
     phrases: Phrases
+    # By category, also those that no query tests.
+    contrasts: dict[str, list[Contrast]]
 
 
 def searched_photos(work: Work, table: Sequence[Photo], need_files: bool, most: int = MOST_PHOTOS) -> list[Photo]:
@@ -113,7 +115,11 @@ def plan_search(
     distinct = {(one.text, one.rival): _as_marked(work.session, one) for one in reversed([*queries, *chosen(kept)])}
     queries = [query for query in reversed(distinct.values()) if query.has_enough_photos]
     return SearchPlan(
-        categories, SearchSet(photos, [*queries, *_control(photos, phrases.reading)] if queries else []), share, phrases
+        categories,
+        SearchSet(photos, [*queries, *_control(photos, phrases.reading)] if queries else []),
+        share,
+        phrases,
+        contrasts,
     )
 
 

@@ -129,6 +129,10 @@ class Phrases:
             self._seen[forms] = others < said or again / max(1, others) - usual >= _LEAST_AGREEMENT * (1 - usual)
         return self._seen[forms] and not self.reading.names_nothing(forms[0])
 
+    def photos_behind(self, contrast: Contrast) -> int:
+        """On its rarer side, however doubtful."""
+        return min(len(self._with_any(contrast.own)), len(self._with_any(contrast.other)))
+
     def queries(self, category: str, contrasts: Sequence[Contrast], count: int) -> list[SearchQuery]:
         """At most `count`, in both directions, those with the most photos first."""
         candidates = [
