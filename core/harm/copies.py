@@ -6,6 +6,7 @@ more. So a distance is measured against the photo's usual distance to its neighb
 """
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from scipy.sparse.csgraph import connected_components
 from multimon_core.compute.vectors import Rows, UnitRows, Vectors
 from multimon_core.harm.photos import Photo
 from multimon_core.jobs.work import Work
+from multimon_core.media.pictures import DECODING_THREADS
 from multimon_core.search.nearest import Tiling
 from multimon_core.vision.pixels import NEIGHBOURS, CopyFinder
 
@@ -25,6 +27,7 @@ _NEAR, _WORTH_COMPARING = 0.5, 0.7
 _NEAR_COSINE = 0.98
 # The same for outlines, as a squared distance.
 _SAME_OUTLINE = 0.1
+_READ_AT_A_TIME = 256
 
 
 class Photos(NamedTuple):
@@ -77,10 +80,14 @@ def _near_by_outline(work: Work, finder: CopyFinder, own: Photos, pool: Photos |
     """
 
     def outlines(photos: Sequence[Photo], places: list[int]) -> Vectors:
-        found = []
-        for done, place in enumerate(places):
-            work.progress.update("reading pixels", done, len(places))
-            found.append(finder.outline(photos[place].picture))
+        found: list[np.ndarray] = []
+        # In threads, since Pillow decodes outside Python's lock.
+        with ThreadPoolExecutor(DECODING_THREADS) as threads:
+            for start in range(0, len(places), _READ_AT_A_TIME):
+                work.progress.update("reading pixels", start, len(places))
+                found += threads.map(
+                    finder.outline, [photos[at].picture for at in places[start : start + _READ_AT_A_TIME]]
+                )
         return np.stack(found)
 
     rows, places = ([at for at, photo in enumerate(side.photos) if photo.content] for side in (own, pool or own))

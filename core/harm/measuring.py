@@ -22,8 +22,8 @@ from multimon_core.harm.search.queries import StoredFindings, save_search
 from multimon_core.harm.search.scores import score_search
 from multimon_core.harm.search.search_set import CONTROL, SearchSet
 from multimon_core.harm.search.set_file import SavedSearch, as_document
-from multimon_core.harm.tested_categories import category_id
-from multimon_core.harm.trials import Editor, Trial
+from multimon_core.harm.tested_categories import category_id, is_scraped
+from multimon_core.harm.trials import Editor, Trial, title_control
 from multimon_core.harm.two_photo import TwoByTwo, two_photo_scores, with_photos
 from multimon_core.jobs.language import require_english
 from multimon_core.jobs.work import Work
@@ -35,7 +35,7 @@ from multimon_core.text.strings import digest
 
 # In place of a category's name, for all of them together.
 _ALL = ""
-_OF_A_KNOWN_KIND = 80
+_OF_A_KNOWN_KIND = 50
 
 
 @dataclass(frozen=True)
@@ -198,10 +198,12 @@ def _drafted(work: Work, plan: SearchPlan, photos: list[Photo], wanted: int | No
     trials = trials or stray
     pairs = [pair for pair in scraped_pairs(work.session) if pair.differs]
     two_by_two = with_photos(pairs, photos)[: max(count, usual)]
-    control = dict.fromkeys(
-        editor.control(count) if (trials or two_by_two) and work.language.code == ENGLISH else (), CONTROL
-    )
-    return TestSet(trials | control, two_by_two, plan.tests)
+    if (trials or two_by_two) and work.language.code == ENGLISH:
+        count = count if is_scraped(work.session) else wanted or min(count, 2 * _OF_A_KNOWN_KIND)
+        is_shop = plan.phrases.has_titles
+        control = title_control(photos, plan.phrases, count, work.settings.seed) if is_shop else editor.control(count)
+        trials |= dict.fromkeys(control, CONTROL)
+    return TestSet(trials, two_by_two, plan.tests)
 
 
 def _by_content(drafted: TestSet, readable: set[Photo]) -> TestSet:

@@ -18,16 +18,17 @@ from multimon_core.english import (
     thing_to_trade,
 )
 from multimon_core.harm.photos import Photo
+from multimon_core.harm.search.phrases import Phrases
 from multimon_core.progress import Progress
 from multimon_core.text.edits import Edit
-from multimon_core.text.words import words
+from multimon_core.text.words import Word, words
 
 # Edits are sought among this many captions, which bounds time and memory.
 MOST_CAPTIONS = 200_000
 _REFUSALS_TO_GIVE_UP = 2000
 # An edit's best captions are chosen among this many that have its word.
 _MOST_WEIGHED = 4000
-_CAPTIONS_FOR_A_CONTROL = 20
+_CAPTIONS_FOR_A_CONTROL, _TITLES_WEIGHED = 20, 8
 
 
 class Trial(NamedTuple):
@@ -152,3 +153,30 @@ class Editor:
                 else:
                     yield trial
         yield from last
+
+
+def title_control(photos: Sequence[Photo], phrases: Phrases, count: int, seed: int) -> list[Trial]:
+    """A title's first noun is often its brand. So two titles trade the things that they end in, if those are unlike."""
+    reading, things = phrases.reading, {phrases.reading.stem(thing) for thing in phrases.things()}
+    titles = [(photo, photo.captions[0], reading.split(photo.captions[0])) for photo in photos]
+    titles = [one for one in titles if len(one[2]) > 1 and reading.stem(one[2][-1].text) in things]
+    random.Random(seed).shuffle(titles)
+    said_of: defaultdict[str, set[str]] = defaultdict(set)
+    for _, _, found in titles:
+        said_of[reading.stem(found[-1].text)].update(word.text for word in found)
+
+    def likeness(first: list[Word], second: list[Word]) -> float:
+        """Shoes and sandals share brands and adjectives, as shoes and kurtas do not."""
+        own, other = (said_of[reading.stem(found[-1].text)] for found in (first, second))
+        return len(own & other) / min(len(own), len(other))
+
+    trials: list[Trial] = []
+    while len(titles) > 1 and len(trials) + 2 <= count:
+        first = titles.pop()
+        second = min(titles[-_TITLES_WEIGHED:], key=lambda one: likeness(first[2], one[2]))
+        if likeness(first[2], second[2]) < 1:
+            titles.remove(second)
+            for (photo, title, own), (_, other_title, other) in ((first, second), (second, first)):
+                edited = title[: own[-1].start] + other_title[other[-1].start : other[-1].end]
+                trials.append(Trial(photo, title, edited, Edit(own[-1].text, other[-1].text)))
+    return trials

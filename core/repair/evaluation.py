@@ -35,7 +35,7 @@ from multimon_core.text.languages import ENGLISH
 from multimon_core.text.words import stems
 
 _SHUFFLES = 200
-_TRIALS_OF_A_CORRECTION, _GUARD_PHOTOS, _MOST_VALIDATED = 40, 1000, 1000
+_TRIALS_OF_A_CORRECTION, _GUARD_PHOTOS, _MOST_VALIDATED = 30, 1000, 1000
 _FEWEST_OF_A_CLASS, _MOST_CLASSES = 5, 20
 
 

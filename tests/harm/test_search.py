@@ -15,6 +15,7 @@ from multimon_core.harm.search.phrases import Phrases
 from multimon_core.harm.search.reading import reading_of
 from multimon_core.harm.search.scores import score_search
 from multimon_core.harm.search.search_set import SearchQuery, SearchSet
+from multimon_core.harm.trials import title_control
 from multimon_core.media.pictures import Picture
 from multimon_core.models.negation_words import negation_languages
 from multimon_core.progress import SILENT
@@ -167,6 +168,13 @@ def test_an_attribute_column_gives_contrasts_and_denials(cli, shop):
     denial = found["negation"]["shoes that are not blue", "blue shoes"]
     assert (denial["fitting"], denial["rivals"]) == (8, 4)
     assert "It has: image, caption, Colour" in cli("preview", shop, "--attribute", "size", status=2)["error"]
+
+
+def test_the_control_of_titles_trades_the_things_that_they_end_in():
+    photos = photos_of(*["Puma Running Shoes", "Puma Running Sandals", "Fila Printed Kurta"] * 12)
+    trials = title_control(photos, Phrases(photos, reading_of("en", photos, []), SILENT), 10, 0)
+    assert len(trials) == 10 and all("kurta" in (trial.edit.before, trial.edit.after) for trial in trials)
+    assert "Puma Running Kurta" in {trial.edited for trial in trials}
 
 
 def test_only_object_lists_say_that_a_thing_is_absent(cli, tmp_path):

@@ -85,7 +85,7 @@ class Phrases:
         sample = [caption for photo in photos[:_USES_READ] for caption in photo.captions]
         open_ended = [caption for caption in sample if not _PAUSE.match(caption[-1])]
         bare = sum(not any(reading.names_nothing(word.text) for word in reading.split(one)) for one in open_ended)
-        self._has_titles = 2 * bare > len(sample)
+        self.has_titles = 2 * bare > len(sample)
         self._seen: dict[tuple[str, ...], bool] = {}
         self._saying: dict[str, set[Photo]] = {}
         self._naming: defaultdict[str, set[Photo]] = defaultdict(set)
@@ -217,7 +217,7 @@ class Phrases:
             return False
         torn = [self.reading.is_torn(caption, span) for one in uses for caption, span in one.first]
         # A title has no verb, whatever a tagger makes of "Sports Shoes".
-        return self._has_titles or 2 * sum(torn) <= len(torn)
+        return self.has_titles or 2 * sum(torn) <= len(torn)
 
     def _likely(
         self, contrast: Contrast, slot: Slot | None, fitting: Sequence[Photo], rivals: Sequence[Photo]
@@ -280,7 +280,7 @@ class Phrases:
     def _uses_at(self, text: str, start: int, end: int) -> Iterator[_Use]:
         """With the word that follows and the one that goes before, and also with the thing that a title ends in."""
         reading, found = self.reading, self.reading.split(text)
-        is_title = self._has_titles and not any(reading.names_nothing(word.text) for word in found)
+        is_title = self.has_titles and not any(reading.names_nothing(word.text) for word in found)
         if is_title and end < len(found) - 1:
             thing = found[-1]
             template = _HOLE + ("" if is_unspaced(thing.text) else " ") + thing.text
