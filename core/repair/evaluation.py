@@ -182,7 +182,9 @@ def on_held_out(work: Work, args: RepairArgs, split: PhotoSplit, schedule: Sched
     search = split.plan.tests.on(split.held_out)
     for done, category in enumerate(split.plan.categories):
         work.progress.update("editing held-out captions", done, len(split.plan.categories))
-        own = list(filter(split.is_usable, editor.balanced(category.recipes, count)))
+        # A correction is fitted only for what a search tests, so a known kind with no query is spared its trials.
+        is_wanted = schedule or not category.is_unasked or category.name in search.categories
+        own = list(filter(split.is_usable, editor.balanced(category.recipes, count))) if is_wanted else []
         if not category.is_unasked or len(own) >= FEWEST_TRIALS or category.name in search.categories:
             categories[category.name] = own
     retrieved = _captioned(split.held_out, guard_photos)

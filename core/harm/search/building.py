@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from multimon_core.compute.garbage import collecting_rarely
 from multimon_core.english import kind_name_of
 from multimon_core.errors import InputError
 from multimon_core.harm.jobs import WithQueries
@@ -62,6 +63,7 @@ def searched_photos(work: Work, table: Sequence[Photo], need_files: bool, most: 
     return list(distinct.values())
 
 
+@collecting_rarely()
 def plan_search(
     work: Work, args: WithQueries, photos: list[Photo], count: int | None = None, skip_muted: bool = False
 ) -> SearchPlan:
