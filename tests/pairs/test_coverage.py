@@ -138,3 +138,11 @@ def test_outside_english_the_kinds_are_the_corpus_own_contrasts():
         ("Der Hund bellt.", "Der Hund bellt nicht."),
     ]
     assert Changes(pairs, learned).kinds == ["zwei / drei", "", "黑色 / 白色", "", "negation"]
+
+
+def test_a_pair_that_differs_only_in_a_product_s_code_comes_last():
+    titles = [f"Acme {colour} Lipstick {code}" for code in range(100, 1200) for colour in ("Red", "Pink")]
+    code = confirmed("Acme Red Lipstick {}", "134", "131", 0.99)
+    colour = confirmed("Acme {} Lipstick 134", "Red", "Pink", 0.3)
+    assert ranked([code, colour], [1, 1], Topics(titles, shuffled_rows(titles))) == [1, 0]
+    assert ranked([code, colour], [1, 1], topics_of([code.texts, colour.texts])) == [0, 1]

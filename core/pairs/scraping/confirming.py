@@ -16,7 +16,7 @@ from multimon_core.pairs.corpora import CorpusOrigins
 from multimon_core.pairs.pair import Origin, share_a_photo
 from multimon_core.pairs.scoring.scores import CachedVerifier, similarities
 from multimon_core.pairs.scraping.changes import Changes, LearnedKinds
-from multimon_core.pairs.scraping.ordering import CheckOrder, Spread, Topics, Variety, shortlist
+from multimon_core.pairs.scraping.ordering import CheckOrder, Spread, Topics, Variety, shortlist, showing
 from multimon_core.store.sessions import Key
 from multimon_core.text.edits import Texts
 from multimon_core.text.strings import digest
@@ -194,7 +194,7 @@ class _Rounds:
         self._usual_size = _GPU_ROUND if work.models.device_pool().kind == "cuda" else _CPU_ROUND
         changes = Changes(texts, learned)
         spread = Spread(changes, topics, text_weight=1, strength=_SPREAD_STRENGTH)
-        self.order, self.variety = CheckOrder(changes, spread, worth), Variety(changes)
+        self.order, self.variety = CheckOrder(changes, spread, worth * showing(changes, topics)), Variety(changes)
         self._is_of_one_photo = is_of_one_photo
         self.failed: list[int] = []
         # The pairs from one photo that passed, with their scores.

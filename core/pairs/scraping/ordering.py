@@ -5,6 +5,7 @@ the whole.
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence, Set
 from itertools import islice
@@ -25,6 +26,8 @@ from multimon_core.text.words import family, stem, stems
 _SAMPLE = 2000
 _CHARACTERS_READ = 400
 _MOST_TOPICS = 100
+# Among the sampled texts.
+_USES_OF_A_WORD, _ONLY_A_NAME = 8, 0.001
 # After n pairs with the same trait, a pair's appeal is divided by n + 1 to the power of the trait's weight.
 _KIND, _TOPIC, _CHANGED_WORD = 1.0, 1.2, 0.3
 _TEXT_CAP = 3
@@ -55,12 +58,19 @@ class Topics:
     def __init__(self, texts: Sequence[str], shuffled: Rows, language: str = ENGLISH) -> None:
         is_english = language == ENGLISH
         texts_with: Counter[str] = Counter()
+        self._uses: Counter[str] = Counter()
         for row in shuffled[:_SAMPLE].tolist():
             text = texts[row][:_CHARACTERS_READ]
             texts_with.update(set(map(stem, nouns_in(text)) if is_english else stems(text)))
+            self._uses.update(set(stems(text)))
+        self._fewest_uses = _USES_OF_A_WORD if len(shuffled) >= _SAMPLE else 0
         most = _MOST_TOPICS if is_english else 2 * _MOST_TOPICS
         commonest = sorted(texts_with, key=lambda noun: (-texts_with[noun], noun))[:most]
         self._rarity = {noun: rank for rank, noun in enumerate(commonest)}
+
+    def is_rare(self, word: str) -> bool:
+        """A small corpus does not tell."""
+        return self._uses[word] < self._fewest_uses
 
     def topic_of(self, words: Set[str]) -> str:
         """Empty if none of these words is a topic."""
@@ -110,6 +120,19 @@ def _without_empty_columns(matrix: csr_matrix) -> tuple[csr_matrix, np.ndarray]:
     """Also gives the columns that were kept."""
     columns, renumbered = np.unique(matrix.indices, return_inverse=True)
     return csr_matrix((matrix.data, renumbered, matrix.indptr), shape=(matrix.shape[0], len(columns))), columns
+
+
+def showing(changes: Changes, topics: Topics) -> np.ndarray:
+    """Lower for texts that differ only in a product's name or code, which contradict, but which no picture shows.
+
+    Those are told by their words, which are rare in the corpus, and are digits or of no known kind.
+    """
+    weights = np.ones(len(changes.pairs))
+    for candidate, sides in enumerate(changes.sides):
+        is_unknown = not changes.kinds[candidate] or any(re.search(r"\d", word) for side in sides for word in side)
+        if is_unknown and any(side and all(map(topics.is_rare, side)) for side in sides):
+            weights[candidate] = _ONLY_A_NAME
+    return weights
 
 
 def shortlist(changes: Changes, topics: Topics, worth: np.ndarray, size: int) -> list[int]:
@@ -235,6 +258,7 @@ def ranked(
     changes = Changes([pair.texts for pair in pairs], learned)
     spread = Spread(changes, topics, _TEXT_WEIGHT)
     merit = changes.simplicity**_SIMPLICITY_PREFERENCE * np.array([_gravity(pair) for pair in pairs])
+    merit *= showing(changes, topics)
     # The texts settle ties, so that the order in which the pairs were confirmed does not matter.
     by_merit = sorted(range(len(pairs)), key=lambda position: (-merit[position], pairs[position].texts))
     order: list[int] = []
