@@ -135,7 +135,9 @@ def test_the_cleaned_set_lacks_just_the_confirmed_sentences(audited, cli, tmp_pa
     assert "has changed" in cli("captions", "export", out, "--cleaned", status=2)["error"]
 
 
-def test_a_finding_becomes_probes_and_a_topic(audited, cli, chat_server, db):
+def test_a_finding_becomes_probes_and_a_topic(audited, cli, chat_server, db, monkeypatch):
+    # The audit's vectors are made up, which indexing them would find out.
+    monkeypatch.setattr("multimon_core.images.pool.check_sample", lambda *_: None)
     finding = audited[1][0]
     with Multimon(db=db) as opened:
         copy_session(opened.session, "copy")

@@ -26,7 +26,8 @@ from support.pictures import drawn
 from support.processes import enqueue
 
 DECLARED = [*OPTIONS.values(), *(one for kind in JOB_KINDS.values() for one in options_of(kind.arguments).values())]
-READ = {"db", *(one.name for one in DECLARED if one.role in (Role.INPUT, Role.CORPUS, Role.MODEL))}
+INPUTS = [one for one in DECLARED if one.role in (Role.INPUT, Role.CORPUS, Role.MODEL)]
+READ = {"db", *(one.name for one in INPUTS), *(one.flag_name for one in INPUTS)}
 
 
 def is_output(parameter):

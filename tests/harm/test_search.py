@@ -172,7 +172,7 @@ def test_an_attribute_column_gives_contrasts_and_denials(cli, shop):
 
 def test_the_control_of_titles_trades_the_things_that_they_end_in():
     photos = photos_of(*["Puma Running Shoes", "Puma Running Sandals", "Fila Printed Kurta"] * 12)
-    trials = title_control(photos, Phrases(photos, reading_of("en", photos, []), SILENT), 10, 0)
+    trials = title_control(photos, Phrases(photos, reading_of(*negation_languages("en"), photos, []), SILENT), 10, 0)
     assert len(trials) == 10 and all("kurta" in (trial.edit.before, trial.edit.after) for trial in trials)
     assert "Puma Running Kurta" in {trial.edited for trial in trials}
 
