@@ -10,8 +10,9 @@ from multimon_core.english import Recipe, inflections, kind_name_of, kind_of, li
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.categories import Category, CategoryKind, list_categories
-from multimon_core.pairs.generation.edit_writer import recipes_for
+from multimon_core.pairs.generation.edit_writer import learned_edits, recipes_for
 from multimon_core.pairs.generation.writer import Examples
+from multimon_core.pairs.kinds import Kinds
 from multimon_core.pairs.pair import NAME
 from multimon_core.pairs.queries import pairs_in
 from multimon_core.pairs.scoring.key_edits import fill_key_edits
@@ -114,10 +115,12 @@ def _recipes(work: Work, category: Category) -> list[Recipe]:
     pairs = pairs_in(work.session, category.id, _PAIRS_READ)
     fill_key_edits(work, pairs, work.progress)
     kept = [pair for pair in pairs if pair.label == Label.KEEP]
-    recipes = recipes_for(Examples(category, kept, [pair for pair in pairs if not pair.label], []))
+    examples = Examples(category, kept, [pair for pair in pairs if not pair.label], [])
+    recipes: list[Recipe] = [*learned_edits(Kinds(work), examples)] if pairs else []
     written = [*_written_edits(category.name), *_written_edits(category.description)]
     if work.language.code != ENGLISH:
         return list(dict.fromkeys([*written, *recipes]))
+    recipes += recipes_for(examples)
     if not pairs and not written:
         recipes += _known_kinds().get(kind_name_of(category.name), [])
     return list(dict.fromkeys(one for recipe in (*written, *recipes) for one in inflections(recipe)))

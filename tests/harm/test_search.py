@@ -220,6 +220,13 @@ def test_a_table_s_own_contrasts_need_no_list(cli, tmp_path, monkeypatch, templa
     assert any(expected in query["text"] for query in category["queries"]), category["queries"]
 
 
+def test_a_scraped_category_is_tested_by_the_edits_that_only_the_corpus_knows(cli, session, tmp_path, monkeypatch):
+    add_categories(session, CLIP, usage=("casual", "sports"))
+    rows = [{"image": f"{n}.jpg", "caption": f"Acme {('Casual', 'Sports')[n % 2]} Shoes"} for n in range(8)]
+    monkeypatch.setattr("multimon_core.harm.tested_categories.learned_edits", lambda *_: [Edit("casual", "sports")])
+    assert ("casual shoes", "sports shoes") in previewed(cli, write_table(tmp_path / "shop.csv", rows))["usage"]
+
+
 def test_words_that_writers_use_for_one_thing_or_do_not_agree_on_are_no_rivals():
     photos = photos_of(
         *["Hund auf Wiese|Hund auf Rasen|sein Hund auf Wiese"] * 10,

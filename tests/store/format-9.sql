@@ -15,7 +15,7 @@ INSERT INTO "_sqlite_migrations" VALUES(5,'multimon','severity','2026-12-27 10:5
 INSERT INTO "_sqlite_migrations" VALUES(6,'multimon','photos','2026-12-27 13:07:34.964292+00:00');
 INSERT INTO "_sqlite_migrations" VALUES(7,'multimon','opinions','2026-12-27 14:00:25.811986+00:00');
 INSERT INTO "_sqlite_migrations" VALUES(8,'multimon','models_of_outputs','2026-12-29 05:16:00.673237+00:00');
-INSERT INTO "_sqlite_migrations" VALUES(9,'multimon','test_sets','2026-12-31 10:08:36.619166+00:00');
+INSERT INTO "_sqlite_migrations" VALUES(9,'multimon','test_sets','2026-12-31 12:40:24.135362+00:00');
 CREATE TABLE actions (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
             session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -674,7 +674,7 @@ CREATE TABLE sessions (
             created_at REAL NOT NULL,
             used_at REAL NOT NULL
         );
-INSERT INTO "sessions" VALUES(1,'driving',1,106,1.79830287334427547452e+09,1.79871171662768220902e+09);
+INSERT INTO "sessions" VALUES(1,'driving',1,106,1.79830287334427547452e+09,1.79872082414665102959e+09);
 CREATE TABLE set_cases (
             case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
             image_id INTEGER,      -- NULL for a text
