@@ -17,7 +17,8 @@ from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from multimon_core.text.terms import Splitter, capitalized_words, is_unspaced
+from multimon_core.text.terms import Splitter, capitalized_words
+from multimon_core.text.words import is_unspaced
 
 Embed = Callable[[Sequence[str]], np.ndarray]
 

@@ -11,25 +11,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from statistics import fmean
 
-from multimon_core.text.words import Word
+from multimon_core.text.words import UNSPACED_LETTERS, Word
 
-# Thai, Lao, Myanmar, Khmer, kana and Chinese characters.
-_UNSPACED = r"\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
 # `\w` leaves out the marks that are the vowels of Hindi and many other scripts.
 _MARKS = "".join(chr(code) for code in range(0x300, 0x3100) if unicodedata.category(chr(code))[0] == "M")
-_LETTER = rf"[^\W_{_UNSPACED}]"
-_RUN = re.compile(rf"([{_UNSPACED}]+)|{_LETTER}+(?:(?:[{_MARKS}]+|['’-](?={_LETTER})){_LETTER}*)*")
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_LETTER = rf"[^\W_{UNSPACED_LETTERS}]"
+_RUN = re.compile(rf"([{UNSPACED_LETTERS}]+)|{_LETTER}+(?:(?:[{_MARKS}]+|['’-](?={_LETTER})){_LETTER}*)*")
+_UNSPACED_RUN = re.compile(f"[{UNSPACED_LETTERS}]+")
 _CHARACTER = re.compile(f".[{_MARKS}]*")
 _MOST_CHARACTERS_READ = 80_000
 # In characters with their marks. An alphabet such as Thai needs more of them for a word than Chinese does.
 _LONGEST_IN_AN_ALPHABET, _LONGEST_IN_CHINESE = 7, 4
 _UNSEEN_CHARACTER = -1.0
-
-
-def is_unspaced(text: str) -> bool:
-    """Whether it begins in a script that puts no spaces between words."""
-    return bool(_UNSPACED_RUN.match(text))
 
 
 def capitalized_words(texts: Iterable[str]) -> set[str]:

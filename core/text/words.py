@@ -18,20 +18,23 @@ from multimon_core.text.strings import digest
 _ACCENTS = r"\u0300-\u036f"
 _MARKS = "".join(mark for mark in map(chr, range(0x0300, 0x1800)) if unicodedata.category(mark)[0] == "M") + "\u200c"
 _KATAKANA = r"\u30a1-\u30fa\u30fc"
-_CHINESE_OR_JAPANESE = r"\u3040-\u30ff\u3400-\u9fff"
-_THAI_LAO_BURMESE_KHMER = r"\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff"
-_UNSPACED = _CHINESE_OR_JAPANESE + _THAI_LAO_BURMESE_KHMER
+_CHINESE_OR_JAPANESE = r"\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
+_THAI_LAO_BURMESE_KHMER = r"\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3"
+_KHMER_SIGNS_AND_DIGITS = r"\u17d4-\u17ff"
+# The letters of the scripts that put no spaces between words, as ranges for a regular expression.
+UNSPACED_LETTERS = _CHINESE_OR_JAPANESE + _THAI_LAO_BURMESE_KHMER
+_UNSPACED = UNSPACED_LETTERS + _KHMER_SIGNS_AND_DIGITS
 _PUNCTUATION = r""".,;:!?'"()\-¿¡،؛؟।॥、。「」『』《》・，！？：；（）"""
 # A number keeps its sign and point. In a script without spaces, a character stands for a word. It keeps its marks and
 # the vowels that are written before or after it. A run of katakana is one word.
 _WORD = re.compile(
-    rf"[{_KATAKANA}]+|(?!・)[{_CHINESE_OR_JAPANESE}]"
-    rf"|[เ-ไເ-ໄ]?[{_THAI_LAO_BURMESE_KHMER}][{_MARKS}ะาำະາຳ]*"
+    rf"[{_KATAKANA}]+|[{_CHINESE_OR_JAPANESE}]"
+    rf"|[เ-ไເ-ໄ]?[{_THAI_LAO_BURMESE_KHMER}{_KHMER_SIGNS_AND_DIGITS}][{_MARKS}ะาำະາຳ]*"
     r"|(?<![\w-])-?\d+(?:[.,]\d+)*(?!\w)"
     rf"|[^\W{_UNSPACED}]+(?:[{_MARKS}]+[^\W{_UNSPACED}]*)*(?:['’]\w+)?"
     rf"|[^\w\s{_PUNCTUATION}]"
 )
-_HAS_UNSPACED, _MARK, _ACCENT = (re.compile(f"[{some}]") for some in (_UNSPACED, _MARKS, _ACCENTS))
+_HAS_UNSPACED, _MARK, _ACCENT = (re.compile(f"[{some}]") for some in (UNSPACED_LETTERS, _MARKS, _ACCENTS))
 # Words that captions add and drop without changing the picture.
 FILLERS = frozenset({"a", "an", "the", "is", "are", "there", "its", "his", "her", "their"})
 

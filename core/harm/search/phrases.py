@@ -12,8 +12,7 @@ from multimon_core.harm.search.reading import LEAST_AGREEING, Reading
 from multimon_core.harm.search.search_set import ENOUGH_PHOTOS, SearchQuery
 from multimon_core.progress import Progress
 from multimon_core.text.edits import Edit
-from multimon_core.text.terms import is_unspaced
-from multimon_core.text.words import Span
+from multimon_core.text.words import Span, is_unspaced
 
 Item = TypeVar("Item")
 _PAUSE = re.compile(r"[,.;:!?()，。、；：！？।]")

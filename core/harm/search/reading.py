@@ -12,8 +12,8 @@ from multimon_core.models.query_correction import Language
 from multimon_core.text.contrasts import ContrastSet
 from multimon_core.text.edits import Edit
 from multimon_core.text.languages import ENGLISH
-from multimon_core.text.terms import Splitter, is_unspaced
-from multimon_core.text.words import FILLERS, Span, Word, stem
+from multimon_core.text.terms import Splitter
+from multimon_core.text.words import FILLERS, Span, Word, is_unspaced, stem
 
 # Of a photo's captions, this share must name a word. One writer's "running" is often wrong.
 LEAST_AGREEING = 0.4
