@@ -34,10 +34,12 @@ class Inventory(NamedTuple):
     having: dict[str, set[Photo]]
     listed: set[Photo]
 
-    def lacking(self, value: str) -> set[Photo]:
+    def lacking(self, value: str, phrases: Phrases) -> set[Photo]:
         """Navy blue does not count as "not blue". A hot dog is no dog, though."""
         alike = [other for other in self.having if other == value or (self.column and _share_a_word(other, value))]
-        return self.listed.difference(*(self.having.get(other, ()) for other in alike))
+        # The title may tell of a second colour that the column leaves out.
+        named = phrases.naming(value) or ()
+        return self.listed.difference(named, *(self.having.get(other, ()) for other in alike))
 
 
 def read_inventories(args: WithQueries, photos: Sequence[Photo], progress: Progress) -> list[Inventory]:
@@ -103,14 +105,13 @@ def _of_attribute(inventory: Inventory, phrases: Phrases) -> Iterator[tuple[Sear
     # A column of kinds of product names the things themselves. Any other describes those that the captions name.
     names_things = 2 * sum(bool(thing_stems.intersection(telling_stems(value)[-1:])) for value in values) > len(values)
     own_stems = {one for value in values for one in telling_stems(value)}
-    lacking = {value: inventory.lacking(value) for value in values}
+    lacking = {value: inventory.lacking(value, phrases) for value in values}
     for thing in (
         [""] if names_things else [one for one in things if own_stems.isdisjoint(telling_stems(one))][:_MOST_THINGS]
     ):
         among = (phrases.naming(thing) or set()) if thing else inventory.listed
         own = {value: found for value in values if len(found := inventory.having[value] & among) >= ENOUGH_PHOTOS}
-        # The title may tell of a second colour that the column leaves out.
-        without = {value: (lacking[value] & among) - (phrases.naming(value) or set()) for value in own}
+        without = {value: lacking[value] & among for value in own}
         for value, other in combinations(own, 2):
             fitting, rivals = own[value] & without[other], own[other] & without[value]
             if min(len(fitting), len(rivals)) >= ENOUGH_PHOTOS:

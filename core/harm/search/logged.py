@@ -42,7 +42,8 @@ class LogMatcher:
         for value, inventory in values:
             others = [one for one in values if one != (value, inventory)]
             if (among := self._having(others, rest)) is not None:
-                sides = in_order(among & inventory.having[value]), in_order(self._without(among, value, inventory))
+                lacking = inventory.lacking(value, self._phrases)
+                sides = in_order(among & inventory.having[value]), in_order(among & lacking)
                 context = " ".join([*(other for other, _ in others), *rest])
                 contrast, category = denial_of(value).reversed(), inventory.column or PRESENCE
                 yield SearchQuery(text, f"{context}, {contrast.after}", category, contrast, context, *sides)
@@ -53,11 +54,9 @@ class LogMatcher:
         among = self._having(*self._read(said))
         if len(values) == 1 and not rest and among is not None:
             ((value, inventory),) = values
-            sides = in_order(self._without(among, value, inventory)), in_order(among & inventory.having[value])
+            lacking = inventory.lacking(value, self._phrases)
+            sides = in_order(among & lacking), in_order(among & inventory.having[value])
             yield SearchQuery(text, f"{said.strip()}, {value}", NEGATION, denial_of(value), said.strip(), *sides)
-
-    def _without(self, among: set[Photo], value: str, inventory: Inventory) -> set[Photo]:
-        return (among & inventory.lacking(value)) - (self._phrases.naming(value) or set())
 
     def _read(self, text: str) -> tuple[list[tuple[str, Inventory]], list[str]]:
         """The objects and values that a text names, and its other words."""
