@@ -268,10 +268,11 @@ def test_a_query_log_is_weighted_by_its_counts(cli, session, tiny_clip, tmp_path
 
 
 def test_a_logged_denial_is_judged_by_the_attribute(cli, shop, tmp_path):
-    (tmp_path / "log.txt").write_text("shoes not red\nnavy blue t-shirts\n")
+    denials = ["shoes not red", "non-red shoes", "shoes -red", "shoes other than red"]
+    (tmp_path / "log.txt").write_text("\n".join([*denials, "navy blue t-shirts", "not shoes that are not red"]))
     found = previewed(cli, shop, "--attribute", "colour", "--queries", tmp_path / "log.txt")
     sides = {text: (one["fitting"], one["rivals"]) for own in found.values() for (text, _), one in own.items()}
-    assert sides == {"shoes not red": (12, 4), "navy blue t-shirts": (4, 8)}
+    assert sides == dict.fromkeys(denials, (12, 4)) | {"navy blue t-shirts": (4, 8)}
 
 
 def test_the_analyst_s_marks_make_a_test_and_outrank_the_captions(cli, session, tiny_clip, tmp_path):

@@ -7,6 +7,7 @@ from multimon_core.harm.photos import Photo
 from multimon_core.harm.search.inventories import Inventory, denial_of, in_order
 from multimon_core.harm.search.phrases import Contrast, Phrases
 from multimon_core.harm.search.search_set import NEGATION, PRESENCE, SearchQuery
+from multimon_core.models.query_correction import Parts
 
 
 class LogMatcher:
@@ -26,8 +27,13 @@ class LogMatcher:
 
     def query(self, text: str) -> SearchQuery | None:
         """None where nothing tells which photos do not fit it."""
-        if denials := [word for word in self._reading.split(text) if self._reading.is_negator(word.text)]:
-            candidates = list(self._denying(text, text[: denials[0].start], text[denials[0].end :]))
+        parts = self._reading.language.split(text)
+        left = self._reading.split(" ".join([parts.affirmed, *parts.denied]))
+        if any(self._reading.is_negator(word.text) for word in left):
+            # It is part of a name, as in "a no entry sign", or what it denies is not clear.
+            return None
+        if parts.denied:
+            candidates = list(self._denying(text, parts))
         else:
             candidates = [*self._by_inventory(text), *self._by_phrase(text)]
         usable = [one for one in candidates if one.has_enough_photos]
@@ -48,15 +54,16 @@ class LogMatcher:
                 contrast, category = denial_of(value).reversed(), inventory.column or PRESENCE
                 yield SearchQuery(text, f"{context}, {contrast.after}", category, contrast, context, *sides)
 
-    def _denying(self, text: str, said: str, denied: str) -> Iterator[SearchQuery]:
-        """Only the plain form: what is wanted, then one listed thing that is not."""
-        values, rest = self._read(denied)
+    def _denying(self, text: str, parts: Parts) -> Iterator[SearchQuery]:
+        """Only where something is wanted, and one listed thing is not."""
+        said = parts.affirmed
+        values, rest = self._read(", ".join(parts.denied))
         among = self._having(*self._read(said))
         if len(values) == 1 and not rest and among is not None:
             ((value, inventory),) = values
             lacking = inventory.lacking(value, self._phrases)
             sides = in_order(among & lacking), in_order(among & inventory.having[value])
-            yield SearchQuery(text, f"{said.strip()}, {value}", NEGATION, denial_of(value), said.strip(), *sides)
+            yield SearchQuery(text, f"{said}, {value}", NEGATION, denial_of(value), said, *sides)
 
     def _read(self, text: str) -> tuple[list[tuple[str, Inventory]], list[str]]:
         """The objects and values that a text names, and its other words."""

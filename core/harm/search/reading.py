@@ -28,7 +28,7 @@ class Reading:
 
     def __init__(self, language: Language, captions: Sequence[str], contrasts: Sequence[ContrastSet]) -> None:
         self._splitter, self.split = Splitter(captions), lru_cache(maxsize=131_072)(self._split)
-        self._lists = language.lists
+        self.language, self._lists = language, language.lists
         self._meanings = {form: one for own in contrasts for one in own.meanings for form in one.forms}
         self._negators = {cue.lower() for cue in language.cues}
         unspaced = sorted(filter(is_unspaced, [*self._meanings, *self._negators]), key=len, reverse=True)
