@@ -170,7 +170,8 @@ class CaseList(RowList, Generic[AnyCase]):
         self.post_message(self.Loaded(ticket, ids, fresh, whole=True))
 
     def on_case_list_loaded(self, loaded: Loaded) -> None:
-        if loaded.ticket != self._ticket:
+        # A screen that closes takes its widgets away one by one, and the others may be gone already.
+        if loaded.ticket != self._ticket or not self.screen.is_running:
             loaded.stop()
             return
         self.reading, self._switching = not loaded.whole, False

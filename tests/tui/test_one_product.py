@@ -1,5 +1,7 @@
 """What is the same in every tab."""
 
+import asyncio
+
 import pytest
 
 from multimon_core.api import Multimon
@@ -140,3 +142,17 @@ async def test_another_model_is_checked_and_shown_beside_the_first(session, open
 )
 def test_each_tab_has_a_demo(cli, tab, field):
     assert cli("demo", tab)[field]
+
+
+async def test_rows_that_arrive_while_the_app_closes_are_dropped(session, audited, opened):
+    async with opened() as app:
+        cases, groups = app.app.tab.cases, app.app.tab.groups
+
+        async def until_the_other_list_is_gone():
+            while groups.parent:
+                await asyncio.sleep(0.01)
+
+        cases.call_later(until_the_other_list_is_gone)
+        cases.post_message(cases.Loaded(cases._ticket, cases.ids[:1], fresh=True, whole=True))
+        before = list(cases.ids)
+    assert len(before) > 1 and list(cases.ids) == before
