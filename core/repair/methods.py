@@ -173,8 +173,8 @@ class Mender:
         if self.untrainable and not self._recipes:
             raise InputError(f"{image_side(self.untrainable)}\nChoose other categories, or another encoder.")
         tower = open_trainable(self._encoder)
-        schedule = schedule_for(tower, self._args)
-        data = tower_data(self._work, self._split, photos, self._recipes, schedule, self._args.steps)
+        schedule, tests = schedule_for(tower, self._args), self._tests.on(photos)
+        data = tower_data(self._work, self._split, photos, self._recipes, tests, schedule, self._args.steps)
         if not data.examples:
             raise InputError(
                 f"No edit of the categories fits enough of these {len(photos):,} photos' captions in both "

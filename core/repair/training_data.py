@@ -53,6 +53,7 @@ def tower_data(
     split: PhotoSplit,
     photos: Sequence[Photo],
     recipes: Sequence[Recipe],
+    tests: SearchSet,
     schedule: Schedule,
     steps: int | None,
 ) -> TowerData:
@@ -61,9 +62,6 @@ def tower_data(
     edits = gather(Editor(photos, seed, work.progress), recipes, split.is_usable, most, work.progress)
     steps = steps or schedule.steps_for(sum(len(trials) for directions in edits for trials in directions))
     examples = examples_from(edits, steps * schedule.batch, seed) if edits else []
-    left_out = {one.name for one in split.plan.categories if one.recipes and set(one.recipes).isdisjoint(recipes)}
-    tests = split.plan.tests.on(photos)
-    tests = SearchSet(tests.photos, [query for query in tests.queries if query.category not in left_out])
     vectors = {example.trial.photo: split.vectors[example.trial.photo] for example in examples}
     return TowerData(examples, vectors, tests, split.vectors_of(tests.photos))
 

@@ -20,12 +20,21 @@ from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.trainable import open_trainable
 from multimon_core.pairs.exports.splits import Split, photo_splits
-from multimon_core.repair import training
+from multimon_core.repair import methods, training
 from multimon_core.repair.evaluation import Errors, EvaluationResults
 from multimon_core.repair.verdict import guard, harm_done, no_help, unmeasured
 from support.captioned import read_lines
 from support.models import open_encoder
-from support.photographed import CLIP, COLOURS, add_categories, trust_control, trust_rows, vectors_only
+from support.photographed import (
+    CLIP,
+    COLOURS,
+    add_categories,
+    scenes,
+    trust_control,
+    trust_rows,
+    vectors_only,
+    write_table,
+)
 from support.seeded import registered_open_clip, seeded_siglip
 
 CPU = torch.device("cpu")
@@ -85,6 +94,25 @@ def test_it_says_so_when_the_photos_cannot_help(cli, session, tiny_clip, tmp_pat
     assert result["untrainable"] == ["colour"] and "no repair of the text will help" in result["verdict"]
     refused = cli("repair", *noise, "--out", tmp_path / "tower", "--method", "tower", status=2)
     assert "no repair of the text will help" in refused["error"]
+
+
+@pytest.fixture
+def setups(monkeypatch):
+    """What each training was given."""
+    given, train = [], methods.train
+    monkeypatch.setattr(methods, "train", lambda tower, setup, *rest: given.append(setup) or train(tower, setup, *rest))
+    return given
+
+
+def test_a_tower_learns_no_query_of_a_column_that_the_photos_do_not_show(cli, session, tiny_clip, tmp_path, setups):
+    add_categories(session, tiny_clip, colour=COLOURS)
+    table, *vectors = vectors_only(tmp_path, 400, 24)
+    rng = random.Random(1)
+    write_table(table, [row | {"fabric": rng.choice(["tweed", "velvet"])} for row in scenes(400)])
+    flags = "--attribute", "fabric", "--method", "tower", "--steps", 10, "--out", tmp_path / "out"
+    assert cli("repair", table, *vectors, *flags, status=1)["untrainable"] == ["fabric"]
+    words = {word for query in setups[0].queries for word in query.split()}
+    assert words.issuperset(COLOURS) and words.isdisjoint({"tweed", "velvet"})
 
 
 def test_auto_takes_the_correction_unless_another_method_surely_beats_it(cli, session, tiny_clip, tmp_path):
