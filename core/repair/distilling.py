@@ -9,10 +9,9 @@ from multimon_core.compute.vectors import Vectors
 from multimon_core.english import COCO_WORDS, main_things, names_nothing, with_article
 from multimon_core.harm.search.scores import Embed
 from multimon_core.harm.search.search_set import CONTROL, SearchSet
-from multimon_core.models.query_correction import words_of
-from multimon_core.progress import Progress
+from multimon_core.models.negation_words import negation_languages
+from multimon_core.models.query_correction import Correction, words_of
 from multimon_core.readers.objects import read_synonyms
-from multimon_core.repair.correction import fit_correction
 
 _CAPTIONS_READ, _MOST_NOUNS = 3000, 300
 # The wordings are model-written. The first of each kind is the usual one, and is drawn more often.
@@ -35,10 +34,10 @@ _SHARES = {"denying": 0.45, "only denying": 0.05, "denying a word": 0.08, "affir
 
 
 def corrected_queries(
-    embed: Embed, tests: SearchSet, photo_vectors: Vectors, count: int, seed: int, progress: Progress
+    embed: Embed, correction: Correction, tests: SearchSet, count: int, seed: int
 ) -> tuple[list[str], Vectors]:
-    """In training order, each with the vector that a correction, fitted on these photos, gives it."""
-    correction, rng = fit_correction(embed, tests, photo_vectors, progress), random.Random(seed)
+    """In training order, each with the vector that the correction gives it."""
+    rng, denying = random.Random(seed), [*_DENYING, *_own_wordings(correction)]
     captions = [caption for photo in tests.photos for caption in photo.captions]
     own = _nouns(rng.sample(captions, min(_CAPTIONS_READ, len(captions))))
     # Other things than the captions name, so that the tower learns the denial and not the things.
@@ -52,7 +51,7 @@ def corrected_queries(
         return wording.format(x=with_article(thing), y=with_article(other), thing=thing, other=other)
 
     makers = {
-        "denying": lambda: worded(_DENYING, things),
+        "denying": lambda: worded(denying, things),
         "only denying": lambda: worded(_ONLY_DENYING, things),
         "denying a word": lambda: worded(_DENYING_A_WORD, words),
         "affirming": lambda: worded(_AFFIRMING, things),
@@ -60,6 +59,14 @@ def corrected_queries(
     }
     texts = [makers[kind]() for kind in rng.choices(list(_SHARES), list(_SHARES.values()), k=count)]
     return texts, correction.apply(texts, embed)
+
+
+def _own_wordings(correction: Correction) -> list[str]:
+    """For the words of negation that the user added, where the correction reads them as denying what follows."""
+    bundled = set(negation_languages()[0].cues)
+    own = (cue for language in correction.languages for cue in language.cues if cue not in bundled)
+    denying = (cue for cue in own if correction.split(f"a dog {cue} a ball").denied == ("a ball",))
+    return ["{x} " + cue.replace("{", "{{").replace("}", "}}") + " {y}" for cue in denying]
 
 
 def _nouns(captions: Sequence[str]) -> list[str]:

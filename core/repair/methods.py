@@ -42,11 +42,13 @@ _COMMON = 50
 class TowerTraining:
     """It can be stopped at any step, and the same command resumes it."""
 
-    def __init__(self, work: Work, tower: TrainableTower, data: TowerData, schedule: Schedule, saved: Path) -> None:
+    def __init__(
+        self, work: Work, tower: TrainableTower, data: TowerData, schedule: Schedule, taught: Correction, saved: Path
+    ) -> None:
         self._work, self.tower, self.data, self.schedule, self._saved = work, tower, data, schedule, saved
         saved.mkdir(exist_ok=True)
         tower.train_last(schedule.layers)
-        self._setup = TrainingSetup.of(tower, data, anchors(), schedule, work.settings.seed, work.progress)
+        self._setup = TrainingSetup.of(tower, data, taught, anchors(), schedule, work.settings.seed, work.progress)
         self._original = self._weights()
         train(tower, self._setup, True, saved / "repair.pt", work.progress, "training the tower")
 
@@ -109,6 +111,7 @@ class Mender:
         )
         contrasts = (one for name in self._tests.categories for one in split.plan.contrasts.get(name, ()))
         self._common = [one.edits[0] for one in contrasts if split.plan.phrases.photos_behind(one) >= _COMMON]
+        self._languages = negation_languages(work.language.code, work.settings.negation)
         # Also one that `auto` did not choose.
         self.training: TowerTraining | None = None
 
@@ -120,7 +123,7 @@ class Mender:
             return self._best()
         photos = self._split.training
         if method is not Method.QUERIES:
-            self.training = self._train(*self._trainable(photos))
+            self.training = self._train(*self._trainable(photos), self._correction(self.unmended, photos))
         return self._fitted(method, photos)
 
     def _best(self) -> Mended:
@@ -131,10 +134,12 @@ class Mender:
         except InputError as error:
             self._work.progress.note(f"Only the queries are corrected. {str(error).splitlines()[0]}")
             return self._fitted(Method.QUERIES, self._split.training)
-        self.training, validation = self._train(*trainable), on_validation(self._split, validated)
+        correction = self._correction(self.unmended, photos)
+        self.training, validation = self._train(*trainable, correction), on_validation(self._split, validated)
         before = validation.taken_by(self.unmended)
-        methods = Method.QUERIES, Method.BOTH, Method.TOWER
-        results = {method: validation.taken_by(self._fitted(method, photos).embed) for method in methods}
+        methods = {Method.QUERIES: corrected(self.unmended, correction)}
+        methods |= {method: self._fitted(method, photos).embed for method in (Method.BOTH, Method.TOWER)}
+        results = {method: validation.taken_by(own) for method, own in methods.items()}
         changes = {
             method: one.guards["retrieval"].gain_over(before.guards["retrieval"]) for method, one in results.items()
         }
@@ -155,13 +160,15 @@ class Mender:
         own = training.embed if training else self.unmended
         if method is Method.TOWER:
             return Mended(method, own, None, training)
+        correction = self._correction(own, photos)
+        return Mended(method, corrected(own, correction), correction, training)
+
+    def _correction(self, own: Embed, photos: Sequence[Photo]) -> Correction:
         tests = self._tests.on(photos)
         vectors = self._split.vectors_of(tests.photos)
-        languages = negation_languages(self._work.language.code, self._work.settings.negation)
-        correction = fit_correction(
-            own, tests, vectors, self._work.progress, self._forms_of, languages, untested=self._common
+        return fit_correction(
+            own, tests, vectors, self._work.progress, self._forms_of, self._languages, untested=self._common
         )
-        return Mended(method, corrected(own, correction), correction, training)
 
     def _forms_of(self, edit: Edit) -> Sequence[str]:
         if self._work.language.code == ENGLISH:
@@ -182,7 +189,7 @@ class Mender:
             )
         return tower, data, schedule
 
-    def _train(self, tower: TrainableTower, data: TowerData, schedule: Schedule) -> TowerTraining:
+    def _train(self, tower: TrainableTower, data: TowerData, schedule: Schedule, taught: Correction) -> TowerTraining:
         """The state's key is all that decides the weights. With `out`, no two repairs share one."""
         work, encoder = self._work, self._encoder
         examples = [
@@ -190,7 +197,8 @@ class Mender:
         ]
         vectors = hashlib.sha256(self._split.trained.vectors.tobytes()).hexdigest()
         model = encoder.name, work.settings.precision.mark(encoder.revision)
+        fitted = data.tests.key, [one.lists for one in self._languages], list(map(str, self._common))
         key = digest(
-            model, examples, vectors, data.tests.key, schedule.layers, schedule.rate, work.settings.seed, self._args.out
+            model, examples, vectors, fitted, schedule.layers, schedule.rate, work.settings.seed, self._args.out
         )
-        return TowerTraining(work, tower, data, schedule, cache_folder("repairs") / key)
+        return TowerTraining(work, tower, data, schedule, taught, cache_folder("repairs") / key)

@@ -18,6 +18,7 @@ from multimon_core.config.paths import replacing
 from multimon_core.errors import ModelError
 from multimon_core.harm.photos import Photo
 from multimon_core.models.encoders.trainable import TrainableTower
+from multimon_core.models.query_correction import Correction
 from multimon_core.progress import Progress
 from multimon_core.repair.distilling import corrected_queries
 from multimon_core.repair.schedule import Schedule
@@ -69,6 +70,7 @@ class TrainingSetup:
         cls,
         tower: TrainableTower,
         data: TowerData,
+        correction: Correction,
         anchors: list[str],
         schedule: Schedule,
         seed: int,
@@ -88,7 +90,7 @@ class TrainingSetup:
             return encode(tower, texts, progress, "correcting the queries to learn from").cpu().numpy()
 
         count = min(_MOST_QUERIES, math.ceil(_QUERIES_AN_EXAMPLE * len(examples)))
-        queries, targets = corrected_queries(embed, data.tests, data.tested_vectors, count, seed, progress)
+        queries, targets = corrected_queries(embed, correction, data.tests, count, seed)
         corrected = torch.from_numpy(targets).to(tower.device)
         return cls(
             examples, anchors, prompts, schedule.batch, schedule.rate, seed, rows, vectors, old, queries, corrected

@@ -43,9 +43,8 @@ class TowerData(NamedTuple):
     examples: list[Example]
     # Of the photos that they show.
     vectors: dict[Photo, Vectors]
-    # What the correction that the tower learns from is fitted on, with a row for each of its photos.
+    # The queries that the tower learns to answer as a correction does.
     tests: SearchSet
-    tested_vectors: Vectors
 
 
 def tower_data(
@@ -63,7 +62,7 @@ def tower_data(
     steps = steps or schedule.steps_for(sum(len(trials) for directions in edits for trials in directions))
     examples = examples_from(edits, steps * schedule.batch, seed) if edits else []
     vectors = {example.trial.photo: split.vectors[example.trial.photo] for example in examples}
-    return TowerData(examples, vectors, tests, split.vectors_of(tests.photos))
+    return TowerData(examples, vectors, tests)
 
 
 def gather(

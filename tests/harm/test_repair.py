@@ -115,6 +115,20 @@ def test_a_tower_learns_no_query_of_a_column_that_the_photos_do_not_show(cli, se
     assert words.issuperset(COLOURS) and words.isdisjoint({"tweed", "velvet"})
 
 
+def test_a_tower_learns_the_correction_that_auto_tries(cli, session, tiny_clip, tmp_path, setups, monkeypatch):
+    add_categories(session, tiny_clip, colour=COLOURS)
+    (tmp_path / "own.txt").write_text("shorn of")
+    fits, fit = [], methods.fit_correction
+    monkeypatch.setattr(methods, "fit_correction", lambda *given, **more: fits.append(fit(*given, **more)) or fits[-1])
+    flags = "--negation", tmp_path / "own.txt", "--steps", 8, "--rate", 1e-9, "--out", tmp_path / "out"
+    assert cli("repair", *vectors_only(tmp_path, 200, 24), *flags, status=1)["method"] == "queries"
+    # For the encoder as it is, for the trained tower, and for the chosen method on all the training photos.
+    assert len(fits) == 3
+    queries, encoder = setups[0].queries, open_encoder(str(tiny_clip), CPU)
+    assert any("shorn of" in query and fits[0].split(query).denied for query in queries)
+    assert np.allclose(setups[0].corrected, fits[0].apply(queries, lambda texts: embed(encoder, texts)), atol=1e-4)
+
+
 def test_auto_takes_the_correction_unless_another_method_surely_beats_it(cli, session, tiny_clip, tmp_path):
     add_categories(session, tiny_clip, colour=COLOURS)
     result = cli("repair", *vectors_only(tmp_path, 400, 24), "--out", tmp_path / "out", "--steps", 1, status=1)

@@ -13,7 +13,6 @@ from multimon_core.harm.search.scores import score_search
 from multimon_core.harm.search.search_set import NEGATION, SearchQuery, SearchSet
 from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed
-from multimon_core.progress import SILENT
 from multimon_core.repair.correction import corrected, fit_correction
 from multimon_core.repair.distilling import corrected_queries
 from multimon_core.text.edits import Edit
@@ -83,7 +82,7 @@ def test_denials_are_mended_with_no_query_to_fit_on(count):
 
 def test_a_tower_is_given_varied_queries_with_their_corrected_vectors():
     correction = fit_correction(blind_to_pace, *animals(0))
-    texts, vectors = corrected_queries(blind_to_pace, *animals(0), 300, 0, SILENT)
+    texts, vectors = corrected_queries(blind_to_pace, correction, animals(0)[0], 300, 0)
     np.testing.assert_allclose(vectors, correction.apply(texts, blind_to_pace), atol=1e-6)
     denied = [thing for text in texts for thing in correction.split(text).denied]
     assert 100 < len(denied) < 250 and len(set(denied)) > 50 and "running dog" in texts
