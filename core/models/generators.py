@@ -64,9 +64,13 @@ class DiffusersGenerator(LocalWeights):
 
     def _load(self) -> Any:
         try:
+            # Without it, diffusers refuses a model that keeps some layers in float32, and loads the others twice.
+            import accelerate  # noqa: F401
             import diffusers
-        except ImportError:
-            raise InputError("Drawing needs diffusers. Install it beside Multimon: pip install diffusers") from None
+        except ImportError as error:
+            raise InputError(
+                f"Drawing needs {error.name}. Install it beside Multimon: pip install diffusers accelerate"
+            ) from None
         diffusers.utils.logging.set_verbosity_error()
         diffusers.utils.logging.disable_progress_bar()
         usual = torch.float32 if self.device.type == "cpu" else writing_dtype(self.device)

@@ -2,6 +2,7 @@
 
 import inspect
 import io
+import sys
 from types import SimpleNamespace
 
 import diffusers
@@ -12,6 +13,7 @@ from diffusers.pipelines.auto_pipeline import AUTO_TEXT2IMAGE_PIPELINES_MAPPING
 from PIL import Image
 
 from multimon_core.config.model_names import parse_model_name
+from multimon_core.errors import InputError
 from multimon_core.models.generators import DiffusersGenerator, Style, call_options
 from multimon_core.progress import Progress
 from support.seeded import seeded_text_encoder
@@ -100,6 +102,14 @@ def test_sana_from_its_folder_at_its_own_size(tmp_path):
     generator = DiffusersGenerator(parse_model_name(str(tmp_path)), CPU)
     ((_, file),) = generator.draw(ORDERS, Style(steps=1), Watched())
     assert Image.open(io.BytesIO(file)).size == (1024, 1024)
+
+
+@pytest.mark.parametrize("package", ["accelerate", "diffusers"])
+def test_a_missing_package_is_named(tmp_path, monkeypatch, package):
+    sana().save_pretrained(tmp_path)
+    monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(InputError, match=f"Drawing needs {package}"):
+        DiffusersGenerator(parse_model_name(str(tmp_path)), CPU).load()
 
 
 def test_qwen_image_is_guided(tmp_path):
