@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from multimon_core.config.model_names import ModelName, Provider, ServerRole, parse_model_name
+from multimon_core.config.mounts import on_network
 from multimon_core.config.paths import cache_folder, is_open_to_others
 from multimon_core.errors import MultimonError, explain, first_line
 from multimon_core.models.correction_folder import base_of
 from multimon_core.models.model_cache import ModelCache, Models
 from multimon_core.progress import SILENT
 from multimon_core.settings import Settings
-from multimon_core.store.connection import Store, on_network
+from multimon_core.store.connection import Store
 from multimon_core.text.languages import ENGLISH
 
 # In bytes: to work at all, and for the main job's models.

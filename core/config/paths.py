@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import secrets
 import shutil
 import stat
 import tempfile
@@ -89,9 +90,8 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
     It keeps the old file's permissions. A new one follows the umask, unless it is `private`.
     """
     check_target(path)
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
+    scratch = _scratch_beside(path)
     try:
-        scratch.unlink(missing_ok=True)
         scratch.touch(mode=0o600 if private else 0o666)
         usual_mode = scratch.stat().st_mode
         yield scratch
@@ -115,7 +115,7 @@ def filling(path: Path) -> Iterator[Path]:
     """A scratch folder that becomes the new folder `path` on success. All that it holds then follows the umask."""
     check_new_folder(path)
     path = path.resolve()
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
+    scratch = _scratch_beside(path)
     scratch.mkdir()
     try:
         yield scratch
@@ -126,6 +126,11 @@ def filling(path: Path) -> Iterator[Path]:
         scratch.rename(path)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _scratch_beside(path: Path) -> Path:
+    """Not by the process's id, which one on another machine or in another container may have too."""
+    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
 
 
 def _set_mode(path: Path, mode: int) -> None:

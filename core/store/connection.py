@@ -1,17 +1,18 @@
 """Opening the database, and writing to it."""
 
 import os
-import re
 import signal
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
 from filelock import FileLock
 
+from multimon_core.config.mounts import on_network
 from multimon_core.config.paths import default_database, private_folder, replacing
 from multimon_core.errors import InputError, StorageError, explain, first_line, sqlite_code
 from multimon_core.store.analysts import ANONYMOUS, Analyst, person
@@ -19,14 +20,15 @@ from multimon_core.store.migrations import MIGRATIONS, migrate
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 _WAIT_SECONDS, _SHORT_WAIT_MS = 60, 200
-_MOUNTS = Path("/proc/mounts")
-_NETWORK_FILE_SYSTEMS = re.compile(r"nfs|cifs|smb|lustre|gpfs|beegfs|ceph|afs|9p|wekafs|fuse\.")
+# For RETURNING, and for an upsert that names no conflict.
+_OLDEST_SQLITE = (3, 35)
 
 
 class Store:
     """One connection, for one thread and one analyst."""
 
     def __init__(self, path: Path | str | None = None, analyst: Analyst = ANONYMOUS) -> None:
+        _check_sqlite()
         self.analyst = analyst
         chosen = path or os.environ.get("MULTIMON_DB")
         self.path = Path(chosen).expanduser().resolve() if chosen else default_database()
@@ -51,6 +53,7 @@ class Store:
             self._connection.create_function("person", 1, person, deterministic=True)
             if self._applied() != set(MIGRATIONS):
                 self._migrate()
+            # Write-ahead logging needs shared memory, and corrupts on a network mount.
             wanted = "delete" if on_network(self.path) else "wal"
             if self.value("PRAGMA journal_mode") != wanted:
                 with FileLock(self.lock_path("migrate")):
@@ -179,6 +182,27 @@ class Store:
             self.execute("VACUUM INTO ?", [str(scratch)])
 
 
+def _check_sqlite() -> None:
+    """Python uses the system's SQLite, which is older on RHEL 8 and 9, Debian 11 and Ubuntu 20.04."""
+    is_old = sqlite3.sqlite_version_info < _OLDEST_SQLITE
+    if is_old or not _has_json():
+        raise StorageError(
+            f"Multimon needs SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later with its JSON functions, and this "
+            f"Python's {sqlite3.sqlite_version} {'is older' if is_old else 'was built without them'}.\n"
+            "Install Multimon under a Python that brings its own SQLite, such as one from uv or conda-forge."
+        )
+
+
+@cache
+def _has_json() -> bool:
+    with closing(sqlite3.connect(":memory:")) as connection:
+        try:
+            connection.execute("SELECT json('1')")
+        except sqlite3.OperationalError:
+            return False
+    return True
+
+
 @contextmanager
 def _suspension_put_off() -> Iterator[None]:
     """A process that Ctrl+Z stopped in a transaction would hold up every other writer until it was woken."""
@@ -197,13 +221,3 @@ def _suspension_put_off() -> Iterator[None]:
 
 def marks(values: Any) -> str:
     return ", ".join("?" * len(values))
-
-
-def on_network(path: Path) -> bool:
-    """Write-ahead logging needs shared memory, and corrupts on the network mounts where home folders often are."""
-    mounts = (
-        [line.split()[1:3] for line in _MOUNTS.read_text(errors="replace").splitlines()] if _MOUNTS.exists() else []
-    )
-    above = [(point, kind) for point, kind in mounts if path.is_relative_to(point.replace("\\040", " "))]
-    # Of two mounts on one point, the later is the one in use.
-    return bool(above and _NETWORK_FILE_SYSTEMS.match(max(reversed(above), key=lambda mount: len(mount[0]))[1]))

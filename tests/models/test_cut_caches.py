@@ -68,6 +68,43 @@ def test_writers_that_share_a_cache_do_not_take_each_other_s_rows():
         assert np.array_equal(stored.mapped(stored.rows_of(KEYS)).read(), VECTORS)
 
 
+@pytest.fixture
+def on_machine(monkeypatch):
+    """The cache is on a network mount, and this says which machine opens it next."""
+    monkeypatch.setattr("multimon_core.models.vector_file.on_network", lambda _: True)
+    return lambda name: monkeypatch.setattr("multimon_core.models.vector_file.machine_id", lambda: name)
+
+
+def test_machines_never_write_one_file_and_reuse_each_other_s_vectors(on_machine):
+    for machine, part in (("a", slice(0, 300)), ("b", slice(300, 600))):
+        on_machine(machine)
+        with vector_file("cache", 4) as stored:
+            assert (stored.rows_of(KEYS) >= 0).sum() == part.start
+            stored.add(KEYS[part], VECTORS[part])
+    before = {path: path.read_bytes() for path in cache_folder("vectors").rglob("[ab].*")}
+    on_machine("c")
+    assert np.array_equal(cached_vectors(), VECTORS)
+    assert before == {path: path.read_bytes() for path in before}
+    assert [path.stat().st_size for path in cache_folder("vectors").rglob("*.f32")] == [VECTORS[:300].nbytes] * 3
+    with vector_file("cache", 4) as stored:
+        assert np.array_equal(stored.mapped(stored.rows_of(KEYS[300:400])).read(), VECTORS[300:400])
+
+
+def test_another_machine_s_vectors(on_machine):
+    on_machine("a")
+    cached_vectors()
+    on_machine("b")
+    for cut in each_cut(cache_folder("vectors"), {".f32", ".ids"}):
+        assert np.array_equal(cached_vectors(), VECTORS), cut
+
+
+def test_a_file_that_machines_may_have_shared_is_not_read(request):
+    cached_vectors()
+    request.getfixturevalue("on_machine")
+    with vector_file("cache", 4) as stored:
+        assert (stored.rows_of(KEYS) == -1).all()
+
+
 @pytest.mark.parametrize(("kept", "endings"), [("pairs_in", {".npz"}), ("index_in", {".npz", ".hnsw"})])
 def test_searches(kept, endings):
     def search():

@@ -2,15 +2,17 @@ import sqlite3
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from multimon_core.errors import InputError
+from multimon_core.config.mounts import on_network
+from multimon_core.errors import InputError, StorageError
 from multimon_core.pairs.categories import CategoryKind, find_category, list_categories, standing_category
 from multimon_core.pairs.labelling import curation
 from multimon_core.pairs.queries import get_pairs, reapply_thresholds, save_pairs
 from multimon_core.pairs.tool import TOOL
-from multimon_core.store import connection, sessions
+from multimon_core.store import sessions
 from multimon_core.store.connection import MIGRATIONS, Store
 from multimon_core.store.sessions import open_session
 from multimon_core.triage import actions
@@ -51,12 +53,28 @@ def test_newer_and_foreign_files_are_refused_untouched(session, tmp_path):
         assert (tmp_path / name).read_bytes() == before
 
 
-def test_no_write_ahead_log_on_a_network_mount(db, tmp_path, monkeypatch):
-    (tmp_path / "mounts").write_text(f"/dev/sda / ext4 rw 0 0\nserver:/home {tmp_path} nfs4 rw 0 0\n")
-    monkeypatch.setattr(connection, "_MOUNTS", tmp_path / "mounts")
-    with Store(db) as store:
-        assert store.value("PRAGMA journal_mode") == "delete"
-    assert not connection.on_network(Path("/elsewhere/a.db"))
+@pytest.mark.parametrize(
+    ("kind", "journal"),
+    [("xfs", "wal"), ("overlay", "wal")]
+    + [(kind, "delete") for kind in ("nfs4", "lustre", "panfs", "virtiofs", "gfs2", "ocfs2", "fuse", "fuse.juicefs")],
+)
+def test_a_write_ahead_log_only_on_a_local_mount(tmp_path, monkeypatch, kind, journal):
+    (home := tmp_path / "my home").mkdir()
+    (tmp_path / "link").symlink_to(home)
+    table = [("/", "ext4"), (str(home), "autofs"), (str(home), kind)]
+    mounts = [SimpleNamespace(mountpoint=point, fstype=fstype) for point, fstype in table]
+    monkeypatch.setattr("psutil.disk_partitions", lambda all: mounts)
+    with Store(home / "a.db") as store:
+        assert store.value("PRAGMA journal_mode") == journal
+    assert on_network(tmp_path / "link" / "cache") == (journal == "delete")
+    assert not on_network(tmp_path / "my home too" / "a.db")
+
+
+def test_an_old_sqlite_is_refused_before_a_file_is_made(db, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(StorageError, match=r"needs SQLite 3\.35"):
+        Store(db)
+    assert not Path(db).exists()
 
 
 def test_undo_and_redo_survive_a_restart_and_only_append(db):
