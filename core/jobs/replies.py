@@ -15,7 +15,7 @@ from multimon_core.progress import Background, Progress
 from multimon_core.settings import Settings
 from multimon_core.store import calls
 from multimon_core.store.sessions import Session
-from multimon_core.text.chat import Reply, Request
+from multimon_core.text.chat import Fault, Reply, Request
 from multimon_core.text.strings import digest
 from multimon_core.text.templates import Template
 
@@ -29,6 +29,11 @@ _TOKENS_TO_RAMBLE = 512
 # Once this many answers have shown how many tokens a model needs, later requests get that many at once.
 _ENOUGH_TO_TELL = 4
 _TRIAL_RUN = 20
+_REMEDIES = {
+    "cut off": "To give them more tokens, raise --most-reply-tokens, and --max-tokens if you gave it.",
+    Fault.TOO_LONG: "Give the server a longer context; Ollama takes it from OLLAMA_CONTEXT_LENGTH.",
+    Fault.LATE: "To wait longer, raise the setting llm_timeout.",
+}
 # Puts the requests at these positions to a model, each with a limit on its tokens. A reply comes with its position.
 Send = Callable[[dict[int, int]], Iterator[tuple[int, Reply]]]
 
@@ -68,14 +73,18 @@ class _Open:
     limit: int = 0
     last: Reply | None = None
     last_limit: int = 0
+    failures: int = 0
 
     def try_again(self, reply: Reply, limit: int, slow: bool) -> bool:
         """After a reply that is no answer. Returns whether there is any point in another try."""
-        if reply.refused:
+        if reply.fault in (Fault.LATE, Fault.FAILED):
+            self.limit, self.last, self.failures = limit, reply, self.failures + 1
+            return self.failures < 2
+        if reply.fault:
             # It may be the added tokens that the server has no place for.
             self.limit = self.most_tokens = limit // 2
             return self.limit > max(self.last_limit, self.request.max_tokens)
-        if not reply.cut_off and self.last and not self.last.cut_off:
+        if not reply.cut_off and self.last and not (self.last.cut_off or self.last.fault):
             return False
         wanted = _GROWTH * limit
         if not reply.answer:
@@ -100,6 +109,8 @@ class ReplyCache:
         self._models, self._progress, self._unanswered = models, progress, unanswered
         # For all the job's calls together. 0 is no limit.
         self.max_tokens = 0
+        # The most by which a reply has passed its limit. Some servers do not count thinking against it.
+        self._overrun = 0
         # By model and purpose, the limit that each request had when it was answered, or 0 if its own was enough.
         self._needed: dict[tuple[str, str], list[int]] = {}
 
@@ -158,7 +169,7 @@ class ReplyCache:
         left = self._tokens_left()
         for count, (key, request) in enumerate(zip(asking.keys, requests, strict=True)):
             if self._known(asking, key) is None:
-                left -= request.most_tokens
+                left -= request.most_tokens + self._overrun
                 if left < 0:
                     return count
         return len(requests)
@@ -168,9 +179,7 @@ class ReplyCache:
             return
         causes = Counter(map(_cause, self._unanswered.values()))
         counted = ", ".join(f"{count:,} {cause}" for cause, count in causes.most_common())
-        remedy = ""
-        if any(reply.cut_off for reply in self._unanswered.values()):
-            remedy = " To give them more tokens, raise --most-reply-tokens, and --max-tokens if you gave it."
+        remedy = "".join(f" {_REMEDIES[cause]}" for cause in causes if cause in _REMEDIES)
         self._progress.note(
             f"{causes.total():,} of the requests got no whole answer: {counted}. `multimon calls` lists them.{remedy}"
         )
@@ -196,6 +205,7 @@ class ReplyCache:
                 one, serves = waiting[key], asking.is_served_by(reply)
                 sent, kept_as = replace(one.request, max_tokens=limit), key if serves else None
                 calls.save_call(self._session, self._job_id, kept_as, asking.model.name, asking.purpose, sent, reply)
+                self._overrun = max(self._overrun, (reply.reply_tokens or 0) - limit)
                 if serves:
                     needed.append(limit if limit > one.request.max_tokens else 0)
                 elif one.try_again(reply, limit, asking.slow):
@@ -220,7 +230,7 @@ class ReplyCache:
         """As many as fit at their worst cost. Every request has its first try before any has a second."""
         left, limits = self._tokens_left(), dict[int, int]()
         for one in [one for one in waiting if one.last is None] or waiting:
-            prompt_cost = one.request.most_tokens - one.request.max_tokens
+            prompt_cost = one.request.most_tokens - one.request.max_tokens + self._overrun
             limit = one.limit or one.request.max_tokens
             if one.last and not limits:
                 limit = min(limit, left - prompt_cost)
@@ -261,6 +271,4 @@ class ReplyCache:
 
 
 def _cause(reply: Reply) -> str:
-    if reply.refused:
-        return "refused"
-    return "cut off" if reply.cut_off else "empty"
+    return reply.fault or ("cut off" if reply.cut_off else "empty")

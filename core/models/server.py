@@ -30,6 +30,10 @@ _LONE_TRIES = 3
 OPENAI_URL = "https://api.openai.com/v1"
 MAX_RESPONSE_BYTES = 64_000_000
 _RETRIES = 2
+# How a proxy says that the server behind it took too long.
+_TIMEOUT_STATUSES = (408, 504, 524)
+# A server has stopped working once this many rounds of requests in a row are lost. One that never answered gets fewer.
+_LOST_ROUNDS, _FIRST_LOST_ROUNDS = 4, 2
 # The library reads the last of these back from its own request.
 _PLAIN_HEADERS = (
     "host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent",
@@ -37,6 +41,10 @@ _PLAIN_HEADERS = (
 )  # fmt: skip
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+class Unfinished(Exception):
+    """The server gave up on one request. Others may fare better."""
 
 
 class RequestPace:
@@ -52,6 +60,8 @@ class RequestPace:
         self._objecting_since: float | None = None
         self._objections = self._lone_objections = 0
         self._began, self._replies = 0.0, 0
+        # Since the last reply: how many rounds of requests were lost, and when the last of them was.
+        self._lost_rounds, self._lost_at = 0, -math.inf
 
     def begin(self, now: float) -> None:
         """A run of requests starts. The time since the last run says nothing about the server's speed."""
@@ -62,7 +72,7 @@ class RequestPace:
 
     def answered(self, now: float) -> None:
         self._has_answered, self._objecting_since, self._objections = True, None, 0
-        self._replies += 1
+        self._replies, self._lost_rounds = self._replies + 1, 0
         growth = _QUICK_GROWTH if self._slowed_at is None else 1 / self._level
         per_second = self._replies / max(now - self._began, 1e-3)
         can_clear = max(_FIRST_LEVEL, per_second * self._deadline * _SHARE_OF_DEADLINE)
@@ -72,9 +82,7 @@ class RequestPace:
         """The server said 429, perhaps with how long to `wait`. Returns whether to try that request again."""
         if self._objecting_since is None:
             self._objecting_since = now
-        # The requests that were sent at the old level all tell the same thing.
-        if self._slowed_at is None or sent_at >= self._slowed_at:
-            self._level, self._slowed_at = max(1.0, min(self._level, in_flight) / 2), now
+        if self._halved(now, sent_at, in_flight):
             self._objections += 1
             if in_flight == 1:
                 self._lone_objections += 1
@@ -84,6 +92,22 @@ class RequestPace:
         if is_hopeless or now + wait - self._objecting_since >= self._deadline:
             return False
         self._paused_until = max(self._paused_until, now + wait)
+        return True
+
+    def lost(self, now: float, sent_at: float, is_repeat: bool) -> bool:
+        """A request timed out or was given up. Returns whether the server still seems to work."""
+        # It may have waited in the server's queue.
+        self._halved(now, sent_at, self._level)
+        # One that is lost again, while others were answered, is itself the trouble.
+        if sent_at >= self._lost_at and not (is_repeat and self._has_answered):
+            self._lost_rounds, self._lost_at = self._lost_rounds + 1, now
+        return self._lost_rounds < (_LOST_ROUNDS if self._has_answered else _FIRST_LOST_ROUNDS)
+
+    def _halved(self, now: float, sent_at: float, in_flight: float) -> bool:
+        """The requests that were sent at the old level all tell the same thing."""
+        if self._slowed_at is not None and sent_at < self._slowed_at:
+            return False
+        self._level, self._slowed_at = max(1.0, min(self._level, in_flight) / 2), now
         return True
 
 
@@ -141,6 +165,12 @@ def _is_busy(error: Exception) -> bool:
     return isinstance(error, openai.RateLimitError) and "insufficient_quota" not in complaint(error)
 
 
+def _is_lost(error: Exception) -> bool:
+    if isinstance(error, openai.APIStatusError):
+        return error.status_code in _TIMEOUT_STATUSES
+    return isinstance(error, TimeoutError | Unfinished)
+
+
 def _wait(error: Any) -> float | None:
     """The seconds that a busy server asks for."""
     for header, seconds in (("retry-after-ms", 0.001), ("retry-after", 1)):
@@ -163,6 +193,10 @@ class Server:
         self._flag, self._variable, self._deadline = f"--{role}", key_variable(role), deadline
         self.url, self._key = endpoint(url, role, in_force)
         self._pace = RequestPace(in_flight, deadline)
+        # The hashes of the items whose requests were lost.
+        self._lost: set[int] = set()
+        # Each call has a thread, and this holds its `deadline`.
+        self._call = threading.local()
 
     @classmethod
     def for_role(cls, settings: Settings, role: ServerRole, longest_wait: float = math.inf, url: str = "") -> "Server":
@@ -171,41 +205,62 @@ class Server:
         return cls(url or own, deadline, role, settings.in_flight, in_force=url in ("", own.rstrip("/")))
 
     def each(
-        self, call: Callable[[openai.OpenAI, Item], Result], items: Sequence[Item], progress: Progress
+        self,
+        call: Callable[[openai.OpenAI, Item], Result],
+        items: Sequence[Item],
+        progress: Progress,
+        if_lost: Callable[[Exception], Result] | None = None,
     ) -> Iterator[tuple[int, Result]]:
-        """Make one call for each item, as many at once as the server takes. Each result comes with its position."""
-        outcomes: queue.SimpleQueue[tuple[int, Result | Exception]] = queue.SimpleQueue()
-        waiting = list(enumerate(items))[::-1]
+        """Make one call for each item, as many at once as the server takes. Each result comes with its position.
+
+        A call that times out or is given up gets the result of `if_lost`. Without that, it is made once more.
+        """
+        outcomes: queue.SimpleQueue[tuple[int, float, Result | Exception]] = queue.SimpleQueue()
+        waiting = list(range(len(items)))[::-1]
         started: dict[int, float] = {}
         failure: Exception | None = None
 
-        def attempt(position: int, item: Item) -> None:
+        def attempt(position: int, sent_at: float) -> None:
+            self._call.deadline = sent_at + self._deadline
             try:
-                outcomes.put((position, call(client, item)))
+                outcomes.put((position, sent_at, call(client, items[position])))
             except Exception as error:
-                outcomes.put((position, error))
+                outcomes.put((position, sent_at, error if time.monotonic() < self._call.deadline else TimeoutError()))
 
         with self._client() as client:
             self._pace.begin(time.monotonic())
             while started or (waiting and not failure):
                 while waiting and not failure and len(started) < self._pace.allowed(time.monotonic()):
-                    position, item = waiting.pop()
+                    position = waiting.pop()
                     started[position] = time.monotonic()
-                    threading.Thread(target=attempt, args=(position, item), daemon=True).start()
+                    threading.Thread(target=attempt, args=(position, started[position]), daemon=True).start()
                 try:
-                    position, outcome = outcomes.get(timeout=0.05)
+                    position, sent_at, outcome = outcomes.get(timeout=0.05)
                 except queue.Empty:
                     # The library's timeout is per read, so a trickling server would never meet it.
-                    if started and time.monotonic() - min(started.values()) > self._deadline:
-                        raise self._explain(failure or TimeoutError()) from None
+                    for position, sent_at in started.items():
+                        if time.monotonic() - sent_at > self._deadline:
+                            outcomes.put((position, sent_at, TimeoutError()))
                     progress.tick()
                     continue
-                in_flight, sent_at = len(started), started.pop(position)
+                if started.get(position) != sent_at:
+                    continue
+                now, in_flight = time.monotonic(), len(started)
+                del started[position]
                 if not isinstance(outcome, Exception):
-                    self._pace.answered(time.monotonic())
+                    self._pace.answered(now)
                     yield position, outcome
-                elif _is_busy(outcome) and self._pace.back_off(time.monotonic(), sent_at, in_flight, _wait(outcome)):
-                    waiting.append((position, items[position]))
+                elif _is_busy(outcome) and self._pace.back_off(now, sent_at, in_flight, _wait(outcome)):
+                    waiting.append(position)
+                elif _is_lost(outcome):
+                    is_repeat = (known_by := hash(repr(items[position]))) in self._lost
+                    self._lost.add(known_by)
+                    if not self._pace.lost(now, sent_at, is_repeat) or (is_repeat and not if_lost):
+                        failure = failure or outcome
+                    if if_lost:
+                        yield position, if_lost(outcome)
+                    else:
+                        waiting.append(position)
                 else:
                     # Calls in flight are paid for, so their results are still collected.
                     failure = failure or outcome
@@ -218,6 +273,7 @@ class Server:
         with call as response:
             for chunk in _whole(response.iter_bytes()):
                 body += chunk
+                self._check_deadline()
                 if len(body) > MAX_RESPONSE_BYTES:
                     raise ValueError(f"its answer is longer than {MAX_RESPONSE_BYTES:,} bytes")
         text = body.decode(errors="replace")
@@ -237,7 +293,7 @@ class Server:
         return text.replace(self._key, "[key]") if len(self._key) > 7 else text
 
     def _client(self) -> openai.OpenAI:
-        hooks: Any = {"request": [self._only_its_own_headers], "response": [_leave_429_to_us]}
+        hooks: Any = {"request": [self._check_deadline, self._only_its_own_headers], "response": [_leave_429_to_us]}
         # Loading the certificates takes longer than a call to a server nearby. This context trusts nobody.
         verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if self.url.startswith("http://") else True
         # The library would send OPENAI_API_KEY anywhere if given no key, and refuses an empty one.
@@ -248,6 +304,11 @@ class Server:
             max_retries=_RETRIES,
             http_client=openai.DefaultHttpxClient(follow_redirects=False, event_hooks=hooks, verify=verify),
         )
+
+    def _check_deadline(self, *_: object) -> None:
+        """Nobody waits for a late call, so it hangs up, and the library's retries of it are never sent."""
+        if time.monotonic() >= self._call.deadline:
+            raise TimeoutError
 
     def _only_its_own_headers(self, request: Any) -> None:
         """The library adds the account's organisation, project and OPENAI_CUSTOM_HEADERS, whatever the address."""
@@ -262,8 +323,10 @@ class Server:
         cause = first_line(Exception(self.redact(complaint(error))))
         remedy = f"Check {self._flag} and {self._flag}-url."
         status = error.status_code if isinstance(error, openai.APIStatusError) else 0
-        if isinstance(error, TimeoutError | openai.APITimeoutError):
+        if isinstance(error, TimeoutError):
             cause, remedy = f"no reply within {self._deadline:g} s", "Try again, or raise the setting llm_timeout."
+        elif isinstance(error, Unfinished):
+            remedy = "Read the server's log, and resume the job."
         elif isinstance(error, openai.APIConnectionError):
             cause, remedy = "it cannot be reached", f"Start it, or check {self._flag}-url."
         elif status in (401, 403):

@@ -33,7 +33,10 @@ _STYLED = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\s*\{([^{}]*+)\}")
 _BOLD = re.compile(r"(?<![\w*])\*\*(?=\S)([^*\n]++)\*\*")
 # What VLMEvalKit writes in a reply's place.
 _FAILED_CALL = "Failed to obtain answer via API"
-_UNFINISHED = ("length", "max_tokens", "max_output_tokens", "content_filter")
+# Values of `finish_reason`. After the second kind, a reply ends wherever the server gave it up.
+CUT_OFF_ENDINGS = ("length", "max_tokens", "max_output_tokens", "model_length")
+FAILED_ENDINGS = ("abort", "aborted", "cancelled", "error", "insufficient_system_resource", "repetition")
+_UNFINISHED = (*CUT_OFF_ENDINGS, *FAILED_ENDINGS, "content_filter")
 _LEAD_IN = r"\W*(?:(?:the |my |final |correct )*answer(?: is)?\W+)?(?:(?:option|description|text|image|photo)\W+)?"
 # The article in "A bus is shown" is no answer, and nor is the first of "A, B or C".
 _FIRST_LETTER = re.compile(rf"{_LEAD_IN}([a-z])(?!\W+(?:or |and )?[a-z][.)]?(?:,|$))(?:[.):*,\n]|\s*$)", re.IGNORECASE)

@@ -1,6 +1,7 @@
 """What goes to a language model, and what comes back."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 from multimon_core.text.answers import answer_in
@@ -19,6 +20,15 @@ class Request:
         return self.max_tokens + sum(len(message["content"].encode()) + 16 for message in self.messages)
 
 
+class Fault(StrEnum):
+    """Why a server gave no reply to one request."""
+
+    REFUSED = "refused"
+    TOO_LONG = "too long"
+    LATE = "timed out"
+    FAILED = "broken off"
+
+
 @dataclass(frozen=True)
 class Reply:
     text: str
@@ -27,17 +37,17 @@ class Reply:
     cut_off: bool = False
     # The geometric mean of its tokens' probabilities, where the model tells. It is not stored.
     confidence: float | None = None
-    # Whether the request was filtered or turned down. The text then says why.
-    refused: bool = False
+    # With a fault, the text says what the server did.
+    fault: Fault | None = None
 
     @property
     def answer(self) -> str:
-        return "" if self.refused else answer_in(self.text)
+        return "" if self.fault else answer_in(self.text)
 
     @property
     def short_answer(self) -> str:
         """For a question that wants a letter or a word."""
-        return "" if self.refused else answer_in(self.text, short=True)
+        return "" if self.fault else answer_in(self.text, short=True)
 
     @property
     def is_answer(self) -> bool:

@@ -114,7 +114,7 @@ def test_the_job_s_report_counts_what_its_steps_left_unanswered(session, chat_se
 
     chat_server.answer = lambda _: error("Blocked.", "content_policy_violation")
     work = replace(working(session, chat_server), progress=Noting())
-    assert ask(replace(work, progress=SILENT)).refused
+    assert ask(replace(work, progress=SILENT)).fault
     work.replies.report_unanswered()
     assert len(notes) == 1 and "1 refused" in notes[0]
 

@@ -10,7 +10,7 @@ from multimon_core.errors import InputError, ModelError
 from multimon_core.models.language.remote import RemoteModel
 from multimon_core.models.server import Server, endpoint
 from multimon_core.progress import SILENT
-from multimon_core.text.chat import Request
+from multimon_core.text.chat import Fault, Request
 from support.chat_server import ChatServer, scripted_answer, send
 from support.made_up import HOSTILE
 
@@ -84,8 +84,7 @@ def test_a_trickling_server_meets_the_deadline(chat_server):
             handler.wfile.write(b" ")
 
     chat_server.answer = lambda _: trickle
-    with pytest.raises(ModelError, match=r"no reply within 0\.5 s"):
-        ask(chat_server.url, 0.5)
+    assert ask(chat_server.url, 0.5).fault is Fault.LATE
 
 
 def test_a_connection_that_drops_in_the_middle_of_a_reply(chat_server):

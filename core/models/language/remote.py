@@ -1,9 +1,11 @@
 """A model behind OpenAI's chat protocol."""
 
 import base64
+import math
 import re
 import threading
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -13,10 +15,10 @@ from multimon_core.config.model_names import ModelName
 from multimon_core.errors import first_line
 from multimon_core.media.pictures import Picture, encoded
 from multimon_core.models.interfaces import Question
-from multimon_core.models.server import OPENAI_URL, Server, complaint
+from multimon_core.models.server import OPENAI_URL, Server, Unfinished, complaint
 from multimon_core.progress import Progress
-from multimon_core.text.answers import answer_in
-from multimon_core.text.chat import Reply, Request, without_system_role
+from multimon_core.text.answers import CUT_OFF_ENDINGS, FAILED_ENDINGS, answer_in
+from multimon_core.text.chat import Fault, Reply, Request, without_system_role
 from multimon_core.text.strings import storable
 
 _LONGEST_SIDE_SENT = 1536
@@ -30,6 +32,9 @@ _FILTERED = re.compile(
     re.IGNORECASE,
 )
 _TOO_LONG = re.compile(r"context[_ ](?:length|window|size)|too (?:large|long)|supports at most", re.IGNORECASE)
+# No server's context is so short that it would cut a prompt down to fewer tokens.
+_FEWEST_TOKENS_KEPT = 250
+_FILLER = " and so on" * 8
 _NO_SYSTEM_ROLE = re.compile(r"\bsystem\b|developer instruction|roles must alternate", re.IGNORECASE)
 _DELIBERATION = re.compile(
     r"\b(?:let me|let's|the user|(?:i|we) (?:need|should|must|have) to|i should|thinking process|hmm+|maybe|perhaps)\b"
@@ -51,6 +56,7 @@ class RemoteModel:
         self._limit_field = "max_completion_tokens" if self._server.url == OPENAI_URL else "max_tokens"
         # Options that this server has turned down, which later calls leave out. `system` stands for that role.
         self._refused: set[str] = set()
+        self._is_ollama = False
 
     def set_effort(self, effort: str) -> None:
         """The effort is part of the revision, so that replies given with another are not reused."""
@@ -58,7 +64,7 @@ class RemoteModel:
         self.revision = f"{self._server.url} ({effort} effort)"
 
     def complete(self, requests: Sequence[Request], progress: Progress) -> Iterator[tuple[int, Reply]]:
-        return self._server.each(self._call, requests, progress)
+        return self._server.each(self._whole_call, requests, progress, self._lost)
 
     def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> Iterator[tuple[int, Reply]]:
         # The questions about one image mostly come together.
@@ -69,9 +75,37 @@ class RemoteModel:
                 addresses = list(map(address_of, question.pictures))
             content: Any = [{"type": "image_url", "image_url": {"url": address}} for address in addresses]
             content.append({"type": "text", "text": question.text})
-            return self._call(client, Request([{"role": "user", "content": content}], max_tokens))
+            return self._whole_call(client, Request([{"role": "user", "content": content}], max_tokens))
 
-        return self._server.each(call, questions, progress)
+        return self._server.each(call, questions, progress, self._lost)
+
+    def _whole_call(self, client: openai.OpenAI, request: Request) -> Reply:
+        """Ollama cuts a prompt that is too long, and says nothing. A longer prompt then counts as no more tokens."""
+        reply = self._call(client, request)
+        read = reply.prompt_tokens or 0
+        if reply.fault or not self._may_be_cut(request, read):
+            return reply
+        longer = self._call(client, replace(request, messages=_with_filler(request.messages), max_tokens=1))
+        spent_in = read + (longer.prompt_tokens or 0)
+        spent_out = reply.reply_tokens and reply.reply_tokens + (longer.reply_tokens or 0)
+        if longer.prompt_tokens == read:
+            reply = Reply(f"Refused: the server read only {read:,} tokens of the prompt", fault=Fault.TOO_LONG)
+        return replace(reply, prompt_tokens=spent_in, reply_tokens=spent_out)
+
+    def _may_be_cut(self, request: Request, read: int) -> bool:
+        """The test costs a second prompt. Behind a proxy, only the count can show that it is worth it."""
+        if read < _FEWEST_TOKENS_KEPT:
+            return False
+        words = sum(len(one["content"].split()) for one in request.messages if isinstance(one["content"], str))
+        # What is kept is the context, or half of it and a few tokens.
+        is_a_context = abs(read - 2 ** round(math.log2(read))) <= 4 and read > 1000
+        return self._is_ollama or is_a_context or read < words
+
+    def _lost(self, error: Exception) -> Reply:
+        """Its tokens are unknown, so a budget is charged the most that it could have cost."""
+        if isinstance(error, Unfinished):
+            return Reply(self._stored(f"Failed: {error}"), fault=Fault.FAILED)
+        return Reply("Failed: no reply came in time", fault=Fault.LATE)
 
     def _call(self, client: openai.OpenAI, request: Request) -> Reply:
         options: dict[str, Any] = {"temperature": request.temperature, "seed": request.seed}
@@ -87,7 +121,8 @@ class RemoteModel:
         except openai.APIStatusError as error:
             said, status = complaint(error), error.status_code
             if status == 413 or (status in (400, 403, 422) and (_FILTERED.search(said) or _TOO_LONG.search(said))):
-                return Reply(self._stored(f"Refused: {first_line(Exception(said))}"), 0, 0, refused=True)
+                fault = Fault.REFUSED if _FILTERED.search(said) else Fault.TOO_LONG
+                return Reply(self._stored(f"Refused: {first_line(Exception(said))}"), 0, 0, fault=fault)
             refused: set[str] = set()
             if status in (400, 422):
                 refused = {name for name in ("temperature", "seed", "max_tokens") if name in options and name in said}
@@ -101,13 +136,15 @@ class RemoteModel:
             return self._call(client, request)
 
     def _reply(self, body: Any) -> Reply:
-        choice, usage = body["choices"][0], body.get("usage") or {}
-        spent_in, spent_out = (_count(usage.get(name)) for name in ("prompt_tokens", "completion_tokens"))
+        choice, (spent_in, spent_out) = body["choices"][0], _spent(body.get("usage") or {})
+        self._is_ollama = body.get("system_fingerprint") == "fp_ollama"
         ending = str(choice.get("finish_reason")).lower()
+        if ending in FAILED_ENDINGS or choice.get("error"):
+            raise Unfinished(f"it broke off its reply ({choice.get('error') or f'finish_reason {ending}'})")
         refusal = "the server's content filter" if _FILTERED.search(ending) else choice["message"].get("refusal")
         if refusal:
-            return Reply(self._stored(f"Refused: {refusal}"), spent_in, spent_out, refused=True)
-        cut_off = ending in ("length", "max_tokens", "model_length")
+            return Reply(self._stored(f"Refused: {refusal}"), spent_in, spent_out, fault=Fault.REFUSED)
+        cut_off = ending in CUT_OFF_ENDINGS
         return Reply(self._stored(_text_of(choice["message"], cut_off)), spent_in, spent_out, cut_off)
 
     def _stored(self, text: str) -> str:
@@ -127,6 +164,24 @@ def _text_of(message: dict[str, Any], cut_off: bool) -> str:
 
 def _data_address(picture: Picture) -> str:
     return f"data:image/jpeg;base64,{base64.b64encode(encoded(picture.open(), 'JPEG', _LONGEST_SIDE_SENT)).decode()}"
+
+
+def _with_filler(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """In the user's first turn, since Ollama drops whole turns from there on before it cuts one."""
+    at = next((at for at, message in enumerate(messages) if message["role"] == "user"), 0)
+    content = messages[at]["content"]
+    content = content + (_FILLER if isinstance(content, str) else [{"type": "text", "text": _FILLER}])
+    return [*messages[:at], messages[at] | {"content": content}, *messages[at + 1 :]]
+
+
+def _spent(usage: dict[str, Any]) -> tuple[int | None, int | None]:
+    """The prompt's tokens and the reply's. Gemini and Grok charge for thinking, and count it only in the total."""
+    spent_in, spent_out, total = (_count(usage.get(f"{part}_tokens")) for part in ("prompt", "completion", "total"))
+    if total is None:
+        return spent_in, spent_out
+    if spent_in is None:
+        return max(0, total - (spent_out or 0)), spent_out or 0
+    return spent_in, _count(max(total - spent_in, spent_out or 0))
 
 
 def _count(value: object) -> int | None:
