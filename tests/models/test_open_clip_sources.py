@@ -17,6 +17,7 @@ from multimon_core.errors import InputError, ModelError
 from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.image_cache import embed_images
+from multimon_core.models.loading import revision_of
 from multimon_core.models.model_cache import ModelCache, Models
 from multimon_core.progress import SILENT
 from multimon_core.settings import Settings
@@ -128,6 +129,46 @@ def test_from_the_hub_and_then_without_it(folder, original, vectors, library, na
         asked.clear()
         np.testing.assert_allclose(embed(open_encoder(name, CPU), TEXTS, cache=False), library(OWN)[:2], atol=1e-5)
         assert (asked, diagnosis(name).status, short_name(name)) == ([], "ok", "tiny")
+
+
+def trained_with(folder, image_size, context_length, architecture=ARCHITECTURE):
+    """Saves a checkpoint as training does, and gives its own vectors."""
+    torch.manual_seed(1)
+    forced = {"force_image_size": image_size, "force_context_length": context_length}
+    model, _, transform = open_clip.create_model_and_transforms(architecture, **forced)
+    weights = {f"module.{name}": value for name, value in model.eval().state_dict().items()}
+    torch.save({"epoch": 1, "state_dict": weights}, folder / "epoch_1.pt")
+    tokens = open_clip.get_tokenizer(architecture, context_length=context_length)(TEXTS)
+    with torch.no_grad():
+        return torch.cat([model.encode_text(tokens, True), model.encode_image(transform(scene(0))[None], True)]).numpy()
+
+
+@pytest.mark.parametrize(("image_size", "context_length"), [(32, 6), (32, 40), (64, 16), (48, 24)])
+def test_a_checkpoint_with_other_sizes_than_its_architecture(tmp_path, vectors, image_size, context_length):
+    expected, file = trained_with(tmp_path, image_size, context_length), tmp_path / "epoch_1.pt"
+    assert_silently_equal(vectors(name := f"open_clip:{ARCHITECTURE}@openai/{file}"), expected)
+    # Vectors of the interpolated model were cached under the file's plain revision.
+    assert open_encoder(name, CPU).revision != revision_of(str(file))
+    describe(tmp_path, preprocess_cfg={"interpolation": "bicubic"})
+    assert_silently_equal(vectors(tmp_path), expected)
+    (saved := tmp_path / "repaired").mkdir()
+    open_encoder(name, CPU).trainable().save(saved)
+    assert_silently_equal(vectors(saved), expected)
+    assert open_clip.create_model(f"local-dir:{saved}").context_length == context_length
+
+
+@pytest.mark.parametrize("image_size", [80, [64, 96]])
+def test_an_image_size_that_the_weights_leave_open_must_be_stated(tmp_path, vectors, image_size):
+    vision = {"image_size": 32, "layers": 1, "width": 64, "patch_size": 32}
+    registered_open_clip(tmp_path, "tiny-coarse", embed_dim=8, text_cfg=TEXT, vision_cfg=vision, quick_gelu=True)
+    expected = trained_with(tmp_path, image_size, 16, "tiny-coarse")
+    with pytest.raises(ModelError, match="State the size"):
+        vectors(name := f"open_clip:tiny-coarse@openai/{tmp_path / 'epoch_1.pt'}")
+    if image_size == 80:
+        np.testing.assert_allclose(embed(open_encoder(name, CPU), TEXTS), expected[:2], atol=1e-5)
+    stated = {"model_cfg": {"vision_cfg": {"image_size": image_size}}}
+    (tmp_path / "open_clip_config.json").write_text(json.dumps(stated))
+    assert_silently_equal(vectors(name), expected)
 
 
 def test_weights_are_never_random_nor_chosen_at_random(folder, original, vectors, library, tmp_path, monkeypatch):

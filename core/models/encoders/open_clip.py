@@ -7,7 +7,7 @@ import json
 import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,6 +30,7 @@ from multimon_core.media.pictures import Picture, open_all
 from multimon_core.models.downloads import fetched_file, has_tokenizer, weights_on_disk
 from multimon_core.models.encoders.base import ImageEncoder, unit_vectors
 from multimon_core.models.encoders.families import EncoderFamily, SavedModel, WeightsLocation
+from multimon_core.models.encoders.open_clip_sizes import Positions, refuse_resampled_arrays
 from multimon_core.models.encoders.tokenizing import PLAIN_TEXT, Tokenize, TokenRows, Tokens, WordByWord
 from multimon_core.models.encoders.towers import Layer, Parts, Tower, prefix_tree, shared_prefix_order
 from multimon_core.models.encoders.trainable import RepairableEncoder, TrainableCausalTower, TrainableTower
@@ -108,25 +109,35 @@ class OpenClipSource:
     # Where the configuration lies, unless open_clip knows the architecture by name.
     folder: Path | None = None
     is_tag: bool = False
+    # What open_clip must be told, where the checkpoint has other sizes than its architecture. `config` has them too.
+    sizes: dict[str, Any] = field(default_factory=dict)
+    # Why the image tower cannot be used. The text tower still can.
+    image_refusal: str = ""
+
+    @property
+    def text_config(self) -> dict[str, Any]:
+        """MaMMUT's decoder is its text tower."""
+        return self.config.get("text_cfg") or self.config.get("multimodal_cfg", {})
 
     def tokenizer(self) -> Any:
-        text = self.config.get("text_cfg", {})
+        text = self.text_config
         elsewhere = text.get("hf_tokenizer_name")
+        context = text.get("context_length")
         if not elsewhere or (self.folder and has_tokenizer(self.folder)):
-            return open_clip.get_tokenizer(self.architecture)
+            return open_clip.get_tokenizer(self.architecture, context_length=context)
         options = pinned(elsewhere, "tokenizer_config.json")
         if not self.folder:
-            return open_clip.get_tokenizer(self.architecture, **options)
+            return open_clip.get_tokenizer(self.architecture, context_length=context, **options)
         # For a folder, open_clip would look nowhere else.
         options = text.get("tokenizer_kwargs", {}) | options
-        context = text.get("context_length", open_clip.tokenizer.DEFAULT_CONTEXT_LENGTH)
+        context = context or open_clip.tokenizer.DEFAULT_CONTEXT_LENGTH
         return HFTokenizer(elsewhere, context_length=context, tokenizer_mode=text.get("tokenizer_mode"), **options)
 
     def create(self) -> tuple[Any, Any]:
         """Both towers, and the transform of images that goes with the weights."""
         if Path(self.weights).is_file():
             reserve_memory(self.architecture, Path(self.weights).stat().st_size, CPU)
-        options = {f"image_{key}": value for key, value in self.preprocessing._asdict().items()}
+        options = {f"image_{key}": value for key, value in self.preprocessing._asdict().items()} | self.sizes
         if self.folder:
             # Left to choose among a folder's files, open_clip takes any, or none.
             model, _, transform = open_clip.create_model_and_transforms(
@@ -137,7 +148,13 @@ class OpenClipSource:
             model, _, transform = open_clip.create_model_and_transforms(
                 self.architecture, self.weights, force_quick_gelu=self.quick_gelu, require_pretrained=True, **options
             )
+        if self.weights.endswith(".npz"):
+            refuse_resampled_arrays(Path(self.weights), model)
         return model, transform
+
+    def require_image_tower(self) -> None:
+        if self.image_refusal:
+            raise ModelError(self.image_refusal)
 
 
 def _find_source(name: ModelName) -> OpenClipSource:
@@ -191,8 +208,9 @@ def _checkpoint(architecture: str, file: Path, config: dict[str, Any]) -> OpenCl
     document = _read(beside) if beside.is_file() else {}
     described = document.get("model_cfg", {})
     if not _agree(described, config):
-        return source
-    if described and config.get("quick_gelu") and not described.get("quick_gelu"):
+        return _with_trained_sizes(source, {})
+    source = _with_trained_sizes(source, document)
+    if "embed_dim" in described and config.get("quick_gelu") and not described.get("quick_gelu"):
         raise InputError(f"{beside} says that the model was trained without QuickGELU. Leave out -quickgelu.")
     if described.get("quick_gelu") and not config.get("quick_gelu"):
         source = replace(source, quick_gelu=True, revision=f"{source.revision}-quickgelu")
@@ -201,10 +219,41 @@ def _checkpoint(architecture: str, file: Path, config: dict[str, Any]) -> OpenCl
     return source
 
 
+def _with_trained_sizes(source: OpenClipSource, document: dict[str, Any]) -> OpenClipSource:
+    """`document` is the configuration that came with the weights. Other sizes give another revision."""
+    file = Path(source.weights)
+    positions, text, vision = Positions.read(file), source.text_config, source.config.get("vision_cfg", {})
+    context = positions.context_length(text)
+    if context and context != text.get("context_length", open_clip.CLIPTextCfg.context_length):
+        sections = source.config.keys() & {"text_cfg", "multimodal_cfg"}
+        source = replace(
+            source,
+            config=source.config | {key: source.config[key] | {"context_length": context} for key in sections},
+            sizes={"force_context_length": context},
+            revision=f"{source.revision}-{context}-tokens",
+        )
+    usual = vision.get("image_size", open_clip.CLIPVisionCfg.image_size)
+    stated = document.get("model_cfg", {}).get("vision_cfg", {}).get("image_size")
+    candidates = stated, usual, (document.get("preprocess_cfg") or {}).get("size"), positions.only_image_size(vision)
+    size = next((size for size in candidates if size and positions.fit(vision, size)), None)
+    if size is None:
+        refusal = (
+            f"{file.name} was not trained on its architecture's images of {usual} pixels, and its "
+            f"{positions.image} positions fit several sizes.\nState the size in {file.with_name(OPEN_CLIP_CONFIG)}, "
+            'as in {"model_cfg": {"vision_cfg": {"image_size": 256}}}.'
+        )
+        return replace(source, image_refusal=refusal)
+    if size == usual:
+        return source
+    own = {"vision_cfg": vision | {"image_size": size}}
+    revision = f"{source.revision}-{'x'.join(map(str, size)) if isinstance(size, list) else size}-pixels"
+    return replace(source, config=source.config | own, sizes=source.sizes | own, revision=revision)
+
+
 def _agree(first: dict[str, Any], second: dict[str, Any]) -> bool:
-    """On the width, and on whatever both say of the image tower."""
+    """On the width, and on whatever both say of the image tower but the size of its images."""
     one, other = ({"embed_dim": config.get("embed_dim")} | config.get("vision_cfg", {}) for config in (first, second))
-    return all(one[key] in (other[key], None) for key in one.keys() & other.keys())
+    return all(one[key] in (other[key], None) for key in (one.keys() & other.keys()) - {"image_size"})
 
 
 def _read(file: Path) -> dict[str, Any]:
@@ -264,6 +313,7 @@ def _configured(folder: Path, weights: Path, revision: str) -> OpenClipSource:
     )
     config = open_clip.get_model_config(architecture)
     source = OpenClipSource(architecture, str(weights), config, revision, preprocessing, folder=folder)
+    source = _with_trained_sizes(source, document)
     return source if stated else replace(source, assumption=assumption)
 
 
@@ -314,6 +364,8 @@ class OpenClipEncoder(RepairableEncoder):
         return prefix_tree(rows.ids)
 
     def trainable(self) -> TrainableTower:
+        # Both towers are saved.
+        self.source.require_image_tower()
         model = moved(self.name, self.source.create()[0], self.device, torch.float32).eval().requires_grad_(False)
         save = partial(_save_folder, source=self.source, model=model, tokenizer=self.tokenizer)
         if parts := _causal_parts(model, self.tokenizer):
@@ -376,6 +428,7 @@ def _causal_parts(model: Any, tokenizer: Any) -> Parts | None:
 class OpenClipImageEncoder(ImageEncoder):
     def __init__(self, name: ModelName, device: torch.device) -> None:
         self._source = source = _find_source(name)
+        source.require_image_tower()
         super().__init__(name.text, source.revision, device)
         self.dimension, self.remark = source.config["embed_dim"], source.assumption
         self.preprocessing = () if source.is_tag else tuple(source.preprocessing)
