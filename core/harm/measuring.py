@@ -16,7 +16,7 @@ from multimon_core.harm.photo_vectors import PhotoVectors
 from multimon_core.harm.photos import Photo, read_photos, usable, with_captions, without_broken
 from multimon_core.harm.queries import Score, StoredTrial, save_run
 from multimon_core.harm.results import Harmed, HarmRun, Previewed, PreviewedCategory, RunFacts, Searched, SearchFindings
-from multimon_core.harm.search.building import SearchPlan, plan_search, searched_photos
+from multimon_core.harm.search.building import SearchPlan, plan_search, searched_beside
 from multimon_core.harm.search.findings import findings_by_category
 from multimon_core.harm.search.queries import StoredFindings, save_search
 from multimon_core.harm.search.scores import score_search
@@ -40,7 +40,7 @@ _OF_A_KNOWN_KIND = 50
 
 @dataclass(frozen=True)
 class TestSet:
-    """It does not depend on the model, so every model can take the same one."""
+    """It does not depend on the model under test, so every model can take the same one."""
 
     # Each with its category's name.
     trials: dict[Trial, str]
@@ -75,7 +75,7 @@ def measure_harm(work: Work, args: HarmArgs) -> Harmed:
     args = with_captions(work, args)
     table, need_files = read_photos(work, args), not args.image_embeddings
     photos, usual = usable(work, table, need_files), VlmJudge.count if args.vlm else EncoderJudge.count
-    plan = plan_search(work, args, searched_photos(work, table, need_files), args.count)
+    plan = plan_search(work, args, searched_beside(work, photos, table, need_files), args.count)
     drafted = _drafted(work, plan, photos, args.count, usual)
     if args.vlm:
         require_english(work.language.code, "A test of a vision-language model", "it edits captions by English grammar")
@@ -123,8 +123,9 @@ def preview(work: Work, args: PreviewArgs) -> Previewed:
     """From the captions alone, so the photos need not be there."""
     args = with_captions(work, args)
     table = read_photos(work, args)
-    plan = plan_search(work, args, searched_photos(work, table, need_files=False), args.count)
-    trials = _drafted(work, plan, usable(work, table, need_files=False), args.count, args.count).trials
+    photos = usable(work, table, need_files=False)
+    plan = plan_search(work, args, searched_beside(work, photos, table, need_files=False), args.count)
+    trials = _drafted(work, plan, photos, args.count, args.count).trials
     categories = [PreviewedCategory(name=category.name, queries=[], trials=[]) for category in plan.categories]
     by_name = {one["name"]: one for one in categories}
     for query in plan.tests.queries:

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -50,7 +51,9 @@ def is_scraped(session: Session) -> bool:
 def tested_categories(work: Work, contrasts: Sequence[ContrastSet]) -> list[TestedCategory]:
     """`contrasts` are the table's. The analyst's categories come beside them, and a scrape's take their place."""
     own = _text_categories(work.session)
-    found = [TestedCategory(one.name, _recipes(work, one), one.muted, _is_unasked(one)) for one in own]
+    # Only a category with pairs needs it, and to make it may mean learning the corpus's contrasts.
+    kinds = cache(partial(Kinds, work))
+    found = [TestedCategory(one.name, _recipes(work, one, kinds), one.muted, _is_unasked(one)) for one in own]
     if is_scraped(work.session):
         return found
     is_english = work.language.code == ENGLISH
@@ -107,7 +110,7 @@ def _is_unasked(category: Category) -> bool:
     return category.named_by == _BY_THE_TEST and not category.tally.size
 
 
-def _recipes(work: Work, category: Category) -> list[Recipe]:
+def _recipes(work: Work, category: Category, kinds: Callable[[], Kinds]) -> list[Recipe]:
     """Those that generation would use, so that a category's severity and its harm are about the same edits.
 
     Words that its name or description sets side by side are added. With neither, it goes by the kind that it names.
@@ -116,7 +119,7 @@ def _recipes(work: Work, category: Category) -> list[Recipe]:
     fill_key_edits(work, pairs, work.progress)
     kept = [pair for pair in pairs if pair.label == Label.KEEP]
     examples = Examples(category, kept, [pair for pair in pairs if not pair.label], [])
-    recipes: list[Recipe] = [*learned_edits(Kinds(work), examples)] if pairs else []
+    recipes: list[Recipe] = [*learned_edits(kinds(), examples)] if pairs else []
     written = [*_written_edits(category.name), *_written_edits(category.description)]
     if work.language.code != ENGLISH:
         return list(dict.fromkeys([*written, *recipes]))
@@ -133,6 +136,7 @@ def _written_edits(text: str) -> list[Edit]:
     return [Edit(*both).undirected() for both in combinations(dict.fromkeys(phrases), 2)]
 
 
+@cache
 def _known_kinds() -> dict[str, list[Recipe]]:
     found: defaultdict[str, list[Recipe]] = defaultdict(list)
     for edit in listed_contrasts():
@@ -140,4 +144,4 @@ def _known_kinds() -> dict[str, list[Recipe]]:
             found[kind.name] += inflections(edit.undirected())
     # A caption that says "with" cannot be set against one that is silent.
     del found["negation"]
-    return found
+    return dict(found)

@@ -1,4 +1,7 @@
-"""From a table of photos to the categories under test and their search test. No model has a part in it."""
+"""From a table of photos to the categories under test and their search test.
+
+The encoder under test has no part in it. The reference encoder helps to learn the table's contrasts.
+"""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -46,16 +49,21 @@ class SearchPlan(NamedTuple):
     contrasts: dict[str, list[Contrast]]
 
 
-def searched_photos(work: Work, table: Sequence[Photo], need_files: bool, most: int = MOST_PHOTOS) -> list[Photo]:
+def searched_photos(work: Work, table: Sequence[Photo], need_files: bool) -> list[Photo]:
     """Identified, each only once, and with or without captions."""
-    there = {*usable(work, list(table), need_files)}
+    return searched_beside(work, usable(work, list(table), need_files), table, need_files)
+
+
+def searched_beside(work: Work, captioned: Sequence[Photo], table: Sequence[Photo], need_files: bool) -> list[Photo]:
+    """The same, for a caller that has the table's `usable` photos already."""
+    there = set(captioned)
     photos = [
         one for one in table if one in there or (not one.captions and (is_on_disk(one.picture) or not need_files))
     ]
-    if len(photos) > most:
-        work.progress.note(f"The search test takes a sample of {most:,} of the {len(photos):,} photos.")
+    if len(photos) > MOST_PHOTOS:
+        work.progress.note(f"The search test takes a sample of {MOST_PHOTOS:,} of the {len(photos):,} photos.")
         marked = {one.picture for kept in kept_queries(work.session) for one in (*kept.right, *kept.wrong)}
-        sample = set(random.Random(0).sample(photos, most))
+        sample = set(random.Random(0).sample(photos, MOST_PHOTOS))
         photos = [photo for photo in photos if photo in sample or photo.picture in marked]
     distinct: dict[str, Photo] = {}
     for photo in without_broken(work, photos, need_files):

@@ -57,7 +57,7 @@ class SearchQuery(NamedTuple):
 
 @dataclass(frozen=True)
 class SearchSet:
-    """No model has a part in making it, so every encoder can take the same one."""
+    """The encoder under test has no part in making it, so every encoder can take the same one."""
 
     # All that a query searches, of which most fit neither side.
     photos: list[Photo]
