@@ -1,45 +1,56 @@
-"""Makes the README's screenshot: it runs the demo with real models, opens the app on it, and saves the screen as it is.
+"""Makes the README's screenshot: it opens the app on a finished demo, and saves the screen as it is.
 
-python scripts/screenshot.py docs/pairs-screen.svg
+multimon demo --headless --db demo.db
+python scripts/screenshot.py demo.db docs/pairs-screen.svg
 """
 
 import argparse
 import asyncio
 import re
-import tempfile
-from dataclasses import asdict
 from pathlib import Path
 
-from multimon_core.api import Multimon
-from multimon_core.pairs.launching import DEMO, DEMO_SESSION
+from multimon_core.demos.main_job import DEMO_SESSION, demo_steps
 from multimon_core.store.connection import Store
+from multimon_core.store.sessions import find_session
 from multimon_tui.app import MultimonApp
+from multimon_tui.tabs.demo.screen import IN_VIEW, DemoScreen, opens_on_the_demo
+from multimon_tui.widgets.picture_view import PictureView
 
-SIZE = (120, 32)
+SIZE = (128, 32)
 # The picture should fetch nothing when it is shown.
 WEB_FONT = re.compile(r"@font-face \{.*?\}", re.DOTALL)
 
 
 async def screen_of(store: Store) -> str:
-    app = MultimonApp(store, {}, DEMO_SESSION)
+    app = MultimonApp(store, {"graphics": "cells"}, DEMO_SESSION, "pairs")
+
+    def is_drawn() -> bool:
+        views = [view for view in app.screen.query(PictureView) if view.showing]
+        return isinstance(app.screen, DemoScreen) and bool(views) and all(view.image for view in views)
+
     async with app.run_test(size=SIZE) as pilot:
-        while app.tab is None or not app.tab.cases.count or app.tab.cases.reading:
+        while not is_drawn():
             await pilot.pause(0.1)
-        await pilot.pause(0.5)
+        # The pictures take their size from the room that the texts have left.
+        await pilot.pause(2)
         return WEB_FONT.sub("", app.export_screenshot(title="multimon demo"))
 
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("db", type=Path, help="the database of a finished demo")
     options.add_argument("out", type=Path)
-    options.add_argument("--llm", default="none", help="the demo's language model")
     arguments = options.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        Multimon(DEMO_SESSION, Path(scratch, "demo.db"), llm=arguments.llm) as demo,
-    ):
-        demo.job("run", **asdict(DEMO))
-        arguments.out.write_text(asyncio.run(screen_of(demo.store)), encoding="utf-8")
+    if not arguments.db.is_file():
+        options.error(f"{arguments.db} does not exist")
+    with Store(arguments.db) as store:
+        session = find_session(store, DEMO_SESSION)
+        if not (session and (steps := demo_steps(session)) and steps[-1].result):
+            options.error(f"{arguments.db} holds no finished demo")
+        session.set(IN_VIEW, True)
+        if not opens_on_the_demo(session):
+            options.error("other jobs have run in the demo's session since")
+        arguments.out.write_text(asyncio.run(screen_of(store)), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.jobs.queue import create_or_rejoin
 from multimon_core.pairs.jobs import GENERATE, RUN, GenerateArgs, RunArgs
 from multimon_core.pairs.steering.state import Steering, remember_text
@@ -14,8 +13,6 @@ from multimon_core.store.connection import Store
 from multimon_core.store.jobs import Job
 from multimon_core.store.sessions import Key, Session, open_session
 
-DEMO_SESSION = "demo"
-DEMO = RunArgs(corpus=(str(SAMPLE_CAPTIONS),), steer="cars, cyclists and pedestrians in traffic", count=80)
 # The fields of a `Steering`, for as long as the session has no generation.
 _FIRST_STEERING = Key[dict[str, Any]]("steering")
 # Some fields of `GenerateArgs`.

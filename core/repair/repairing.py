@@ -35,7 +35,7 @@ from multimon_core.repair.verdict import guard, harm_done, no_help, praise, unme
 from multimon_core.store.written_captions import written_captions
 
 _REPORT = Path(__file__).with_name("repair.html.jinja")
-_HELD_OUT = "held-out.jsonl"
+HELD_OUT = "held-out.jsonl"
 _SPOT_CHECKS = 16
 # On a GPU the saved model is run in float16.
 _SAME_VECTOR = 0.999
@@ -164,10 +164,10 @@ def _save(
         )
         (scratch / "report.html").write_text(page, encoding="utf-8")
         rows = list(_held_out_rows(evaluation, after, result["encoder"]))
-        write_json_lines(scratch / _HELD_OUT, rows)
-        entry = write_search(search_path(scratch / _HELD_OUT), search) if search.tests.categories else None
-        facts = {"settings": {"encoder": result["encoder"]}, "file": _HELD_OUT, "written": len(rows), "search": entry}
-        write_manifest(manifest_path(scratch / _HELD_OUT), provenance(work.session) | facts)
+        write_json_lines(scratch / HELD_OUT, rows)
+        entry = write_search(search_path(scratch / HELD_OUT), search) if search.tests.categories else None
+        facts = {"settings": {"encoder": result["encoder"]}, "file": HELD_OUT, "written": len(rows), "search": entry}
+        write_manifest(manifest_path(scratch / HELD_OUT), provenance(work.session) | facts)
 
 
 def _held_out_rows(evaluation: Evaluation, after: EvaluationResults, model: str) -> Iterator[dict[str, Any]]:

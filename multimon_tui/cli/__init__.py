@@ -16,9 +16,11 @@ from multimon_core.tools import PURPOSES
 from multimon_tui.cli import curate, doctor, jobs, sessions, setup
 from multimon_tui.headless.commands import CommandGroup
 from multimon_tui.headless.output import report_error
+from multimon_tui.tabs.demo.command import demo
 
 INTERRUPTED_STATUS, CLOSED_PIPE_STATUS = 130, 141
 _SECTIONS: dict[str, Iterable[click.Command]] = {
+    "To begin": (demo,),
     **{
         f"{name.title()}, {purpose}": pkgutil.resolve_name(f"multimon_tui.tabs.{name}.commands:COMMANDS")
         for name, purpose in PURPOSES.items()

@@ -5,15 +5,18 @@ from dataclasses import replace
 from functools import partial
 from typing import cast
 
+from multimon_core.demos.main_job import DEMO, DEMO_SESSION, demo_steps, queue_demo
 from multimon_core.harm.checks.queries import histories
 from multimon_core.harm.checks.results import PHOTO_COMPARISON
 from multimon_core.harm.figures import harm_result
 from multimon_core.harm.queries import harm_runs
 from multimon_core.harm.results import HarmRun
+from multimon_core.jobs.queue import Launcher
 from multimon_core.pairs.results import COMPARISON
 from multimon_core.repair.results import LAST_REPAIR
 from multimon_core.store.cases import Label
 from multimon_core.store.sessions import Session, open_session, unused_name
+from multimon_tui.tabs.demo.screen import IN_VIEW, DemoScreen, opens_on_the_demo
 from multimon_tui.tabs.harm import check_views, forms, views
 from multimon_tui.tabs.harm.check_forms import compare_on_photos
 from multimon_tui.tabs.harm.compare_views import comparison_sheet
@@ -33,12 +36,16 @@ from multimon_tui.triage.tab import Start, Tab
 
 
 class _MainScreen(PairsWithHarmScreen):
-    """It says where the query box is."""
+    """It says where the query box is, and opens under the demo's screen until that has been left."""
 
     HINTS = PairsWithHarmScreen.HINTS | {
         "cases": (*PairsWithHarmScreen.HINTS["cases"], ("Q", "search")),
         "categories": (("Q", "worst query"), *PairsWithHarmScreen.HINTS["categories"]),
     }
+
+    def on_mount(self) -> None:
+        if opens_on_the_demo(self.session):
+            self.call_later(_show_demo, self)
 
     def _empty_hint(self, working: bool) -> str:
         hint = super()._empty_hint(working)
@@ -49,6 +56,17 @@ class _MainScreen(PairsWithHarmScreen):
         return f"{hint} Q searches your photos."
 
 
+def _show_demo(screen: Screen) -> Outcome:
+    return screen.app.ask(DemoScreen(screen, _show_figures))
+
+
+async def _start_the_demo(app: Host) -> None:
+    session = open_session(app.store, DEMO_SESSION)
+    await app.in_thread("Drawing", session, lambda own: queue_demo(own, DEMO, app.flags, Launcher(own.store)))
+    session.set(IN_VIEW, True)
+    await app.show_tab(session, PhotosScreen.OWNER)
+
+
 def _show_figures(screen: Screen) -> Outcome:
     """With only one kind of figures, it goes straight to them."""
     session, entries = screen.session, []
@@ -56,6 +74,8 @@ def _show_figures(screen: Screen) -> Outcome:
     def offer(title: str, sheet: Callable[[], views.Sheet]) -> None:
         entries.append(Entry(title, lambda: screen.app.ask(sheet_page(title, sheet()))))
 
+    if demo_steps(session) and not isinstance(screen.app.screen, DemoScreen):
+        entries.append(Entry("The demo: find, prove and fix", partial(_show_demo, screen)))
     for run in reversed(harm_runs(session)):
         offer(f"Harm: {views.run_title(run)}", partial(_harm_sheet, session, run))
     if last := session.get(LAST_REPAIR):
@@ -124,6 +144,7 @@ TAB = replace(
     keys=_PAIR_KEYS,
     starts=(
         *pairs.TAB.starts,
+        Start("Run the demo", "find, prove and fix, on bundled captions and drawings", _start_the_demo),
         Start("Search your photos", "type a query, and see what it finds", _start_with_a_search),
     ),
     parts=(Tab(PhotosScreen, _PHOTO_KEYS, ()),),

@@ -2,11 +2,11 @@ import pytest
 
 from multimon_core.api import Multimon
 from multimon_core.data import SAMPLE_CAPTIONS
+from multimon_core.demos.main_job import DEMO
 from multimon_core.english import Mentions, compose, keeps_parts, split_steering
 from multimon_core.jobs.work import Work
 from multimon_core.pairs.corpora import set_corpus
 from multimon_core.pairs.generation.caption_pool import CaptionPool, with_thing
-from multimon_core.pairs.launching import DEMO
 from multimon_core.pairs.steering.coverage import measure_coverage, shortage
 from multimon_core.pairs.steering.domain import Subdomain
 from multimon_core.pairs.steering.state import Steering

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from multimon_core.compute.stats import FEWEST_TRIALS, is_too_few
 from multimon_core.english import kind_name_of
 from multimon_core.harm.figures import is_telling
-from multimon_core.harm.results import Harm, Harmed, HarmRun, Previewed, Search, TwoPhoto
+from multimon_core.harm.results import Harm, Harmed, HarmRun, Outranked, Previewed, Search, TwoPhoto
 from multimon_core.text.languages import ENGLISH, language_name
 from multimon_tui.figures import Table, counted, rate_with_evidence, short_name
 from multimon_tui.headless.output import say, say_table
@@ -65,7 +65,7 @@ def percent(share: float | None, digits: int = 0) -> str:
     return "–" if share is None else f"{share:.{digits}%}"
 
 
-def outranked_with_evidence(search: Search | None) -> str:
+def outranked_with_evidence(search: Outranked | None) -> str:
     if search is None:
         return "not measured"
     if search["too_few"]:

@@ -14,7 +14,7 @@ from multimon_tui.headless.commands import export_command, headless, job_command
 from multimon_tui.headless.output import Listing, TerminalProgress, print_result, say
 from multimon_tui.tabs.pairs import views
 from multimon_tui.tabs.pairs.category_commands import categories
-from multimon_tui.tabs.pairs.launch import demo, open_app
+from multimon_tui.tabs.pairs.launch import open_app
 
 
 @click.command()
@@ -64,7 +64,6 @@ def corpus(db: str | None, session: str | None, as_json: bool, **values: Any) ->
 
 
 COMMANDS = (
-    demo,
     open_app,
     *(job_command(kind, views.show_job) for kind in (jobs.RUN, jobs.SCRAPE, jobs.CATEGORIZE, jobs.GENERATE, jobs.GAPS)),
     steer,

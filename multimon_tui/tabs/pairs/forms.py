@@ -15,7 +15,7 @@ from multimon_core.media.pictures import ENDINGS
 from multimon_core.pairs.categories import Category, CategoryKind
 from multimon_core.pairs.jobs import COMPARE, SCORE_TYPED, SIMILAR, WARM, RunArgs, ScoreTypedArgs, SimilarArgs
 from multimon_core.pairs.labelling import curation
-from multimon_core.pairs.launching import DEMO, DEMO_SESSION, begin_run
+from multimon_core.pairs.launching import begin_run
 from multimon_core.pairs.pair import NAME, Pair, PairSource
 from multimon_core.pairs.results import COMPARISON, PairsResult
 from multimon_core.readers.downloads import NAMED_CORPORA
@@ -37,10 +37,6 @@ from multimon_tui.triage.screen import TriageScreen
 
 _READING = ("column", "join", "lines", "images")
 _SETTINGS = ("encoder", "llm", "llm_url")
-
-
-def run_demo(app: Host) -> Outcome:
-    return app.show_tab(begin_run(app.store, DEMO_SESSION, DEMO, app.flags), NAME)
 
 
 def choose_corpus(app: Host) -> Outcome:

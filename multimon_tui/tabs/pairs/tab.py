@@ -47,8 +47,5 @@ _KEYS: Sections = {
         Command("K", "Calibrate cosines against paraphrases", lambda screen: screen.enqueue(CALIBRATE)),
     ),
 }
-_STARTS = (
-    Start("Scrape a corpus", "text, CSV, JSON, Parquet, COCO or SNLI", forms.choose_corpus),
-    Start("Run the demo", "800 bundled, model-written captions", forms.run_demo),
-)
+_STARTS = (Start("Scrape a corpus", "text, CSV, JSON, Parquet, COCO or SNLI", forms.choose_corpus),)
 TAB = Tab(PairsScreen, _KEYS, _STARTS)
