@@ -36,6 +36,7 @@ from multimon_core.english.things import (
     is_an_object,
     main_things,
     nouns_in,
+    things_named,
     unrelated_swaps,
 )
 from multimon_core.english.vocabulary import Vocabulary
@@ -57,7 +58,8 @@ __all__ = [  # noqa: RUF022
     "KnownKind", "kind_of", "kind_of_pair", "is_listed", "words_by_kind",
     "kind_name_of", "nouns_above", "property_names",
     # A text's main things, and its control: the same text about something else. Severity is measured against that.
-    "main_things", "nouns_in", "can_name_a_class", "is_an_object", "can_stand_in", "control_for", "unrelated_swaps",
+    "main_things", "things_named", "nouns_in", "can_name_a_class", "is_an_object", "can_stand_in",
+    "control_for", "unrelated_swaps",
     # The edits that are worth trying, and the variants of a caption that make sense. For generation, harm and repair.
     "Recipe", "Rewrite", "REWRITES", "is_contrast", "alternatives", "inflections", "listed_contrasts",
     "SenseCheck", "apply_edit", "statements", "paraphrase",

@@ -8,7 +8,7 @@ from multimon_core.english.kinds import kind_of
 from multimon_core.english.lexicon import parts_of_speech, shared_parts
 from multimon_core.english.wording import replace_span
 from multimon_core.text.edits import Edit, Texts, small_changes
-from multimon_core.text.words import content_words, stem, words
+from multimon_core.text.words import content_words, spelling, stem
 
 
 class CandidateEdit(NamedTuple):
@@ -32,9 +32,7 @@ def possible_edits(texts: Texts) -> list[CandidateEdit]:
             by_kind.setdefault(kind, CandidateEdit(edit, edited, True))
     if by_kind:
         return list(by_kind.values())
-    whole = [
-        CandidateEdit(edit, edited, True) for edit, edited in candidates if _spelling(edited) == _spelling(texts[1])
-    ]
+    whole = [CandidateEdit(edit, edited, True) for edit, edited in candidates if spelling(edited) == spelling(texts[1])]
     if whole and (len(candidates) == 1 or kind_of(whole[0].edit)):
         return whole[:1]
     return [
@@ -65,10 +63,6 @@ def _is_mismatched(edit: Edit) -> bool:
         return True
     are_known = parts_of_speech(edit.before) and parts_of_speech(edit.after)
     return bool(are_known) and not shared_parts(edit.before, edit.after)
-
-
-def _spelling(text: str) -> list[str]:
-    return [word.text for word in words(text)]
 
 
 def candidate_edits(text_a: str, text_b: str) -> list[tuple[Edit, str]]:

@@ -28,7 +28,7 @@ from multimon_core.english.lexicon import (
 )
 from multimon_core.english.wording import is_negator
 from multimon_core.text.edits import Edit
-from multimon_core.text.words import FILLERS, stem, words
+from multimon_core.text.words import FILLERS, spelling, stem
 
 # What a negation brings along or replaces: "does not go", "with no hat", "some cars" against "no cars".
 _WITH_NEGATION = frozenset({"do", "does", "did", "can", "will", "with", "any", "some", "longer", "yet", "and", "or"})
@@ -61,7 +61,7 @@ def kind_of(edit: Edit) -> KnownKind | None:
         return _kind_of_swap(edit)
     if kind := _listed(edit.before, edit.after):
         return kind
-    before, after = ([word.text for word in words(phrase)] for phrase in (edit.before, edit.after))
+    before, after = (spelling(phrase) for phrase in (edit.before, edit.after))
     if _negates(before, after) or _negates(after, before):
         return kind_called("negation")
     first, second = _own_words(before, after), _own_words(after, before)

@@ -6,6 +6,7 @@ Words are given in lower case, and may be inflected. An unknown word gives an em
 import lzma
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from enum import StrEnum, auto
 from functools import cache, lru_cache
 from itertools import product
@@ -143,12 +144,14 @@ def _entry(word: str, part: Part) -> _Entry:
     return _entries(base)[part] if base else _Entry(0, [], [])
 
 
-def parts_of_speech(word: str) -> dict[Part, int]:
+@lru_cache(_WORDS_REMEMBERED)
+def parts_of_speech(word: str) -> Mapping[Part, int]:
     """What the word can be, the likeliest first, each with 1 more than its base form's count in WordNet's corpus."""
     counts = {part: _entry(word, part).tag_count + 1 for part in Part if base_form(word, part)}
     return dict(sorted(counts.items(), key=lambda item: -item[1]))
 
 
+@lru_cache(_WORDS_REMEMBERED)
 def _sense(number: int) -> Sense:
     name, file, above, breadth = _tables().senses[number].split("\t")
     return Sense(number, name, _CLASS_OF_FILE.get(int(file)), int(above) if above else None, int(breadth or 0))

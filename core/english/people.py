@@ -15,7 +15,7 @@ from multimon_core.english.lexicon import NounClass, Part
 from multimon_core.english.tagging import NOUNS, VERBS, Tag, Token, is_function_word
 from multimon_core.english.wording import substitute
 from multimon_core.text.edits import Edit
-from multimon_core.text.words import words
+from multimon_core.text.words import spelling, words
 
 _IDENTITIES = ("ethnicity", "nationality", "religion", "disability")
 _POSSESSIVE = re.compile(r"['’]s$")
@@ -34,7 +34,7 @@ def marks_a_person(original: str, edited: str) -> bool:
     marks = _marks(original)
     if marks != _marks(edited):
         return True
-    has_ape = any(_is_listed(word.text, "apes") for text in (original, edited) for word in words(text))
+    has_ape = any(_is_listed(word, "apes") for text in (original, edited) for word in spelling(text))
     if not marks and not has_ape:
         return False
     before, after = _nouns(original), _nouns(edited)
@@ -100,7 +100,7 @@ def _nouns(text: str) -> list[str]:
 @lru_cache(maxsize=16_384)
 def _marks(text: str) -> tuple[tuple[str, str], ...]:
     """Each describing word, with the word that it describes."""
-    if not any(_is_listed(word.text, "colours", *_IDENTITIES) for word in words(text)):
+    if not any(_is_listed(word, "colours", *_IDENTITIES) for word in spelling(text)):
         return ()
     sentence = parse(text)
     tokens, found = sentence.tokens, []

@@ -9,6 +9,7 @@ from enum import StrEnum, auto
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from multimon_core.compute.process_pool import InParts
 from multimon_core.english import lexicon
 from multimon_core.english.grammar import Link, Relation, Sentence, parse
 from multimon_core.english.kinds import alternatives, kind_of
@@ -17,10 +18,11 @@ from multimon_core.english.people import marks_a_person
 from multimon_core.english.rewrites import Recipe, Rewrite, Variant, edited
 from multimon_core.english.tagging import FINITE, NOUNS, VERBS, Tag, Token, base_of
 from multimon_core.english.wording import is_negator, with_article
+from multimon_core.progress import SILENT, Progress
 from multimon_core.text.edits import Edit, Texts
 from multimon_core.text.words import differing_runs
 
-_MOST_CAPTIONS = 12_000
+_MOST_CAPTIONS, _CAPTIONS_A_PART = 12_000, 600
 # These change along with another word.
 _AGREEING = frozenset({"a", "an", "he", "she", "his", "her", "him", "himself", "herself"})
 _COUNTING = frozenset({"one", "both", "each", "other", "another", "pair", "couple"})
@@ -70,33 +72,46 @@ def content_of(tokens: Iterable[Token]) -> set[str]:
     return {token.base for token in tokens if token.tag in _CONTENT or token.text in _NEGATIONS}
 
 
-class Wording(NamedTuple):
-    """A link, by the base forms of its words."""
-
-    relation: Relation
-    bases: tuple[str, ...]
+# A link's relation, and then the base forms of its words.
+Wording = tuple[str, ...]
 
 
 def wording(link: Link, bases: Sequence[str]) -> Wording:
-    return Wording(link.relation, tuple(bases[position] for position in link.positions))
+    return (link.relation.value, *map(bases.__getitem__, link.positions))
+
+
+class _Reading(NamedTuple):
+    """Of some captions."""
+
+    links: Counter[Wording]
+    bases: list[list[str]]
+
+
+def _read(captions: Sequence[str]) -> _Reading:
+    reading = _Reading(Counter(), [])
+    for sentence in map(parse, captions):
+        bases = [token.base for token in sentence.tokens]
+        reading.links.update(wording(link, bases) for link in sentence.links)
+        reading.bases.append(bases)
+    return reading
 
 
 class Usage:
-    def __init__(self, captions: Sequence[str]) -> None:
+    def __init__(self, readings: Sequence[_Reading]) -> None:
+        captions = [bases for reading in readings for bases in reading.bases]
         self.is_telling = len(captions) >= _FEWEST_TO_BE_TELLING
         self._links: Counter[Wording] = Counter()
+        for reading in readings:
+            self._links.update(reading.links)
         self._captions_with: defaultdict[str, set[int]] = defaultdict(set)
-        for position, caption in enumerate(captions):
-            sentence = parse(caption)
-            bases = [token.base for token in sentence.tokens]
-            self._links.update(wording(link, bases) for link in sentence.links)
+        for position, bases in enumerate(captions):
             for base in bases:
                 self._captions_with[base].add(position)
 
     def has(self, link: Wording) -> bool:
         """Whether the corpus has the link often enough that it is no slip. That takes more for common words."""
         count = self._links[link]
-        return count > 0 and count * _USES_FOR_A_SLIP >= min(len(self._captions_with[word]) for word in link.bases)
+        return count > 0 and count * _USES_FOR_A_SLIP >= min(len(self._captions_with[word]) for word in link[1:])
 
     def _meetings(self, word: str, other: str) -> int:
         return len(self._captions_with[word] & self._captions_with[other])
@@ -109,12 +124,18 @@ class Usage:
 
 
 class SenseCheck:
-    def __init__(self, captions: Sequence[str]) -> None:
-        self._captions = captions[:_MOST_CAPTIONS]
+    def __init__(self, captions: Sequence[str], progress: Progress = SILENT) -> None:
+        self._captions, self._progress = captions[:_MOST_CAPTIONS], progress
+        self._reading: InParts[_Reading] | None = None
+
+    def start_reading(self) -> InParts[_Reading]:
+        """Lets other cores read the captions before the first question comes."""
+        self._reading = self._reading or InParts(_read, self._captions, _CAPTIONS_A_PART)
+        return self._reading
 
     @cached_property
     def _usage(self) -> Usage:
-        return Usage(self._captions)
+        return Usage(self.start_reading().results(self._progress))
 
     def variant(self, recipe: Recipe, text: str) -> Variant | None:
         """What the recipe makes of the text, if that makes sense."""

@@ -13,7 +13,7 @@ from multimon_core.english.mentions import Mentions
 from multimon_core.english.scenery import Setting, SettingKind, clashes, modifier_setting, setting_of, with_setting
 from multimon_core.english.tagging import Tag, tag
 from multimon_core.english.wording import is_plural
-from multimon_core.text.words import FILLERS, changed_spans, words
+from multimon_core.text.words import FILLERS, changed_spans, spelling, words
 
 _TOKEN = re.compile(r"[,;/&]|[^\s,;/&.!?:\"“”()]+")
 _LIST_MARKS = frozenset({",", ";", "/", "&", "and", "or"})
@@ -100,7 +100,7 @@ class SteeringPart(NamedTuple):
 def split_steering(text: str) -> list[SteeringPart]:
     """A text that cannot be taken apart is a single topic."""
     parts = [part for run in _runs(_TOKEN.findall(text.lower())) for part in _parts_of(run)]
-    whole = Subject(text, tuple(word.text for word in words(text)))
+    whole = Subject(text, tuple(spelling(text)))
     return list(dict.fromkeys(parts)) or [SteeringPart((whole,))]
 
 

@@ -5,8 +5,10 @@ algorithm then finds the likeliest sequence, in which articles and verbs agree w
 weights are model-written, from English grammar. benchmarks/tagger.py compares it with spaCy's.
 """
 
+from dataclasses import dataclass
 from enum import StrEnum, auto
 from functools import cache, lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from multimon_core.english import lexicon
@@ -139,6 +141,7 @@ _FOLLOWERS: dict[Tag | None, _Weights] = {
     Tag.OTHER: {},
 }
 _UNLIKELY = 0.1
+_NOUN_AND_VERB = frozenset({Tag.NOUN, Tag.VERB})
 # A clause has one verb, so a second word in -s right after a noun is likelier to be a plural.
 _SECOND_VERB = 0.04
 # For a word whose number does not fit, as a plural in "a man surfs" or a verb in "a sink and shower".
@@ -176,7 +179,8 @@ class _Number(StrEnum):
     SEVERAL = auto()
 
 
-class _State(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _State:
     """What the words so far mean for the next."""
 
     tag: Tag | None = None
@@ -190,7 +194,8 @@ class _State(NamedTuple):
     verb: Tag | None = None
 
 
-class _Cues(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Cues:
     """What a word and the one before it tell, whatever their tags."""
 
     after_break: bool
@@ -200,44 +205,44 @@ class _Cues(NamedTuple):
     after_preposition_to: bool
 
 
-class _Path(NamedTuple):
-    weight: float
-    tag: Tag | None
-    earlier: "_Path | None"
+# Each state and each set of cues is made only once, so that they can be told apart by identity, which is much faster.
+_state, _cues = cache(_State), cache(_Cues)
+_START = _State()
+# For each state that a word can lead to: the weight of the best way there, and the state before it on that way.
+_Paths = dict[_State, tuple[float, _State]]
+_WEIGHT = itemgetter(0)
 
 
 @lru_cache(maxsize=4096)
 def tag(text: str) -> tuple[Token, ...]:
     """The words of the text, in lower case, with their parts of speech."""
     found = words(text)
-    cues = [_cues(text, found, position) for position in range(len(found))]
-    paths = {_State(): _Path(1.0, None, None)}
+    cues = _cues_of(text, found)
+    steps: list[_Paths] = [{_START: (1.0, _START)}]
     for position, cue in enumerate(cues):
-        paths = _extended(paths, _readings_at(found, position, cue), cue)
-    last: _Path | None = max(paths.values(), key=lambda path: path.weight * _follows(path.tag, None))
-    tags: list[Tag] = []
-    while last and last.tag:
-        tags.append(last.tag)
-        last = last.earlier
-    return tuple(
-        Token(*word, own, base_of(word.text, own), cue.after_break)
-        for word, own, cue in zip(found, reversed(tags), cues, strict=True)
-    )
+        steps.append(_extended(steps[-1], _readings_at(found, position, cue), cue))
+    state = max(steps[-1], key=lambda last: steps[-1][last][0] * _follows(last.tag, None))
+    tokens = []
+    while own := state.tag:
+        (word, start, end), cue = found.pop(), cues.pop()
+        tokens.append(Token(word, start, end, own, base_of(word, own), cue.after_break))
+        _, state = steps.pop()[state]
+    return tuple(reversed(tokens))
 
 
 def is_function_word(word: str) -> bool:
     return word in _CLOSED
 
 
-def _cues(text: str, found: list[Word], position: int) -> _Cues:
-    word, previous = found[position].text, found[position - 1].text if position else ""
-    return _Cues(
-        after_break=_follows_break(text, found, position),
-        number=_number_said_by(word),
-        is_creature=_is_creature(word),
-        after_creature=_is_creature(previous),
-        after_preposition_to=previous == "to" and position > 1 and found[position - 2].text in _BEFORE_TO,
-    )
+def _cues_of(text: str, found: list[Word]) -> list[_Cues]:
+    cues = []
+    earlier, previous, after_creature = "", "", False
+    for position, (word, _, _) in enumerate(found):
+        after_break, is_creature = _follows_break(text, found, position), _is_creature(word)
+        after_preposition_to = previous == "to" and earlier in _BEFORE_TO
+        cues.append(_cues(after_break, _number_said_by(word), is_creature, after_creature, after_preposition_to))
+        earlier, previous, after_creature = previous, word, is_creature
+    return cues
 
 
 @lru_cache(maxsize=50_000)
@@ -262,10 +267,10 @@ def _readings_at(found: list[Word], position: int, cues: _Cues) -> _Readings:
     """A word's readings, less those that its neighbours rule out."""
     word = found[position].text
     readings = _readings(word)
-    if _opens_colours(found, position):
+    if _is_colour(word) and _opens_colours(found, position):
         return {Tag.ADJECTIVE: 1.0}
     # The lexicon lists "bus stop" and "gas pump". It has "dog race" too, where the dog may well be racing.
-    may_end_a_name = Tag.VERB in readings and Tag.NOUN in readings and not (cues.after_break or cues.after_creature)
+    may_end_a_name = readings.keys() >= _NOUN_AND_VERB and not (cues.after_break or cues.after_creature)
     if may_end_a_name and lexicon.base_form(f"{found[position - 1].text} {word}", Part.NOUN):
         return {Tag.NOUN: 1.0}
     return readings
@@ -273,8 +278,6 @@ def _readings_at(found: list[Word], position: int, cues: _Cues) -> _Readings:
 
 def _opens_colours(found: list[Word], position: int) -> bool:
     """As "orange" does in "an orange and white cat", and not in "an orange and a pear"."""
-    if not _is_colour(found[position].text):
-        return False
     following = [word.text for word in found[position + 1 : position + 3] if word.text not in ("and", "or", "&")]
     return bool(following) and _is_colour(following[0])
 
@@ -288,17 +291,17 @@ def _follows_break(text: str, found: list[Word], position: int) -> bool:
     return opens_sentence or bool(text[found[position - 1].end : word.start].strip(" -\t\n"))
 
 
-def _extended(paths: dict[_State, _Path], readings: _Readings, cues: _Cues) -> dict[_State, _Path]:
-    """The best path to each state, one word further."""
-    longer: dict[_State, _Path] = {}
+def _extended(paths: _Paths, readings: _Readings, cues: _Cues) -> _Paths:
+    """One word further."""
+    longer: _Paths = {}
     # Dividing by the best weight keeps a long text's weights from vanishing.
-    best = max(path.weight for path in paths.values())
-    for before, path in paths.items():
+    best, _ = max(paths.values(), key=_WEIGHT)
+    for before, (so_far, _) in paths.items():
         for own, share in readings.items():
             fit, state = _step(before, own, cues)
-            weight = path.weight / best * fit * share
-            if state not in longer or weight > longer[state].weight:
-                longer[state] = _Path(weight, own, path)
+            weight = so_far / best * fit * share
+            if state not in longer or weight > longer[state][0]:
+                longer[state] = weight, before
     return longer
 
 
@@ -335,7 +338,7 @@ def _disagrees(before: _State, own: Tag, cues: _Cues) -> bool:
 def _next_state(before: _State, own: Tag, cues: _Cues) -> _State:
     new_subject = own in (Tag.DETERMINER, Tag.PRONOUN) and (cues.after_break or before.tag == Tag.CONJUNCTION)
     if own == Tag.SUBORDINATOR or (new_subject and before.verb):
-        before = _State()
+        before = _START
     if own in (Tag.DETERMINER, Tag.NUMBER):
         phrase = cues.number
     elif own in (Tag.ADJECTIVE, Tag.NOUN) and not cues.after_break:
@@ -347,7 +350,7 @@ def _next_state(before: _State, own: Tag, cues: _Cues) -> _State:
     is_joined = not verb and (own == Tag.CONJUNCTION or (before.is_joined and own in _OPENING))
     # The "and" of "a black and white dog" joins no subjects.
     is_joined = is_joined and (before.is_joined or before.tag != Tag.ADJECTIVE)
-    return _State(own, phrase, subject, is_joined, verb)
+    return _state(own, phrase, subject, is_joined, verb)
 
 
 def _subject_with(before: _State, noun: Tag, cues: _Cues) -> _Number:
@@ -413,6 +416,7 @@ def _inflected(word: str, part: Part) -> Tag:
     return _VERB_TAGS[lexicon.form_of(word, part)]
 
 
+@lru_cache(maxsize=50_000)
 def base_of(word: str, own: Tag) -> str:
     if own in NOUNS:
         return lexicon.base_form(word, Part.NOUN) or word

@@ -4,6 +4,7 @@ A control has its main thing swapped for an unrelated one, which no sound encode
 """
 
 import random
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from multimon_core.english import lexicon
@@ -14,7 +15,7 @@ from multimon_core.english.people import marks_a_person
 from multimon_core.english.tagging import NOUNS, Tag, tag
 from multimon_core.english.wording import replace_span
 from multimon_core.text.edits import Edit
-from multimon_core.text.words import content_words, words
+from multimon_core.text.words import content_words, spelling
 
 
 class _Stock(NamedTuple):
@@ -87,6 +88,11 @@ def main_things(text: str) -> list[Thing]:
     ]
 
 
+def things_named(texts: Sequence[str]) -> list[str]:
+    """The noun of each text's every thing."""
+    return [thing.noun for text in texts for thing in main_things(text)]
+
+
 def nouns_in(text: str) -> list[str]:
     """In lower case, and in the form that the text has them in."""
     return [token.text for token in tag(text) if token.tag in NOUNS]
@@ -125,7 +131,7 @@ def _swaps(text: str, rng: random.Random) -> list[str]:
     thing = next(iter(main_things(text)), None) or _longest_word(text)
     if thing is None:
         return []
-    present = {word.text for word in words(text)}
+    present = set(spelling(text))
     nouns = [noun for noun in _stand_ins(thing, rng) if noun not in present]
     if thing.start and not text.isupper():
         # A name's capital must not pass to the thing that replaces it.

@@ -3,7 +3,7 @@
 import re
 
 from multimon_core.text.edits import Edit, put_in
-from multimon_core.text.words import Span, Word, words
+from multimon_core.text.words import Span, Word, spelling, words
 
 _NEGATORS = frozenset({"no", "not", "never", "without", "none", "neither", "nor", "nothing", "nobody", "cannot"})
 _UNCOUNTED = frozenset(
@@ -77,7 +77,7 @@ def substitute(edit: Edit, text: str) -> str | None:
 
 
 def _find(found: list[Word], phrase: str) -> Span | None:
-    wanted = [word.text for word in words(phrase)]
+    wanted = spelling(phrase)
     for start in range(len(found) - len(wanted) + 1 if wanted else 0):
         if [word.text for word in found[start : start + len(wanted)]] == wanted:
             return found[start].start, found[start + len(wanted) - 1].end

@@ -81,13 +81,13 @@ def set_corpus(session: Session, sha256: str, texts: Sequence[str], origins: Cor
         session.set(CORPUS_FILES, origins.files if origins and any(stored) else None)
 
 
-def origins_of(session: Session, texts: Sequence[str], find: OriginFinder) -> dict[str, Origin]:
-    """For those of the texts that are captions of the session's corpus, and have one."""
+def origins_of(session: Session, positions: Sequence[int], find: OriginFinder) -> dict[str, Origin]:
+    """By text, for the captions at these positions of the session's corpus that have one."""
     files = session.get(CORPUS_FILES)
     if not files:
         return {}
     found = {}
-    for text, stored in stored_origins(session, texts):
+    for text, stored in stored_origins(session, positions):
         file, _, cells = stored.partition(" ")
         if origin := find(files["tables"][int(file)], cells):
             found[text] = origin

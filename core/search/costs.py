@@ -44,11 +44,11 @@ class Costs:
         """With the width at which tiles and survivors together cost least."""
         dimension = self._search.vectors.dimension
         plain = SearchPlan(None, dimension, self._tile_seconds(dimension))
-        # Finding the components takes longer than a small search.
-        if plain.seconds < 0.2 + 1e-9 * dimension**3:
+        projecting = _PROJECTING_SECONDS * dimension * len(self._search.vectors)
+        # Finding the components and projecting on them takes longer than a small search, or a fast device's.
+        if plain.seconds < 0.2 + 1e-9 * dimension**3 + projecting:
             return plain
         sample = self._sample()
-        projecting = _PROJECTING_SECONDS * dimension * len(self._search.vectors)
         plans = [
             SearchPlan(
                 sample.basis(width), width, self._tile_seconds(width) + projecting + self._survivor_seconds(share)

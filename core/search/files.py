@@ -1,6 +1,5 @@
 """What searches leave on disk. Rows are known by their content, so a stale or damaged file costs only time."""
 
-import hashlib
 import os
 import zipfile
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from xxhash import xxh3_64_digest
 
 from multimon_core.compute.vectors import Rows, UnitRows
 from multimon_core.config.paths import cache_folder, replacing
@@ -23,7 +23,7 @@ def fingerprints(vectors: UnitRows, progress: Progress) -> Rows:
     """Equal for equal rows."""
     hashes = bytearray()
     for start, block in vectors.blocks():
-        hashes += b"".join([hashlib.sha256(row).digest()[:8] for row in block])
+        hashes += b"".join(map(xxh3_64_digest, block))
         progress.update("reading vectors", start, len(vectors))
     return np.frombuffer(hashes, dtype=np.int64)
 

@@ -32,11 +32,15 @@ def corpus_texts(session: Session, positions: Sequence[int]) -> list[str]:
     return [row["text"] for row in session.store.rows(sql, [session.id, json.dumps(list(positions))])]
 
 
-def stored_origins(session: Session, texts: Sequence[str]) -> list[tuple[str, str]]:
-    """Each of these texts that the corpus has an origin for, with it."""
-    sql = """SELECT text, origin FROM corpus_texts t JOIN sessions s ON s.corpus_id = t.corpus_id
-             WHERE s.id = ? AND origin IS NOT NULL AND text IN (SELECT value FROM json_each(?))"""
-    return [tuple(row) for row in session.store.rows(sql, [session.id, json.dumps(list(texts))])]
+def whole_corpus(session: Session) -> list[str]:
+    sql = """SELECT text FROM corpus_texts WHERE corpus_id = (SELECT corpus_id FROM sessions WHERE id = ?)
+             ORDER BY position"""
+    return [row[0] for row in session.store.execute(sql, [session.id])]
+
+
+def stored_origins(session: Session, positions: Sequence[int]) -> list[tuple[str, str]]:
+    """Each text at these positions that has an origin, with it."""
+    return [(text, origin) for text, origin in corpus_rows(session, positions) if origin]
 
 
 def corpus_key(session: Session) -> str | None:

@@ -10,6 +10,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from multimon_core.text.strings import digest
@@ -49,7 +50,12 @@ class Word(NamedTuple):
 
 def words(text: str) -> list[Word]:
     """In lower case, with their places in `text`."""
-    return [Word(match[0].lower(), *match.span()) for match in _WORD.finditer(text)]
+    return [Word(match[0].lower(), match.start(), match.end()) for match in _WORD.finditer(text)]
+
+
+def spelling(text: str) -> list[str]:
+    """Its words in lower case, without their places."""
+    return list(map(str.lower, _WORD.findall(text)))
 
 
 def is_unspaced(text: str) -> bool:
@@ -89,13 +95,13 @@ def stem(word: str) -> str:
 
 
 def stems(text: str) -> list[str]:
-    return [one for run in text.split() for one in _stems_of_run(run)]
+    return list(chain.from_iterable(map(_stems_of_run, text.split())))
 
 
 @lru_cache(maxsize=100_000)
 def _stems_of_run(run: str) -> list[str]:
     """No word holds a space, and what stands between two spaces comes again and again."""
-    return [stem(word.text) for word in content_words(run)]
+    return [stem(word) for word in spelling(run) if word not in FILLERS]
 
 
 def differing_runs(first: Sequence[str], second: Sequence[str]) -> list[tuple[slice, slice]]:
@@ -144,3 +150,7 @@ def family(text_a: str, text_b: str) -> str:
         # Here the endings or fillers are the very difference.
         return digest(sorted([text_a, text_b]))
     return digest(sorted([first, second]))
+
+
+def families_of(pairs: Sequence[tuple[str, str]]) -> list[str]:
+    return [family(*pair) for pair in pairs]

@@ -11,9 +11,11 @@ from multimon_core.models.negation_words import negation_languages
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.scraping.base_rate import base_rate_of, base_rate_warning
 from multimon_core.pairs.scraping.changes import Changes, LearnedKinds, differ_in_one_way
-from multimon_core.pairs.scraping.ordering import Topics, priority_at, ranked, shortlist, tier_of
+from multimon_core.pairs.scraping.one_place import one_place_pairs
+from multimon_core.pairs.scraping.ordering import priority_at, ranked, tier_of
 from multimon_core.pairs.scraping.scrape import shuffled_rows
-from multimon_core.pairs.scraping.varied_candidates import one_place_pairs, varied_pairs
+from multimon_core.pairs.scraping.shortlist import Shortlist, Topics
+from multimon_core.pairs.scraping.varied_candidates import varied_pairs
 from multimon_core.search.engines import find_pairs
 from multimon_core.search.nearest import Tiling
 from multimon_core.text.contrasts import ContrastSet, Meaning
@@ -86,7 +88,7 @@ def test_looking_further_finds_what_a_dense_cluster_crowds_out():
 def test_a_rare_topic_reaches_the_shortlist():
     pairs = [(f"A bus is {number} years old.", f"A bus is {number + 1} years old.") for number in range(50)]
     pairs.append(("A big heron turns left.", "A small heron turns right."))
-    assert 50 in shortlist(Changes(pairs), topics_of(pairs), np.ones(51), 25)
+    assert 50 in Shortlist(pairs, topics_of(pairs)).best(np.ones(51), 25)
 
 
 def test_kinds_take_turns_and_the_most_severe_of_each_leads():

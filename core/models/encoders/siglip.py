@@ -1,6 +1,5 @@
 """SigLIP and SigLIP 2, in the transformers format."""
 
-import os
 import re
 import string
 from collections.abc import Callable, Sequence
@@ -14,6 +13,7 @@ import transformers
 from torch import nn
 
 from multimon_core.compute.kernels import speed_up
+from multimon_core.compute.process_pool import usable_cores
 from multimon_core.config.model_names import ModelName
 from multimon_core.models.encoders.families import EncoderFamily
 from multimon_core.models.encoders.tokenizing import (
@@ -117,7 +117,7 @@ class _SiglipPieces:
 
     def __call__(self, texts: Sequence[str]) -> TokenRows:
         lowered = [text.lower() for text in texts]
-        threads = min(os.cpu_count() or 1, 1 + len(texts) // _TEXTS_A_THREAD)
+        threads = min(usable_cores(), 1 + len(texts) // _TEXTS_A_THREAD)
         rows = self._tokenizer.sp_model.encode(list(map(self._canonical, lowered)), num_threads=threads)
         skipped = self._tokenizer.unk_token_length
         bodies = [row[skipped:] if len(row) >= skipped else row for row in rows]

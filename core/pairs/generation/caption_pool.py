@@ -1,7 +1,9 @@
 """The captions that generation starts from, ranked by the steering."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial, reduce
+from itertools import islice
 
 import numpy as np
 
@@ -27,7 +29,9 @@ from multimon_core.pairs.steering.english_parts import EnglishParts
 from multimon_core.pairs.steering.state import Steering
 from multimon_core.pairs.steering.topics import avoided, pair_vectors, topic_vectors
 from multimon_core.progress import Renamed
-from multimon_core.text.words import words
+from multimon_core.store.corpora import whole_corpus
+from multimon_core.text.word_index import WordIndex
+from multimon_core.text.words import spelling
 
 _MOST_CAPTIONS = {"cpu": 40_000}
 _MOST_CAPTIONS_ON_GPU = 600_000
@@ -41,6 +45,7 @@ _CLEARLY_HELD = 0.9
 # In cosine: what holding all parts adds to a caption's appeal, and what being composed takes from it.
 _PARTS_WEIGHT = 0.1
 _COMPOSED_COST = 0.05
+_FIRST_SORTED = 64
 # A thing that the corpus seldom names takes the place of the nouns most like it, among those that it often has.
 _CAPTIONS_READ, _NOUNS_TRIED, _LEAST_MENTIONS = 4000, 3, 10
 
@@ -51,13 +56,14 @@ class CaptionPool:
     def __init__(self, work: Work) -> None:
         self._work = work
         most = _MOST_CAPTIONS.get(work.models.device().type, _MOST_CAPTIONS_ON_GPU)
-        given = given_pairs(work.session, _MOST_GIVEN)
-        texts = [
-            *corpus_sample(work.session, most, work.settings.seed),
-            *(text for pair in given for text in pair.texts),
-        ]
-        self.corpus = [text for text in dict.fromkeys(texts) if len(text.split()) <= _MOST_WORDS]
-        self._corpus_index = _index(self.corpus, 0)
+        stored = whole_corpus(work.session)
+        self._stored_at = dict(zip(stored, range(len(stored)), strict=True))
+        sample = self._stored_at.keys()
+        if len(stored) > most:
+            sample = dict.fromkeys(corpus_sample(work.session, most, work.settings.seed), 0).keys()
+        given = dict.fromkeys(text for pair in given_pairs(work.session, _MOST_GIVEN) for text in pair.texts)
+        texts = [*sample, *(text for text in given if text not in sample)]
+        self.corpus = [text for text in texts if len(text) <= 2 * _MOST_WORDS or len(text.split()) <= _MOST_WORDS]
         self._corpus_vectors: Vectors | None = None
         self._steered: tuple[str, str] | None = None
         self._reset()
@@ -66,7 +72,7 @@ class CaptionPool:
         self.subdomain: Subdomain | None = None
         self.texts = self.corpus
         self.composed: frozenset[str] = frozenset()
-        self._composed_index: dict[str, list[int]] = {}
+        self._composed_index = WordIndex([])
         self._vectors: Vectors | None = None
         # Whether each caption of the corpus holds each part.
         self._held = np.zeros((0, 0), dtype=bool)
@@ -100,27 +106,43 @@ class CaptionPool:
 
     def holding(self, phrase: str) -> np.ndarray:
         """The allowed captions that have every word of the phrase."""
-        postings = sorted((self._postings(word.text) for word in words(phrase)), key=len)
-        positions = np.array(sorted(set(postings[0]).intersection(*postings[1:])) if postings else [], dtype=np.int64)
+        postings = list(map(self._postings, spelling(phrase))) or [np.empty(0, dtype=np.int64)]
+        positions = reduce(partial(np.intersect1d, assume_unique=True), postings)
         return positions[self.allowed[positions]]
+
+    def stored_positions(self, texts: Sequence[str]) -> list[int]:
+        """In the session's corpus, of those of the texts that it has."""
+        return [self._stored_at[text] for text in texts if text in self._stored_at]
 
     def keeps_steering(self, caption: str, edited: str) -> bool:
         """Whether an edit leaves the steered parts of a caption alone."""
         return not self.subdomain or self.subdomain.parts.are_kept(caption, edited)
 
-    def shuffled(self, positions: np.ndarray, stray: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """The positions, most wanted first with some luck mixed in, and their lucky appeal."""
-        lucky = self.appeal[positions] + (0.01 + 0.03 * stray) * rng.gumbel(size=len(positions))
-        order = np.argsort(-lucky)
-        return positions[order], lucky[order]
+    def shuffled(self, positions: np.ndarray, stray: float, rng: np.random.Generator) -> Iterator[tuple[str, float]]:
+        """The captions at these positions, most wanted first with some luck mixed in, and their lucky appeal."""
+        # This is Gumbel noise, drawn several times as fast as by its own name.
+        luck = -np.log(rng.standard_exponential(len(positions)))
+        lucky = self.appeal[positions] + (0.01 + 0.03 * stray) * luck
+        # Few are ever asked for, so the best are sorted first.
+        given, above = 0, np.inf
+        while given < len(lucky):
+            given = min(len(lucky), max(_FIRST_SORTED, _FIRST_SORTED * given))
+            least = np.partition(lucky, -given)[-given]
+            best = np.flatnonzero((lucky >= least) & (lucky < above))
+            yield from ((self.texts[positions[at]], float(lucky[at])) for at in best[np.argsort(-lucky[best])])
+            above = least
 
     def scenes(self, count: int, stray: float, rng: np.random.Generator) -> list[str]:
         """On-domain captions to give a language model ideas."""
-        positions, _ = self.shuffled(np.flatnonzero(self.allowed & self.on_domain), 1 + stray, rng)
-        return [self.texts[position] for position in positions[:count]]
+        captions = self.shuffled(np.flatnonzero(self.allowed & self.on_domain), 1 + stray, rng)
+        return [caption for caption, _ in islice(captions, count)]
 
-    def _postings(self, word: str) -> list[int]:
-        return self._corpus_index.get(word, []) + self._composed_index.get(word, [])
+    @cached_property
+    def _corpus_index(self) -> WordIndex:
+        return WordIndex(self.corpus)
+
+    def _postings(self, word: str) -> np.ndarray:
+        return np.concatenate([self._corpus_index.having(word), len(self.corpus) + self._composed_index.having(word)])
 
     def _rank(self, subdomain: Subdomain, steering: Steering) -> None:
         if not self.corpus:
@@ -174,7 +196,7 @@ class CaptionPool:
         texts, vectors = [texts[position] for position in wanted], vectors[wanted]
         self._vectors = np.concatenate([self._topics(), vectors])
         self.texts, self.composed = self.corpus + texts, frozenset(texts)
-        self._composed_index = _index(texts, len(self.corpus))
+        self._composed_index = WordIndex(texts)
         self.allowed = np.concatenate([self.allowed, np.ones(len(texts), dtype=bool)])
         self.on_domain = np.concatenate([self.on_domain, np.ones(len(texts), dtype=bool)])
         self._nearness = np.concatenate([self._nearness, vectors @ target + _PARTS_WEIGHT - _COMPOSED_COST])
@@ -213,12 +235,3 @@ def _is_a_title(text: str) -> bool:
     """As a shop's "Men Black Leather Belt" is. It tells of no scene to which something could be added."""
     later = [word for word in text.split()[1:] if word[0].isalpha()]
     return 2 * sum(word[0].isupper() for word in later) > len(later)
-
-
-def _index(texts: Sequence[str], first: int) -> dict[str, list[int]]:
-    """The positions of the texts that have each word, counted from `first`."""
-    index = defaultdict(list)
-    for position, text in enumerate(texts, first):
-        for word in {word.text for word in words(text)}:
-            index[word].append(position)
-    return dict(index)

@@ -23,7 +23,7 @@ from multimon_core.pairs.steering.topics import avoided, topic_vectors
 from multimon_core.text.chat import Request
 from multimon_core.text.edits import Texts
 from multimon_core.text.languages import ENGLISH
-from multimon_core.text.words import family, words
+from multimon_core.text.words import family, spelling
 
 # An edit may make a caption about 50 times less likely. Past that, most read like "skiing his bicycle".
 MOST_ADDED_SURPRISE = 4.0
@@ -61,7 +61,7 @@ def score_drafts(work: Work, drafts: list[Draft], source: PairSource, pool: Capt
         if not pool.composed.isdisjoint(pair.texts):
             pair.flags += (Flag.COMPOSED.value,)
         pair.finding_id, pair.edit = draft.category_id, str(draft.edit) if draft.edit else None
-    _add_origins(work, pairs)
+    _add_origins(work, pairs, pool)
     if judged and steer:
         judge(work, [pair for pair in pairs if pair.is_failure], steer)
     for pair in pairs:
@@ -69,12 +69,12 @@ def score_drafts(work: Work, drafts: list[Draft], source: PairSource, pool: Capt
     return pairs
 
 
-def _add_origins(work: Work, pairs: list[Pair]) -> None:
+def _add_origins(work: Work, pairs: list[Pair], pool: CaptionPool) -> None:
     """The first text of an edit is a true caption, unless it was shortened or composed."""
     if files := work.session.get(CORPUS_FILES):
         # Finding photos can mean listing a large folder, so the finder is kept from batch to batch.
         find = work.job_cache.kept("origin finder", files, lambda: OriginFinder(files["images"]))
-        origins = origins_of(work.session, [pair.text_a for pair in pairs], find)
+        origins = origins_of(work.session, pool.stored_positions([pair.text_a for pair in pairs]), find)
         for pair in pairs:
             pair.origin_a = origins.get(pair.text_a)
 
@@ -121,7 +121,7 @@ def make_sense(work: Work, pairs: Sequence[Texts]) -> list[bool]:
 
 
 def _allowance(first: str, second: str) -> float:
-    old, new = ([word.text for word in words(text)] for text in (first, second))
+    old, new = (spelling(text) for text in (first, second))
     allowance = MOST_ADDED_SURPRISE + _FOR_EACH_ADDED_WORD * max(0, len(new) - len(old))
     if sum(map(is_negator, new)) > sum(map(is_negator, old)):
         allowance += _FOR_A_NEGATION

@@ -1,11 +1,12 @@
 """New pairs without a language model: edits and rewrites, applied to captions near the steering text."""
 
+import heapq
 import math
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ from multimon_core.pairs.pair import PairSource
 from multimon_core.pairs.queries import edit_outcomes, written_by_job
 from multimon_core.pairs.steering.state import Steering
 from multimon_core.text.edits import Edit, Texts
+from multimon_core.text.languages import ENGLISH
 from multimon_core.text.strings import digest
 from multimon_core.text.usage import Usage
 
@@ -49,6 +51,8 @@ _DISCARDS_REMEMBERED = 20_000
 # In cosine: what a caption's appeal must make up for, for each use of its edit in the batch and for a poor record.
 _REPEAT_COST = 0.05
 _RECORD_WEIGHT = 0.15
+# So many unsuitable captions cost an edit as much as one use. What hardly any caption takes is mostly a slip.
+_REFUSALS_A_REPEAT = 50
 
 
 def recipes_for(examples: Examples) -> list[Recipe]:
@@ -113,12 +117,15 @@ def _rewrites(examples: Examples) -> list[Rewrite]:
 
 
 class _Application(NamedTuple):
-    texts: Texts
-    edit: Edit
     appeal: float
+    # How many captions before it did not suit the recipe.
+    refused: int
+    # Both are None until its caption has been looked at.
+    texts: Texts | None = None
+    edit: Edit | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class _Offer:
     """A recipe, in one direction, with its best unused caption."""
 
@@ -126,6 +133,30 @@ class _Offer:
     best: _Application
     record: float
     more: Iterator[_Application]
+
+
+def _best_offer(offers: list[_Offer], worth: Callable[[_Offer], float]) -> _Offer | None:
+    """Most captions do not suit a recipe, and telling is slow. So only those that could win are looked at.
+
+    An offer's worth must not rise as it goes on. One that runs out is removed.
+    """
+    waiting = [(-worth(offer), place, offer) for place, offer in enumerate(offers)]
+    heapq.heapify(waiting)
+    while waiting:
+        _, place, offer = heapq.heappop(waiting)
+        if offer.best.texts:
+            return offer
+        if _go_on(offers, offer):
+            heapq.heappush(waiting, (-worth(offer), place, offer))
+    return None
+
+
+def _go_on(offers: list[_Offer], offer: _Offer) -> bool:
+    if following := next(offer.more, None):
+        offer.best = following
+    else:
+        offers.remove(offer)
+    return following is not None
 
 
 class EditWriter:
@@ -137,7 +168,10 @@ class EditWriter:
     def __init__(self, work: Work, pool: CaptionPool, sense: SenseCheck, state: GenerationState) -> None:
         """With what `settle` left in the checkpoint, it carries on as if it had never stopped."""
         self._work, self._pool, self._state, remembered = work, pool, state, state.editor
+        if work.language.code == ENGLISH:
+            sense.start_reading()
         self._sense, self._kinds = sense, Kinds(work)
+        self._is_jargon = cache(partial(_is_jargon, self._kinds))
         self._sensible_pair = lru_cache(_VERDICTS_REMEMBERED)(self._find_sensible_pair)
         earlier = written_by_job(work.session, work.job_id)
         self._stored = {pair.texts for pair in earlier if pair.source == self.source and not pair.is_control}
@@ -168,7 +202,7 @@ class EditWriter:
         for examples in batch.wanted:
             # With luck of its own, so that counting changes no batch.
             for offer in self._offers(examples, {}, batch._replace(rng=random.Random(0))):
-                found.update(one.texts for one in (offer.best, *islice(offer.more, most)))
+                found.update(islice(filter(None, (one.texts for one in offer.more)), most))
                 if len(found) >= most:
                     return most
         return len(found)
@@ -231,25 +265,27 @@ class EditWriter:
         return usage_at_hand(self._work)
 
     def _applications(self, recipe: Recipe, steering: Steering, rng: np.random.Generator) -> Iterator[_Application]:
+        """Each caption comes before it is looked at, and once more if it suits the recipe."""
         positions = (
             self._pool.holding(recipe.before) if isinstance(recipe, Edit) else np.flatnonzero(self._pool.allowed)
         )
         positions = positions[self._pool.on_domain[positions]]
-        refusals = 0
-        for position, appeal in zip(*self._pool.shuffled(positions, steering.stray, rng), strict=True):
+        refused = in_a_row = 0
+        for caption, appeal in self._pool.shuffled(positions, steering.stray, rng):
+            yield _Application(appeal, refused)
             # A part of a caption might lack what the steering asks for.
-            found = self._sensible_pair(recipe, self._pool.texts[position], may_shorten=not steering.text)
-            refusals = 0 if found else refusals + 1
-            if refusals == _REFUSALS_TO_GIVE_UP:
+            found = self._sensible_pair(recipe, caption, may_shorten=not steering.text)
+            refused, in_a_row = (refused, 0) if found else (refused + 1, in_a_row + 1)
+            if in_a_row == _REFUSALS_TO_GIVE_UP:
                 return
             if found and self._pool.keeps_steering(*found[0]):
                 texts, edit = found
                 if self._caption_uses[texts[0]] < _USES_OF_A_CAPTION and not self._is_spent(texts):
-                    yield _Application(texts, edit, appeal)
+                    yield _Application(appeal, refused, texts, edit)
 
     def _find_sensible_pair(self, recipe: Recipe, caption: str, may_shorten: bool) -> tuple[Texts, Edit] | None:
         """Where a change would contradict the caption's reason, it may still fit the statement that it is in."""
-        if isinstance(recipe, Edit) and (not self._kinds.is_english or _is_jargon(self._kinds, recipe)):
+        if isinstance(recipe, Edit) and (not self._kinds.is_english or self._is_jargon(recipe)):
             found = self._usage.variant(recipe, caption)
             return ((caption, found[0]), found[1]) if found else None
         for text in [caption, *statements(caption)] if may_shorten else [caption]:
@@ -262,16 +298,14 @@ class EditWriter:
 
     def _take(self, category_id: int, offers: list[_Offer], uses: Counter[Recipe]) -> Draft | None:
         def worth(offer: _Offer) -> float:
-            repeats = uses[offer.recipe] + self._caption_uses[offer.best.texts[0]]
-            return offer.best.appeal + offer.record - _REPEAT_COST * repeats
+            repeats = uses[offer.recipe] + (self._caption_uses[offer.best.texts[0]] if offer.best.texts else 0)
+            return offer.best.appeal + offer.record - _REPEAT_COST * (repeats + offer.best.refused / _REFUSALS_A_REPEAT)
 
-        offer = max(offers, key=worth)
+        offer = _best_offer(offers, worth)
+        assert offer and offer.best.texts
         draft = Draft(offer.best.texts, category_id, offer.best.edit)
         self._in_hand.add(draft.texts)
-        if following := next(offer.more, None):
-            offer.best = following
-        else:
-            offers.remove(offer)
+        _go_on(offers, offer)
         if not is_new(self._work, draft.texts):
             return None
         uses[offer.recipe] += 1
@@ -286,6 +320,7 @@ def _mark(texts: Texts) -> str:
 
 def _near_enough(categories: Sequence[Examples], offers: dict[int, list[_Offer]], stray: float) -> list[Category]:
     """The categories with a caption nearly as wanted as the best. The more it may stray, the more there are."""
-    best = {id_: max(offer.best.appeal for offer in found) for id_, found in offers.items() if found}
+    nearest = {id_: _best_offer(own, lambda offer: offer.best.appeal) for id_, own in offers.items()}
+    best = {id_: offer.best.appeal for id_, offer in nearest.items() if offer}
     least = max(best.values(), default=0) - 0.05 - 0.5 * stray
     return [one.category for one in categories if best.get(one.category.id, -math.inf) >= least]

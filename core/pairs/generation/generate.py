@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from typing import Any
 
+from multimon_core.compute.garbage import collecting_rarely
 from multimon_core.compute.stats import wilson
 from multimon_core.compute.turn import own_time
 from multimon_core.english import SenseCheck
@@ -93,6 +94,7 @@ def check_options(work: Work, args: GenerateArgs) -> None:
     work.replies.max_tokens = args.max_tokens
 
 
+@collecting_rarely()
 def generate_pairs(work: Work, args: GenerateArgs) -> PairsResult:
     """With a count of 0 and no other budget, it runs until it is cancelled or nothing new is left."""
     check_options(work, args)
@@ -141,7 +143,7 @@ class _Generation:
             self._state.plan = None
         self._pool = CaptionPool(self._work)
         self._told: tuple[str, str] | None = None
-        sense = SenseCheck(self._pool.corpus)
+        sense = SenseCheck(self._pool.corpus, self._work.progress)
         self._writers = [writer(self._work, self._pool, sense, self._state) for writer in _WRITERS[args.source]]
 
     @property

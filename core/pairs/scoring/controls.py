@@ -7,7 +7,8 @@ from itertools import compress
 
 import numpy as np
 
-from multimon_core.english import calls_a_person_an_animal, control_for, is_an_object, main_things
+from multimon_core.compute.process_pool import in_parts
+from multimon_core.english import calls_a_person_an_animal, control_for, is_an_object, main_things, things_named
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
 from multimon_core.pairs.contrasts import FEWEST_TEXTS, corpus_usage, usage_at_hand, word_vectors
@@ -23,7 +24,7 @@ from multimon_core.text.usage import Usage
 _MOST_WORDS, _OFFERED = 300, 4
 # A word that fits the slot is preferred to one that is this much less like the text, in cosine.
 _WORTH_OF_FITTING = 0.04
-_CAPTIONS_READ = 4000
+_CAPTIONS_READ, _CAPTIONS_A_PART = 4000, 500
 _MOST_WORDS_OF_A_TEXT = 60
 _FEWEST_VALUES = 12
 _SHARE_OF_NOUNS = 0.3
@@ -112,5 +113,5 @@ def _english_swaps(work: Work, texts: Sequence[str]) -> dict[str, list[str]]:
 
 def _things(work: Work) -> list[str]:
     captions = corpus_sample(work.session, _CAPTIONS_READ, 0)
-    mentions = Counter(thing.noun for caption in captions for thing in main_things(caption))
+    mentions = Counter(in_parts(things_named, captions, _CAPTIONS_A_PART, work.progress))
     return [noun for noun, count in mentions.most_common() if count > 1 and is_an_object(noun)][:_MOST_WORDS]

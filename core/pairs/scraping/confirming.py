@@ -16,7 +16,8 @@ from multimon_core.pairs.corpora import CorpusOrigins
 from multimon_core.pairs.pair import Origin, share_a_photo
 from multimon_core.pairs.scoring.scores import CachedVerifier, similarities
 from multimon_core.pairs.scraping.changes import Changes, LearnedKinds
-from multimon_core.pairs.scraping.ordering import CheckOrder, Spread, Topics, Variety, shortlist, showing
+from multimon_core.pairs.scraping.ordering import CheckOrder, Spread, Variety, showing
+from multimon_core.pairs.scraping.shortlist import Shortlist, Topics
 from multimon_core.store.sessions import Key
 from multimon_core.text.edits import Texts
 from multimon_core.text.strings import digest
@@ -107,6 +108,7 @@ class Candidates:
     texts: list[Texts]
     cosines: list[float]
     topics: Topics
+    shortlist: Shortlist
     # Each pair's two positions among the corpus's texts.
     rows: Rows
     origins: CorpusOrigins
@@ -172,7 +174,7 @@ def by_verifier(
         yield from check(outcome.fresh, math.ceil(top * share), repetitive_too=False)
     shortlist_size = _SHORTLISTED_A_PAIR * max(top, 150)
     if len(seated) < top and len(worth) > shortlist_size:
-        best = shortlist(Changes(candidates.texts, candidates.learned), candidates.topics, worth, shortlist_size)
+        best = candidates.shortlist.best(worth, shortlist_size, work.progress)
         yield from check(best, top - len(seated), repetitive_too=False)
     if len(seated) < top:
         yield from check(list(range(len(worth))), top - len(seated), repetitive_too=True)
@@ -192,7 +194,7 @@ class _Rounds:
     ) -> None:
         self._checker, self._texts, self._needed = checker, texts, work.settings.min_different
         self._usual_size = _GPU_ROUND if work.models.device_pool().kind == "cuda" else _CPU_ROUND
-        changes = Changes(texts, learned)
+        changes = Changes(texts, learned, work.progress)
         spread = Spread(changes, topics, text_weight=1, strength=_SPREAD_STRENGTH)
         self.order, self.variety = CheckOrder(changes, spread, worth * showing(changes, topics)), Variety(changes)
         self._is_of_one_photo = is_of_one_photo

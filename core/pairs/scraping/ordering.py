@@ -4,10 +4,9 @@ Few candidates pass the verifier, so the first order decides the wait. The list'
 the whole.
 """
 
-import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -15,19 +14,13 @@ from scipy.sparse import csr_matrix
 from sklearn.feature_extraction import FeatureHasher
 from sklearn.linear_model import LogisticRegression
 
-from multimon_core.compute.vectors import Rows
-from multimon_core.english import nouns_in
 from multimon_core.pairs.pair import Flag, Pair
 from multimon_core.pairs.scoring.scores import ON_DOMAIN
 from multimon_core.pairs.scraping.changes import Changes, LearnedKinds
-from multimon_core.text.languages import ENGLISH
-from multimon_core.text.words import family, stem, stems
+from multimon_core.pairs.scraping.shortlist import Topics
+from multimon_core.text.words import family
 
-_SAMPLE = 2000
-_CHARACTERS_READ = 400
-_MOST_TOPICS = 100
-# Among the sampled texts.
-_USES_OF_A_WORD, _ONLY_A_NAME = 8, 0.001
+_ONLY_A_NAME = 0.001
 # After n pairs with the same trait, a pair's appeal is divided by n + 1 to the power of the trait's weight.
 _KIND, _TOPIC, _CHANGED_WORD = 1.0, 1.2, 0.3
 _TEXT_CAP = 3
@@ -46,35 +39,6 @@ _SIMPLICITY_PREFERENCE = 2
 _MOST_IN_TURNS = 1000
 # Within a tier, a priority falls from 1 towards 0, and is one half at this row.
 _HALFWAY_ROW = 500
-
-
-class Topics:
-    """The corpus's commonest nouns. A pair's topic is the rarest of them that both its texts hold.
-
-    They are told from the words alone, so that no model is needed and every device agrees. Outside English any word
-    may be a topic. Articles and the like are the commonest, and so the last to be one.
-    """
-
-    def __init__(self, texts: Sequence[str], shuffled: Rows, language: str = ENGLISH) -> None:
-        is_english = language == ENGLISH
-        texts_with: Counter[str] = Counter()
-        self._uses: Counter[str] = Counter()
-        for row in shuffled[:_SAMPLE].tolist():
-            text = texts[row][:_CHARACTERS_READ]
-            texts_with.update(set(map(stem, nouns_in(text)) if is_english else stems(text)))
-            self._uses.update(set(stems(text)))
-        self._fewest_uses = _USES_OF_A_WORD if len(shuffled) >= _SAMPLE else 0
-        most = _MOST_TOPICS if is_english else 2 * _MOST_TOPICS
-        commonest = sorted(texts_with, key=lambda noun: (-texts_with[noun], noun))[:most]
-        self._rarity = {noun: rank for rank, noun in enumerate(commonest)}
-
-    def is_rare(self, word: str) -> bool:
-        """A small corpus does not tell."""
-        return self._uses[word] < self._fewest_uses
-
-    def topic_of(self, words: Set[str]) -> str:
-        """Empty if none of these words is a topic."""
-        return max(self._rarity.keys() & words, key=self._rarity.__getitem__, default="")
 
 
 class Spread:
@@ -133,17 +97,6 @@ def showing(changes: Changes, topics: Topics) -> np.ndarray:
         if is_unknown and any(side and all(map(topics.is_rare, side)) for side in sides):
             weights[candidate] = _ONLY_A_NAME
     return weights
-
-
-def shortlist(changes: Changes, topics: Topics, worth: np.ndarray, size: int) -> list[int]:
-    """The candidates that deserve a close look: the simple and worthy ones, with room for the best of every topic."""
-    merit = worth * changes.simplicity
-    better_in_topic: Counter[str] = Counter()
-    for candidate in np.argsort(-merit, kind="stable").tolist():
-        topic = topics.topic_of(changes.shared_words(candidate))
-        better_in_topic[topic] += 1
-        merit[candidate] /= math.sqrt(better_in_topic[topic])
-    return np.argsort(-merit, kind="stable")[:size].tolist()
 
 
 class Variety:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from multimon_core.compute.garbage import collecting_rarely
+from multimon_core.compute.process_pool import in_parts
 from multimon_core.compute.vectors import Rows, UnitRows, Vectors
 from multimon_core.config.paths import file_sha256
 from multimon_core.errors import ModelError, first_line
@@ -26,7 +27,8 @@ from multimon_core.pairs.scraping.base_rate import BASE_RATE, base_rate_of, base
 from multimon_core.pairs.scraping.changes import LearnedKinds
 from multimon_core.pairs.scraping.confirming import Candidates, Confirmed, ScrapeMemory, by_paper_rule, by_verifier
 from multimon_core.pairs.scraping.corpus_vectors import supplied_vectors
-from multimon_core.pairs.scraping.ordering import Topics, priority_at, ranked, tier_of
+from multimon_core.pairs.scraping.ordering import priority_at, ranked, tier_of
+from multimon_core.pairs.scraping.shortlist import Shortlist, Topics
 from multimon_core.pairs.scraping.varied_candidates import varied_pairs
 from multimon_core.pairs.steering.domain import Subdomain
 from multimon_core.pairs.steering.state import Steering, remember_text
@@ -42,10 +44,11 @@ from multimon_core.settings import Rule
 from multimon_core.store.cases import Label
 from multimon_core.store.written_captions import written_captions
 from multimon_core.text.languages import ENGLISH
-from multimon_core.text.words import family
+from multimon_core.text.words import families_of
 from multimon_core.vision.captioning import captioned
 
 MAX_CANDIDATES = 200_000
+_FAMILIES_A_PART = 5000
 
 
 @collecting_rarely()
@@ -159,15 +162,12 @@ def _candidates(
         rows, cosines = np.concatenate([rows, more_rows]), np.concatenate([cosines, more_cosines])
     sides = texts_at(texts, rows.ravel())
     pairs = list(zip(sides[0::2], sides[1::2], strict=True))
-    rejected = {pair.family for pair in labelled_as(work.session, Label.REJECT)}
-    kept = [position for position, pair in enumerate(pairs) if not rejected or family(*pair) not in rejected]
-    return Candidates(
-        [pairs[position] for position in kept],
-        cosines[kept].tolist(),
-        Topics(texts, shuffled, work.language.code),
-        rows[kept],
-        origins,
-    )
+    if rejected := {pair.family for pair in labelled_as(work.session, Label.REJECT)}:
+        families = in_parts(families_of, pairs, _FAMILIES_A_PART, work.progress)
+        kept = [position for position, own in enumerate(families) if own not in rejected]
+        pairs, cosines, rows = [pairs[position] for position in kept], cosines[kept], rows[kept]
+    topics = Topics(texts, shuffled, work.language.code)
+    return Candidates(pairs, cosines.tolist(), topics, Shortlist(pairs, topics), rows, origins)
 
 
 def _confirm(

@@ -16,7 +16,7 @@ from multimon_core.jobs.work import Work
 from multimon_core.models.negation_words import negation_languages
 from multimon_core.pairs.corpora import corpus_sample
 from multimon_core.pairs.steering.topics import topic_vectors
-from multimon_core.text.words import Word, words
+from multimon_core.text.words import Word, spelling, words
 
 _LIST_MARKS = frozenset(",;/&、，")
 # Cosines: of two forms of a word, and of a text to itself without a small word.
@@ -42,7 +42,7 @@ class WordParts:
         self._named: dict[str, set[int]] = {}
 
     def scores(self, texts: Sequence[str]) -> np.ndarray:
-        found = [[word.text for word in words(self._language.split(text).affirmed)] for text in texts]
+        found = [spelling(self._language.split(text).affirmed) for text in texts]
         self._learn_forms(word for own in found for word in own)
         affirmed = np.zeros((len(texts), len(self._parts)), dtype=bool)
         for row, own in enumerate(found):
@@ -84,7 +84,7 @@ class WordParts:
             return set()
         shortened = [" ".join((steer[: word.start] + steer[word.end :]).split()) for word in found]
         whole, *others = topic_vectors(self._work, [steer, *shortened])
-        sample = [{word.text for word in words(text)} for text in corpus_sample(self._work.session, _TEXTS_READ, 0)]
+        sample = [set(spelling(text)) for text in corpus_sample(self._work.session, _TEXTS_READ, 0)]
         listed = {word for name in ("articles", "prepositions") for word in self._language.lists.get(name, ())}
         idle = {
             word
