@@ -1,5 +1,6 @@
 """Each row's nearest neighbours, by Euclidean distance, a tile at a time."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,13 +9,13 @@ import numpy as np
 import torch
 
 from multimon_core.compute.kernels import dot_products
-from multimon_core.compute.vectors import Rows, UnitRows, Vectors
+from multimon_core.compute.vectors import Rows, UnitRows
 from multimon_core.progress import SILENT, Progress
 
 _CPU_TILE, _GPU_TILE = (1024, 4096), (8192, 16384)
 # Proposed beyond those asked for, since float32 can misorder near ties.
 _SPARE = 3
-_STEP = 2048
+_PAIRS_A_STEP = 512
 
 
 class Tile(NamedTuple):
@@ -40,8 +41,13 @@ class Tiling:
     device: torch.device
     progress: Progress = SILENT
 
-    def tiles(self, left: UnitRows, right: UnitRows, stage: str, centred: bool = True) -> Iterator[Tile]:
-        """Moving the origin into the data keeps distances, and spares float32 a subtraction of large numbers."""
+    def tiles(
+        self, left: UnitRows, right: UnitRows, stage: str, centred: bool = True, upper: bool = False
+    ) -> Iterator[Tile]:
+        """Moving the origin into the data keeps distances, and spares float32 a subtraction of large numbers.
+
+        With `upper`, both sides are one set, and a tile leaves out the columns before its first row.
+        """
         height, width = _CPU_TILE if self.device.type == "cpu" else _GPU_TILE
         centre = right[:width].read().mean(0) if centred else np.float32(0)
 
@@ -49,15 +55,19 @@ class Tiling:
             values = torch.from_numpy(rows.read() - centre).to(self.device)
             return values, values.square().sum(1)
 
+        done, total = 0, len(left) * len(right) // (2 if upper else 1)
         for start in range(0, len(right), width):
-            columns = slice(start, min(start + width, len(right)))
-            second, second_squares = block(right[columns])
-            for top in range(0, len(left), height):
-                done = start * len(left) + top * len(second)
-                self.progress.update(f"{stage} (million pairs)", done // 10**6, len(left) * len(right) // 10**6)
-                rows = slice(top, min(top + height, len(left)))
+            stop = min(start + width, len(right))
+            second, second_squares = block(right[start:stop])
+            for top in range(0, stop if upper else len(left), height):
+                self.progress.update(f"{stage} (million pairs)", min(done, total) // 10**6, total // 10**6)
+                rows, skipped = slice(top, min(top + height, len(left))), max(0, top - start) if upper else 0
                 first, first_squares = block(left[rows])
-                yield Tile(rows, columns, dot_products(first, second), first_squares[:, None], second_squares[None])
+                dots = dot_products(first, second[skipped:])
+                yield Tile(
+                    rows, slice(start + skipped, stop), dots, first_squares[:, None], second_squares[None, skipped:]
+                )
+                done += dots.numel()
 
     def nearest(self, queries: UnitRows, pool: UnitRows | None, count: int, stage: str) -> tuple[Rows, np.ndarray]:
         """Rows of the pool, nearest first, and their squared distances. With no pool, the queries' other rows."""
@@ -66,26 +76,60 @@ class Tiling:
         proposed = min(count + _SPARE, available)
         best = torch.full((len(queries), proposed), torch.inf, device=self.device)
         found = torch.zeros_like(best, dtype=torch.int64)
-        for tile in self.tiles(queries, others, stage):
-            distances = tile.squared_distances()
+
+        def keep_nearest(distances: torch.Tensor, rows: slice, first_column: int) -> None:
+            values, places = _candidates(distances, proposed)
+            best[rows], chosen = torch.cat([best[rows], values], 1).topk(proposed, largest=False, sorted=False)
+            found[rows] = torch.cat([found[rows], places + first_column], 1).gather(1, chosen)
+
+        for tile in self.tiles(queries, others, stage, upper=pool is None):
+            distances, columns = tile.squared_distances(), tile.columns
             if pool is None:
                 tile.blank_diagonal(distances, torch.inf)
-            values, places = distances.topk(min(proposed, distances.shape[1]), largest=False, sorted=False)
-            best[tile.rows], chosen = torch.cat([best[tile.rows], values], 1).topk(proposed, largest=False)
-            found[tile.rows] = torch.cat([found[tile.rows], places + tile.columns.start], 1).gather(1, chosen)
+                # Within one set, a distance is computed once and serves both of its rows.
+                if (past := max(tile.rows.stop, columns.start)) < columns.stop:
+                    keep_nearest(distances[:, past - columns.start :].T, slice(past, columns.stop), tile.rows.start)
+            keep_nearest(distances, tile.rows, columns.start)
         rows = np.sort(found.cpu().numpy())
-        exact = exact_squares(queries, np.arange(len(queries)).repeat(proposed), others, rows.ravel())
-        exact = exact.reshape(rows.shape)
+        exact = exact_squares(queries, np.arange(len(queries)), others, rows)
         order = exact.argsort(1, kind="stable")[:, :count]
         return np.take_along_axis(rows, order, 1), np.take_along_axis(exact, order, 1)
 
 
+def _candidates(distances: torch.Tensor, count: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """Some of each row's entries and their columns, among them its `count` smallest.
+
+    Those lie in the `count` groups of columns whose minima are least, and a minimum is far cheaper than a selection.
+    """
+    height, width = distances.shape
+    columns = torch.arange(width, device=distances.device)
+    size = math.isqrt(width // max(1, count))
+    if size < 2:
+        return distances, columns.expand(height, width)
+    grouped = width - width % size
+    # A group is every so-manyth column, so that its minimum is taken along whole stretches of memory.
+    groups = columns[:grouped].view(size, -1).T
+    if distances.stride(1) == 1:
+        minima = distances[:, :grouped].unflatten(1, (size, -1)).amin(1)
+    else:
+        # PyTorch is thirty times as slow when it reduces a transposed view.
+        minima = distances.T[:grouped].unflatten(0, (size, -1)).amin(0).T.contiguous()
+    chosen = groups[minima.topk(count, largest=False, sorted=False).indices].flatten(1)
+    places = torch.cat([chosen, columns[grouped:].expand(height, -1)], 1)
+    return distances.gather(1, places), places
+
+
 def exact_squares(left: UnitRows, first: Rows, right: UnitRows, second: Rows) -> np.ndarray:
-    """Squared distances in float64, from differences, so that equal rows are exactly 0 apart."""
-    result = np.empty(len(first))
-    for start in range(0, len(first), _STEP):
-        step = slice(start, start + _STEP)
-        sides: list[Vectors] = [left[first[step]].read(), right[second[step]].read()]
-        differences = np.subtract(*sides, dtype=np.float64)
-        result[step] = np.einsum("ij,ij->i", differences, differences)
-    return result
+    """Squared distances in float64, from differences, so that equal rows are exactly 0 apart.
+
+    For each entry of `first`, `second` has one row number or a list of them. The result has its shape.
+    """
+    each = math.prod(second.shape[1:])
+    result, size = np.empty((len(first), each)), max(1, _PAIRS_A_STEP // max(1, each))
+    for start in range(0, len(first), size):
+        step = slice(start, start + size)
+        own = left[first[step]].read().astype(np.float64)
+        differences = right[second[step].ravel()].read().astype(np.float64).reshape(len(own), each, right.dimension)
+        differences -= own[:, None]
+        result[step] = np.vecdot(differences, differences)
+    return result.reshape(second.shape)

@@ -72,6 +72,18 @@ def test_neighbours_are_exact_among_duplicates_and_far_from_the_origin():
     np.testing.assert_allclose(squares, np.sort(cdist(rows, rows, "sqeuclidean"))[:, 1:6], atol=1e-9)
 
 
+@pytest.mark.parametrize("tile", [(64, 100), (50, 200), (128, 48), (1024, 4096)])
+@pytest.mark.parametrize(("rows", "count"), [(333, 1), (333, 5), (333, 50), (4, 5), (1, 5)])
+def test_neighbours_are_the_nearest_whatever_the_tiles(monkeypatch, tile, rows, count):
+    monkeypatch.setattr(nearest, "_CPU_TILE", tile)
+    own, pool = np.split(np.random.default_rng(0).normal(size=(rows + 211, 8)).astype(np.float32), [rows])
+    tiling, queries = nearest.Tiling(CPU), UnitRows(own, unit=True)
+    found, _ = tiling.nearest(queries, None, count, "")
+    assert np.array_equal(found, cdist(own, own).argsort()[:, 1 : count + 1])
+    found, _ = tiling.nearest(queries, UnitRows(pool, unit=True), count, "")
+    assert np.array_equal(found, cdist(own, pool).argsort()[:, :count])
+
+
 def test_each_failure_gets_its_own_name(score):
     rng = np.random.default_rng(0)
     centres = 4 * rng.normal(size=(10, 16))
