@@ -7,7 +7,7 @@ import itertools
 import os
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
@@ -112,10 +112,10 @@ class Picture(NamedTuple):
         return decode(self.read(), self.name, at_least)
 
 
-def open_all(pictures: Sequence[Picture]) -> list[Image.Image]:
-    """In threads, since Pillow decodes outside Python's lock."""
+def open_all(pictures: Sequence[Picture], then: Callable[[Image.Image], Any] = lambda image: image) -> list[Any]:
+    """In threads, since Pillow decodes and resizes outside Python's lock. Only what `then` makes of each is held."""
     with ThreadPoolExecutor(DECODING_THREADS) as threads:
-        return list(threads.map(Picture.open, pictures))
+        return list(threads.map(lambda picture: then(picture.open()), pictures))
 
 
 def content_hash(data: bytes) -> str:
@@ -131,7 +131,9 @@ def decode(data: bytes, name: str, at_least: int | None = None) -> Image.Image:
             raise too_large
         if at_least:
             image.draft(None, (at_least, at_least))
-        return _as_rgb(ImageOps.exif_transpose(image))
+        image.load()
+        ImageOps.exif_transpose(image, in_place=True)
+        return _as_rgb(image)
     except Image.DecompressionBombError:
         raise too_large from None
     except Image.UnidentifiedImageError:
@@ -151,7 +153,7 @@ def _as_rgb(image: Image.Image) -> Image.Image:
         image = image.point(lambda value: value * 255)
     elif image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert("RGB")
+    return image if image.mode == "RGB" else image.convert("RGB")
 
 
 def encoded(image: Image.Image, format: str, longest: int) -> bytes:

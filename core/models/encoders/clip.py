@@ -8,6 +8,7 @@ import transformers
 
 from multimon_core.compute.vectors import Rows
 from multimon_core.config.model_names import ModelName
+from multimon_core.models.encoders.class_token import ClassTokenBlocks
 from multimon_core.models.encoders.families import EncoderFamily
 from multimon_core.models.encoders.tokenizing import Tokenize, TokenRows, Tokens, WordByWord, cut_to, one_at_a_time
 from multimon_core.models.encoders.towers import Layer, Parts, Tower, Tree, prefix_tree, shared_prefix_order
@@ -67,6 +68,21 @@ class ClipEncoder(RepairableEncoder):
 class ClipImageEncoder(TransformersImageEncoder):
     def _width(self, config: Any) -> int:
         return config.projection_dim
+
+    def _shortened(self, model: Any) -> Any:
+        model.vision_model.encoder = _ImageBlocks(list(map(_layer, model.vision_model.encoder.layers)))
+        return model
+
+
+class _ImageBlocks(torch.nn.Module):
+    """In the place of the library's encoder."""
+
+    def __init__(self, layers: list[Layer]) -> None:
+        super().__init__()
+        self._blocks = ClassTokenBlocks(layers)
+
+    def forward(self, inputs_embeds: torch.Tensor, **_: Any) -> Any:
+        return transformers.modeling_outputs.BaseModelOutput(last_hidden_state=self._blocks(inputs_embeds))
 
 
 def batch_tokenizer(tokenizer: Any, limit: int) -> Tokenize:

@@ -12,16 +12,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import open_clip
 import torch
 from huggingface_hub import try_to_load_from_cache
 from open_clip import constants
 from open_clip.tokenizer import HFTokenizer, SimpleTokenizer
-from open_clip.transformer import ResidualAttentionBlock
+from open_clip.transformer import ResidualAttentionBlock, VisionTransformer
+from PIL import Image
 from safetensors.torch import save_file
 from tokenizers.models import BPE
 from torch import nn
 
+from multimon_core.compute.kernels import speed_up_image_tower
 from multimon_core.compute.memory_budget import CPU, moved, reserve_memory
 from multimon_core.compute.vectors import Rows, Vectors
 from multimon_core.config.model_names import HF_HUB, LOCAL_DIR, OPEN_CLIP_CONFIG, ModelName, Provider
@@ -29,6 +32,7 @@ from multimon_core.errors import InputError, ModelError
 from multimon_core.media.pictures import Picture, open_all
 from multimon_core.models.downloads import fetched_file, has_tokenizer, weights_on_disk
 from multimon_core.models.encoders.base import ImageEncoder, unit_vectors
+from multimon_core.models.encoders.class_token import ClassTokenBlocks
 from multimon_core.models.encoders.families import EncoderFamily, SavedModel, WeightsLocation
 from multimon_core.models.encoders.open_clip_sizes import Positions, refuse_resampled_arrays
 from multimon_core.models.encoders.tokenizing import PLAIN_TEXT, Tokenize, TokenRows, Tokens, WordByWord
@@ -407,10 +411,18 @@ def _causal_parts(model: Any, tokenizer: Any) -> Parts | None:
         or getattr(text, "text_pool_type", getattr(text, "pool_type", None)) != "argmax"
         or getattr(text, "cls_emb", None) is not None
         or getattr(text, "use_pad_mask", False)
-        or any(type(block) is not ResidualAttentionBlock for block in text.transformer.resblocks)
+        or not _has_plain_blocks(text.transformer)
     ):
         return None
-    layers = [
+    return Parts(text.token_embedding, text.positional_embedding, _layers(text.transformer), _Head(text))
+
+
+def _has_plain_blocks(transformer: Any) -> bool:
+    return all(type(block) is ResidualAttentionBlock for block in transformer.resblocks)
+
+
+def _layers(transformer: Any) -> list[Layer]:
+    return [
         Layer(
             block.ln_1,
             block.attn.in_proj_weight,
@@ -420,9 +432,8 @@ def _causal_parts(model: Any, tokenizer: Any) -> Parts | None:
             block.ln_2,
             nn.Sequential(block.mlp, block.ls_2),
         )
-        for block in text.transformer.resblocks
+        for block in transformer.resblocks
     ]
-    return Parts(text.token_embedding, text.positional_embedding, layers, _Head(text))
 
 
 class OpenClipImageEncoder(ImageEncoder):
@@ -435,14 +446,29 @@ class OpenClipImageEncoder(ImageEncoder):
         self.manifest = {"preprocessing": source.preprocessing._asdict() | {"assumed": bool(source.assumption)}}
 
     def _load(self) -> Any:
-        model, self._transform = self._source.create()
-        return moved(self.name, model.visual, self.device, self.dtype).eval()
+        model, transform = self._source.create()
+        # The last two steps make a tensor and normalise it. `_forward` does those for a whole batch, on the device.
+        self._resizing = transform.transforms[:-2]
+        visual = moved(self.name, model.visual, self.device, self.dtype).eval().requires_grad_(False)
+        if type(visual) is not VisionTransformer:
+            return visual
+        if visual.pool_type == "tok" and visual.attn_pool is None and _has_plain_blocks(visual.transformer):
+            visual.transformer = ClassTokenBlocks(_layers(visual.transformer))
+        return speed_up_image_tower(visual)
 
     def _prepare(self, pictures: Sequence[Picture]) -> torch.Tensor:
-        return torch.stack([self._transform(image) for image in open_all(pictures)])
+        return torch.from_numpy(np.stack(open_all(pictures, self._resized)))
+
+    def _resized(self, image: Image.Image) -> np.ndarray:
+        for step in self._resizing:
+            image = step(image)
+        return np.asarray(image)
 
     def _forward(self, inputs: torch.Tensor) -> Sequence[Vectors]:
-        outputs = self._model(inputs.to(self.device, self.dtype))
+        way = self._source.preprocessing
+        mean, std = torch.tensor([way.mean, way.std], device=self.device)[:, :, None, None]
+        pixels = inputs.to(self.device).permute(0, 3, 1, 2).contiguous().float().div_(255).sub_(mean).div_(std)
+        outputs = self._model(pixels.to(self.dtype))
         return unit_vectors(outputs[0] if isinstance(outputs, tuple) else outputs, self.name)
 
 

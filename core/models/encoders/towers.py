@@ -74,6 +74,10 @@ class Layer(nn.Module):
             attended, states = attended[tree.ends], states[tree.paths.flatten()[tree.ends]]
         else:
             attended = attended.index_select(0, tree.owners)
+        return self.finish(states, attended)
+
+    def finish(self, states: torch.Tensor, attended: torch.Tensor) -> torch.Tensor:
+        """The part of the block in which tokens do not see each other."""
         states = states + self.attention_output(attended)
         return states + self.mlp(self.mlp_norm(states))
 

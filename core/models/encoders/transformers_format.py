@@ -9,7 +9,7 @@ import torch
 import transformers
 from PIL import Image
 
-from multimon_core.compute.kernels import speed_up
+from multimon_core.compute.kernels import speed_up_image_tower
 from multimon_core.compute.vectors import Vectors
 from multimon_core.config.model_names import ModelName
 from multimon_core.errors import InputError
@@ -49,7 +49,11 @@ class TransformersImageEncoder(ImageEncoder):
         self._processor = load_processor(self.name)
         if self.has_text_tower:
             model.text_model = None
-        return speed_up(model)
+        return speed_up_image_tower(self._shortened(model))
+
+    def _shortened(self, model: Any) -> Any:
+        """Without the work that cannot change its vectors, where a family knows of any."""
+        return model
 
     def _prepare(self, pictures: Sequence[Picture]) -> Any:
         return self._processor(images=open_all(pictures), return_tensors="pt")
