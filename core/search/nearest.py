@@ -11,11 +11,12 @@ import torch
 from multimon_core.compute.kernels import dot_products
 from multimon_core.compute.vectors import Rows, UnitRows
 from multimon_core.progress import SILENT, Progress
+from multimon_core.search.cosines import FLOAT32_MARGIN
 
 _CPU_TILE, _GPU_TILE = (1024, 4096), (8192, 16384)
 # Proposed beyond those asked for, since float32 can misorder near ties.
 _SPARE = 3
-_PAIRS_A_STEP = 512
+_STEP = 512
 
 
 class Tile(NamedTuple):
@@ -25,6 +26,11 @@ class Tile(NamedTuple):
     # Squared lengths, as a column and as a row.
     left_squares: torch.Tensor
     right_squares: torch.Tensor
+
+    @property
+    def margin(self) -> float:
+        """More than any of its squared distances is off by."""
+        return FLOAT32_MARGIN * float(self.left_squares.max() + self.right_squares.max())
 
     def squared_distances(self) -> torch.Tensor:
         """They take the place of the dot products."""
@@ -70,19 +76,24 @@ class Tiling:
                 done += dots.numel()
 
     def nearest(self, queries: UnitRows, pool: UnitRows | None, count: int, stage: str) -> tuple[Rows, np.ndarray]:
-        """Rows of the pool, nearest first, and their squared distances. With no pool, the queries' other rows."""
+        """Rows of the pool, nearest first, and their squared distances. With no pool, the queries' other rows.
+
+        The order is exact, and so is a distance of 0. Other distances may have float32's rounding.
+        """
         others = queries if pool is None else pool
         available = len(queries) - 1 if pool is None else len(pool)
         proposed = min(count + _SPARE, available)
         best = torch.full((len(queries), proposed), torch.inf, device=self.device)
         found = torch.zeros_like(best, dtype=torch.int64)
+        margin = 0.0
 
         def keep_nearest(distances: torch.Tensor, rows: slice, first_column: int) -> None:
             values, places = _candidates(distances, proposed)
-            best[rows], chosen = torch.cat([best[rows], values], 1).topk(proposed, largest=False, sorted=False)
+            best[rows], chosen = torch.cat([best[rows], values], 1).topk(proposed, largest=False)
             found[rows] = torch.cat([found[rows], places + first_column], 1).gather(1, chosen)
 
         for tile in self.tiles(queries, others, stage, upper=pool is None):
+            margin = max(margin, tile.margin)
             distances, columns = tile.squared_distances(), tile.columns
             if pool is None:
                 tile.blank_diagonal(distances, torch.inf)
@@ -90,10 +101,13 @@ class Tiling:
                 if (past := max(tile.rows.stop, columns.start)) < columns.stop:
                     keep_nearest(distances[:, past - columns.start :].T, slice(past, columns.stop), tile.rows.start)
             keep_nearest(distances, tile.rows, columns.start)
-        rows = np.sort(found.cpu().numpy())
-        exact = exact_squares(queries, np.arange(len(queries)), others, rows)
-        order = exact.argsort(1, kind="stable")[:, :count]
-        return np.take_along_axis(rows, order, 1), np.take_along_axis(exact, order, 1)
+        rows, squares = found.cpu().numpy(), best.cpu().numpy().astype(np.float64)
+        # Only a distance that is too near 0 or its neighbour in the order is computed again.
+        is_close = np.diff(squares, prepend=0, append=np.inf) <= 2 * margin
+        query, place = np.nonzero(is_close[:, :-1] | is_close[:, 1:])
+        squares[query, place] = exact_squares(queries, query, others, rows[query, place])
+        order = np.lexsort((rows, squares))[:, :count]
+        return np.take_along_axis(rows, order, 1), np.take_along_axis(squares, order, 1)
 
 
 def _candidates(distances: torch.Tensor, count: int) -> tuple[torch.Tensor, torch.Tensor]:
@@ -120,16 +134,10 @@ def _candidates(distances: torch.Tensor, count: int) -> tuple[torch.Tensor, torc
 
 
 def exact_squares(left: UnitRows, first: Rows, right: UnitRows, second: Rows) -> np.ndarray:
-    """Squared distances in float64, from differences, so that equal rows are exactly 0 apart.
-
-    For each entry of `first`, `second` has one row number or a list of them. The result has its shape.
-    """
-    each = math.prod(second.shape[1:])
-    result, size = np.empty((len(first), each)), max(1, _PAIRS_A_STEP // max(1, each))
-    for start in range(0, len(first), size):
-        step = slice(start, start + size)
-        own = left[first[step]].read().astype(np.float64)
-        differences = right[second[step].ravel()].read().astype(np.float64).reshape(len(own), each, right.dimension)
-        differences -= own[:, None]
+    """Squared distances in float64, from differences, so that equal rows are exactly 0 apart."""
+    result = np.empty(len(first))
+    for start in range(0, len(first), _STEP):
+        step = slice(start, start + _STEP)
+        differences = np.subtract(left[first[step]].read(), right[second[step]].read(), dtype=np.float64)
         result[step] = np.vecdot(differences, differences)
-    return result.reshape(second.shape)
+    return result

@@ -10,7 +10,6 @@ import numpy as np
 
 from multimon_core.compute.stats import Estimate, mean_of, share_of
 from multimon_core.compute.vectors import Rows, UnitRows
-from multimon_core.search.cosines import FLOAT32_MARGIN
 from multimon_core.search.nearest import Tiling, exact_squares
 from multimon_core.search.tiles import places_of
 
@@ -29,7 +28,8 @@ class Balls:
         neighbours, squares = tiling.nearest(vectors, None, K, "finding neighbours")
         # Among exact duplicates the ball has no inside, but a duplicate is still as near as can be.
         inside = np.union1d(neighbours, np.flatnonzero(squares[:, 0] == 0))
-        return cls(vectors, squares[:, -1], len(inside) / len(vectors))
+        radii = exact_squares(vectors, np.arange(len(vectors)), vectors, neighbours[:, -1])
+        return cls(vectors, radii, len(inside) / len(vectors))
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def overlaps(tiling: Tiling, reference: Balls, generated: Balls) -> tuple[Overla
         for n in (len(side.vectors) for side in sides)
     ]
     for tile in tiling.tiles(reference.vectors, generated.vectors, "placing the images"):
-        margin = FLOAT32_MARGIN * float(tile.left_squares.max() + tile.right_squares.max())
+        margin = tile.margin
         squares, spans = tile.squared_distances(), (tile.rows, tile.columns)
         for axis, (own, other) in enumerate((results, results[::-1])):
             span, radii = spans[axis], sides[axis].squared_radii

@@ -11,6 +11,7 @@ from torchmetrics.image.kid import poly_mmd
 
 from multimon_core.compute.vectors import UnitRows, unit_rows
 from multimon_core.search import nearest
+from multimon_core.sets.manifold import Balls
 from multimon_core.sets.metrics import comparison_warnings
 from support.vectors import CPU, clustered
 
@@ -68,8 +69,13 @@ def test_they_agree_on_real_vectors(score, shared):
 
 def test_neighbours_are_exact_among_duplicates_and_far_from_the_origin():
     rows = np.concatenate([clustered(250), clustered(250)[:20]]) + 100
-    _, squares = nearest.Tiling(CPU).nearest(UnitRows(rows, unit=True), None, 5, "")
-    np.testing.assert_allclose(squares, np.sort(cdist(rows, rows, "sqeuclidean"))[:, 1:6], atol=1e-9)
+    found, squares = nearest.Tiling(CPU).nearest(UnitRows(rows, unit=True), None, 5, "")
+    true = cdist(rows, rows, "sqeuclidean")
+    np.fill_diagonal(true, np.inf)
+    assert np.array_equal(found, true.argsort(kind="stable")[:, :5])
+    np.testing.assert_allclose(squares, np.sort(true)[:, :5], rtol=1e-3)
+    radii = Balls.of(nearest.Tiling(CPU), UnitRows(rows, unit=True)).squared_radii
+    np.testing.assert_allclose(radii, np.sort(true)[:, 4], atol=1e-9)
 
 
 @pytest.mark.parametrize("tile", [(64, 100), (50, 200), (128, 48), (1024, 4096)])
