@@ -19,6 +19,15 @@ from multimon_tui.widgets.picture_view import PictureView
 SIZE = (128, 32)
 # The picture should fetch nothing when it is shown.
 WEB_FONT = re.compile(r"@font-face \{.*?\}", re.DOTALL)
+HALF_CELLS = re.compile(r'<text (class="[^"]+" x="[\d.]+") y="([\d.]+)" textLength="([\d.]+)"[^>]*>▀+</text>')
+# In Rich's SVG: from a row's top to its text's baseline, and half of its height.
+BASELINE, HALF_ROW = 18.5, 12.2
+
+
+def as_rectangle(cells: re.Match[str]) -> str:
+    """A browser's font does not fill the cell as a terminal's does, which would put stripes across the pictures."""
+    place, top = cells[1], float(cells[2]) - BASELINE
+    return f'<rect {place} y="{top:.1f}" width="{cells[3]}" height="{HALF_ROW}" shape-rendering="crispEdges"/>'
 
 
 async def screen_of(store: Store) -> str:
@@ -33,7 +42,7 @@ async def screen_of(store: Store) -> str:
             await pilot.pause(0.1)
         # The pictures take their size from the room that the texts have left.
         await pilot.pause(2)
-        return WEB_FONT.sub("", app.export_screenshot(title="multimon demo"))
+        return HALF_CELLS.sub(as_rectangle, WEB_FONT.sub("", app.export_screenshot(title="multimon demo")))
 
 
 def main() -> None:
