@@ -18,6 +18,10 @@ class ModelError(MultimonError):
     """A model, server or device failed."""
 
 
+class NotFiniteError(ModelError):
+    """A model gave infinity or NaN, as one that overflows in float16 does."""
+
+
 class StorageError(MultimonError):
     """The disk or the database failed."""
 
@@ -37,6 +41,13 @@ _DATABASE_FAULTS = {
     sqlite3.SQLITE_IOERR: "The database's disk failed: it is full, over its quota or no longer mounted. Check which.",
 }
 
+# In lower case. cuBLAS and cuDNN take memory outside PyTorch's allocator, and have their own words for a lack of it.
+_OUT_OF_MEMORY = (
+    "out of memory", "allocate memory", "_alloc_failed", "_allocation_failed", "_status_not_initialized",
+    "unable to find an engine", "unable to find a valid cudnn algorithm",
+)  # fmt: skip
+_GPU_FAULTS = ("CUDA error", "cuDNN error", "HIP error")
+
 
 class Cancelled(BaseException):
     """A job was asked to stop. Not an Exception, so that no library's handler swallows it."""
@@ -50,7 +61,7 @@ def first_line(error: BaseException) -> str:
 
 def is_out_of_memory(error: BaseException) -> bool:
     message = str(error).lower()
-    return isinstance(error, MemoryError) or "out of memory" in message or "allocate memory" in message
+    return isinstance(error, MemoryError) or any(words in message for words in _OUT_OF_MEMORY)
 
 
 def sqlite_code(error: BaseException) -> int:
@@ -64,6 +75,11 @@ def explain(error: Exception) -> MultimonError:
         return error
     if is_out_of_memory(error):
         return ModelError("Out of memory. Free some, or use a smaller corpus or model, then resume the job.")
+    if isinstance(error, RuntimeError) and str(error).startswith(_GPU_FAULTS):
+        return ModelError(
+            f"The GPU failed: {first_line(error)}.\n"
+            "Resume the job; in Python, restart the process first. If it fails again, use another --device."
+        )
     if isinstance(error, sqlite3.Error):
         return StorageError(_DATABASE_FAULTS.get(sqlite_code(error), f"The database failed: {first_line(error)}."))
     if isinstance(error, OSError):

@@ -12,16 +12,22 @@ from multimon_core.compute import memory_budget, turn
 from multimon_core.compute.device_pool import DevicePool, Recipe
 from multimon_core.compute.devices import asked_dtype, measuring_dtype
 from multimon_core.config.precision import Precision
-from multimon_core.errors import ModelError, is_out_of_memory
+from multimon_core.errors import ModelError, first_line, is_out_of_memory
 from multimon_core.models.local_weights import LocalWeights
 from multimon_core.progress import SILENT, Progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+# After so many batches have fitted, a halved batch is doubled again.
+_PATIENCE = 8
 
 
 class Batcher:
-    """Halves the batch when memory runs out, and remembers the size that last fitted."""
+    """Halves the batch when memory runs out, and lets it grow back, since one large item may have been the cause."""
+
+    # The size before memory first ran out, and how many batches have fitted since the size last changed.
+    _usual = _fitted = 0
+    _patience, _is_trying = _PATIENCE, False
 
     def __init__(self, device: torch.device, on_cpu: int, on_gpu: int) -> None:
         self.size = on_cpu if device.type == "cpu" else on_gpu
@@ -32,22 +38,48 @@ class Batcher:
         return chain.from_iterable(self.batches(compute, items))
 
     def batches(self, compute: Callable[[Sequence[Item]], Result], items: Sequence[Item]) -> Iterator[Result]:
+        def attempt(size: int) -> tuple[int, Result]:
+            with torch.inference_mode(), turn.unbroken():
+                return size, compute(items[start : start + size])
+
         start = 0
-        while batch := items[start : start + self.size]:
+        while start < len(items):
+            size, results = self.fitting(attempt, len(items) - start)
+            yield results
+            start += size
+
+    def fitting(self, attempt: Callable[[int], Result], most: int) -> Result:
+        """`attempt(size)`, at the first size that fits in memory. An attempt that fails must leave no trace."""
+        while True:
+            size = min(self.size, most)
             try:
-                with torch.inference_mode(), turn.unbroken():
-                    results = compute(batch)
+                result = attempt(size)
             except (RuntimeError, MemoryError) as error:
                 if not is_out_of_memory(error):
                     raise
-                if len(batch) == 1 and not memory_budget.unload_least_recent(self._device):
-                    raise ModelError(
-                        "Out of memory, even one item at a time. Free some, or use another --device."
-                    ) from None
-                self.size = max(1, len(batch) // 2)
-                continue
-            yield results
-            start += len(batch)
+                cause = first_line(error)
+            else:
+                self._grow()
+                return result
+            # Only here are the attempt's tensors free. cuBLAS and cuDNN cannot use what PyTorch keeps in its cache.
+            torch.cuda.empty_cache()
+            if size == 1 and not memory_budget.unload_least_recent(self._device):
+                raise ModelError(
+                    f"Out of memory, even one item at a time: {cause}.\nFree some, or use another --device."
+                )
+            self._shrink_from(size)
+
+    def _shrink_from(self, size: int) -> None:
+        self._usual, self.size = max(self._usual, self.size), max(1, size // 2)
+        # A size that never fits is tried ever more rarely.
+        self._patience = 2 * self._patience if self._is_trying else _PATIENCE
+        self._fitted, self._is_trying = 0, False
+
+    def _grow(self) -> None:
+        self._fitted += 1
+        self._is_trying = self.size < self._usual and self._fitted >= self._patience
+        if self._is_trying:
+            self.size, self._fitted = min(2 * self.size, self._usual), 0
 
 
 class BatchedModel(LocalWeights, Generic[Item, Result]):
@@ -58,8 +90,8 @@ class BatchedModel(LocalWeights, Generic[Item, Result]):
     recipe: Recipe
 
     def __init__(self, name: str, revision: str, device: torch.device, cpu_batch: int, gpu_batch: int) -> None:
-        super().__init__(name, device)
-        self.revision, self.dtype = revision, measuring_dtype(device)
+        super().__init__(name, device, measuring_dtype(device))
+        self.revision = revision
         self.device_pool = DevicePool([device])
         self._cpu_batch, self._gpu_batch = cpu_batch, gpu_batch
         self._batcher = Batcher(device, cpu_batch, gpu_batch)
@@ -100,7 +132,7 @@ class BatchedModel(LocalWeights, Generic[Item, Result]):
         # The pool's devices need not be this machine's.
         size = self._cpu_batch if self.device_pool.kind == "cpu" else self._gpu_batch
         batches = ((items[start : start + size],) for start in range(0, len(items), size))
-        return self.device_pool.map(type(self).predict_batch, self, batches, progress)
+        return self._noting_overflow(self.device_pool.map(type(self).predict_batch, self, batches, progress), progress)
 
     def predict_batch(self, items: Sequence[Item]) -> Sequence[Result]:
         with self.in_use():
@@ -111,4 +143,4 @@ class BatchedModel(LocalWeights, Generic[Item, Result]):
     def _compute(self, items: Sequence[Item]) -> Sequence[Result]:
         inputs = self._prepare(items)
         with self._computing:
-            return self._forward(inputs)
+            return self._without_overflow(self._forward, inputs)

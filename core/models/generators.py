@@ -6,11 +6,12 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
 import openai
 import torch
 from PIL import Image
 
-from multimon_core.compute.devices import asked_dtype, writing_dtype
+from multimon_core.compute.devices import writing_dtype
 from multimon_core.compute.memory_budget import reserve_memory
 from multimon_core.config.model_names import PIPELINE_INDEX, ModelName
 from multimon_core.config.precision import Precision
@@ -21,7 +22,7 @@ from multimon_core.models.downloads import file_on_disk, weights_on_disk
 from multimon_core.models.encoders.pipelines import pipeline_parts
 from multimon_core.models.interfaces import Model
 from multimon_core.models.loading import pinned, revision_of
-from multimon_core.models.local_weights import LocalWeights
+from multimon_core.models.local_weights import LocalWeights, finite
 from multimon_core.models.server import Server, complaint
 from multimon_core.progress import Progress
 
@@ -55,7 +56,9 @@ class DiffusersGenerator(LocalWeights):
     role = "generator"
 
     def __init__(self, name: ModelName, device: torch.device, precision: Precision = Precision.AUTO) -> None:
-        super().__init__(name.model, device, precision)
+        super().__init__(
+            name.model, device, torch.float32 if device.type == "cpu" else writing_dtype(device), precision
+        )
         self.revision = precision.mark(revision_of(name.model, PIPELINE_INDEX))
         if pipeline_parts(name.model)[0].startswith("QwenImage"):
             # Pictures' files are named by the revision. Users hold unguided ones under the plain revision.
@@ -73,8 +76,7 @@ class DiffusersGenerator(LocalWeights):
             ) from None
         diffusers.utils.logging.set_verbosity_error()
         diffusers.utils.logging.disable_progress_bar()
-        usual = torch.float32 if self.device.type == "cpu" else writing_dtype(self.device)
-        dtype = asked_dtype(self.asked_precision) or usual
+        dtype = self.dtype
         options = {"dtype": dtype, "use_safetensors": True, **pinned(self.name, PIPELINE_INDEX)}
         if self.device.type == "cpu":
             reserve_memory(self.name, _stored_bytes(self.name) * dtype.itemsize / torch.float32.itemsize, self.device)
@@ -97,17 +99,26 @@ class DiffusersGenerator(LocalWeights):
                 progress.note(f"{self.name} is distilled to draw without guidance, so --guidance changes nothing.")
 
         def run(batch: Sequence[Order]) -> list[bytes | str]:
-            try:
-                with self.in_use():
-                    output = self._model(**call_options(self._model, batch, style, progress.tick))
-            except ValueError as error:
-                raise InputError(f"{self.name} refused its options: {first_line(error)}. Change them.") from None
-            if not hasattr(output, "images"):
-                raise InputError(f"{self.name} does not draw pictures. Name a text-to-image pipeline.")
-            blocked = getattr(output, "nsfw_content_detected", None) or [False] * len(batch)
-            return list(map(_file_or_reason, output.images, blocked))
+            with self.in_use():
+                return self._without_overflow(self._draw, batch, style, progress)
 
-        return enumerate(self._batcher.run(run, orders))
+        return enumerate(self._noting_overflow(self._batcher.run(run, orders), progress))
+
+    def _draw(self, batch: Sequence[Order], style: Style, progress: Progress) -> list[bytes | str]:
+        try:
+            output = self._model(**call_options(self._model, batch, style, progress.tick))
+        except ValueError as error:
+            raise InputError(f"{self.name} refused its options: {first_line(error)}. Change them.") from None
+        if not hasattr(output, "images"):
+            raise InputError(f"{self.name} does not draw pictures. Name a text-to-image pipeline.")
+        blocked = getattr(output, "nsfw_content_detected", None) or [False] * len(batch)
+        return list(map(_file_or_reason, map(self._image, output.images), blocked))
+
+    def _image(self, drawn: Image.Image | np.ndarray) -> Image.Image:
+        if isinstance(drawn, Image.Image):
+            return drawn
+        finite(torch.tensor(drawn), self.name)
+        return Image.fromarray((drawn * 255).round().astype(np.uint8).squeeze())
 
 
 def _stored_bytes(name: str) -> int:
@@ -138,6 +149,9 @@ def call_options(pipeline: Any, batch: Sequence[Order], style: Style, tick: Call
         options["guidance_schedule"] = None
     if style.size and "max_area" in defaults:
         options["max_area"] = style.size**2
+    if "output_type" in defaults:
+        # The library would turn NaN into a black picture.
+        options["output_type"] = "np"
 
     def between_steps(*arguments: Any) -> Any:
         tick()

@@ -14,6 +14,7 @@ from multimon_core.config.model_names import ModelName
 from multimon_core.errors import ModelError
 from multimon_core.models.batching import BatchedModel
 from multimon_core.models.loading import load_config, load_tokenizer, load_weights, revision_of
+from multimon_core.models.local_weights import finite
 from multimon_core.progress import SILENT, Progress
 from multimon_core.text.words import is_unspaced
 
@@ -55,7 +56,8 @@ class Verifier(BatchedModel[tuple[str, str], float]):
             )
 
     def _forward(self, inputs: Any) -> list[float]:
-        return self._model(**inputs.to(self.device)).logits.float().softmax(-1)[:, self._column].tolist()
+        logits = finite(self._model(**inputs.to(self.device)).logits, self.name)
+        return logits.float().softmax(-1)[:, self._column].tolist()
 
 
 def _skip_far_positions(model: Any) -> None:

@@ -83,7 +83,7 @@ class Sized(LocalWeights):
     """Takes so many gigabytes of the first card."""
 
     def __init__(self, cards, gigabytes):
-        super().__init__("a model", FIRST)
+        super().__init__("a model", FIRST, torch.float16)
         self._card, self._size = cards[0], gigabytes * GB
 
     def _load(self):

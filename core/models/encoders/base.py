@@ -8,10 +8,10 @@ import numpy as np
 import torch
 
 from multimon_core.compute.vectors import Rows, Vectors
-from multimon_core.errors import ModelError
 from multimon_core.media.pictures import Picture
 from multimon_core.models.batching import BatchedModel, Item
 from multimon_core.models.encoders.tokenizing import Tokens
+from multimon_core.models.local_weights import finite
 from multimon_core.models.query_correction import Correction
 
 
@@ -83,7 +83,5 @@ class ImageEncoder(Encoder[Picture]):
 
 
 def unit_vectors(outputs: torch.Tensor, name: str) -> Sequence[Vectors]:
-    vectors = torch.nn.functional.normalize(outputs.float(), dim=-1).cpu().numpy()
-    if not np.isfinite(vectors).all():
-        raise ModelError(f"{name} gave vectors that are not finite. Try --precision float32, or check its weights.")
-    return cast(Sequence[Vectors], vectors)
+    vectors = finite(torch.nn.functional.normalize(outputs.float(), dim=-1), name)
+    return cast(Sequence[Vectors], vectors.cpu().numpy())

@@ -7,6 +7,7 @@ import torch
 import transformers
 
 from multimon_core.models.language.decoding import Prompt
+from multimon_core.models.local_weights import finite
 from multimon_core.progress import Progress
 from multimon_core.text.chat import Request
 
@@ -21,7 +22,8 @@ class Sampler:
     choice is then made for all rows at once where the logits are, and the host need not see them.
     """
 
-    def __init__(self, requests: Sequence[Request], device: torch.device) -> None:
+    def __init__(self, requests: Sequence[Request], device: torch.device, name: str) -> None:
+        self._name = name
         waits = torch.ones(len(requests), max(request.max_tokens for request in requests), LIKELIEST)
         for own, request in zip(waits, requests, strict=True):
             if request.temperature:
@@ -35,6 +37,8 @@ class Sampler:
         """A token for each of these rows. Of chances divided by exponential waits, the largest is a fair draw."""
         logits, temperatures = logits.float(), self._temperatures[rows]
         likeliest, tokens = logits.topk(min(LIKELIEST, logits.shape[1]))
+        # NaN counts as the largest. Minus infinity only rules a token out.
+        finite(likeliest[:, 0], self._name)
         is_greedy = temperatures == 0
         chances = (likeliest / temperatures.masked_fill(is_greedy, 1)).softmax(1)
         drawn = (chances / self._waits[rows, step, : tokens.shape[1]]).argmax(1, keepdim=True)

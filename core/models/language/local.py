@@ -11,7 +11,7 @@ import torch
 import transformers
 from jinja2 import TemplateError
 
-from multimon_core.compute.devices import asked_dtype, fits_7b_model, writing_dtype
+from multimon_core.compute.devices import fits_7b_model, writing_dtype
 from multimon_core.compute.kernels import speed_up
 from multimon_core.compute.memory import release_freed_memory
 from multimon_core.compute.memory_budget import reserve_memory
@@ -54,9 +54,8 @@ class LocalModel(LocalWeights):
     role = "language model"
 
     def __init__(self, name: ModelName, device: torch.device, precision: Precision = Precision.AUTO) -> None:
-        super().__init__(name.text, device, precision)
+        super().__init__(name.text, device, writing_dtype(device), precision)
         self._source, self._weights, self.thinking = name.model, precision.mark(revision_of(name.model)), False
-        self._dtype = asked_dtype(precision) or writing_dtype(device)
         self._batcher = Batcher(device, on_cpu=16, on_gpu=32)
         self._tokenizer = load_tokenizer(name.model)
         if not self._tokenizer.chat_template:
@@ -79,7 +78,7 @@ class LocalModel(LocalWeights):
         if self.device.type == "cpu":
             model = self._load_on_cpu()
         else:
-            model = load_weights(transformers.AutoModelForCausalLM, self._source, self.device, self._dtype)
+            model = load_weights(transformers.AutoModelForCausalLM, self._source, self.device, self.dtype)
             self._parameters = model.num_parameters()
         self._prefixes = Prefixes(model, most_tokens=self._cache_tokens / 4)
         return model
@@ -94,11 +93,11 @@ class LocalModel(LocalWeights):
         if self._parameters > _QUANTIZED_PARAMETERS:
             # A byte for each weight.
             reserve_memory(self._source, self._parameters, self.device)
-            model = quantize(stored, self._dtype)
+            model = quantize(stored, self.dtype)
         else:
-            model = speed_up(load(self._dtype))
+            model = speed_up(load(self.dtype))
         cache_bytes = max(_CACHE_BYTES, _CACHE_BYTES_PER_PARAMETER * self._parameters)
-        self._cache_tokens = cache_bytes / cache_bytes_per_token(model.config, self._dtype)
+        self._cache_tokens = cache_bytes / cache_bytes_per_token(model.config, self.dtype)
         self._shares_tokens = TreeBatch.suits(model)
         return model
 
@@ -108,10 +107,10 @@ class LocalModel(LocalWeights):
 
     def complete(self, requests: Sequence[Request], progress: Progress) -> Iterator[tuple[int, Reply]]:
         def answer(batch: Sequence[Request]) -> list[Reply]:
-            with self.in_use(), self._ticking(progress):
-                return self._answer(progress, batch)
+            with self.in_use():
+                return self._without_overflow(self._answer, progress, batch)
 
-        for position, reply in enumerate(self._batcher.run(answer, requests)):
+        for position, reply in enumerate(self._noting_overflow(self._batcher.run(answer, requests), progress)):
             yield position, reply
             progress.tick()
 
@@ -138,7 +137,8 @@ class LocalModel(LocalWeights):
             while end > start + 1 and self._most_tokens(prompts[start:end]) > self._cache_tokens:
                 end -= 1
             release_freed_memory()
-            written += self._write(progress, requests[start:end], prompts[start:end])
+            with self._ticking(progress):
+                written += self._write(progress, requests[start:end], prompts[start:end])
         release_freed_memory()
         return list(map(self._reply, prompts, written))
 
@@ -160,7 +160,7 @@ class LocalModel(LocalWeights):
         return generating.most_tokens(prompts)
 
     def _write(self, progress: Progress, requests: Sequence[Request], prompts: Sequence[Prompt]) -> list[list[int]]:
-        sampler = Sampler(requests, self._model.device)
+        sampler = Sampler(requests, self._model.device, self.name)
         if not self._shares_tokens:
             return generating.generate(self._model, prompts, sampler, self._end_tokens, progress)
         batch = TreeBatch(self._model, self._prefixes, prompts)

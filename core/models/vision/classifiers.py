@@ -13,6 +13,7 @@ from multimon_core.media.outputs import Output
 from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.base import ImageEncoder, TextEncoder
+from multimon_core.models.local_weights import finite
 from multimon_core.models.vision.base import TransformersImageModel
 from multimon_core.progress import Progress
 from multimon_core.text.strings import digest
@@ -44,7 +45,7 @@ class Classifier(TransformersImageModel[Output]):
 
     def _forward(self, inputs: Any) -> list[Output]:
         pixels = inputs["pixel_values"].to(self.device, self.dtype)
-        return _likeliest(self._model(pixel_values=pixels).logits, self.classes)
+        return _likeliest(finite(self._model(pixel_values=pixels).logits, self.name), self.classes)
 
 
 class ZeroShotClassifier:

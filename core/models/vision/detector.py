@@ -12,6 +12,7 @@ from multimon_core.config.model_names import ModelName
 from multimon_core.errors import InputError
 from multimon_core.media.outputs import Box, Output
 from multimon_core.media.pictures import Picture, open_all
+from multimon_core.models.local_weights import finite
 from multimon_core.models.vision.base import TransformersImageModel
 
 _SHOWN_SCORE = 0.7
@@ -37,6 +38,8 @@ class Detector(TransformersImageModel[Output]):
 
     def _forward(self, inputs: Any) -> list[Output]:
         outputs = self._model(**inputs.to(self.device, self.dtype))
+        finite(outputs.logits, self.name)
+        finite(outputs.pred_boxes, self.name)
         (found,) = self._processor.post_process_object_detection(outputs, _CONSIDERED_SCORE)
         labels = [self._config.id2label[number] for number in found["labels"].tolist()]
         rows = zip(labels, found["scores"].tolist(), found["boxes"].float().clamp(0, 1).tolist(), strict=True)

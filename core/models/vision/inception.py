@@ -11,6 +11,7 @@ from multimon_core.config.paths import file_sha256
 from multimon_core.errors import InputError, ModelError, first_line
 from multimon_core.media.pictures import Picture, open_all
 from multimon_core.models.batching import BatchedModel
+from multimon_core.models.local_weights import finite
 
 SHA256 = "6726825d0af5f729cebd5821db510b11b1cfad8faad88a03f1befd49fb9129b2"
 # As torch-fidelity and pytorch-fid call the same file.
@@ -63,4 +64,4 @@ class Inception(BatchedModel[Picture, np.ndarray]):
         return torch.from_numpy(np.stack(resized)).permute(0, 3, 1, 2)
 
     def _forward(self, inputs: torch.Tensor) -> Sequence[np.ndarray]:
-        return list(self._model(inputs.to(self.device))[0].cpu().numpy())
+        return list(finite(self._model(inputs.to(self.device))[0], self.name).cpu().numpy())

@@ -1,6 +1,7 @@
 """The user's own Python function as a model under test. It runs only because they named it."""
 
 import inspect
+import math
 import pkgutil
 import runpy
 import sys
@@ -58,7 +59,7 @@ def _as_output(result: Any, width: int, height: int) -> Output:
         raise ValueError("its text is no str, or its confidence is not from 0 to 1")
     boxes = []
     for label, score, left, top, right, bottom in result.get("boxes", ()):
-        if not (left <= right and top <= bottom):
+        if not (left <= right and top <= bottom and all(map(math.isfinite, (score, left, top, right, bottom)))):
             raise ValueError("a box is not (label, score, left, top, right, bottom) in pixels")
         corners = float(left) / width, float(top) / height, float(right) / width, float(bottom) / height
         boxes.append(Box(storable(str(label)), float(score), *corners))

@@ -3,13 +3,14 @@
 import hashlib
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from functools import wraps
 from typing import Any
 
 import torch
 import transformers
 
-from multimon_core.compute.devices import asked_dtype, fits_7b_model, writing_dtype
+from multimon_core.compute.devices import fits_7b_model, writing_dtype
 from multimon_core.compute.kernels import speed_up
 from multimon_core.config.model_names import ModelName
 from multimon_core.config.precision import Precision
@@ -19,7 +20,7 @@ from multimon_core.models.batching import Batcher
 from multimon_core.models.interfaces import Question
 from multimon_core.models.language.transcripts import Transcriber, revision_with
 from multimon_core.models.loading import load_config, load_weights, pinned, revision_of
-from multimon_core.models.local_weights import LocalWeights
+from multimon_core.models.local_weights import LocalWeights, finite
 from multimon_core.progress import Progress
 from multimon_core.text.chat import Reply
 from multimon_core.text.strings import storable
@@ -66,7 +67,7 @@ class LocalVLM(LocalWeights):
     role = "vision-language model"
 
     def __init__(self, name: ModelName, device: torch.device, precision: Precision = Precision.AUTO) -> None:
-        super().__init__(name.model, device, precision)
+        super().__init__(name.model, device, writing_dtype(device), precision)
         self._weights, self.thinking = precision.mark(revision_of(name.model)), False
         self.slow = device.type == "cpu"
         self._batcher = Batcher(device, on_cpu=1, on_gpu=8)
@@ -83,17 +84,16 @@ class LocalVLM(LocalWeights):
         self._processor = transformers.AutoProcessor.from_pretrained(self.name, **pinned(self.name))
         self._processor.tokenizer.padding_side = "left"
         self._transcriber = Transcriber(self._processor.tokenizer)
-        dtype = asked_dtype(self.asked_precision) or writing_dtype(self.device)
-        model = speed_up(load_weights(transformers.AutoModelForImageTextToText, self.name, self.device, dtype))
+        model = speed_up(load_weights(transformers.AutoModelForImageTextToText, self.name, self.device, self.dtype))
         _remember_images(model)
         return model
 
     def answer(self, questions: Sequence[Question], max_tokens: int, progress: Progress) -> Iterator[tuple[int, Reply]]:
         def write(batch: Sequence[Question]) -> list[Reply]:
             with self.in_use():
-                return self._write(batch, max_tokens)
+                return self._without_overflow(self._write, batch, max_tokens)
 
-        for position, reply in enumerate(self._batcher.run(write, questions)):
+        for position, reply in enumerate(self._noting_overflow(self._batcher.run(write, questions), progress)):
             yield position, reply
             progress.tick()
 
@@ -103,7 +103,7 @@ class LocalVLM(LocalWeights):
             return [reply for question in questions for reply in self._write([question], max_tokens)]
         # Some models cut every image into 17 enlarged tiles. On a CPU that takes a minute an image.
         splits = self.slow and hasattr(self._processor.image_processor, "do_image_splitting")
-        options = {"return_tensors": "pt"} | ({"do_image_splitting": False} if splits else {})
+        options: dict[str, Any] = {"return_tensors": "pt"} | ({"do_image_splitting": False} if splits else {})
         if chat := bool(getattr(self._processor, "chat_template", None)):
             turns = (
                 [*[{"type": "image"}] * len(group), {"type": "text", "text": self._plain(text)}]
@@ -117,21 +117,15 @@ class LocalVLM(LocalWeights):
                 )
                 for turn in turns
             ]
+            if (start := self._processor.tokenizer.bos_token) and prompts[0].startswith(start):
+                # The tokenizer would add a second.
+                options["add_special_tokens"] = False
             inputs = self._processor(text=prompts, images=images if any(images) else None, padding=True, **options)
         elif not all(images):
             raise InputError(f"{self.name} only captions images. Choose a model that answers questions.")
         else:
             inputs = self._processor(images=[group[0] for group in images], **options)
-        written = self._model.generate(
-            **inputs.to(self.device, self._model.dtype),
-            max_new_tokens=max_tokens,
-            do_sample=False,
-            num_beams=1,
-            output_logits=True,
-            return_dict_in_generate=True,
-        )
-        tokens = written.sequences[:, -len(written.logits) :]
-        likelihoods = torch.stack(written.logits, 1).float().log_softmax(-1).gather(2, tokens[..., None])[..., 0]
+        tokens, likelihoods = self._generate(inputs.to(self.device, self._model.dtype), max_tokens)
         ends = self._model.generation_config.eos_token_id
         special_ids = {*self._processor.tokenizer.all_special_ids, *(ends if isinstance(ends, list) else [ends])}
         special = torch.isin(tokens, torch.tensor(sorted(special_ids - {None}), device=tokens.device))
@@ -143,6 +137,33 @@ class LocalVLM(LocalWeights):
             cut_off = len(row) == max_tokens and not skipped[-1]
             replies.append(Reply(text, len(prompt), int((~skipped).sum()), cut_off, confidence))
         return replies
+
+    def _generate(self, inputs: Any, max_tokens: int) -> tuple[torch.Tensor, torch.Tensor]:
+        """The replies' tokens and their log-likelihoods. The library would keep all logits, gigabytes of them."""
+        latest: dict[str, torch.Tensor] = {}
+        tokens, likelihoods = [], []
+
+        def keep_logits(_module: Any, _inputs: Any, outputs: Any) -> None:
+            # They are as the model gave them, before any penalty of its generation config.
+            if (logits := getattr(outputs, "logits", None)) is not None:
+                latest["scores"] = logits[:, -1].float().log_softmax(-1)
+
+        def keep_token(so_far: torch.Tensor, *_: Any, **__: Any) -> torch.Tensor:
+            finite(latest["scores"].amax(-1), self.name)
+            tokens.append(so_far[:, -1].clone())
+            likelihoods.append(latest["scores"].gather(1, so_far[:, -1:])[:, 0])
+            return torch.zeros(len(so_far), dtype=torch.bool, device=so_far.device)
+
+        # A captioner such as BLIP leaves the writing to one of its parts.
+        writers = (module for module in self._model.modules() if isinstance(module, transformers.GenerationMixin))
+        with ExitStack() as hooks:
+            for writer in writers:
+                hooks.enter_context(writer.register_forward_hook(keep_logits))
+            never_stopping = transformers.StoppingCriteriaList([keep_token])
+            self._model.generate(
+                **inputs, max_new_tokens=max_tokens, do_sample=False, num_beams=1, stopping_criteria=never_stopping
+            )
+        return torch.stack(tokens, 1), torch.stack(likelihoods, 1)
 
     def _plain(self, text: str) -> str:
         """A question that spelled out a special token, such as <image>, would be taken for it."""
