@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -135,33 +136,46 @@ def _open_clip(bench: Bench, text: dict[str, int], vision: dict[str, int]) -> tu
     return f"{LOCAL_DIR}:{bench.folder}", model
 
 
-def repair(bench: Bench) -> Measured:
-    """An item is a step's batch of captions. Its result is the gradient at the lowest layer that is trained."""
-    tokenizer = clip_tokenizer()
+def clip_repair(bench: Bench) -> Measured:
     config = transformers.CLIPConfig(text_config=bench.size.transformer(512, 12, 8), vision_config=_STUB)
-    model = transformers.CLIPModel(config).eval()
-    name = bench.save(model, tokenizer, transformers.CLIPImageProcessor())
-    tower = open_trainable(bench.models(encoder=name).encoder())
+    parts = clip_tokenizer(), transformers.CLIPImageProcessor()
+    return _repair_trial(bench, transformers.CLIPModel(config), *parts, padding="longest", steps=bench.count(6, 40))
+
+
+def siglip_repair(bench: Bench) -> Measured:
+    tokenizer = siglip_tokenizer(bench.folder)
+    text = bench.size.transformer(768, 12, 12) | {"vocab_size": len(tokenizer)}
+    model = transformers.SiglipModel(transformers.SiglipConfig(text_config=text, vision_config=_STUB))
+    parts = tokenizer, transformers.SiglipImageProcessor()
+    return _repair_trial(bench, model, *parts, padding="max_length", steps=bench.count(4, 40))
+
+
+def _repair_trial(bench: Bench, model: Any, tokenizer: Any, processor: Any, padding: str, steps: int) -> Measured:
+    """An item is a step's batch of captions. Its result is the gradient at the lowest layer that is trained."""
+    encoder = bench.models(encoder=bench.save(model.eval(), tokenizer, processor)).encoder()
+    tower = open_trainable(encoder)
     tower.train_last(tower.depth)
     model.text_model.embeddings.requires_grad_(False)
-    photo = torch.randn(config.projection_dim)
+    photo = torch.randn(encoder.dimension)
 
-    def gradient(vectors: torch.Tensor, parameters: list[Any], lowest: torch.Tensor) -> np.ndarray:
-        for parameter in parameters:
-            parameter.grad = None
-        (vectors @ photo.to(vectors)).square().mean().backward()
-        assert lowest.grad is not None
-        return lowest.grad.cpu().numpy()
+    def loss_of(vectors: torch.Tensor) -> torch.Tensor:
+        return (vectors @ photo.to(vectors)).square().mean()
 
-    def ours(batches: Sequence[list[str]]) -> list[np.ndarray]:
-        return [gradient(tower(texts), tower.parameters, tower.parameters[0]) for texts in batches]
+    def gradient_at(parameter: Any) -> np.ndarray:
+        return parameter.grad.float().cpu().numpy()
+
+    def our_step(texts: list[str]) -> np.ndarray:
+        tower.backward(texts, loss_of)
+        return gradient_at(tower.parameters[0])
 
     @torch.enable_grad()
-    def step(texts: list[str]) -> np.ndarray:
-        inputs = on_device_of(model, tokenizer(texts, padding=True, return_tensors="pt"))
-        vectors = torch.nn.functional.normalize(model.get_text_features(**inputs).pooler_output)
-        return gradient(vectors, list(model.parameters()), model.text_model.encoder.layers[0].layer_norm1.weight)
+    def library_step(texts: list[str]) -> np.ndarray:
+        ids = tokenizer(texts, padding=padding, return_tensors="pt")["input_ids"].to(model.device)
+        model.zero_grad()
+        loss_of(torch.nn.functional.normalize(model.get_text_features(input_ids=ids).pooler_output)).backward()
+        return gradient_at(model.text_model.encoder.layers[0].layer_norm1.weight)
 
-    texts = made_up.captions(_TRAINED_BATCH * bench.count(6, 40))
+    texts = made_up.captions(_TRAINED_BATCH * steps)
     batches = [texts[start : start + _TRAINED_BATCH] for start in range(0, len(texts), _TRAINED_BATCH)]
-    return RoleTrial(batches, ours, torch.float32, model, lambda some: list(map(step, some)), 1).measure(bench)
+    ours, library = partial(map, our_step), lambda some: list(map(library_step, some))
+    return RoleTrial(batches, ours, tower.dtype, model, library, 1).measure(bench)

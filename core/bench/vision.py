@@ -60,10 +60,13 @@ def detector(bench: Bench) -> Measured:
         init_std=0.06,
     )
     model = transformers.DetrForObjectDetection(config).eval()
-    # Otherwise no box would be likely enough to be shown.
-    model.class_labels_classifier.bias.data[0] = 2
     side = min(480, bench.size.pixels)
     processor = transformers.DetrImageProcessor(size={"shortest_edge": side, "longest_edge": 2 * side})
+    pictures = bench.pictures(4, 80)
+    with torch.no_grad():
+        # Otherwise no box might be likely enough to be shown.
+        found, nothing = model(**processor(images=pictures[0].open(), return_tensors="pt")).logits[0, 0]
+        model.class_labels_classifier.bias[0] += 2 + nothing - found
     ours = bench.models(detector=bench.save(model, processor)).detector()
 
     def library(pictures: Sequence[Picture]) -> list[list[float]]:
@@ -75,7 +78,7 @@ def detector(bench: Bench) -> Measured:
         boxes = [box for output in each_result(ours)(pictures) for box in output.boxes]
         return [[box.score, box.left, box.top, box.right, box.bottom] for box in boxes]
 
-    return RoleTrial(bench.pictures(4, 80), best_boxes, ours.dtype, model, library, 1).measure(bench)
+    return RoleTrial(pictures, best_boxes, ours.dtype, model, library, 1).measure(bench)
 
 
 def _resnet(bench: Bench, widths: Sequence[int], depths: Sequence[int], **options: Any) -> Any:

@@ -29,7 +29,7 @@ def register(model: Unloadable) -> None:
     _models.add(model)
 
 
-def reserve_memory(name: str, size: float, device: torch.device) -> None:
+def reserve_memory(name: str, size: float, device: torch.device, smaller: str = "a smaller model") -> None:
     """Call this before `size` bytes are loaded. A CPU gives no error when its memory runs out: a process is killed."""
     if free_memory(device) >= size + _WORKING_BYTES:
         return
@@ -40,7 +40,7 @@ def reserve_memory(name: str, size: float, device: torch.device) -> None:
         place = "this machine" if device.type == "cpu" else str(device)
         raise ModelError(
             f"{name} needs {size / 1e9:,.1f} GB of memory, and {place} has {free / 1e9:,.1f} GB free.\n"
-            "Free some and resume the job, or choose a smaller model or another --device."
+            f"Free some and resume the job, or choose {smaller} or another --device."
         )
 
 

@@ -4,15 +4,19 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from torch.nn.functional import cross_entropy
 
+from multimon_core.compute.memory_budget import reserve_memory
 from multimon_core.compute.stats import Rate, wilson
+from multimon_core.config.model_names import parse_model_name
 from multimon_core.config.paths import filling
-from multimon_core.errors import InputError, ModelError, is_out_of_memory
+from multimon_core.errors import InputError, ModelError
 from multimon_core.images.classes import class_index, true_classes
 from multimon_core.images.examining import PoolExaminer
 from multimon_core.images.jobs import LAST_FINETUNING, FinetuneArgs, Finetuned
@@ -21,7 +25,9 @@ from multimon_core.images.queries import passed_or_failed
 from multimon_core.images.topics import Topic, list_topics, topics_under
 from multimon_core.jobs.work import Work
 from multimon_core.media.pictures import open_all
+from multimon_core.models.batching import Batcher
 from multimon_core.models.loading import loading
+from multimon_core.models.providers import ModelKind, open_model
 from multimon_core.models.vision.classifiers import Classifier
 from multimon_core.text.strings import digest
 
@@ -117,9 +123,13 @@ def finetune(work: Work, args: FinetuneArgs) -> Finetuned:
     with filling(target) as scratch:
         model.save_pretrained(scratch)
         processor.save_pretrained(scratch)
-        # What is judged is the model as it was saved.
+        del model
+        # What is judged is the model as it was saved, in the precision in which the original was.
+        saved = open_model(
+            parse_model_name(str(scratch)), ModelKind.CLASSIFIER, original.device, work.settings.precision
+        )
         after: dict[int, int | None] = {}
-        for outputs in Classifier(str(scratch), original.device).predict(pool.pictures(work, rows), work.progress):
+        for outputs in saved.predict(pool.pictures(work, rows), work.progress):
             for output in outputs:
                 after[rows[len(after)]] = output.class_index
             work.progress.update("judging the new model", len(after), len(rows))
@@ -150,33 +160,40 @@ def _train(
         pixels = processor(open_all(pool.pictures(work, rows)), return_tensors="pt")
         return model(pixel_values=pixels["pixel_values"].to(model.device)).logits
 
-    rng = np.random.default_rng(work.settings.seed)
+    def backward(groups: Sequence[tuple[Sequence[int], torch.Tensor]], size: int) -> None:
+        """Each group's rows and targets give a mean loss. Taken `size` at a time, they give the same gradient."""
+        model.zero_grad()
+        for rows, targets in groups:
+            for start in range(0, len(rows), size):
+                part = slice(start, start + size)
+                loss = cross_entropy(logits(rows[part]), targets[part].to(model.device), reduction="sum") / len(rows)
+                if not loss.isfinite():
+                    raise ModelError("The training diverged. Try again with a lower --rate.")
+                loss.backward()
+
+    # A gradient, and AdamW's two averages.
+    reserve_memory("Training the model", 3 * sum(weight.nbytes for weight in model.parameters()), model.device)
+    rng, batcher = np.random.default_rng(work.settings.seed), Batcher(model.device, _BATCH, _BATCH)
     old_answers: dict[int, torch.Tensor] = {}
+    answers = batcher.run(lambda rows: list(logits(rows).softmax(-1).cpu()), split.replay)
+    for row, answer in zip(split.replay, answers, strict=True):
+        work.progress.update("noting the old answers", len(old_answers), len(split.replay))
+        old_answers[row] = answer
     steps = epochs * math.ceil(len(split.train) / _BATCH)
-    try:
-        for start in range(0, len(split.replay), _BATCH):
-            work.progress.update("noting the old answers", start, len(split.replay))
-            rows = split.replay[start : start + _BATCH]
-            old_answers |= dict(zip(rows, logits(rows).softmax(-1), strict=True))
-        optimizer = torch.optim.AdamW(model.requires_grad_(True).parameters(), rate, weight_decay=_WEIGHT_DECAY)
-        schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.1, steps)
-        orders = (rng.permutation(len(split.train)) for _ in range(epochs))
-        batches = (order[start : start + _BATCH] for order in orders for start in range(0, len(order), _BATCH))
-        for step, batch in enumerate(batches):
-            work.progress.update("training", step, steps)
-            examples = [split.train[place] for place in batch]
-            targets = torch.tensor([example.target for example in examples], device=model.device)
-            torch.nn.functional.cross_entropy(logits([example.row for example in examples]), targets).backward()
-            if replayed := rng.choice(split.replay, min(_BATCH, len(split.replay)), replace=False).tolist():
-                old = torch.stack([old_answers[row] for row in replayed])
-                torch.nn.functional.cross_entropy(logits(replayed), old).backward()
-            optimizer.step()
-            optimizer.zero_grad()
-            schedule.step()
-    except RuntimeError as error:
-        if is_out_of_memory(error):
-            raise ModelError("Out of memory while training. Free some, or use another --device.") from None
-        raise
+    optimizer = torch.optim.AdamW(model.requires_grad_(True).parameters(), rate, weight_decay=_WEIGHT_DECAY, fused=True)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.1, steps)
+    orders = (rng.permutation(len(split.train)) for _ in range(epochs))
+    batches = (order[start : start + _BATCH] for order in orders for start in range(0, len(order), _BATCH))
+    for step, batch in enumerate(batches):
+        work.progress.update("training", step, steps)
+        examples = [split.train[place] for place in batch]
+        groups = [([example.row for example in examples], torch.tensor([example.target for example in examples]))]
+        if replayed := rng.choice(split.replay, min(_BATCH, len(split.replay)), replace=False).tolist():
+            groups.append((replayed, torch.stack([old_answers[row] for row in replayed])))
+        batcher.fitting(partial(backward, groups), _BATCH)
+        optimizer.step()
+        optimizer.zero_grad()
+        schedule.step()
 
 
 def _accuracies(split: FinetuningSplit, answers: dict[int, int | None]) -> dict[str, Rate]:

@@ -53,7 +53,7 @@ class TowerTraining:
         train(tower, self._setup, True, saved / "repair.pt", work.progress, "training the tower")
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        return encode(self.tower, texts, self._work.progress, "encoding with the trained tower").cpu().numpy()
+        return encode(self.tower, texts, self._work.progress, "encoding with the trained tower").numpy()
 
     def plainly_trained(self, evaluation: Evaluation) -> EvaluationResults:
         """The same training without the edited captions. The tower is left as it was."""
@@ -81,7 +81,7 @@ class TowerTraining:
         shutil.rmtree(self._saved, ignore_errors=True)
 
     def _weights(self) -> list[Any]:
-        return [parameter.detach().clone() for parameter in self.tower.parameters]
+        return [parameter.detach().to("cpu", copy=True) for parameter in self.tower.parameters]
 
 
 @dataclass(frozen=True)

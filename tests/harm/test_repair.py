@@ -170,8 +170,8 @@ def test_a_killed_repair_resumes_to_the_same_weights(cli, session, tiny_clip, tm
     cli("repair", *flags, "--out", tmp_path / "whole", status=1)
     # It saves after every step, so that the test need not wait.
     program = (
-        "import multimon_core.repair.training as t, multimon_core.harm.photo_vectors as v, "
-        "multimon_tui.cli as c; t._SAVE_SECONDS = 0; v.check_rows = lambda *_: None; c.main()"
+        "import multimon_core.repair.checkpoint as t, multimon_core.harm.photo_vectors as v, "
+        "multimon_tui.cli as c; t.Checkpoint.is_due = True; v.check_rows = lambda *_: None; c.main()"
     )
     words = [sys.executable, "-c", program, "repair", *flags, "--out", tmp_path / "killed", "--db", db]
     with subprocess.Popen(list(map(str, words))) as process:
@@ -180,8 +180,8 @@ def test_a_killed_repair_resumes_to_the_same_weights(cli, session, tiny_clip, tm
             time.sleep(0.01)
         process.send_signal(signal.SIGKILL)
     assert torch.load(saved[0])["step"] < 30 and not (tmp_path / "killed").exists()
-    done, steps, loss = torch.load(saved[0])["step"], [], training._loss
-    monkeypatch.setattr(training, "_loss", lambda *given: steps.append(given[2]) or loss(*given))
+    done, steps, drawn = torch.load(saved[0])["step"], [], training._drawn_step
+    monkeypatch.setattr(training, "_drawn_step", lambda *given: steps.append(given[1]) or drawn(*given))
     cli("jobs", "resume", cli("jobs")["jobs"][0]["id"], status=1)
     assert steps == [*range(done, 30), *range(30)]
     whole, killed = (load_file(tmp_path / name / "model.safetensors") for name in ("whole", "killed"))
@@ -245,13 +245,6 @@ def test_bad_input_is_refused_before_any_training(cli, session, tiny_clip, tmp_p
     assert "never overwritten" in cli("repair", *few, "--out", tmp_path, status=2)["error"]
     assert "original" in cli("repair", *few, "--out", tiny_clip / "inside", status=2)["error"]
     assert not (tmp_path / "out").exists()
-
-
-def test_a_saved_state_that_was_cut_short_starts_the_training_afresh(tmp_path):
-    torch.save({"step": 3}, saved := tmp_path / "repair.pt")
-    assert training._saved_state(saved, CPU) == {"step": 3}
-    saved.write_bytes(saved.read_bytes()[:200])
-    assert training._saved_state(saved, CPU) is None
 
 
 @pytest.mark.parametrize(

@@ -3,14 +3,18 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import nn
 
+from multimon_core.compute.devices import asked_dtype, writing_dtype
 from multimon_core.compute.kernels import speed_up
+from multimon_core.config.precision import Precision
 from multimon_core.errors import InputError
+from multimon_core.models.batching import Batcher
 from multimon_core.models.encoders.base import TextEncoder
 from multimon_core.models.encoders.tokenizing import TokenRows
 from multimon_core.models.encoders.towers import Parts, prefix_tree
@@ -18,13 +22,24 @@ from multimon_core.models.loading import loading
 
 _MOST_KEPT_BYTES = 2_000_000_000
 _TOKENS_OF_A_CAPTION = 14
+# More than any step has.
+_MOST_TEXTS = 4096
 
 
 class TrainableTower(ABC):
     """Gives texts unit vectors that carry gradients. It has the whole model, in float32, so that it can save it."""
 
     def __init__(self, encoder: TextEncoder, model: Any, save: Callable[[Path], None], blocks: Sequence[Any]) -> None:
-        self.device, self.save, self.depth = encoder.device, save, len(blocks)
+        self.name, self.device, self.save, self.depth = encoder.name, encoder.device, save, len(blocks)
+        # What a training step computes in. The weights, and every vector that is judged, stay in float32.
+        self.dtype, self._asked_precision = torch.float32, encoder.asked_precision
+        if self.device.type == "cuda":
+            self.dtype = asked_dtype(encoder.asked_precision) or writing_dtype(self.device)
+        self._batcher = Batcher(self.device, _MOST_TEXTS, _MOST_TEXTS)
+        # The image tower is only here to be saved.
+        for name in ("vision_model", "visual"):
+            if image_tower := getattr(model, name, None):
+                image_tower.cpu()
         # What the model multiplies cosines by.
         self.scale = float(model.logit_scale.exp())
         self.parameters: list[torch.Tensor] = []
@@ -46,7 +61,7 @@ class TrainableTower(ABC):
         own = (one for module in self._trained for one in module.parameters())
         self.parameters = [one.requires_grad_(True) for one in (*own, *self._head_parameters())]
 
-    def __call__(self, texts: Sequence[str]) -> torch.Tensor:
+    def __call__(self, texts: Sequence[str], dtype: torch.dtype = torch.float32) -> torch.Tensor:
         # In order, so that texts that open alike lie side by side.
         distinct = sorted(set(texts), key=str.lower)
         states = {text: self._kept[text] for text in distinct if text in self._kept}
@@ -57,9 +72,36 @@ class TrainableTower(ABC):
                 if self._frozen and self._kept_bytes < _MOST_KEPT_BYTES:
                     self._kept[text] = states[text].clone()
                     self._kept_bytes += states[text].nbytes
-        vectors = nn.functional.normalize(self._upper(distinct, [states[text] for text in distinct]), dim=-1)
-        rows = {text: row for row, text in enumerate(distinct)}
-        return vectors[[rows[text] for text in texts]]
+        with nullcontext() if dtype == torch.float32 else torch.autocast(self.device.type, dtype):
+            vectors = self._upper(distinct, [states[text] for text in distinct])
+        return _in_order_of(texts, distinct, nn.functional.normalize(vectors.float(), dim=-1))
+
+    def backward(self, texts: Sequence[str], loss_of: Callable[[torch.Tensor], torch.Tensor]) -> torch.Tensor:
+        """The loss of these texts' vectors. The parameters get its gradient, however little memory is free."""
+        distinct = sorted(set(texts), key=str.lower)
+
+        def attempt(size: int) -> torch.Tensor:
+            for parameter in self.parameters:
+                parameter.grad = None
+            if size == len(distinct):
+                (loss := loss_of(self(texts, self.dtype))).backward()
+                return loss.detach()
+            # The loss joins all texts. So its gradient is first taken as far as their vectors, and then through the
+            # tower a part at a time, as in GradCache (Gao et al. 2021).
+            parts = [distinct[start : start + size] for start in range(0, len(distinct), size)]
+            with torch.no_grad():
+                vectors = torch.cat([self(part, self.dtype) for part in parts]).requires_grad_(True)
+            loss = loss_of(_in_order_of(texts, distinct, vectors))
+            (gradient,) = torch.autograd.grad(loss, vectors)
+            for part, own in zip(parts, gradient.split(size), strict=True):
+                self(part, self.dtype).backward(own)
+            return loss.detach()
+
+        loss = self._batcher.fitting(attempt, len(distinct))
+        if self.dtype == torch.float16 and self._asked_precision is Precision.AUTO and not loss.isfinite():
+            self.dtype = torch.float32
+            return self.backward(texts, loss_of)
+        return loss
 
     def _for_inference(self, block: nn.Module) -> nn.Module:
         return speed_up(copy.deepcopy(block))
@@ -79,6 +121,11 @@ class TrainableTower(ABC):
     @abstractmethod
     def _upper(self, texts: list[str], states: list[torch.Tensor]) -> torch.Tensor:
         """The texts' vectors, from those states."""
+
+
+def _in_order_of(texts: Sequence[str], distinct: Sequence[str], vectors: torch.Tensor) -> torch.Tensor:
+    rows = {text: row for row, text in enumerate(distinct)}
+    return vectors[[rows[text] for text in texts]]
 
 
 class TrainableCausalTower(TrainableTower):
