@@ -118,7 +118,7 @@ def _memory() -> tuple[str, ...]:
 def _device(settings: Settings) -> tuple[str, ...]:
     import torch
 
-    from multimon_core.compute.devices import choose_devices
+    from multimon_core.compute.devices import CARD_REMEDY, choose_devices, why_a_card_is_unusable
 
     devices = choose_devices(settings.device)
     for device in devices:
@@ -130,9 +130,11 @@ def _device(settings: Settings) -> tuple[str, ...]:
         )
         return Status.OK, ", ".join(free)
     detail = f"{devices[0].type}, {torch.get_num_threads()} threads, PyTorch {torch.__version__}"
+    if settings.device == "auto" and (cause := why_a_card_is_unusable()):
+        return Status.WARNING, f"{detail}; it cannot use this machine's NVIDIA card: {cause}", CARD_REMEDY
     if settings.device == "auto" and devices[0].type == "cpu" and shutil.which("nvidia-smi"):
-        remedy = "Check CUDA_VISIBLE_DEVICES, and install the build of PyTorch that fits the driver in `nvidia-smi`."
-        return Status.WARNING, f"{detail}; it cannot use this machine's NVIDIA driver", remedy
+        remedy = "To use one, change or unset CUDA_VISIBLE_DEVICES."
+        return Status.WARNING, f"{detail}; this machine's NVIDIA cards are hidden", remedy
     return Status.OK, detail
 
 

@@ -51,8 +51,16 @@ def _wait_for_installer() -> None:
             return
 
 
-class _Upgraded(BaseException):
-    """Like a cancel, it must pass through the handlers of a job that is giving way."""
+def _gpu_has_faulted() -> bool:
+    if "torch" not in sys.modules:
+        return False
+    from multimon_core.compute.devices import has_faulted
+
+    return has_faulted()
+
+
+class _Restart(BaseException):
+    """The process must start afresh. Like a cancel, it passes through the handlers of a job that is giving way."""
 
 
 class Worker:
@@ -67,6 +75,7 @@ class Worker:
         self._idle_seconds = 1.0
         self._busy_at = self._checked_at = time.monotonic()
         self._retry_at = 0.0
+        self._a_job_failed = False
 
     def serve(self) -> None:
         self._recover()
@@ -79,6 +88,7 @@ class Worker:
                 job_id = self._turns.choose()
                 self._store.set_preference(self._turn, str(job_id))
                 self._turns.step(job_id)
+                self._check_the_gpu()
             else:
                 time.sleep(_POLL_SECONDS)
 
@@ -110,13 +120,23 @@ class Worker:
         self._checked_at = time.monotonic()
         if (_installed_code(), self._store.schema_version) == (self._code, self._schema):
             return
+        self._requeue("Multimon was upgraded")
+        _wait_for_installer()
+        raise _Restart
+
+    def _check_the_gpu(self) -> None:
+        """Only a new process can use CUDA after a fault. The job that met it has failed, and the others go on."""
+        has_failed, self._a_job_failed = self._a_job_failed, False
+        if has_failed and _gpu_has_faulted():
+            self._requeue("The GPU failed in another job")
+            raise _Restart
+
+    def _requeue(self, cause: str) -> None:
         with self._store.write():
             for job in waiting_for_worker(self._store, self._name):
                 if job.state == State.RUNNING:
                     jobs.update_job(self._store, job.id, state=State.QUEUED, attempts=job.attempts - 1)
-                    jobs.log(self._store, job.id, "Multimon was upgraded; resuming from the last step.", notable=True)
-        _wait_for_installer()
-        raise _Upgraded
+                    jobs.log(self._store, job.id, f"{cause}; resuming from the last step.", notable=True)
 
     def _claim(self, job: Job) -> bool:
         """Unless it has just been cancelled, or a job that it must follow has just started in another worker."""
@@ -136,6 +156,7 @@ class Worker:
                 is_patient = job.kind in JOB_KINDS and JOB_KINDS[job.kind].pace is Pace.UPKEEP
                 self._do(self._runner, job, partial(self._do_quick_jobs, job.kind) if is_patient else None)
                 jobs.drop_quick_jobs_before(self._store, job.id - _QUICK_JOBS_KEPT)
+                self._check_the_gpu()
 
     def _start_long_jobs(self) -> None:
         if time.monotonic() < self._retry_at:
@@ -157,6 +178,7 @@ class Worker:
         try:
             runner.execute(job.id, give_way)
         except (Cancelled, MultimonError) as error:
+            self._a_job_failed = isinstance(error, MultimonError)
             if type(error) is MultimonError:
                 traceback.print_exc()
         self._idle_seconds, self._busy_at = job.settings["idle_minutes"] * 60, time.monotonic()
@@ -186,7 +208,7 @@ def main(path: Path) -> None:
     try:
         with Store(path) as store, suppress(Timeout):
             _serve(store, name)
-    except _Upgraded:
+    except _Restart:
         # Only this process has its jobs' keys, so it becomes the new worker itself. With no job, that one leaves.
         command = worker_command(path)
         os.execve(command[0], command, environment)

@@ -203,9 +203,15 @@ class Models:
 
     def _devices(self) -> list["torch.device"]:
         """Chosen once for the job, since free memory changes as it runs."""
-        from multimon_core.compute.devices import choose_devices
+        from multimon_core.compute.devices import CARD_REMEDY, choose_devices, why_a_card_is_unusable
 
-        return self.job_cache.kept("devices", self.settings.device, lambda: choose_devices(self.settings.device))
+        def chosen() -> list["torch.device"]:
+            devices = choose_devices(self.settings.device)
+            if self.settings.device in ("auto", "cuda") and (cause := why_a_card_is_unusable()):
+                self.note(f"Using only {', '.join(map(str, devices))}: {cause}. {CARD_REMEDY}")
+            return devices
+
+        return self.job_cache.kept("devices", self.settings.device, chosen)
 
     def _default(self, setting: str, choose: Callable[["torch.device"], str], small: str) -> str:
         """The model that suits the device's free memory. A job never mixes the answers of two."""
