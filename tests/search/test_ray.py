@@ -1,13 +1,20 @@
+import os
 import socket
+import time
+from contextlib import ExitStack
 
 import numpy as np
+import psutil
 import pytest
 
 from multimon_core.api import Multimon
+from multimon_core.errors import ModelError
 from multimon_core.progress import Progress
+from multimon_core.search.tiles import Scanner
 from multimon_core.settings import ENGLISH_MODELS
+from support.processes import wait_for
 from support.ray_cluster import RAY_ENVIRONMENT, busy_workers, ray_cluster
-from support.vectors import brute_force, tapering
+from support.vectors import CPU, brute_force, tapering
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +72,42 @@ def test_a_scrape_gives_the_same_pairs_as_on_one_machine(cluster, corpus, tmp_pa
         assert (own["similarity"], own["different"]) == pytest.approx(
             (other["similarity"], other["different"]), abs=1e-4
         )
+
+
+@pytest.mark.long
+def test_each_card_has_one_process_which_a_failure_or_a_death_replaces(monkeypatch):
+    """The cluster's two GPUs are only numbers, so the work is done on the CPU."""
+
+    def place(_model, wish):
+        if wish == "fail":
+            raise RuntimeError("CUDA error: device-side assert triggered")
+        time.sleep(0.05)
+        return os.environ["CUDA_VISIBLE_DEVICES"], os.getpid()
+
+    def places_until(is_enough):
+        seen = set()
+        wait_for(lambda: seen.update(pool.map(place, scanner, [("",)] * 8)) or is_enough(seen))
+        return seen
+
+    for name, value in RAY_ENVIRONMENT.items():
+        monkeypatch.setenv(name, value)
+    import ray
+
+    from multimon_core.compute import ray_pool
+
+    with ray_cluster(gpus=2) as (address, _), ExitStack() as stack:
+        stack.callback(ray.shutdown)
+        pool, scanner = ray_pool.RayPool(address), Scanner(None, CPU)
+        pool.kind = "cpu"
+        first = places_until(lambda seen: len({card for card, _ in seen}) == 2)
+        assert len(first | places_until(bool)) == 2
+        psutil.Process(min(first)[1]).kill()
+        assert len(second := places_until(lambda seen: len(seen) == 2)) == 2 and first & second == {max(first)}
+        with pytest.raises(ModelError, match="device-side assert"):
+            list(pool.map(place, scanner, [("fail",)]))
+        monkeypatch.setattr(ray_pool, "_IDLE_SECONDS", 2)
+        assert len(places_until(lambda seen: len(seen) >= 2) - second) >= 1
+        wait_for(lambda: ray.available_resources().get("GPU") == 2)
 
 
 def test_a_wrong_address_is_refused_at_once(cli, tmp_path):

@@ -23,15 +23,15 @@ RAY_ENVIRONMENT = {
 
 
 @contextmanager
-def ray_cluster():
-    """Gives its address and its first process."""
+def ray_cluster(gpus=0):
+    """Gives its address and its first process. Ray hands out the GPUs' numbers without looking for them."""
     port = free_port()
     with tempfile.TemporaryDirectory(prefix="ray") as home:
         # Without this file Ray asks the clouds' metadata services where it runs, even with its statistics off.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         command = [
             *(Path(sys.executable).with_name("ray"), "start", "--head", "--block", f"--port={port}"),
-            *("--node-ip-address=127.0.0.1", "--num-cpus=2", "--num-gpus=0", "--include-dashboard=false"),
+            *("--node-ip-address=127.0.0.1", "--num-cpus=2", f"--num-gpus={gpus}", "--include-dashboard=false"),
             *(f"--temp-dir={home}", "--object-store-memory=300000000"),
         ]
         log = Path(home, "start.log")
