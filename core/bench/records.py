@@ -35,8 +35,24 @@ class RoleResult(TypedDict):
     seconds: float
 
 
+class MainJobResult(TypedDict):
+    """A count is None where the job did not get so far, and `detail` says why."""
+
+    status: RoleStatus
+    detail: str
+    captions: int | None
+    failures: int | None
+    generated: int | None
+    # By the command of each finished step.
+    seconds: dict[str, float]
+    # The seconds that the scrape should take.
+    goal: float
+
+
 class BenchResult(TypedDict):
     device: str
     roles: list[RoleResult]
+    # Only on a GPU.
+    main_job: MainJobResult | None
     seconds: float
     passed: bool

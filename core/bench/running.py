@@ -13,8 +13,9 @@ from typing import NamedTuple
 import torch
 
 from multimon_core.bench import encoders, language, search, vision
+from multimon_core.bench.main_job import time_main_job
 from multimon_core.bench.records import BenchResult, Measured, RoleResult, RoleStatus
-from multimon_core.bench.trials import CPU_SIZE, FULL_SIZE, Bench
+from multimon_core.bench.trials import CPU_SIZE, FULL_SIZE, Bench, Size
 from multimon_core.config.paths import cache_folder
 from multimon_core.errors import explain, first_line
 from multimon_core.models.model_cache import ModelCache, Models
@@ -55,7 +56,7 @@ ROLES = (
 
 
 def run_bench(settings: Settings, progress: Progress) -> BenchResult:
-    """Of the settings, only those of the device matter. Nothing is downloaded, and nothing is kept."""
+    """Of the settings, only those of the device matter. Only the main job's models are downloaded or kept."""
     started = time.perf_counter()
     device = Models(settings, ModelCache()).device()
     size, name = CPU_SIZE, f"{device.type}, {torch.get_num_threads()} threads"
@@ -67,11 +68,14 @@ def run_bench(settings: Settings, progress: Progress) -> BenchResult:
             progress.update("running the roles", done, len(ROLES))
             with tempfile.TemporaryDirectory(dir=cache_folder("scratch")) as folder:
                 results.append(_result(role, Bench(settings, device, size, Path(folder), Path(pictures))))
+    main_job = time_main_job(settings, progress) if size == Size() else None
+    has_failed = main_job is not None and main_job["status"] is RoleStatus.FAILED
     return {
         "device": f"{name}, PyTorch {torch.__version__}",
         "roles": results,
+        "main_job": main_job,
         "seconds": time.perf_counter() - started,
-        "passed": all(result["ok"] for result in results),
+        "passed": all(result["ok"] for result in results) and not has_failed,
     }
 
 

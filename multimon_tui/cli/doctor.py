@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from multimon_core.bench.records import BenchResult, RoleResult
+from multimon_core.bench.records import BenchResult, MainJobResult, RoleResult, RoleStatus
 from multimon_core.doctor import Check, Status, attempt, check_database, check_machine
 from multimon_core.errors import EXPECTED, InputError
 from multimon_core.settings import LANGUAGE_MODEL, MODEL, SCORING, Settings, resolve, settings_file
@@ -77,7 +77,19 @@ def _show_bench(result: BenchResult) -> None:
     for role in result["roles"]:
         if role["detail"]:
             say(f"{role['name']}: {role['detail']}.")
+    if result["main_job"]:
+        _show_main_job(result["main_job"])
     say(f"{'PASS' if result['passed'] else 'FAIL'}, in {result['seconds']:.0f} s")
+
+
+def _show_main_job(job: MainJobResult) -> None:
+    if job["status"] is not RoleStatus.OK:
+        say(f"main job: {job['status']}, {job['detail']}.")
+        return
+    scraping, categorizing, generating = (job["seconds"][step] for step in ("scrape", "categorize", "generate"))
+    counts = f"{job['captions']:,} captions to {job['failures']} verified failures"
+    say(f"main job: {counts} in {scraping:.1f} s; the goal is {job['goal']:.0f} s.")
+    say(f"Then {categorizing:.1f} s to categorize, and {generating:.1f} s to generate {job['generated']} pairs.")
 
 
 def _bench(settings: Settings, as_json: bool) -> int:
