@@ -8,6 +8,7 @@
 """
 
 import json
+import sys
 import threading
 import time
 import zlib
@@ -145,13 +146,11 @@ def _replace_search(count: int, tile: np.ndarray, places: np.ndarray, cosines: n
     def neighbours(_tiling: Any, queries: UnitRows, pool: UnitRows, wanted: int, _stage: str) -> Any:
         return compare(queries.read(), pool.read(), wanted), None
 
-    if hasattr(tiles, "memory_budget_on"):
-        tiles.memory_budget_on = lambda _: _GPU_MEMORY
-    else:
-        # Its name in 0.2.0, which can be the baseline.
-        from multimon_core.search import held
-
-        held.room_on = lambda _: _GPU_MEMORY
+    # A baseline may have the vectors that stay on the device under other names.
+    held = sys.modules.get("multimon_core.search.held", tiles)
+    held.memory_budget_on = held.room_on = lambda _: _GPU_MEMORY
+    held_rows = type(tiles.Scanner(torch.float16, torch.device("cpu"))._held)
+    held_rows._sent = lambda _, rows: torch.from_numpy(rows.read()).to("meta")
     tiles._CPU_TILE, tiles.fastest_dtype = _TILE, lambda *_: torch.float16
     tiles.Scanner.time_tile = lambda _, width: _GPU_SCORE_SECONDS + 2 * width / _GPU_OPERATIONS
     tiles.Scanner._rough = lambda scanner, block: scanner._held.part(block.bounds or block.vectors)

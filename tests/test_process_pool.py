@@ -22,6 +22,7 @@ def three_cores(monkeypatch):
     monkeypatch.setattr(process_pool, "usable_cores", lambda: 3)
     monkeypatch.setattr(process_pool, "_POOL", process_pool._Pool())
     monkeypatch.setattr(process_pool, "_IDLE_SECONDS", 2)
+    monkeypatch.setattr(process_pool, "_PATIENCE_SECONDS", 120)
 
 
 def has_ended(process):

@@ -34,8 +34,8 @@ _MOST_CORES = 16
 # A part should take about a tenth of a second. A new helper needs as long as several before it is of any use.
 _FEWEST_PARTS = 6
 _IDLE_SECONDS = 20.0
-# After so long the caller does a helper's part itself.
-_PATIENCE_SECONDS = 5.0
+# When no part is left to take, the caller waits so long. A helper that is still starting would take longer.
+_PATIENCE_SECONDS = 0.3
 _PIPE_BYTES = 1 << 20
 
 
@@ -52,10 +52,10 @@ class _Part(Future[Result]):
         super().__init__()
         self.task = task
 
-    def awaited(self, progress: Progress) -> Result:
-        """From the helper that took it, unless that fails or stalls."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while not wait([self], timeout=0.05).done and time.monotonic() < deadline:
+    def awaited(self, deadline: float, progress: Progress) -> Result:
+        """From the helper that took it, unless that fails or is late."""
+        while not self.done() and (left := deadline - time.monotonic()) > 0:
+            wait([self], timeout=min(left, 0.05))
             progress.tick()
         return self.result() if self.done() and not self.exception() else self.task()
 
@@ -82,7 +82,8 @@ class InParts(Generic[Result]):
                     if part.cancel():
                         own[part] = part.task()
                         progress.tick()
-                return [own[part] if part in own else part.awaited(progress) for part in self._parts]
+                deadline = time.monotonic() + _PATIENCE_SECONDS
+                return [own[part] if part in own else part.awaited(deadline, progress) for part in self._parts]
         finally:
             for part in self._parts:
                 part.cancel()

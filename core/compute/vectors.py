@@ -1,20 +1,25 @@
 """Unit vectors, in memory or read from disk a block at a time."""
 
 import mmap
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import starmap
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from multimon_core.compute.process_pool import usable_cores
 from multimon_core.config.paths import scratch_file
 from multimon_core.errors import InputError
 
+Result = TypeVar("Result")
 Vectors = NDArray[np.float32]
 Rows = NDArray[np.int64]
 # Matrices up to this size are held in memory.
 SMALL_BYTES = 1 << 27
 _BLOCK_ROWS = 1024
+_BLOCKS_FOR_THREADS, _MOST_THREADS = 16, 4
 
 
 class UnitRows:
@@ -45,7 +50,7 @@ class UnitRows:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process is sent these rows alone, in the matrix's own type."""
-        rows = np.concatenate([self._matrix[:0], *(block for _, block in self._stored_blocks())])
+        rows = np.concatenate([self._matrix[:0], *map(self._stored_block, range(0, len(self), _BLOCK_ROWS))])
         return UnitRows, (rows, self._what, None, self._unit)
 
     @property
@@ -54,14 +59,25 @@ class UnitRows:
 
     def read(self) -> Vectors:
         result = np.empty((len(self), self.dimension), dtype=np.float32)
-        for start, block in self.blocks():
+
+        def fill(start: int, block: Vectors) -> None:
             result[start : start + len(block)] = block
+
+        list(self.map_blocks(fill))
         return result
 
     def blocks(self) -> Iterator[tuple[int, Vectors]]:
         """Each with the position of its first row."""
-        for start, block in self._stored_blocks():
-            yield start, block.astype(np.float32, copy=False) if self._unit else self._scaled(block, start)
+        return ((start, self._block(start)) for start in range(0, len(self), _BLOCK_ROWS))
+
+    def map_blocks(self, function: Callable[[int, Vectors], Result]) -> Iterator[Result]:
+        """Its result for each of `blocks`, in order. Many are read by several threads, since numpy lets them."""
+        starts = range(0, len(self), _BLOCK_ROWS)
+        if len(starts) < _BLOCKS_FOR_THREADS or usable_cores() == 1:
+            yield from starmap(function, self.blocks())
+            return
+        with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as threads:
+            yield from threads.map(lambda start: function(start, self._block(start)), starts)
 
     def as_directions(self) -> "UnitRows":
         """Scaled to length 1, whatever lengths they were to keep."""
@@ -70,14 +86,17 @@ class UnitRows:
     def held_if_small(self) -> "UnitRows":
         return UnitRows(self.read(), unit=True) if 4 * len(self) * self.dimension <= SMALL_BYTES else self
 
-    def _stored_blocks(self) -> Iterator[tuple[int, np.ndarray]]:
-        for start in range(0, len(self), _BLOCK_ROWS):
-            place = slice(start, start + _BLOCK_ROWS)
-            block = self._matrix[place].copy() if self._rows is None else self._matrix.take(self._rows[place], axis=0)
-            if self._map is not None:
-                # The pages stay in the system's cache, but no longer count against this process's memory.
-                self._map.madvise(mmap.MADV_DONTNEED)
-            yield start, block
+    def _block(self, start: int) -> Vectors:
+        block = self._stored_block(start)
+        return block.astype(np.float32, copy=False) if self._unit else self._scaled(block, start)
+
+    def _stored_block(self, start: int) -> np.ndarray:
+        place = slice(start, start + _BLOCK_ROWS)
+        block = self._matrix[place].copy() if self._rows is None else self._matrix.take(self._rows[place], axis=0)
+        if self._map is not None:
+            # The pages stay in the system's cache, but no longer count against this process's memory.
+            self._map.madvise(mmap.MADV_DONTNEED)
+        return block
 
     def _scaled(self, block: np.ndarray, start: int) -> Vectors:
         with np.errstate(all="ignore"):

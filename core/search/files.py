@@ -22,9 +22,9 @@ CORPORA_KEPT = 8
 def fingerprints(vectors: UnitRows, progress: Progress) -> Rows:
     """Equal for equal rows."""
     hashes = bytearray()
-    for start, block in vectors.blocks():
-        hashes += b"".join(map(xxh3_64_digest, block))
-        progress.update("reading vectors", start, len(vectors))
+    for own in vectors.map_blocks(lambda _, block: b"".join(map(xxh3_64_digest, block))):
+        progress.update("reading vectors", len(hashes) // 8, len(vectors))
+        hashes += own
     return np.frombuffer(hashes, dtype=np.int64)
 
 

@@ -11,7 +11,7 @@ from multimon_core.models.negation_words import negation_languages
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.scraping.base_rate import base_rate_of, base_rate_warning
 from multimon_core.pairs.scraping.changes import Changes, LearnedKinds, differ_in_one_way
-from multimon_core.pairs.scraping.one_place import one_place_pairs
+from multimon_core.pairs.scraping.one_place import one_place_pairs, start_frames
 from multimon_core.pairs.scraping.ordering import priority_at, ranked, tier_of
 from multimon_core.pairs.scraping.scrape import shuffled_rows
 from multimon_core.pairs.scraping.shortlist import Shortlist, Topics
@@ -64,10 +64,10 @@ def test_one_way_is_one_short_stretch(second, expected):
 
 def test_the_index_pairs_texts_that_differ_in_one_place():
     texts = ["A goat turns left at dawn.", "Soup boils over.", "The goat is turning right at dawn", "A goat eats hay."]
-    assert one_place_pairs(texts).tolist() == [[0, 2]]
+    assert one_place_pairs(start_frames(texts)).tolist() == [[0, 2]]
     # Two of them have no word but fillers, and so are equal.
-    assert sorted(one_place_pairs(ODD_TEXTS).tolist()) == [[0, 4], [1, 2]]
-    assert one_place_pairs([]).shape == (0, 2)
+    assert sorted(one_place_pairs(start_frames(ODD_TEXTS)).tolist()) == [[0, 4], [1, 2]]
+    assert one_place_pairs(start_frames([])).shape == (0, 2)
 
 
 def test_looking_further_finds_what_a_dense_cluster_crowds_out():

@@ -15,7 +15,7 @@ from multimon_core.pairs.corpora import set_corpus
 from multimon_core.pairs.generation.caption_pool import CaptionPool
 from multimon_core.pairs.generation.edit_writer import _Application, _best_offer, _Offer
 from multimon_core.pairs.scraping.changes import Changes
-from multimon_core.pairs.scraping.one_place import one_place_pairs
+from multimon_core.pairs.scraping.one_place import one_place_pairs, start_frames
 from multimon_core.pairs.scraping.shortlist import Shortlist, Topics
 from multimon_core.progress import SILENT
 from multimon_core.text.edits import Edit
@@ -26,6 +26,7 @@ from support.processes import wait_for
 CAPTIONS = SAMPLE_CAPTIONS.read_text().splitlines()[:300]
 PART_SIZES = (
     "pairs.scraping.shortlist._PAIRS_A_PART",
+    "pairs.scraping.shortlist._TEXTS_A_PART",
     "pairs.scraping.changes._LINED_UP_A_PART",
     "pairs.scraping.one_place._TEXTS_A_PART",
     "english.sense._CAPTIONS_A_PART",
@@ -40,7 +41,7 @@ def all_that_is_spread(size):
     return (
         Shortlist(pairs, Topics(texts, np.arange(len(texts)))).best(np.ones(len(pairs)), 100),
         Changes(pairs).kinds,
-        one_place_pairs(texts).tolist(),
+        one_place_pairs(start_frames(texts)).tolist(),
         usage._links,
         usage._captions_with,
         process_pool.in_parts(things_named, texts, size),
@@ -92,10 +93,10 @@ def test_only_captions_that_could_win_are_looked_at():
     def offer(name, *captions):
         def applications():
             for appeal, suits in captions:
-                yield _Application(appeal, 0)
+                yield _Application(appeal)
                 looked_at.append(appeal)
                 if suits:
-                    yield _Application(appeal, 0, (name, str(appeal)))
+                    yield _Application(appeal, (name, str(appeal)))
 
         more = applications()
         return _Offer(Edit(name, ""), next(more), 0, more)

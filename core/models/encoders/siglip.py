@@ -32,6 +32,7 @@ from multimon_core.models.loading import load_config, load_tokenizer, load_weigh
 
 _PUNCTUATION = string.punctuation.encode()
 _PIECE_SPACE = "▁"
+_SPACES = re.compile(r"\s+")
 _TEXTS_A_THREAD = 128
 
 
@@ -118,7 +119,7 @@ class _SiglipPieces:
     def __call__(self, texts: Sequence[str]) -> TokenRows:
         lowered = [text.lower() for text in texts]
         threads = min(usable_cores(), 1 + len(texts) // _TEXTS_A_THREAD)
-        rows = self._tokenizer.sp_model.encode(list(map(self._canonical, lowered)), num_threads=threads)
+        rows = self._tokenizer.sp_model.encode(self._canonical(lowered), num_threads=threads)
         skipped = self._tokenizer.unk_token_length
         bodies = [row[skipped:] if len(row) >= skipped else row for row in rows]
         for position, text in enumerate(lowered):
@@ -126,10 +127,13 @@ class _SiglipPieces:
                 bodies[position] = self._by_library(text)["input_ids"][:-1]
         return framed(*flattened(bodies), [], self._tokenizer.eos_token_id, self._limit)
 
-    def _canonical(self, text: str) -> str:
-        spaced = _PIECE_SPACE + text.replace(_PIECE_SPACE, " ")
+    def _canonical(self, texts: list[str]) -> list[str]:
         # Bytes are deleted much faster than characters, and in UTF-8 no other character holds an ASCII byte.
-        return self._unknown + " ".join(spaced.encode().translate(None, _PUNCTUATION).decode().split())
+        bare = [text.replace(_PIECE_SPACE, " ").encode().translate(None, _PUNCTUATION).decode() for text in texts]
+        # Splitting is slow, and most texts have no spaces to mend. Only the plain space is printable.
+        tidy = [text if text.isprintable() and "  " not in text else _SPACES.sub(" ", text) for text in bare]
+        opening = self._unknown + _PIECE_SPACE
+        return [opening + text.rstrip() for text in tidy]
 
 
 FAMILY = EncoderFamily(lambda saved: saved.model_type.startswith("siglip"), SiglipEncoder, SiglipImageEncoder)

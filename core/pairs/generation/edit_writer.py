@@ -43,7 +43,9 @@ _EDITS_A_CATEGORY = 60
 # A category calls for a kind of change if this share of its pairs show it.
 _LEAST_SHARE = 0.25
 _LEAST_LIKENESS = 0.15
-_REFUSALS_TO_GIVE_UP = 2000
+# After so many unsuitable captions in a row, a recipe is given up for the batch. An edit that hardly any caption takes
+# is slow and often a slip, so it gets full patience only when nothing else is left.
+_FIRST_PATIENCE, _FULL_PATIENCE = 100, 2000
 _VERDICTS_REMEMBERED = 200_000
 _ROUNDS = 6
 _USES_OF_A_CAPTION = 6
@@ -51,8 +53,6 @@ _DISCARDS_REMEMBERED = 20_000
 # In cosine: what a caption's appeal must make up for, for each use of its edit in the batch and for a poor record.
 _REPEAT_COST = 0.05
 _RECORD_WEIGHT = 0.15
-# So many unsuitable captions cost an edit as much as one use. What hardly any caption takes is mostly a slip.
-_REFUSALS_A_REPEAT = 50
 
 
 def recipes_for(examples: Examples) -> list[Recipe]:
@@ -118,8 +118,6 @@ def _rewrites(examples: Examples) -> list[Rewrite]:
 
 class _Application(NamedTuple):
     appeal: float
-    # How many captions before it did not suit the recipe.
-    refused: int
     # Both are None until its caption has been looked at.
     texts: Texts | None = None
     edit: Edit | None = None
@@ -201,7 +199,7 @@ class EditWriter:
         found: set[Texts] = set()
         for examples in batch.wanted:
             # With luck of its own, so that counting changes no batch.
-            for offer in self._offers(examples, {}, batch._replace(rng=random.Random(0))):
+            for offer in self._offers(examples, {}, batch._replace(rng=random.Random(0)), _FULL_PATIENCE):
                 found.update(islice(filter(None, (one.texts for one in offer.more)), most))
                 if len(found) >= most:
                     return most
@@ -210,15 +208,22 @@ class EditWriter:
     def write(self, batch: Batch) -> list[Draft]:
         categories, rng, stray = batch.wanted, batch.rng, batch.steering.stray
         outcomes = edit_outcomes(self._work.session)
-        offers = {one.category.id: self._offers(one, outcomes, batch) for one in categories}
+        patiences = [_FIRST_PATIENCE, _FULL_PATIENCE]
+        offers: dict[int, list[_Offer]] = {}
         uses: Counter[Recipe] = Counter()
         drafts: list[Draft] = []
         for _ in range(_ROUNDS):
             written: list[Draft] = []
-            while len(drafts) + len(written) < batch.size and (able := _near_enough(categories, offers, stray)):
-                (category_id,) = allot(able, 1, {}, rng)
-                if draft := self._take(category_id, offers[category_id], uses):
-                    written.append(draft)
+            while len(drafts) + len(written) < batch.size:
+                if able := _near_enough(categories, offers, stray):
+                    (category_id,) = allot(able, 1, {}, rng)
+                    if draft := self._take(category_id, offers[category_id], uses):
+                        written.append(draft)
+                elif patiences:
+                    patience = patiences.pop(0)
+                    offers = {one.category.id: self._offers(one, outcomes, batch, patience) for one in categories}
+                else:
+                    break
             for draft, sensible in zip(
                 written, make_sense(self._work, [draft.texts for draft in written]), strict=True
             ):
@@ -230,7 +235,9 @@ class EditWriter:
                     self._caption_uses[draft.texts[0]] -= 1
         return drafts
 
-    def _offers(self, examples: Examples, outcomes: dict[str, tuple[int, int]], batch: Batch) -> list[_Offer]:
+    def _offers(
+        self, examples: Examples, outcomes: dict[str, tuple[int, int]], batch: Batch, patience: int
+    ) -> list[_Offer]:
         offers, steering, rng = [], batch.steering, batch.rng
         kept = set(common_edits(examples.kept))
         for recipe in self._recipes(examples):
@@ -242,7 +249,7 @@ class EditWriter:
                 bad = misses + self._nonsense[str(direction)]
                 record = _RECORD_WEIGHT * math.log(rng.betavariate(2 + hits, 1 + bad) + 1e-9)
                 record += bonus - _REPEAT_COST * math.log1p(hits) / 2
-                more = self._applications(direction, steering, np.random.default_rng(rng.getrandbits(32)))
+                more = self._applications(direction, steering, patience, np.random.default_rng(rng.getrandbits(32)))
                 if first := next(more, None):
                     offers.append(_Offer(recipe, first, record, more))
         return offers
@@ -264,24 +271,26 @@ class EditWriter:
     def _usage(self) -> Usage:
         return usage_at_hand(self._work)
 
-    def _applications(self, recipe: Recipe, steering: Steering, rng: np.random.Generator) -> Iterator[_Application]:
+    def _applications(
+        self, recipe: Recipe, steering: Steering, patience: int, rng: np.random.Generator
+    ) -> Iterator[_Application]:
         """Each caption comes before it is looked at, and once more if it suits the recipe."""
         positions = (
             self._pool.holding(recipe.before) if isinstance(recipe, Edit) else np.flatnonzero(self._pool.allowed)
         )
         positions = positions[self._pool.on_domain[positions]]
-        refused = in_a_row = 0
+        refusals = 0
         for caption, appeal in self._pool.shuffled(positions, steering.stray, rng):
-            yield _Application(appeal, refused)
+            yield _Application(appeal)
             # A part of a caption might lack what the steering asks for.
             found = self._sensible_pair(recipe, caption, may_shorten=not steering.text)
-            refused, in_a_row = (refused, 0) if found else (refused + 1, in_a_row + 1)
-            if in_a_row == _REFUSALS_TO_GIVE_UP:
+            refusals = 0 if found else refusals + 1
+            if refusals == (patience if isinstance(recipe, Edit) else _FULL_PATIENCE):
                 return
             if found and self._pool.keeps_steering(*found[0]):
                 texts, edit = found
                 if self._caption_uses[texts[0]] < _USES_OF_A_CAPTION and not self._is_spent(texts):
-                    yield _Application(appeal, refused, texts, edit)
+                    yield _Application(appeal, texts, edit)
 
     def _find_sensible_pair(self, recipe: Recipe, caption: str, may_shorten: bool) -> tuple[Texts, Edit] | None:
         """Where a change would contradict the caption's reason, it may still fit the statement that it is in."""
@@ -299,7 +308,7 @@ class EditWriter:
     def _take(self, category_id: int, offers: list[_Offer], uses: Counter[Recipe]) -> Draft | None:
         def worth(offer: _Offer) -> float:
             repeats = uses[offer.recipe] + (self._caption_uses[offer.best.texts[0]] if offer.best.texts else 0)
-            return offer.best.appeal + offer.record - _REPEAT_COST * (repeats + offer.best.refused / _REFUSALS_A_REPEAT)
+            return offer.best.appeal + offer.record - _REPEAT_COST * repeats
 
         offer = _best_offer(offers, worth)
         assert offer and offer.best.texts

@@ -19,19 +19,23 @@ _PARTNERS = 8
 _TEXTS_A_PART = 4000
 
 
-def one_place_pairs(texts: Sequence[str], progress: Progress = SILENT) -> Rows:
+def start_frames(texts: Sequence[str]) -> InParts[tuple[Rows, Rows]]:
+    return InParts(_frames, texts, _TEXTS_A_PART)
+
+
+def one_place_pairs(started: InParts[tuple[Rows, Rows]], progress: Progress = SILENT) -> Rows:
     """Texts that are equal once a few adjacent words are cut out of each, ignoring fillers and endings."""
     pairs = np.empty((0, 2), dtype=np.int64)
-    if not texts:
+    if not (parts := started.results(progress)):
         return pairs
-    frames, counts = map(np.concatenate, zip(*InParts(_frames, texts, _TEXTS_A_PART).results(progress), strict=True))
+    frames, counts = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(frames, kind="stable")
-    frame, owner = frames[order], np.arange(len(texts)).repeat(counts)[order]
+    frame, owner = frames[order], np.arange(len(counts)).repeat(counts)[order]
     # Every frame gives its first partners before any gives more, so that the cap falls on the commonest frames.
     for gap in range(1, _PARTNERS + 1):
         same = np.flatnonzero(frame[gap:] == frame[:-gap])
         pairs = np.concatenate([pairs, np.stack([owner[same], owner[same + gap]], axis=1)])
-        _, first_seen = np.unique(pairs[:, 0] * len(texts) + pairs[:, 1], return_index=True)
+        _, first_seen = np.unique(pairs[:, 0] * len(counts) + pairs[:, 1], return_index=True)
         pairs = pairs[np.sort(first_seen)[:_MOST_PAIRS]]
     return pairs
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from multimon_core.compute.process_pool import InParts
+from multimon_core.compute.process_pool import InParts, in_parts
 from multimon_core.compute.vectors import Rows
 from multimon_core.english import nouns_in
 from multimon_core.pairs.scraping.changes import Changes
@@ -20,7 +20,7 @@ _CHARACTERS_READ = 400
 _MOST_TOPICS = 100
 # Among the sampled texts.
 _USES_OF_A_WORD = 8
-_PAIRS_A_PART = 12_000
+_TEXTS_A_PART, _PAIRS_A_PART = 320, 10_000
 
 
 class Topics:
@@ -32,12 +32,10 @@ class Topics:
 
     def __init__(self, texts: Sequence[str], shuffled: Rows, language: str = ENGLISH) -> None:
         is_english = language == ENGLISH
-        texts_with: Counter[str] = Counter()
-        self._uses: Counter[str] = Counter()
-        for row in shuffled[:_SAMPLE].tolist():
-            text = texts[row][:_CHARACTERS_READ]
-            texts_with.update(set(map(stem, nouns_in(text)) if is_english else stems(text)))
-            self._uses.update(set(stems(text)))
+        sample = [texts[row][:_CHARACTERS_READ] for row in shuffled[:_SAMPLE].tolist()]
+        words = [one for text in sample for one in set(stems(text))]
+        self._uses = Counter(words)
+        texts_with = Counter(in_parts(_noun_stems, sample, _TEXTS_A_PART) if is_english else words)
         self._fewest_uses = _USES_OF_A_WORD if len(shuffled) >= _SAMPLE else 0
         most = _MOST_TOPICS if is_english else 2 * _MOST_TOPICS
         commonest = sorted(texts_with, key=lambda noun: (-texts_with[noun], noun))[:most]
@@ -67,6 +65,10 @@ class Shortlist:
             members = by_merit[in_order == topic]
             merit[members] /= np.sqrt(1 + np.arange(len(members)))
         return np.argsort(-merit, kind="stable")[:size].tolist()
+
+
+def _noun_stems(texts: Sequence[str]) -> list[str]:
+    return [one for text in texts for one in set(map(stem, nouns_in(text)))]
 
 
 def _glance(topics: Topics, pairs: Sequence[Texts]) -> tuple[np.ndarray, np.ndarray]:

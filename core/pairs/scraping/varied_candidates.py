@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from multimon_core.compute.vectors import Rows, UnitRows, Vectors
-from multimon_core.pairs.scraping.one_place import one_place_pairs
+from multimon_core.pairs.scraping.one_place import one_place_pairs, start_frames
 from multimon_core.readers.spool import texts_at
 from multimon_core.search.cosines import decide
 from multimon_core.search.nearest import Tiling
@@ -22,8 +22,9 @@ def varied_pairs(
     """Pairs of rows i < j that reach the threshold and are not among `closest`, highest cosine first."""
     sample = shuffled[:_MOST_SEARCHED]
     tiling.progress.update("looking further")
-    one_way = sample[one_place_pairs(texts_at(texts, sample), tiling.progress)]
-    proposed = np.concatenate([one_way, _neighbours_of_left_out(vectors, sample, closest, tiling)])
+    frames = start_frames(texts_at(texts, sample))
+    neighbours = _neighbours_of_left_out(vectors, sample, closest, tiling)
+    proposed = np.concatenate([sample[one_place_pairs(frames, tiling.progress)], neighbours])
     shape = len(texts), len(texts)
     codes = np.setdiff1d(np.ravel_multi_index(np.sort(proposed).T, shape), np.ravel_multi_index(closest.T, shape))
     pairs = np.stack(np.unravel_index(codes, shape), axis=1)
