@@ -4,14 +4,15 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_NEW_OBJECTS = 200_000
+# Between two collections: new objects, and then collections of the next younger generation.
+_THRESHOLDS = 200_000, 10, 50
 
 
 @contextmanager
 def collecting_rarely() -> Iterator[None]:
     """At its usual pace it goes through all of PyTorch's and transformers' objects again and again."""
     usual = gc.get_threshold()
-    gc.set_threshold(max(usual[0], _NEW_OBJECTS), *usual[1:])
+    gc.set_threshold(*_THRESHOLDS)
     try:
         yield
     finally:

@@ -33,12 +33,14 @@ from multimon_core.pairs.jobs import GenerateArgs
 from multimon_core.pairs.pair import Pair
 from multimon_core.pairs.queries import examples_of, require_pairs, save_batch, save_pairs, written_by_job
 from multimon_core.pairs.results import Coverage, PairsResult, Stop
+from multimon_core.pairs.scoring.controls import start_on_things
 from multimon_core.pairs.scoring.key_edits import fill_key_edits
 from multimon_core.pairs.scoring.scores import ON_DOMAIN, adopt_models, warm_up
 from multimon_core.pairs.scoring.severity import fill_severities
 from multimon_core.pairs.steering.coverage import coverage_of, measure_coverage, save_coverage, shortage
 from multimon_core.pairs.steering.state import BatchOutcome, Steering, remember_text
 from multimon_core.progress import Progress
+from multimon_core.text.languages import ENGLISH
 
 # By `--source`. Edits go first, since they answer at once.
 _WRITERS: dict[str, tuple[Callable[[Work, CaptionPool, SenseCheck, GenerationState], Writer], ...]] = {
@@ -145,6 +147,8 @@ class _Generation:
         self._told: tuple[str, str] | None = None
         sense = SenseCheck(self._pool.corpus, self._work.progress)
         self._writers = [writer(self._work, self._pool, sense, self._state) for writer in _WRITERS[args.source]]
+        if work.language.code == ENGLISH:
+            start_on_things(work)
 
     @property
     def _tried(self) -> int:

@@ -3,11 +3,11 @@
 import random
 from collections import Counter
 from collections.abc import Sequence
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 
-from multimon_core.compute.process_pool import in_parts
+from multimon_core.compute.process_pool import InParts
 from multimon_core.english import calls_a_person_an_animal, control_for, is_an_object, main_things, things_named
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
@@ -111,7 +111,15 @@ def _english_swaps(work: Work, texts: Sequence[str]) -> dict[str, list[str]]:
     return swaps
 
 
+def start_on_things(work: Work) -> InParts[list[str]]:
+    """Lets other cores read an English corpus's things before the first control is due."""
+
+    def start() -> InParts[list[str]]:
+        return InParts(things_named, corpus_sample(work.session, _CAPTIONS_READ, 0), _CAPTIONS_A_PART)
+
+    return work.job_cache.kept("things being read", corpus_key(work.session), start)
+
+
 def _things(work: Work) -> list[str]:
-    captions = corpus_sample(work.session, _CAPTIONS_READ, 0)
-    mentions = Counter(in_parts(things_named, captions, _CAPTIONS_A_PART, work.progress))
+    mentions = Counter(chain.from_iterable(start_on_things(work).results(work.progress)))
     return [noun for noun, count in mentions.most_common() if count > 1 and is_an_object(noun)][:_MOST_WORDS]
