@@ -23,6 +23,7 @@ from multimon_core.images.comparing import compare_models
 from multimon_core.images.topics import list_topics
 from multimon_core.images.true_labels import label_from_pool
 from multimon_core.jobs import queue
+from multimon_core.jobs.arguments import InspectArgs
 from multimon_core.jobs.kinds import find_kind
 from multimon_core.jobs.language import session_language
 from multimon_core.jobs.runner import Runner
@@ -118,6 +119,11 @@ class Multimon:
         exporter = WITH_CASES[tool].exporter
         args = exporter.arguments.from_keywords({"path": path, "everything": everything, **options})
         return dict(export_cases(self.session, WITH_CASES[tool], args))
+
+    @staticmethod
+    def inspect(file: Source, **options: Any) -> Result:
+        """How a file would be read. The keywords are `kind`, `role` and `encoding`."""
+        return dict(InspectArgs.from_keywords({"file": file, **options}).inspected())
 
     # The methods from here on are short ways to call those above.
 

@@ -7,6 +7,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from multimon_core.config.model_names import HF_HUB, LOCAL_DIR, Provider, parse_model_name, pipeline_and_part
+from multimon_core.readers.inspecting import Inspected
+from multimon_core.readers.reading import TableRead
+from multimon_core.text.strings import shortened
 
 # A header, and rows.
 Table = tuple[list[str], list[list[str]]]
@@ -70,3 +73,13 @@ def short_name(model: str) -> str:
     whole, part = pipeline_and_part(model)
     last = whole.rstrip("/").rpartition("/")[2]
     return f"{last}/{part}" if part else last
+
+
+def roles_table(read: TableRead) -> Table:
+    rows = [[role, column, shortened(read["first"].get(role, ""), 48)] for role, column in read["roles"].items()]
+    return ["role", "column", "first record"], rows
+
+
+def inspection(read: Inspected) -> str:
+    layout = read["layout"] or "no known layout"
+    return f"Read as {read['kind']} ({layout}): {counted(read['records'], 'record')}, {read['skipped']:,} skipped."

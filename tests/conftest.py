@@ -130,7 +130,8 @@ def cli(db, capsys, monkeypatch):
         output = capsys.readouterr()
         assert actual == status, output.err
         if status > 1:
-            assert 1 <= len(output.err.strip().splitlines()) <= 2, output.err
+            lines = [line for line in output.err.strip().splitlines() if not line.startswith("Read ")]
+            assert 1 <= len(lines) <= 2, output.err
         return json.loads(output.out)
 
     return command

@@ -16,6 +16,7 @@ from multimon_core.jobs.work import Work
 from multimon_core.readers.captions import Caption, read_captions
 from multimon_core.readers.image_names import ImageNames
 from multimon_core.readers.objects import read_objects
+from multimon_core.readers.reading import Reading
 from multimon_core.text.languages import ENGLISH, language_name
 from multimon_core.text.words import has_marks, is_unspaced
 
@@ -33,11 +34,11 @@ class _Row(NamedTuple):
 def chair(work: Work, args: CaptionFiles) -> Chair:
     """Without lists of objects, a detector says what the images hold."""
     vocabulary = load_vocabulary(args.synonyms, args.encoding)
-    written = read_captions(Path(args.table), args.column, args.encoding)
+    written = read_captions(Path(args.table), args.column, args.reading)
     if cause := _unreadable(work, [as_answer(caption).text for caption in written], args.synonyms):
         rows, left_out = [], len(written)
     elif args.objects:
-        rows = _listed(work, answered(written, args.table, work.progress), args.objects, args.encoding, vocabulary)
+        rows = _listed(work, answered(written, args.table, work.progress), args.objects, args.reading, vocabulary)
         left_out = len(written) - len(rows)
     elif work.settings.detector == "none":
         raise InputError("CHAIR needs to know what the images hold. Give --objects, or name a --detector.")
@@ -47,7 +48,7 @@ def chair(work: Work, args: CaptionFiles) -> Chair:
         rows = [_Row(caption, known.seen, known.possible) for own, known in found for caption in own]
         left_out = collection.left_out
     if args.references and rows:
-        texts = read_references(args.references, args.encoding)
+        texts = read_references(args.references, args.reading)
         names = ImageNames(texts, args.references)
         if not any(names.find(row.caption.image) for row in rows):
             raise InputError(f"{args.references} describes none of these images, such as {rows[0].caption.image}.")
@@ -77,8 +78,8 @@ def _unreadable(work: Work, texts: list[str], synonyms: str | None) -> str:
     return ""
 
 
-def _listed(work: Work, captions: list[Caption], objects: str, encoding: str, vocabulary: Vocabulary) -> list[_Row]:
-    lists = read_objects(Path(objects), encoding)
+def _listed(work: Work, captions: list[Caption], objects: str, reading: Reading, vocabulary: Vocabulary) -> list[_Row]:
+    lists = read_objects(Path(objects), reading)
     spelled = {name: vocabulary.object_of(name) for name in set().union(*lists.values())}
     if unknown := sorted(name for name, known in spelled.items() if not known):
         work.progress.note(f"{len(unknown):,} listed objects, such as {unknown[0]}, are known only by their own names.")

@@ -12,8 +12,9 @@ from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.models.image_cache import embed_images
 from multimon_core.readers.captions import Caption, read_captions
-from multimon_core.readers.image_names import ImageFinder, ImageNames
+from multimon_core.readers.image_names import IdentifiedImage, ImageFinder, ImageNames, is_only_an_id
 from multimon_core.readers.npy import read_matrix
+from multimon_core.readers.objects import read_objects
 from multimon_core.store.images import StoredImage
 from multimon_core.vision.intake import readable
 
@@ -30,14 +31,18 @@ class Collection:
     broken: list[dict[str, str]]
     # How many of the table's captions are no answer, or of a broken image.
     left_out: int
+    # By each name in the table, the image's file name where another file's list had to give it.
+    file_names: dict[str, str]
 
     @classmethod
     def read(cls, work: Work, files: CaptionFiles) -> "Collection":
         work.progress.update("reading captions")
         table = Path(files.table)
-        written, find = read_captions(table, files.column, files.encoding, MAX_IMAGES), ImageFinder(table, files.images)
+        written, find = read_captions(table, files.column, files.reading, MAX_IMAGES), ImageFinder(table, files.images)
         captions = answered(written, table, work.progress)
-        pictures = {name: find(name) for name in dict.fromkeys(caption.image for caption in captions)}
+        names = list(dict.fromkeys(caption.image for caption in captions))
+        file_names = dict(zip(names, _file_names(names, files), strict=True))
+        pictures = {name: find(file_name) for name, file_name in file_names.items()}
         try:
             images, broken = readable(work, list(pictures.values()))
         except InputError as error:
@@ -49,7 +54,9 @@ class Collection:
         # By content, so that the order of a table's rows changes nothing.
         rows = [by_content[content] for content in sorted(by_content)]
         left_out = len(written) - sum(len(own) for _, own in rows)
-        return cls([image for image, _ in rows], [own for _, own in rows], written[-1].record + 1, broken, left_out)
+        return cls(
+            [image for image, _ in rows], [own for _, own in rows], written[-1].record + 1, broken, left_out, file_names
+        )
 
     def __len__(self) -> int:
         return len(self.images)
@@ -57,7 +64,7 @@ class Collection:
     def matched(self, names: ImageNames) -> list[str | None]:
         """What another file calls each image."""
         return [
-            next(filter(None, map(names.find, (own[0].image, image.picture.path))), None)
+            next(filter(None, map(names.find, (self.file_names[own[0].image], image.picture.path))), None)
             for image, own in zip(self.images, self.captions, strict=True)
         ]
 
@@ -78,3 +85,14 @@ class Collection:
                 f"records, and {encoder.name} gives {encoder.dimension} numbers.\nGive an image vector for each record."
             )
         return UnitRows(matrix, embeddings, np.array([own[0].record for own in self.captions])).read()
+
+
+def _file_names(names: list[str], files: CaptionFiles) -> list[str]:
+    """A model's results may give only ids, which the list of images in the objects or the references explains."""
+    if not any(map(is_only_an_id, names)):
+        return names
+    listed = list(read_objects(Path(files.objects), files.reading)) if files.objects else []
+    if files.references and all(map(is_only_an_id, listed)):
+        listed = [caption.image for caption in read_captions(Path(files.references), reading=files.reading)]
+    by_id = {name.id: name for name in listed if isinstance(name, IdentifiedImage)}
+    return [by_id.get(name.removesuffix(".0"), name) for name in names]

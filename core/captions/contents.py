@@ -13,6 +13,7 @@ from multimon_core.media.outputs import Box
 from multimon_core.readers.captions import read_captions
 from multimon_core.readers.image_names import ImageNames
 from multimon_core.readers.objects import read_objects
+from multimon_core.readers.reading import Reading
 from multimon_core.text.answers import answer_in
 from multimon_core.vision.predictions import ABSENT, LIKELY, detect_objects
 
@@ -37,7 +38,7 @@ def inventories(work: Work, collection: Collection, vocabulary: Vocabulary, file
     """From the lists, and for the images that they lack from the detector. Both add their names to the vocabulary."""
     found: dict[int, Inventory] = {}
     if objects := files.objects:
-        lists = read_objects(Path(objects), files.encoding)
+        lists = read_objects(Path(objects), files.reading)
         names = vocabulary.adopt(set().union(*lists.values()))
         known = frozenset(names.values())
         for row, image in enumerate(collection.matched(ImageNames(lists, objects))):
@@ -63,10 +64,10 @@ def inventories(work: Work, collection: Collection, vocabulary: Vocabulary, file
     return [found.get(row, Inventory(frozenset(), set(), set(), "")) for row in range(len(collection))]
 
 
-def read_references(references: str, encoding: str) -> dict[str, list[str]]:
+def read_references(references: str, reading: Reading) -> dict[str, list[str]]:
     """By the name of their image."""
     texts: defaultdict[str, list[str]] = defaultdict(list)
-    for caption in read_captions(Path(references), encoding=encoding):
+    for caption in read_captions(Path(references), reading=reading):
         texts[caption.image].append(answer_in(caption.text))
     return texts
 
@@ -75,7 +76,7 @@ def reference_claims(collection: Collection, vocabulary: Vocabulary, files: Capt
     """What the reference captions say of each image. None for an image that has none."""
     if not (references := files.references):
         return [None] * len(collection)
-    texts = read_references(references, files.encoding)
+    texts = read_references(references, files.reading)
     names = collection.matched(ImageNames(texts, references))
     if not any(names):
         raise InputError(f"{references} describes none of these images, such as {collection.captions[0][0].image}.")

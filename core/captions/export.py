@@ -125,7 +125,7 @@ def _wordings(cases: Iterable[CaptionError], vocabulary: Vocabulary) -> Wordings
 
 def _cleaned(audited: AuditArgs, flagged: Wordings) -> tuple[list[dict[str, Any]], list[str]]:
     """Every record with all of its columns, in its order, and the images whose captions became empty."""
-    written = read_captions(Path(audited.table), audited.column, audited.encoding)
+    written = read_captions(Path(audited.table), audited.column, audited.reading)
     # A sentence is placed in the text that was audited, which for a stored case may be the whole reply.
     captions = [caption if (caption.image, caption.text) in flagged else as_answer(caption) for caption in written]
     changed = {

@@ -13,17 +13,22 @@ from multimon_core.progress import Progress
 from multimon_core.readers.captions import Caption
 from multimon_core.readers.objects import read_synonyms
 from multimon_core.text.answers import answer_in, is_answer
+from multimon_core.text.echoes import own_words
+
+_PROMPTS = ("prompt", "question", "instruction", "query")
 
 
 def as_answer(caption: Caption) -> Caption:
     """A plain caption stays exactly as it was written."""
-    answer = answer_in(caption.text)
+    prompts = [cell for name, cell in caption.cells.items() if name in _PROMPTS and name != caption.column]
+    answer = answer_in(own_words(caption.text, [prompt for prompt in prompts if isinstance(prompt, str)]))
     return caption if answer == caption.text.strip() else caption._replace(text=answer)
 
 
 def answered(captions: Sequence[Caption], table: Path | str, progress: Progress) -> list[Caption]:
     """Those that are whole answers, without their thinking. An empty one would pass for a caption with no error."""
-    kept = [as_answer(caption) for caption in captions if is_answer(caption.text, caption.cells.get("finish_reason"))]
+    answers = map(as_answer, captions)
+    kept = [caption for caption in answers if is_answer(caption.text, caption.cells.get("finish_reason"))]
     if not kept:
         raise InputError(f"Every caption in {table} is empty, cut off or only thinking. Write them with more tokens.")
     if left_out := len(captions) - len(kept):

@@ -4,12 +4,14 @@ from multimon_core.captions.results import Audited, Chair, Written
 from multimon_core.config.options import InputPath, OutputTable, option
 from multimon_core.jobs.arguments import WithColumn, WithImageFolder
 from multimon_core.jobs.kinds import JobKind
+from multimon_core.readers import kinds
 from multimon_core.settings import ENCODER, HELPER, MODEL, REPLIES
 
 
 class CaptionFiles(WithColumn, WithImageFolder):
     """A table of captions, and what is known about its images."""
 
+    TABLES = [kinds.CAPTIONS, kinds.OBJECTS]
     table: InputPath = option(
         "A table of captions.", positional=True, label="Captions", hint="a table with the columns image and caption"
     )
@@ -42,6 +44,7 @@ class AuditArgs(CaptionFiles):
 
 
 class WriteArgs(WithColumn):
+    TABLES = [kinds.POOL]
     pool: tuple[InputPath, ...] = option(
         "The images to caption.", positional=True, label="Images", hint="a folder, or a table of paths"
     )

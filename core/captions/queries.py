@@ -9,7 +9,7 @@ from typing import Any
 
 from multimon_core.captions.results import LAST_AUDIT, LastAudit
 from multimon_core.errors import InputError
-from multimon_core.readers.tables import checked_text
+from multimon_core.readers.cells import checked_text
 from multimon_core.store.cases import VISIBLE, Case, CaseTable, Label, case_fields
 from multimon_core.store.filters import FilterChoice, Filters
 from multimon_core.store.findings import FindingVerdict

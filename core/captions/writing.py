@@ -13,7 +13,7 @@ from multimon_core.vision.questions import Query, VisualQA
 
 
 def write_captions(work: Work, args: WriteArgs) -> Written:
-    images, broken = readable(work, [entry.picture for entry in read_pool(args.pool, args.column, args.encoding)])
+    images, broken = readable(work, [entry.picture for entry in read_pool(args.pool, args.column, args.reading)])
     if not images:
         raise InputError(f"{', '.join(args.pool)} holds no images. Check the path.")
     vqa = VisualQA.under_test(work)

@@ -40,6 +40,7 @@ class Provenance(TypedDict):
     prompts: list[Recorded]
     pools: list[Recorded]
     written_captions: list[WrittenCaptions]
+    read: list[Recorded]
     steps: list[Recorded]
     agreement: list[Agreement]
 
@@ -78,6 +79,8 @@ def provenance(session: Session) -> Provenance:
         "prompts": session.recorded("prompt"),
         "pools": session.recorded("pool"),
         "written_captions": every_written(session),
+        # A job tells of a file again when it has learnt more of it.
+        "read": list({(one["job"], one["file"]): one for one in session.recorded("table")}.values()),
         "steps": steps,
         "agreement": agreements(session),
     }

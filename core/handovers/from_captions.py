@@ -13,6 +13,8 @@ from multimon_core.images.topics import Topic, ensure_topic
 from multimon_core.media.outputs import Output
 from multimon_core.probes.jobs import ASK_STORED, AskStoredArgs
 from multimon_core.probes.queries import Probe, ProbeSetFacts, ProbeSetKind, save_set
+from multimon_core.readers import kinds
+from multimon_core.readers.roles import roles_of
 from multimon_core.store.cases import Label, save_guesses
 from multimon_core.store.findings import Finding
 from multimon_core.store.images import get_images
@@ -55,7 +57,8 @@ def pool_to_index(session: Session) -> IndexArgs | None:
     audited = AuditArgs.from_keywords(last_audit(session)["arguments"])
     if audited.images:
         return IndexArgs(pool=(audited.images,))
-    return IndexArgs(pool=(audited.table,), encoding=audited.encoding, embeddings=audited.embeddings)
+    role = tuple(roles_of(audited.role, kinds.POOL, audited.table))
+    return IndexArgs(pool=(audited.table,), encoding=audited.encoding, role=role, embeddings=audited.embeddings)
 
 
 def to_topic(session: Session, finding: Finding[Evidence]) -> Topic:

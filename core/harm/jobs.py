@@ -4,10 +4,12 @@ from multimon_core.config.options import InputPath, ModelId, option
 from multimon_core.harm.results import Harmed, Previewed
 from multimon_core.jobs.arguments import WithColumn, WithImageFolder
 from multimon_core.jobs.kinds import JobKind
+from multimon_core.readers import kinds
 from multimon_core.settings import CAPTIONS, ENCODER, REPLIES
 
 
 class WithPhotos(WithImageFolder, WithColumn):
+    TABLES = [kinds.CAPTIONS]
     table: InputPath = option("Photos with their captions.", positional=True, hint="with the columns image and caption")
     image_embeddings: InputPath | None = option(
         "A .npy file of the encoder's image vectors: one row for each distinct image, in the table's order.",
@@ -20,6 +22,7 @@ class WithPhotos(WithImageFolder, WithColumn):
 class WithQueries(WithPhotos):
     """What a search test is built from."""
 
+    TABLES = [kinds.CAPTIONS, kinds.OBJECTS, kinds.QUERIES]
     category: tuple[str, ...] = option("Only this category, by id or name.", default=())
     objects: InputPath | None = option(
         "Lists of the objects in each photo, to test queries such as `a dog without a ball`.",

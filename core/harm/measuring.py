@@ -104,6 +104,7 @@ def measure_harm(work: Work, args: HarmArgs) -> Harmed:
         table=args.table,
         images=args.images,
         image_embeddings=args.image_embeddings,
+        role=[*args.role, *([f"caption={args.column}"] if args.column else [])],
         objects=args.objects,
         attribute=list(args.attribute),
         queries=args.queries,

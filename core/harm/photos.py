@@ -41,7 +41,7 @@ def is_on_disk(picture: Picture) -> bool:
 
 def with_captions(work: Work, args: Table) -> Table:
     """Given a folder of photos alone, a model writes their captions, and its table takes the folder's place."""
-    return args if args.column else replace(args, table=captioned(work, args.table, args.encoding))
+    return args if args.column else replace(args, table=captioned(work, args.table, args.reading))
 
 
 def read_photos(work: Work, args: WithPhotos) -> list[Photo]:
@@ -50,7 +50,7 @@ def read_photos(work: Work, args: WithPhotos) -> list[Photo]:
     find = ImageFinder(Path(args.table), args.images)
     photos: dict[str, Photo] = {}
     first_spelling: dict[Picture, Photo] = {}
-    for caption in read_captions(Path(args.table), args.column, args.encoding):
+    for caption in read_captions(Path(args.table), args.column, args.reading):
         if caption.image not in photos:
             photos[caption.image] = Photo(caption.image, find(caption.image), row=len(photos))
         # A second spelling of a path has a row of its own among the vectors, but is no second photo.

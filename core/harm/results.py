@@ -1,6 +1,6 @@
 """What `harm` gives, and what a session keeps of it."""
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from multimon_core.compute.stats import Interval
 from multimon_core.store.written_captions import WrittenCaptions
@@ -113,6 +113,8 @@ class RunFacts(TypedDict):
     objects: str | None
     attribute: list[str]
     queries: str | None
+    # As --role takes them. A run from before format 9 has none.
+    role: NotRequired[list[str]]
     # Whether the model can be given to `check`, as a vision-language model cannot.
     is_encoder: bool
     # The table's photos that could be used, and those that are not there or cannot be read.

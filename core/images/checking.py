@@ -30,7 +30,7 @@ BY_CLASS = "expected class"
 
 
 def check_suite(work: Work, args: CheckSuiteArgs) -> SuiteChecked:
-    session, rows, examiner = work.session, read_suite(Path(args.table), args.encoding), Examiner(work)
+    session, rows, examiner = work.session, read_suite(Path(args.table), args.reading), Examiner(work)
     with_verdict = [row for row in rows if row.label in (Label.FAIL, Label.PASS)]
     if not any(row.image and file_stamp(row.image.partition("::")[0]) for row in with_verdict):
         raise InputError(f"{args.table} has no passed or failed image that is on this machine. Export it as a folder.")

@@ -22,7 +22,7 @@ from multimon_core.text.strings import sameness_key
 
 
 def import_tree(work: Work, args: ImportTreeArgs) -> TreeImported:
-    rows = read_suite(Path(args.table), args.encoding)
+    rows = read_suite(Path(args.table), args.reading)
     tests = take_in(work, rows, args.outputs_of)
     missing = len({test.image.id for test in tests if not file_stamp(test.image.picture.path)})
     if missing:

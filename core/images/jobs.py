@@ -8,8 +8,9 @@ from multimon_core.gate import Verdict
 from multimon_core.images.comparing import TopicStanding
 from multimon_core.images.queries import ImageTestJson
 from multimon_core.images.topics import TopicJson
-from multimon_core.jobs.arguments import Arguments, WithColumn, WithEncoding, WithEngine, WithImageFolder
+from multimon_core.jobs.arguments import Arguments, WithColumn, WithEngine, WithImageFolder, WithTables
 from multimon_core.jobs.kinds import JobKind, Pace
+from multimon_core.readers import kinds
 from multimon_core.settings import ENCODER, HELPER, LANGUAGE_MODEL, MODEL, REPLIES
 from multimon_core.store.sessions import Key
 
@@ -19,6 +20,7 @@ ROUND_SIZE = 20
 
 
 class IndexArgs(WithImageFolder, WithColumn):
+    TABLES = [kinds.POOL]
     pool: tuple[InputPath, ...] = option(
         "The images.", positional=True, hint="a folder, a table of paths, or a .tar shard"
     )
@@ -127,7 +129,8 @@ class Finetuned(TypedDict):
     seed: int
 
 
-class _WithSuite(WithEncoding):
+class _WithSuite(WithTables):
+    TABLES = [kinds.TREE]
     table: InputPath = option(
         "An AdaVision tree, or a folder that `images export` wrote.",
         positional=True,

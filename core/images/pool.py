@@ -22,7 +22,9 @@ from multimon_core.media.pictures import Picture
 from multimon_core.models.embedding_cache import embed
 from multimon_core.models.encoders.base import ImageEncoder
 from multimon_core.models.image_cache import embed_images
+from multimon_core.readers import kinds
 from multimon_core.readers.npy import read_matrix
+from multimon_core.readers.roles import roles_of
 from multimon_core.search.files import SearchFiles
 from multimon_core.search.photo_index import PhotoIndex
 from multimon_core.store.images import StoredImage, get_images
@@ -227,6 +229,7 @@ def _offer_to_queries(work: Work, args: IndexArgs, files: PoolFiles) -> None:
         image_embeddings=embeddings,
         column=None,
         encoding=args.encoding,
+        role=roles_of(args.role, kinds.CAPTIONS, args.pool[0]),
         encoder=work.settings.encoder,
     )
     work.session.set(LAST_PHOTOS, photos)

@@ -1,7 +1,5 @@
 """The images that `images index` is given, each with its row among the user's vectors."""
 
-from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,9 +11,6 @@ from multimon_core.readers.image_files import picture_at
 from multimon_core.readers.pool import PoolEntry, read_pool
 from multimon_core.readers.precheck import precheck_pool
 from multimon_core.vision.photo_table import ListedPhoto, PhotoTable, TableFile
-
-# COCO's files name a photo by this number alone, which only a folder of images can turn into a file.
-_NUMBER_COLUMN = "image_id"
 
 
 class PoolImage(NamedTuple):
@@ -38,7 +33,7 @@ def read_pool_files(args: IndexArgs, progress: Progress) -> PoolFiles:
     images: dict[Picture, PoolImage] = {}
     records = distinct = 0
     for source in args.pool:
-        entries = _entries(source, args)
+        entries = list(read_pool([source], args.column, args.reading, with_ids=bool(args.images)))
         photos = _photos(source, args, entries, progress)
         by_place = dict(reversed(photos))
         for record, entry in enumerate(entries, records):
@@ -51,20 +46,7 @@ def read_pool_files(args: IndexArgs, progress: Progress) -> PoolFiles:
 def precheck_index(args: IndexArgs) -> None:
     if args.embeddings and args.image_embeddings:
         raise InputError("--embeddings and --image-embeddings both name the vectors. Give one of them.")
-    with suppress(InputError):
-        if args.images and not args.column:
-            return precheck_pool(replace(args, column=_NUMBER_COLUMN))
-    return precheck_pool(args)
-
-
-def _entries(source: str, args: IndexArgs) -> list[PoolEntry]:
-    try:
-        return list(read_pool([source], args.column, args.encoding))
-    except InputError:
-        if args.images and not args.column:
-            with suppress(InputError):
-                return list(read_pool([source], _NUMBER_COLUMN, args.encoding))
-        raise
+    precheck_pool(args, with_ids=bool(args.images))
 
 
 def _photos(
@@ -72,7 +54,7 @@ def _photos(
 ) -> list[tuple[Picture, ListedPhoto]]:
     """Each with the picture that its entry has. Only vectors and a folder of images need the table's own names."""
     if entries and (args.images or args.embeddings or args.image_embeddings):
-        table = PhotoTable(TableFile(source, args.images, args.encoding, image_column=args.column), progress)
+        table = PhotoTable(TableFile(source, args.images, args.reading, image_column=args.column), progress)
         return [(picture_at(name, Path(source)), table.photo(row)) for row, name in enumerate(table.names)]
     pictures = dict.fromkeys(entry.picture for entry in entries)
     return [(picture, ListedPhoto(picture.name, picture, "", row)) for row, picture in enumerate(pictures)]

@@ -8,22 +8,18 @@ from urllib.parse import unquote, urlsplit
 
 from multimon_core.errors import InputError
 from multimon_core.export.manifest import manifest_path
-from multimon_core.readers.columns import Columns
+from multimon_core.readers.cells import checked_text
 from multimon_core.readers.image_files import located
-from multimon_core.readers.tables import checked_text, read_table
+from multimon_core.readers.kinds import TREE
+from multimon_core.readers.reading import PLAINLY, Reading
+from multimon_core.readers.records import Record
+from multimon_core.readers.tables import read_table
 from multimon_core.text.strings import unguard_cell
 
 IMAGE_MARK, TOPIC_MARK, GUESSER = "__IMAGE=", "topic_marker", "imputed"
-_COLUMNS = Columns(
-    {name: ((name,),) for name in ("topic", "input", "label")},
-    "A tree needs the columns topic, input and label.",
-    ("output", "labeler", "description", "expected", "model"),
-)
-_FOLDER_COLUMNS = Columns(
-    {name: ((name,),) for name in ("file_name", "topic", "label")},
-    "Give a folder that `multimon images export` wrote.",
-    ("output", "labelled_by", "note", "expected", "model"),
-)
+# An exported folder calls three of a tree's columns otherwise.
+_FOLDER = TREE.changed("input", sure=("file_name",)).changed("labeler", sure=("labelled_by",))
+_FOLDER = _FOLDER.changed("description", sure=("note",))
 _LABELS = {
     "pass": "pass",
     "fail": "fail",
@@ -48,9 +44,9 @@ class TreeRow(NamedTuple):
     model: str
 
 
-def read_suite(path: Path, encoding: str = "utf-8") -> list[TreeRow]:
+def read_suite(path: Path, reading: Reading = PLAINLY) -> list[TreeRow]:
     """Where no row names a model, the outputs are those of the manifest's."""
-    rows = list(_read_folder(path) if path.is_dir() else _read_tree(path, encoding))
+    rows = list(_read_folder(path) if path.is_dir() else _read_tree(path, reading))
     if not rows:
         raise InputError(f"{path} is empty: it holds no topics.")
     if any(row.model for row in rows):
@@ -72,21 +68,22 @@ def _read_folder(folder: Path) -> Iterator[TreeRow]:
     table = folder / "train" / "metadata.jsonl"
     if not table.is_file():
         raise InputError(f"{folder} has no train/metadata.jsonl. Give a folder that `multimon images export` wrote.")
-    for record in read_table(table, _FOLDER_COLUMNS):
-        cells = {
-            name: checked_text(record.fields.get(name), record.where)
-            for name in (*_FOLDER_COLUMNS.required, *_FOLDER_COLUMNS.optional)
-        }
+    for record in read_table(table, _FOLDER):
+        cells = _texts(record)
         yield TreeRow(
             topic=cells["topic"],
-            image=located(cells["file_name"], table),
+            image=located(cells["input"], table),
             output=cells["output"],
             label=_label(cells["label"], record.where),
-            labeler=cells["labelled_by"],
-            description=cells["note"],
+            labeler=cells["labeler"],
+            description=cells["description"],
             expected=cells["expected"],
             model=cells["model"],
         )
+
+
+def _texts(record: Record) -> dict[str, str]:
+    return {role.name: checked_text(record.get(role.name), record.where) for role in TREE.roles}
 
 
 def _label(cell: str, where: str) -> str:
@@ -95,12 +92,9 @@ def _label(cell: str, where: str) -> str:
     return _LABELS[label]
 
 
-def _read_tree(path: Path, encoding: str) -> Iterator[TreeRow]:
-    for record in read_table(path, _COLUMNS, encoding):
-        cells = {
-            name: unguard_cell(checked_text(record.fields.get(name), record.where))
-            for name in (*_COLUMNS.required, *_COLUMNS.optional)
-        }
+def _read_tree(path: Path, reading: Reading) -> Iterator[TreeRow]:
+    for record in read_table(path, TREE, reading):
+        cells = {role: unguard_cell(text) for role, text in _texts(record).items()}
         label, image = cells["label"].strip().casefold(), cells["input"].strip()
         # A slash within a name would read as a level of the tree.
         topic = "/".join(unquote(part).replace("/", " or ") for part in cells["topic"].strip().strip("/").split("/"))
@@ -118,4 +112,4 @@ def _read_tree(path: Path, encoding: str) -> Iterator[TreeRow]:
 
 
 def precheck_tree(args: Any) -> None:
-    read_suite(Path(args.table), args.encoding)
+    read_suite(Path(args.table), args.reading)

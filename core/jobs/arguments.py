@@ -4,12 +4,15 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from multimon_core.config.model_names import anchored
 from multimon_core.config.options import WRITTEN, Declared, InputPath, Role, option, options_of
 from multimon_core.errors import InputError
 from multimon_core.readers.downloads import is_named
+from multimon_core.readers.inspecting import KINDS, Inspected, inspect_file
+from multimon_core.readers.reading import NamedRole, Reading
+from multimon_core.readers.roles import TableKind
 
 
 class Destination(NamedTuple):
@@ -64,13 +67,38 @@ def _absolute(given: str, role: Role) -> str:
     return os.path.abspath(os.path.expanduser(given))
 
 
-class WithEncoding(Arguments):
+class WithTables(Arguments):
+    # The kinds of table that it reads, whose roles --role can name.
+    TABLES: ClassVar[list[TableKind]] = []
     encoding: str = option(
         "The files' encoding, such as windows-1252, unless a byte-order mark names it.", default="utf-8"
     )
+    role: tuple[str, ...] = option(
+        "The column that holds a role. FILE:ROLE=COLUMN is for one file alone.",
+        default=(),
+        metavar="ROLE=COLUMN",
+        label="Roles",
+        hint="only if it is not obvious: ROLE=COLUMN",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if unknown := [one.role for one in map(NamedRole.parse, self.role) if one.role not in self.role_names()]:
+            raise InputError(f"There is no role {unknown[0]} here. The roles are: {', '.join(self.role_names())}.")
+
+    @classmethod
+    def role_names(cls) -> list[str]:
+        return list(dict.fromkeys(role.name for kind in cls.TABLES for role in kind.roles))
+
+    @property
+    def reading(self) -> Reading:
+        roles, tables = tuple(map(NamedRole.parse, self.role)), tuple(self.paths_read_whole())
+        if lost := [one for one in roles if one.file and not any(map(one.is_for, tables))]:
+            raise InputError(f"--role {lost[0]} is for the file {lost[0].file}, which this command does not read.")
+        return Reading(self.encoding, roles, tables)
 
 
-class WithColumn(WithEncoding):
+class WithColumn(WithTables):
     column: str | None = option(
         "The column to read, if it is not obvious.", default=None, once=True, hint="only if it is not obvious"
     )
@@ -93,3 +121,19 @@ class WithImageFolder(Arguments):
 
 class WithEngine(Arguments):
     engine: Literal["auto", "exact", "hnsw"] = option("The search engine.", default="auto")
+
+
+class InspectArgs(WithTables):
+    TABLES = list(KINDS.values())
+    file: InputPath = option("A table, a list, or a folder of images.", positional=True)
+    kind: str | None = option(
+        "What the file is to be read as. Default: the kind that explains most of it.",
+        default=None,
+        flag="as",
+        choices=tuple(KINDS),
+        label="Read as",
+        hint="only if it is not obvious: corpus, pairs, answers …",
+    )
+
+    def inspected(self) -> Inspected:
+        return inspect_file(Path(self.file).expanduser(), self.reading, self.kind)

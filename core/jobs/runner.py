@@ -7,10 +7,12 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from multimon_core.errors import Cancelled, explain
 from multimon_core.jobs import queue
+from multimon_core.jobs.arguments import WithTables
 from multimon_core.jobs.inputs import CONTENTS, contents_of_files, paths_read, record_reading
 from multimon_core.jobs.kinds import Args, JobKind, JobKinds, Result, find_kind
 from multimon_core.jobs.outputs import writing
@@ -18,6 +20,7 @@ from multimon_core.jobs.time_left import TimeLeft
 from multimon_core.jobs.work import Work
 from multimon_core.models.model_cache import ModelCache
 from multimon_core.progress import SILENT, Progress
+from multimon_core.readers.reading import TableRead, reports, told
 from multimon_core.settings import ENGLISH_MODELS, Settings
 from multimon_core.store import jobs
 from multimon_core.store.connection import Store
@@ -86,6 +89,10 @@ class _JobProgress(Progress):
             self._stored = columns
 
 
+def _record_table(session: Session, job: Job, read: TableRead) -> None:
+    session.record("table", job=job.id, **read)
+
+
 class Runner:
     """Does jobs in this process, one at a time, and keeps their models loaded."""
 
@@ -138,9 +145,10 @@ class Runner:
                 if not job.quick:
                     record_reading(session, args, work.settings)
                     work.hold_to(contents_of_files(args, work.settings, progress.tick))
-                result = kind.function()(work, args)
+                with reports() if job.quick else told(progress.note, partial(_record_table, session, job)) as reads:
+                    result = kind.function()(work, args)
             work.replies.report_unanswered()
-            return result
+            return cast(Result, {**result, "read": reads}) if isinstance(args, WithTables) else result
         except Exception:
             # It has stored nothing to mix, so whatever made it fail can be mended before it is resumed.
             if session.revision == revision and not job.checkpoint.get(CONTENTS) and work.checkpoint(CONTENTS):

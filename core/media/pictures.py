@@ -23,6 +23,8 @@ _MAX_PIXELS = 64_000_000
 _MAX_BYTES = 256_000_000
 DECODING_THREADS = min(8, os.cpu_count() or 1)
 ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif")
+# A member may end in the region that is meant, as a media fragment does: `#xywh=10,20,200,150`.
+REGION_MARK = "#xywh="
 # Pillow knows more, some of which start other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 
@@ -76,7 +78,7 @@ class BrokenImage(InputError):
 
 
 class Picture(NamedTuple):
-    """A file, a member of a shard, or a cell of a Parquet file."""
+    """A file, a member of a shard, or a cell of a Parquet file; or a region of one."""
 
     path: str
     member: str = ""
@@ -91,7 +93,13 @@ class Picture(NamedTuple):
     def short_name(self) -> str:
         return Path(self.member or self.path).name
 
+    @property
+    def whole(self) -> "Picture":
+        return self._replace(member=self.member.partition(REGION_MARK)[0])
+
     def read(self) -> bytes:
+        if REGION_MARK in self.member:
+            return _region(self.whole, self.member.partition(REGION_MARK)[2])
         if "://" in self.path:
             raise BrokenImage(self.name, "it is an address, and images are never fetched")
         try:
@@ -110,6 +118,19 @@ class Picture(NamedTuple):
 
     def open(self, at_least: int | None = None) -> Image.Image:
         return decode(self.read(), self.name, at_least)
+
+
+def _region(picture: Picture, box: str) -> bytes:
+    image, stream = picture.open(), io.BytesIO()
+    x, y, width, height = map(int, box.split(","))
+    # Some copies of a benchmark hold the region alone, and still give its box.
+    if image.size != (width, height):
+        overlaps = -width < x < image.width and -height < y < image.height
+        if not overlaps or min(width, height) < 1 or width * height > _MAX_PIXELS:
+            raise BrokenImage(picture.name, f"its box {box} is empty, or lies outside it")
+        image = image.crop((x, y, x + width, y + height))
+    image.save(stream, "BMP")
+    return stream.getvalue()
 
 
 def open_all(pictures: Sequence[Picture], then: Callable[[Image.Image], Any] = lambda image: image) -> list[Any]:

@@ -4,11 +4,13 @@ import bisect
 import json
 import random
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from multimon_core.compute.vectors import Rows
+from multimon_core.errors import InputError
 from multimon_core.pairs.pair import Origin
 from multimon_core.pairs.results import CORPUS_FILES, CorpusFiles
 from multimon_core.readers.corpus import Corpus
@@ -49,6 +51,8 @@ class CorpusOrigins:
         self._corpus, self._find = corpus, OriginFinder(images)
         self._starts = [first for _, first in corpus.files]
         self.files = CorpusFiles(tables=[str(path) for path, _ in corpus.files], images=images)
+        # Ids that lead to no file are refused now, and not once the corpus has been encoded.
+        self._find(self._table(0), corpus.cells[0])
 
     def every(self, position: int) -> list[Origin]:
         """One for each record of the distinct text at this position. Several photos can have the same caption."""
@@ -89,8 +93,10 @@ def origins_of(session: Session, positions: Sequence[int], find: OriginFinder) -
     found = {}
     for text, stored in stored_origins(session, positions):
         file, _, cells = stored.partition(" ")
-        if origin := find(files["tables"][int(file)], cells):
-            found[text] = origin
+        # A photo that can no longer be told from others is no reason to stop.
+        with suppress(InputError):
+            if origin := find(files["tables"][int(file)], cells):
+                found[text] = origin
     return found
 
 

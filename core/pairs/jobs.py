@@ -3,9 +3,10 @@
 from typing import Any, Literal
 
 from multimon_core.config.options import CorpusPath, InputPath, ModelId, OutputPath, option
-from multimon_core.jobs.arguments import Arguments, WithEncoding, WithEngine, WithImageFolder
+from multimon_core.jobs.arguments import Arguments, WithEngine, WithImageFolder, WithTables
 from multimon_core.jobs.kinds import Args, JobKind, Pace
 from multimon_core.pairs.results import Calibrated, Embedded, EncoderComparison, Learned, PairsResult, Searched, Stop
+from multimon_core.readers import kinds
 from multimon_core.settings import CAPTIONS, ENCODER, LANGUAGE_MODEL, SCORING
 
 _ENDINGS = {
@@ -16,7 +17,8 @@ _ENDINGS = {
 }
 
 
-class WithCorpus(WithEncoding):
+class WithCorpus(WithTables):
+    TABLES = [kinds.CORPUS]
     column: tuple[str, ...] | None = option(
         "The column of texts: a name, a pattern such as 'answer*' or, if there is no header, a number.",
         default=None,
@@ -31,7 +33,8 @@ class WithCorpus(WithEncoding):
     corpus: tuple[CorpusPath, ...] = option("Caption files.", positional=True, hint="a path, coco or snli")
 
 
-class WithPairColumns(WithEncoding):
+class WithPairColumns(WithTables):
+    TABLES = [kinds.PAIRS]
     columns: tuple[str, str] | None = option(
         "The two columns of a pair, by name or, if there is no header, by number.", default=None, metavar="A B"
     )
@@ -94,6 +97,7 @@ class SimilarArgs(Arguments):
 
 
 class CalibrateArgs(WithPairColumns):
+    TABLES = [kinds.PARAPHRASES]
     paraphrases: InputPath | None = option("A table of true paraphrases.", default=None, positional=True)
 
 

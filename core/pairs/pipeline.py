@@ -61,7 +61,7 @@ def generate(work: Work, args: GenerateArgs) -> PairsResult:
 
 
 def score(work: Work, args: ScoreArgs) -> PairsResult:
-    return _calibrated(work, score_rows(work, read_pairs(Path(args.table), args.encoding, args.columns)))
+    return _calibrated(work, score_rows(work, read_pairs(Path(args.table), args.reading, args.columns)))
 
 
 def gaps(work: Work, _: Arguments) -> PairsResult:

@@ -4,9 +4,10 @@ from enum import StrEnum
 
 from multimon_core.config.options import InputPath, OutputTable, option
 from multimon_core.english import PARSERS
-from multimon_core.jobs.arguments import Arguments, WithEncoding, WithImageFolder
+from multimon_core.jobs.arguments import Arguments, WithImageFolder, WithTables
 from multimon_core.jobs.kinds import JobKind
 from multimon_core.probes.results import Built, Explained, MmmuScores, PopeScores
+from multimon_core.readers import kinds
 from multimon_core.settings import HELPER, LANGUAGE_MODEL, MODEL, REPLIES
 
 _ASK_HELP = "Put the questions to a model, and score it. Run again, it asks only what is left."
@@ -21,7 +22,8 @@ class Sampling(StrEnum):
     ADVERSARIAL = "adversarial"
 
 
-class BuildArgs(WithEncoding):
+class BuildArgs(WithTables):
+    TABLES = [kinds.OBJECTS]
     objects: InputPath = option("What is there.", positional=True, hint="COCO instances, lists, or a folder of images")
     out: OutputTable = option("The file of questions to write.", label="Save as")
     sampling: tuple[Sampling, ...] = option("How absent objects are picked.", default=tuple(Sampling))
@@ -29,7 +31,7 @@ class BuildArgs(WithEncoding):
     per_image: int = option("Present objects, and as many absent ones.", default=3, least=1)
 
 
-class _WithQuestions(WithImageFolder, WithEncoding):
+class _WithQuestions(WithImageFolder, WithTables):
     questions: InputPath = option("The file of questions.", positional=True)
 
 
@@ -39,21 +41,28 @@ class _AskArgs(_WithQuestions):
     )
 
 
-class _WithParser(Arguments):
+class _PopeArgs(_WithQuestions):
+    key: InputPath | None = option(
+        "The right answers, where the questions lack them, as AMBER's do.",
+        default=None,
+        hint="only if the questions lack it",
+    )
     parser: str = option("How answers are read.", default="strict", choices=tuple(PARSERS))
 
 
-class PopeAskArgs(_WithParser, _AskArgs):
-    pass
+class PopeAskArgs(_PopeArgs, _AskArgs):
+    TABLES = [kinds.QUESTIONS]
 
 
-class PopeScoreArgs(_WithParser, _WithQuestions):
+class PopeScoreArgs(_PopeArgs):
+    TABLES = [kinds.ANSWERS, kinds.QUESTIONS]
     answers: InputPath | None = option(
         "The file of answers, unless the first file holds them too.",
         default=None,
         positional=True,
         hint="unless the first file holds them too",
     )
+    in_order: bool = option("Answers with no ids and no questions are in the questions' order.", default=False)
 
 
 class AskStoredArgs(Arguments):
@@ -61,12 +70,14 @@ class AskStoredArgs(Arguments):
 
 
 class MmmuAskArgs(_AskArgs):
+    TABLES = [kinds.EXAM]
     max_tokens: int | None = option(
         "The longest response. Default: 1,024 (32 on a CPU), and more for one that is cut off.", default=None, least=1
     )
 
 
-class MmmuScoreArgs(WithImageFolder, WithEncoding):
+class MmmuScoreArgs(WithImageFolder, WithTables):
+    TABLES = [kinds.EXAM]
     outputs: tuple[InputPath, ...] = option("A model's outputs.", positional=True, hint="a file or a folder")
     answers: InputPath | None = option(
         "The key, where the outputs lack it.", default=None, label="Key", hint="only if the outputs lack it"

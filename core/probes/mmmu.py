@@ -12,7 +12,7 @@ from multimon_core.export.formats import write_table
 from multimon_core.jobs.work import Work
 from multimon_core.probes.jobs import MmmuAskArgs, MmmuScoreArgs
 from multimon_core.probes.mmmu_answers import matches, read_choice, read_open
-from multimon_core.probes.mmmu_files import Item, read_items, split_of
+from multimon_core.probes.mmmu_files import Item, as_letters, read_items, split_of, under_ids_of
 from multimon_core.probes.pope_scores import grouped
 from multimon_core.probes.queries import (
     Probe,
@@ -27,6 +27,7 @@ from multimon_core.probes.queries import (
 )
 from multimon_core.probes.responses import note_unanswered, require_english_questions, require_readable
 from multimon_core.probes.results import MmmuCounts, MmmuScores, withheld
+from multimon_core.readers.reading import UnclearRole
 from multimon_core.store.images import StoredImage
 from multimon_core.text.answers import without_thinking
 from multimon_core.vision.intake import required
@@ -72,15 +73,13 @@ def _discipline_of(subject: str) -> str:
 
 def score(work: Work, args: MmmuScoreArgs) -> MmmuScores:
     """The key and the questions fill in what the outputs leave out. A key that is named wins over the outputs' own."""
-    items, expected = read_items(args.outputs, args.images, args.encoding), dict[str, Item]()
-    if silent := [item.id for item in items if item.response is None]:
-        raise InputError(f"{silent[0]} has no response. Give a model's outputs, and the key with --answers.")
+    items, expected = read_items(args.outputs, args.images, args.reading), dict[str, Item]()
+    if silent := [item for item in items if item.response is None]:
+        cause, advice = f"{silent[0].id} has no response.", "Or give a model's outputs, and the key with --answers."
+        raise UnclearRole(Path(args.outputs[0]), "reply", cause, silent[0].record.cells, (), advice)
     for source in filter(None, (args.answers, args.questions)):
-        known = {item.id: item for item in read_items([source], args.images, args.encoding)}
-        if unknown := [item.id for item in items if item.id not in known]:
-            raise InputError(
-                f"{source} lacks {len(unknown):,} of the outputs' ids, such as {unknown[0]}. Check the split."
-            )
+        listed = read_items([source], args.images, args.reading)
+        items, known = under_ids_of(items, source, listed, Path(args.outputs[0])), {item.id: item for item in listed}
         if source == args.answers:
             items = [replace(item, answers=_key_of(known[item.id]) or item.answers) for item in items]
         items = [item.completed_by(known[item.id]) for item in items]
@@ -109,11 +108,11 @@ def score(work: Work, args: MmmuScoreArgs) -> MmmuScores:
 
 def _key_of(item: Item) -> list[str]:
     """A key may be a bare mapping from ids to answers."""
-    return item.answers or (item.response or "").splitlines()
+    return item.answers or as_letters((item.response or "").splitlines())
 
 
 def ask(work: Work, args: MmmuAskArgs) -> MmmuScores:
-    items, vqa = read_items([args.questions], args.images, args.encoding), VisualQA.under_test(work)
+    items, vqa = read_items([args.questions], args.images, args.reading), VisualQA.under_test(work)
     if blank := [item.id for item in items if not item.question and not item.pictures]:
         raise InputError(f"{blank[0]} has neither a question nor an image. Give the file of questions.")
     require_english_questions(work, [item.question for item in items])
@@ -188,6 +187,12 @@ def _probe(item: Item, truth: Sequence[str] = (), images: Sequence[StoredImage] 
 
 def _letters(item: Item) -> list[str]:
     """A key may give the letter, or the option's text."""
+    numbers = [answer for answer in item.answers if answer.isdecimal() and int(answer[:9]) <= len(item.options)]
+    if numbers and item.options:
+        raise InputError(
+            f"The right answer of {item.id} is given as {numbers[0]}, which could count its options from 0 or from 1, "
+            "or be the text of one.\nGive the key as letters."
+        )
     by_text = {text.strip().casefold(): letter for letter, text in item.options.items()}
     letters = [a.upper() if a.upper() in item.options else by_text.get(a.casefold(), a.upper()) for a in item.answers]
     for letter in letters:

@@ -57,6 +57,8 @@ def read_choice(response: str, options: Mapping[str, str]) -> str | None:
 
 def _choice_in(answer: str, options: Mapping[str, str], stressed: set[str]) -> str | None:
     text, letters = _DECORATION.sub(" ", answer).strip(), set(options or ascii_uppercase)
+    # MMVP letters its options in lower case, and so do the replies to it.
+    text = re.sub(r"(?<!\w)\([a-z]\)", lambda letter: letter[0].upper(), text)
     # What follows a final `Answer:` is all that counts, though the reasoning before it is full of letters.
     if ending := re.match(r"(?is).*(answer\s*:\s*(\S.*))", text):
         text = ending[1]

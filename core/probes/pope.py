@@ -8,7 +8,8 @@ from pathlib import Path
 from multimon_core.english import PARSERS
 from multimon_core.jobs.work import Work
 from multimon_core.probes.jobs import AskStoredArgs, PopeAskArgs, PopeScoreArgs, Sampling
-from multimon_core.probes.pope_files import PopeQuestion, read_answered, read_questions, write_answers
+from multimon_core.probes.pope_files import PopeQuestion, read_askable, write_answers
+from multimon_core.probes.pope_matching import read_answered
 from multimon_core.probes.pope_scores import pope_scores
 from multimon_core.probes.queries import (
     Probe,
@@ -34,14 +35,14 @@ _PLAIN = re.compile(r"^\W*(?:yes|no)\b", re.IGNORECASE)
 def score(work: Work, args: PopeScoreArgs) -> PopeScores:
     """The images serve only to be shown in the app."""
     first, path = Path(args.questions), Path(args.answers or args.questions)
-    asked, answers, others = read_answered(first, path, args.encoding)
+    asked, replies, others = read_answered(args)
     if others:
-        work.progress.note(f"{others:,} samples in {path} answer other questions. They are left out.")
+        work.progress.note(f"{others:,} answers in {path} belong to other questions. They are left out.")
     has_images = args.images and all(question.image for question in asked)
     probes = _probes(work, asked, ImageFinder(first, args.images) if has_images else None)
     probes = [
-        _judged(one, answer.reply, args.parser)
-        for probe, answer in zip(probes, answers, strict=True)
+        _judged(one, reply, args.parser)
+        for probe, reply in zip(probes, replies, strict=True)
         for one in _for_each_sampling(probe)
     ]
     require_readable(work, probes, _PLAIN)
@@ -53,7 +54,7 @@ def score(work: Work, args: PopeScoreArgs) -> PopeScores:
 
 def ask(work: Work, args: PopeAskArgs) -> PopeScores:
     path = Path(args.questions)
-    asked = read_questions(path, args.encoding)
+    asked = read_askable(path, args.reading, Path(args.key) if args.key else None)
     require_english_questions(work, [question.text for question in asked])
     vlm = VisualQA.under_test(work).model
     probes = _probes(work, asked, ImageFinder(path, args.images))

@@ -27,7 +27,7 @@ def build(work: Work, args: BuildArgs) -> Built:
     if Path(args.objects).is_dir():
         present, possible = _detected(work, args.objects)
     else:
-        present = possible = read_objects(Path(args.objects), args.encoding)
+        present = possible = read_objects(Path(args.objects), args.reading)
     classes, least = set().union(*present.values()), args.per_image
     require_english(work.language.of(sorted(classes)), "POPE", 'it asks "Is there a ... in the image?"')
     fit = sorted(name for name, held in present.items() if min(len(held), len(classes - possible[name])) >= least)

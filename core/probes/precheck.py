@@ -4,7 +4,8 @@ from pathlib import Path
 
 from multimon_core.probes.jobs import MmmuAskArgs, MmmuScoreArgs, PopeAskArgs, PopeScoreArgs
 from multimon_core.probes.mmmu_files import read_items
-from multimon_core.probes.pope_files import read_answered, read_questions
+from multimon_core.probes.pope_files import read_askable
+from multimon_core.probes.pope_matching import read_answered
 
 # These files are read whole, which above this size takes seconds.
 _LARGEST = 10_000_000
@@ -12,24 +13,24 @@ _LARGEST = 10_000_000
 
 def precheck_pope_questions(args: PopeAskArgs) -> None:
     if _is_small(args.questions):
-        read_questions(Path(args.questions), args.encoding)
+        read_askable(Path(args.questions), args.reading, Path(args.key) if args.key else None)
 
 
 def precheck_pope_answers(args: PopeScoreArgs) -> None:
     answers = args.answers or args.questions
     if _is_small(args.questions) and _is_small(answers):
-        read_answered(Path(args.questions), Path(answers), args.encoding)
+        read_answered(args)
 
 
 def precheck_mmmu_questions(args: MmmuAskArgs) -> None:
     if _is_small(args.questions):
-        read_items([args.questions], args.images, args.encoding)
+        read_items([args.questions], args.images, args.reading)
 
 
 def precheck_mmmu_outputs(args: MmmuScoreArgs) -> None:
     for source in filter(None, (*args.outputs, args.answers, args.questions)):
         if _is_small(source):
-            read_items([source], args.images, args.encoding)
+            read_items([source], args.images, args.reading)
 
 
 def _is_small(name: str) -> bool:

@@ -9,17 +9,18 @@ from multimon_core.jobs.language import require_english
 from multimon_core.jobs.work import Work
 from multimon_core.probes.queries import Probe
 from multimon_core.progress import Progress
-from multimon_core.readers.tables import checked_text
+from multimon_core.readers.cells import checked_text
 from multimon_core.text.answers import answer_in, without_thinking
+from multimon_core.text.echoes import own_words
 from multimon_core.text.languages import detect_language
 
 _IDS_NAMED = 5
 _READS_ENGLISH = "it reads replies by English words"
 
 
-def reply_text(cell: Any, where: str) -> str:
-    """The thinking goes first, since it may be longer than any text that is stored."""
-    return checked_text(without_thinking(cell) if isinstance(cell, str) else cell, where).strip()
+def reply_text(cell: Any, where: str, prompts: Sequence[str] = ()) -> str:
+    """The prompt goes first, since it may speak of thinking. Then that goes, since it may be too long to store."""
+    return checked_text(without_thinking(own_words(cell, prompts)) if isinstance(cell, str) else cell, where).strip()
 
 
 def require_english_questions(work: Work, questions: Sequence[str]) -> None:

@@ -86,6 +86,7 @@ class Explained(TypedDict):
     right_blind: Rate
 
 
+_PARTS = ("samplings", "objects", "subjects", "image_types", "disciplines", "difficulties", "splits")
 Scores = TypeVar("Scores", bound=PopeScores | MmmuScores)
 
 
@@ -97,9 +98,7 @@ def withheld(scores: Scores) -> Scores:
     It goes by the counts, so it holds for stored scores too.
     """
     of_all = _reason(scores, "unanswered")
-    parts = {
-        name: [_withheld(part, of_all) for part in value] for name, value in scores.items() if isinstance(value, list)
-    }
+    parts = {name: [_withheld(part, of_all) for part in cast(Any, scores)[name]] for name in _PARTS if name in scores}
     return cast(Scores, _withheld(scores, of_all) | parts)
 
 

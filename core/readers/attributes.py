@@ -8,19 +8,20 @@ from pathlib import Path
 from multimon_core.errors import InputError
 from multimon_core.readers.captions import each_caption
 from multimon_core.readers.cells import names_in
-from multimon_core.readers.columns import plain_name
+from multimon_core.readers.reading import PLAINLY, Reading
+from multimon_core.readers.records import plain_name
 
 _UNKNOWN = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "unknown", "other", "-", "?", ""})
 _FLAGS = frozenset({"yes", "no", "y", "n", "true", "false"})
 
 
 def read_attributes(
-    path: Path, wanted: Sequence[str], caption_column: str | None = None, encoding: str = "utf-8"
+    path: Path, wanted: Sequence[str], caption_column: str | None = None, reading: Reading = PLAINLY
 ) -> dict[str, dict[str, set[str]]]:
     """By column, each image's values in lower case. An image whose value is not known is left out."""
     found: dict[str, defaultdict[str, set[str]]] = {}
     seen: dict[str, None] = {}
-    for caption in each_caption(path, caption_column, encoding):
+    for caption in each_caption(path, caption_column, reading):
         seen |= dict.fromkeys(caption.cells)
         cells = {plain_name(name): value for name, value in caption.cells.items()}
         for name in _names(wanted, cells):

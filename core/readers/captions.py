@@ -2,29 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from multimon_core.errors import InputError
-from multimon_core.readers.cells import filled, texts_in
-from multimon_core.readers.columns import Columns, Record, Several
-from multimon_core.readers.image_names import NAME_COLUMNS
+from multimon_core.readers.cells import texts_in
+from multimon_core.readers.image_names import image_of
+from multimon_core.readers.kinds import CAPTIONS
+from multimon_core.readers.reading import PLAINLY, Reading, reports
+from multimon_core.readers.records import Record
 from multimon_core.readers.tables import read_table, skim_table
 
 MAX_CAPTIONS = 2_000_000
 _SAMPLE = 100
-# In a wide table, and in the lists of Karpathy's splits and of conversations.
-NUMBERED_CAPTIONS = Several((r"(caption|text|prompt|sentence)[ _-]?\d+",))
-NESTED_CAPTIONS = ("sentences", "conversations", "messages")
-CAPTION_COLUMNS = (
-    ("caption",),
-    ("captions", "report", "description"),
-    ("text", "response", "output", "answer"),
-    ("prompt", "comment", "txt", *NESTED_CAPTIONS),
-    NUMBERED_CAPTIONS,
-)
-_REMEDY = "Name the captions' column with --column."
 
 
 class Caption(NamedTuple):
@@ -36,27 +28,21 @@ class Caption(NamedTuple):
     column: str
 
 
-def each_caption(path: Path, column: str | None = None, encoding: str = "utf-8") -> Iterator[Caption]:
-    return _captions_in(read_table(path, _columns(column, whole=True), encoding))
+def each_caption(path: Path, column: str | None = None, reading: Reading = PLAINLY) -> Iterator[Caption]:
+    return _captions_in(read_table(path, CAPTIONS.naming("caption", column), reading))
 
 
 def read_captions(
-    path: Path, column: str | None = None, encoding: str = "utf-8", most_images: int | None = None
+    path: Path, column: str | None = None, reading: Reading = PLAINLY, most_images: int | None = None
 ) -> list[Caption]:
-    if excess := _excess_on_a_skim(path, column, encoding, most_images):
+    if excess := _excess_on_a_skim(path, column, reading, most_images):
         raise InputError(excess)
-    found = list(islice(each_caption(path, column, encoding), MAX_CAPTIONS + 1))
+    found = list(islice(each_caption(path, column, reading), MAX_CAPTIONS + 1))
     if excess := _excess(path, found, most_images):
         raise InputError(excess)
     if not any(caption.text.strip() for caption in found):
-        raise InputError(f"{path} holds no captions. {_REMEDY}")
+        raise InputError(f"{path} holds no captions. Name the captions' column with --column.")
     return found
-
-
-def _columns(column: str | None, whole: bool) -> Columns:
-    required = {"image": NAME_COLUMNS, "caption": (Several((column,)),) if column else CAPTION_COLUMNS}
-    remedies = {"image": "Give the table a header, in which one column is called image."}
-    return Columns(required, _REMEDY, whole=whole, remedies=remedies)
 
 
 def _captions_in(records: Iterable[Record]) -> Iterator[Caption]:
@@ -66,15 +52,16 @@ def _captions_in(records: Iterable[Record]) -> Iterator[Caption]:
         found = [(name, text) for name, value in own.items() for text in texts_in(value, record.where)]
         if len(own) > 1:
             found = [(name, text) for name, text in found if text.strip()] or found[:1]
-        image = filled(record, "image")
+        image = image_of(record)
         for name, text in found or [(next(iter(own)), "")]:
             yield Caption(image, text if record.exact else text.strip(), number, cells, name)
 
 
-def _excess_on_a_skim(path: Path, column: str | None, encoding: str, most_images: int | None) -> str:
+def _excess_on_a_skim(path: Path, column: str | None, reading: Reading, most_images: int | None) -> str:
     """As `_excess`, before any caption is held. Any other fault is left for the reading to explain."""
-    with suppress(InputError):
-        count, records = skim_table(path, _columns(column, whole=False), encoding, MAX_CAPTIONS + 1)
+    kind = replace(CAPTIONS.naming("caption", column), keeps_others=False)
+    with suppress(InputError), reports():
+        count, records = skim_table(path, kind, reading, MAX_CAPTIONS + 1)
         if count > MAX_CAPTIONS:
             return _too_many(path, MAX_CAPTIONS, "captions")
         captions = _captions_in(records)

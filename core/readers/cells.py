@@ -1,4 +1,4 @@
-"""Cells that hold more than one plain text."""
+"""A cell as a text, or as the list or the conversation that it holds."""
 
 import ast
 import json
@@ -7,8 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from multimon_core.errors import InputError
-from multimon_core.readers.columns import Record
-from multimon_core.readers.tables import checked_text
+from multimon_core.readers.records import Record
 from multimon_core.text.strings import MAX_TEXT_CHARACTERS, storable
 
 # A list as pandas or NumPy saves it. "[red] light" and "[1]" are texts.
@@ -17,13 +16,27 @@ _TEXT_KEYS = ("raw", "caption", "value", "content", "text")
 _OTHER_SPEAKERS = ("human", "user", "system", "tool")
 
 
-def text_of(record: Record, field: str) -> str:
-    return checked_text(record.fields.get(field), record.where).strip()
+def checked_text(value: Any, where: str) -> str:
+    """A cell as a text that can be stored."""
+    if isinstance(value, dict | list | bytes):
+        raise InputError(f"{where}, holds {type(value).__name__} data where a text should be. Choose another column.")
+    text = "" if value is None or value != value else str(value)
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise InputError(
+            f"{where}, has a text of {len(text):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}. Split it."
+        )
+    if not text.isascii() and re.search("[\ud800-\udfff]", text):
+        raise InputError(f"{where}, holds half of a UTF-16 character (a lone surrogate). Mend that text.")
+    return text
 
 
-def filled(record: Record, field: str) -> str:
-    if not (text := text_of(record, field)):
-        raise InputError(f"{record.where}, has no {field}. Fill it in, or remove the row.")
+def text_of(record: Record, role: str) -> str:
+    return checked_text(record.get(role), record.where).strip()
+
+
+def filled(record: Record, role: str) -> str:
+    if not (text := text_of(record, role)):
+        raise InputError(f"{record.where}, has no {role}. Fill it in, or remove the row.")
     return text
 
 
@@ -49,7 +62,7 @@ def names_in(value: Any, where: str) -> list[str]:
 
 def texts_in(value: Any, where: str) -> list[str]:
     """The text of a cell, or those of a list, of a list of sentences, or of a model's turns in a conversation."""
-    items = _items(value, where)
+    items = saved_list(value, where)
     return [checked_text(_text_of(item), where) for item in items if _is_said_by_the_model(item)]
 
 
@@ -64,12 +77,13 @@ def are_plain_texts(values: list[Any]) -> bool:
 
 def with_texts(value: Any, texts: list[str], where: str) -> Any:
     """The cell in its own shape, with these in the places of its `texts_in`."""
-    items, remaining = _items(value, where), iter(texts)
+    items, remaining = saved_list(value, where), iter(texts)
     changed = [_with_text(item, next(remaining)) if _is_said_by_the_model(item) else item for item in items]
     return changed if items != [value] else changed[0]
 
 
-def _items(value: Any, where: str) -> list[Any]:
+def saved_list(value: Any, where: str) -> list[Any]:
+    """The items of a list, also as pandas saves one. Any other cell is its own only item."""
     if isinstance(value, str) and _SAVED_LIST.fullmatch(value):
         # A caption may merely open with a bracket and a quote.
         with suppress(InputError):

@@ -12,8 +12,9 @@ from multimon_core.compute.vectors import Rows
 from multimon_core.errors import InputError
 from multimon_core.progress import SILENT, Progress
 from multimon_core.readers.downloads import fetch, is_named
+from multimon_core.readers.reading import PLAINLY, Reading
 from multimon_core.readers.spool import Spool
-from multimon_core.readers.texts import Reading, texts_of
+from multimon_core.readers.texts import TextChoice, texts_of
 from multimon_core.text.strings import sameness_key
 
 _SPACE, _LINE_END, _FULL_STOP = b" \n."
@@ -84,12 +85,12 @@ class Corpus:
 def read_corpus(
     sources: Sequence[str],
     column: str | Sequence[str] | None = None,
-    encoding: str = "utf-8",
+    reading: Reading = PLAINLY,
     progress: Progress = SILENT,
     join: Sequence[str] = (),
     lines: bool = False,
 ) -> Corpus:
-    reading = Reading([column] if isinstance(column, str) else column or (), join, lines, encoding)
+    choice = TextChoice([column] if isinstance(column, str) else column or (), join, lines)
     paths = [path for source in sources for path in (fetch(source, progress) if is_named(source) else [Path(source)])]
     records, cells, hashes = Spool(), Spool(), bytearray()
     files = []
@@ -97,7 +98,7 @@ def read_corpus(
     for path in paths:
         before = len(records) - blank
         files.append((path, len(records)))
-        for block in texts_of(path, reading, progress):
+        for block in texts_of(path, choice, reading, progress):
             hashes += _hashes(block.texts)
             blank += block.texts.count("")
             records.extend(block.texts)

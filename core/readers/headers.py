@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from multimon_core.media.pictures import ENDINGS
-from multimon_core.readers.columns import Columns
+from multimon_core.readers.roles import TableKind
 
 ROWS_LOOKED_AT = 30
 Row = list[str]
@@ -26,9 +26,9 @@ def filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def written_header(rows: Sequence[Row], columns: Columns) -> Header | None:
+def written_header(rows: Sequence[Row], kind: TableKind) -> Header | None:
     """The first row that names the wanted columns and has nothing but a title above it."""
-    found = [at for at, row in enumerate(rows) if columns.stand_in(row) and _are_titles(rows[:at], row)]
+    found = [at for at, row in enumerate(rows) if kind.stand_in(row) and _are_titles(rows[:at], row)]
     if not found:
         return None
     # A title may be a word such as "Captions". Then a fuller header follows, and the rows below have its shape.
@@ -59,34 +59,34 @@ def is_regular(rows: Sequence[Row]) -> bool:
     return len({len(row) for row in rows if filled(row)}) == 1
 
 
-def made_up_header(rows: Sequence[Row], columns: Columns) -> Header | None:
+def made_up_header(rows: Sequence[Row], kind: TableKind) -> Header | None:
     """For a table with no header: its columns' numbers or, if its cells show plainly what they are, their names."""
     data = [row for row in rows if filled(row)]
     if not data:
         return None
     numbers = [str(number) for number in range(1, max(map(len, data)) + 1)]
-    if columns.are_numbered:
-        return Header(0, numbers, is_written=False) if columns.stand_in(numbers) else None
+    if kind.are_numbered:
+        return Header(0, numbers, is_written=False) if kind.stand_in(numbers) else None
     if not is_regular(data):
         return None
     # An address or a number in the first row shows that it is no header, if the rows below have the like.
     width = max(at + 1 for row in data for at, cell in enumerate(row) if cell.strip())
-    known = list(map(_kind_of, data[0][:width]))
-    others = [(at, kind) for at, kind in enumerate(known) if kind != "caption"]
+    known = list(map(_content_of, data[0][:width]))
+    others = [(at, content) for at, content in enumerate(known) if content != "caption"]
     if (
         not others
         or known.count("caption") != 1
-        or any(_kind_of(row[at]) != kind for row in data for at, kind in others)
+        or any(_content_of(row[at]) != content for row in data for at, content in others)
     ):
         return None
     names = [
-        kind if known.count(kind) == 1 and kind != "number" else number
-        for kind, number in zip(known, numbers, strict=False)
+        content if known.count(content) == 1 and content != "number" else number
+        for content, number in zip(known, numbers, strict=False)
     ]
-    return Header(0, names, is_written=False) if columns.stand_in(names) else None
+    return Header(0, names, is_written=False) if kind.stand_in(names) else None
 
 
-def _kind_of(cell: str) -> str:
+def _content_of(cell: str) -> str:
     cell = cell.strip()
     if re.fullmatch(r"\w+://\S+", cell):
         return "url"

@@ -10,15 +10,17 @@ from typing import IO, Any
 from multimon_core.config.paths import scratch_file
 from multimon_core.errors import InputError, first_line
 from multimon_core.media.pictures import Picture
-from multimon_core.readers.columns import IMAGE_COLUMNS, Columns, Record, plain_name
 from multimon_core.readers.files import opened
+from multimon_core.readers.kinds import IMAGE
+from multimon_core.readers.records import Cells, plain_name
+from multimon_core.readers.roles import TableKind
 
 _MAX_ZIPPED_BYTES = 1_000_000_000
 # Few, since a row may hold a long text that the file stores only once.
 _ROWS = 256
 
 
-def read_parquet(path: Path, columns: Columns) -> Iterator[Record]:
+def parquet_rows(path: Path, kind: TableKind) -> Iterator[tuple[str, Cells]]:
     """An image is not read. Its cell becomes its name, by which it is found in the file when it is needed."""
     import pyarrow
     import pyarrow.parquet
@@ -27,19 +29,19 @@ def read_parquet(path: Path, columns: Columns) -> Iterator[Record]:
     with opened(path) as stream:
         try:
             table = pyarrow.parquet.ParquetFile(_unzipped(stream, path) if is_zipped else stream)
-            names = table.schema_arrow.names
-            wanted = {field: names[position] for field, position in columns.locate(names, path).items()}
-            images = {
-                name for name in wanted.values() if not is_zipped and _holds_images(table.schema_arrow.field(name))
-            }
-            read = [name for name in set(wanted.values()) if name not in images]
-            read += [f"{name}.path" for name in images if pyarrow.types.is_struct(table.schema_arrow.field(name).type)]
+            schema = table.schema_arrow
+            if len(set(schema.names)) < len(schema.names):
+                raise InputError(f"{path} has more than one column of one name. Rename all but one.")
+            wanted = [column.name for column in schema if kind.keeps_others or not _is_bulky(column)]
+            images = {name for name in wanted if not is_zipped and _holds_images(schema.field(name))}
+            read = [name for name in wanted if name not in images]
+            read += [f"{name}.path" for name in images if pyarrow.types.is_struct(schema.field(name).type)]
             classes, namer = _class_names(table), _ImageNamer(path, table, images)
             rows = (row for batch in table.iter_batches(_ROWS, columns=read) for row in _rows_of(batch))
             for number, row in enumerate(rows):
                 row |= {name: namer.name(name, number, row.get(name, {})) for name in images}
                 row |= {name: own[row[name]] for name, own in classes.items() if row.get(name) in range(len(own))}
-                yield Record(f"{path}, row {number + 1}", {field: row[name] for field, name in wanted.items()})
+                yield f"{path}, row {number + 1}", {name: row[name] for name in wanted}
         except (pyarrow.ArrowException, UnicodeDecodeError) as error:
             raise InputError(f"{path} is not a whole Parquet file: {first_line(error)}. Copy it again.") from None
 
@@ -58,13 +60,24 @@ def _rows_of(batch: Any) -> list[dict[str, Any]]:
     return batch.to_pylist() if batch.num_columns else [{} for _ in range(batch.num_rows)]
 
 
+def _is_bulky(column: Any) -> bool:
+    """Vectors, masks and sounds hold no role, and are most of a file."""
+    from pyarrow import types
+
+    innermost = column.type
+    while hasattr(innermost, "value_type"):
+        innermost = innermost.value_type
+    is_binary = types.is_binary(innermost) or types.is_large_binary(innermost)
+    return (is_binary and not _holds_images(column)) or (innermost != column.type and types.is_floating(innermost))
+
+
 def _holds_images(column: Any) -> bool:
     from pyarrow import types
 
     if types.is_struct(column.type):
         return {part.name for part in column.type} == {"bytes", "path"}
     is_binary = types.is_binary(column.type) or types.is_large_binary(column.type)
-    return is_binary and any(plain_name(column.name) in tier for tier in IMAGE_COLUMNS)
+    return is_binary and plain_name(column.name) in (*IMAGE.sure, *IMAGE.usual)
 
 
 def _class_names(table: Any) -> dict[str, list[str]]:

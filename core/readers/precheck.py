@@ -12,8 +12,10 @@ from multimon_core.errors import InputError
 from multimon_core.progress import SILENT
 from multimon_core.readers.captions import each_caption
 from multimon_core.readers.files import ending
+from multimon_core.readers.kinds import CAPTIONS, OBJECTS, QUERIES
 from multimon_core.readers.pool import read_pool
-from multimon_core.readers.texts import Reading, texts_of
+from multimon_core.readers.tables import TABLE_ENDINGS, read_table
+from multimon_core.readers.texts import TextChoice, texts_of
 
 _RECORDS = 20_000
 _LARGEST_DOCUMENT = 30_000_000
@@ -24,8 +26,8 @@ def is_quick(path: Path) -> bool:
 
 
 def precheck_corpus(args: Any) -> None:
-    reading, paths = Reading(args.column or (), args.join, args.lines, args.encoding), list(map(Path, args.corpus))
-    files = [texts_of(path, reading, SILENT) for path in paths if is_quick(path)]
+    choice, paths = TextChoice(args.column or (), args.join, args.lines), list(map(Path, args.corpus))
+    files = [texts_of(path, choice, args.reading, SILENT) for path in paths if is_quick(path)]
     firsts = [_start_of(text for block in blocks for text in block.texts) for blocks in files]
     if len(firsts) == len(paths) and not any(len(own) == _RECORDS or any(own) for own in firsts):
         raise InputError(
@@ -34,12 +36,19 @@ def precheck_corpus(args: Any) -> None:
 
 
 def precheck_captions(args: Any) -> None:
-    if is_quick(path := Path(args.table)) and not _start_of(each_caption(path, args.column, args.encoding)):
+    """With the other tables that such a job may take."""
+    if is_quick(path := Path(args.table)) and not _start_of(each_caption(path, args.column, args.reading)):
         raise InputError(f"{path} holds no captions. Check the file.")
+    for argument, kind in (("references", CAPTIONS), ("objects", OBJECTS), ("queries", QUERIES)):
+        path = Path(getattr(args, argument, None) or "")
+        if is_quick(path) and ending(path) in TABLE_ENDINGS:
+            _start_of(read_table(path, kind, args.reading))
 
 
-def precheck_pool(args: Any) -> None:
-    _start_of(read_pool([source for source in args.pool if is_quick(Path(source))], args.column, args.encoding))
+def precheck_pool(args: Any, with_ids: bool = False) -> None:
+    _start_of(
+        read_pool([source for source in args.pool if is_quick(Path(source))], args.column, args.reading, with_ids)
+    )
 
 
 def _start_of(records: Iterable[Any]) -> list[Any]:

@@ -4,43 +4,38 @@ import json
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from multimon_core.errors import InputError
 from multimon_core.progress import Progress
-from multimon_core.readers.captions import CAPTION_COLUMNS, NESTED_CAPTIONS, NUMBERED_CAPTIONS
-from multimon_core.readers.cells import are_plain_texts, texts_in
-from multimon_core.readers.columns import Columns, Record, Several
-from multimon_core.readers.delimited import SEPARATORS, Layout, find_layout, first_rows, read_delimited
+from multimon_core.readers.cells import are_plain_texts, checked_text, texts_in
+from multimon_core.readers.delimited import (
+    SEPARATORS,
+    Grid,
+    delimited_rows,
+    find_grid,
+    first_rows,
+    grid_after_ids,
+    opens_with_ids,
+)
 from multimon_core.readers.files import ending, read_line_blocks, read_lines
 from multimon_core.readers.headers import filled, is_regular
 from multimon_core.readers.image_files import is_collection, pictures_in
 from multimon_core.readers.json_files import json_lines
-from multimon_core.readers.tables import (
-    TABLE_ENDINGS,
-    checked_text,
-    photo_rows,
-    read_table,
-    records_of,
-    refuse_unsupported,
-)
+from multimon_core.readers.kinds import CAPTION, CORPUS
+from multimon_core.readers.reading import Reading, UnclearRole, preview, report
+from multimon_core.readers.records import KEY, Cells, Record
+from multimon_core.readers.roles import TableKind
+from multimon_core.readers.rows import Rows, records_of, summary
+from multimon_core.readers.tables import TABLE_ENDINGS, photo_rows, read_table, refuse_unsupported, with_named_roles
 from multimon_core.text.strings import MAX_TEXT_CHARACTERS
 
 # A longer cell is no identifier, and would be stored again with every pair.
 _MAX_KEPT_CELL = 1000
 _as_json = json.JSONEncoder(default=str).encode
-_OBVIOUS_COLUMNS = (
-    ("caption", "captions", "text", "prompt", "sentence", "sentence1", "premise"),
-    ("texts", "prompts", "description", "alt_text", "alt", "comment", "txt", *NESTED_CAPTIONS),
-    NUMBERED_CAPTIONS,
-)
-_REMEDY = (
-    "Name it with --column, or name several with a pattern such as 'answer*'. "
-    "If there is no header, give the column's number, or --lines if every line is a text."
-)
 _BLOCK_RECORDS = 2048
 
 
@@ -49,7 +44,13 @@ def _other_cells(records: Sequence[Record]) -> list[str]:
 
     The objects are put together from their columns' JSON, which is much faster than encoding each.
     """
-    columns = [_entries(name, column) for name, column in Record.cell_columns(records).items()]
+    first = records[0]
+    kept = {name: name for name in first.roles.others(first.cells)}
+    kept.pop(KEY, None)
+    # A text's photo is looked for under this name.
+    if named := first.column("image"):
+        kept["image"] = named
+    columns = [_entries(name, [record.cells[column] for record in records]) for name, column in kept.items()]
     if not columns:
         return [""] * len(records)
     joined = (", ".join(filter(None, entries)) for entries in zip(*columns, strict=True))
@@ -79,57 +80,66 @@ class TextBlock(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
-    """What the user has said about how to read the files."""
+class TextChoice:
+    """What the user has said about where the texts are."""
 
     columns: Sequence[str] = ()
     # Columns whose texts are put after those of `columns`, the first after the first and so on.
     join: Sequence[str] = ()
     lines: bool = False
-    encoding: str = "utf-8"
 
 
-def uncaptioned_photos(source: Path, encoding: str) -> list[dict[str, Any]]:
+def uncaptioned_photos(source: Path, reading: Reading) -> list[Cells]:
     """The cells of each photo of a folder or shard, if no photo has a caption. Otherwise none."""
-    if not source.exists() or not is_collection(source):
+    if not source.exists() or not is_collection(source) or reading.named("caption", source):
         return []
-    captions, rows = Columns({"text": (*_OBVIOUS_COLUMNS, *CAPTION_COLUMNS)}, _REMEDY), []
-    for _, row in photo_rows(source, list(pictures_in(source)), encoding, with_texts=True):
+    captions, rows = TableKind((CAPTION,)), list[Cells]()
+    for _, row in photo_rows(source, list(pictures_in(source)), reading, with_texts=True):
         if captions.stand_in(row):
             return []
+        if len(row) > 1 and not rows:
+            # A column of another name may hold captions, and a model's must not take their place unasked.
+            TableKind((replace(CAPTION, needed=False, matters=True),)).assign([row], None, source)
         rows.append(row)
     return rows
 
 
-def texts_of(path: Path, reading: Reading, progress: Progress) -> Iterator[TextBlock]:
-    records = None if reading.lines else _records(path, reading, progress)
+def texts_of(path: Path, choice: TextChoice, reading: Reading, progress: Progress) -> Iterator[TextBlock]:
+    kind = CORPUS.naming("caption", *choice.columns).naming("join", *choice.join)
+    records = None if choice.lines else _records(path, kind, reading, progress)
     if records is None:
         refuse_unsupported(path)
-        yield from _blocks_of_lines(path, reading.encoding)
+        yield from (TextBlock(texts, [""] * len(texts)) for texts in read_texts_by_line(path, reading.encoding))
         return
     while some := list(islice(records, _BLOCK_RECORDS)):
         block = TextBlock([], [])
         # Records with the same fields, as a table's all are, are taken apart a column at a time.
-        for _, alike in groupby(some, lambda record: tuple(record.fields)):
-            _add_records(block, list(alike), bool(reading.join))
+        for _, alike in groupby(some, lambda record: record.roles):
+            _add_records(block, list(alike))
         yield block
 
 
-def _blocks_of_lines(path: Path, encoding: str) -> Iterator[TextBlock]:
-    before = 0
+def read_texts_by_line(path: Path, encoding: str, role: str = "caption") -> Iterator[list[str]]:
+    """The lines that are not empty, a few thousand at a time."""
+    read = summary(path, None, 0, 0, "lines of text")
     for lines in read_line_blocks(path, encoding):
         texts = [line.lstrip("\ufeff").strip() for line in lines]
         if max(map(len, texts), default=0) > MAX_TEXT_CHARACTERS:
-            for number, text in enumerate(texts, before + 1):
+            for number, text in enumerate(texts, read["records"] + read["skipped"] + 1):
                 checked_text(text, f"{path}, line {number}")
-        before += len(lines)
         texts = list(filter(None, texts))
-        yield TextBlock(texts, [""] * len(texts))
+        if texts and not read["records"]:
+            read["roles"], read["first"] = {role: "(line)"}, {role: preview(texts[0])}
+        read["records"] += len(texts)
+        read["skipped"] += len(lines) - len(texts)
+        yield texts
+    report(read)
 
 
-def _add_records(block: TextBlock, records: list[Record], joins: bool) -> None:
-    is_wide, cells = len(records[0].each("text")) > 1, _other_cells(records)
-    column = [record.fields["text"] for record in records]
+def _add_records(block: TextBlock, records: list[Record]) -> None:
+    joins = bool(records[0].column("join"))
+    is_wide, cells = len(records[0].each("caption")) > 1, _other_cells(records)
+    column = [record.get("caption") for record in records]
     if not joins and not is_wide and are_plain_texts(column):
         block.texts.extend(map(str.strip, column))
         block.cells.extend(cells)
@@ -138,7 +148,7 @@ def _add_records(block: TextBlock, records: list[Record], joins: bool) -> None:
         if joins:
             texts = _joined(record)
         else:
-            texts = [text for cell in record.each("text").values() for text in texts_in(cell, record.where)]
+            texts = [text for cell in record.each("caption").values() for text in texts_in(cell, record.where)]
         # The empty cells of a wide table only pad it.
         texts = [text.strip() for text in texts if not is_wide or text.strip()]
         block.texts.extend(texts)
@@ -146,7 +156,7 @@ def _add_records(block: TextBlock, records: list[Record], joins: bool) -> None:
 
 
 def _joined(record: Record) -> list[str]:
-    starts, ends = record.each("text"), record.each("join")
+    starts, ends = record.each("caption"), record.each("join")
     if len(starts) != len(ends):
         raise InputError(
             f"{record.where}, has {len(starts)} columns for --column and {len(ends)} for --join. Name as many of each."
@@ -158,54 +168,67 @@ def _joined(record: Record) -> list[str]:
     return [checked_text(" ".join(filter(None, both)), record.where) for both in parts]
 
 
-def _records(path: Path, reading: Reading, progress: Progress) -> Iterator[Record] | None:
+def _records(path: Path, kind: TableKind, reading: Reading, progress: Progress) -> Iterator[Record] | None:
     """None for a file that is its lines."""
-    required = {"text": (Several(tuple(reading.columns)),) if reading.columns else _OBVIOUS_COLUMNS}
-    columns = Columns(
-        required | ({"join": (Several(tuple(reading.join)),)} if reading.join else {}), _REMEDY, others=True
-    )
     if ending(path) in TABLE_ENDINGS or is_collection(path):
-        return read_table(path, columns, reading.encoding)
+        return read_table(path, kind, reading)
     refuse_unsupported(path)
     # A pipe can be read only once.
     if not path.is_file():
         return None
+    kind, encoding = with_named_roles(path, kind, reading), reading.encoding
     with suppress(ValueError, RecursionError):
-        if isinstance(json.loads(next(read_lines(path, reading.encoding), "")), dict):
-            return records_of(json_lines(path, reading.encoding), columns)
-    if layout := _plain_files_layout(path, reading, columns):
-        if not reading.columns:
+        if isinstance(json.loads(next(read_lines(path, encoding), "")), dict):
+            return records_of(path, Rows(json_lines(path, encoding)), kind)
+    named = kind.named.get("caption")
+    if grid := _plain_files_grid(path, encoding, kind) or _grid_of_ids(path, encoding, kind):
+        if not named:
             progress.note(f"{path} is read as a table. If every line is a text, add --lines.")
-        return read_delimited(path, reading.encoding, columns, layout)
-    if reading.columns:
-        progress.note(f"{path} has no column {reading.columns[0]}, so every line of it is a text.")
+        return records_of(path, delimited_rows(path, encoding, kind, grid), kind)
+    if named and reading.named("caption", path):
+        raise InputError(f"{path} has no column called {named[0]}. If every line is a text, leave --role out.")
+    if named:
+        progress.note(f"{path} has no column {named[0]}, so every line of it is a text.")
     return None
 
 
-def _plain_files_layout(path: Path, reading: Reading, columns: Columns) -> Layout | None:
+def _plain_files_grid(path: Path, encoding: str, kind: TableKind) -> Grid | None:
     """Tables also come as .txt: SNLI's own, token files, and a spreadsheet's "Unicode text"."""
-    layout = find_layout(path, reading.encoding, columns, "\t")
-    if layout and len(layout.header.names) > 1:
-        return layout
-    rows = [row for row in first_rows(path, reading.encoding, "\t") if filled(row)]
+    grid = find_grid(path, encoding, kind, "\t")
+    if grid and len(grid.header.names) > 1:
+        return grid
+    rows = [row for row in first_rows(path, encoding, "\t") if filled(row)]
     if 2 * sum(filled(row) > 1 for row in rows) > len(rows):
         raise InputError(
             f"{path} has a tab in most lines, so it may be a table. It opens with {repr(rows[0])[1:-1][:150]}.\n"
             "Name the column with --column, by its name or its number, or add --lines if every line is a text."
         )
     # Commas are common in prompts. So only the first line can be such a table's header.
-    layout = find_layout(path, reading.encoding, columns, SEPARATORS.replace("\t", ""))
-    if layout is None or len(layout.header.names) == 1 or not layout.header.is_written or layout.header.skip > 1:
-        return layout if layout and columns.are_numbered else None
-    first = next(read_lines(path, reading.encoding))
+    grid = find_grid(path, encoding, kind, SEPARATORS.replace("\t", ""))
+    if grid is None or len(grid.header.names) == 1 or not grid.header.is_written or grid.header.skip > 1:
+        return (
+            grid
+            if grid and (kind.are_numbered or (not grid.header.is_written and "image" in grid.header.names))
+            else None
+        )
+    first = next(read_lines(path, encoding))
     has_spaces = " " in first.strip()
-    has_its_shape = is_regular(first_rows(path, reading.encoding, layout.separator))
-    if reading.columns or (has_its_shape and not has_spaces):
-        return layout
+    has_its_shape = is_regular(first_rows(path, encoding, grid.separator))
+    if "caption" in kind.named or (has_its_shape and not has_spaces):
+        return grid
     if has_its_shape or not has_spaces:
-        column = layout.header.names[columns.locate(layout.header.names, path)["text"]].strip()
+        (column, *_) = kind.assign([dict.fromkeys(grid.header.names)], None, path).columns["caption"]
         raise InputError(
             f"{path} opens with {first.strip()[:80]!r}, which could be a header or a text.\n"
-            f"Add --column {column} if it is a table, or --lines if every line is a text."
+            f"Add --column {column.strip()} if it is a table, or --lines if every line is a text."
         )
     return None
+
+
+def _grid_of_ids(path: Path, encoding: str, kind: TableKind) -> Grid | None:
+    grid = grid_after_ids(path, encoding, kind)
+    if not grid and opens_with_ids(path, encoding):
+        number, rest = next(line for line in read_lines(path, encoding) if line.strip()).split(maxsplit=1)
+        cause = f"Every line of {path} opens with a number, which could be an id or a part of the text."
+        raise UnclearRole(path, "caption", cause, {"1": number, "2": rest}, ["2"], "If it is no id, add --lines.")
+    return grid

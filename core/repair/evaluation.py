@@ -25,6 +25,7 @@ from multimon_core.harm.search.search_set import SearchSet
 from multimon_core.harm.trials import Editor, Trial
 from multimon_core.jobs.work import Work
 from multimon_core.readers.pool import read_pool
+from multimon_core.readers.reading import Reading
 from multimon_core.repair.jobs import RepairArgs
 from multimon_core.repair.results import Tested
 from multimon_core.repair.schedule import Schedule
@@ -194,7 +195,7 @@ def on_held_out(work: Work, args: RepairArgs, split: PhotoSplit, schedule: Sched
         classes = classes_from_words(retrieved, split.plan.phrases)
     evaluation = Evaluation(search, retrieved, split.vectors, categories, classes)
     if args.zero_shot:
-        classes = classes_from_table(Path(args.zero_shot), guard_photos, args.encoding, 0)
+        classes = classes_from_table(Path(args.zero_shot), guard_photos, args.reading, 0)
         evaluation.classes = {
             photo: class_prompt(classes[photo]) for photo in unseen_images(work, split, list(classes))
         }
@@ -254,8 +255,8 @@ def classes_from_words(photos: Sequence[Photo], phrases: Phrases) -> dict[Photo,
     return {photo: thing for photo, thing in found.items() if sizes[thing] >= _FEWEST_OF_A_CLASS}
 
 
-def classes_from_table(path: Path, most: int, encoding: str, seed: int) -> dict[Photo, str]:
-    entries = [(entry.picture, entry.label) for entry in read_pool([str(path)], encoding=encoding) if entry.label]
+def classes_from_table(path: Path, most: int, reading: Reading, seed: int) -> dict[Photo, str]:
+    entries = [(entry.picture, entry.label) for entry in read_pool([str(path)], reading=reading) if entry.label]
     if len({label for _, label in entries}) < 2:
         raise InputError(f"{path} names fewer than two classes. Give a table with the columns image and label.")
     sample = random.Random(seed).sample(entries, min(most, len(entries)))

@@ -6,6 +6,7 @@ from typing import Any
 from multimon_core.config.options import InputPath, NewFolder, option
 from multimon_core.harm.jobs import HARM, WithQueries
 from multimon_core.jobs.kinds import JobKind
+from multimon_core.readers import kinds
 from multimon_core.repair.results import Repaired
 from multimon_core.settings import CAPTIONS, ENCODER
 
@@ -22,6 +23,7 @@ class Method(StrEnum):
 
 
 class RepairArgs(WithQueries):
+    TABLES = [kinds.CAPTIONS, kinds.OBJECTS, kinds.QUERIES, kinds.POOL]
     out: NewFolder = option("A new folder for the repaired encoder.", label="To")
     method: Method = option(
         "queries corrects each query's vector, in seconds. tower trains the text tower. "

@@ -62,7 +62,8 @@ def check_contamination(work: Work, args: ContaminationArgs) -> ContaminationChe
         raise InputError(
             "A copy is confirmed by its pixels or words, and a .npy file has none. Give it as --embeddings."
         )
-    if args.texts or args.column or args.train_column or benchmark.lower().endswith((".txt", ".txt.gz")):
+    names_texts = args.column or args.train_column or any(one.role == "caption" for one in args.reading.roles)
+    if args.texts or names_texts or benchmark.lower().endswith((".txt", ".txt.gz")):
         noun, axis = "texts", _repeated_texts(work, tiling, args)
     else:
         noun, axis = "images", _repeated_images(work, tiling, args)
@@ -82,8 +83,8 @@ def check_contamination(work: Work, args: ContaminationArgs) -> ContaminationChe
 
 def _repeated_images(work: Work, tiling: Tiling, args: ContaminationArgs) -> Axis:
     try:
-        own = ImageSet.read(work, args.benchmark, args.embeddings, args.encoding)
-        train = ImageSet.read(work, args.train, args.train_embeddings, args.encoding)
+        own = ImageSet.read(work, args.benchmark, args.embeddings, args.reading)
+        train = ImageSet.read(work, args.train, args.train_embeddings, args.reading)
     except InputError as error:
         message = str(error).replace("Name the column of image paths with --column.", "To compare texts, add --texts.")
         raise InputError(message) from None
@@ -95,8 +96,8 @@ def _repeated_texts(work: Work, tiling: Tiling, args: ContaminationArgs) -> Axis
     """As for images, with words for pixels. A template that many training texts share does not make a copy."""
     if args.embeddings or args.train_embeddings:
         raise InputError("--embeddings are for images. Leave them out to compare texts.")
-    own = read_corpus([args.benchmark], args.column, args.encoding, work.progress).texts
-    train = read_corpus([args.train], args.train_column or args.column, args.encoding, work.progress).texts
+    own = read_corpus([args.benchmark], args.column, args.reading, work.progress).texts
+    train = read_corpus([args.train], args.train_column or args.column, args.reading, work.progress).texts
     work.language.read(own)
     vectors, seen = (embed_rows(work.models.reference(), texts, work.progress) for texts in (own, train))
     neighbours, _ = tiling.nearest(vectors, seen, _NEIGHBOURS, "finding neighbours")

@@ -54,7 +54,7 @@ def draw_pairs(work: Work, args: DrawArgs, kept: Sequence[TextPair]) -> Drawn:
 
 def import_pictures(work: Work, args: ImportPicturesArgs, pairs: Sequence[TextPair]) -> PicturesImported:
     """A row with no category takes that of the session's pair with the same texts."""
-    drawings = read_drawings(Path(args.table), args.images, args.encoding)
+    drawings = read_drawings(Path(args.table), args.images, args.reading)
     known = {tuple(inert(text).strip() for text in pair.texts): pair.category for pair in pairs}
     drawings = [one._replace(category=one.category or known.get(one.texts) or UNCATEGORIZED) for one in drawings]
     try:

@@ -7,18 +7,14 @@ from typing import Any, NamedTuple
 from multimon_core.errors import InputError
 from multimon_core.media.pictures import Picture
 from multimon_core.readers.cells import filled, text_of
-from multimon_core.readers.columns import IMAGE_COLUMNS, Columns
-from multimon_core.readers.files import ending, read_lines
+from multimon_core.readers.files import ending
 from multimon_core.readers.image_files import walk
 from multimon_core.readers.image_names import ImageFinder
-from multimon_core.readers.tables import checked_text, read_table
+from multimon_core.readers.kinds import DRAWINGS
+from multimon_core.readers.reading import PLAINLY, Reading
+from multimon_core.readers.tables import read_table
+from multimon_core.readers.texts import read_texts_by_line
 from multimon_core.text.strings import sameness_key
-
-_COLUMNS = Columns(
-    {"image": IMAGE_COLUMNS, "text_a": (("text_a",),), "text_b": (("text_b",),)},
-    "Give a table with image, text_a, text_b and prompt, as `multimon pictures prompts` writes it.",
-    optional=("prompt", "drawn", "category", "seed"),
-)
 
 
 class Drawing(NamedTuple):
@@ -30,16 +26,16 @@ class Drawing(NamedTuple):
     seed: str = ""
 
 
-def read_drawings(path: Path, images: str | None, encoding: str = "utf-8") -> list[Drawing]:
-    found = _read_list(path, images, encoding) if ending(path) == ".txt" else _read_table(path, images, encoding)
+def read_drawings(path: Path, images: str | None, reading: Reading = PLAINLY) -> list[Drawing]:
+    found = _read_list(path, images, reading) if ending(path) == ".txt" else _read_table(path, images, reading)
     if not found:
         raise InputError(f"{path} is empty: it lists no pictures.")
     return found
 
 
-def _read_table(path: Path, images: str | None, encoding: str) -> list[Drawing]:
+def _read_table(path: Path, images: str | None, reading: Reading) -> list[Drawing]:
     find, found = ImageFinder(path, images), []
-    for record in read_table(path, _COLUMNS, encoding):
+    for record in read_table(path, DRAWINGS, reading):
         texts = filled(record, "text_a"), filled(record, "text_b")
         prompt, drawn = text_of(record, "prompt"), text_of(record, "drawn").lower()
         if prompt:
@@ -58,11 +54,11 @@ def _read_table(path: Path, images: str | None, encoding: str) -> list[Drawing]:
     return found
 
 
-def _read_list(path: Path, images: str | None, encoding: str) -> list[Drawing]:
+def _read_list(path: Path, images: str | None, reading: Reading) -> list[Drawing]:
     """An exported list of prompts. An image's line is the one number in its name that counts through them all."""
     if not images or not Path(images).is_dir():
         raise InputError(f"{path} lists only prompts. Name the folder of their images with --images.")
-    lines = [checked_text(line, str(path)).strip() for line in read_lines(path, encoding) if line.strip()]
+    lines = [line for some in read_texts_by_line(path, reading.encoding, "prompt") for line in some]
     files = walk(Path(images))
     if len(lines) % 2 or len(files) != len(lines):
         raise InputError(
@@ -85,4 +81,4 @@ def _read_list(path: Path, images: str | None, encoding: str) -> list[Drawing]:
 
 
 def precheck_drawings(args: Any) -> None:
-    read_drawings(Path(args.table), args.images, args.encoding)
+    read_drawings(Path(args.table), args.images, args.reading)

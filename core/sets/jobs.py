@@ -5,8 +5,9 @@ from typing import Any, Self, TypedDict
 
 from multimon_core.config.options import InputPath, ModelId, OutputFolder, OutputTable, option
 from multimon_core.export.manifest import Exported
-from multimon_core.jobs.arguments import Arguments, WithEncoding, WithImageFolder
+from multimon_core.jobs.arguments import Arguments, WithImageFolder, WithTables
 from multimon_core.jobs.kinds import JobKind
+from multimon_core.readers import kinds
 from multimon_core.sets.records import Contamination, PictureSetRates, Scorecard
 from multimon_core.settings import ENCODER, HELPER, REPLIES
 
@@ -17,7 +18,7 @@ ListedCases = list[dict[str, Any]]
 _A_SET, _ITS_OWN = "a folder or a table", "the generator's own"
 
 
-class WithFeatures(WithEncoding):
+class WithFeatures(WithTables):
     features: ModelId = option(
         "What images are compared on: encoder, dinov2, or a model's id or folder.",
         default="encoder",
@@ -33,6 +34,7 @@ class WithFeatures(WithEncoding):
 
 
 class ImagesetArgs(WithFeatures):
+    TABLES = [kinds.IMAGE_SET]
     generated: tuple[InputPath, ...] = option("The sets.", positional=True, hint="a set, or several with commas")
     reference: InputPath | None = option(
         "Real images, for quality and variety.", default=None, metavar="SET", hint="optional: for quality and variety"
@@ -50,6 +52,7 @@ class ImagesetArgs(WithFeatures):
 
 
 class ContaminationArgs(WithFeatures):
+    TABLES = [kinds.POOL, kinds.CORPUS]
     benchmark: InputPath = option("The benchmark's images or texts.", positional=True, hint=_A_SET)
     train: InputPath = option("The training images or texts.", metavar="SET", label="Training", hint=_A_SET)
     texts: bool = option(
@@ -80,7 +83,8 @@ class DrawArgs(OrderArgs):
     out: OutputFolder | None = option("The pictures' folder. Default: beside the database.", default=None)
 
 
-class ImportPicturesArgs(WithImageFolder, WithEncoding):
+class ImportPicturesArgs(WithImageFolder, WithTables):
+    TABLES = [kinds.DRAWINGS]
     table: InputPath = option("The prompts.", positional=True, hint="the table or .txt list that they were drawn from")
     name: str | None = option("The set's name. Default: its folder's or table's.", default=None)
 

@@ -12,6 +12,7 @@ from multimon_core.jobs.work import Work
 from multimon_core.models.encoders.base import ImageEncoder
 from multimon_core.models.image_cache import embed_images
 from multimon_core.readers.npy import read_matrix
+from multimon_core.readers.reading import PLAINLY, Reading
 from multimon_core.sets.jobs import FEATURE_SETTINGS
 from multimon_core.sets.set_files import Member, is_features, read_members
 from multimon_core.store.images import StoredImage
@@ -38,7 +39,7 @@ class ImageSet:
         work: Work,
         source: str,
         embeddings: str | None = None,
-        encoding: str = "utf-8",
+        reading: Reading = PLAINLY,
         column: str | None = None,
         prompts: bool = False,
     ) -> "ImageSet":
@@ -47,7 +48,7 @@ class ImageSet:
                 raise InputError(f"{source} holds features already. Leave out {embeddings}.")
             return cls(source, given=_features(source))
         work.progress.update("listing images")
-        members = read_members(source, column, encoding, prompts)
+        members = read_members(source, column, reading, prompts)
         matrix = read_matrix(Path(embeddings)) if embeddings else None
         if matrix is not None and matrix.shape != (len(members), width := session_encoder(work).dimension):
             raise InputError(

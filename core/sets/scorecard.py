@@ -35,7 +35,7 @@ def score_sets(work: Work, args: ImagesetArgs, blind_pairs: Sequence[TextPair]) 
     if (args.reference_embeddings and not args.reference) or (args.train_embeddings and not args.train):
         raise InputError("Embeddings were given for a set that was not. Name it with --reference or --train.")
     sets = [
-        ImageSet.read(work, source, embeddings, args.encoding, args.column, prompts=True)
+        ImageSet.read(work, source, embeddings, args.reading, args.column, prompts=True)
         for source, embeddings in zip_longest(args.generated, args.set_embeddings)
     ]
     scorer = _Scorer(work, args, blind_pairs)
@@ -93,7 +93,7 @@ class _Scorer:
         }
 
     def _read(self, source: str | None, embeddings: str | None) -> ImageSet | None:
-        return ImageSet.read(self._work, source, embeddings, self._args.encoding) if source else None
+        return ImageSet.read(self._work, source, embeddings, self._args.reading) if source else None
 
     def _vectors(self, own: ImageSet) -> UnitRows:
         return own.vectors(self._work, feature_encoder(self._work, self._args.features) if own.images else None)

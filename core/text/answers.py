@@ -31,12 +31,12 @@ _BOX = re.compile(rf"<\|begin_of_box\|>([^<]*+(?:<(?!\|)[^<]*+)*+)<\|end_of_box\
 _STATED = re.compile(r"answer\W{0,3}:", re.IGNORECASE)
 _STYLED = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\s*\{([^{}]*+)\}")
 _BOLD = re.compile(r"(?<![\w*])\*\*(?=\S)([^*\n]++)\*\*")
-# What VLMEvalKit writes in a reply's place.
-_FAILED_CALL = "Failed to obtain answer via API"
 # Values of `finish_reason`. After the second kind, a reply ends wherever the server gave it up.
 CUT_OFF_ENDINGS = ("length", "max_tokens", "max_output_tokens", "model_length")
 FAILED_ENDINGS = ("abort", "aborted", "cancelled", "error", "insufficient_system_resource", "repetition")
 _UNFINISHED = (*CUT_OFF_ENDINGS, *FAILED_ENDINGS, "content_filter")
+# What VLMEvalKit and lmms-eval write in a reply's place, for a request that failed or a budget that was spent.
+_FAILED_CALL = re.compile(r"Failed to obtain answer|\[\[?LMMS_EVAL_|\[PREPROC_FAILED")
 _LEAD_IN = r"\W*(?:(?:the |my |final |correct )*answer(?: is)?\W+)?(?:(?:option|description|text|image|photo)\W+)?"
 # The article in "A bus is shown" is no answer, and nor is the first of "A, B or C".
 _FIRST_LETTER = re.compile(rf"{_LEAD_IN}([a-z])(?!\W+(?:or |and )?[a-z][.)]?(?:,|$))(?:[.):*,\n]|\s*$)", re.IGNORECASE)
@@ -69,7 +69,7 @@ def without_thinking(reply: str) -> str:
         opening = _OPENING.search(part)
         said = said + part[: opening.start()] if opening else ""
     text = (said + _OPENING.split(rest)[0]).strip()[:_MOST_CHARACTERS]
-    return "" if text.startswith(_FAILED_CALL) else _END_OF_TURN.sub("", text).strip()
+    return "" if _FAILED_CALL.match(text) else _END_OF_TURN.sub("", text).strip()
 
 
 def has_ended_thinking(reply: str) -> bool:

@@ -13,6 +13,7 @@ from multimon_core.export.manifest import manifest_path, write_manifest
 from multimon_core.jobs.work import Work
 from multimon_core.media.pictures import Picture
 from multimon_core.readers.image_files import picture_at
+from multimon_core.readers.reading import PLAINLY, Reading
 from multimon_core.readers.texts import uncaptioned_photos
 from multimon_core.store.written_captions import WrittenCaptions, record_written
 from multimon_core.text.languages import ENGLISH, language_name
@@ -30,12 +31,12 @@ _OPENING = re.compile(
 )
 
 
-def captioned(work: Work, source: str, encoding: str = "utf-8") -> str:
+def captioned(work: Work, source: str, reading: Reading = PLAINLY) -> str:
     """The source itself or, for a folder or shard with no caption at all, a table of captions that a model writes.
 
     Each caption is stored as it comes, so no photo is shown twice, in any session of the database.
     """
-    rows = uncaptioned_photos(Path(source), encoding)
+    rows = uncaptioned_photos(Path(source), reading)
     table = _write_captions(work, source, rows) if rows else source
     # Such a table is still model-written when it is named itself.
     with suppress(OSError, ValueError, LookupError, TypeError):

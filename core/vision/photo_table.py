@@ -16,18 +16,18 @@ from multimon_core.errors import InputError
 from multimon_core.media.pictures import ENDINGS, Picture
 from multimon_core.progress import SILENT, Progress
 from multimon_core.readers.captions import each_caption
-from multimon_core.readers.cells import filled
-from multimon_core.readers.columns import Columns, plain_name
 from multimon_core.readers.image_files import is_collection
-from multimon_core.readers.image_names import NAME_COLUMNS, ImageFinder
+from multimon_core.readers.image_names import IdentifiedImage, ImageFinder, identified, image_of
+from multimon_core.readers.kinds import CAPTIONS
 from multimon_core.readers.pool import read_pool
+from multimon_core.readers.reading import PLAINLY, Reading, TableRead, report, reports
 from multimon_core.readers.tables import read_table
 from multimon_core.search.files import SearchFiles
 from multimon_core.store.sessions import Key
 from multimon_core.text.strings import digest
 
 # Raise this when a change to the readers alters what any table lists.
-_READING_VERSION = 1
+_READING_VERSION = 2
 _ROWS_BETWEEN_TICKS = 10_000
 
 
@@ -37,19 +37,20 @@ class TableFile(NamedTuple):
     path: str
     # The folder of its images, if their paths do not start from the table's.
     images: str | None = None
-    encoding: str = "utf-8"
+    reading: Reading = PLAINLY
     caption_column: str | None = None
     image_column: str | None = None
 
     def state(self) -> str:
         """Changes with what it lists."""
         path = Path(self.path)
+        how = _READING_VERSION, self._replace(reading=self.reading._replace(tables=()))
         if path.is_dir():
-            return digest(_READING_VERSION, self, [(str(file), file_stamp(str(file))) for file in files_in(path)])
+            return digest(how, [(str(file), file_stamp(str(file))) for file in files_in(path)])
         if not path.is_file():
             cause = "is a pipe, which can be read only once" if path.exists() else "does not exist"
             raise InputError(f"{path} {cause}. Name a table or a folder.")
-        return digest(_READING_VERSION, self, file_contents(path))
+        return digest(how, file_contents(path))
 
 
 class IndexedPhotos(TypedDict):
@@ -58,6 +59,7 @@ class IndexedPhotos(TypedDict):
     image_embeddings: str | None
     column: str | None
     encoding: str
+    role: list[str]
     encoder: str
 
 
@@ -80,6 +82,13 @@ class PhotoFiles(NamedTuple):
     stamps: tuple[str, ...]
 
 
+class _Listing(TypedDict):
+    # By each image's name, its first caption, and its id if it has one.
+    captions: dict[str, str]
+    ids: dict[str, str]
+    read: list[TableRead]
+
+
 class PhotoTable:
     """It is read once, and then kept on disk until it changes. Only the photos that are asked for are looked for."""
 
@@ -89,15 +98,24 @@ class PhotoTable:
         state, saved = file.state(), SearchFiles("table", file.path)
         stored = saved.read("photos.npz")
         if stored and stored["state"] == state:
-            captions: dict[str, str] = json.loads(stored["captions"].tobytes())
+            listing: _Listing = json.loads(stored["listing"].tobytes())
         else:
-            captions = _first_captions(file, progress)
+            listing = _listing(file, progress)
             with saved.saving(SILENT):
-                saved.write("photos.npz", state=state, captions=np.frombuffer(json.dumps(captions).encode(), np.uint8))
-        self.names, self.captions = list(captions), list(captions.values())
+                saved.write("photos.npz", state=state, listing=np.frombuffer(json.dumps(listing).encode(), np.uint8))
+        self.names, self.captions = list(listing["captions"]), list(listing["captions"].values())
+        if ids := listing["ids"]:
+            self.names = [identified(name, ids[name]) if name in ids else name for name in self.names]
+        self.read = listing["read"]
+        self.tell()
         self._files = PhotoFiles([], ())
         # How long the last look at every file took.
         self.looking_seconds = 0.0
+
+    def tell(self) -> None:
+        """Report how its file was read, which may have been for an earlier job."""
+        for read in self.read:
+            report(read.copy())
 
     def __len__(self) -> int:
         return len(self.names)
@@ -141,14 +159,16 @@ def distinct_files(photos: Iterable[ListedPhoto]) -> list[ListedPhoto]:
     return list(firsts.values())
 
 
-def _first_captions(file: TableFile, progress: Progress) -> dict[str, str]:
+def _listing(file: TableFile, progress: Progress) -> _Listing:
     progress.update("reading the table")
     captions: dict[str, str] = {}
-    for count, (name, caption) in enumerate(_rows(file), 1):
-        captions[name] = captions.get(name) or caption.strip()
-        if not count % _ROWS_BETWEEN_TICKS:
-            progress.tick()
-    return captions
+    with reports() as read:
+        for count, (name, caption) in enumerate(_rows(file), 1):
+            captions[name] = captions.get(name) or caption.strip()
+            if not count % _ROWS_BETWEEN_TICKS:
+                progress.tick()
+    ids = {str(name): name.id for name in captions if isinstance(name, IdentifiedImage)}
+    return {"captions": captions, "ids": ids, "read": read}
 
 
 def _rows(file: TableFile) -> Iterator[tuple[str, str]]:
@@ -157,19 +177,20 @@ def _rows(file: TableFile) -> Iterator[tuple[str, str]]:
     holds_images = is_collection(path) or path.suffix.lower() in ENDINGS
     if holds_images:
         # Its captions would leave out the images that have none.
-        yield from ((entry.picture.name, "") for entry in read_pool([file.path], None, file.encoding))
+        yield from ((entry.picture.name, "") for entry in read_pool([file.path], None, file.reading))
     if _has_captions(file):
-        yield from ((one.image, one.text) for one in each_caption(path, file.caption_column, file.encoding))
+        yield from ((one.image, one.text) for one in each_caption(path, file.caption_column, file.reading))
     elif not holds_images:
-        tiers = ((plain_name(file.image_column),),) if file.image_column else NAME_COLUMNS
-        columns = Columns({"image": tiers}, "Give the table a header, in which one column is called image.")
-        yield from ((filled(record, "image"), "") for record in read_table(path, columns, file.encoding))
+        kind = CAPTIONS.without("caption").naming("image", file.image_column)
+        yield from ((image_of(record), "") for record in read_table(path, kind, file.reading))
 
 
 def _has_captions(file: TableFile) -> bool:
     if file.caption_column or file.image_column:
         return bool(file.caption_column)
+    if file.reading.named("caption", Path(file.path)):
+        return True
     # Any other fault shows again when the names alone are read.
     with suppress(InputError):
-        return any(each_caption(Path(file.path), None, file.encoding))
+        return any(each_caption(Path(file.path), None, file.reading))
     return False

@@ -11,14 +11,16 @@ from click.shell_completion import get_completion_class
 
 from multimon_core.api import Multimon, Result
 from multimon_core.config.options import Role
-from multimon_core.jobs.arguments import Destination
+from multimon_core.jobs.arguments import Destination, InspectArgs
 from multimon_core.jobs.language import session_language
 from multimon_core.jobs.outputs import writing
+from multimon_core.readers.inspecting import Inspected
 from multimon_core.settings import settings_file
 from multimon_core.text.templates import BUNDLED, load_template
+from multimon_tui.figures import inspection, roles_table
 from multimon_tui.headless import flags
 from multimon_tui.headless.commands import headless
-from multimon_tui.headless.output import print_result, say_table
+from multimon_tui.headless.output import print_result, say, say_table
 
 
 @click.command()
@@ -66,4 +68,20 @@ def completion(context: click.Context, shell: str, as_json: bool, **_: Any) -> N
     print_result({"script": script}, as_json, lambda _: click.echo(script))
 
 
-COMMANDS = (prompts, settings, completion)
+@click.command()
+@flags.together(flags.argument_flags(InspectArgs), flags.common)
+def inspect(db: str | None, session: str | None, as_json: bool, **values: Any) -> None:
+    """Show how a file is read: its layout, and the column for each role. Loads no model."""
+
+    def show(read: Inspected) -> None:
+        say(inspection(read))
+        say_table(*roles_table(read))
+        if remark := read.get("remark"):
+            say(remark)
+
+    read = Multimon.inspect(**flags.split_settings(values)[1])
+    fields = {name: value for name, value in read.items() if name != "kind"}
+    print_result(read | {"read": [fields]}, as_json, show)
+
+
+COMMANDS = (inspect, prompts, settings, completion)

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from multimon_core.config.options import Option, Role, options_of
-from multimon_core.jobs.arguments import Arguments
+from multimon_core.jobs.arguments import Arguments, WithTables
 from multimon_core.settings import OPTIONS
 
 Decorator = Callable[[Any], Any]
@@ -25,9 +25,13 @@ def together(*decorators: Decorator) -> Decorator:
 
 def argument_flags(arguments: type[Arguments] | Arguments, without: Collection[str] = ()) -> Decorator:
     """Given an instance, the help shows its values as the defaults."""
-    options = options_of(arguments if isinstance(arguments, type) else type(arguments)).values()
+    declaring = arguments if isinstance(arguments, type) else type(arguments)
+    options = options_of(declaring).values()
     declared = [replace(one, default=getattr(arguments, one.name, MISSING)) for one in options]
     declared = [option for option in declared if option.help and option.name not in without]
+    if issubclass(declaring, WithTables):
+        roles = f" The roles: {', '.join(declaring.role_names())}."
+        declared = [replace(one, help=one.help + roles) if one.name == "role" else one for one in declared]
     return together(*map(_flag, sorted(declared, key=lambda option: not option.positional)))
 
 

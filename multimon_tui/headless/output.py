@@ -159,7 +159,8 @@ class TerminalProgress(Progress):
 
 
 def show_fields(result: Mapping[str, Any]) -> None:
-    for name, value in result.items():
+    # What was read has been said already.
+    for name, value in ((name, value) for name, value in result.items() if name != "read"):
         shown = ", ".join(map(str, value)) if isinstance(value, list | Listing) else value
         say(f"{name}: {f'{value:.4g}' if isinstance(value, float) else shown}")
 

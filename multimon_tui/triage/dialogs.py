@@ -2,7 +2,9 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from inspect import isawaitable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from rich.console import Group, RenderableType
@@ -15,6 +17,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Label, Static
 
 from multimon_core.errors import EXPECTED, explain
+from multimon_core.readers.reading import NamedRole, UnclearRole
 from multimon_core.text.strings import inert
 from multimon_tui import figures
 from multimon_tui.triage.host import Host
@@ -60,6 +63,9 @@ class Dialog(ModalScreen[None]):
         if self.is_active and self.closable:
             self.dismiss()
 
+    async def failed(self, error: Exception) -> None:
+        """Its error is on the screen. A dialog may offer a way out as well."""
+
     async def attempt(self, handler: Callable[[], Outcome], close: bool = True) -> None:
         """What the handler returns is awaited after closing, so it can open another screen."""
         try:
@@ -67,6 +73,7 @@ class Dialog(ModalScreen[None]):
         except EXPECTED as error:
             self._error.display = True
             self._error.show(Text(inert(str(explain(error))), "bold red"), layout=True)
+            await self.failed(error)
             return
         self._error.display = False
         if close:
@@ -234,6 +241,35 @@ def menu(title: str, entries: Sequence[Entry], closes: bool = True) -> Picker:
         return Text.assemble(inert(entry.title), (f"  {entry.hint}", "dim"))
 
     return Picker(title, lambda: entries, draw, [Choice("enter", "choose", lambda entry: entry.chosen(), closes)])
+
+
+class TableForm(Form):
+    """One of its fields holds the roles of columns. Where a role is in doubt, it has the analyst pick the column."""
+
+    def __init__(
+        self, title: str, fields: Sequence[Field], submit: Callable[..., Outcome], note: str, roles_at: int
+    ) -> None:
+        super().__init__(title, fields, submit, note)
+        self._roles = self._inputs[roles_at]
+
+    async def failed(self, error: Exception) -> None:
+        if not (isinstance(error, UnclearRole) and error.samples):
+            return
+
+        def pick(column: str) -> Outcome:
+            picked = NamedRole(error.role, column, error.path.name if self._has_other_tables(error.path) else "")
+            self._roles.value = ", ".join(filter(None, [self._roles.value.strip(), str(picked)]))
+            return self._entered()
+
+        width = min(24, max(map(len, error.samples)))
+        entries = [Entry(name.ljust(width), partial(pick, name), inert(cell)) for name, cell in error.samples.items()]
+        if error.may_be_absent:
+            entries.append(Entry("None of these", partial(pick, "")))
+        await self.app.ask(menu(f"Which column of {error.path.name} is the {error.role}?", entries))
+
+    def _has_other_tables(self, path: Path) -> bool:
+        typed = [one.value.strip() for field, one in zip(self._fields, self._inputs, strict=True) if field.is_path]
+        return path.name in {Path(one).name for one in typed} and sum(Path(one).is_file() for one in typed) > 1
 
 
 def confirmation(question: str, answer: str, handler: Callable[[], Outcome]) -> Picker:

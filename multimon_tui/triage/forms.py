@@ -10,20 +10,23 @@ from typing import Any
 from multimon_core.config.options import Option, Role, options_of
 from multimon_core.errors import InputError
 from multimon_core.jobs import queue
-from multimon_core.jobs.arguments import Arguments
+from multimon_core.jobs.arguments import Arguments, InspectArgs
 from multimon_core.jobs.kinds import Args, JobKind, Result
 from multimon_core.readers.downloads import is_named
+from multimon_core.readers.precheck import is_quick
 from multimon_core.settings import MODEL, OPTIONS, Settings, resolve
 from multimon_core.store.sessions import Key
 from multimon_core.triage.exporting import export_cases
 from multimon_core.triage.views import View, check_view
-from multimon_tui.figures import counted
-from multimon_tui.triage.dialogs import Field, Form, Outcome, confirmation
+from multimon_tui.figures import counted, inspection, roles_table
+from multimon_tui.triage.dialogs import Field, Form, Outcome, TableForm, confirmation, tables_page
 from multimon_tui.triage.screen import TriageScreen
 
 Values = Mapping[str, Any]
 # The vision-language model that a form last named, and its server.
 _LAST_ASKED = Key[list[str]]("last asked")
+# A comma elsewhere is part of a column's name.
+_BETWEEN_ROLES = re.compile(r"\s*,\s*(?=[^,=]+=)")
 
 
 def option_form(
@@ -38,7 +41,12 @@ def option_form(
         Field(_label(one), one.as_text(values.get(one.name, one.default)), _hint(one), is_path=one.role is not None)
         for one in options
     ]
-    return Form(title, fields, read, note)
+    names = [option.name for option in options]
+    return (
+        TableForm(title, fields, read, note, names.index("role"))
+        if "role" in names
+        else Form(title, fields, read, note)
+    )
 
 
 def declared(
@@ -69,6 +77,8 @@ def job_form(
     `prepare` may refuse what was typed, or add to it. `remembered` gives settings that outrank the session's.
     """
     own, given = options_of(kind.arguments), dict(values or {})
+    if "role" in own and any(option.role in (Role.INPUT, Role.CORPUS) for option in declared(kind.arguments, names)):
+        names = [*names, "role"]
 
     def submit(typed: dict[str, Any]) -> Outcome:
         chosen = given | typed
@@ -82,6 +92,22 @@ def job_form(
 
     in_force = {name: value for name, value in vars(screen.settings).items() if name not in own}
     return screen.app.ask(option_form(title, declared(kind.arguments, names, labels), in_force | given, submit, note))
+
+
+def inspect_form(screen: TriageScreen[Any]) -> Outcome:
+    def submit(typed: dict[str, Any]) -> Outcome:
+        args = InspectArgs.from_keywords(typed)
+        # A small file is read at once, so that a doubt is settled in this form.
+        early = args.inspected() if is_quick(Path(args.file).expanduser()) else None
+
+        async def show() -> None:
+            read = early or await screen.app.in_thread("Reading", screen.session, lambda _: args.inspected())
+            title = Path(args.file).name
+            await screen.app.ask(tables_page(title, [roles_table(read)], read.get("remark", ""), inspection(read)))
+
+        return show()
+
+    return screen.app.ask(option_form("Inspect a file", declared(InspectArgs, ["file", "kind", "role"]), {}, submit))
 
 
 def last_asked(screen: TriageScreen[Any]) -> dict[str, str]:
@@ -159,6 +185,8 @@ def _read(option: Option, text: str) -> Any:
     # A plain text may hold a comma, and so may a path that exists.
     if option.many and (option.role or option.choices) and text and not Path(text).expanduser().exists():
         value = [item.strip() for item in value.split(",") if item.strip()]
+    if option.name == "role":
+        value = _BETWEEN_ROLES.split(text)
     value = option.parse(value, called=_label(option))
     if option.role in (Role.INPUT, Role.CORPUS):
         for path in value if option.many else [value]:

@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 
 from multimon_core.store.cases import Label
 from multimon_core.tools import TOOLS
-from multimon_tui.triage import labelling, logs, navigation
+from multimon_tui.triage import forms, labelling, logs, navigation
 from multimon_tui.triage.command import Command, Sections, key_names
 from multimon_tui.triage.dialogs import Outcome, Page
 from multimon_tui.triage.screen import TriageScreen
@@ -67,6 +67,7 @@ SESSION = (
     Command("I", "Draw pictures another way", navigation.next_graphics),
     Command("J", "Jobs: progress, cancel, resume and log", logs.show_jobs),
     Command("L", "Language-model calls", logs.show_calls),
+    Command("ctrl+f", "Inspect a file: its layout and roles", forms.inspect_form),
     Command("ctrl+o", "Sessions: switch, rename, copy and delete", lambda s: s.app.ask(session_picker(s.app))),
     Command("question_mark,f1", "Help", _show_help),
 )

@@ -161,8 +161,20 @@ def test_images_are_found_by_number_and_broken_ones_are_listed(cli, captioned, t
     rows[5]["Image_ID"] = 9999
     arguments = "captions", "audit", write_lines(tmp_path / "c.jsonl", rows), *audit_flags(captioned), "--vlm", "none"
     assert "--images" in cli(*arguments, status=2)["error"]
-    result = cli(*arguments, "--images", captioned)
+    assert "--role image=image_id" in cli(*arguments, "--images", captioned, status=2)["error"]
+    result = cli(*arguments, "--images", captioned, "--role", "image=image_id")
     assert (links(result["findings"]), result["images"], result["skipped"]) == ([("dog", "bus")], 239, 1)
+
+
+def test_images_are_found_by_the_ids_that_the_references_list(cli, captioned, tmp_path):
+    written = captions(captioned, [("bus", "dog", 1)])
+    rows = [{"image_id": len(written) - n, "caption": row["caption"]} for n, row in enumerate(written)]
+    images = [{"id": len(written) - n, "file_name": f"{n}.png"} for n in range(len(written))]
+    trusted = [{"id": one["id"], "image_id": one["id"], "caption": "A street."} for one in images]
+    (tmp_path / "trusted.json").write_text(json.dumps({"images": images, "annotations": trusted}))
+    flags = "--images", captioned, "--references", tmp_path / "trusted.json", "--vlm", "none"
+    result = cli("captions", "audit", write_lines(tmp_path / "c.jsonl", rows), *audit_flags(captioned), *flags)
+    assert (links(result["findings"]), result["images"]) == ([("dog", "bus")], 240)
 
 
 def test_a_model_writes_the_captions(cli, captioned, chat_server, tmp_path):

@@ -26,7 +26,8 @@ def table(tmp_path):
         ("instances.json", json.dumps(INSTANCES)),
         (
             "lists.jsonl",
-            '{"image": "a/1.jpg", "objects": ["Person"]}\n{"image": "2.png", "objects": ["hot_dog", "sofa"]}',
+            '{"image": "a/000000000001.jpg", "objects": ["Person"]}\n'
+            '{"image": "000000000002.png", "objects": ["hot_dog", "sofa"]}',
         ),
         ("lists.csv", 'Objects seen\n\nImage;Objects\n1;person\n\n2;"hot dog, couch"'),
         ("long.csv", "image_id,category\n1,person\n2,hot dog\n2,couch"),

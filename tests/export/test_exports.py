@@ -114,7 +114,7 @@ def test_a_cell_with_controls_comes_back_exactly(text):
 def test_a_table_that_a_job_wrote_gives_its_controls_back(tmp_path):
     formats.write_table(table := tmp_path / "captions.csv", [{"image": "a.png", "caption": "A \x1b[2J dog."}])
     assert b"\x1b" not in table.read_bytes()
-    assert [caption.text for caption in read_captions(table, None, "utf-8")] == ["A \x1b[2J dog."]
+    assert [caption.text for caption in read_captions(table)] == ["A \x1b[2J dog."]
 
 
 def test_datasets_loads_the_parquet_through_its_card(hostile, tmp_path, monkeypatch):

@@ -148,7 +148,7 @@ def test_one_index_serves_later_queries_and_the_images_tool(cli, db, table, tiny
     with Multimon(db=db) as opened:
         assert [row.position for row in pool_rows(opened.session)] == list(range(12))
     monkeypatch.setattr(supplied_vectors, "register_images", None)
-    monkeypatch.setattr(photo_table, "_first_captions", None)
+    monkeypatch.setattr(photo_table, "_listing", None)
     assert scores(cli("query", moved, TEXT, "--top", 12, *flags)) == expected_scores(tiny_clip, table)
 
 
@@ -164,7 +164,7 @@ def test_the_released_flag_takes_a_row_for_each_record_and_is_checked_by_caption
 
 
 def test_photos_that_go_by_number_are_found_in_their_folder(cli, table, tiny_clip):
-    shutil.copy(table.parent / "red-ball-0.png", table.parent / "000007.png")
+    shutil.copy(table.parent / "red-ball-0.png", table.parent / "000000000007.png")
     coco = table.parent / "coco.json"
     coco.write_text(json.dumps({"annotations": [{"image_id": 7, "caption": text} for text in ("A ball", "A toy")]}))
     flags = "--images", table.parent, "--encoder", tiny_clip

@@ -69,7 +69,9 @@ def test_a_repair_learns_what_the_photos_show_and_leaves_the_image_tower(
     changed = {name for name in old if not torch.equal(old[name], new[name])}
     assert {name.split(".")[0] for name in changed} == {"text_model", "text_projection"}
     assert any("q_proj" in name for name in changed)
-    assert json.loads((out / "multimon-repair.json").read_text())["repair"] == result
+    manifest = json.loads((out / "multimon-repair.json").read_text())
+    assert manifest["repair"] | {"read": result["read"]} == result
+    assert manifest["read"][-1].items() >= result["read"][0].items()
     assert result["verdict"][:30] in (out / "report.html").read_text()
     held_out = read_lines(out / "held-out.jsonl")
     assert set(photo_splits(Picture(row["image_a"]) for row in held_out).values()) == {Split.HELD_OUT}

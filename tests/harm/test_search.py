@@ -305,7 +305,7 @@ def test_a_query_log_as_people_save_it(tmp_path, name, text):
     ("name", "text", "cause"),
     [
         ("log.csv", "query,impressions\ndog,3\n", "impressions"),
-        ("log.csv", "query,count,weight\ndog,3,1\n", "count or weight"),
+        ("log.csv", "query,count,weight\ndog,3,1\n", "count=count or --role count=weight"),
         ("log.csv", "query,count\ndog,many\n", "'many'"),
         ("log.csv", "query,count\ndog,-1\n", "'-1'"),
         ("log.txt", "dog\t3\n", "seems to have counts"),

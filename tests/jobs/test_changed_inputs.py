@@ -84,7 +84,7 @@ def test_a_job_resumes_only_on_the_contents_that_it_began_with(multimon, body, t
             multimon.resume(1)
     path.write_bytes(old)
     copy_over(path)
-    assert multimon.resume(1) == {}
+    assert multimon.resume(1) == {"read": []}
 
 
 def test_a_job_that_refused_its_file_resumes_once_the_file_is_mended(multimon, tmp_path):

@@ -53,7 +53,7 @@ def test_vlmevalkit_s_pope(cli, questions, tmp_path, ending):
     assert {part["name"]: part["accuracy"] for part in alone["samplings"]} == {"random": 0.5, "popular": 1}
     assert "give it alone" in cli("pope", "score", questions, write_sheet(sheet, rows[:1]), status=2)["error"]
     keys = write_sheet(sheet, [{name: row[name] for name in row if name != "prediction"} for row in rows])
-    assert "no prediction" in cli("pope", "score", questions, keys, status=2)["error"]
+    assert "no reply" in cli("pope", "score", questions, keys, status=2)["error"]
 
 
 def test_a_file_of_questions_is_not_scored_as_its_own_answers(cli, questions):
@@ -88,7 +88,7 @@ def test_lmms_eval_s_pope_with_several_samplings_in_one_file(cli, questions, tmp
 )
 def test_a_reply_in_a_file_that_is_no_answer_is_not_scored(cli, questions, tmp_path, silent, parser):
     answers = write_lines(tmp_path / "a.jsonl", [{"text": "<think>No. Or?</think>It is \\boxed{yes}"}, silent])
-    result = cli("pope", "score", questions, answers, "--parser", parser)
+    result = cli("pope", "score", questions, answers, "--parser", parser, "--in-order")
     assert [result[name] for name in ("accuracy", "questions", "unanswered")] == [None, 1, 1]
 
 

@@ -88,7 +88,8 @@ def test_scores_equal_scikit_learn_s_in_both_published_forms(cli, shared, tmp_pa
 
 def test_an_unparsed_answer_is_wrong_and_the_paper_takes_it_for_yes(cli, questions, tmp_path):
     answers = write_lines(tmp_path / "a.jsonl", [{"answer": "Hard to say."}] * 60)
-    strict, paper = (cli("pope", "score", questions, answers, "--parser", name) for name in ("strict", "paper"))
+    command = "pope", "score", questions, answers, "--in-order", "--parser"
+    strict, paper = cli(*command, "strict"), cli(*command, "paper")
     assert (strict["accuracy"], strict["unparsed"], strict["yes_ratio"], strict["precision"]) == (0, 60, 0, None)
     assert (paper["accuracy"], paper["unparsed"], paper["yes_ratio"]) == (0.5, 0, 1)
 

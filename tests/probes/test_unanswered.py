@@ -20,7 +20,7 @@ def pope(cli, tmp_path):
             question | {"image": f"{n}.jpg", "sampling": "random" if n < 10 else "popular"} for n in range(len(replies))
         ]
         answers = write_lines(tmp_path / f"{name}.jsonl", [{"text": reply} for reply in replies])
-        return cli("pope", "score", write_lines(tmp_path / "questions.jsonl", asked), answers)
+        return cli("pope", "score", write_lines(tmp_path / "questions.jsonl", asked), answers, "--in-order")
 
     return score
 
@@ -100,4 +100,5 @@ def test_a_mostly_empty_run_is_compared_with_none(pope, cli):
 def test_bare_texts_are_replies(pope, cli, tmp_path):
     pope(["No", "No"])
     answers = write_lines(tmp_path / "bare.jsonl", ["No", "Yes"])
-    assert cli("pope", "score", tmp_path / "questions.jsonl", answers)["accuracy"] == 0.5
+    assert "--in-order" in cli("pope", "score", tmp_path / "questions.jsonl", answers, status=2)["error"]
+    assert cli("pope", "score", tmp_path / "questions.jsonl", answers, "--in-order")["accuracy"] == 0.5

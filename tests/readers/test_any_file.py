@@ -26,6 +26,7 @@ from multimon_core.readers.captions import read_captions
 from multimon_core.readers.corpus import read_corpus
 from multimon_core.readers.objects import read_objects
 from multimon_core.readers.pool import read_pool
+from multimon_core.readers.reading import Reading
 from multimon_core.sets.drawing_files import read_drawings
 from multimon_core.sets.set_files import read_members
 from multimon_core.store.connection import Store
@@ -41,7 +42,7 @@ TEXTS = ['Un café à 5 €; "très" chaud', "two lines,\nin a cell", "犬が走
 
 # Each reader's row for a text, and how to get those texts back.
 READERS = {
-    "corpus": (lambda t: {"caption": t}, lambda p, e: list(read_corpus([str(p)], encoding=e).texts)),
+    "corpus": (lambda t: {"caption": t}, lambda p, e: list(read_corpus([str(p)], reading=e).texts)),
     "pairs": (lambda t: {"text_a": "a", "text_b": t}, lambda p, e: [row.text_b for row in read_pairs(p, e)]),
     "pool": (lambda t: {"image": "a.png", "label": t}, lambda p, e: [row.label for row in read_pool([p], None, e)]),
     "captions": (lambda t: {"image": "a.png", "caption": t}, lambda p, e: [c.text for c in read_captions(p, None, e)]),
@@ -50,7 +51,7 @@ READERS = {
         lambda t: {"image": "a.png", "text": t, "label": "yes"},
         lambda p, e: [question.text for question in read_questions(p, e)],
     ),
-    "answers": (lambda t: {"answer": t}, lambda p, e: [answer.reply for answer in read_answers(p, e)]),
+    "answers": (lambda t: {"answer": t}, lambda p, e: [answer.record.get("reply") for answer in read_answers(p, e)]),
     "mmmu": (
         lambda t: {"id": t[:2], "question": t},
         lambda p, e: [item.question for item in read_items([str(p)], None, e)],
@@ -115,21 +116,21 @@ def test_every_way_of_saving_gives_the_same_rows(reader, tmp_path):
     row, read = READERS[reader]
     for name, save in SAVED_AS.items():
         (tmp_path / name).write_bytes(save(list(map(row, TEXTS))))
-        assert read(tmp_path / name, "utf-8") == TEXTS, name
+        assert read(tmp_path / name, Reading("utf-8")) == TEXTS, name
 
 
 @pytest.mark.parametrize("reader", READERS)
 def test_a_windows_code_page_is_read_when_named_and_never_guessed(reader, tmp_path):
     (row, read), texts = READERS[reader], [*TEXTS[:2], "Straße"]
     (path := tmp_path / "old.csv").write_bytes(delimited(list(map(row, texts)), ";").encode("cp1252"))
-    assert read(path, "windows-1252") == texts
+    assert read(path, Reading("windows-1252")) == texts
     with pytest.raises(InputError, match="--encoding"):
-        read(path, "utf-8")
+        read(path, Reading("utf-8"))
 
 
 def test_two_columns_of_one_name_are_ambiguous(tmp_path):
     (tmp_path / "a.csv").write_text("text_a,text_b,label,Label\nup,down,keep,reject")
-    with pytest.raises(InputError, match="more than one column called label"):
+    with pytest.raises(InputError, match="more than one column that could be meant as the label"):
         read_pairs(tmp_path / "a.csv")
 
 
@@ -153,7 +154,7 @@ def test_odd_values_and_damaged_files_are_read_or_refused(reader, tmp_path_facto
     for path, saved in ((folder / "odd.json", json.dumps([row("a") | changes] * 3).encode()), (folder / name, damaged)):
         path.write_bytes(saved)
         with suppress(InputError):
-            assert all(text is None or isinstance(text, str) for text in read(path, "utf-8"))
+            assert all(text is None or isinstance(text, str) for text in read(path, Reading("utf-8")))
 
 
 ANY_TEXT = st.text(st.characters(codec="utf-8") | st.sampled_from("'\"=+-@\t\r\n,; \0␀␛"), min_size=1)

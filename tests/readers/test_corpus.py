@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from multimon_core.data import SAMPLE_CAPTIONS
 from multimon_core.errors import InputError
 from multimon_core.readers.corpus import read_corpus
+from multimon_core.readers.reading import Reading
 
 TEXTS = ["A dog, wet and happy", "Un café à 5 €; très chaud", 'A "stop" sign', "犬が走る 🚗"]
 
@@ -97,7 +98,8 @@ def test_a_tsv_text_may_open_with_a_quote(tmp_path):
 
 def test_column_and_encoding_can_be_named(tmp_path):
     content = "Bild;Beschreibung\n1;Straße".encode("cp1252")
-    assert list(read(tmp_path, "a.csv", content, column="beschreibung", encoding="windows-1252").texts) == ["Straße"]
+    corpus = read(tmp_path, "a.csv", content, column="beschreibung", reading=Reading("windows-1252"))
+    assert list(corpus.texts) == ["Straße"]
 
 
 @pytest.mark.parametrize(

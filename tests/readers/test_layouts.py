@@ -129,7 +129,7 @@ def test_a_wide_table_by_several_names_by_a_pattern_and_joined(cli, tmp_path):
     assert cli("corpus", path, "--column", "A.1do", "--column", "a.2do")["texts"] == ["It stops", "It goes", "It turns"]
     for pattern in ("A.*do", r"A\.\d+do"):
         joined = cli("corpus", path, "--column", pattern, "--join", "A.*why")
-        assert joined == {"texts": ["It stops at a light", "It goes", "It turns to park"], "records": 3}
+        assert (joined["texts"], joined["records"]) == (["It stops at a light", "It goes", "It turns to park"], 3)
     assert "nope" in cli("corpus", path, "--column", "A.1do", "--column", "nope", status=2)["error"]
     assert "as many" in cli("corpus", path, "--column", "A.*do", "--join", "A.1why", status=2)["error"]
     assert "once" in cli("captions", "audit", path, "--column", "A.1do", "--column", "A.2do", status=2)["error"]

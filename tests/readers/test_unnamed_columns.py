@@ -13,7 +13,7 @@ FROM_PANDAS = ",image,caption,,\n0,a.jpg,A dog.,,\n"
         ("image,caption\na.jpg,A dog.\n", ["corpus", "--column", ""], "by an empty name"),
         (FROM_PANDAS, ["corpus", "--column", ""], "by an empty name"),
         (FROM_PANDAS, ["score", "--columns", " ", "caption"], "by an empty name"),
-        (FROM_PANDAS, ["corpus", "--column", "title"], "Its header reads: 'image', 'caption'.\n"),
+        (FROM_PANDAS, ["corpus", "--column", "title"], "Its columns are image ('a.jpg'), caption ('A dog.').\n"),
     ],
 )
 def test_the_message_gives_the_real_cause(cli, tmp_path, text, words, cause):

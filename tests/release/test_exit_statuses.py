@@ -61,4 +61,4 @@ def test_141_when_nobody_reads_the_output(corpus):
     os.close(reading)
     process = subprocess.run([MULTIMON, "corpus", corpus], stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
-    assert (process.returncode, process.stderr) == (141, b"")
+    assert process.returncode == 141 and [line[:5] for line in process.stderr.splitlines()] == [b"Read "]

@@ -36,7 +36,7 @@ def test_every_command_takes_the_common_options(command):
         (["scrape", "CORPUS", "--threshold", "nan"], 2, "threshold"),
         (["scrape", "CORPUS", "--device", "cuda:99"], 3, "not available"),
         (["search", "CORPUS"], 2, "not a whole .npy"),
-        (["score", "CORPUS"], 2, "text_a and text_b"),
+        (["score", "CORPUS"], 2, "--role text_a=1"),
         (["generate", "--category", "99"], 2, "no category 99"),
         (["generate", "--llm", "none", "--source", "llm"], 2, "needs a language model"),
         (["generate", "--llm", "gpt-4"], 2, "openai:MODEL"),

@@ -8,7 +8,10 @@ from support.processes import work_off
 async def test_pope_answers_are_scored_and_exported(session, opened, tmp_path):
     asked = [{"image": "a.jpg", "text": f"Is there a {name} in the image?", "label": "no"} for name in ("dog", "cat")]
     write_lines(tmp_path / "q.jsonl", asked)
-    write_lines(tmp_path / "a.jsonl", [{"answer": "Yes"}, {"answer": "No"}])
+    write_lines(
+        tmp_path / "a.jsonl",
+        [{"question": one["text"], "answer": said} for one, said in zip(asked, ("Yes", "No"), strict=True)],
+    )
     async with opened() as app:
         await app.press("4", "ctrl+n", "j", "j", "enter", ["q.jsonl"], "tab", ["a.jsonl"], "enter")
         work_off(session)

@@ -28,7 +28,7 @@ def read_set(args: CheckArgs) -> ExportedSet:
     search = _search_test(search_path(table), manifest.get("search"), is_needed=given != table)
     if given != table or (search and _has_no_rows(table, manifest)):
         return ExportedSet([], search)
-    return ExportedSet(read_pairs(table, args.encoding, args.columns), search)
+    return ExportedSet(read_pairs(table, args.reading, args.columns), search)
 
 
 def precheck_set(args: CheckArgs) -> None:

@@ -27,6 +27,8 @@ class Changed(TypedDict):
 
 class PhotosChecked(Wrong):
     categories: list[NamedWrong]
+    # Only where a record lists several false captions. It is wrong if any of them wins.
+    by_record: Wrong | None
     two_photo: TwoPhoto
     # How often a photo prefers another photo's caption to its own.
     control: Wrong

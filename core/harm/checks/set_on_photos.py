@@ -54,7 +54,7 @@ class SetOnPhotos:
         self.figures: PhotosChecked | None = None
         for row in rows:
             if row.unread_photos:
-                remedy = "call it image_a if the first text is true of that photo"
+                remedy = f"add --role image_a={row.unread_photos} if the first text is true of that photo"
                 cause = f"have a photo in the column {row.unread_photos}, which was not read ({remedy})"
                 self._unjudged.append((row, cause))
         if photos.no_tower:
@@ -142,6 +142,7 @@ class SetOnPhotos:
         self.figures = {
             **overall,
             "categories": categories,
+            "by_record": _by_record(self.judged),
             "two_photo": two_photo_scores(judge, _two_by_two(self.judged))[0],
             "control": self.control(encoder),
             "ties": sum(one.wrong == 0.5 for one in self.judged),
@@ -166,7 +167,22 @@ def trial_weights(judged: Sequence[JudgedTrial]) -> list[float]:
 
 
 def _figure(judged: Sequence[JudgedTrial]) -> Wrong:
-    return share_wrong([one.wrong for one in judged], trial_weights(judged), [one.photo.identity for one in judged])
+    return share_wrong([one.wrong for one in judged], trial_weights(judged), [_scene(one.photo) for one in judged])
+
+
+def _scene(photo: Photo) -> str:
+    """Regions of one photo are no more independent than its captions are."""
+    return photo.identity if photo.picture == photo.picture.whole else photo.picture.whole.name
+
+
+def _by_record(judged: Sequence[JudgedTrial]) -> Wrong | None:
+    """Where a record has several false captions, the share of records in which any of them wins."""
+    records: defaultdict[tuple[int, Photo], list[float]] = defaultdict(list)
+    for one in judged:
+        records[one.row.record, one.photo].append(one.wrong)
+    if len(records) == len(judged):
+        return None
+    return share_wrong(list(map(max, records.values())), [1] * len(records), [_scene(photo) for _, photo in records])
 
 
 def photo_figures(judged: Sequence[JudgedTrial]) -> tuple[Wrong, list[NamedWrong]]:

@@ -77,7 +77,7 @@ def plan_search(
 ) -> SearchPlan:
     """`photos` are those of `searched_photos`, and `count` is the most queries for each category."""
     inventories = read_inventories(args, photos, work.progress)
-    log = read_query_log(Path(args.queries), args.encoding) if args.queries else None
+    log = read_query_log(Path(args.queries), args.reading) if args.queries else None
     kept, documents = _kept(work, photos), [photo.captions for photo in photos]
     language = work.language.read([caption for captions in documents for caption in captions])
     work.progress.update("building queries")

@@ -45,7 +45,7 @@ class Inventory(NamedTuple):
 def read_inventories(args: WithQueries, photos: Sequence[Photo], progress: Progress) -> list[Inventory]:
     found = []
     if args.objects:
-        lists = read_objects(Path(args.objects), args.encoding)
+        lists = read_objects(Path(args.objects), args.reading)
         names = ImageNames(lists, args.objects)
         listed = {photo: lists[name] for photo in photos if (name := names.find(photo.name)) is not None}
         if not listed:
@@ -54,7 +54,7 @@ def read_inventories(args: WithQueries, photos: Sequence[Photo], progress: Progr
             progress.note(f"{args.objects} lacks {unlisted:,} of the photos, so these test no query about objects.")
         found.append(_inventory("", listed))
     if args.attribute:
-        for column, values in read_attributes(Path(args.table), args.attribute, args.column, args.encoding).items():
+        for column, values in read_attributes(Path(args.table), args.attribute, args.column, args.reading).items():
             found.append(_inventory(column, {photo: values[photo.name] for photo in photos if photo.name in values}))
     return found
 

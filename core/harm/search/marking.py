@@ -5,6 +5,7 @@ from typing import TypedDict
 
 from multimon_core.errors import InputError
 from multimon_core.harm.search.mark_queries import KeptQuery, Mark, MarkedPhoto, give_mark
+from multimon_core.readers.reading import NamedRole, Reading
 from multimon_core.store.sessions import Session
 from multimon_core.vision.photo_table import LAST_PHOTOS, PhotoTable, TableFile
 
@@ -30,7 +31,8 @@ def mark_by_name(session: Session, text: str, mark: str, names: Sequence[str]) -
         raise InputError(f"There is no mark {mark}. Use {', '.join(Mark)} or {CLEAR}.")
     if not (last := session.get(LAST_PHOTOS)):
         raise InputError(f"The session {session.name} has searched no photos yet. Run `multimon query TABLE TEXT`.")
-    table = PhotoTable(TableFile(last["table"], last["images"], last["encoding"], last["column"]))
+    reading = Reading(last["encoding"], tuple(map(NamedRole.parse, last["role"])))
+    table = PhotoTable(TableFile(last["table"], last["images"], reading, last["column"]))
     row_of = {name: row for row, name in enumerate(table.names)}
     if unknown := [name for name in names if name not in row_of]:
         raise InputError(f"{last['table']} has no photo {unknown[0]}. Name it as `multimon query` lists it.")

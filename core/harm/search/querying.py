@@ -55,8 +55,9 @@ class _Photos:
 def query(work: Work, args: QueryArgs) -> Searched:
     text = query_text(args.text)
     second_text = text if args.beside is None else query_text(args.beside)
-    file = TableFile(args.table, args.images, args.encoding, args.column)
+    file = TableFile(args.table, args.images, args.reading, args.column)
     table = work.model_cache.kept("photo table", file.state(), lambda: PhotoTable(file, work.progress))
+    table.tell()
     if not len(table):
         raise InputError(f"{args.table} lists no photos. Check the file.")
     work.progress.update("loading the encoder")
@@ -154,6 +155,7 @@ def _remember(work: Work, args: QueryArgs) -> None:
         image_embeddings=args.image_embeddings,
         column=args.column,
         encoding=args.encoding,
+        role=list(args.role),
         encoder=work.settings.encoder,
     )
     if work.session.get(LAST_PHOTOS) != photos:

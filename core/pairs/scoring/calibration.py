@@ -73,7 +73,7 @@ def paraphrase_cosines(encoder: TextEncoder, paraphrases: list[Texts], progress:
 def calibrate(work: Work, args: CalibrateArgs) -> Calibrated:
     paraphrases = args.paraphrases
     if paraphrases:
-        pairs = read_paraphrases(Path(paraphrases), args.encoding, args.columns)
+        pairs = read_paraphrases(Path(paraphrases), args.reading, args.columns)
         work.language.read([text for pair in pairs for text in pair])
     else:
         pairs = _required_paraphrases(work)

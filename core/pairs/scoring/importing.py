@@ -15,8 +15,8 @@ from multimon_core.pairs.queries import get_pairs, has_pairs, save_pairs
 from multimon_core.pairs.results import PairsResult
 from multimon_core.pairs.scoring.pair_files import PairRow, read_pairs
 from multimon_core.pairs.scoring.scores import adopt_models, priority, score_texts
+from multimon_core.readers.cells import checked_text
 from multimon_core.readers.image_files import picture_at
-from multimon_core.readers.tables import checked_text
 from multimon_core.store.analysts import ANALYST
 from multimon_core.store.findings import add_finding
 from multimon_core.store.history import Aspect, action

@@ -1,39 +1,22 @@
 """A table of text pairs: the user's own, or an export."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from multimon_core.errors import InputError
-from multimon_core.media.pictures import ENDINGS
-from multimon_core.readers.columns import Columns, Record, Tier, plain_name
-from multimon_core.readers.tables import checked_text, read_table
+from multimon_core.media.pictures import ENDINGS, REGION_MARK
+from multimon_core.readers.cells import checked_text, saved_list
+from multimon_core.readers.kinds import PAIRS, PARAPHRASES
+from multimon_core.readers.reading import PLAINLY, Reading
+from multimon_core.readers.records import Record, plain_name
+from multimon_core.readers.roles import TableKind
+from multimon_core.readers.tables import read_table
 
 _ANNOTATIONS = ("category", "category_description", "steer", "label", "labelled_by", "note")
 _AS_EXPORTED = ("id", "similarity", "percentile", "is_failure", "edit", "wrong", "tie", "content", "model")
-# Ours, SugarCrepe's and Winoground's.
-_PHOTO_COLUMNS = {
-    "image_a": "image_a",
-    "image_b": "image_b",
-    "filename": "image_a",
-    "image_file": "image_a",
-    "image_0": "image_a",
-    "image_1": "image_b",
-}
-# ARO's and BiVLC's. Such a name tells which text is true of the photo only beside a text that is called a caption.
-_PHOTOS_OF_CAPTIONS = {"image": "image_a", "image_path": "image_a", "negative_image": "image_b"}
-_TRUE_CAPTIONS = ("caption", "true_caption")
-# The names that others give the two texts: SugarCrepe, VALSE, Winoground, ARO, and the MultiMon study.
-_FIRST = (("text_a",), ("caption", "caption_0", "true_caption"), ("prompt_1", "prompt1", "text_1", "text1"))
-_SECOND = (
-    ("text_b",),
-    ("negative_caption", "foil", "caption_1", "false_caption"),
-    ("prompt_2", "prompt2", "text_2", "text2"),
-)
-_PARAPHRASE = (("text_b",), ("caption2", "paraphrase"), _SECOND[-1])
-_OPTIONAL = (*_ANNOTATIONS, *_AS_EXPORTED, *_PHOTO_COLUMNS, "kind", "source")
-_REMEDY = "Name the two columns with --columns A B: by their names or, if there is no header, by their numbers."
 
 
 @dataclass(frozen=True)
@@ -51,6 +34,8 @@ class PairRow:
     image_b: str = ""
     # A column that names a photo, though it is not known which text is true of that.
     unread_photos: str = ""
+    # The number of its record, which several pairs share if that lists several false captions.
+    record: int = 0
     # What an export says of the pair. Another table's columns of these names may hold anything.
     exported: dict[str, str] = field(default_factory=dict)
 
@@ -64,62 +49,80 @@ class PairRow:
         return {"true": True, "1": True, "false": False, "0": False}.get(self.exported.get(name, "").lower())
 
 
-def read_pairs(path: Path, encoding: str = "utf-8", named: Sequence[str] | None = None) -> list[PairRow]:
+def read_pairs(path: Path, reading: Reading = PLAINLY, named: Sequence[str] | None = None) -> list[PairRow]:
     """`named` are the two columns, if the user has named them."""
-    return _read(path, encoding, _columns(named, _SECOND, _OPTIONAL))
-
-
-def read_paraphrases(path: Path, encoding: str = "utf-8", named: Sequence[str] | None = None) -> list[tuple[str, str]]:
-    return [(row.text_a, row.text_b) for row in _read(path, encoding, _columns(named, _PARAPHRASE, ()))]
-
-
-def precheck_pairs(args: Any) -> None:
-    read_pairs(Path(args.table), args.encoding, args.columns)
-
-
-def _columns(named: Sequence[str] | None, second: Sequence[Tier], optional: Sequence[str]) -> Columns:
-    if not named:
-        return Columns({"text_a": _FIRST, "text_b": second}, _REMEDY, optional, others=True)
-    names = list(map(plain_name, named))
-    if len(names) != 2 or names[0] == names[1]:
-        raise InputError("--columns takes two different columns.")
-    # The photos that a table names belong to its usual columns, which these may not be.
-    others = [name for name in optional if name not in (*names, *_PHOTO_COLUMNS, *_AS_EXPORTED)]
-    return Columns({"text_a": [names[:1]], "text_b": [names[1:]]}, _REMEDY, others, others=True)
-
-
-def _read(path: Path, encoding: str, columns: Columns) -> list[PairRow]:
-    rows = []
-    for record in read_table(path, columns, encoding):
-        fields = {name: record.fields[name] for name in (*columns.required, *columns.optional) if name in record.fields}
-        given = {name: fields.pop(name) for name in _AS_EXPORTED if name in fields}
-        exported = {name: str(value).strip() for name, value in given.items() if value is not None}
-        photos = _photos_of(record, {name: fields.pop(name) for name in _PHOTO_COLUMNS if name in fields})
-        cells = {name: checked_text(value, record.where) for name, value in fields.items()}
-        if not record.exact:
-            cells = {name: cell.strip() for name, cell in cells.items()}
-        for name in ("text_a", "text_b"):
-            if not cells[name].strip():
-                raise InputError(f"{record.where}, has no {name}. Fill it in, or remove the row.")
-        if cells.pop("source", "") == "images":
-            raise InputError(f"{record.where}, is a pair of images, which cannot be scored as texts. Remove such rows.")
-        kind = cells.pop("kind", "")
-        cells["category"] = cells.get("category") or kind
-        rows.append(PairRow(**cells, **photos, exported=exported))
+    kind = _naming(PAIRS, "text_b", named)
+    # The photo that a table gives for a text is not that of another column, which the user has put in its place.
+    for text, photo in (("text_a", "image_a"), ("text_b", "image_b")):
+        if (named or reading.named(text, path)) and not reading.named(photo, path):
+            kind = kind.without(photo)
+    rows = [row for number, record in enumerate(read_table(path, kind, reading)) for row in _pairs_in(record, number)]
     if not rows:
         raise InputError(f"{path} is empty: it holds no pairs.")
     return rows
 
 
-def _photos_of(record: Record, named: dict[str, Any]) -> dict[str, str]:
-    """The row's fields on photos. `named` has the cells of the columns that always hold one."""
-    others = {plain_name(name): value for name, value in record.cells.items()}
-    cells = [(_PHOTO_COLUMNS[column], name) for column, name in named.items()]
-    if plain_name(next(iter(record.each("text_a")))) in _TRUE_CAPTIONS:
-        cells += [(side, others.get(column)) for column, side in _PHOTOS_OF_CAPTIONS.items()]
-    photos: dict[str, str] = {}
-    for side, name in cells:
-        if isinstance(name, str) and name.strip():
-            photos.setdefault(side, name.strip())
+def read_paraphrases(
+    path: Path, reading: Reading = PLAINLY, named: Sequence[str] | None = None
+) -> list[tuple[str, str]]:
+    records = read_table(path, _naming(PARAPHRASES, "paraphrase", named), reading)
+    pairs = [
+        (first, other) for one in records for first in _texts(one, "text_a") for other in _texts(one, "paraphrase")
+    ]
+    if not pairs:
+        raise InputError(f"{path} is empty: it holds no pairs.")
+    return pairs
+
+
+def precheck_pairs(args: Any) -> None:
+    read_pairs(Path(args.table), args.reading, args.columns)
+
+
+def _naming(kind: TableKind, second: str, named: Sequence[str] | None) -> TableKind:
+    if not named:
+        return kind
+    if len(named) != 2 or plain_name(named[0]) == plain_name(named[1]) != "":
+        raise InputError("--columns takes two different columns.")
+    return kind.naming("text_a", named[0]).naming(second, named[1])
+
+
+def _texts(record: Record, role: str) -> list[str]:
+    """A cell may list several. In an export, what looks like a list is a text."""
+    cell = record.get(role)
+    items = [cell] if record.exact and isinstance(cell, str) else saved_list(cell, record.where)
+    texts = [checked_text(item, record.where) for item in items]
+    if not texts or not all(map(str.strip, texts)):
+        raise InputError(f"{record.where}, has no {role}. Fill it in, or remove the row.")
+    return texts if record.exact else [text.strip() for text in texts]
+
+
+def _pairs_in(record: Record, number: int) -> list[PairRow]:
+    if record.column("text_a") == record.column("text_b"):
+        raise InputError(f"{record.where}, would have {record.column('text_a')} as both texts. Name two columns.")
+    others = {plain_name(name): record.cells[name] for name in record.roles.others(record.cells)}
+    if others.get("source") == "images":
+        raise InputError(f"{record.where}, is a pair of images, which cannot be scored as texts. Remove such rows.")
+    notes = {role: checked_text(record.get(role), record.where) for role in _ANNOTATIONS}
+    notes = notes if record.exact else {role: text.strip() for role, text in notes.items()}
+    notes["category"] = notes["category"] or checked_text(others.get("kind"), record.where).strip()
+    is_as_exported = not record.roles.by_user & {"text_a", "text_b"}
+    exported = {
+        name: str(others[name]).strip() for name in _AS_EXPORTED if is_as_exported and others.get(name) is not None
+    }
+    firsts, seconds = _texts(record, "text_a"), _texts(record, "text_b")
+    if len(firsts) > 1:
+        raise InputError(f"{record.where}, lists several texts in {record.column('text_a')}. Give each its own row.")
+    photos = _photos_of(record, others)
+    return [PairRow(firsts[0], second, **notes, **photos, record=number, exported=exported) for second in seconds]
+
+
+def _photos_of(record: Record, others: dict[str, Any]) -> dict[str, Any]:
+    cells = {side: record.get(side) for side in ("image_a", "image_b")}
+    photos = {side: name.strip() for side, name in cells.items() if isinstance(name, str) and name.strip()}
+    if "image_a" in photos and (box := record.each("box")):
+        numbers = [checked_text(cell, record.where).strip() for cell in box.values()]
+        if len(numbers) != 4 or not all(re.fullmatch(r"-?\d{1,6}(\.\d*)?", number) for number in numbers):
+            raise InputError(f"{record.where}, has no box of four numbers: x, y, width and height. Mend it.")
+        photos["image_a"] += REGION_MARK + ",".join(str(round(float(number))) for number in numbers)
     unread = (column for column, name in others.items() if str(name).strip().lower().endswith(ENDINGS))
     return photos or {"unread_photos": next(unread, "")}

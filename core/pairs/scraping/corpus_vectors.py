@@ -31,7 +31,7 @@ def supplied_vectors(corpus: Corpus, path: Path) -> UnitRows:
 
 
 def embed(work: Work, args: EmbedArgs) -> Embedded:
-    records = read_corpus(args.corpus, args.column, args.encoding, work.progress, args.join, args.lines).records
+    records = read_corpus(args.corpus, args.column, args.reading, work.progress, args.join, args.lines).records
     work.progress.update("loading the encoder")
     encoder = work.models.encoder()
     encoder.load()

@@ -60,8 +60,9 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
     steer, embeddings = Steering(args.steer).text, args.embeddings
     check_image_folder(args.images)
     names_its_texts = args.column or args.lines
-    sources = [one if names_its_texts or is_named(one) else captioned(work, one, args.encoding) for one in args.corpus]
-    read = read_corpus(sources, args.column, args.encoding, work.progress, args.join, args.lines)
+    sources = [one if names_its_texts or is_named(one) else captioned(work, one, args.reading) for one in args.corpus]
+    read = read_corpus(sources, args.column, args.reading, work.progress, args.join, args.lines)
+    origins = CorpusOrigins(read, args.images)
     if cause := beyond_the_encoder(work.settings.encoder, work.language.read(read.texts)):
         work.progress.note(f"{cause}.")
     vectors = supplied_vectors(read, Path(embeddings)) if embeddings else None
@@ -79,7 +80,6 @@ def scrape_corpus(work: Work, args: ScrapeArgs) -> PairsResult:
     elif embeddings:
         from_the_encoder = _has_weights(work)
     matches = _search(work, args, vectors)
-    origins = CorpusOrigins(read, args.images)
     candidates = _candidates(work, read.texts, origins, vectors, matches, args.threshold)
     del vectors
 

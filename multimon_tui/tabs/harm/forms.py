@@ -26,7 +26,7 @@ QUERY_FIELDS = ["objects", "attribute", "queries"]
 def last_photos(screen: Screen) -> dict[str, Any]:
     """What the last test used or, before any, the corpus."""
     if runs := harm_runs(screen.session):
-        return {name: value for name, value in runs[-1].items() if name in (*PHOTO_FIELDS, *QUERY_FIELDS)}
+        return {name: value for name, value in runs[-1].items() if name in (*PHOTO_FIELDS, *QUERY_FIELDS, "role")}
     files = screen.session.get(CORPUS_FILES)
     return {"table": files["tables"][0], "images": files["images"]} if files else {}
 

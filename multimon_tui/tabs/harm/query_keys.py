@@ -14,6 +14,8 @@ from multimon_core.harm.search.mark_queries import Mark, kept_queries
 from multimon_core.harm.search.queries import search_findings
 from multimon_core.harm.search.query_jobs import QueryArgs
 from multimon_core.media.pictures import Picture
+from multimon_core.readers.kinds import CAPTIONS
+from multimon_core.readers.roles import roles_of
 from multimon_core.settings import resolve
 from multimon_core.text.strings import inert
 from multimon_core.vision.photo_table import LAST_PHOTOS, IndexedPhotos
@@ -66,6 +68,7 @@ def _worst_queries(screen: Screen, run: HarmRun | None) -> Sequence[WorstQuery]:
 
 def _photos(values: Mapping[str, Any]) -> IndexedPhotos:
     usual = {"column": None, "encoding": "utf-8"}
+    values = {**values, "role": roles_of(values.get("role", ()), CAPTIONS, values["table"])}
     return cast(IndexedPhotos, {name: values.get(name, usual.get(name)) for name in IndexedPhotos.__annotations__})
 
 
@@ -75,9 +78,10 @@ def _ask_for_photos(screen: Screen, values: Mapping[str, Any], then: Callable[[I
         args = QueryArgs.from_keywords(typed | {"text": ""}).portable()
         return then(_photos(vars(args) | {"encoder": settings.encoder}))
 
-    options = forms.declared(QueryArgs, ["table", "images", "image_embeddings", "encoder", "encoding"])
+    options = forms.declared(QueryArgs, ["table", "images", "image_embeddings", "encoder", "encoding", "role"])
     note = "Without vectors, the first query encodes every photo. That is done once, and serves the Images tab too."
-    start = {"encoder": screen.settings.encoder, **values}
+    roles = roles_of(values.get("role", ()), CAPTIONS, values.get("table", ""))
+    start = {"encoder": screen.settings.encoder, **values, "role": roles}
     return screen.app.ask(forms.option_form("Photos to search", options, start, submit, note))
 
 

@@ -9,6 +9,8 @@ from multimon_core.images import jobs, true_labels
 from multimon_core.images.comparing import compare_models
 from multimon_core.images.pool_queries import POOL, pool_facts
 from multimon_core.images.queries import CASES, ImageTest, check_model
+from multimon_core.readers import kinds
+from multimon_core.readers.roles import roles_of
 from multimon_core.settings import OPTIONS, resolve
 from multimon_core.triage.views import View, view_ids
 from multimon_core.vision.photo_table import LAST_PHOTOS
@@ -27,6 +29,7 @@ def index(screen: TriageScreen[ImageTest]) -> Outcome:
     if last := screen.session.get(LAST_PHOTOS):
         values = {"pool": last["table"], "images": last["images"], "image_embeddings": last["image_embeddings"]}
         values |= {"encoder": last["encoder"], "encoding": last["encoding"]}
+        values["role"] = roles_of(last["role"], kinds.POOL, last["table"])
     if (facts := screen.session.get(POOL)) and facts["sources"][0] != values.get("pool"):
         values = {"pool": facts["sources"][0], "image_embeddings": facts["embeddings"]}
     names = ["pool", "image_embeddings", "encoder", "column", "images"]

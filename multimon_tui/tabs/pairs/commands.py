@@ -9,6 +9,7 @@ from multimon_core.api import Multimon, Result
 from multimon_core.errors import InputError
 from multimon_core.pairs import jobs, launching
 from multimon_core.pairs.tool import TOOL
+from multimon_core.readers.reading import told
 from multimon_tui.headless import flags
 from multimon_tui.headless.commands import export_command, headless, job_command
 from multimon_tui.headless.output import Listing, TerminalProgress, print_result, say
@@ -58,9 +59,10 @@ def corpus(db: str | None, session: str | None, as_json: bool, **values: Any) ->
             say(text)
 
     args = jobs.WithCorpus(**flags.split_settings(values)[1])
-    with TerminalProgress() as progress:
-        read = read_corpus(args.corpus, args.column, args.encoding, progress, args.join, args.lines)
-    print_result({"texts": Listing(read.texts) if as_json else read.texts, "records": len(read.records)}, as_json, show)
+    with TerminalProgress() as progress, told(progress.note) as reads:
+        read = read_corpus(args.corpus, args.column, args.reading, progress, args.join, args.lines)
+    texts = Listing(read.texts) if as_json else read.texts
+    print_result({"texts": texts, "records": len(read.records), "read": reads}, as_json, show)
 
 
 COMMANDS = (

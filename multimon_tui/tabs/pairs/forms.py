@@ -72,7 +72,7 @@ def _may_hold_a_corpus(is_file: bool, name: str) -> bool:
 
 def corpus_form(app: Host, source: str) -> Form:
     def submit(typed: dict[str, Any]) -> Outcome:
-        args = RunArgs.from_keywords({name: typed[name] for name in ("corpus", "steer", *_READING)})
+        args = RunArgs.from_keywords({name: typed[name] for name in ("corpus", "steer", "role", *_READING)})
         stem = inert(storable(Path(args.corpus[0]).name.partition(".")[0]))[:80]
         name = typed["session"] or unused_name(app.store, stem or "corpus")
         flags = app.flags | {setting: typed[setting] for setting in _SETTINGS if typed[setting]}
@@ -80,7 +80,11 @@ def corpus_form(app: Host, source: str) -> Form:
         return app.show_tab(begin_run(app.store, name, args, flags), NAME)
 
     session = Option(name="session", default=None, hint="a new one, named after the corpus")
-    options = [*forms.declared(RunArgs, ["corpus", "steer", *_SETTINGS, *_READING]), session]
+    options = [
+        *forms.declared(RunArgs, ["corpus", "steer", *_SETTINGS, *_READING]),
+        session,
+        *forms.declared(RunArgs, ["role"]),
+    ]
     return forms.option_form("Scrape a corpus", options, vars(resolve(app.flags)) | {"corpus": source}, submit)
 
 

@@ -32,7 +32,8 @@ def new_set(screen: ProbesScreen) -> Outcome:
             screen.status.say(f"Accuracy {result['accuracy']:.1%}. = shows the scores, and C compares.", 60)
 
     def ask(kind: JobKind[Any, Any], title: str, values: dict[str, str]) -> Outcome:
-        names, prepare = ["questions", "images", *MODEL, "out"], partial(remember_asked, screen)
+        names = ["questions", "images", *MODEL, "out", *(["key"] if kind is jobs.POPE_ASK else [])]
+        prepare = partial(remember_asked, screen)
         return job_form(screen, kind, title, names, values=values | last_asked(screen), prepare=prepare, then=scored)
 
     def score(kind: JobKind[Any, Any], title: str, *names: str) -> Outcome:
@@ -44,7 +45,9 @@ def new_set(screen: ProbesScreen) -> Outcome:
         Entry("POPE: ask a model", lambda: ask(jobs.POPE_ASK, "Ask POPE questions", built)),
         Entry(
             "POPE: score answers",
-            lambda: score(jobs.POPE_SCORE, "Score POPE answers", "questions", "answers", "images", "parser"),
+            lambda: score(
+                jobs.POPE_SCORE, "Score POPE answers", "questions", "answers", "images", "parser", "key", "in_order"
+            ),
         ),
         Entry("MMMU: ask a model", lambda: ask(jobs.MMMU_ASK, "Ask MMMU questions", {})),
         Entry(

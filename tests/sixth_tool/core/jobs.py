@@ -5,9 +5,11 @@ from typing import TypedDict
 from multimon_core.config.options import InputPath, option
 from multimon_core.jobs.arguments import WithColumn
 from multimon_core.jobs.kinds import JobKind
+from multimon_core.readers import kinds
 
 
 class MeasureArgs(WithColumn):
+    TABLES = [kinds.CORPUS]
     table: InputPath = option("A file of captions.", positional=True)
     most: int = option("The most words that a caption may have.", default=20, least=1, label="Most words")
 

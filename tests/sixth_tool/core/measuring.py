@@ -8,7 +8,7 @@ from multimon_core.store.findings import save_finding
 
 
 def measure(work: Work, args: MeasureArgs) -> Measured:
-    texts = read_corpus([args.table], args.column, args.encoding, work.progress).texts
+    texts = read_corpus([args.table], args.column, args.reading, work.progress).texts
     too_long = [text for text in texts if len(text.split()) > args.most]
     finding_id = save_finding(work.session, CASES.tool, "long", "Too long", "", {"table": args.table}, rank=0)
     for text in too_long:

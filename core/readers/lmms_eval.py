@@ -6,12 +6,10 @@ from string import ascii_uppercase
 from typing import Any
 
 from multimon_core.readers.cells import structure
-from multimon_core.readers.columns import Record
+from multimon_core.readers.records import Cells
 
-REPLY_CELLS = ("filtered_resps", "resps")
 # The data set's own row, which newer versions leave out, and what the tasks' metrics keep of it.
-_NESTED = ("doc", "pope_accuracy", "mmmu_acc")
-CELLS = (*REPLY_CELLS, *_NESTED, "doc_id", "target", "input", "submission")
+_NESTED = ("doc", "pope_accuracy", "mmmu_acc", "aacc")
 _FACTS = (
     "id",
     "question_id",
@@ -22,29 +20,19 @@ _FACTS = (
     "topic_difficulty",
     "category",
     "answer",
+    "image_id",
 )
 _OPTION = re.compile(r"^\(?([A-Z])[.)] ", re.MULTILINE)
 
 
-def is_sample(record: Record) -> bool:
-    return "doc_id" in record.fields and any(cell in record.fields for cell in REPLY_CELLS)
-
-
-def logged_samples(values: list[Any]) -> list[Any]:
-    """Older versions write one JSON object, with the samples under `logs`."""
-    if len(values) == 1 and isinstance(values[0], dict) and isinstance(values[0].get("logs"), list):
-        return values[0]["logs"]
-    return values
-
-
-def flattened(record: Record) -> Record:
-    """A sample's `response` is the model's own words, never the harness's reading of them."""
-    if not is_sample(record):
-        return record
-    cells, facts = record.fields, dict[str, Any]()
+def flattened(cells: Cells, where: str) -> Cells:
+    """The reply is the model's own words, never the harness's reading of them."""
+    facts = dict[str, Any]()
     for name in reversed(_NESTED):
-        if isinstance(nested := structure(cells.get(name), record.where), Mapping):
+        if isinstance(nested := structure(cells.get(name), where), Mapping):
             facts |= {fact: nested[fact] for fact in _FACTS if nested.get(fact) is not None}
+            # HallusionBench's target is a sentence that explains the key.
+            facts |= {"answer": nested["gt_answer"]} if "gt_answer" in nested else {}
     if isinstance(submission := cells.get("submission"), Mapping) and len(submission) == 1:
         facts.setdefault("id", next(iter(submission)))
     if "target" in cells:
@@ -55,10 +43,11 @@ def flattened(record: Record) -> Record:
         if "choice" in facts.get("question_type", "choice"):
             facts.setdefault("options", options)
     # The unfiltered reply still shows whether its thinking came to an end.
-    reply = cells["resps"] if "resps" in cells else cells["filtered_resps"]
+    column = "resps" if "resps" in cells else "filtered_resps"
+    reply = cells[column]
     while isinstance(reply, list):
         reply = reply[0] if reply else ""
-    return record._replace(fields={**cells, **facts, "response": reply})
+    return facts | {column: reply}
 
 
 def _parts(prompt: str) -> tuple[str, dict[str, str]]:
