@@ -1,5 +1,6 @@
 """A data set of captioned images, ready to be examined."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -91,8 +92,11 @@ def _file_names(names: list[str], files: CaptionFiles) -> list[str]:
     """A model's results may give only ids, which the list of images in the objects or the references explains."""
     if not any(map(is_only_an_id, names)):
         return names
-    listed = list(read_objects(Path(files.objects), files.reading)) if files.objects else []
-    if files.references and all(map(is_only_an_id, listed)):
-        listed = [caption.image for caption in read_captions(Path(files.references), reading=files.reading)]
-    by_id = {name.id: name for name in listed if isinstance(name, IdentifiedImage)}
+    by_id = _by_id(read_objects(Path(files.objects), files.reading)) if files.objects else {}
+    if files.references and not by_id:
+        by_id = _by_id(caption.image for caption in read_captions(Path(files.references), reading=files.reading))
     return [by_id.get(name.removesuffix(".0"), name) for name in names]
+
+
+def _by_id(names: Iterable[str]) -> dict[str, str]:
+    return {name.id: name for name in names if isinstance(name, IdentifiedImage) and not is_only_an_id(name)}

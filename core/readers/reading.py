@@ -152,5 +152,5 @@ def _described(read: TableRead) -> str:
     roles = [
         f"{role}={column} ({shortened(read['first'].get(role, ''), 40)!r})" for role, column in read["roles"].items()
     ]
-    sentences = f"Read {Path(read['file']).name}{layout}: {counts}.", ", ".join(roles), read.get("remark", "")
+    sentences = f"Read {Path(read['file']).name}{layout}: {counts}.", read.get("remark", ""), ", ".join(roles)
     return " ".join(filter(None, sentences))

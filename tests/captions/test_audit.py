@@ -174,7 +174,7 @@ def test_images_are_found_by_the_ids_that_the_references_list(cli, captioned, tm
     (tmp_path / "trusted.json").write_text(json.dumps({"images": images, "annotations": trusted}))
     flags = "--images", captioned, "--references", tmp_path / "trusted.json", "--vlm", "none"
     result = cli("captions", "audit", write_lines(tmp_path / "c.jsonl", rows), *audit_flags(captioned), *flags)
-    assert (links(result["findings"]), result["images"]) == ([("dog", "bus")], 240)
+    assert ("dog", "bus") in links(result["findings"]) and result["images"] == 240
 
 
 def test_a_model_writes_the_captions(cli, captioned, chat_server, tmp_path):

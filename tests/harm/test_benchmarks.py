@@ -149,8 +149,10 @@ def test_a_real_encoder_is_judged_on_the_regions_and_by_record(cli, folder):
         # Its true caption is among the false ones.
         {"image_id": 7, "caption": "a photo of a horse", **LEFT | {"x": 60}, "hard_negs": [BLUE, "a long invoice"]},
     ]
-    photos = cli(
+    checked = cli(
         "check", write_records(folder / "crepe.csv", records), "--encoder", CLIP, "--max-wrong", 0.1, status=1
-    )["photos"]
+    )
+    photos = checked["photos"]
+    assert [read["layout"] for read in checked["read"]] == ["CREPE"]
     assert photos["n"] == 4 and photos["wrong"] in (0.25, 0.5)
     assert (photos["by_record"]["n"], photos["by_record"]["wrong"]) == (2, 0.5)

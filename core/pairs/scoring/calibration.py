@@ -32,6 +32,7 @@ from multimon_core.pairs.scoring.pair_files import read_paraphrases
 from multimon_core.pairs.scoring.scores import adopt_models, named_encoder, similarities
 from multimon_core.pairs.scoring.severity import fill_severities, severities, swaps_for
 from multimon_core.progress import Progress, Renamed
+from multimon_core.readers.reading import reports
 from multimon_core.store.sessions import Key
 from multimon_core.text.edits import Texts
 from multimon_core.text.languages import ENGLISH, language_name
@@ -48,7 +49,9 @@ def session_paraphrases(work: Work) -> list[Texts]:
     language = work.language.code
     if (own := work.session.get(_OWN_PARAPHRASES)) and language == session_language(work.session):
         return [(first, second) for first, second in own]
-    return read_paraphrases(PARAPHRASES) if language == ENGLISH else []
+    # They are no file of the user's, so nothing is told of them.
+    with reports():
+        return read_paraphrases(PARAPHRASES) if language == ENGLISH else []
 
 
 def lack_of_paraphrases(work: Work) -> str:

@@ -156,8 +156,8 @@ def _row_tables(result: Checked) -> list[Table]:
     rows.append(
         ["all", rate_with_evidence(result), rate_with_evidence({**photos, "rate": photos["wrong"]}) if photos else ""]
     )
-    if photos and photos["by_record"]:
-        rows.append(["by record", "", wrong_with_evidence(photos["by_record"])])
+    if photos and (by_record := photos["by_record"]):
+        rows.append(["by record", "", rate_with_evidence({**by_record, "rate": by_record["wrong"]})])
     tables = [(["category", "still failing", "wrong on photos" if photos else ""], rows)]
     tables += two_photo_tables(photos["two_photo"]) if photos else []
     changed = ("fixed", result["fixed"]), ("broken", result["broken"])
