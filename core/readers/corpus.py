@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from xxhash import xxh3_128_digest
 
 from multimon_core.compute.garbage import collecting_rarely
 from multimon_core.compute.vectors import Rows
@@ -119,9 +120,8 @@ def read_corpus(
 
 
 def _hashes(texts: list[str]) -> bytes:
-    blake2b = hashlib.blake2b
     keys = zip(texts, sameness_keys(texts), strict=True)
-    return b"".join([blake2b(key, digest_size=16).digest() if text else _BLANK for text, key in keys])
+    return b"".join([xxh3_128_digest(key) if text else _BLANK for text, key in keys])
 
 
 def _first_of_equal(hashes: np.ndarray) -> Rows:
