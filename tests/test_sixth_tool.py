@@ -56,6 +56,7 @@ def test_its_commands(product, db, tmp_path):
         "table": str(tmp_path / "captions.txt"),
         "most": 3,
         "column": None,
+        "role": [],
         "encoding": "utf-8",
     }
 

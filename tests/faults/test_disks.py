@@ -66,8 +66,10 @@ def mode(path):
 
 @pytest.fixture
 def questions(tmp_path):
-    rows = [{"image": f"{n}.jpg", "text": "Is there a bus in the image?", "label": "yes"} for n in range(300)]
-    return write_lines(tmp_path / "q.jsonl", rows), write_lines(tmp_path / "a.jsonl", [{"answer": "no"}] * 300)
+    question = {"text": "Is there a bus in the image?", "label": "yes"}
+    rows = [{"question_id": n, "image": f"{n}.jpg", **question} for n in range(300)]
+    answers = [{"question_id": n, "answer": "no"} for n in range(300)]
+    return write_lines(tmp_path / "q.jsonl", rows), write_lines(tmp_path / "a.jsonl", answers)
 
 
 def test_a_full_disk_and_then_a_read_only_one(tmp_path, questions):

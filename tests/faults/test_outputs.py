@@ -16,6 +16,7 @@ from multimon_core.config.options import Role, options_of
 from multimon_core.config.paths import filling, replacing
 from multimon_core.errors import InputError
 from multimon_core.jobs import queue
+from multimon_core.jobs.arguments import InspectArgs
 from multimon_core.jobs.kinds import JobKind
 from multimon_core.settings import OPTIONS, Settings
 from multimon_core.store.sessions import copy_session
@@ -25,7 +26,8 @@ from support.made_up import fill
 from support.pictures import drawn
 from support.processes import enqueue
 
-DECLARED = [*OPTIONS.values(), *(one for kind in JOB_KINDS.values() for one in options_of(kind.arguments).values())]
+ARGUMENTS = [InspectArgs, *(kind.arguments for kind in JOB_KINDS.values())]
+DECLARED = [*OPTIONS.values(), *(one for arguments in ARGUMENTS for one in options_of(arguments).values())]
 INPUTS = [one for one in DECLARED if one.role in (Role.INPUT, Role.CORPUS, Role.MODEL)]
 READ = {"db", *(one.name for one in INPUTS), *(one.flag_name for one in INPUTS)}
 

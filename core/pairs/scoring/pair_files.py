@@ -74,10 +74,6 @@ def read_paraphrases(
     return pairs
 
 
-def precheck_pairs(args: Any) -> None:
-    read_pairs(Path(args.table), args.reading, args.columns)
-
-
 def _naming(kind: TableKind, second: str, named: Sequence[str] | None) -> TableKind:
     if not named:
         return kind
