@@ -1,7 +1,7 @@
 """Makes the README's screenshot: it opens the app on a finished demo, and saves the screen as it is.
 
 multimon demo --headless --db demo.db
-python scripts/screenshot.py demo.db docs/pairs-screen.svg
+python scripts/screenshot.py demo.db docs/demo-screen.svg
 """
 
 import argparse
@@ -9,9 +9,9 @@ import asyncio
 import re
 from pathlib import Path
 
-from multimon_core.demos.main_job import DEMO_SESSION, demo_steps
+from multimon_core.demos.main_job import demo_steps
 from multimon_core.store.connection import Store
-from multimon_core.store.sessions import find_session
+from multimon_core.store.sessions import DEMO_SESSION, find_session
 from multimon_tui.app import MultimonApp
 from multimon_tui.tabs.demo.screen import IN_VIEW, DemoScreen, opens_on_the_demo
 from multimon_tui.widgets.picture_view import PictureView

@@ -24,7 +24,6 @@ from multimon_core.store.sessions import Key, Session
 from multimon_core.text.languages import ENGLISH
 from multimon_core.text.strings import digest
 
-DEMO_SESSION = "demo"
 DEMO = RunArgs(
     corpus=(str(SAMPLE_CAPTIONS), str(TRAFFIC_CAPTIONS)), steer="cars, cyclists and pedestrians in traffic", count=80
 )

@@ -11,7 +11,7 @@ from multimon_core.settings import resolve
 from multimon_core.store import jobs
 from multimon_core.store.connection import Store
 from multimon_core.store.jobs import Job
-from multimon_core.store.sessions import Key, Session, open_session
+from multimon_core.store.sessions import Key, Session, name_for_own_data, open_session
 
 # The fields of a `Steering`, for as long as the session has no generation.
 _FIRST_STEERING = Key[dict[str, Any]]("steering")
@@ -22,7 +22,7 @@ _PAIRS_IN_THE_APP = 500
 
 def begin_run(store: Store, session_name: str | None, args: RunArgs, flags: Mapping[str, Any]) -> Session:
     """Queue the main job for the worker, unless it is under way already."""
-    session = open_session(store, session_name)
+    session = open_session(store, name_for_own_data(store, session_name))
     create_or_rejoin(session, RUN, args, resolve(flags, session.settings))
     return session
 

@@ -15,6 +15,7 @@ from multimon_core.store.connection import Store
 from multimon_core.text.strings import inert
 
 DEFAULT_NAME = "default"
+DEMO_SESSION = "demo"
 Value = TypeVar("Value")
 # The facts that a call of `record` was given. Each kind has its own.
 Recorded = dict[str, Any]
@@ -115,6 +116,12 @@ def last_session(store: Store) -> Session | None:
     known = [row[0] for row in store.rows("SELECT id FROM sessions ORDER BY used_at DESC")]
     own = [session_id for session_id in shells.remembered(store) if session_id in known]
     return Session(store, (own or known)[0]) if known else None
+
+
+def name_for_own_data(store: Store, name: str | None) -> str | None:
+    """Unless they name it, a user's own texts and photos stay out of the demo's session, with its pairs and models."""
+    after_the_demo = name is None and (last := last_session(store)) and last.name == DEMO_SESSION
+    return DEFAULT_NAME if after_the_demo else name
 
 
 def open_session(store: Store, name: str | None = None) -> Session:

@@ -16,7 +16,14 @@ from multimon_core.jobs.kinds import Result as JobResult
 from multimon_core.progress import Progress
 from multimon_core.settings import resolve
 from multimon_core.store.connection import Store
-from multimon_core.store.sessions import DEFAULT_NAME, discard_if_unused, find_session, last_session, named_session
+from multimon_core.store.sessions import (
+    DEFAULT_NAME,
+    discard_if_unused,
+    find_session,
+    last_session,
+    name_for_own_data,
+    named_session,
+)
 from multimon_core.tool import Tool
 from multimon_tui.headless import flags
 from multimon_tui.headless.flags import Decorator
@@ -33,12 +40,17 @@ def quiet_stdout() -> AbstractContextManager[object]:
 
 
 def headless(
-    show: Show = show_fields, settings: Iterable[str] = (), gate: bool = False, creates: bool = False
+    show: Show = show_fields,
+    settings: Iterable[str] = (),
+    gate: bool = False,
+    creates: bool = False,
+    own_data: bool = False,
 ) -> Decorator:
     """Give a command the common flags, those of these settings, and its session.
 
     It gets only the flags that were given. It returns a result, which is printed as JSON or by `show`.
     A `gate` ends with status 1 if its result has not `passed`. Unless it `creates`, its session has to exist.
+    One that begins work on the user's `own_data` does not follow the demo into its session.
     """
 
     def decorate(function: Callable[..., Result]) -> Callable[..., Any]:
@@ -48,6 +60,9 @@ def headless(
             db: str | None, session: str | None, as_json: bool, analyst: str | None = None, **values: Any
         ) -> int:
             chosen, arguments = flags.split_settings(values)
+            if own_data:
+                with Store(db) as store:
+                    session = name_for_own_data(store, session)
             with (
                 TerminalProgress() as progress,
                 quiet_stdout(),
@@ -93,12 +108,13 @@ def job_command(
     name: str = "",
     detach: bool = True,
     gate: bool = False,
+    own_data: bool = False,
 ) -> click.Command:
     """The command for a kind of job. With `detach`, it can hand the job to the worker."""
     JOB_VIEWS[kind.name] = show
 
     @flags.together(flags.argument_flags(kind.arguments), *([flags.detach] if detach else []))
-    @headless(unless_detached(show) if detach else show, kind.settings, gate, creates=True)
+    @headless(unless_detached(show) if detach else show, kind.settings, gate, creates=True, own_data=own_data)
     def command(multimon: Multimon, **arguments: Any) -> Result:
         return multimon.job(kind.name, **arguments)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import cast
 
-from multimon_core.demos.main_job import DEMO, DEMO_SESSION, demo_steps, queue_demo
+from multimon_core.demos.main_job import DEMO, demo_steps, queue_demo
 from multimon_core.harm.checks.queries import histories
 from multimon_core.harm.checks.results import PHOTO_COMPARISON
 from multimon_core.harm.figures import harm_result
@@ -15,7 +15,7 @@ from multimon_core.jobs.queue import Launcher
 from multimon_core.pairs.results import COMPARISON
 from multimon_core.repair.results import LAST_REPAIR
 from multimon_core.store.cases import Label
-from multimon_core.store.sessions import Session, open_session, unused_name
+from multimon_core.store.sessions import DEMO_SESSION, Session, open_session, unused_name
 from multimon_tui.tabs.demo.screen import IN_VIEW, DemoScreen, opens_on_the_demo
 from multimon_tui.tabs.harm import check_views, forms, views
 from multimon_tui.tabs.harm.check_forms import compare_on_photos

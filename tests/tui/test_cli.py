@@ -76,6 +76,14 @@ def test_the_session_remembers_its_encoder_and_is_the_next_default(cli, corpus):
     ]
 
 
+def test_a_corpus_stays_out_of_the_session_that_the_demo_left_open(cli, corpus):
+    cli("scrape", corpus, "--session", "demo", "--top", 1, "--encoder", ENGLISH_MODELS["reference"], "--threshold", 0.7)
+    cli("scrape", corpus, "--top", 3)
+    default, demo = sorted(cli("sessions")["sessions"], key=lambda session: session["name"])
+    assert (default["name"], default["encoder"]) == ("default", cli("settings")["encoder"])
+    assert demo["encoder"] == ENGLISH_MODELS["reference"] != default["encoder"]
+
+
 def test_labels_notes_and_undo(cli, session):
     ids = fill(session, 4)
     assert cli("label", "keep", "--where", "category:colour") == {"labelled": 2}

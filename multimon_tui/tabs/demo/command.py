@@ -11,7 +11,6 @@ from multimon_core.demos.jobs import EXAMPLE
 from multimon_core.demos.main_job import (
     CLIP,
     DEMO,
-    DEMO_SESSION,
     Step,
     demo_arguments,
     demo_folder,
@@ -28,7 +27,7 @@ from multimon_core.pairs.pair import NAME
 from multimon_core.progress import Progress
 from multimon_core.store.connection import Store
 from multimon_core.store.jobs import State
-from multimon_core.store.sessions import open_session
+from multimon_core.store.sessions import DEMO_SESSION, open_session
 from multimon_tui.headless import flags
 from multimon_tui.headless.commands import JOB_VIEWS, quiet_stdout
 from multimon_tui.headless.output import TerminalProgress, print_result

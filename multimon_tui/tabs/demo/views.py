@@ -15,7 +15,7 @@ from multimon_tui.tabs.pairs.views import show_job
 from multimon_tui.widgets.pane import A_FAILURE, NO_FAILURE
 
 ABOUT = "The demo's captions are model-written, and its pictures are drawn by code. The models are real."
-YOUR_OWN = "For your own captions, begin another session: `multimon captions.csv --session mine`."
+YOUR_OWN = "For your own captions, run `multimon captions.csv`."
 SIGNS = {"query": NO_FAILURE, "rival": A_FAILURE, "neither": ("·", "dim")}
 
 

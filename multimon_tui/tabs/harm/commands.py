@@ -43,7 +43,7 @@ def show(multimon: Multimon, run: int) -> Result:
 
 COMMANDS = (
     *query_commands.COMMANDS,
-    job_command(jobs.HARM, views.show_harm),
+    job_command(jobs.HARM, views.show_harm, own_data=True),
     job_command(jobs.PREVIEW, lambda result: views.show_sheet(views.preview_sheet(result))),
     photos,
     compare,

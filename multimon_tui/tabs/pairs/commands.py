@@ -67,7 +67,8 @@ def corpus(db: str | None, session: str | None, as_json: bool, **values: Any) ->
 
 COMMANDS = (
     open_app,
-    *(job_command(kind, views.show_job) for kind in (jobs.RUN, jobs.SCRAPE, jobs.CATEGORIZE, jobs.GENERATE, jobs.GAPS)),
+    *(job_command(kind, views.show_job, own_data=True) for kind in (jobs.RUN, jobs.SCRAPE)),
+    *(job_command(kind, views.show_job) for kind in (jobs.CATEGORIZE, jobs.GENERATE, jobs.GAPS)),
     steer,
     pairs,
     categories,
