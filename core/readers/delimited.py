@@ -28,6 +28,7 @@ from multimon_core.readers.rows import SKIPPED, Rows
 from multimon_core.text.strings import unguard_cell, with_controls
 
 SEPARATORS = "\t,;|"
+_OTHER_SEPARATORS = ("##", "::", "||", "@@")
 _NO_SEPARATOR = "\0"
 # In a line that opens with an id, only the first space separates.
 AFTER_AN_ID = " "
@@ -81,6 +82,17 @@ def grid_after_ids(path: Path, encoding: str, kind: TableKind) -> Grid | None:
     openings = [row[0] for row in first_rows(path, encoding, AFTER_AN_ID) if filled(row)]
     is_sure = all(_is_a_file(one) or _LONG_ID.fullmatch(one) for one in openings) and kind.stand_in(_ID_AND_CAPTION)
     return Grid(AFTER_AN_ID, Header(0, _ID_AND_CAPTION, is_written=False)) if is_sure else None
+
+
+def sign_of_more_than_texts(path: Path, encoding: str) -> str:
+    """What every line does, if that suggests a table whose columns no usual separator divides."""
+    rows = [row for row in first_rows(path, encoding, AFTER_AN_ID) if filled(row)]
+    lines = [" ".join(row) for row in rows]
+    if len(rows) < 2 or any(len(row) < 2 for row in rows):
+        return ""
+    if all(_is_a_file(line.split()[-1]) for line in lines):
+        return "ends with an image's name"
+    return next((f"holds {mark}" for mark in _OTHER_SEPARATORS if all(line.find(mark) > 0 for line in lines)), "")
 
 
 def _is_a_file(name: str) -> bool:

@@ -47,6 +47,13 @@ def _could_be_replies(name: str, cells: list[Any]) -> bool:
     return says_yes_or_no or not (_BOOKKEEPING.fullmatch(name) or has_other_numbers)
 
 
+def _are_likelihoods(name: str, cells: list[Any]) -> bool:
+    """No reply could be read in them, which would look like a model that is always wrong."""
+    texts = [str(cell).strip() for cell in cells]
+    are_numbers = all(re.fullmatch(r"-?\d+(\.\d+)?(e-\d+)?", text) for text in texts)
+    return are_numbers and not all(float(text).is_integer() for text in texts)
+
+
 def _names_images(name: str, cells: list[Any]) -> bool:
     return all(str(cell).strip().lower().endswith(ENDINGS) for cell in cells)
 
@@ -186,7 +193,7 @@ QUESTIONS = TableKind(
 ANSWERS = TableKind(
     (
         _ID,
-        replace(_REPLY, needed=True, related=_OF_A_MODEL, could_hold=_could_be_replies),
+        replace(_REPLY, needed=True, related=_OF_A_MODEL, could_hold=_could_be_replies, cannot_hold=_are_likelihoods),
         replace(_KEY, could_hold=_is_yes_or_no),
         Role("question", ("question",), ("prompt", "query", "instruction", "text"), repeated=True),
         replace(IMAGE, usual=("image_id",), needed=False),

@@ -20,6 +20,7 @@ from multimon_core.readers.delimited import (
     first_rows,
     grid_after_ids,
     opens_with_ids,
+    sign_of_more_than_texts,
 )
 from multimon_core.readers.files import ending, read_line_blocks, read_lines
 from multimon_core.readers.headers import filled, is_regular
@@ -226,9 +227,14 @@ def _plain_files_grid(path: Path, encoding: str, kind: TableKind) -> Grid | None
 
 
 def _grid_of_ids(path: Path, encoding: str, kind: TableKind) -> Grid | None:
+    if not kind.are_numbered and (sign := sign_of_more_than_texts(path, encoding)):
+        raise InputError(
+            f"Every line of {path} {sign}, so it may be a table.\n"
+            "If it is, put a tab between its columns. If every line is a text, add --lines."
+        )
     grid = grid_after_ids(path, encoding, kind)
     if not grid and opens_with_ids(path, encoding):
         number, rest = next(line for line in read_lines(path, encoding) if line.strip()).split(maxsplit=1)
-        cause = f"Every line of {path} opens with a number, which could be an id or a part of the text."
+        cause = f"Every line of {path} opens with a number or a name, which could be an id or a part of the text."
         raise UnclearRole(path, "caption", cause, {"1": number, "2": rest}, ["2"], "If it is no id, add --lines.")
     return grid

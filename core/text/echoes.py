@@ -30,6 +30,8 @@ _END_OF_TURN = re.compile(
 _TOKEN = re.compile(
     r"<(?:/?s|pad|unk|bos|eos|image|/?img)>|\[(?:CLS|SEP|PAD)\]|<｜[^<>]{1,40}｜>"
     r"|<\|(?!channel|message|(?:begin|end)_of_(?:box|thought|solution))\w{1,40}\|>"
+    # A reply that was saved from a terminal keeps its colours.
+    r"|\x1b\[[\d;?]{0,20}[A-Za-z]"
 )
 # What a prompt has after its question: the options, how to answer, and a cue.
 _OPTIONS = re.compile(r"\s*(?:Options:)?(?:\s*\(?[Aa][.)] [^\n]*)(?:\n\(?[B-Zb-z][.)] [^\n]*)+")

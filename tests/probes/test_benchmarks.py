@@ -37,6 +37,12 @@ def test_two_columns_that_join_differently_are_asked_about(pope):
     assert pope(answers, "--role", "id=frage")["accuracy"] == 0.75
 
 
+def test_likelihoods_are_no_replies(pope):
+    likelihoods = [{"question_id": n, "prediction": n / 4} for n in range(1, 5)]
+    assert "prediction ('0.25')" in pope(likelihoods, status=2)["error"]
+    assert pope([{"question_id": n, "prediction": n % 2} for n in range(1, 5)])["accuracy"] == 1
+
+
 def test_a_reply_is_never_the_key(pope):
     both = [
         {"question_id": one["question_id"], "answer": one["label"], "mine": said}
@@ -153,6 +159,7 @@ def test_mmvp_s_keys_are_letters_in_brackets(cli, tmp_path):
         f"{ASKED.lower().replace('?', ' ?')} Please answer yes or no. No.",
         f"{ASKED}\nA. Yes\nB. No\nAnswer with one word.\nNo.",
         "<pad> No.</s>",
+        "\x1b[?25l\x1b[32mNo.\x1b[0m",
         "</s><s>No.</s><pad>",
         "assistant\n\nNo.<|eot_id|>",
         "No.</s> USER: And a crane? ASSISTANT: Yes.",

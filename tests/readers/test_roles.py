@@ -170,6 +170,18 @@ def test_an_id_and_a_space_also_name_a_caption_s_image(tmp_path):
     assert [one[:2] for one in read_captions(path)] == [("tug.jpg", "A tug, at sea."), ("ferry.jpg", "A ferry.")]
 
 
+@pytest.mark.parametrize(
+    ("line", "sign"), [("A tug at sea. img/{}.jpg", "ends with an image"), ("AO8RW 0.0 {}.5##A tug.", "holds ##")]
+)
+def test_lines_with_more_than_a_text_are_read_whole_only_on_request(cli, tmp_path, line, sign):
+    lines = [line.format(number) for number in range(3)]
+    (path := tmp_path / "list.txt").write_text("\n".join(lines))
+    assert sign in cli("corpus", path, status=2)["error"]
+    assert cli("corpus", path, "--lines")["texts"] == lines
+    path.write_text("\n".join([*lines, "A ferry in the fog."]))
+    assert len(cli("corpus", path)["texts"]) == 4
+
+
 @pytest.fixture
 def side_car(tmp_path):
     (folder := tmp_path / "photos").mkdir()
