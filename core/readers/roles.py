@@ -206,7 +206,7 @@ class _Assigning:
         self._take_one(role, usual[:1] if role.repeated else usual)
 
     def _take_one(self, role: Role, names: list[str]) -> None:
-        names = self._fitting(role, names) or names
+        names = self._fitting(role, names)
         if len(names) > 1:
             raise self._unclear(role, f"has more than one column that could be meant as the {role.name}.", names)
         if names:
@@ -215,6 +215,9 @@ class _Assigning:
     def _refuse_doubt(self, role: Role) -> None:
         found, free = self._found.get(role.name), self._free(role)
         if not found:
+            if role.needed and (unfit := [*_sure(role, free), *_usual(role, free)]):
+                cause = f"has a column {unfit[0]}, but its cells do not look like a {role.name}."
+                raise self._unclear(role, cause, [*self._could_hold(role), *unfit])
             if role.needed or (role.matters and self._could_hold(role)):
                 lack = f"no column called {(*role.sure, *role.usual)[0]}"
                 cause = (
@@ -224,7 +227,7 @@ class _Assigning:
         elif not role.repeated:
             rivals = self._fitting(role, [*_usual(role, free), *_numbered(role, free)])
             by_cells = self._could_hold(role)
-            if self._fitting(role, _sure(role, found)):
+            if _sure(role, found):
                 by_cells = [name for name in by_cells if role.related and re.search(role.related, plain_name(name))]
             self._refuse_rivals(role, [*rivals, *by_cells])
 
