@@ -135,7 +135,8 @@ def report_latency(db: Path, device: str) -> None:
         for number in range(10):
             time.sleep(1)
             busy.append(score_latency(multimon, f"Bus {number} turns"))
-        psutil.Process(int(multimon.store.lock_path("worker").with_suffix(".pid").read_text())).kill()
+        for pid_file in Path(f"{db}-run").glob("worker-*.pid"):
+            psutil.Process(int(pid_file.read_text())).kill()
     print(f"scoring a typed pair: {cold:.1f} s on a cold worker")
     for name, times in (("a warm, idle one", idle), ("one that is running the language model", busy)):
         print(f"  {statistics.median(times):.2f} s (worst of 10: {max(times):.2f} s) on {name}")

@@ -87,6 +87,7 @@ class Bench:
             for row in map(json.loads, stream) if path.suffix == ".jsonl" else csv.DictReader(stream):
                 own = rows.setdefault(row["image"], {"captions": []} | row | {"image": str(path.parent / row["image"])})
                 own["captions"] += [row["caption"]] if "caption" in row else []
+                own.pop("caption", None)
         kept, ready = list(rows.values())[chosen], path.with_name("images.clip.npy")
         if self.encoder == CLIP and ready.exists():
             return Photos(kept, unit_rows(np.load(ready)[chosen]))
