@@ -59,10 +59,12 @@ def test_compare_tells_which_tower_a_second_server_gets_wrong(cli, server, clip,
 
 @pytest.mark.long
 def test_harm_and_check(cli, multimon, server, table, tmp_path):
-    search = cli("harm", table, *server.flags)["overall"]["search"]
+    harm = cli("harm", table, *server.flags)
+    (colour,) = (one for one in harm["categories"] if one["name"] == "colour")
+    assert colour["search"]["outranked"] < 0.1
     multimon.export(exported := tmp_path / "set.jsonl", everything=True, tool="photos")
     checked = multimon.check(exported, baseline=CLIP)
-    assert checked["encoder"] == server.name and checked["search"]["outranked"] == search["outranked"] < 0.3
+    assert (checked["encoder"], checked["search"]["outranked"]) == (server.name, harm["overall"]["search"]["outranked"])
 
 
 def test_a_repair_corrects_the_queries_and_holds_its_base_to_its_fingerprint(cli, multimon, tmp_path, monkeypatch):
