@@ -18,6 +18,7 @@ from multimon_core.readers.npy import read_matrix
 from multimon_core.readers.objects import read_objects
 from multimon_core.store.images import StoredImage
 from multimon_core.vision.intake import readable
+from multimon_core.vision.supplied_vectors import check_against_images
 
 MAX_IMAGES = 200_000
 
@@ -85,7 +86,9 @@ class Collection:
                 f"{embeddings} has {len(matrix):,} rows of {matrix.shape[1]}, but the table has {self.records:,} "
                 f"records, and {encoder.name} gives {encoder.dimension} numbers.\nGive an image vector for each record."
             )
-        return UnitRows(matrix, embeddings, np.array([own[0].record for own in self.captions])).read()
+        supplied = UnitRows(matrix, embeddings, np.array([own[0].record for own in self.captions]))
+        check_against_images(work, encoder, self.images, supplied, embeddings)
+        return supplied.read()
 
 
 def _file_names(names: list[str], files: CaptionFiles) -> list[str]:

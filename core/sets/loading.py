@@ -17,6 +17,7 @@ from multimon_core.sets.jobs import FEATURE_SETTINGS
 from multimon_core.sets.set_files import Member, is_features, read_members
 from multimon_core.store.images import StoredImage
 from multimon_core.vision.intake import readable
+from multimon_core.vision.supplied_vectors import check_against_images
 
 MAX_FEATURES = 8192
 _LARGEST_FEATURE = 1e5
@@ -58,8 +59,11 @@ class ImageSet:
         images, broken = readable(work, [member.picture for member in members])
         rows: Rows = np.flatnonzero([member.picture in images for member in members])
         kept = [members[row] for row in rows]
-        given = None if matrix is None else UnitRows(matrix, str(embeddings), rows)
-        return cls(source, [images[member.picture] for member in kept], kept, broken, given)
+        stored, given = [images[member.picture] for member in kept], None
+        if matrix is not None:
+            given = UnitRows(matrix, str(embeddings), rows)
+            check_against_images(work, session_encoder(work), stored, given, str(embeddings))
+        return cls(source, stored, kept, broken, given)
 
     def __len__(self) -> int:
         return len(self.images or self.given or ())

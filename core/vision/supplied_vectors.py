@@ -13,9 +13,11 @@ from multimon_core.config.paths import cache_folder, file_stamp
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
-from multimon_core.models.encoders.base import TextEncoder
+from multimon_core.models.encoders.base import ImageEncoder, TextEncoder
+from multimon_core.models.image_cache import embed_images
 from multimon_core.progress import Renamed
 from multimon_core.readers.npy import read_matrix
+from multimon_core.store.images import StoredImage
 from multimon_core.text.strings import digest
 from multimon_core.vision.image_towers import embed_pictures, image_tower
 from multimon_core.vision.intake import register_images
@@ -75,6 +77,18 @@ def check_sample(
         (cache_folder("checked") / passed).touch()
 
 
+def check_against_images(
+    work: Work, encoder: ImageEncoder, images: Sequence[StoredImage], supplied: UnitRows, path: str
+) -> None:
+    """For a row of each of these images, where any captions are themselves in doubt."""
+    rows = np.unique(np.linspace(0, len(images) - 1, _SPREAD_ENCODED + _DOUBTFUL_ENCODED, dtype=np.int64))
+    sample, progress = [images[row] for row in rows], Renamed(work.progress, "checking the vectors")
+    contents = [image.content for image in sample]
+    vectors = embed_images(encoder, contents, lambda places: [sample[at].picture for at in places], progress).read()
+    if (place := _first_stranger(vectors, rows, supplied)) is not None:
+        raise _not_their_vectors(path, encoder.name, sample[place].picture.path)
+
+
 def _check_by_captions(
     work: Work,
     encoder: TextEncoder,
@@ -102,11 +116,18 @@ def _check_by_captions(
 def _check_by_encoding(
     work: Work, encoder: TextEncoder, photos: Sequence[ListedPhoto], supplied: UnitRows, path: Path
 ) -> None:
-    if photos and (stranger := _first_stranger(work, encoder, photos, supplied)):
-        raise InputError(
-            f"{path} does not hold the vectors that {encoder.name} gives these photos, as for {stranger.name}.\n"
-            "Check --encoder and the order of the rows, or leave out --image-embeddings."
-        )
+    if not photos:
+        return
+    vectors = embed_pictures(work, encoder.name, [photo.picture for photo in photos])
+    if (place := _first_stranger(vectors, _rows_of(photos), supplied)) is not None:
+        raise _not_their_vectors(path, encoder.name, photos[place].name)
+
+
+def _not_their_vectors(path: Path | str, encoder: str, photo: str) -> InputError:
+    return InputError(
+        f"{path} does not hold the vectors that {encoder} gives these photos, as for {photo}.\n"
+        "Check --encoder and the order of the rows, or leave the file out."
+    )
 
 
 def _spread(photos: Sequence[ListedPhoto], count: int) -> Sequence[ListedPhoto]:
@@ -132,15 +153,12 @@ def _is_shifted(rows: Rows, captions: Vectors, supplied: UnitRows) -> bool:
     return any(wilson(int((fits > own).sum()), len(rows))["low"] > 0.5 for fits in beside)
 
 
-def _first_stranger(
-    work: Work, encoder: TextEncoder, photos: Sequence[ListedPhoto], supplied: UnitRows
-) -> ListedPhoto | None:
-    """A photo whose row is not its vector. One that was encoded from a larger original still lies nearest its row."""
-    vectors = embed_pictures(work, encoder.name, [photo.picture for photo in photos])
-    own = row_cosines(vectors, supplied[_rows_of(photos)].read())
+def _first_stranger(vectors: Vectors, rows: Rows, supplied: UnitRows) -> int | None:
+    """Which of these vectors its row does not hold. One from a larger original still lies nearest its row."""
+    own = row_cosines(vectors, supplied[rows].read())
     if np.median(own) < _SAME_PHOTO:
-        return photos[int(own.argmin())]
+        return int(own.argmin())
     best = np.max([(vectors @ block.T).max(axis=1) for _, block in supplied.blocks()], axis=0)
     # Its own row lies over twice as far from it as another does, by more than rounding.
     is_stranger = 1 - own > 2 * (1 - best) + 0.01
-    return photos[int(is_stranger.argmax())] if is_stranger.any() else None
+    return int(is_stranger.argmax()) if is_stranger.any() else None

@@ -83,8 +83,8 @@ def images_round(given):
 def captions_audit(given):
     folder = given.fixture("captioned")
     table = write_lines(given.folder / "captions.jsonl", captions(folder, [("bus", "handbag", 0.9)]))
-    lists = {"objects": folder / "objects.jsonl", "embeddings": folder / "vectors.npy"}
-    return {"table": table, **lists}, {"detector": "none", "vlm": "none"}
+    settings = {"encoder": str(seeded_clip(given.folder / "clip")[-1]), "detector": "none", "vlm": "none"}
+    return {"table": table, "objects": folder / "objects.jsonl"}, settings
 
 
 def pope_ask(given):
