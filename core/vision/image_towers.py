@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
@@ -11,9 +12,11 @@ from multimon_core.config.paths import cache_folder, replacing
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.media.pictures import Picture, content_hash
-from multimon_core.models.encoders.base import ImageEncoder
 from multimon_core.models.image_cache import embed_images
 from multimon_core.vision.intake import required
+
+if TYPE_CHECKING:
+    from multimon_core.models.encoders.base import ImageEncoder
 
 # Not square, so that they also show how a tower crops.
 _TEST_CARD_SIZES = ((320, 200), (200, 320), (90, 120), (500, 400))
@@ -21,7 +24,7 @@ _TEST_CARD_SIZES = ((320, 200), (200, 320), (90, 120), (500, 400))
 _SAME_TOWER = 1e-4
 
 
-def image_tower(work: Work, name: str, slot: str = "image encoder") -> ImageEncoder:
+def image_tower(work: Work, name: str, slot: str = "image encoder") -> "ImageEncoder":
     remedy = "Photos need an encoder with a text tower and an image tower, such as CLIP or SigLIP."
     try:
         tower = work.models.image_encoder(slot, name)
@@ -39,7 +42,7 @@ def embed_pictures(work: Work, name: str, pictures: Sequence[Picture]) -> Vector
     return embed_images(tower, contents, lambda places: [pictures[place] for place in places], work.progress).read()
 
 
-def are_same_tower(work: Work, first: ImageEncoder, second: ImageEncoder) -> bool:
+def are_same_tower(work: Work, first: "ImageEncoder", second: "ImageEncoder") -> bool:
     """By what they make of a few drawn pictures. A folder's name and files cannot say whose image tower it holds."""
     if (first.name, first.revision) == (second.name, second.revision):
         return True

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,7 +14,6 @@ from multimon_core.config.paths import cache_folder, file_stamp
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
-from multimon_core.models.encoders.base import ImageEncoder, TextEncoder
 from multimon_core.models.image_cache import embed_images
 from multimon_core.progress import Renamed
 from multimon_core.readers.npy import read_matrix
@@ -22,6 +22,9 @@ from multimon_core.text.strings import digest
 from multimon_core.vision.image_towers import embed_pictures, image_tower
 from multimon_core.vision.intake import register_images
 from multimon_core.vision.photo_table import ListedPhoto
+
+if TYPE_CHECKING:
+    from multimon_core.models.encoders.base import ImageEncoder, TextEncoder
 
 # So many rows are held against their captions, and of those so many are encoded again.
 _ROWS_CHECKED, _SPREAD_ENCODED, _DOUBTFUL_ENCODED = 400, 8, 16
@@ -51,7 +54,7 @@ def places_to_check(captions: Sequence[str]) -> list[int]:
 
 
 def check_sample(
-    work: Work, encoder: TextEncoder, sample: Sequence[ListedPhoto], supplied: UnitRows, path: Path
+    work: Work, encoder: "TextEncoder", sample: Sequence[ListedPhoto], supplied: UnitRows, path: Path
 ) -> None:
     """Another encoder's vectors, or rows in another order, would give a plausible and wrong result.
 
@@ -78,7 +81,7 @@ def check_sample(
 
 
 def check_against_images(
-    work: Work, encoder: ImageEncoder, images: Sequence[StoredImage], supplied: UnitRows, path: str
+    work: Work, encoder: "ImageEncoder", images: Sequence[StoredImage], supplied: UnitRows, path: str
 ) -> None:
     """For a row of each of these images, where any captions are themselves in doubt."""
     rows = np.unique(np.linspace(0, len(images) - 1, _SPREAD_ENCODED + _DOUBTFUL_ENCODED, dtype=np.int64))
@@ -91,7 +94,7 @@ def check_against_images(
 
 def _check_by_captions(
     work: Work,
-    encoder: TextEncoder,
+    encoder: "TextEncoder",
     sample: Sequence[ListedPhoto],
     at_hand: set[ListedPhoto],
     supplied: UnitRows,
@@ -114,7 +117,7 @@ def _check_by_captions(
 
 
 def _check_by_encoding(
-    work: Work, encoder: TextEncoder, photos: Sequence[ListedPhoto], supplied: UnitRows, path: Path
+    work: Work, encoder: "TextEncoder", photos: Sequence[ListedPhoto], supplied: UnitRows, path: Path
 ) -> None:
     if not photos:
         return
