@@ -11,12 +11,12 @@ from multimon_core.captions.jobs import CaptionFiles
 from multimon_core.compute.vectors import UnitRows, Vectors
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
-from multimon_core.models.image_cache import embed_images
 from multimon_core.readers.captions import Caption, read_captions
 from multimon_core.readers.image_names import IdentifiedImage, ImageFinder, ImageNames, is_only_an_id
 from multimon_core.readers.npy import read_matrix
 from multimon_core.readers.objects import read_objects
 from multimon_core.store.images import StoredImage
+from multimon_core.vision.image_towers import embed_stored
 from multimon_core.vision.intake import readable
 from multimon_core.vision.supplied_vectors import check_against_images
 
@@ -76,10 +76,7 @@ class Collection:
             raise InputError(f"{encoder.name} has no text tower. Choose a CLIP or SigLIP model as --encoder.")
         work.record_model("image encoder", encoder)
         if not embeddings:
-            contents = [image.content for image in self.images]
-            return embed_images(
-                encoder, contents, lambda at: [self.images[n].picture for n in at], work.progress
-            ).read()
+            return embed_stored(encoder, self.images, work.progress).read()
         matrix = read_matrix(Path(embeddings))
         if matrix.shape != (self.records, encoder.dimension):
             raise InputError(

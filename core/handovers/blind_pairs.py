@@ -8,7 +8,6 @@ from multimon_core.compute.vectors import row_cosines
 from multimon_core.images.jobs import BlindPairs, BlindPairsArgs
 from multimon_core.images.pool import Pool
 from multimon_core.jobs.work import Work
-from multimon_core.models.image_cache import embed_images
 from multimon_core.pairs.categories import CategoryKind, list_categories, standing_category
 from multimon_core.pairs.pair import NAME, Pair, PairSource
 from multimon_core.pairs.queries import file_unsorted, get_pairs, images_of_pair, save_image_pair, unsorted_image_pairs
@@ -17,6 +16,7 @@ from multimon_core.search.engines import find_pairs
 from multimon_core.store.findings import add_finding
 from multimon_core.store.images import StoredImage
 from multimon_core.text.strings import digest
+from multimon_core.vision.image_towers import embed_stored
 from multimon_core.vision.questions import Query, VisualQA
 
 MAX_CANDIDATES = 200_000
@@ -73,8 +73,7 @@ def find_blind_pairs(work: Work, args: BlindPairsArgs) -> BlindPairs:
 
 def _cosines(work: Work, images: list[StoredImage]) -> list[float]:
     reference = work.models.image_encoder("image reference", work.settings.image_reference)
-    contents = [image.content for image in images]
-    vectors = embed_images(reference, contents, lambda at: [images[n].picture for n in at], work.background).read()
+    vectors = embed_stored(reference, images, work.background).read()
     return row_cosines(vectors[0::2], vectors[1::2]).tolist()
 
 

@@ -10,12 +10,12 @@ from multimon_core.compute.vectors import Rows, UnitRows
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.models.encoders.base import ImageEncoder
-from multimon_core.models.image_cache import embed_images
 from multimon_core.readers.npy import read_matrix
 from multimon_core.readers.reading import PLAINLY, Reading
 from multimon_core.sets.jobs import FEATURE_SETTINGS
 from multimon_core.sets.set_files import Member, is_features, read_members
 from multimon_core.store.images import StoredImage
+from multimon_core.vision.image_towers import embed_stored
 from multimon_core.vision.intake import readable
 from multimon_core.vision.supplied_vectors import check_against_images
 
@@ -72,8 +72,7 @@ class ImageSet:
         """A set of features has only its own, whatever the encoder."""
         if self.given is not None and (not self.images or encoder.name == work.settings.encoder):
             return self.given
-        contents = [image.content for image in self.images]
-        return embed_images(encoder, contents, lambda at: [self.images[n].picture for n in at], work.progress)
+        return embed_stored(encoder, self.images, work.progress)
 
 
 def session_encoder(work: Work) -> ImageEncoder:

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from multimon_core.compute.vectors import Vectors
+from multimon_core.compute.vectors import UnitRows, Vectors
 from multimon_core.config.paths import cache_folder, replacing
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.media.pictures import Picture, content_hash
 from multimon_core.models.image_cache import embed_images
+from multimon_core.progress import Progress
+from multimon_core.store.images import StoredImage
 from multimon_core.vision.intake import required
 
 if TYPE_CHECKING:
@@ -33,6 +35,11 @@ def image_tower(work: Work, name: str, slot: str = "image encoder") -> "ImageEnc
     if not tower.has_text_tower:
         raise InputError(f"{name} cannot encode both photos and texts.\n{remedy}")
     return tower
+
+
+def embed_stored(encoder: "ImageEncoder", images: Sequence[StoredImage], progress: Progress) -> UnitRows:
+    contents = [image.content for image in images]
+    return embed_images(encoder, contents, lambda places: [images[place].picture for place in places], progress)
 
 
 def embed_pictures(work: Work, name: str, pictures: Sequence[Picture]) -> Vectors:

@@ -14,12 +14,11 @@ from multimon_core.config.paths import cache_folder, file_stamp
 from multimon_core.errors import InputError
 from multimon_core.jobs.work import Work
 from multimon_core.models.embedding_cache import embed
-from multimon_core.models.image_cache import embed_images
 from multimon_core.progress import Renamed
 from multimon_core.readers.npy import read_matrix
 from multimon_core.store.images import StoredImage
 from multimon_core.text.strings import digest
-from multimon_core.vision.image_towers import embed_pictures, image_tower
+from multimon_core.vision.image_towers import embed_pictures, embed_stored, image_tower
 from multimon_core.vision.intake import register_images
 from multimon_core.vision.photo_table import ListedPhoto
 
@@ -85,9 +84,8 @@ def check_against_images(
 ) -> None:
     """For a row of each of these images, where any captions are themselves in doubt."""
     rows = np.unique(np.linspace(0, len(images) - 1, _SPREAD_ENCODED + _DOUBTFUL_ENCODED, dtype=np.int64))
-    sample, progress = [images[row] for row in rows], Renamed(work.progress, "checking the vectors")
-    contents = [image.content for image in sample]
-    vectors = embed_images(encoder, contents, lambda places: [sample[at].picture for at in places], progress).read()
+    sample = [images[row] for row in rows]
+    vectors = embed_stored(encoder, sample, Renamed(work.progress, "checking the vectors")).read()
     if (place := _first_stranger(vectors, rows, supplied)) is not None:
         raise _not_their_vectors(path, encoder.name, sample[place].picture.path)
 
