@@ -60,13 +60,10 @@ def headless(
             db: str | None, session: str | None, as_json: bool, analyst: str | None = None, **values: Any
         ) -> int:
             chosen, arguments = flags.split_settings(values)
-            if own_data:
-                with Store(db) as store:
-                    session = name_for_own_data(store, session)
             with (
                 TerminalProgress() as progress,
                 quiet_stdout(),
-                _opened(db, session, creates, progress, analyst, chosen) as multimon,
+                _opened(db, session, creates, own_data, progress, analyst, chosen) as multimon,
             ):
                 result = function(multimon, **arguments)
             print_result(result, as_json, show)
@@ -79,11 +76,19 @@ def headless(
 
 @contextmanager
 def _opened(
-    db: str | None, name: str | None, creates: bool, progress: Progress, analyst: str | None, settings: dict[str, Any]
+    db: str | None,
+    name: str | None,
+    creates: bool,
+    own_data: bool,
+    progress: Progress,
+    analyst: str | None,
+    settings: dict[str, Any],
 ) -> Iterator[Multimon]:
     """A change names its session. A mistyped name leaves no session behind."""
     resolve(settings)
     with Store(db) as store:
+        if own_data:
+            name = name_for_own_data(store, name)
         existing = last_session(store) if name is None else find_session(store, name)
         if name not in (None, DEFAULT_NAME) and not creates:
             named_session(store, str(name))
