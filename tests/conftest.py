@@ -149,13 +149,9 @@ def captioned_folder(tmp_path_factory):
 
 
 @pytest.fixture
-def made_up_vectors(monkeypatch):
-    """Lets an audit in this process take vectors that no encoder gave."""
+def captioned(captioned_folder, monkeypatch):
+    """An audit in this process takes its vectors, which no encoder gave."""
     monkeypatch.setattr("multimon_core.captions.collection.check_against_images", lambda *_: None)
-
-
-@pytest.fixture
-def captioned(captioned_folder, made_up_vectors):
     return captioned_folder
 
 
